@@ -1,0 +1,1 @@
+"""What is said of an image: readings, findings, outlines and predictions."""

@@ -1,0 +1,1 @@
+"""Windows, canvas, tools, panels and background jobs: the only importer of Qt."""

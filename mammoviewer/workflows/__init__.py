@@ -1,0 +1,1 @@
+"""Whole tasks without widgets."""

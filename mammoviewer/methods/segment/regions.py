@@ -1,0 +1,23 @@
+"""From a thresholded picture to one solid region."""
+
+import cv2
+import numpy as np
+
+
+def largest_region(mask: np.ndarray) -> np.ndarray:
+    """The largest 8-connected region. An empty mask stays empty."""
+    if not mask.any():
+        return np.zeros(mask.shape, bool)
+    _, labels, statistics, _ = cv2.connectedComponentsWithStats(_bytes(mask), connectivity=8)
+    return labels == 1 + int(statistics[1:, cv2.CC_STAT_AREA].argmax())
+
+
+def fill_holes(mask: np.ndarray) -> np.ndarray:
+    """The mask with all background that is not 4-connected to the border filled in."""
+    framed = np.pad(_bytes(mask), 1)
+    cv2.floodFill(framed, None, (0, 0), (2,))
+    return framed[1:-1, 1:-1] != 2
+
+
+def _bytes(mask: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(mask, bool).view(np.uint8)

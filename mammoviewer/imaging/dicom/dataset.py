@@ -1,0 +1,79 @@
+"""Opening a DICOM file, and reading its attributes without trusting them."""
+
+import math
+import warnings
+import zlib
+from pathlib import Path
+from typing import Any
+
+import pydicom
+from pydicom import uid
+from pydicom.dataset import Dataset
+from pydicom.errors import BytesLengthException
+from pydicom.multival import MultiValue
+
+from mammoviewer.imaging.errors import MAX_PIXELS, ImageError
+
+# Its warnings quote attribute values, names and dates among them.
+warnings.filterwarnings("ignore", module=r"pydicom\b")
+
+
+def read_dataset(path: Path) -> Dataset:
+    """All attributes, with or without a preamble; large values stay on disk until asked for."""
+    _refuse_inflation_past_limit(path)
+    dataset = pydicom.dcmread(path, force=True, defer_size="256 KB")
+    if not dataset.file_meta.get("TransferSyntaxUID"):
+        implicit, little = dataset.original_encoding
+        explicit = uid.ExplicitVRLittleEndian if little else uid.ExplicitVRBigEndian
+        dataset.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian if implicit else explicit
+    return dataset
+
+
+def _refuse_inflation_past_limit(path: Path) -> None:
+    """pydicom inflates a deflated file in one piece."""
+    with path.open("rb") as file:
+        start = file.read(4096)
+        if start[128:134] != b"DICM\x02\x00" or b"1.2.840.10008.1.2.1.99" not in start:
+            return
+        file.seek(144 + int.from_bytes(start[140:144], "little"))
+        inflater, size = zlib.decompressobj(-zlib.MAX_WBITS), 0
+        while not inflater.eof and (chunk := file.read(16384)):
+            size += len(inflater.decompress(chunk))
+            if size > 3 * MAX_PIXELS:
+                raise ImageError(f"is too large: it inflates past {3 * MAX_PIXELS // 10**6} MB")
+
+
+def items(dataset: Dataset, keyword: str) -> list[Any]:
+    """An attribute's values or sequence items; none if it is absent, empty or malformed."""
+    try:
+        value = dataset.get(keyword)
+    except (ValueError, TypeError, BytesLengthException):
+        return []
+    if value is None or value == "":
+        return []
+    return list(value) if isinstance(value, MultiValue | list | pydicom.Sequence) else [value]
+
+
+def text(dataset: Dataset, keyword: str) -> str:
+    return "\\".join(str(value).strip() for value in items(dataset, keyword))
+
+
+def numbers(dataset: Dataset, keyword: str) -> list[float]:
+    try:
+        values = [float(value) for value in items(dataset, keyword)]
+    except (ValueError, TypeError):
+        return []
+    return values if all(map(math.isfinite, values)) else []
+
+
+def number(dataset: Dataset, keyword: str, default: float = 0) -> float:
+    return next(iter(numbers(dataset, keyword)), default)
+
+
+def functional_group(dataset: Dataset, keyword: str, frame: int = 0) -> Dataset:
+    """The frame's own item, or else the shared one, or else the data set itself."""
+    groups = items(dataset, "PerFrameFunctionalGroupsSequence")[frame : frame + 1]
+    for group in groups + items(dataset, "SharedFunctionalGroupsSequence"):
+        if found := items(group, keyword):
+            return found[0]
+    return dataset

@@ -1,0 +1,118 @@
+"""A DICOM data set's Header."""
+
+import datetime
+
+import numpy as np
+from pydicom import uid
+from pydicom.dataset import Dataset
+
+from mammoviewer.imaging.dicom.anatomy import orientation_of, side_of, view_of
+from mammoviewer.imaging.dicom.dataset import functional_group, items, number, numbers, text
+from mammoviewer.imaging.dicom.spacing import spacing_of
+from mammoviewer.imaging.errors import DicomObject, ImageError, NotAnImage, check_size
+from mammoviewer.imaging.header import Header
+
+MAX_FRAMES = 2000
+SYNTHETIC_MAKER = "MammoViewer phantom"
+_HOLOGIC_TOMOSYNTHESIS_GROUP = 0x7E01
+_TECHNIQUE = (
+    ("KVP", "{:g} kV"),
+    ("Exposure", "{:g} mAs"),
+    ("BodyPartThickness", "{:g} mm thick"),
+    ("CompressionForce", "{:g} N"),
+)
+
+
+def header_of(dataset: Dataset) -> Header:
+    _require_image(dataset)
+    rows, columns = int(number(dataset, "Rows")), int(number(dataset, "Columns"))
+    check_size(rows, columns)
+    side = side_of(dataset)
+    view, modifiers = view_of(dataset)
+    sop_class = uid.UID(text(dataset, "SOPClassUID"))
+    for_processing = (
+        text(dataset, "PresentationIntentType").upper() == "FOR PROCESSING"
+        or "For Processing" in sop_class.name
+    )
+    return Header(
+        rows,
+        columns,
+        dicom=True,
+        side=side,
+        view=view,
+        modifiers=modifiers,
+        spacing=spacing_of(dataset),
+        orientation=orientation_of(dataset, side, view),
+        frame_order=_frame_order(dataset),
+        for_processing=for_processing,
+        synthetic=text(dataset, "Manufacturer") == SYNTHETIC_MAKER,
+        notices=_notices(dataset),
+        patient_id=text(dataset, "PatientID"),
+        patient_name=" ".join(text(dataset, "PatientName").split("=")[0].replace("^", " ").split()),
+        study_uid=text(dataset, "StudyInstanceUID"),
+        study_date=_date(text(dataset, "StudyDate")),
+        instance_uid=text(dataset, "SOPInstanceUID"),
+        technique=_technique(dataset),
+    )
+
+
+def _require_image(dataset: Dataset) -> None:
+    sop_class = uid.UID(
+        text(dataset, "SOPClassUID") or text(dataset.file_meta, "MediaStorageSOPClassUID")
+    )
+    has_pixels = "PixelData" in dataset
+    if not (sop_class or has_pixels or len(dataset.file_meta)):
+        raise NotAnImage("is not a DICOM, PNG, TIFF, JPEG or PGM image")
+    named = sop_class.name != sop_class
+    if "Segmentation" in sop_class.name or (
+        named and not has_pixels and "Image Storage" not in sop_class.name
+    ):
+        raise DicomObject(f"is a DICOM {sop_class.name.removesuffix(' Storage')}, not an image")
+    if not has_pixels:
+        raise ImageError("is cut off, or was saved without its pixels")
+
+
+def _frame_order(dataset: Dataset) -> tuple[int, ...]:
+    count = max(1, int(number(dataset, "NumberOfFrames", 1)))
+    if count > MAX_FRAMES:
+        raise ImageError(f"is too large: {count} frames, and the limit is {MAX_FRAMES}")
+    plane = functional_group(dataset, "PlaneOrientationSequence")
+    axes = numbers(plane, "ImageOrientationPatient")
+    places = [
+        numbers(functional_group(dataset, "PlanePositionSequence", frame), "ImagePositionPatient")
+        for frame in range(count)
+    ]
+    if count == 1 or len(axes) != 6 or any(len(place) != 3 for place in places):
+        return tuple(range(count))
+    depths = np.array(places) @ np.cross(axes[:3], axes[3:])
+    return tuple(np.argsort(depths, kind="stable").tolist())
+
+
+def _notices(dataset: Dataset) -> tuple[str, ...]:
+    notices = []
+    if text(dataset, "SOPClassUID") == uid.SecondaryCaptureImageStorage and any(
+        tag.group == _HOLOGIC_TOMOSYNTHESIS_GROUP
+        for tag in dataset.keys()  # noqa: SIM118
+    ):
+        notices.append("Only a preview is shown: this tomosynthesis is in a private Hologic format")
+    kinds = items(dataset, "ImageType")
+    if "GENERATED_2D" in kinds:
+        notices.append("Generated 2-D image")
+    if "TOMO_PROJ" in kinds:
+        notices.append("Tomosynthesis projections")
+    if text(dataset, "LossyImageCompression") == "01":
+        notices.append("Lossy compression")
+    return tuple(notices)
+
+
+def _technique(dataset: Dataset) -> tuple[str, ...]:
+    maker = f"{text(dataset, 'Manufacturer')} {text(dataset, 'ManufacturerModelName')}".strip()
+    values = [form.format(value) for key, form in _TECHNIQUE if (value := number(dataset, key))]
+    return tuple(line for line in (maker, "  ".join(values)) if line)
+
+
+def _date(value: str) -> str:
+    try:
+        return datetime.date.fromisoformat(value.replace(".", "")).isoformat()
+    except ValueError:
+        return ""

@@ -1,0 +1,86 @@
+"""One decoded image, or one frame of a tomosynthesis stack."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from mammoviewer.imaging.arrays import Box, Mask, Pixels, Values
+from mammoviewer.imaging.greyscale import Greyscale
+from mammoviewer.imaging.header import Header
+from mammoviewer.imaging.pyramid import Pyramid
+from mammoviewer.methods.segment.breast import breast_mask, spacing_from_size
+
+OVERVIEW_SIZE = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Mammogram:
+    header: Header
+    pixels: Pixels
+    """Stored values, shifted to start at 0 if they are signed. They index `greyscale`'s tables."""
+    greyscale: Greyscale
+    frame: int = 0
+    colour: bool = False
+    """The file holds a colour picture, and `pixels` its luminance."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.header.shape
+
+    @property
+    def box(self) -> Box:
+        return Box(0, 0, self.header.columns, self.header.rows)
+
+    @cached_property
+    def pyramid(self) -> Pyramid:
+        return Pyramid(self.pixels)
+
+    def values(self, box: Box | None = None, shape: tuple[int, int] | None = None) -> Values:
+        """What methods see: 0 to 1 after the default VOI, tissue bright, padding 0.
+
+        `box` is cut to the whole pixels that it touches inside the image; `shape` resamples.
+        """
+        pixels = self.pixels if box is None else self.pixels[box.whole(self.shape).slices]
+        values = self.greyscale.curve.take(pixels)
+        return values if shape is None else resampled(values, shape)
+
+    @cached_property
+    def overview(self) -> Values:
+        """The whole image's values, at most `OVERVIEW_SIZE` on the longer side."""
+        scale = min(1.0, OVERVIEW_SIZE / max(self.shape))
+        level = self.pyramid.level(self.pyramid.index_for(scale))
+        rows, columns = (max(1, round(size * scale)) for size in self.shape)
+        return resampled(self.greyscale.curve.take(level), (rows, columns))
+
+    @cached_property
+    def breast(self) -> Mask:
+        """The breast, without air, labels or tape, at the size of `overview`."""
+        return breast_mask(self.overview)
+
+    @cached_property
+    def mm_per_pixel(self) -> float:
+        """For bringing images to a common scale, never for measuring: it may be a guess."""
+        if spacing := self.header.spacing:
+            return (spacing.row * spacing.column) ** 0.5
+        return spacing_from_size(self.breast) * self.breast.shape[0] / self.header.rows
+
+    def tissue(self, box: Box | None = None, shape: tuple[int, int] | None = None) -> Mask:
+        """`breast` on the grid of `values(box, shape)`."""
+        box = self.box if box is None else box.whole(self.shape)
+        rows, columns = shape or box.shape
+        small = self.breast
+        y = (box.y0 + (np.arange(rows) + 0.5) * box.height / max(rows, 1)) / self.header.rows
+        x = (box.x0 + (np.arange(columns) + 0.5) * box.width / max(columns, 1)) / self.shape[1]
+        picked = small.take((y * small.shape[0]).astype(int), axis=0, mode="clip")
+        return picked.take((x * small.shape[1]).astype(int), axis=1, mode="clip")
+
+
+def resampled(values: Values, shape: tuple[int, int]) -> Values:
+    """Area-averaged when shrinking, bilinear when growing."""
+    if values.shape == shape:
+        return values
+    shrinks = shape[0] * shape[1] < values.size
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(values, shape[::-1], interpolation=method), np.float32)

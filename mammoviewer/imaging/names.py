@@ -1,0 +1,21 @@
+"""Side and view from a file's name, for files whose header does not give them."""
+
+import re
+
+from mammoviewer.imaging.header import VIEWS
+
+_VIEW = "|".join(sorted(VIEWS, key=len, reverse=True))
+_SIDE = "LEFT|RIGHT|L|R"
+_PAIRS = (
+    re.compile(rf"(?<![A-Z])(?P<side>{_SIDE})[-_. ]*(?P<view>{_VIEW})(?![A-Z])"),
+    re.compile(rf"(?<![A-Z])(?P<view>{_VIEW})[-_. ]+(?P<side>{_SIDE})(?![A-Z])"),
+)
+
+
+def side_and_view(name: str) -> tuple[str | None, str | None]:
+    """Reads `RCC`, `LEFT_MLO`, `cc-r` and the like. A name that holds two readings gives none."""
+    for pattern in _PAIRS:
+        found = {(match["side"][0], match["view"]) for match in pattern.finditer(name.upper())}
+        if found:
+            return found.pop() if len(found) == 1 else (None, None)
+    return None, None

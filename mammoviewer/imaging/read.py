@@ -1,0 +1,110 @@
+"""Opening any image file. Every failure is an ImageError that names the file."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from mammoviewer.imaging import plain
+from mammoviewer.imaging.errors import ImageError, NotAnImage
+from mammoviewer.imaging.header import Header
+from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.imaging.names import side_and_view
+
+# A damaged file gets our one message, not also the decoder's.
+for _library in ("tifffile", "imagecodecs"):
+    logging.getLogger(_library).setLevel(logging.CRITICAL)
+
+# Without a preamble a data set starts with group 0002 or 0008, in either byte order.
+_FIRST_GROUPS = (b"\x02\x00", b"\x08\x00", b"\x00\x08")
+_HOUSEKEEPING = ("dicomdir", "thumbs.db", "desktop.ini")
+
+
+class ImageFile:
+    """A file whose header has been read and whose frames are decoded on demand."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with _explained(path):
+            self._kind = _kind(path)
+            if self._kind == "dicom":
+                from mammoviewer.imaging.dicom import dataset, header, pixels
+
+                self._dataset = dataset.read_dataset(path)
+                found = header.header_of(self._dataset)
+                pixels.check_pixels(path, self._dataset)
+            else:
+                found = plain.read_header(path, self._kind)
+        side, view = side_and_view(path.name)
+        self.header = replace(found, side=found.side or side, view=found.view or view)
+
+    def frame(self, index: int | None = None) -> Mammogram:
+        """The stored frame of this index; by default the middle one by position."""
+        order = self.header.frame_order
+        index = order[len(order) // 2] if index is None else index
+        with _explained(self.path):
+            if index not in order:
+                raise ImageError(f"has no frame {index + 1}")
+            if self._kind != "dicom":
+                return plain.read_image(self.path, self._kind, self.header)
+            from mammoviewer.imaging.dicom import greyscale, pixels
+
+            levels, colour = pixels.decode(self.path, self._dataset, index)
+            grey = greyscale.greyscale_of(self._dataset, index, levels, self.header.for_processing)
+            return Mammogram(self.header, levels, grey, index, colour)
+
+
+def read_header(path: Path) -> Header:
+    return ImageFile(path).header
+
+
+def read_mammogram(path: Path, frame: int | None = None) -> Mammogram:
+    return ImageFile(path).frame(frame)
+
+
+def digest_of(path: Path) -> str:
+    """Names a file by its content."""
+    with _explained(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_under(paths: Iterable[Path]) -> Iterator[Path]:
+    """The given files, and all that lies in the given folders except hidden and index files."""
+    for path in paths:
+        if not path.is_dir():
+            yield path
+            continue
+        for folder, subfolders, names in os.walk(path):
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+            for name in sorted(names):
+                if not name.startswith(".") and name.lower() not in _HOUSEKEEPING:
+                    yield Path(folder, name)
+
+
+def _kind(path: Path) -> str:
+    if not path.is_file():
+        raise ImageError("is not a file" if path.exists() else "does not exist")
+    with path.open("rb") as file:
+        start = file.read(132)
+    if not start:
+        raise ImageError("is empty")
+    if start[128:] == b"DICM" or start[:2] in _FIRST_GROUPS:
+        return "dicom"
+    if kind := plain.format_of(start):
+        return kind
+    raise NotAnImage("is not a DICOM, PNG, TIFF, JPEG or PGM image")
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except ImageError as error:
+        raise type(error)(f"{path}: {error}") from error
+    except Exception as error:  # Each decoder has its own ways to fail on damaged input.
+        reason = error.strerror if isinstance(error, OSError) else None
+        cause = f"cannot be read: {reason}" if reason else "is damaged or cut off"
+        raise ImageError(f"{path}: {cause}") from error

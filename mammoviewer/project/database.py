@@ -1,0 +1,109 @@
+"""The connection to a project file: opening it safely, transactions, and errors in plain words."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mammoviewer.errors import UserError
+from mammoviewer.project import schema
+
+_CAUSES = {
+    sqlite3.SQLITE_FULL: "the disk is full",
+    sqlite3.SQLITE_IOERR: "the disk is full, failing or no longer there",
+    sqlite3.SQLITE_READONLY: "the file or its folder is read-only",
+    sqlite3.SQLITE_CANTOPEN: "its folder is read-only or missing",
+    sqlite3.SQLITE_BUSY: "another window or program is writing to it",
+    sqlite3.SQLITE_NOTADB: "it is not a MammoViewer project",
+    sqlite3.SQLITE_CORRUPT: "it is damaged, and has been left as it is",
+}
+
+
+class StoreError(UserError):
+    """The project file could not be read or written. A failed write has changed nothing."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(path, cause)
+        self.path, self.cause = path, cause
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.cause}"
+
+
+class Database:
+    """Belongs to the thread that opened it. Other threads and processes open their own."""
+
+    def __init__(self, path: Path, *, create: bool, wait: float) -> None:
+        self.path = path
+        if not create and not path.is_file():
+            raise StoreError(path, "there is no such project")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise StoreError(path, f"its folder cannot be made: {error.strerror}") from error
+        with self._explained():
+            self.connection = sqlite3.connect(path, timeout=wait, isolation_level=None)
+        try:
+            self._prepare(create)
+        except BaseException:
+            self.connection.close()
+            raise
+
+    def _prepare(self, create: bool) -> None:
+        # The default rollback journal stays: unlike WAL, it works on network shares.
+        self.run("PRAGMA foreign_keys = ON")
+        self.run("PRAGMA synchronous = FULL")
+        if create and not self.value("PRAGMA page_count"):
+            with self.transaction():
+                if not self.value("SELECT count(*) FROM sqlite_schema"):
+                    self._create_tables()
+        if self.value("PRAGMA application_id") != schema.APPLICATION_ID:
+            raise StoreError(self.path, _CAUSES[sqlite3.SQLITE_NOTADB])
+        if self.value("PRAGMA user_version") > schema.VERSION:
+            raise StoreError(self.path, "it was made by a newer MammoViewer; update to open it")
+
+    def _create_tables(self) -> None:
+        # executescript() would commit first, and a crash could then leave half a schema.
+        statement = ""
+        for line in schema.TABLES.splitlines(keepends=True):
+            statement += line
+            if sqlite3.complete_statement(statement):
+                self.run(statement)
+                statement = ""
+        self.run(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+        self.run(f"PRAGMA user_version = {schema.VERSION}")
+
+    def run(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
+        """Run one statement and return all its rows."""
+        with self._explained():
+            return self.connection.execute(sql, values).fetchall()
+
+    def value(self, sql: str, values: Sequence[Any] = ()) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.run(sql, values)
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. Transactions nest, and the outermost one commits."""
+        nested = self.connection.in_transaction
+        self.run("SAVEPOINT step" if nested else "BEGIN IMMEDIATE")
+        try:
+            yield
+            self.run("RELEASE step" if nested else "COMMIT")
+        except BaseException:
+            if self.connection.in_transaction:
+                for statement in ("ROLLBACK TO step", "RELEASE step") if nested else ("ROLLBACK",):
+                    self.run(statement)
+            raise
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+            if cause is None:
+                raise
+            raise StoreError(self.path, cause) from error

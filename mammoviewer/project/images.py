@@ -1,0 +1,148 @@
+"""The images of a project, known by their content."""
+
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from mammoviewer.imaging.errors import ImageError
+from mammoviewer.imaging.header import Header, Orientation, Spacing, SpacingBasis
+from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.imaging.read import ImageFile, digest_of, read_header
+from mammoviewer.project.database import Database
+
+_COLUMNS = "digest, path, size, modified_ns, header, split, id"
+
+
+@dataclass(frozen=True)
+class ImageRecord:
+    digest: str
+    path: Path
+    size: int
+    modified_ns: int
+    header: Header
+    """The file's header, with whatever a manifest or the user has corrected."""
+    split: str = ""
+    id: int = 0
+    """0 until the record is stored."""
+
+    @staticmethod
+    def of_file(path: Path) -> "ImageRecord":
+        """Reads the whole file, so call it outside any transaction."""
+        header = read_header(path)
+        status = path.stat()
+        absolute = Path(os.path.abspath(path))  # noqa: PTH100 (resolve() would follow links)
+        return ImageRecord(digest_of(path), absolute, status.st_size, status.st_mtime_ns, header)
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    def in_place(self) -> bool:
+        """The file is there, and nothing has touched it."""
+        try:
+            status = self.path.stat()
+        except OSError:
+            return False
+        return (status.st_size, status.st_mtime_ns) == (self.size, self.modified_ns)
+
+    def open(self) -> ImageFile:
+        """The file, checked to be the same one still, with this record's corrections."""
+        file = ImageFile(self.path)
+        if not self.in_place() and digest_of(self.path) != self.digest:
+            raise ImageError(f"{self.path}: has changed since it was added to the project")
+        file.header = self.header
+        return file
+
+    def load(self, frame: int | None = None) -> Mammogram:
+        return self.open().frame(frame)
+
+
+class Images:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def add(self, record: ImageRecord) -> ImageRecord:
+        """Store an image. If its content is known, return that record, relinked if it had moved."""
+        known = self.by_digest(record.digest)
+        if known is None:
+            image_id = self._db.value(
+                "INSERT INTO images (path, size, modified_ns, name, patient_id, study_uid,"
+                " instance_uid, split, header, digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+                " RETURNING id",
+                (*self._values(record), record.digest),
+            )
+            return replace(record, id=image_id)
+        place = (record.path, record.size, record.modified_ns)
+        if (known.path, known.size, known.modified_ns) != place and not known.in_place():
+            known = replace(known, path=place[0], size=place[1], modified_ns=place[2])
+            self.update(known)
+        return known
+
+    def update(self, record: ImageRecord) -> None:
+        self._db.run(
+            "UPDATE images SET (path, size, modified_ns, name, patient_id, study_uid, instance_uid,"
+            " split, header) = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+            (*self._values(record), record.id),
+        )
+
+    def get(self, image_id: int) -> ImageRecord | None:
+        return next(iter(self.where("id = ?", image_id)), None)
+
+    def by_digest(self, digest: str) -> ImageRecord | None:
+        return next(iter(self.where("digest = ?", digest)), None)
+
+    def at(self, path: Path) -> list[ImageRecord]:
+        """The images that were last seen at this absolute path."""
+        return self.where("path = ?", self._stored_path(path))
+
+    def many(self, image_ids: Iterable[int]) -> list[ImageRecord]:
+        return self.where("id IN (SELECT value FROM json_each(?))", json.dumps(list(image_ids)))
+
+    def all(self) -> list[ImageRecord]:
+        return self.where("1")
+
+    def count(self) -> int:
+        return self._db.value("SELECT count(*) FROM images")
+
+    def where(self, condition: str, *values: Any) -> list[ImageRecord]:
+        """`condition` is SQL of our own; anything from a user goes in `values`."""
+        rows = self._db.run(f"SELECT {_COLUMNS} FROM images WHERE {condition} ORDER BY id", values)
+        folder = self._db.path.parent
+        return [
+            ImageRecord(digest, folder / path, size, modified, _header(header), split, image_id)
+            for digest, path, size, modified, header, split, image_id in rows
+        ]
+
+    def _stored_path(self, path: Path) -> str:
+        """Relative for a file under the project's folder, so that they can move together."""
+        folder = self._db.path.parent
+        return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+
+    def _values(self, record: ImageRecord) -> tuple[Any, ...]:
+        header = record.header
+        return (
+            self._stored_path(record.path),
+            record.size,
+            record.modified_ns,
+            record.name,
+            header.patient_id,
+            header.study_uid,
+            header.instance_uid,
+            record.split,
+            json.dumps(asdict(header)),
+        )
+
+
+def _header(text: str) -> Header:
+    fields: dict[str, Any] = {
+        key: tuple(value) if isinstance(value, list) else value
+        for key, value in json.loads(text).items()
+    }
+    if spacing := fields["spacing"]:
+        basis = SpacingBasis(spacing["basis"])
+        fields["spacing"] = Spacing(spacing["row"], spacing["column"], basis)
+    fields["orientation"] = Orientation(**fields["orientation"])
+    return Header(**fields)

@@ -1,0 +1,44 @@
+"""The people, truth files and consensus that have readings in a project."""
+
+from mammoviewer.errors import UserError
+from mammoviewer.findings.finding import new_id
+from mammoviewer.findings.reading import Reader, Role
+from mammoviewer.project.database import Database
+
+
+class Readers:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def all(self) -> list[Reader]:
+        rows = self._db.run("SELECT id, name, role FROM readers ORDER BY rowid")
+        return [Reader(reader_id, name, Role(role)) for reader_id, name, role in rows]
+
+    def put(self, reader: Reader) -> None:
+        """Add a reader, or rename the one with this id."""
+        self._db.run(
+            "INSERT INTO readers VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET name = excluded.name",
+            (reader.id, reader.name, reader.role),
+        )
+
+    def ensure(self, name: str, role: Role) -> Reader:
+        """The reader of this name and role, added if there is none."""
+        for reader in self.all():
+            if (reader.name, reader.role) == (name, role):
+                return reader
+        reader = Reader(new_id(), name, role)
+        self.put(reader)
+        return reader
+
+    def named(self, name: str) -> Reader:
+        """The reader that a user means by a name, in any letter case, or by an id."""
+        readers = self.all()
+        wanted = name.strip().casefold()
+        found = [reader for reader in readers if wanted in (reader.name.casefold(), reader.id)]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            ids = ", ".join(reader.id for reader in found)
+            raise UserError(f"{self._db.path}: several readers are called {name}; use an id: {ids}")
+        names = ", ".join(reader.name for reader in readers) or "none"
+        raise UserError(f"{self._db.path}: has no reader {name}; its readers: {names}")

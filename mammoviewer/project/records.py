@@ -1,0 +1,34 @@
+"""JSON documents in a project: model results, reports, quiz attempts, the last open image."""
+
+import json
+from typing import Any
+
+from mammoviewer.project.database import Database
+
+
+class Records:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def put(self, kind: str, key: str, data: Any, *, image_id: int | None = None) -> None:
+        """Store or replace a document. With `image_id` it is purged along with that image."""
+        self._db.run(
+            "INSERT INTO records VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+            " image_id = excluded.image_id, data = excluded.data",
+            (kind, key, image_id, json.dumps(data)),
+        )
+
+    def get(self, kind: str, key: str, default: Any = None) -> Any:
+        data = self._db.value("SELECT data FROM records WHERE kind = ? AND key = ?", (kind, key))
+        return default if data is None else json.loads(data)
+
+    def all(self, kind: str, *, image_id: int | None = None) -> dict[str, Any]:
+        """The documents of a kind by key, oldest first."""
+        where, values = ("", ()) if image_id is None else ("AND image_id = ?", (image_id,))
+        rows = self._db.run(
+            f"SELECT key, data FROM records WHERE kind = ? {where} ORDER BY rowid", (kind, *values)
+        )
+        return {key: json.loads(data) for key, data in rows}
+
+    def remove(self, kind: str, key: str) -> None:
+        self._db.run("DELETE FROM records WHERE kind = ? AND key = ?", (kind, key))

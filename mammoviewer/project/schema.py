@@ -1,0 +1,72 @@
+"""The project file's tables. docs/formats.md describes them."""
+
+APPLICATION_ID = 0x4D565052  # "MVPR"
+VERSION = 1
+
+TABLES = """
+CREATE TABLE images (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    digest TEXT NOT NULL UNIQUE,
+    path TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    modified_ns INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    patient_id TEXT NOT NULL,
+    study_uid TEXT NOT NULL,
+    instance_uid TEXT NOT NULL,
+    split TEXT NOT NULL DEFAULT '',
+    header TEXT NOT NULL
+);
+CREATE INDEX images_by_path ON images (path);
+CREATE INDEX images_by_patient ON images (patient_id);
+CREATE INDEX images_by_study ON images (study_uid);
+CREATE INDEX images_by_instance ON images (instance_uid);
+
+CREATE TABLE readers (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    role TEXT NOT NULL
+);
+
+CREATE TABLE readings (
+    id INTEGER PRIMARY KEY,
+    image_id INTEGER NOT NULL REFERENCES images ON DELETE CASCADE,
+    reader_id TEXT NOT NULL REFERENCES readers,
+    round INTEGER NOT NULL,
+    summary TEXT NOT NULL,
+    UNIQUE (image_id, reader_id, round)
+);
+
+CREATE TABLE findings (
+    reading_id INTEGER NOT NULL REFERENCES readings ON DELETE CASCADE,
+    id TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    pathology TEXT NOT NULL,
+    data TEXT NOT NULL,
+    UNIQUE (reading_id, id)
+);
+
+-- Every state that a finding or a summary has had. finding_id is NULL for the summary,
+-- and data is NULL for a removal.
+CREATE TABLE revisions (
+    id INTEGER PRIMARY KEY,
+    reading_id INTEGER NOT NULL REFERENCES readings ON DELETE CASCADE,
+    finding_id TEXT,
+    time TEXT NOT NULL,
+    author TEXT NOT NULL,
+    action TEXT NOT NULL,
+    data TEXT
+);
+CREATE INDEX revisions_by_finding ON revisions (reading_id, finding_id);
+
+-- JSON documents of any other kind. One that names an image goes when the image goes.
+CREATE TABLE records (
+    kind TEXT NOT NULL,
+    key TEXT NOT NULL,
+    image_id INTEGER REFERENCES images ON DELETE CASCADE,
+    data TEXT NOT NULL,
+    UNIQUE (kind, key)
+);
+CREATE INDEX records_by_image ON records (image_id, kind);
+"""

@@ -1,0 +1,38 @@
+"""A project: one SQLite file of images, readers, readings and records."""
+
+import os
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Self
+
+from mammoviewer.project.database import Database
+from mammoviewer.project.images import Images
+from mammoviewer.project.readers import Readers
+from mammoviewer.project.readings import Readings
+from mammoviewer.project.records import Records
+
+
+class Project:
+    """Use it on the thread that opened it; a job opens its own from `path`."""
+
+    def __init__(self, path: Path, *, create: bool = False, wait: float = 30.0) -> None:
+        """`wait` is how many seconds to wait for another writer."""
+        self.path = Path(os.path.abspath(path))  # noqa: PTH100 (resolve() would follow links)
+        self.database = Database(self.path, create=create, wait=wait)
+        self.images = Images(self.database)
+        self.readers = Readers(self.database)
+        self.readings = Readings(self.database)
+        self.records = Records(self.database)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """Other windows cannot store edits meanwhile, so read files before, not inside."""
+        return self.database.transaction()
+
+    def close(self) -> None:
+        self.database.connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,65 @@
+"""Adding files and folders of images to a project."""
+
+import os
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mammoviewer.imaging.errors import DicomObject, ImageError
+from mammoviewer.imaging.read import files_under
+from mammoviewer.progress import Progress, silent
+from mammoviewer.project.images import ImageRecord
+from mammoviewer.project.store import Project
+
+_BATCH_SECONDS = 0.5
+
+
+@dataclass
+class Added:
+    images: list[int] = field(default_factory=list)
+    """The ids of all images found, new or known, in the order of their files."""
+    objects: list[Path] = field(default_factory=list)
+    """DICOM files that describe images."""
+    problems: list[str] = field(default_factory=list)
+    """One line for each file that did not open."""
+
+
+def add_images(path: Path, sources: Iterable[Path], progress: Progress = silent) -> Added:
+    """Images are stored batch by batch, so that a window can list them while the rest is read."""
+    added = Added()
+    files = []
+    for file in files_under(Path(os.path.abspath(source)) for source in sources):  # noqa: PTH100
+        progress(0, "Looking for files")
+        if ".mvproj" not in file.name:
+            files.append(file)
+    with Project(path, create=True) as project:
+        batch: list[ImageRecord] = []
+        stored_at = 0.0
+        for index, file in enumerate(files):
+            try:
+                batch.append(_unchanged(project, file) or ImageRecord.of_file(file))
+            except DicomObject:
+                added.objects.append(file)
+            except ImageError as error:
+                added.problems.append(str(error))
+            last = index + 1 == len(files)
+            if batch and (last or time.monotonic() - stored_at > _BATCH_SECONDS):
+                added.images += _store(project, batch)
+                batch, stored_at = [], time.monotonic()
+            progress((index + 1) / len(files), f"Read {index + 1} of {len(files)} files")
+    return added
+
+
+def _store(project: Project, batch: list[ImageRecord]) -> list[int]:
+    if all(record.id for record in batch):
+        return [record.id for record in batch]
+    with project.transaction():
+        return [record.id or project.images.add(record).id for record in batch]
+
+
+def _unchanged(project: Project, file: Path) -> ImageRecord | None:
+    for record in project.images.at(file):
+        if record.in_place():
+            return record
+    return None

@@ -1,8 +1,11 @@
 """Fuzzy c-means on grey values, run on the histogram instead of the pixels."""
 
+import cv2
 import numpy as np
 
 from mammoviewer.methods.histogram import Histogram
+
+TOP = 65535
 
 
 def grey_memberships(grey: np.ndarray, centres: np.ndarray, fuzziness: float = 2.0) -> np.ndarray:
@@ -47,3 +50,26 @@ def grey_centres(
         in_order = levels[0] <= leap[0] and leap[-1] <= levels[-1] and (leap[1:] > leap[:-1]).all()
         centres = step(leap) if in_order else twice
     return np.sort(twice)
+
+
+def fuzzy_segment(
+    image: np.ndarray,
+    tissue: np.ndarray | None = None,
+    *,
+    clusters: int = 3,
+    fuzziness: float = 2.0,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each cluster's membership map, the brightest last, and the centres. `image` is in [0, 1].
+
+    Pixels are rounded to 16 bits, which leaves 8-bit and 16-bit images exact.
+    """
+    codes = np.rint(np.clip(image, 0, 1) * TOP).astype(np.uint16)
+    mask = None if tissue is None else tissue.astype(np.uint8)
+    counts = cv2.calcHist([codes], [0], mask, [TOP + 1], [0, TOP + 1]).ravel()
+    levels = np.arange(TOP + 1) / TOP
+    centres = grey_centres(Histogram(levels, counts).coarse(4096), clusters, fuzziness)
+    table = grey_memberships(levels, centres, fuzziness).astype(np.float32)
+    memberships = table.take(codes, axis=1)
+    if tissue is not None:
+        memberships *= tissue
+    return memberships, centres

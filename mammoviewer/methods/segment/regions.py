@@ -21,3 +21,10 @@ def fill_holes(mask: np.ndarray) -> np.ndarray:
 
 def _bytes(mask: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(mask, bool).view(np.uint8)
+
+
+def boundary(mask: np.ndarray) -> np.ndarray:
+    """Column and row of each edge pixel of the largest region, in order; none if it is empty."""
+    region = _bytes(largest_region(mask))
+    contours, _ = cv2.findContours(region, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    return contours[0][:, 0] if contours else np.zeros((0, 2), np.int32)

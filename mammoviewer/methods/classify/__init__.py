@@ -1,0 +1,1 @@
+"""Classifiers, as scikit-learn estimators."""

@@ -1,0 +1,138 @@
+"""What all our classifiers share."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin, clone
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from mammoviewer.methods.estimator import Estimator
+from mammoviewer.progress import Progress, silent
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """Scaled training rows, whose labels count from 0 with none missing."""
+
+    rows: np.ndarray
+    labels: np.ndarray
+    groups: np.ndarray | None = None
+
+    @property
+    def classes(self) -> int:
+        return int(self.labels.max()) + 1
+
+    @property
+    def targets(self) -> np.ndarray:
+        """One-hot labels."""
+        return np.eye(self.classes)[self.labels]
+
+
+class Classifier(ClassifierMixin, Estimator, ABC):
+    """Takes any number of classes and scales its own input. Probabilities are not calibrated."""
+
+    NEEDS_TISSUE: ClassVar[bool] = False
+
+    def fit(self, X: Any, y: Any, groups: Any = None, progress: Progress = silent) -> Self:
+        """`groups` names each row's patient, for classifiers that have inner folds."""
+        self._learn(self._cases(X, y, groups), progress)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._probabilities(self._rows(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        winners = self.predict_proba(X).argmax(1)
+        return self.classes_[winners]
+
+    def subset_probabilities(
+        self, train: np.ndarray, labels: np.ndarray, test: np.ndarray, subsets: np.ndarray
+    ) -> np.ndarray:
+        """Subset x test row x class, from one fit on each row of column numbers in `subsets`."""
+        train, test = self._scaled_pair(train, test)
+        model = clone(self)
+        results = []
+        for columns in subsets:
+            model._learn(Cases(train[:, columns], labels), silent)
+            results.append(model._probabilities(test[:, columns]))
+        return np.stack(results)
+
+    @abstractmethod
+    def _learn(self, cases: Cases, progress: Progress) -> None: ...
+
+    @abstractmethod
+    def _probabilities(self, rows: np.ndarray) -> np.ndarray: ...
+
+    def _scaling(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What to take from each column and what to divide it by."""
+        return X.mean(0), nonzero_spread(X.std(0), X)
+
+    def _scaled_pair(self, train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        offset, scale = self._scaling(train)
+        return (train - offset) / scale, (test - offset) / scale
+
+    def _cases(self, X: Any, y: Any, groups: Any) -> Cases:
+        X, self.classes_, labels = self.training_data(X, y)
+        self.offset_, self.scale_ = self._scaling(X)
+        patients = None if groups is None else np.asarray(groups)
+        return Cases((X - self.offset_) / self.scale_, labels, patients)
+
+    def _rows(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return (validate_data(self, X, dtype=float, reset=False) - self.offset_) / self.scale_
+
+
+class StackedClassifier(Classifier):
+    """Fits a whole stack of min-max scaled tables at once, which makes subset searches fast."""
+
+    def subset_probabilities(
+        self, train: np.ndarray, labels: np.ndarray, test: np.ndarray, subsets: np.ndarray
+    ) -> np.ndarray:
+        train, test = (rows[:, subsets].swapaxes(0, 1) for rows in self._scaled_pair(train, test))
+        model = clone(self)
+        model._learn_stack(np.ascontiguousarray(train), Cases(train[0], labels).targets, silent)
+        return model._stack_probabilities(np.ascontiguousarray(test))
+
+    @abstractmethod
+    def _learn_stack(self, stack: np.ndarray, targets: np.ndarray, progress: Progress) -> None: ...
+
+    @abstractmethod
+    def _stack_probabilities(self, stack: np.ndarray) -> np.ndarray: ...
+
+    def _learn(self, cases: Cases, progress: Progress) -> None:
+        self._learn_stack(cases.rows[None], cases.targets, progress)
+
+    def _probabilities(self, rows: np.ndarray) -> np.ndarray:
+        return self._stack_probabilities(rows[None])[0]
+
+    def _scaling(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return min_max(X)
+
+
+def min_max(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return X.min(0), nonzero_spread(np.ptp(X, axis=0), X)
+
+
+def nonzero_spread(spread: np.ndarray, X: np.ndarray) -> np.ndarray:
+    """One for columns that are constant, or differ only by rounding."""
+    return np.where(spread > 1e-10 * np.maximum(np.abs(X).max(0), 1), spread, 1.0)
+
+
+def ridge(design: np.ndarray, targets: np.ndarray, penalty: float) -> np.ndarray:
+    """argmin |design w - targets|² + penalty |w|² for a stack, solved in the smaller space."""
+    rows, columns = design.shape[-2:]
+    wide = columns > rows
+    gram = design @ design.mT if wide else design.mT @ design
+    gram += penalty * np.eye(min(rows, columns))
+    if wide:
+        return design.mT @ np.linalg.solve(gram, targets)
+    return np.linalg.solve(gram, design.mT @ targets)
+
+
+def spread_over_classes(model: Any, rows: np.ndarray, classes: int) -> np.ndarray:
+    """The probabilities of a model that may have seen only some of the class numbers."""
+    probabilities = np.zeros((len(rows), classes))
+    probabilities[:, model.classes_] = model.predict_proba(rows)
+    return probabilities

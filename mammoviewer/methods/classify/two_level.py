@@ -1,0 +1,73 @@
+"""P(class) as the sum over tissue types of P(tissue) P(class | tissue): equations 7 to 10."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.dummy import DummyClassifier
+
+from mammoviewer.errors import UserError
+from mammoviewer.methods.classify.classifier import Cases, Classifier, spread_over_classes
+from mammoviewer.methods.classify.statistical import (
+    ForestClassifier,
+    LdaClassifier,
+    NetworkClassifier,
+    NuclearClassifier,
+)
+from mammoviewer.methods.classify.svm import SvmClassifier
+from mammoviewer.methods.estimator import setting
+from mammoviewer.progress import Progress, portion, silent
+
+BASES: dict[str, type[Classifier]] = {
+    "lda": LdaClassifier,
+    "random-forest": ForestClassifier,
+    "svm": SvmClassifier,
+    "network": NetworkClassifier,
+    "npmr": NuclearClassifier,
+}
+
+
+class TwoLevelClassifier(Classifier):
+    """Tissue types are needed to train, not to predict. A selector sees the base classifier."""
+
+    NEEDS_TISSUE = True
+
+    base: str = setting("svm", choices=tuple(BASES), help="The classifier at both levels.")
+
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, progress: Progress = silent, tissue: Any = None
+    ) -> Self:
+        """Cases whose `tissue` is None or empty are left out."""
+        cases = self._cases(X, y, groups)
+        names = np.array(["" if t is None else str(t) for t in (() if tissue is None else tissue)])
+        if not any(names):
+            raise UserError("the two-level model needs the tissue density of its training cases")
+        self._learn_levels(cases, names, progress)
+        return self
+
+    def joint_probabilities(self, X: Any) -> np.ndarray:
+        """Row x tissue type x class."""
+        return self._joint(self._rows(X))
+
+    def _learn(self, cases: Cases, progress: Progress) -> None:
+        self._learn_levels(cases, np.full(len(cases.rows), "any"), progress)
+
+    def _learn_levels(self, cases: Cases, tissue: np.ndarray, progress: Progress) -> None:
+        self.tissues_, self.class_count_ = np.unique(tissue[tissue != ""]), cases.classes
+        levels = [(tissue != "", tissue), *((tissue == t, cases.labels) for t in self.tissues_)]
+        self.models_ = []
+        for number, (chosen, labels) in enumerate(levels):
+            rows, labels = cases.rows[chosen], labels[chosen]
+            groups = None if cases.groups is None else cases.groups[chosen]
+            share = portion(progress, number / len(levels), (number + 1) / len(levels))
+            if len(np.unique(labels)) > 1:
+                self.models_.append(BASES[self.base]().fit(rows, labels, groups, share))
+            else:
+                self.models_.append(DummyClassifier().fit(rows, labels))
+
+    def _joint(self, rows: np.ndarray) -> np.ndarray:
+        upper, *lower = self.models_
+        given = np.stack([spread_over_classes(m, rows, self.class_count_) for m in lower], 1)
+        return upper.predict_proba(rows)[..., None] * given
+
+    def _probabilities(self, rows: np.ndarray) -> np.ndarray:
+        return self._joint(rows).sum(1)

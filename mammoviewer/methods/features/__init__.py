@@ -1,0 +1,1 @@
+"""Regions and images to rows of numbers."""

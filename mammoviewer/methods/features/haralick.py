@@ -1,0 +1,126 @@
+"""The Ant-Cuckoo paper's 78 texture features: 13 of Haralick's in four directions, pooled twice."""
+
+from functools import cache
+
+import numpy as np
+
+from mammoviewer.methods.features.cooccurrence import OFFSETS, cooccurrence, quantise
+from mammoviewer.methods.parameters import Parameter
+from mammoviewer.progress import Progress, silent
+
+MEASURES = (
+    "energy",
+    "correlation",
+    "inertia",
+    "entropy",
+    "inverse difference moment",
+    "sum average",
+    "sum variance",
+    "sum entropy",
+    "difference average",
+    "difference variance",
+    "difference entropy",
+    "information correlation 1",
+    "information correlation 2",
+)
+ROWS = (*(f"{degrees}°" for degrees in OFFSETS), "mean", "variance")
+NAMES = tuple(f"{measure}, {row}" for row in ROWS for measure in MEASURES)
+PARAMETERS = (Parameter("levels", 32, 2, 256, help="Grey levels of the co-occurrence matrix."),)
+
+
+def haralick_features(
+    image: np.ndarray, mask: np.ndarray | None = None, levels: int = 32
+) -> np.ndarray:
+    """In the order of NAMES, over the pairs of neighbours that lie under the mask."""
+    by_direction = haralick_measures(direction_matrices(image, mask, levels))
+    return np.concatenate([*by_direction, by_direction.mean(0), by_direction.var(0)])
+
+
+def haralick_windows(
+    image: np.ndarray,
+    tissue: np.ndarray,
+    *,
+    size: int = 96,
+    step: int = 32,
+    levels: int = 32,
+    progress: Progress = silent,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The features of each window that is mostly tissue, and the x and y of its top left."""
+    rows, corners = [], []
+    tops, lefts = (range(0, max(length - size, 0) + 1, step) for length in image.shape)
+    for number, top in enumerate(tops):
+        progress(number / len(tops), "Measuring texture")
+        for left in lefts:
+            window = np.s_[top : top + size, left : left + size]
+            if tissue[window].mean() > 0.5:
+                rows.append(haralick_features(image[window], tissue[window], levels))
+                corners.append((left, top))
+    return np.reshape(rows, (-1, len(NAMES))), np.array(corners, int).reshape(-1, 2)
+
+
+def direction_matrices(image: np.ndarray, mask: np.ndarray | None, levels: int) -> np.ndarray:
+    """The symmetric co-occurrence shares in each direction. No pairs count as one flat pair."""
+    codes = quantise(image, levels)
+    counts = np.stack([cooccurrence(codes, levels, degrees, mask) for degrees in OFFSETS])
+    counts = counts + counts.transpose(0, 2, 1)
+    totals = counts.sum((1, 2))
+    counts[totals == 0, 0, 0] = 1
+    counts /= np.maximum(totals, 1)[:, None, None]
+    return counts
+
+
+def haralick_measures(matrices: np.ndarray) -> np.ndarray:
+    """A row of MEASURES for each symmetric matrix. Entropies are in bits."""
+    count, levels, _ = matrices.shape
+    # Neighbours are alike, so most cells are empty and need no logarithm.
+    filled = np.flatnonzero(matrices > 0)
+    shares = matrices.ravel()[filled]
+    which, i, j = (index[filled] for index in _cell_indices(count, levels))
+
+    def gathered(index: np.ndarray, length: int) -> np.ndarray:
+        return np.bincount(which * length + index, shares, count * length).reshape(count, length)
+
+    marginal, sums, differences = (
+        gathered(i, levels),
+        gathered(i + j, 2 * levels - 1),
+        gathered(np.abs(i - j), levels),
+    )
+    variance = _moments(marginal)[1]
+    sum_average, sum_variance = _moments(sums)
+    difference_average, difference_variance = _moments(differences)
+    inertia = difference_variance + difference_average**2
+    entropy = np.bincount(which, -shares * np.log2(shares), count)
+    own = _entropy(marginal)
+    information = np.maximum(2 * own - entropy, 0)
+    return np.column_stack(
+        [
+            np.bincount(which, shares**2, count),
+            1 - inertia / np.maximum(2 * variance, 1e-12),
+            inertia,
+            entropy,
+            differences @ (1 / (1 + np.arange(levels) ** 2)),
+            sum_average,
+            sum_variance,
+            _entropy(sums),
+            difference_average,
+            difference_variance,
+            _entropy(differences),
+            -information / np.maximum(own, 1e-12),
+            np.sqrt(1 - np.exp(-2 * information)),
+        ]
+    )
+
+
+@cache
+def _cell_indices(count: int, levels: int) -> np.ndarray:
+    return np.indices((count, levels, levels), np.int32).reshape(3, -1)
+
+
+def _moments(shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    values = np.arange(shares.shape[1])
+    mean = shares @ values
+    return mean, (shares * (values - mean[:, None]) ** 2).sum(1)
+
+
+def _entropy(shares: np.ndarray) -> np.ndarray:
+    return -(shares * np.log2(np.maximum(shares, 1e-300))).sum(1)

@@ -1,7 +1,7 @@
 """The connection to a project file: opening it safely, transactions, and errors in plain words."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from mammoviewer.errors import UserError
 from mammoviewer.project import schema
 
+DAMAGED = "it is damaged, and has been left as it is"
 _CAUSES = {
     sqlite3.SQLITE_FULL: "the disk is full",
     sqlite3.SQLITE_IOERR: "the disk is full, failing or no longer there",
@@ -16,7 +17,7 @@ _CAUSES = {
     sqlite3.SQLITE_CANTOPEN: "its folder is read-only or missing",
     sqlite3.SQLITE_BUSY: "another window or program is writing to it",
     sqlite3.SQLITE_NOTADB: "it is not a MammoViewer project",
-    sqlite3.SQLITE_CORRUPT: "it is damaged, and has been left as it is",
+    sqlite3.SQLITE_CORRUPT: DAMAGED,
 }
 
 
@@ -30,19 +31,40 @@ class StoreError(UserError):
     def __str__(self) -> str:
         return f"{self.path}: {self.cause}"
 
+    @property
+    def damaged(self) -> bool:
+        """Only a backup can help. A file whose first page is lost looks like no project at all."""
+        return self.cause in (DAMAGED, _CAUSES[sqlite3.SQLITE_NOTADB])
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turns the SQLite errors that a user can act on into a StoreError."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+        if cause is None:
+            raise
+        raise StoreError(path, cause) from error
+
 
 class Database:
     """Belongs to the thread that opened it. Other threads and processes open their own."""
 
     def __init__(self, path: Path, *, create: bool, wait: float) -> None:
         self.path = path
+        self.before_commit: Callable[[Iterable[int]], None] = lambda image_ids: None
+        """Is given the images that the transaction has changed."""
+        self._changed: set[int] = set()
+        self._damaged = False
         if not create and not path.is_file():
             raise StoreError(path, "there is no such project")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise StoreError(path, f"its folder cannot be made: {error.strerror}") from error
-        with self._explained():
+        with explained(path):
             self.connection = sqlite3.connect(path, timeout=wait, isolation_level=None)
         try:
             self._prepare(create)
@@ -76,8 +98,12 @@ class Database:
 
     def run(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         """Run one statement and return all its rows."""
-        with self._explained():
+        try:
             return self.connection.execute(sql, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            self._damaged |= getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT
+            with explained(self.path):
+                raise
 
     def value(self, sql: str, values: Sequence[Any] = ()) -> Any:
         """The first column of the first row, or None."""
@@ -87,23 +113,46 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing. Transactions nest, and the outermost one commits."""
+        if self._damaged:
+            raise StoreError(self.path, DAMAGED)
         nested = self.connection.in_transaction
         self.run("SAVEPOINT step" if nested else "BEGIN IMMEDIATE")
         try:
             yield
+            if not nested and self._changed:
+                self.before_commit(self._changed)
             self.run("RELEASE step" if nested else "COMMIT")
         except BaseException:
             if self.connection.in_transaction:
                 for statement in ("ROLLBACK TO step", "RELEASE step") if nested else ("ROLLBACK",):
                     self.run(statement)
             raise
+        finally:
+            if not nested:
+                self._changed.clear()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def changing(self, image_id: int) -> Iterator[None]:
+        """A transaction that changes something that the worklist knows of this image."""
+        with self.transaction():
+            self.changed(image_id)
+            yield
+
+    def changed(self, image_id: int) -> None:
+        self._changed.add(image_id)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Several reads that see one state of the file."""
+        self.run("SAVEPOINT snapshot")
         try:
             yield
-        except sqlite3.DatabaseError as error:
-            cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
-            if cause is None:
-                raise
-            raise StoreError(self.path, cause) from error
+        finally:
+            if self.connection.in_transaction:
+                self.run("RELEASE snapshot")
+
+    def check(self) -> None:
+        """Read the whole file, and write nothing more to it if it is damaged."""
+        if self.value("PRAGMA quick_check(1)") != "ok":
+            self._damaged = True
+            raise StoreError(self.path, DAMAGED)

@@ -60,33 +60,68 @@ class ImageRecord:
         return self.open().frame(frame)
 
 
+@dataclass(frozen=True)
+class Copy:
+    """A second file with the same bytes as an image."""
+
+    image_id: int
+    path: Path
+    patient_id: str
+    split: str
+
+
 class Images:
     def __init__(self, database: Database) -> None:
         self._db = database
 
     def add(self, record: ImageRecord) -> ImageRecord:
         """Store an image. If its content is known, return that record, relinked if it had moved."""
-        known = self.by_digest(record.digest)
-        if known is None:
-            image_id = self._db.value(
-                "INSERT INTO images (path, size, modified_ns, name, patient_id, study_uid,"
-                " instance_uid, split, header, digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-                " RETURNING id",
-                (*self._values(record), record.digest),
-            )
-            return replace(record, id=image_id)
-        place = (record.path, record.size, record.modified_ns)
-        if (known.path, known.size, known.modified_ns) != place and not known.in_place():
-            known = replace(known, path=place[0], size=place[1], modified_ns=place[2])
-            self.update(known)
-        return known
+        with self._db.transaction():
+            known = self.by_digest(record.digest)
+            if known is None:
+                image_id = self._db.value(
+                    "INSERT INTO images (path, size, modified_ns, name, patient_id, study_uid,"
+                    " instance_uid, split, header, digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+                    " RETURNING id",
+                    (*self._values(record), record.digest),
+                )
+                self._db.changed(image_id)
+                return replace(record, id=image_id)
+            place = (record.path, record.size, record.modified_ns)
+            if (known.path, known.size, known.modified_ns) == place:
+                return known
+            if not known.in_place():
+                known = replace(known, path=place[0], size=place[1], modified_ns=place[2])
+                self.update(known)
+            elif not _same_file(known.path, record.path):
+                self._db.run(
+                    "INSERT OR REPLACE INTO copies VALUES (?, ?, ?, ?)",
+                    (
+                        known.id,
+                        self._stored_path(record.path),
+                        record.header.patient_id,
+                        record.split,
+                    ),
+                )
+            return known
 
     def update(self, record: ImageRecord) -> None:
-        self._db.run(
-            "UPDATE images SET (path, size, modified_ns, name, patient_id, study_uid, instance_uid,"
-            " split, header) = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
-            (*self._values(record), record.id),
-        )
+        with self._db.changing(record.id):
+            self._db.run(
+                "UPDATE images SET (path, size, modified_ns, name, patient_id, study_uid,"
+                " instance_uid, split, header) = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+                (*self._values(record), record.id),
+            )
+
+    def remove(self, image_id: int) -> None:
+        """Forget an image and all that was said of it. `purge.py` also wipes the traces."""
+        with self._db.changing(image_id):
+            self._db.run("DELETE FROM images WHERE id = ?", (image_id,))
+
+    def copies(self) -> list[Copy]:
+        rows = self._db.run("SELECT image_id, path, patient_id, split FROM copies ORDER BY 1, 2")
+        folder = self._db.path.parent
+        return [Copy(image_id, folder / path, *said) for image_id, path, *said in rows]
 
     def get(self, image_id: int) -> ImageRecord | None:
         return next(iter(self.where("id = ?", image_id)), None)
@@ -134,6 +169,10 @@ class Images:
             record.split,
             json.dumps(asdict(header)),
         )
+
+
+def _same_file(a: Path, b: Path) -> bool:
+    return os.path.realpath(a) == os.path.realpath(b)
 
 
 def _header(text: str) -> Header:

@@ -11,8 +11,17 @@ class Readers:
         self._db = database
 
     def all(self) -> list[Reader]:
-        rows = self._db.run("SELECT id, name, role FROM readers ORDER BY rowid")
+        """Never those of quiz attempts."""
+        rows = self._db.run(
+            "SELECT id, name, role FROM readers WHERE role != 'learner' ORDER BY rowid"
+        )
         return [Reader(reader_id, name, Role(role)) for reader_id, name, role in rows]
+
+    def add(self, reader: Reader) -> None:
+        """Add a reader, unless one has this id."""
+        self._db.run(
+            "INSERT OR IGNORE INTO readers VALUES (?, ?, ?)", (reader.id, reader.name, reader.role)
+        )
 
     def put(self, reader: Reader) -> None:
         """Add a reader, or rename the one with this id."""

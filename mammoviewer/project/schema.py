@@ -1,4 +1,4 @@
-"""The project file's tables. docs/formats.md describes them."""
+"""The project file's tables. docs/project-file.md describes them."""
 
 APPLICATION_ID = 0x4D565052  # "MVPR"
 VERSION = 1
@@ -22,6 +22,15 @@ CREATE INDEX images_by_patient ON images (patient_id);
 CREATE INDEX images_by_study ON images (study_uid);
 CREATE INDEX images_by_instance ON images (instance_uid);
 
+-- Other files with the same bytes as an image, and what was said of them when they were added.
+CREATE TABLE copies (
+    image_id INTEGER NOT NULL REFERENCES images ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    patient_id TEXT NOT NULL,
+    split TEXT NOT NULL,
+    PRIMARY KEY (image_id, path)
+);
+
 CREATE TABLE readers (
     id TEXT PRIMARY KEY,
     name TEXT NOT NULL,
@@ -36,6 +45,7 @@ CREATE TABLE readings (
     summary TEXT NOT NULL,
     UNIQUE (image_id, reader_id, round)
 );
+CREATE INDEX readings_by_reader ON readings (reader_id, image_id);
 
 CREATE TABLE findings (
     reading_id INTEGER NOT NULL REFERENCES readings ON DELETE CASCADE,
@@ -69,4 +79,31 @@ CREATE TABLE records (
     UNIQUE (kind, key)
 );
 CREATE INDEX records_by_image ON records (image_id, kind);
+
+CREATE TABLE remarks (
+    image_id INTEGER NOT NULL REFERENCES images ON DELETE CASCADE,
+    reader_id TEXT NOT NULL REFERENCES readers,
+    flagged INTEGER NOT NULL,
+    comment TEXT NOT NULL,
+    PRIMARY KEY (image_id, reader_id)
+);
+
+CREATE TABLE problems (
+    image_id INTEGER NOT NULL REFERENCES images ON DELETE CASCADE,
+    rule TEXT NOT NULL,
+    text TEXT NOT NULL,
+    reader_id TEXT NOT NULL,
+    finding_id TEXT NOT NULL,
+    dismissed INTEGER NOT NULL,
+    UNIQUE (image_id, rule, text, reader_id, finding_id)
+);
+
+-- The worklist's index: see columns.py and index.py.
+CREATE TABLE columns (
+    name TEXT NOT NULL,
+    block INTEGER NOT NULL,
+    data BLOB NOT NULL,
+    UNIQUE (name, block)
+);
+CREATE VIRTUAL TABLE search USING fts5 (names, said, tokenize = 'trigram');
 """

@@ -6,10 +6,15 @@ from pathlib import Path
 from typing import Self
 
 from mammoviewer.project.database import Database
+from mammoviewer.project.history import History
 from mammoviewer.project.images import Images
+from mammoviewer.project.index import Index
+from mammoviewer.project.problems import Problems
 from mammoviewer.project.readers import Readers
 from mammoviewer.project.readings import Readings
 from mammoviewer.project.records import Records
+from mammoviewer.project.remarks import Remarks
+from mammoviewer.project.scores import Scores
 
 
 class Project:
@@ -23,6 +28,11 @@ class Project:
         self.readers = Readers(self.database)
         self.readings = Readings(self.database)
         self.records = Records(self.database)
+        self.history = History(self.database)
+        self.remarks = Remarks(self.database)
+        self.problems = Problems(self.database)
+        self.scores = Scores(self.database)
+        self.database.before_commit = Index(self.database, self.images, self.readings).refresh
 
     def transaction(self) -> AbstractContextManager[None]:
         """Other windows cannot store edits meanwhile, so read files before, not inside."""

@@ -1,0 +1,70 @@
+"""Who changed a reading, when and how."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from mammoviewer.findings.finding import Finding
+from mammoviewer.findings.reading import Edit, Reading, Summary
+from mammoviewer.project.database import Database
+
+
+@dataclass(frozen=True)
+class Revision:
+    time: str
+    """ISO 8601, in UTC."""
+    author: str
+    action: str
+    finding_id: str | None
+    """None for a change to the summary."""
+    state: Finding | Summary | None
+    """None for a finding's removal."""
+
+    def edit(self, action: str) -> Edit:
+        """The edit that brings this state about."""
+        if isinstance(self.state, Summary):
+            return Edit(action, summary=self.state)
+        if self.state is None:
+            return Edit(action, remove=(self.finding_id or "",))
+        return Edit(action, put=(self.state,))
+
+
+class History:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def of(self, reading: Reading) -> list[Revision]:
+        """Oldest first."""
+        rows = self._db.run(
+            "SELECT time, author, action, finding_id, data FROM revisions"
+            " JOIN readings ON readings.id = reading_id"
+            " WHERE (image_id, reader_id, round) = (?, ?, ?) ORDER BY revisions.id",
+            (reading.image_id, reading.reader.id, reading.round),
+        )
+        return [
+            Revision(time, author, action, finding_id, _state(finding_id, data))
+            for time, author, action, finding_id, data in rows
+        ]
+
+
+def restoring(reading: Reading, revision: Revision) -> Edit:
+    """Brings one finding, or the summary, back to an earlier state. It is itself a revision."""
+    if isinstance(revision.state, Summary):
+        seen = reading.summary.saw_model or revision.state.saw_model  # It cannot be unseen.
+        revision = replace(revision, state=replace(revision.state, saw_model=seen))
+    return revision.edit("Restore")
+
+
+def replayed(reading: Reading, revisions: Sequence[Revision]) -> Reading:
+    """The reading as it stood after these revisions."""
+    state = Reading(reading.image_id, reading.reader, reading.round)
+    for revision in revisions:
+        state = state.after(revision.edit(revision.action))
+    return state
+
+
+def _state(finding_id: str | None, data: str | None) -> Finding | Summary | None:
+    if data is None:
+        return None
+    fields = json.loads(data)
+    return Summary(**fields) if finding_id is None else Finding.from_json(fields)

@@ -1,0 +1,152 @@
+"""What the worklist knows of each image, brought up to date as each transaction commits.
+
+All of it is derived from the other tables.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import product
+
+from mammoviewer.findings.finding import Kind, Pathology
+from mammoviewer.findings.reading import Reading, Role, Status
+from mammoviewer.project.columns import Columns
+from mammoviewer.project.database import Database
+from mammoviewer.project.images import ImageRecord, Images
+from mammoviewer.project.readings import Readings, latest
+
+# The names, types and bits below are stored in projects: add to them, but never change one.
+IMAGE, EVERYONE, DISAGREEMENT = "image", "everyone", "disagreement"
+READER, SCORE = "reader:", "score:"
+STATE, TRAITS, LEVEL = "u1", "<u4", "<u2"
+
+EXISTS, AUDITED, SETTLED = 1, 2, 4
+CLEAR, FINDINGS, DONE, FLAGGED, COMMENTED = 1, 2, 4, 8, 16
+_KINDS = (
+    Kind.UNSPECIFIED,
+    Kind.MASS,
+    Kind.CALCIFICATION,
+    Kind.DISTORTION,
+    Kind.ASYMMETRY,
+    Kind.OTHER,
+)
+_PATHOLOGIES = (Pathology.UNKNOWN, Pathology.BENIGN, Pathology.MALIGNANT)
+_LABELS = {pair: 256 << bit for bit, pair in enumerate(product(_KINDS, _PATHOLOGIES))}
+_STEPS = 10_000
+_BATCH = 2000
+
+
+def label_bits(kind: Kind | None = None, pathology: Pathology | None = None) -> int:
+    """The traits that say that one finding has this kind and this pathology."""
+    return sum(
+        bit for (k, p), bit in _LABELS.items() if kind in (None, k) and pathology in (None, p)
+    )
+
+
+def level(share: float) -> int:
+    """A number from 0 to 1 as a column's entry, where 0 is kept for "none"."""
+    return 1 + round(min(max(share, 0), 1) * _STEPS)
+
+
+def share(level: int) -> float | None:
+    return (level - 1) / _STEPS if level else None
+
+
+class Index:
+    def __init__(self, database: Database, images: Images, readings: Readings) -> None:
+        self._db, self._images, self._readings = database, images, readings
+        self._columns = Columns(database)
+
+    def refresh(self, image_ids: Iterable[int]) -> None:
+        ids = sorted(image_ids)
+        for start in range(0, len(ids), _BATCH):
+            self._refresh(ids[start : start + _BATCH])
+
+    def _refresh(self, ids: list[int]) -> None:
+        among, listed = "IN (SELECT value FROM json_each(?))", (json.dumps(ids),)
+        state, everyone, differences = (dict.fromkeys(ids, 0) for _ in range(3))
+        traits: dict[str, dict[int, int]] = {
+            reader_id: dict.fromkeys(ids, 0)
+            for (reader_id,) in self._db.run("SELECT id FROM readers WHERE role != 'learner'")
+        }
+        said: dict[int, list[str]] = defaultdict(list)
+
+        for image_id, reader_id, flagged, comment in self._db.run(
+            f"SELECT image_id, reader_id, flagged, comment FROM remarks WHERE image_id {among}",
+            listed,
+        ):
+            traits[reader_id][image_id] = FLAGGED * flagged | COMMENTED * bool(comment)
+            said[image_id].append(comment)
+        for (image_id,) in self._db.run(
+            f"SELECT image_id FROM problems WHERE NOT dismissed AND image_id {among}", listed
+        ):
+            state[image_id] = AUDITED
+
+        readings = self._readings.of_images(ids)
+        words = {}
+        for image in self._images.many(ids):
+            state[image.id] |= EXISTS
+            # A reader's own column follows the round in hand, so that a repeat shows as unread.
+            for reading in {r.reader.id: r for r in _by_round(readings[image.id])}.values():
+                traits[reading.reader.id][image.id] |= _traits(reading)
+            for own in traits.values():
+                everyone[image.id] |= own[image.id] & (FLAGGED | COMMENTED)
+            compared = []
+            for reading in latest(readings[image.id]):
+                everyone[image.id] |= _traits(reading)
+                for finding in reading.findings:
+                    said[image.id] += [finding.note, *finding.descriptors.values()]
+                if reading.status is Status.UNREAD:
+                    continue
+                if reading.reader.role is Role.CONSENSUS:
+                    state[image.id] |= SETTLED
+                else:
+                    compared.append(reading)
+            if len(compared) > 1:
+                from mammoviewer.findings.matching import disagreement  # Spares launch shapely.
+
+                differences[image.id] = level(disagreement(compared, image.header))
+            words[image.id] = (
+                _names(image),
+                "\n".join(filter(None, dict.fromkeys(said[image.id]))),
+            )
+
+        self._columns.write(IMAGE, STATE, state)
+        self._columns.write(EVERYONE, TRAITS, everyone)
+        self._columns.write(DISAGREEMENT, LEVEL, differences)
+        for reader_id, own in traits.items():
+            self._columns.write(READER + reader_id, TRAITS, own)
+        if gone := [image_id for image_id in ids if image_id not in words]:
+            for model in self._columns.names(SCORE):
+                self._columns.write(SCORE + model, LEVEL, dict.fromkeys(gone, 0))
+        self._store_words(ids, words)
+
+    def _store_words(self, ids: list[int], words: dict[int, tuple[str, str]]) -> None:
+        for image_id in ids:
+            rows = self._db.run("SELECT names, said FROM search WHERE rowid = ?", (image_id,))
+            wanted = words.get(image_id)
+            if rows == [wanted]:
+                continue
+            if rows:
+                self._db.run("DELETE FROM search WHERE rowid = ?", (image_id,))
+            if wanted:
+                self._db.run(
+                    "INSERT INTO search (rowid, names, said) VALUES (?, ?, ?)", (image_id, *wanted)
+                )
+
+
+def _by_round(readings: list[Reading]) -> list[Reading]:
+    return sorted(readings, key=lambda reading: reading.round)
+
+
+def _traits(reading: Reading) -> int:
+    bits = {Status.UNREAD: 0, Status.CLEAR: CLEAR, Status.FINDINGS: FINDINGS}[reading.status]
+    for finding in reading.findings:
+        bits |= _LABELS[finding.kind, finding.pathology]
+    return bits | DONE * reading.summary.finished
+
+
+def _names(image: ImageRecord) -> str:
+    header = image.header
+    names = (header.patient_id, header.patient_name, header.study_date, header.label, image.split)
+    return "\n".join(filter(None, (image.name, *names)))

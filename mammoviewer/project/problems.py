@@ -53,6 +53,7 @@ class Problems:
     def _change(self, statement: str, problem: Problem) -> None:
         with self._db.changing(problem.image_id):
             self._db.run(
-                f"{statement} WHERE (image_id, rule, text, reader_id, finding_id) = (?, ?, ?, ?, ?)",
+                f"{statement} WHERE (image_id, rule, text, reader_id, finding_id)"
+                " = (?, ?, ?, ?, ?)",
                 astuple(problem),
             )

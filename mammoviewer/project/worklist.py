@@ -1,0 +1,264 @@
+"""Searching, filtering, sorting and counting a project's images."""
+
+import json
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mammoviewer.findings.finding import Kind, Pathology
+from mammoviewer.findings.reading import Reader, Status
+from mammoviewer.imaging.arrays import Mask
+from mammoviewer.project import index
+from mammoviewer.project.columns import Columns
+from mammoviewer.project.images import ImageRecord
+from mammoviewer.project.store import Project
+
+DISAGREE_FROM = 0.5
+_READ = index.CLEAR | index.FINDINGS
+
+
+class Show(Enum):
+    ALL = "All"
+    UNREAD = "Unread"
+    CLEAR = "Read and clear"
+    FINDINGS = "With findings"
+    NOT_DONE = "Not done"
+    DONE = "Done"
+    FLAGGED = "Flagged"
+    COMMENTED = "With a comment"
+
+
+class Order(Enum):
+    """Each puts first what most needs a look."""
+
+    ADDED = "As added"
+    STATUS = "Status"
+    READER = "Reader"
+    KIND = "Finding"
+    PATHOLOGY = "Pathology"
+    DISAGREEMENT = "Disagreement"
+    AUDIT = "Audit flag"
+    SCORE = "Model score"
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str = ""
+    """Every word must occur in a name, id, date, view, split, comment, note or descriptor."""
+    reader: Reader | None = None
+    """Whose readings `show`, `kind` and `pathology` are about; by default anyone's."""
+    show: Show = Show.ALL
+    kind: Kind | None = None
+    pathology: Pathology | None = None
+    disagreeing: bool = False
+    """Readers disagree, and no consensus has settled it."""
+    audited: bool = False
+    model: str = ""
+    least_score: float | None = None
+    order: Order = Order.ADDED
+    reverse: bool = False
+
+
+@dataclass(frozen=True)
+class Row:
+    image: ImageRecord
+    status: Status
+    done: bool
+    flagged: bool
+    commented: bool
+    kinds: tuple[Kind, ...]
+    pathologies: tuple[Pathology, ...]
+    disagreement: float | None
+    settled: bool
+    audited: bool
+    score: float | None
+
+
+@dataclass(frozen=True)
+class Tally:
+    images: int
+    read: int
+    done: int
+
+
+class Listing:
+    """The answer to a query: all ids in order, and details for the rows that are asked for.
+
+    With `blind`, whatever others have said of an image is left out, from the filters and the
+    order too, until that reader has finished it.
+    """
+
+    def __init__(self, project: Project, query: Query, blind: Reader | None = None) -> None:
+        self._project, self.query, self._blind = project, query, blind
+        self._columns = Columns(project.database)
+        with project.database.snapshot():
+            self._length = self._columns.length()
+            self._state = self._read(index.IMAGE, index.STATE)
+            self._exists: Mask = (self._state & index.EXISTS).astype(bool)
+            self._state = self._hidden(self._state)
+            self._traits = self._traits_of(query.reader)
+            self.ids: NDArray[np.intp] = self._sorted(np.flatnonzero(self._chosen()))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def rows(self, image_ids: list[int]) -> list[Row]:
+        """Images that have gone since the query are left out."""
+        images = {image.id: image for image in self._project.images.many(image_ids)}
+        return [self._row(images[i]) for i in image_ids if i in images and i < self._length]
+
+    def tally(self, reader: Reader | None) -> Tally:
+        """How far a reader has got through the whole project."""
+        traits = self._traits if reader == self.query.reader else self._traits_of(reader)
+        counted = (self._exists, traits & _READ, traits & index.DONE)
+        return Tally(*(int(np.count_nonzero(values)) for values in counted))
+
+    def _read(self, name: str, dtype: str) -> NDArray[Any]:
+        return self._columns.read(name, dtype, self._length)
+
+    @cached_property
+    def _own(self) -> NDArray[Any]:
+        assert self._blind is not None
+        return self._read(index.READER + self._blind.id, index.TRAITS)
+
+    @cached_property
+    def _revealed(self) -> Mask:
+        return (self._own & index.DONE).astype(bool)
+
+    def _hidden(self, column: NDArray[Any]) -> NDArray[Any]:
+        return column if self._blind is None else column * self._revealed
+
+    @cached_property
+    def _disagreement(self) -> NDArray[Any]:
+        return self._hidden(self._read(index.DISAGREEMENT, index.LEVEL))
+
+    @cached_property
+    def _scores(self) -> NDArray[Any]:
+        return self._hidden(self._read(index.SCORE + self.query.model, index.LEVEL))
+
+    def _traits_of(self, reader: Reader | None) -> NDArray[Any]:
+        name = index.READER + reader.id if reader else index.EVERYONE
+        if self._blind is None:
+            return self._read(name, index.TRAITS)
+        if reader and reader.id == self._blind.id:
+            return self._own
+        traits = self._hidden(self._read(name, index.TRAITS))
+        return traits if reader else traits | self._own
+
+    def _chosen(self) -> Mask:
+        query, traits = self.query, self._traits
+        chosen = self._exists.copy()
+        if self._blind and query.reader and query.reader.id != self._blind.id:
+            chosen &= self._revealed
+        if query.show is not Show.ALL:
+            among, wanted = _SHOWN[query.show]
+            chosen &= (traits & among) == wanted
+        if query.kind or query.pathology:
+            chosen &= (traits & index.label_bits(query.kind, query.pathology)) != 0
+        if query.disagreeing:
+            chosen &= self._disagreement >= index.level(DISAGREE_FROM)
+            chosen &= (self._state & index.SETTLED) == 0
+        if query.audited:
+            chosen &= (self._state & index.AUDITED) != 0
+        if query.least_score is not None:
+            chosen &= self._scores >= index.level(query.least_score)
+        for word in query.text.split():
+            chosen &= self._mentioning(word)
+        return chosen
+
+    def _mentioning(self, word: str) -> Mask:
+        if self._blind is None:
+            return self._search(word, "names", "said")
+        found = self._search(word, "names") | self._hidden(self._search(word, "said"))
+        for image_id, comment in self._project.database.run(
+            "SELECT image_id, comment FROM remarks WHERE reader_id = ?", (self._blind.id,)
+        ):
+            found[image_id] |= word.casefold() in comment.casefold()
+        return found
+
+    def _search(self, word: str, *columns: str) -> Mask:
+        word = word.replace("\0", " ")
+        if len(word) >= 3:  # The index holds runs of three letters.
+            condition = "search MATCH ?"
+            value = '{{{}}} : "{}"'.format(" ".join(columns), word.replace('"', '""'))
+        else:
+            condition = " OR ".join(f"instr(lower({column}), lower(?1))" for column in columns)
+            value = word
+        ids = self._project.database.value(
+            f"SELECT json_group_array(rowid) FROM search WHERE {condition}", (value,)
+        )
+        found = np.zeros(self._length, bool)
+        found[json.loads(ids)] = True
+        return found
+
+    def _sorted(self, ids: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Ties stay in the order of adding. Images with no value come last in both directions."""
+        if self.query.order is Order.ADDED:
+            return ids[::-1] if self.query.reverse else ids
+        rank = self._ranks(self.query.order).take(ids)
+        # Unsigned wrap-around sends 0, which means "no value", to the end. Sorting is by radix.
+        key = rank - rank.dtype.type(1) if self.query.reverse else ~rank
+        return ids.take(np.argsort(key, kind="stable"))
+
+    def _ranks(self, order: Order) -> NDArray[Any]:
+        traits = self._traits
+        match order:
+            case Order.SCORE:
+                return self._scores
+            case Order.DISAGREEMENT:
+                return self._disagreement
+            case Order.AUDIT:
+                groups = [(self._state & index.AUDITED) != 0, self._exists]
+            case Order.STATUS:
+                groups = [(traits & bits) == 0 for bits in (_READ, index.DONE, index.CLEAR)]
+                groups.append(self._exists)
+            case Order.READER:
+                readers = sorted(self._project.readers.all(), key=lambda r: r.name.casefold())
+                groups = [(self._traits_of(reader) & _READ) != 0 for reader in readers[:255]]
+            case Order.KIND:
+                groups = [(traits & _KIND_BITS[kind]) != 0 for kind in _KIND_BITS]
+            case _:
+                groups = [(traits & bits) != 0 for bits in _PATHOLOGY_BITS.values()]
+        ranks = np.zeros(self._length, np.uint8)
+        for rank, group in enumerate(reversed(groups), 1):
+            np.maximum(ranks, group.view(np.uint8) * np.uint8(rank), out=ranks)
+        return ranks
+
+    def _row(self, image: ImageRecord) -> Row:
+        traits, state = int(self._traits[image.id]), int(self._state[image.id])
+        status = Status.CLEAR if traits & index.CLEAR else Status.UNREAD
+        return Row(
+            image,
+            Status.FINDINGS if traits & index.FINDINGS else status,
+            done=bool(traits & index.DONE),
+            flagged=bool(traits & index.FLAGGED),
+            commented=bool(traits & index.COMMENTED),
+            kinds=tuple(kind for kind, bits in _KIND_BITS.items() if traits & bits),
+            pathologies=tuple(p for p, bits in _PATHOLOGY_BITS.items() if traits & bits),
+            disagreement=index.share(int(self._disagreement[image.id])),
+            settled=bool(state & index.SETTLED),
+            audited=bool(state & index.AUDITED),
+            score=index.share(int(self._scores[image.id])),
+        )
+
+
+_SHOWN = {
+    Show.UNREAD: (_READ, 0),
+    Show.CLEAR: (_READ, index.CLEAR),
+    Show.FINDINGS: (index.FINDINGS, index.FINDINGS),
+    Show.NOT_DONE: (index.DONE, 0),
+    Show.DONE: (index.DONE, index.DONE),
+    Show.FLAGGED: (index.FLAGGED, index.FLAGGED),
+    Show.COMMENTED: (index.COMMENTED, index.COMMENTED),
+}
+_KIND_BITS = {
+    kind: index.label_bits(kind=kind) for kind in sorted(Kind, key=lambda k: k is Kind.UNSPECIFIED)
+}
+_PATHOLOGY_BITS = {
+    pathology: index.label_bits(pathology=pathology)
+    for pathology in (Pathology.MALIGNANT, Pathology.BENIGN, Pathology.UNKNOWN)
+}

@@ -1,0 +1,1 @@
+"""Curating ground truth: agreement, consensus, reader packs, the audit, and purging."""

@@ -1,0 +1,136 @@
+"""The columns of a manifest, under the names that people give them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from mammoviewer.exchange.finder import Finder
+from mammoviewer.exchange.table import Row, Table, read_table
+from mammoviewer.exchange.text import FormatError, RowError, quoted
+from mammoviewer.imaging.arrays import Box
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    others: str = ""
+    """Other names for it, in order of preference."""
+
+
+BOX = ("box_x0", "box_y0", "box_x1", "box_y1")
+CLICK = ("click_x", "click_y")
+DESCRIPTORS = ("shape", "margin", "mass_density", "morphology", "distribution", "subtlety")
+COLUMNS = {
+    "image": Column(
+        "Image file", "image_path image_file image_name file_name file_path file path img image_id"
+    ),
+    "mask": Column("Mask file", "mask_path mask_file mask_name"),
+    "patient_id": Column("Patient", "patient subject_id subject"),
+    "study": Column("Study", "study_id study_uid"),
+    "side": Column("Side", "laterality image_laterality left_or_right_breast"),
+    "view": Column("View", "view_position image_view projection"),
+    "spacing_mm": Column("Pixel size in mm", "pixel_spacing pixel_size spacing"),
+    "column_spacing_mm": Column("Pixel width in mm, if it differs"),
+    "split": Column("Split", "subset partition"),
+    "density": Column("Breast density", "breast_density acr composition"),
+    "image_assessment": Column("Image's assessment", "breast_birads"),
+    "status": Column("Read or unread"),
+    "reader": Column("Reader", "rater annotator"),
+    "finding": Column(
+        "Type of finding",
+        "kind abnormality_type abnormality lesion_type finding_type finding_categories type",
+    ),
+    "pathology": Column("Pathology", "diagnosis severity label class"),
+    "malignant": Column("Malignant (1 or 0)", "is_malignant malignancy"),
+    "basis": Column("Basis of pathology"),
+    "assessment": Column("Assessment", "finding_birads birads"),
+    "shape": Column("Mass shape", "mass_shape"),
+    "margin": Column("Mass margin", "margins mass_margins mass_margin"),
+    "mass_density": Column("Mass density"),
+    "morphology": Column("Calcification type", "calc_type"),
+    "distribution": Column("Distribution", "calc_distribution"),
+    "subtlety": Column("Subtlety"),
+    "note": Column("Note", "notes comment comments"),
+    "lesion": Column("Lesion, across views", "lesion_id"),
+    "frame": Column("Frame, from 0"),
+    "box_x0": Column("Box left", "x0 x_min left"),
+    "box_y0": Column("Box top", "y0 y_min top"),
+    "box_x1": Column("Box right", "x1 x_max right"),
+    "box_y1": Column("Box bottom", "y1 y_max bottom"),
+    "box_width": Column("Box width", "w"),
+    "box_height": Column("Box height", "h"),
+    "click_x": Column("Point or centre x", "centre_x center_x cx"),
+    "click_y": Column("Point or centre y", "centre_y center_y cy"),
+    "radius": Column("Radius", "r"),
+}
+KNOWN = [name for field, column in COLUMNS.items() for name in (field, *column.others.split())]
+
+
+def guess_fields(table: Table) -> dict[str, int]:
+    """The position of each field that the header names."""
+    fields = table.fields({field: column.others.split() for field, column in COLUMNS.items()})
+    loose = table.fields(dict.fromkeys(("x", "y", "x1", "y1", "x2", "y2", "width", "height"), ()))
+    if "box_x0" not in fields and loose.keys() >= {"x1", "y1", "x2", "y2"}:
+        fields |= dict(zip(BOX, (loose["x1"], loose["y1"], loose["x2"], loose["y2"]), strict=True))
+    # Beside a centre or no place at all, a width and a height could as well be the image's.
+    corner = "box_x0" in fields or loose.keys() >= {"x", "y"}
+    if corner and "box_x1" not in fields and loose.keys() >= {"width", "height"}:
+        fields = {"box_width": loose["width"], "box_height": loose["height"]} | fields
+    if loose.keys() >= {"x", "y"}:
+        names = BOX[:2] if "box_width" in fields else CLICK
+        fields = dict(zip(names, (loose["x"], loose["y"]), strict=True)) | fields
+    return fields
+
+
+def require_image(table: Table, fields: dict[str, int]) -> None:
+    if "image" not in fields:
+        names = quoted(", ".join(table.columns))
+        raise FormatError(f"{table.path}: has no column called image; its columns are {names}")
+
+
+def box_of(row: Row) -> Box | None:
+    if "box_width" in row.fields and "box_x1" not in row.fields:
+        centred = "box_x0" not in row.fields
+        found = row.numbers(*(CLICK if centred else BOX[:2]), "box_width", "box_height")
+        if found is None:
+            return None
+        x, y, width, height = found
+        x, y = (x - width / 2, y - height / 2) if centred else (x, y)
+        found = (x, y, x + width, y + height)
+    elif (found := row.numbers(*BOX)) is None:
+        return None
+    (x0, x1), (y0, y1) = sorted(found[::2]), sorted(found[1::2])
+    return Box(x0, y0, x1, y1)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A row of the table that `predict`, `outline` and `detect` take."""
+
+    image: str
+    """As given."""
+    path: Path | None = None
+    box: Box | None = None
+    click: tuple[float, float] | None = None
+    problem: str = ""
+    """Why the row cannot be used; `path` is then None."""
+
+
+def read_prompts(path: Path) -> list[Prompt]:
+    """One for each row, usable or not. No other column is read."""
+    table = read_table(path, KNOWN)
+    fields = guess_fields(table)
+    require_image(table, fields)
+    finder = Finder([path.parent])
+    prompts = []
+    for row in table.rows(fields):
+        image = row.text("image")
+        try:
+            row.check()
+            if not image:
+                raise RowError("names no image")
+            click = row.numbers(*CLICK)
+            point = (click[0], click[1]) if click else None
+            prompts.append(Prompt(image, finder.find(image), box_of(row), point))
+        except RowError as error:
+            prompts.append(Prompt(image, problem=f"{row.place}: {error}"))
+    return prompts

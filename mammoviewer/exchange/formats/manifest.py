@@ -1,0 +1,201 @@
+"""Any table with a row an image or a finding, including our own `findings.csv`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from mammoviewer.exchange import terms
+from mammoviewer.exchange.columns import (
+    CLICK,
+    COLUMNS,
+    DESCRIPTORS,
+    KNOWN,
+    box_of,
+    guess_fields,
+    require_image,
+)
+from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
+from mammoviewer.exchange.incoming.stage import Entry, Stage
+from mammoviewer.exchange.table import Row, Table, key_of, read_table
+from mammoviewer.exchange.text import FormatError, RowError, quoted, read_json
+from mammoviewer.findings.finding import Finding
+from mammoviewer.findings.outline import Outline, Shape
+from mammoviewer.imaging.errors import ImageError
+
+FINDINGS, IMAGES, OUTLINES = "findings.csv", "images.csv", "outlines.json"
+DESCRIPTOR_PREFIX = "descriptor:"
+"""Starts the name of a column that holds a descriptor with no column of its own."""
+_OWN = ("finding_id", "outline", "edition")
+_TRUTH_FIELDS = frozenset(("mask", "pathology", "malignant", "finding", "box_x0", "patient_id"))
+
+
+def claims(path: Path, start: bytes) -> bool:
+    """A table of truth, as opposed to a model's scores or a plain list."""
+    if path.suffix.lower() not in (".csv", ".tsv", ".xlsx", ".xlsm"):
+        return False
+    table = read_table(path, KNOWN, peek=True)
+    fields = guess_fields(table)
+    named = path.stem.lower() == "manifest" or not _TRUTH_FIELDS.isdisjoint(fields)
+    return "image" in fields and named and table.column("score") is None
+
+
+def read(files: Sequence[Path], stage: Stage) -> None:
+    preferred = [file for file in files if file.stem.lower() in ("manifest", "findings")]
+    chosen = preferred or files
+    if len(chosen) > 1:
+        names = ", ".join(file.name for file in chosen[:5])
+        stage.note(f"The folder holds several tables ({names}); import them one at a time")
+        return
+    path = chosen[0]
+    stage.source = str(path)
+    table = read_table(path, [*KNOWN, *stage.options.columns.values()])
+    outlines: Any = {}
+    if table.column("finding_id") is not None and table.column("outline") is not None:
+        if (listing := path.with_name(IMAGES)).is_file():
+            _read(stage, read_table(listing, KNOWN), {}, {})
+            stage.consumed.add(listing)
+        if path.with_name(OUTLINES).is_file():
+            outlines = read_json(path.with_name(OUTLINES))
+    _read(stage, table, stage.options.columns, outlines if isinstance(outlines, dict) else {})
+    for file in files:
+        if file != path and file not in stage.consumed:
+            stage.note(f"{file.name} was not imported; import it on its own")
+
+
+def mapped_fields(table: Table, columns: Mapping[str, str]) -> dict[str, int]:
+    """The guessed columns, overruled by the user's."""
+    chosen = {}
+    for field, name in columns.items():
+        if field not in COLUMNS:
+            raise FormatError(f"{quoted(field)} is not a field; the fields: {', '.join(COLUMNS)}")
+        if name and (position := table.column(name)) is None:
+            raise FormatError(f"{table.path}: has no column called {quoted(name)}")
+        if name and position is not None:
+            chosen[field] = position
+    guessed = guess_fields(table).items()
+    return {f: at for f, at in guessed if f not in columns and at not in chosen.values()} | chosen
+
+
+def _read(stage: Stage, table: Table, columns: Mapping[str, str], outlines: dict[str, Any]) -> None:
+    fields = mapped_fields(table, columns)
+    require_image(table, fields)
+    fields |= table.fields(dict.fromkeys(_OWN, ()))
+    fields |= {n: at for at, n in enumerate(table.columns) if n.startswith(DESCRIPTOR_PREFIX)}
+    ignored = [name for at, name in enumerate(table.columns) if name and at not in fields.values()]
+    if ignored and not {"finding_id", "status"} & fields.keys():
+        stage.note(f"Columns that were not used: {quoted(', '.join(ignored))}")
+    for row in stage.each(list(table.rows(fields)), "rows"):
+        with stage.row(row.place):
+            if not row.text("image"):
+                raise RowError("names no image")
+            entry = stage.named(row.text("image"), table.path.parent)
+            row.check()
+            _image(stage, entry, row)
+            _reading(stage, entry, row, outlines.get(row.text("finding_id")))
+
+
+def _image(stage: Stage, entry: Entry, row: Row) -> None:
+    header, patient = entry.record.header, row.text("patient_id")
+    ours = patient.startswith("pat-") and header.patient_id  # An export's pseudonym, come home.
+    if not ours:
+        study = "" if header.study_uid else row.text("study")
+        stage.correct(entry, patient_id=patient, study_uid=study)
+    stage.correct(entry, split=terms.split_of(row.text("split")))
+    for field in ("side", "view", "spacing_mm"):
+        try:
+            if field == "side":
+                stage.correct(entry, side=terms.side_of(row.text(field)))
+            elif field == "view":
+                stage.correct(entry, view=terms.view_of(row.text(field)))
+            elif height := row.number(field):
+                stage.correct(entry, spacing_mm=(height, row.number("column_spacing_mm") or height))
+        except RowError as error:
+            stage.warn(f"{error}; the rest of the row is used")
+
+
+def _reading(stage: Stage, entry: Entry, row: Row, exact: Any) -> None:
+    reader = "" if stage.options.reader else row.text("reader")
+    kind = row.text("finding")
+    pathology = row.text("pathology") or terms.pathology_from_flag(row.text("malignant"))
+    assessment = terms.category(row.text("assessment"))
+    normal = terms.is_normal(kind) or terms.is_normal(pathology)
+    finding = _finding(row, kind, pathology, assessment)
+    outlines, method = _places(stage, entry, row, exact, normal)
+    if normal and (outlines or finding.pathology == "malignant"):
+        raise RowError("calls the image normal, and also gives a finding")
+    if not normal and not terms.knows_pathology(pathology):
+        stage.warn(f"pathology {quoted(pathology)} is not benign or malignant; it is left unknown")
+    found = not normal and bool(outlines or kind or pathology or row.text("mask"))
+    frame = int(row.number("frame") or 0) if entry.record.header.frames > 1 else 0
+    for outline in (outlines or [None]) if found else ():
+        placed = replace(finding, outline=outline, frame=frame, method=method)
+        stage.add(entry, placed, reader=reader)
+    overall = terms.category(row.text("image_assessment")) or ("" if found else assessment)
+    negative = not found and (key_of(row.text("status")) == "clear" or assessment == "1")
+    density = terms.category(row.text("density"))
+    stage.say(entry, clear=normal or negative, density=density, assessment=overall, reader=reader)
+
+
+def _finding(row: Row, kind: str, pathology: str, assessment: str) -> Finding:
+    finding = terms.labelled(kind, pathology, assessment=assessment)
+    named = {name.removeprefix("mass_"): terms.category(row.text(name)) for name in DESCRIPTORS}
+    for name in row.fields:
+        if name.startswith(DESCRIPTOR_PREFIX):
+            named[name.removeprefix(DESCRIPTOR_PREFIX)] = row.text(name)
+    patient, lesion = row.text("patient_id"), row.text("lesion")
+    return replace(
+        finding,
+        descriptors={**finding.descriptors, **{name: term for name, term in named.items() if term}},
+        basis=terms.basis_of(row.text("basis")) if row.text("basis") else finding.basis,
+        note=row.text("note"),
+        edition=row.text("edition"),
+        lesion=lesion and f"{patient}/{lesion}",  # Lesions are often numbered within a patient.
+    )
+
+
+def _places(
+    stage: Stage, entry: Entry, row: Row, exact: Any, normal: bool
+) -> tuple[Sequence[Outline | None], str]:
+    """From the mask, else the box, else the click; and how they were made."""
+    if row.text("mask"):
+        try:
+            path = stage.finder.find(row.text("mask"), row.table.path.parent, mask=True)
+            outlines, method = read_mask(stage, entry, path)
+            return list(outlines.values()), method
+        except (RowError, ImageError) as error:
+            if isinstance(error, EmptyMask) and normal:
+                return [], ""
+            if isinstance(error, EmptyMask):
+                entry.mask_faults.append(str(error))
+            plain = _plain_place(row, exact)
+            instead = f"its {plain.shape} is used" if plain else "the finding has no place"
+            stage.warn(f"{error}; {instead}")
+            entry.incomplete = True
+    plain = _plain_place(row, exact)
+    return [plain] if plain else [], ""
+
+
+def _plain_place(row: Row, exact: Any) -> Outline | None:
+    box = box_of(row)
+    if box and any(box):  # Some tables fill the box of a normal image with zeros.
+        outline = None if exact is None else _stored(exact)
+        if outline and all(abs(a - b) < 0.01 for a, b in zip(outline.bounds, box, strict=True)):
+            return outline  # Otherwise someone has edited the box since the export.
+        if not box.width and not box.height:
+            return Outline.point(box.x0, box.y0)
+        return (Outline.ellipse if row.text("outline") == Shape.ELLIPSE else Outline.box)(*box)
+    if click := row.numbers(*CLICK):
+        x, y = click
+        radius = row.number("radius")
+        if radius:
+            return Outline.ellipse(x - radius, y - radius, x + radius, y + radius)
+        return Outline.point(x, y)
+    return None
+
+
+def _stored(data: Any) -> Outline:
+    try:
+        return Outline.from_json(data)
+    except (ValueError, TypeError, KeyError, OverflowError) as error:
+        raise RowError(f"its outline in {OUTLINES} is damaged") from error

@@ -1,0 +1,98 @@
+"""The `csv` export, which `manifest` reads again."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from mammoviewer.exchange.columns import DESCRIPTORS
+from mammoviewer.exchange.formats.manifest import DESCRIPTOR_PREFIX, FINDINGS, IMAGES, OUTLINES
+from mammoviewer.exchange.outgoing.dataset import Dataset, Options
+from mammoviewer.exchange.outgoing.pictures import Picture, pictures
+from mammoviewer.exchange.table import write_table
+from mammoviewer.findings.finding import Finding
+from mammoviewer.progress import Progress
+
+_IMAGE_COLUMNS = (
+    *("image", "patient_id", "study", "side", "view", "rows", "columns", "frame", "spacing_mm"),
+    *("column_spacing_mm", "split", "status", "density", "image_assessment", "read_by"),
+)
+FINDING_COLUMNS = (
+    *("image", "x0", "y0", "x1", "y1", "pathology", "finding", "basis", "outline", "frame"),
+    *("assessment", *DESCRIPTORS, "edition", "lesion", "note", "patient_id", "side", "view"),
+    *("split", "read_by", "origin", "method", "saw_model", "finding_id"),
+)
+_DESCRIPTOR_COLUMNS = {name.removeprefix("mass_"): name for name in (*DESCRIPTORS, "assessment")}
+
+
+def write(dataset: Dataset, folder: Path, progress: Progress) -> None:
+    found = pictures(dataset, progress, pixels=dataset.options.images)
+    write_tables(found, folder, dataset.options)
+
+
+def write_tables(found: Iterable[Picture], folder: Path, options: Options) -> None:
+    images, findings, outlines = [], [], {}
+    for picture in found:
+        picture.save(folder / "images")
+        images.append(image_row(picture, options))
+        for finding in picture.findings:
+            key = f"f{len(findings) + 1}"
+            findings.append(images[-1] | finding_row(finding) | {"finding_id": key})
+            if finding.outline:
+                outlines[key] = finding.outline.to_json()
+    write_table(folder / IMAGES, _IMAGE_COLUMNS, images)
+    write_table(folder / FINDINGS, with_descriptors(FINDING_COLUMNS, findings), findings)
+    (folder / OUTLINES).write_text(json.dumps(outlines, separators=(",", ":")), encoding="utf-8")
+
+
+def image_name(picture: Picture, options: Options) -> str:
+    """What leads to the image again: our copy of it, else its file, else its pseudonym."""
+    if options.images:
+        return f"images/{picture.name}.png"
+    return str(picture.case.record.path) if options.identify else picture.name
+
+
+def image_row(picture: Picture, options: Options) -> dict[str, object]:
+    case = picture.case
+    header, reading = case.record.header, case.reading
+    return {
+        "image": image_name(picture, options),
+        "patient_id": case.patient,
+        "study": case.study,
+        "side": header.side,
+        "view": header.view,
+        "rows": header.rows,
+        "columns": header.columns,
+        "frame": picture.frame,
+        "spacing_mm": header.spacing and header.spacing.row,
+        "column_spacing_mm": header.spacing and header.spacing.column,
+        "split": case.split,
+        "status": reading.status.value,
+        "density": reading.summary.density,
+        "image_assessment": reading.summary.assessment,
+        "read_by": reading.reader.name,
+    }
+
+
+def finding_row(finding: Finding) -> dict[str, object]:
+    row: dict[str, object] = {
+        _DESCRIPTOR_COLUMNS.get(name, DESCRIPTOR_PREFIX + name): term
+        for name, term in finding.descriptors.items()
+    }
+    if finding.outline:
+        row |= finding.outline.bounds._asdict() | {"outline": finding.outline.shape.value}
+    return row | {
+        "pathology": finding.pathology.value,
+        "finding": finding.kind.value,
+        "basis": finding.basis.value,
+        "edition": finding.edition,
+        "lesion": finding.lesion,
+        "note": finding.note,
+        "origin": finding.origin.value,
+        "method": finding.method,
+        "saw_model": int(finding.saw_model),
+    }
+
+
+def with_descriptors(columns: Iterable[str], rows: Iterable[Mapping[str, object]]) -> list[str]:
+    further = {name for row in rows for name in row if name.startswith(DESCRIPTOR_PREFIX)}
+    return [*columns, *sorted(further)]

@@ -1,0 +1,1 @@
+"""From other people's files to the project: recognise, stage, then store."""

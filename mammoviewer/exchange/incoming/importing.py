@@ -1,0 +1,126 @@
+"""An import from end to end: read everything first, then store it at once."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+from mammoviewer.errors import UserError
+from mammoviewer.exchange.finder import IMAGE_SUFFIXES, Finder, in_mask_folder
+from mammoviewer.exchange.incoming.recognise import IMPORTERS, Importer, importer_of, truth_files
+from mammoviewer.exchange.incoming.stage import DEFAULTS, Options, Stage, Staged
+from mammoviewer.exchange.incoming.store import Outcome, store
+from mammoviewer.exchange.text import FormatError, read_json
+from mammoviewer.imaging.errors import DicomObject, NotAnImage
+from mammoviewer.progress import Progress, portion, silent
+from mammoviewer.project.backups import back_up_if_due
+from mammoviewer.project.store import Project
+
+GENERAL_READER = "Imported truth"
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
+
+
+def import_source(
+    source: Path, project: Path, options: Options = DEFAULTS, progress: Progress = silent
+) -> tuple[Staged, Outcome]:
+    staged = stage_source(source, project, options, portion(progress, 0, 0.9))
+    return staged, store_staged(staged, project, portion(progress, 0.9, 1))
+
+
+def stage_source(
+    source: Path, project: Path, options: Options = DEFAULTS, progress: Progress = silent
+) -> Staged:
+    """Read a folder or a file. The project need not exist, and is not changed."""
+    if not source.exists():
+        raise FormatError(f"{source}: does not exist")
+    if options.images and not options.images.is_dir():
+        raise FormatError(f"{options.images}: is not a folder")
+    with opened_if_there(project) as existing:
+        stage = Stage(source, existing, options, progress)
+        source = stage.staged.source
+        if source.is_dir():
+            _folder(stage, Finder([source], progress=progress).files)
+        elif importer := IMPORTERS.get(options.format) or _importer_of_file(source):
+            _truth(stage, importer, [source])
+        else:
+            _images(stage, [source], alone=True)
+    return stage.staged
+
+
+def store_staged(staged: Staged, project: Path, progress: Progress = silent) -> Outcome:
+    """All or nothing: after a failure or a cancel, a new project is not left behind either."""
+    if not staged.entries:
+        more = f" (and {len(staged.unused) - 1:,} more)" if len(staged.unused) > 1 else ""
+        cause = f"{staged.unused[0]}{more}" if staged.unused else "it names or holds no image"
+        raise UserError(f"{staged.source}: nothing could be imported: {cause}")
+    existed = project.exists()
+    back_up_if_due(project)
+    opened = Project(project, create=True)
+    try:
+        with opened:
+            return store(staged, opened, progress)
+    except BaseException:
+        if not existed:
+            project.unlink(missing_ok=True)
+        raise
+
+
+def opened_if_there(project: Path) -> AbstractContextManager[Project | None]:
+    return Project(project) if project.is_file() and project.stat().st_size else nullcontext()
+
+
+def _importer_of_file(path: Path) -> Importer | None:
+    importer = importer_of(path)
+    if importer is None and path.suffix.lower() == ".json":
+        read_json(path)
+        raise FormatError(f"{path}: is neither a COCO nor a labelme file")
+    if importer is None and path.suffix.lower() in TABLE_SUFFIXES:
+        return IMPORTERS["manifest"]
+    return importer
+
+
+def _folder(stage: Stage, files: list[Path]) -> None:
+    found = truth_files(files)
+    wanted = stage.options.format
+    if wanted in IMPORTERS and wanted != "masks" and IMPORTERS[wanted] not in found:
+        raise FormatError(f"{stage.folder}: holds no {IMPORTERS[wanted].title} file")
+    chosen = None if wanted == "images" else IMPORTERS.get(wanted) or next(iter(found), None)
+    if chosen:
+        _truth(stage, chosen, found.get(chosen, files))
+    for importer, claimed in found.items():
+        left = [file for file in claimed if file not in stage.consumed]
+        if left and importer is not chosen:
+            stage.note(f"{left[0].name} ({importer.title}) was not imported; import it on its own")
+        stage.consumed.update(claimed)
+    rest = [file for file in files if file not in stage.consumed and ".mvproj" not in file.name]
+    if chosen:
+        rest = [file for file in rest if not in_mask_folder(file.relative_to(stage.folder))]
+    _images(stage, rest)
+
+
+def _truth(stage: Stage, importer: Importer, files: Sequence[Path]) -> None:
+    staged = stage.staged
+    staged.title = importer.title
+    staged.reader = stage.options.reader or importer.reader or GENERAL_READER
+    staged.apart = not (stage.options.reader or importer.reader)
+    importer.module.read(files, stage)
+
+
+def _images(stage: Stage, files: Sequence[Path], *, alone: bool = False) -> None:
+    objects = []
+    for file in stage.each(files, "images"):
+        with stage.row(file.name):
+            try:
+                stage.image(file)
+            except DicomObject:
+                objects.append(file)
+            except NotAnImage:
+                if alone or file.suffix.lower() in IMAGE_SUFFIXES:
+                    raise
+    if objects:
+        _dicom_objects(stage, objects)
+
+
+def _dicom_objects(stage: Stage, files: Sequence[Path]) -> None:
+    for file in files:
+        with stage.row(file.name):
+            stage.warn("is a DICOM object, not an image")

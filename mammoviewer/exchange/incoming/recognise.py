@@ -1,0 +1,61 @@
+"""Which format a file or a folder is in."""
+
+import importlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+
+from mammoviewer.errors import UserError
+
+
+@dataclass(frozen=True)
+class Importer:
+    """Its module has `claims(path, start) -> bool`, where `start` is the file's first bytes,
+    and `read(files, stage)`."""
+
+    name: str
+    title: str
+    reader: str = ""
+    """A published data set has its own reader. Any other format gets the general one."""
+
+    @property
+    def module(self) -> ModuleType:
+        return importlib.import_module(f"mammoviewer.exchange.formats.{self.name}")
+
+
+# In a folder that holds several, the earliest is imported.
+IMPORTERS = {
+    importer.name: importer
+    for importer in (
+        Importer("mias", "mini-MIAS", "mini-MIAS"),
+        Importer("manifest", "Table"),
+    )
+}
+_START = 65536
+_TEXT_SUFFIXES = frozenset(
+    ("", ".txt", ".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".json", ".xml", ".md")
+) | {".overlay", ".ics"}
+
+
+def importer_of(path: Path) -> Importer | None:
+    """The format that claims this file, if any."""
+    if path.suffix.lower() not in _TEXT_SUFFIXES or not path.is_file():
+        return None
+    try:
+        with path.open("rb") as file:
+            start = file.read(_START)
+        if start[128:132] == b"DICM":
+            return None
+        return next((each for each in IMPORTERS.values() if each.module.claims(path, start)), None)
+    except (OSError, UserError):
+        return None
+
+
+def truth_files(files: Sequence[Path]) -> dict[Importer, list[Path]]:
+    """The files that some format claims, in the order of `IMPORTERS`."""
+    found: dict[Importer, list[Path]] = {importer: [] for importer in IMPORTERS.values()}
+    for file in files:
+        if importer := importer_of(file):
+            found[importer].append(file)
+    return {importer: claimed for importer, claimed in found.items() if claimed}

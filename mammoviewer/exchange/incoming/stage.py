@@ -1,0 +1,269 @@
+"""What an import will add, gathered before the project is touched."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from mammoviewer.errors import UserError
+from mammoviewer.exchange.finder import Finder, absolute
+from mammoviewer.exchange.pseudonyms import IMAGE_NAME
+from mammoviewer.exchange.text import RowError
+from mammoviewer.findings.finding import Finding, Origin
+from mammoviewer.findings.reading import Summary
+from mammoviewer.imaging.errors import ImageError
+from mammoviewer.imaging.header import Spacing, SpacingBasis
+from mammoviewer.imaging.read import digest_of
+from mammoviewer.progress import Progress, silent
+from mammoviewer.project.database import StoreError
+from mammoviewer.project.images import ImageRecord
+from mammoviewer.project.store import Project
+
+MAX_COORDINATE = 1_000_000
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Options:
+    format: str = ""
+    """Recognised if empty."""
+    images: Path | None = None
+    """Where else to look for the images that the source names."""
+    reader: str = ""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """For a table: the column of each field, over the guessed one. Empty leaves a field out."""
+    resample_masks: bool = False
+    empty_is_clear: bool = False
+    """An empty mask, or an image listed with no shape, means that it was read and is clear."""
+
+
+DEFAULTS = Options()
+
+
+@dataclass(frozen=True)
+class Unused:
+    """Something in the source that could not be used, wholly or in part."""
+
+    place: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.cause}" if self.place else self.cause
+
+
+@dataclass
+class Said:
+    """What one source says of one image."""
+
+    findings: dict[str, Finding] = field(default_factory=dict)
+    summary: Summary = field(default_factory=Summary)
+
+
+@dataclass
+class Entry:
+    """One file, and all that is to be stored with it."""
+
+    record: ImageRecord
+    corrections: dict[str, Any] = field(default_factory=dict)
+    """Fields of the header."""
+    split: str = ""
+    said: dict[tuple[str, str], Said] = field(default_factory=dict)
+    """By the reader's name, which is empty for the import's own reader, and source."""
+    mask_faults: list[str] = field(default_factory=list)
+    records: dict[tuple[str, str], Any] = field(default_factory=dict)
+    """Documents for `project.records`, by kind and key."""
+    incomplete: bool = False
+    """A row about this image could not be used."""
+
+    def corrected(self, record: ImageRecord) -> ImageRecord:
+        header, corrections = record.header, dict(self.corrections)
+        if header.spacing and header.spacing.basis is SpacingBasis.USER:
+            corrections.pop("spacing", None)
+        header = replace(header, **corrections) if corrections else header
+        return replace(record, header=header, split=self.split or record.split)
+
+
+@dataclass
+class Staged:
+    source: Path
+    title: str = "Images"
+    """The format, in words."""
+    reader: str = ""
+    apart: bool = False
+    """Where `reader` already says something else of these images, use a new reader."""
+    entries: dict[Path, Entry] = field(default_factory=dict)
+    unused: list[Unused] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class Stage:
+    """What an importer works with: it finds images, and takes what is said of them."""
+
+    def __init__(
+        self,
+        source: Path,
+        project: Project | None,
+        options: Options = DEFAULTS,
+        progress: Progress = silent,
+    ) -> None:
+        source = absolute(source)
+        self.staged = Staged(source)
+        self.options, self.progress, self._project = options, progress, project
+        self.folder = source if source.is_dir() else source.parent
+        folders = [options.images, self.folder] if options.images else [self.folder]
+        self.finder = Finder(folders, self._project_paths(), progress)
+        self.source = str(source)
+        """Importing the same source again replaces what it said before."""
+        self.consumed: set[Path] = set()
+        """Masks, crops and truth files, which are not to be added as images."""
+        self._place = ""
+        self._touched: list[Entry] = []
+        self._by_uid: dict[str, list[Entry]] = {}
+
+    def each(self, items: Sequence[Item], what: str) -> Iterator[Item]:
+        for index, item in enumerate(items):
+            self.progress(index / len(items), f"Reading {what}: {index + 1:,} of {len(items):,}")
+            yield item
+
+    @contextmanager
+    def row(self, place: str) -> Iterator[None]:
+        """A UserError in the block costs only this row, and is listed with its place."""
+        outer, self._place, self._touched = self._place, place, []
+        try:
+            yield
+        except StoreError:
+            raise
+        except UserError as error:
+            self.warn(str(error))
+            for entry in self._touched:
+                entry.incomplete = True
+        finally:
+            self._place = outer
+
+    def warn(self, cause: str) -> None:
+        named = self._place and cause.partition(": ")[0].endswith(self._place)
+        self.staged.unused.append(Unused("" if named else self._place, cause))
+
+    def note(self, text: str) -> None:
+        if text not in self.staged.notes:
+            self.staged.notes.append(text)
+
+    def image(self, path: Path) -> Entry:
+        """Stage an image file. Raises ImageError."""
+        path = absolute(path)
+        if path not in self.staged.entries:
+            known = self._project.images.at(path) if self._project else []
+            record = next((record for record in known if record.in_place()), None)
+            self._enter(record or ImageRecord.of_file(path))
+        self._touched.append(self.staged.entries[path])
+        return self.staged.entries[path]
+
+    def named(self, given: str, base: Path | None = None) -> Entry:
+        """The image that a source means by a path, a name, or the name that an export gave it."""
+        try:
+            return self.image(self.finder.find(given, base))
+        except RowError:
+            match = IMAGE_NAME.search(given)
+            if match is None or (entry := self._by_content(match[1])) is None:
+                raise
+            self._touched.append(entry)
+            return entry
+
+    def with_uid(self, instance_uid: str) -> list[Entry]:
+        """The images of this SOP Instance UID, among the staged ones and in the project."""
+        if self._project and instance_uid:
+            for record in self._project.images.where("instance_uid = ?", instance_uid):
+                self._enter(record)
+        found = self._by_uid.get(instance_uid, []) if instance_uid else []
+        return list({entry.record.digest: entry for entry in found}.values())
+
+    def correct(
+        self, entry: Entry, *, split: str = "", spacing_mm: Sequence[float] = (), **header: Any
+    ) -> None:
+        """Overrule fields of the image's header. Empty values change nothing."""
+        if spacing_mm:
+            if not all(0.001 <= length <= 5 for length in spacing_mm):
+                raise RowError(f"a pixel size of {spacing_mm[0]:g} mm cannot be right")
+            if entry.record.header.spacing is None or not entry.record.header.dicom:
+                header["spacing"] = Spacing(spacing_mm[0], spacing_mm[-1], SpacingBasis.MANIFEST)
+        for name, value in header.items():
+            if value and entry.corrections.setdefault(name, value) != value:
+                self.warn(
+                    f"its {name.replace('_', ' ')} differs from an earlier row's, which stays"
+                )
+        if split and entry.split not in ("", split):
+            self.warn(f"its image is already in the {entry.split} split, and stays there")
+        entry.split = entry.split or split
+
+    def add(self, entry: Entry, finding: Finding, *, reader: str = "", keep: bool = False) -> None:
+        """The finding gets an id from its place, so that a second import knows it again.
+
+        With `keep` it stays as it is, and its id must be the same each time.
+        """
+        if finding.outline and max(map(abs, finding.outline.bounds)) > MAX_COORDINATE:
+            raise RowError("its coordinates are far outside any image")
+        if finding.frame not in entry.record.header.frame_order:
+            raise RowError(f"{entry.record.name} has no frame {finding.frame}")
+        findings = self._said(entry, reader).findings
+        if keep:
+            findings[finding.id] = finding
+            return
+        place = json.dumps([finding.outline and finding.outline.to_json(), finding.frame])
+        key = stem = hashlib.sha256(f"{place}{finding.kind}".encode()).hexdigest()[:24]
+        if key in findings:
+            key = f"{stem}-{len(findings)}"
+        method = finding.method or self.staged.title
+        findings[key] = replace(finding, id=key, origin=Origin.IMPORTED, method=method)
+
+    def say(
+        self,
+        entry: Entry,
+        *,
+        clear: bool = False,
+        density: str = "",
+        assessment: str = "",
+        reader: str = "",
+    ) -> None:
+        """What holds for the image as a whole. Without `clear` or a finding it stays unread."""
+        if clear or density or assessment:
+            said = self._said(entry, reader)
+            said.summary = Summary(
+                clear=clear or said.summary.clear,
+                density=said.summary.density or density,
+                assessment=said.summary.assessment or assessment,
+            )
+
+    def _said(self, entry: Entry, reader: str) -> Said:
+        return entry.said.setdefault((reader, self.source), Said())
+
+    def _enter(self, record: ImageRecord) -> Entry:
+        known = self.staged.entries.get(record.path)
+        if known is None:
+            known = self.staged.entries[record.path] = Entry(record)
+            self._by_uid.setdefault(record.header.instance_uid, []).append(known)
+        return known
+
+    def _project_paths(self) -> Iterator[Path]:
+        if self._project:
+            yield from (record.path for record in self._project.images.all())
+
+    def _by_content(self, start: str) -> Entry | None:
+        if self._project:
+            for record in self._project.images.where("digest BETWEEN ? AND ?", start, start + "g"):
+                return self._enter(record)
+        return self.image(self._digests[start]) if start in self._digests else None
+
+    @cached_property
+    def _digests(self) -> dict[str, Path]:
+        files = Finder([self.options.images]).files if self.options.images else []
+        digests = {}
+        for file in self.each(files, "images to match by content"):
+            try:
+                digests[digest_of(file)[:16]] = file
+            except ImageError:
+                continue
+        return digests

@@ -1,0 +1,190 @@
+"""Storing what was staged, in one transaction."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from itertools import count
+from typing import Any
+
+from mammoviewer.exchange.incoming.stage import Entry, Said, Staged
+from mammoviewer.exchange.text import counted
+from mammoviewer.findings.reading import Edit, Reader, Reading, Role, Summary
+from mammoviewer.progress import Progress, silent
+from mammoviewer.project.problems import Problem
+from mammoviewer.project.store import Project
+
+_MEMO = "imported"
+"""For each image and reader: {source: {finding id or "summary": fingerprint}}. With it a second
+import changes only what the source has changed, and leaves a curator's corrections alone."""
+Memo = dict[str, dict[str, str]]
+
+
+@dataclass
+class Outcome:
+    images: int = 0
+    new_images: int = 0
+    findings: int = 0
+    new_findings: int = 0
+    changed_findings: int = 0
+    removed_findings: int = 0
+    clear: int = 0
+    readers: list[str] = field(default_factory=list)
+    image_ids: list[int] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        parts = [f"{counted(self.images, 'image')} ({self.new_images:,} new)"]
+        if self.findings or self.removed_findings:
+            changes = [f"{self.new_findings:,} new"]
+            changes += [f"{self.changed_findings:,} changed"] * bool(self.changed_findings)
+            changes += [f"{self.removed_findings:,} removed"] * bool(self.removed_findings)
+            parts.append(f"{counted(self.findings, 'finding')} ({', '.join(changes)})")
+        if self.clear:
+            parts.append(f"{self.clear:,} read as clear")
+        return ", ".join(parts) + (f"; reader: {', '.join(self.readers)}" if self.readers else "")
+
+
+def foresee(staged: Staged, project: Project | None, progress: Progress = silent) -> Outcome:
+    """What `store` would do, without writing."""
+    return _Storing(staged, project, write=False).run(progress)
+
+
+def store(staged: Staged, project: Project, progress: Progress = silent) -> Outcome:
+    with project.transaction():
+        return _Storing(staged, project, write=True).run(progress)
+
+
+class _Storing:
+    def __init__(self, staged: Staged, project: Project | None, *, write: bool) -> None:
+        self._staged, self._project = staged, project
+        self._target = project if write else None
+        readers = project.readers.all() if project else []
+        self._readers = {r.name: r for r in readers if r.role is Role.TRUTH}
+        self._outcome = Outcome()
+        self._copies: dict[str, list[Entry]] = {}
+        for entry in staged.entries.values():
+            self._copies.setdefault(entry.record.digest, []).append(entry)
+
+    def run(self, progress: Progress) -> Outcome:
+        own = self._own_reader()
+        for index, copies in enumerate(self._copies.values()):
+            progress(index / len(self._copies), "Storing" if self._target else "Comparing")
+            image_id = self._image(copies)
+            incomplete = any(entry.incomplete for entry in copies)
+            for (name, source), said in _merged(copies).items():
+                self._reading(image_id, name or own, source, said, incomplete)
+        progress(1, "Storing" if self._target else "Comparing")
+        return self._outcome
+
+    def _own_reader(self) -> str:
+        """Two raters' files, imported one after the other, must not become one reading."""
+        base = self._staged.reader
+        names = (f"{base} {number}" if number > 1 else base for number in count(1))
+        return next(name for name in names if not (self._staged.apart and self._disputes(name)))
+
+    def _disputes(self, name: str) -> bool:
+        if self._project is None or name not in self._readers:
+            return False
+        for digest, copies in self._copies.items():
+            known = self._project.images.by_digest(digest)
+            memo = self._memo(known.id, name) if known else {}
+            for (reader, source), said in _merged(copies).items():
+                fresh = memo and not reader and _key(source) not in memo
+                if fresh and _fingerprints(said) not in memo.values():
+                    return True
+        return False
+
+    def _image(self, copies: list[Entry]) -> int:
+        first = copies[0]
+        known = self._project.images.by_digest(first.record.digest) if self._project else None
+        self._outcome.images += 1
+        self._outcome.new_images += known is None
+        if self._target is None:
+            return known.id if known else 0
+        stored = [self._target.images.add(e.corrected(e.record)) for e in copies][0]  # noqa: RUF015
+        if stored.path == first.record.path or not stored.split:
+            corrected = first.corrected(stored)
+            if corrected != stored:
+                self._target.images.update(corrected)
+        for entry in copies:
+            for fault in entry.mask_faults:
+                self._target.problems.add(Problem(stored.id, "mask", fault))
+            for (kind, key), data in entry.records.items():
+                self._target.records.put(kind, f"{stored.id}/{key}", data, image_id=stored.id)
+        self._outcome.image_ids.append(stored.id)
+        return stored.id
+
+    def _reading(self, image_id: int, name: str, source: str, said: Said, incomplete: bool) -> None:
+        memo, now = self._memo(image_id, name), _fingerprints(said)
+        own = memo.pop(_key(source), {})
+        others = {key: mark for marks in memo.values() for key, mark in marks.items()}
+        before = others | own
+        put = tuple(f for key, f in said.findings.items() if before.get(key) != now[key])
+        # A row that failed this time says nothing about the finding that it gave last time.
+        gone = () if incomplete else tuple(own.keys() - now.keys() - others.keys())
+        outcome = self._outcome
+        outcome.findings += len(said.findings)
+        outcome.new_findings += sum(finding.id not in before for finding in put)
+        outcome.changed_findings += sum(finding.id in before for finding in put)
+        outcome.removed_findings += len(gone)
+        outcome.clear += said.summary.clear and not said.findings
+        if name not in outcome.readers:
+            outcome.readers.append(name)
+        if self._target is None or now == own:
+            return
+        if name not in self._readers:
+            self._readers[name] = self._target.readers.ensure(name, Role.TRUTH)
+        reader = self._readers[name]
+        if put or gone or before.get("summary") != now["summary"]:
+            reading = self._target.readings.get(image_id, reader)
+            summary = _summary(reading, said, incomplete, shared=bool(memo))
+            edit = Edit("Import", put, gone, summary if summary != reading.summary else None)
+            self._target.readings.apply(reading, edit)
+        memo[_key(source)] = own | now if incomplete else now
+        self._target.records.put(_MEMO, _memo_key(image_id, reader), memo, image_id=image_id)
+
+    def _memo(self, image_id: int, name: str) -> Memo:
+        if self._project is None or name not in self._readers:
+            return {}
+        return self._project.records.get(_MEMO, _memo_key(image_id, self._readers[name]), {})
+
+
+def _merged(copies: list[Entry]) -> Mapping[tuple[str, str], Said]:
+    """Files with the same bytes are one image, so what is said of each is said of it."""
+    merged: dict[tuple[str, str], Said] = {}
+    for entry in copies:
+        for key, said in entry.said.items():
+            first = merged.setdefault(key, said)
+            if first is not said:
+                findings = dict(first.findings)
+                for name, finding in said.findings.items():
+                    if findings.setdefault(name, finding) != finding:
+                        name = f"{name}-{len(findings)}"
+                        findings[name] = replace(finding, id=name)
+                merged[key] = Said(findings, first.summary)
+    return merged
+
+
+def _summary(reading: Reading, said: Said, incomplete: bool, *, shared: bool) -> Summary:
+    old, new = reading.summary, said.summary
+    clear = (new.clear or (shared and old.clear)) and not (said.findings or incomplete)
+    return replace(
+        old,
+        clear=clear,
+        finished=bool(clear or said.findings or (shared and old.finished)) and not incomplete,
+        density=new.density or old.density,
+        assessment=new.assessment or old.assessment,
+    )
+
+
+def _fingerprints(said: Said) -> dict[str, str]:
+    marks = {key: _key(finding.to_json()) for key, finding in said.findings.items()}
+    return marks | {"summary": _key(asdict(said.summary))}
+
+
+def _key(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _memo_key(image_id: int, reader: Reader) -> str:
+    return f"{image_id}/{reader.id}"

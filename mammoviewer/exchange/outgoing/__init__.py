@@ -1,0 +1,1 @@
+"""From the project to a data set: choose, pseudonymise, split, then write."""

@@ -1,0 +1,161 @@
+"""What an export holds: the chosen readings, under the names that may leave."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from mammoviewer.errors import UserError
+from mammoviewer.exchange.formats.mias import FILM
+from mammoviewer.exchange.outgoing.splits import split_by_patient
+from mammoviewer.exchange.pseudonyms import Pseudonyms, scrubbed
+from mammoviewer.exchange.text import counted
+from mammoviewer.findings.finding import Finding
+from mammoviewer.findings.reading import Reading, Status
+from mammoviewer.progress import Progress, silent
+from mammoviewer.project.images import ImageRecord
+from mammoviewer.project.store import Project
+
+
+@dataclass(frozen=True)
+class Options:
+    format: str = "csv"
+    reader: str = ""
+    """A name or an id. Without one: the consensus, or else an image's only reading."""
+    images: bool = False
+    identify: bool = False
+    """Keep file names and patient ids."""
+    notes: bool = False
+    """Keep findings' notes, which are free text and may name anyone."""
+    splits: tuple[float, ...] = ()
+    """Shares of train and test, or of train, validation and test. Empty keeps the project's."""
+    seed: int = 0
+    overwrite: bool = False
+    image_ids: tuple[int, ...] | None = None
+    """Only these images."""
+
+
+@dataclass(frozen=True)
+class Case:
+    record: ImageRecord
+    reading: Reading
+    """As it may leave."""
+    name: str
+    """Unique in the export, and safe as the stem of a file."""
+    patient: str
+    study: str
+    split: str
+
+
+@dataclass
+class Dataset:
+    project: Path
+    options: Options
+    cases: list[Case]
+    """Each has findings or was read as clear."""
+    unread: int = 0
+    left_out: dict[str, str] = field(default_factory=dict)
+    """By the case's name: why it is not in the export."""
+
+    def __str__(self) -> str:
+        cases = self.written
+        findings = sum(len(case.reading.findings) for case in cases)
+        absent = [f"{self.unread:,} unread"] * bool(self.unread)
+        absent += [f"{len(self.left_out):,} left out"] * bool(self.left_out)
+        rest = f" (without {' and '.join(absent)})" if absent else ""
+        return f"{counted(len(cases), 'image')} with {counted(findings, 'finding')}{rest}"
+
+    def leave_out(self, case: Case, cause: str) -> None:
+        """`cause` goes into the data sheet, so it holds no path or identity."""
+        self.left_out[case.name] = cause
+
+    @property
+    def written(self) -> list[Case]:
+        return [case for case in self.cases if case.name not in self.left_out]
+
+    def each(self, progress: Progress) -> Iterator[Case]:
+        cases = self.written
+        for index, case in enumerate(cases):
+            progress(index / len(cases), f"Writing image {index + 1:,} of {len(cases):,}")
+            yield case
+
+
+def gather(
+    project: Project, options: Options, *, keeps_patient: bool, progress: Progress = silent
+) -> Dataset:
+    """`keeps_patient` is for DICOM objects, which go back to the archive with all their text."""
+    reader = project.readers.named(options.reader) if options.reader else None
+    chosen = options.image_ids
+    records = project.images.all() if chosen is None else project.images.many(chosen)
+    pseudonyms, names = Pseudonyms(project), set[str]()
+    dataset = Dataset(project.path, options, [])
+    for index, record in enumerate(records):
+        progress(index / len(records), "Reading the project")
+        readings = project.readings.reference(record.id, reader)
+        readings = [reading for reading in readings if reading.status is not Status.UNREAD]
+        if len(readings) > 1:
+            who = " and ".join(reading.reader.name for reading in readings)
+            raise UserError(
+                f"{project.path}: {record.name} was read by {who} and has no consensus; "
+                "choose a reader (--reader NAME)"
+            )
+        if not readings:
+            dataset.unread += 1
+            continue
+        reading, header = readings[0], record.header
+        patient, study = header.patient_id, header.study_uid
+        if not options.identify:
+            patient, study = pseudonyms.patient(record), pseudonyms.study(record)
+        if not keeps_patient:
+            reading = _leaving(reading, record, options, pseudonyms)
+        name = _name(record, options.identify, names)
+        dataset.cases.append(Case(record, reading, name, patient, study, record.split))
+    if not dataset.cases:
+        who = f" by {reader.name}" if reader else ""
+        raise UserError(f"{project.path}: no image has been read{who}; there is nothing to export")
+    if options.splits:
+        dataset.cases = _split(dataset.cases, options)
+    return dataset
+
+
+def _name(record: ImageRecord, identify: bool, taken: set[str]) -> str:
+    stem, name = record.path.stem, Pseudonyms.image(record)
+    # A mini-MIAS film's name is its number in a public catalogue.
+    if identify or FILM.fullmatch(stem):
+        name = f"{stem}-{name}" if stem.casefold() in taken else stem
+    taken.add(name.casefold())
+    return name
+
+
+def _leaving(
+    reading: Reading, record: ImageRecord, options: Options, pseudonyms: Pseudonyms
+) -> Reading:
+    def cleaned(finding: Finding) -> Finding:
+        note = finding.note if options.notes else ""
+        if options.identify:
+            return replace(finding, note=note)
+        return replace(
+            finding,
+            note=scrubbed(note, record),
+            method=scrubbed(finding.method, record),
+            descriptors={key: scrubbed(term, record) for key, term in finding.descriptors.items()},
+            lesion=pseudonyms.of("lesion", finding.lesion),
+        )
+
+    name = reading.reader.name if options.identify else scrubbed(reading.reader.name, record)
+    reader = replace(reading.reader, name=name)
+    return replace(reading, reader=reader, findings=tuple(map(cleaned, reading.findings)))
+
+
+def _split(cases: Sequence[Case], options: Options) -> list[Case]:
+    patients = [case.record.header.patient_id or case.record.digest for case in cases]
+    labels = [gravest(case.reading) for case in cases]
+    splits = split_by_patient(patients, labels, options.splits, options.seed)
+    return [replace(case, split=split) for case, split in zip(cases, splits, strict=True)]
+
+
+GRAVITY = ("clear", "unknown", "benign", "malignant")
+
+
+def gravest(reading: Reading) -> int:
+    """An index into GRAVITY."""
+    return max((GRAVITY.index(finding.pathology) for finding in reading.findings), default=0)

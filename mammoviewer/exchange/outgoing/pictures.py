@@ -1,0 +1,50 @@
+"""The flat pictures of an export: one for an image, or one for each marked frame of a stack."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from mammoviewer.exchange.outgoing.dataset import Case, Dataset
+from mammoviewer.exchange.pixels import blanked, write_png
+from mammoviewer.findings.finding import Finding
+from mammoviewer.imaging.errors import ImageError
+from mammoviewer.progress import Progress
+
+
+@dataclass(frozen=True)
+class Picture:
+    case: Case
+    frame: int
+    name: str
+    findings: tuple[Finding, ...]
+    pixels: NDArray[Any] | None = None
+
+    def save(self, folder: Path) -> None:
+        if self.pixels is not None:
+            write_png(folder / f"{self.name}.png", self.pixels)
+
+
+def pictures(
+    dataset: Dataset, progress: Progress, *, pixels: bool, placed: bool = False
+) -> Iterator[Picture]:
+    """`placed` is for formats in which an image without a shape reads as a negative."""
+    for case in dataset.each(progress):
+        findings, header = case.reading.findings, case.record.header
+        if placed and any(finding.outline is None for finding in findings):
+            dataset.leave_out(case, "it has a finding without a place, and would look free of it")
+            continue
+        middle = header.frame_order[header.frames // 2]
+        frames = sorted({finding.frame for finding in findings}) or [middle]
+        try:
+            file = case.record.open() if pixels else None
+            decoded = {frame: blanked(file.frame(frame)) for frame in frames} if file else {}
+        except ImageError:
+            dataset.leave_out(case, "its file is missing, has changed or cannot be read")
+            continue
+        for frame in frames:
+            name = case.name if header.frames == 1 else f"{case.name}-frame{frame:03}"
+            own = tuple(finding for finding in findings if finding.frame == frame)
+            yield Picture(case, frame, name, own, decoded.get(frame))

@@ -1,0 +1,57 @@
+"""Names that keep a patient's images together without saying whose they are."""
+
+import hmac
+import re
+import secrets
+
+from mammoviewer.project.database import StoreError
+from mammoviewer.project.images import ImageRecord
+from mammoviewer.project.store import Project
+
+IMAGE_NAME = re.compile(r"img-([0-9a-f]{16})")
+
+
+class Pseudonyms:
+    """Keyed with a secret that never leaves the project, so hashing guessed ids finds nothing."""
+
+    def __init__(self, project: Project) -> None:
+        self._secret = bytes.fromhex(project.records.get("secret", "pseudonyms") or _new(project))
+
+    def patient(self, record: ImageRecord) -> str:
+        """Empty if the image has no patient id."""
+        return self.of("pat", record.header.patient_id)
+
+    def study(self, record: ImageRecord) -> str:
+        return self.of("study", record.header.study_uid)
+
+    @staticmethod
+    def image(record: ImageRecord) -> str:
+        """From the file's content, so that whoever has the file can match it, and nobody else."""
+        return f"img-{record.digest[:16]}"
+
+    def of(self, kind: str, value: str) -> str:
+        code = hmac.digest(self._secret, f"{kind}:{value}".encode(errors="replace"), "sha256")
+        return f"{kind}-{code.hex()[:12]}" if value else ""
+
+
+def scrubbed(text: str, record: ImageRecord) -> str:
+    """Free text without this image's patient id, name and file."""
+    if not text:
+        return text
+    header = record.header
+    words = {str(record.path), record.path.stem, header.patient_id, *header.patient_name.split()}
+    found = [word for word in words if len(word) > 2 and word.casefold() in text.casefold()]
+    for word in sorted(found, key=len, reverse=True):
+        text = re.sub(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", "[removed]", text, flags=re.I)
+    return text
+
+
+def _new(project: Project) -> str:
+    secret = secrets.token_hex(32)
+    try:
+        with project.transaction():
+            secret = project.records.get("secret", "pseudonyms", secret)
+            project.records.put("secret", "pseudonyms", secret)
+    except StoreError:
+        pass  # A read-only project still exports; its pseudonyms then differ each time.
+    return secret

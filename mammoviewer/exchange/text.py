@@ -1,0 +1,59 @@
+"""Text and JSON files from other people, with a limit on their size."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from mammoviewer.errors import UserError
+
+MAX_BYTES = 500_000_000
+
+
+class FormatError(UserError):
+    """A file cannot be used at all. The text names it."""
+
+
+class RowError(UserError):
+    """One row or shape cannot be used, and the rest can. The text is the cause alone."""
+
+
+def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
+    try:
+        if not path.is_file():
+            raise FormatError(f"{path}: {'is not a file' if path.exists() else 'does not exist'}")
+        if path.stat().st_size > limit:
+            raise FormatError(f"{path}: is too large: the limit is {limit // 10**6} MB")
+        data = path.read_bytes()
+    except OSError as error:
+        raise FormatError(f"{path}: cannot be read: {error.strerror}") from error
+    if not data:
+        raise FormatError(f"{path}: is empty")
+    return data
+
+
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    try:
+        return read_bytes(path, limit).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise FormatError(
+            f"{path}: is not UTF-8 text; save it as UTF-8 (in a spreadsheet, as CSV UTF-8 or xlsx)"
+        ) from error
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except ValueError as error:
+        raise FormatError(f"{path}: is not valid JSON: {error}") from error
+    except RecursionError as error:
+        raise FormatError(f"{path}: is nested too deeply") from error
+
+
+def quoted(value: object) -> str:
+    """A user's value as part of a one-line message."""
+    text = " ".join(str(value).split())
+    return f'"{text}"' if len(text) <= 120 else f'"{text[:60]}…{text[-59:]}"'
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

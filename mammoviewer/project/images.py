@@ -116,6 +116,10 @@ class Images:
     def remove(self, image_id: int) -> None:
         """Forget an image and all that was said of it. `purge.py` also wipes the traces."""
         with self._db.changing(image_id):
+            for (twin,) in self._db.run(
+                "SELECT image_id FROM problems WHERE other_id = ?", (image_id,)
+            ):
+                self._db.changed(twin)
             self._db.run("DELETE FROM images WHERE id = ?", (image_id,))
 
     def copies(self) -> list[Copy]:

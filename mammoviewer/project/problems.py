@@ -1,7 +1,7 @@
 """What the audit, or an import, has found wrong with images."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 
 from mammoviewer.project.database import Database
 
@@ -13,6 +13,8 @@ class Problem:
     text: str
     reader_id: str = ""
     finding_id: str = ""
+    other_id: int | None = field(default=None, compare=False)
+    """Another image that the text names. The problem goes when that image goes."""
 
 
 class Problems:
@@ -23,7 +25,7 @@ class Problems:
         """Adding a known problem changes nothing, so a dismissed one stays dismissed."""
         with self._db.changing(problem.image_id):
             self._db.run(
-                "INSERT OR IGNORE INTO problems SELECT id, ?2, ?3, ?4, ?5, 0"
+                "INSERT OR IGNORE INTO problems SELECT id, ?2, ?3, ?4, ?5, ?6, 0"
                 " FROM images WHERE id = ?1",
                 astuple(problem),
             )
@@ -44,7 +46,7 @@ class Problems:
     def all(self, *, dismissed: bool = False, image_id: int | None = None) -> list[Problem]:
         where, values = ("", ()) if image_id is None else ("AND image_id = ?", (image_id,))
         rows = self._db.run(
-            "SELECT image_id, rule, text, reader_id, finding_id FROM problems"
+            "SELECT image_id, rule, text, reader_id, finding_id, other_id FROM problems"
             f" WHERE dismissed = ? {where} ORDER BY image_id, rule",
             (dismissed, *values),
         )
@@ -55,5 +57,5 @@ class Problems:
             self._db.run(
                 f"{statement} WHERE (image_id, rule, text, reader_id, finding_id)"
                 " = (?, ?, ?, ?, ?)",
-                astuple(problem),
+                astuple(problem)[:5],
             )

@@ -94,9 +94,11 @@ CREATE TABLE problems (
     text TEXT NOT NULL,
     reader_id TEXT NOT NULL,
     finding_id TEXT NOT NULL,
+    other_id INTEGER REFERENCES images ON DELETE CASCADE,
     dismissed INTEGER NOT NULL,
     UNIQUE (image_id, rule, text, reader_id, finding_id)
 );
+CREATE INDEX problems_by_other ON problems (other_id);
 
 -- The worklist's index: see columns.py and index.py.
 CREATE TABLE columns (

@@ -1,0 +1,101 @@
+"""Reader packs: a folder with pseudonymised images and a project that holds no reading."""
+
+import datetime
+import shutil
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from mammoviewer.errors import UserError
+from mammoviewer.exchange.pseudonyms import Pseudonyms
+from mammoviewer.findings.reading import Reader
+from mammoviewer.imaging.header import Header
+from mammoviewer.progress import Progress, silent
+from mammoviewer.project.images import ImageRecord
+from mammoviewer.project.store import Project
+
+PACK_FILE = "reading.mvproj"
+_INSTRUCTIONS = f"""\
+Open {PACK_FILE} in MammoViewer (File > Open project).
+Mark what you find, and mark each image as done. Every edit is stored at once.
+When you have finished, send back {PACK_FILE} alone; the images are not needed.
+"""
+
+
+def pack_reader(project: Project) -> Reader | None:
+    """Whom this project was made for, if it is a pack."""
+    reader_id = project.records.get("pack", "reader")
+    return next((reader for reader in project.readers.all() if reader.id == reader_id), None)
+
+
+def write_pack(
+    project: Project,
+    images: Sequence[ImageRecord],
+    reader: Reader,
+    folder: Path,
+    progress: Progress = silent,
+) -> Path:
+    """The folder appears whole or not at all. Returns the pack's project file."""
+    from mammoviewer.workflows.curation.pack_image import write_pack_image  # Spares launch pydicom.
+
+    if not images:
+        raise UserError(f"{project.path}: has no such images to put in a pack")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder}: is not an empty folder, and a pack never overwrites")
+    names = Pseudonyms(project)
+    # The order of a data set often follows its labels; that of the pseudonyms says nothing.
+    images = sorted(images, key=lambda image: (names.patient(image), names.image(image)))
+    folder = folder.resolve()
+    scratch = folder.with_name(f".{uuid.uuid4().hex}")
+    try:
+        (scratch / "images").mkdir(parents=True)
+        (scratch / "README.txt").write_text(_INSTRUCTIONS, encoding="utf-8")
+        with Project(scratch / PACK_FILE, create=True) as pack, pack.transaction():
+            pack.readers.put(reader)
+            pack.records.put("pack", "reader", reader.id)
+            for number, image in enumerate(images):
+                progress(number / len(images), f"Packed {number} of {len(images)} images")
+                file = scratch / "images" / f"{names.image(image)}.dcm"
+                write_pack_image(image.open(), file)
+                packed = pack.images.add(
+                    replace(ImageRecord.of_file(file), header=_header(image, names))
+                )
+                pack.records.put("source", str(packed.id), image.digest, image_id=packed.id)
+        if folder.exists():
+            folder.rmdir()
+        scratch.rename(folder)
+    except OSError as error:
+        raise UserError(f"{folder}: cannot be written: {error.strerror or error}") from error
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    project.readers.add(reader)
+    return folder / PACK_FILE
+
+
+def _header(image: ImageRecord, names: Pseudonyms) -> Header:
+    """Names each field that goes in, so that one added to Header later stays out."""
+    source, patient = image.header, names.patient(image)
+    date = ""
+    if source.study_date and patient:
+        # One secret shift for a patient keeps the order of her studies and the time between them.
+        shift = 30 + int(names.of("days", source.patient_id)[-6:], 16) % 1000
+        day = datetime.date.fromisoformat(source.study_date).toordinal()
+        date = datetime.date.fromordinal(max(day - shift, 1)).isoformat()
+    return Header(
+        source.rows,
+        source.columns,
+        side=source.side,
+        view=source.view,
+        modifiers=source.modifiers,
+        spacing=source.spacing,
+        orientation=source.orientation,
+        oriented=source.oriented,
+        frame_order=source.frame_order,
+        for_processing=source.for_processing,
+        synthetic=source.synthetic,
+        notices=source.notices,
+        patient_id=patient,
+        study_uid=names.study(image),
+        study_date=date,
+    )

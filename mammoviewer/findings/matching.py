@@ -25,9 +25,9 @@ def match(readings: Sequence[Sequence[Finding]], header: Header) -> list[Group]:
     """Every finding is in exactly one group. The most alike pairs are joined first."""
     marks = [(index, finding) for index, findings in enumerate(readings) for finding in findings]
     pairs = [
-        (likeness, a, b)
+        (alike, a, b)
         for (a, (owner_a, first)), (b, (owner_b, second)) in combinations(enumerate(marks), 2)
-        if owner_a != owner_b and (likeness := _likeness(first, second, header)) > 0
+        if owner_a != owner_b and (alike := likeness(first, second, header)) > 0
     ]
     groups = {number: {owner: number} for number, (owner, _) in enumerate(marks)}
     for _, a, b in sorted(pairs, key=lambda pair: -pair[0]):
@@ -77,7 +77,7 @@ def _differ(labels: list[str], unsaid: str) -> bool:
     return len(set(labels) - {unsaid}) > 1
 
 
-def _likeness(a: Finding, b: Finding, header: Header) -> float:
+def likeness(a: Finding, b: Finding, header: Header) -> float:
     """0 for different lesions. A real overlap always outranks the weaker kinds of match."""
     if a.outline is None or b.outline is None:
         alike = a.kind is b.kind or Kind.UNSPECIFIED in (a.kind, b.kind)

@@ -11,6 +11,7 @@ from mammoviewer.errors import UserError
 from mammoviewer.files import writing
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.database import Database, StoreError, explained
+from mammoviewer.project.history import local_time
 
 AUTOMATIC = "automatic"
 INTERVAL = datetime.timedelta(minutes=30)
@@ -24,6 +25,9 @@ class Backup:
     path: Path
     time: datetime.datetime
     reason: str
+
+    def when(self) -> str:
+        return local_time(self.time.isoformat())
 
 
 def folder_of(path: Path) -> Path:

@@ -1,12 +1,18 @@
 """Who changed a reading, when and how."""
 
+import datetime
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from mammoviewer.findings.finding import Finding
 from mammoviewer.findings.reading import Edit, Reading, Summary
+from mammoviewer.findings.wording import category, describe
 from mammoviewer.project.database import Database
+
+
+def local_time(stored: str) -> str:
+    return f"{datetime.datetime.fromisoformat(stored).astimezone():%Y-%m-%d %H:%M:%S}"
 
 
 @dataclass(frozen=True)
@@ -19,6 +25,27 @@ class Revision:
     """None for a change to the summary."""
     state: Finding | Summary | None
     """None for a finding's removal."""
+    id: int = field(default=0, compare=False)
+    """Its number in this project. A merged revision equals its original, whatever its number."""
+
+    def when(self) -> str:
+        return local_time(self.time)
+
+    def words(self) -> str:
+        state = self.state
+        if state is None:
+            return "Removed."
+        if isinstance(state, Finding):
+            made = f"{state.origin}{state.method and ', '}{state.method}"
+            seen = "; a model's result had been seen" if state.saw_model else ""
+            return f"{describe(state)} ({made}{seen})"
+        parts = (
+            "Clear." * state.clear,
+            "Done." if state.finished else "Not done.",
+            state.density and f"Density {state.density}.",
+            category(state.assessment),
+        )
+        return " ".join(filter(None, parts))
 
     def edit(self, action: str) -> Edit:
         """The edit that brings this state about."""
@@ -36,14 +63,14 @@ class History:
     def of(self, reading: Reading) -> list[Revision]:
         """Oldest first."""
         rows = self._db.run(
-            "SELECT time, author, action, finding_id, data FROM revisions"
+            "SELECT time, author, action, finding_id, data, revisions.id FROM revisions"
             " JOIN readings ON readings.id = reading_id"
             " WHERE (image_id, reader_id, round) = (?, ?, ?) ORDER BY revisions.id",
             (reading.image_id, reading.reader.id, reading.round),
         )
         return [
-            Revision(time, author, action, finding_id, _state(finding_id, data))
-            for time, author, action, finding_id, data in rows
+            Revision(time, author, action, finding_id, _state(finding_id, data), number)
+            for time, author, action, finding_id, data, number in rows
         ]
 
 

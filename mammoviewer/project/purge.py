@@ -9,6 +9,8 @@ from mammoviewer.project import backups
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.store import Project
 
+_FORGET = "DELETE FROM records WHERE key = ? AND image_id IS NULL"
+
 
 @dataclass
 class Purged:
@@ -60,10 +62,10 @@ def _wipe(path: Path, patient_id: str, digests: Collection[str]) -> set[str]:
                 project.images.remove(image.id)
             if patient_id:
                 database.run("DELETE FROM copies WHERE patient_id = ?", (patient_id,))
-                database.run("DELETE FROM records WHERE key = ?", (patient_id,))
+                database.run(_FORGET, (patient_id,))
             for uid in {image.header.study_uid for image in images} - {""}:
                 if not project.images.where("study_uid = ?", uid):
-                    database.run("DELETE FROM records WHERE key = ?", (uid,))
+                    database.run(_FORGET, (uid,))
         # The search index keeps deleted words until it is rebuilt, and the file its old pages.
         database.run("INSERT INTO search (search) VALUES ('rebuild')")
         database.run("VACUUM")

@@ -39,6 +39,17 @@ class Readers:
         self.put(reader)
         return reader
 
+    def person(self, name: str) -> Reader:
+        """The person who goes by a typed name, or a new one who is not stored yet."""
+        name = " ".join(name.split())
+        if not name:
+            raise UserError("A reader needs a name")
+        alike = [reader for reader in self.all() if reader.name.casefold() == name.casefold()]
+        people = [reader for reader in alike if reader.role is Role.PERSON]
+        if alike and not people:
+            raise UserError(f"{self._db.path}: {name} is the name of its {alike[0].role}")
+        return people[0] if people else Reader(new_id(), name)
+
     def named(self, name: str) -> Reader:
         """The reader that a user means by a name, in any letter case, or by an id."""
         readers = self.all()

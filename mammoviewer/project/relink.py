@@ -24,11 +24,12 @@ class Relinked:
         return f"Relinked {self.found} of {self.found + len(self.missing)} missing images."
 
 
-def relink(project: Project, folder: Path, progress: Progress = silent) -> Relinked:
+def relink(path: Path, folder: Path, progress: Progress = silent) -> Relinked:
     """Look under `folder` for every image that is not where it was, whatever it is called now."""
     if not folder.is_dir():
         raise UserError(f"{folder}: is not a folder")
-    images = project.images.all()
+    with Project(path) as project:
+        images = project.images.all()
     missing, settled = {}, set()
     for number, image in enumerate(images):
         progress(0.1 * number / len(images), "Checking which images are missing")
@@ -37,7 +38,7 @@ def relink(project: Project, folder: Path, progress: Progress = silent) -> Relin
         else:
             missing[image.digest] = image
     found = _search(missing, folder, settled, portion(progress, 0.1, 1)) if missing else []
-    with project.transaction():
+    with Project(path) as project, project.transaction():
         for place in found:
             # Read again, so as to keep a correction that was made during the search.
             if now := project.images.by_digest(place.digest):

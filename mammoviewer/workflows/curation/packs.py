@@ -30,13 +30,19 @@ def pack_reader(project: Project) -> Reader | None:
 
 
 def write_pack(
-    project: Project,
-    images: Sequence[ImageRecord],
-    reader: Reader,
-    folder: Path,
-    progress: Progress = silent,
+    path: Path, image_ids: Sequence[int], name: str, folder: Path, progress: Progress = silent
 ) -> Path:
-    """The folder appears whole or not at all. Returns the pack's project file."""
+    """For the reader of this name. The folder appears whole or not at all; returns its project."""
+    with Project(path) as project:
+        reader = project.readers.person(name)
+        file = _write(project, project.images.many(image_ids), reader, folder, progress)
+        project.readers.add(reader)
+    return file
+
+
+def _write(
+    project: Project, images: list[ImageRecord], reader: Reader, folder: Path, progress: Progress
+) -> Path:
     from mammoviewer.workflows.curation.pack_image import write_pack_image  # Spares launch pydicom.
 
     if not images:
@@ -69,7 +75,6 @@ def write_pack(
         raise UserError(f"{folder}: cannot be written: {error.strerror or error}") from error
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
-    project.readers.add(reader)
     return folder / PACK_FILE
 
 

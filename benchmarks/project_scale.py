@@ -1,0 +1,158 @@
+"""Opening, filtering and editing a project of 100,000 images, beside one of 10,000.
+
+Each image has three findings: two by a truth file and, one image in two, two more by a person.
+The images are records only, so "import" is the store's share: reading files costs the same for each.
+"""
+
+import argparse
+import hashlib
+import random
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.timing import duration, print_table
+from mammoviewer.findings.finding import Finding, Kind, Pathology
+from mammoviewer.findings.outline import Outline
+from mammoviewer.findings.reading import Edit, Reader, Reading, Role, Summary
+from mammoviewer.imaging.header import Header
+from mammoviewer.project.images import ImageRecord
+from mammoviewer.project.problems import Problem
+from mammoviewer.project.store import Project
+from mammoviewer.project.worklist import Listing, Order, Query, Show
+
+TRUTH, PERSON = Reader("truth", "Truth", Role.TRUTH), Reader("person", "Reader A")
+PAGE = 50
+ROUNDS = 60
+ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+CIRCLE = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+
+
+def finding(rng, x, like=None):
+    return Finding(
+        Outline.polygon((CIRCLE * rng.uniform(60, 90) + (x, 1500)).round(1)),
+        like.kind if like else rng.choice([Kind.MASS, Kind.CALCIFICATION, Kind.ASYMMETRY]),
+        like.pathology if like and rng.random() < 0.9 else rng.choice(list(Pathology)),
+        descriptors={"margin": rng.choice(["circumscribed", "spiculated", "obscured"])},
+    )
+
+
+def build(path, count):
+    """The person has read the first half, so the unread images all lie at the far end."""
+    rng = random.Random(0)
+    with Project(path, create=True) as project, project.transaction():
+        for number in range(count):
+            side, view = "RL"[number % 2], ("CC", "MLO")[number // 2 % 2]
+            patient = f"P{number // 4:06}"
+            header = Header(4096, 3328, side=side, view=view, patient_id=patient)
+            digest = hashlib.sha256(str(number).encode()).hexdigest()
+            file = Path(f"/scans/{patient}_{side}{view}.dcm")
+            image = project.images.add(ImageRecord(digest, file, 1, 1, header))
+            truths = (finding(rng, 500), finding(rng, 1500))
+            project.readings.apply(Reading(image.id, TRUTH), Edit("Import", truths))
+            if number < count / 2:
+                marks = (finding(rng, 510, truths[0]), finding(rng, 1510, truths[1]))
+                edit = Edit("Import", marks, summary=Summary(finished=True))
+                project.readings.apply(Reading(image.id, PERSON), edit)
+            if number % 100 == 0:
+                project.problems.add(Problem(image.id, "air", "Lies in air"))
+        project.scores.put_many("model", {number + 1: rng.random() for number in range(count)})
+
+
+def first_page(project, query, blind=None):
+    listing = Listing(project, query, blind)
+    return listing.rows(listing.ids[:PAGE].tolist()), listing.tally(query.reader)
+
+
+def opening(project, rng):
+    with Project(project.path) as fresh:
+        first_page(fresh, Query())
+        fresh.readings.get(1, PERSON)
+
+
+def editing(project, rng):
+    reading = project.readings.get(rng.randint(1, project.database.value(LAST)), PERSON)
+    project.readings.apply(reading, Edit("Draw", (finding(rng, 2500),)))
+
+
+def filtering(blind=None, **fields):
+    return lambda project, rng: first_page(project, Query(**fields), blind)
+
+
+def plain_sql(project, rng):
+    """The peer: the same question as a query on the tables, counted and cut to a page."""
+    where = (
+        "FROM images WHERE id IN (SELECT image_id FROM readings JOIN findings ON reading_id ="
+        " readings.id WHERE kind = 'mass' AND pathology = 'malignant')"
+    )
+    project.database.value(f"SELECT count(*) {where}")
+    project.images.where(f"id IN (SELECT id {where} LIMIT {PAGE})")
+
+
+LAST = "SELECT max(id) FROM images"
+WORK = {
+    "Open, and list the first page": opening,
+    "Store an edit": editing,
+    "Filter: unread by one reader": filtering(reader=PERSON, show=Show.UNREAD),
+    "Filter: malignant masses": filtering(kind=Kind.MASS, pathology=Pathology.MALIGNANT),
+    "The same as plain SQL, for comparison": plain_sql,
+    "The same, blind": filtering(PERSON, kind=Kind.MASS, pathology=Pathology.MALIGNANT),
+    "Filter: audit flag": filtering(audited=True),
+    "Filter: readers disagree, worst first": filtering(disagreeing=True, order=Order.DISAGREEMENT),
+    "Filter: score from 0.9, highest first": filtering(
+        model="model", least_score=0.9, order=Order.SCORE
+    ),
+    "Sort all by score": filtering(model="model", order=Order.SCORE),
+    "Sort all by pathology": filtering(order=Order.PATHOLOGY),
+    "Search: a hundred patients": filtering(text="P0012"),
+    "Search: a word that half the images have": filtering(text="spiculated"),
+}
+
+
+def medians(work, projects):
+    """The projects take turns, so that both meet the same load."""
+    rng, times = random.Random(1), [[], []]
+    for _ in range(3 if work is plain_sql else ROUNDS):
+        for project, own in zip(projects, times, strict=True):
+            start = time.perf_counter()
+            work(project, rng)
+            own.append(time.perf_counter() - start)
+    return [statistics.median(own) for own in times]
+
+
+def rows(folder, sizes):
+    paths = [folder / f"{size}.mvproj" for size in sizes]
+    built = []
+    for path, size in zip(paths, sizes, strict=True):
+        if not path.exists():
+            start = time.perf_counter()
+            build(path, size)
+            built.append((time.perf_counter() - start) / size)
+    if len(built) == 2:
+        yield "Import, for each image", *built
+    with Project(paths[0]) as small, Project(paths[1]) as large:
+        for name, work in WORK.items():
+            yield name, *medians(work, (small, large))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--images", type=int, default=100_000)
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the projects for a rerun")
+    args = parser.parse_args()
+    sizes = (args.images // 10, args.images)
+    with tempfile.TemporaryDirectory() as scratch:
+        print_table(
+            ["", *(f"{size:,} images" for size in sizes), "Ratio"],
+            (
+                [name, duration(small), duration(large), f"{large / small:.2f}"]
+                for name, small, large in rows(args.keep or Path(scratch), sizes)
+            ),
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""List the quiz attempts in a project, with their results."""
+
+import argparse
+import json
+from pathlib import Path
+
+from mammoviewer.cli.tables import print_table
+from mammoviewer.errors import UserError
+from mammoviewer.project.history import local_time
+from mammoviewer.project.store import Project
+from mammoviewer.workflows import quiz
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--project", type=Path, required=True, metavar="FILE")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> None:
+    with Project(args.project) as project:
+        results = [quiz.result(project, attempt) for attempt in quiz.attempts(project)]
+    if args.json:
+        print(json.dumps([_facts(result) for result in results]))
+        return
+    if not results:
+        raise UserError(f"{args.project}: nobody has taken a quiz in it")
+    rows = [
+        [r.attempt.learner.name, local_time(r.attempt.started), *r.figures().values()]
+        for r in results
+    ]
+    print_table([["Learner", "Started", *results[0].figures()], *rows])
+
+
+def _facts(result: quiz.Result) -> dict[str, object]:
+    return {
+        "learner": result.attempt.learner.name,
+        "started": result.attempt.started,
+        "cases": len(result.attempt.cases),
+        "answered": len(result.cases),
+        "lesions": result.lesions,
+        "found": result.found,
+        "false_marks": result.false_marks,
+        "dice": result.dice,
+        "missed_images": [image for case in result.cases.values() for image, _ in case.missed],
+    }

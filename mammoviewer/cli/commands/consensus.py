@@ -1,0 +1,33 @@
+"""Propose a consensus of the readers, and accept it."""
+
+import argparse
+from pathlib import Path
+
+from mammoviewer.cli.terminal import TerminalProgress
+from mammoviewer.findings.consensus import Rule
+from mammoviewer.project.backups import back_up_if_due
+from mammoviewer.project.store import Project
+from mammoviewer.workflows.curation.settling import accept_all, propose_all
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--project", type=Path, required=True, metavar="FILE")
+    add("--rule", choices=[rule.value for rule in Rule], type=str.lower, default="majority")
+    add("--reader", action="append", default=[], metavar="NAME", help="repeat it; default: all")
+    add("--disputed", action="store_true", help="also settle images on which readers disagree")
+    add("--accept", metavar="ADJUDICATOR", help="store the proposal, under this person's name")
+
+
+def run(args: argparse.Namespace) -> None:
+    with Project(args.project) as project, TerminalProgress() as progress:
+        readers = [project.readers.named(name) for name in args.reader]
+        proposal = propose_all(
+            project, Rule(args.rule), readers, disputed=args.disputed, progress=progress
+        )
+        if args.accept:
+            back_up_if_due(project.path, progress)
+            accept_all(project, proposal, args.accept)
+    print("Accepted" if args.accept else "Proposed", proposal.words())
+    if proposal.edits and not args.accept:
+        print("Nothing is stored until you add --accept with your name.")

@@ -1,0 +1,19 @@
+"""Bring the readings of returned reader packs into a project."""
+
+import argparse
+from pathlib import Path
+
+from mammoviewer.cli.terminal import TerminalProgress
+from mammoviewer.workflows.curation.merging import merge
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("packs", type=Path, nargs="+", metavar="PACK", help="its folder or project")
+    parser.add_argument("--project", type=Path, required=True, metavar="FILE")
+
+
+def run(args: argparse.Namespace) -> None:
+    for pack in args.packs:
+        with TerminalProgress() as progress:
+            merged = merge(args.project, pack, progress)
+        print(f"{pack}: {merged.words()}")

@@ -1,0 +1,27 @@
+"""Write a reader pack: pseudonymised images with no truth."""
+
+import argparse
+from pathlib import Path
+
+from mammoviewer.cli.selection import add_filters, query_of
+from mammoviewer.cli.terminal import TerminalProgress
+from mammoviewer.exchange.text import counted
+from mammoviewer.project.store import Project
+from mammoviewer.project.worklist import Listing
+from mammoviewer.workflows.curation.packs import write_pack
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--project", type=Path, required=True, metavar="FILE")
+    add("--reader", required=True, metavar="NAME", help="who is to read it")
+    add("-o", "--output", type=Path, required=True, metavar="DIR")
+    add_filters(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    with Project(args.project) as project:
+        ids = Listing(project, query_of(args, project)).ids.tolist()
+    with TerminalProgress() as progress:
+        file = write_pack(args.project, ids, args.reader, args.output, progress)
+    print(f"Packed {counted(len(ids), 'image')} for {args.reader}: {file}")

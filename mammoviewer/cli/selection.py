@@ -1,0 +1,53 @@
+"""The options with which commands choose images of a project."""
+
+import argparse
+
+from mammoviewer.errors import UserError
+from mammoviewer.findings.finding import Kind, Pathology
+from mammoviewer.project.images import ImageRecord
+from mammoviewer.project.store import Project
+from mammoviewer.project.worklist import Query, Show
+
+_SHOWN = {show.name.lower().replace("_", "-"): show for show in Show}
+
+
+def add_filters(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("which images").add_argument
+    add("--search", default="", metavar="WORDS", help="in names, ids, splits, comments and notes")
+    add("--show", choices=_SHOWN, type=str.lower, default="all")
+    add("--by", metavar="READER", help="whose readings --show, --kind and --pathology mean")
+    add("--kind", choices=[kind.value for kind in Kind], type=str.lower)
+    add("--pathology", choices=[pathology.value for pathology in Pathology], type=str.lower)
+    add("--disagreeing", action="store_true", help="readers disagree, and there is no consensus")
+    add("--audited", action="store_true", help="the audit has found a problem")
+    add("--model", default="", help="whose scores count, if several have scored images")
+    add("--min-score", type=float, metavar="S")
+
+
+def query_of(args: argparse.Namespace, project: Project, *, needs_scores: bool = False) -> Query:
+    models = project.scores.models()
+    model = args.model or (models[0] if len(models) == 1 else "")
+    if model not in models and (args.model or needs_scores or args.min_score is not None):
+        scored = ", ".join(models) or "none"
+        raise UserError(f"{project.path}: needs a --model that has scored images; it has {scored}")
+    return Query(
+        text=args.search,
+        reader=project.readers.named(args.by) if args.by else None,
+        show=_SHOWN[args.show],
+        kind=Kind(args.kind) if args.kind else None,
+        pathology=Pathology(args.pathology) if args.pathology else None,
+        disagreeing=args.disagreeing,
+        audited=args.audited,
+        model=model,
+        least_score=args.min_score,
+    )
+
+
+def image_named(project: Project, name: str) -> ImageRecord:
+    """By its file name, or by its number in the worklist."""
+    images = project.images.where("name = ?1 OR id = ?1", name)
+    if len(images) != 1:
+        numbers = ", ".join(str(image.id) for image in images[:10])
+        cause = f"several images {name}; use a number: {numbers}" if images else f"no image {name}"
+        raise UserError(f"{project.path}: has {cause}")
+    return images[0]

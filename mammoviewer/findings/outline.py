@@ -129,7 +129,16 @@ class Outline:
                 return Outline.point(*data["bounds"][:2])
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Outline) and (self is other or self.to_json() == other.to_json())
+        if not isinstance(other, Outline) or (self.shape, self.bounds) != (
+            other.shape,
+            other.bounds,
+        ):
+            return False
+        if self is other or self.shape is not Shape.POLYGON:
+            return True
+        return [len(part) for part in self.parts] == [len(part) for part in other.parts] and all(
+            map(np.array_equal, self.rings(), other.rings())
+        )
 
     def __hash__(self) -> int:
         return hash((self.shape, self.bounds))

@@ -70,6 +70,8 @@ class Header:
     """Letters such as `M` (magnified), `S` (spot) and `ID` (implant displaced)."""
     spacing: Spacing | None = None
     orientation: Orientation = Orientation()
+    oriented: bool = False
+    """The file itself says which way the chest wall lies."""
     frame_order: tuple[int, ...] = (0,)
     """Stored frame indices, in order of position."""
     for_processing: bool = False

@@ -19,3 +19,11 @@ def side_and_view(name: str) -> tuple[str | None, str | None]:
         if found:
             return found.pop() if len(found) == 1 else (None, None)
     return None, None
+
+
+def around_view(name: str) -> tuple[str, str] | None:
+    """What stands before and after the side and view: the same for the files of one study."""
+    for pattern in _PAIRS:
+        if match := pattern.search(name.upper()):
+            return name[: match.start()], name[match.end() :]
+    return None

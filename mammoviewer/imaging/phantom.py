@@ -66,7 +66,7 @@ def draw_phantom(
     gland = np.exp(-((((x / reach - 0.52) / 0.34) ** 2 + (along / 0.6) ** 2) ** 1.5))
     lumps = _power_law(shape, 3.0, rng)
     strands = np.exp(-np.abs(_power_law(shape, 3.4, rng)) * 7)
-    glandular = 0.5 + 0.5 * np.tanh(0.8 * lumps + 2.6 * gland * (0.45 + density) - 2.0)
+    glandular = 0.5 + 0.5 * np.tanh(0.33 * lumps + 1.9 * gland * (0.45 + density) - 1.4)
     value = 0.27 + 0.30 * glandular + 0.02 * lumps + 0.045 * strands * (0.4 + gland)
     if oblique:
         muscle = 0.5 + 0.5 * np.tanh((1 - x / 46 - y / 140) * 28)

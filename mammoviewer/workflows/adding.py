@@ -2,11 +2,11 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mammoviewer.imaging.errors import DicomObject, ImageError
+from mammoviewer.imaging.errors import ImageError, NotAnImage
 from mammoviewer.imaging.read import files_under
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.images import ImageRecord
@@ -19,14 +19,19 @@ _BATCH_SECONDS = 0.5
 class Added:
     images: list[int] = field(default_factory=list)
     """The ids of all images found, new or known, in the order of their files."""
-    objects: list[Path] = field(default_factory=list)
-    """DICOM files that describe images."""
-    problems: list[str] = field(default_factory=list)
+    others: list[Path] = field(default_factory=list)
+    """Files that are no images: DICOM objects, truth files, anything else."""
+    problems: dict[Path, str] = field(default_factory=dict)
     """One line for each file that did not open."""
 
 
-def add_images(path: Path, sources: Iterable[Path], progress: Progress = silent) -> Added:
-    """Images are stored batch by batch, so that a window can list them while the rest is read."""
+def add_images(
+    path: Path,
+    sources: Iterable[Path],
+    progress: Progress = silent,
+    emit: Callable[[list[int]], None] | None = None,
+) -> Added:
+    """`emit` gets each stored batch's ids, so that a window can show them while the rest is read."""
     added = Added()
     files = []
     for file in files_under(Path(os.path.abspath(source)) for source in sources):  # noqa: PTH100
@@ -39,13 +44,16 @@ def add_images(path: Path, sources: Iterable[Path], progress: Progress = silent)
         for index, file in enumerate(files):
             try:
                 batch.append(_unchanged(project, file) or ImageRecord.of_file(file))
-            except DicomObject:
-                added.objects.append(file)
             except ImageError as error:
-                added.problems.append(str(error))
+                added.problems[file] = str(error)
+                if isinstance(error, NotAnImage):
+                    added.others.append(file)
             last = index + 1 == len(files)
             if batch and (last or time.monotonic() - stored_at > _BATCH_SECONDS):
-                added.images += _store(project, batch)
+                ids = _store(project, batch)
+                added.images += ids
+                if emit:
+                    emit(ids)
                 batch, stored_at = [], time.monotonic()
             progress((index + 1) / len(files), f"Read {index + 1} of {len(files)} files")
     return added

@@ -65,17 +65,17 @@ def _named(item: Dataset, codes: dict[str, tuple[str, ...]]) -> str | None:
     return next((name for name, values in codes.items() if value in values), None)
 
 
-def orientation_of(dataset: Dataset, side: str | None, view: str | None) -> Orientation:
+def orientation_of(dataset: Dataset, side: str | None, view: str | None) -> Orientation | None:
     """Turns the image so that the chest wall of a right breast is on the right, head up."""
     directions = [str(value).upper() for value in items(dataset, "PatientOrientation")]
     if side is None or len(directions) != 2:
-        return Orientation()
+        return None
     across, down = directions
     transpose = across[:1] not in ("A", "P")
     if transpose:
         across, down = down, across
     if across[:1] not in ("A", "P"):
-        return Orientation()
+        return None
     by_feet = view not in _FROM_ABOVE_OR_BELOW and ("F" in down or "H" in down)
     flip_y = "H" in down if by_feet else side in down
     return Orientation(transpose, across[0] != ("P" if side == "R" else "A"), flip_y)

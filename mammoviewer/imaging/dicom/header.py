@@ -10,7 +10,7 @@ from mammoviewer.imaging.dicom.anatomy import orientation_of, side_of, view_of
 from mammoviewer.imaging.dicom.dataset import functional_group, items, number, numbers, text
 from mammoviewer.imaging.dicom.spacing import spacing_of
 from mammoviewer.imaging.errors import DicomObject, ImageError, NotAnImage, check_size
-from mammoviewer.imaging.header import Header
+from mammoviewer.imaging.header import Header, Orientation
 
 MAX_FRAMES = 2000
 SYNTHETIC_MAKER = "MammoViewer phantom"
@@ -29,6 +29,7 @@ def header_of(dataset: Dataset) -> Header:
     check_size(rows, columns)
     side = side_of(dataset)
     view, modifiers = view_of(dataset)
+    orientation = orientation_of(dataset, side, view)
     sop_class = uid.UID(text(dataset, "SOPClassUID"))
     for_processing = (
         text(dataset, "PresentationIntentType").upper() == "FOR PROCESSING"
@@ -42,7 +43,8 @@ def header_of(dataset: Dataset) -> Header:
         view=view,
         modifiers=modifiers,
         spacing=spacing_of(dataset),
-        orientation=orientation_of(dataset, side, view),
+        orientation=orientation or Orientation(),
+        oriented=orientation is not None,
         frame_order=_frame_order(dataset),
         for_processing=for_processing,
         synthetic=text(dataset, "Manufacturer") == SYNTHETIC_MAKER,

@@ -1,0 +1,163 @@
+"""One image on screen."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QTransform,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QWidget
+
+from mammoviewer.gui import theme
+from mammoviewer.gui.canvas.camera import Camera, Edge, Placement
+from mammoviewer.gui.canvas.raster import Raster
+from mammoviewer.gui.canvas.tool import Pointer
+from mammoviewer.gui.document import Document
+from mammoviewer.imaging.header import Orientation
+from mammoviewer.workflows.hanging import Slot
+
+if TYPE_CHECKING:
+    from mammoviewer.gui.canvas.stage import Stage
+
+
+class Viewport(QWidget):
+    def __init__(self, stage: "Stage") -> None:
+        super().__init__()
+        self.stage = stage
+        self.slot = Slot("", None)
+        self.document: Document | None = None
+        self.edge = Edge.CENTRE
+        self.orientation = Orientation()
+        self.pixel = (1.0, 1.0)
+        self.camera = Camera(1.0)
+        self.cursor_at: QPointF | None = None
+        self._raster: tuple[object, Raster] | None = None
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        self.setMinimumSize(40, 40)
+
+    def hang(self, slot: Slot, document: Document | None, edge: Edge) -> None:
+        self.slot, self.document, self.edge, self._raster = slot, document, edge, None
+
+    @property
+    def placement(self) -> Placement:
+        assert self.document
+        header, size = self.document.record.header, QSizeF(self.size())
+        ratio = self.devicePixelRatioF()
+        return Placement(header, self.orientation, self.edge, self.pixel, size, ratio)
+
+    @property
+    def transform(self) -> QTransform:
+        """From stored pixels to this widget."""
+        return self.placement.transform(self.camera)
+
+    @property
+    def scale(self) -> float:
+        """Logical screen pixels a stored pixel."""
+        return self.camera.zoom * self.pixel[0]
+
+    @property
+    def raster(self) -> Raster:
+        assert self.document and self.document.image
+        image, transform = self.document.image, self.transform
+        key = (image, transform, self.size(), self.devicePixelRatioF())
+        if self._raster is None or self._raster[0] != key:
+            self._raster = key, Raster(image, transform, QRectF(self.rect()), key[3])
+        return self._raster[1]
+
+    def to_screen(self, x: float, y: float) -> QPointF:
+        return self.transform.map(QPointF(x, y))
+
+    def to_image(self, position: QPointF) -> tuple[float, float]:
+        point = self.transform.inverted()[0].map(position)
+        return point.x(), point.y()
+
+    def greys(self, raster: Raster) -> NDArray[np.uint8]:
+        """A raster of this viewport's image through the reader's window, and any retouching."""
+        assert self.document
+        look, greyscale = self.document.look, raster.image.greyscale
+        table = greyscale.to_screen(greyscale.brightness(look), look.inverted)
+        greys = table.take(raster.levels, mode="clip")
+        if greys.size:
+            for retouch in self.stage.retouchers:
+                retouch(self, raster, greys)
+        return greys
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), Qt.GlobalColor.black)
+            if self.document and self.document.image:
+                self.raster.draw(painter, self.greys(self.raster))
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self.stage.paint_layers(painter, self)
+            else:
+                self._paint_absence(painter)
+
+    def _paint_absence(self, painter: QPainter) -> None:
+        name = ("prior " if self.slot.prior else "") + self.slot.label
+        text = f"No {name}" if self.document is None else self.document.problem or "Opening…"
+        if self.document and self.document.problem and self.stage.session.presenting:
+            text = "This image cannot be opened"
+        painter.setPen(QColor(theme.MUTED))
+        flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(self.rect().adjusted(16, 0, -16, 0), flags, text)
+
+    def pointer(self, event: QMouseEvent) -> Pointer | None:
+        if not (self.document and self.document.image):
+            return None
+        keys, modifier = event.modifiers(), Qt.KeyboardModifier
+        shift, control = bool(keys & modifier.ShiftModifier), bool(keys & modifier.ControlModifier)
+        position = event.position()
+        return Pointer(self, self.document, position, *self.to_image(position), shift, control)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.document:
+            self.stage.session.activate(self.document)
+        if pointer := self.pointer(event):
+            self.stage.gestures.press(pointer, event.button())
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if pointer := self.pointer(event):
+            self.stage.session.activate(pointer.document)
+            self.stage.gestures.press(pointer, event.button(), double=True)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.cursor_at = event.position()
+        if pointer := self.pointer(event):
+            self.stage.gestures.move(pointer)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if pointer := self.pointer(event):
+            self.stage.gestures.release(pointer, event.button())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.document and self.document.image:
+            control = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
+            self.stage.gestures.wheel(self, event.angleDelta().y() / 120, event.position(), control)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.cursor_at = None
+        self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.stage.navigation.keep_fitted()
+
+    def event(self, event: QEvent) -> bool:
+        pinch = Qt.NativeGestureType.ZoomNativeGesture
+        if isinstance(event, QNativeGestureEvent) and event.gestureType() == pinch:
+            if self.document:
+                zoom = self.camera.zoom * (1 + event.value())
+                self.stage.navigation.zoom(self, zoom, event.position())
+            return True
+        return super().event(event)

@@ -1,0 +1,61 @@
+"""An open image with the reading that is being edited."""
+
+from dataclasses import dataclass, field, replace
+
+from mammoviewer.findings.finding import Finding
+from mammoviewer.findings.outline import Outline
+from mammoviewer.findings.reading import Edit, Reading
+from mammoviewer.imaging.greyscale import Look
+from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.project.images import ImageRecord
+
+
+@dataclass
+class History:
+    """The edits that would take a reading back, and forward again."""
+
+    undo: list[Edit] = field(default_factory=list)
+    redo: list[Edit] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Document:
+    """Read it freely; change it only through the Session, which stores and announces."""
+
+    record: ImageRecord
+    reading: Reading
+    history: History
+    image: Mammogram | None = None
+    """None while it loads, or if it could not."""
+    problem: str = ""
+    frame: int = 0
+    """The stored frame that is wanted; `image.frame` follows once it is decoded."""
+    look: Look = field(default_factory=Look)
+    selected_id: str | None = None
+    draft: Outline | None = None
+    """The selected finding's outline in mid-gesture; a new one's if none is selected."""
+
+    @property
+    def selected(self) -> Finding | None:
+        return self.reading.finding(self.selected_id)
+
+    @property
+    def shown_frame(self) -> int:
+        return self.image.frame if self.image else self.frame
+
+    @property
+    def roi(self) -> Outline | None:
+        """The outline that previews follow: the draft, or else the selected finding's."""
+        selected = self.selected
+        on_frame = selected is not None and selected.frame == self.shown_frame
+        return self.draft or (selected.outline if selected and on_frame else None)
+
+    def placed(self) -> list[Finding]:
+        """The findings to draw on the shown frame, the selected one with its draft."""
+        return [
+            replace(finding, outline=self.draft)
+            if self.draft and finding.id == self.selected_id
+            else finding
+            for finding in self.reading.findings
+            if finding.outline and finding.frame == self.shown_frame
+        ]

@@ -1,0 +1,1 @@
+"""The frame round the images: menus, toolbar, panels, banner and status bar."""

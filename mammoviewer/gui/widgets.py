@@ -1,0 +1,90 @@
+"""Small parts from which the panels are built."""
+
+import html
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
+    """Always plain text, so that it is safe for anything a user or a file supplies.
+
+    role: `muted`, `heading` or `warning`.
+    """
+    widget = QLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
+    widget.setWordWrap(wrap)
+    widget.setProperty("role", role)
+    return widget
+
+
+def tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is HTML; this keeps it text."""
+    return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def button(text: str, run: Callable[[], object], *, primary: bool = False) -> QPushButton:
+    widget = QPushButton(text)
+    widget.setProperty("primary", primary)
+    widget.clicked.connect(lambda: run())
+    return widget
+
+
+def choice(options: dict[str, str]) -> QComboBox:
+    """A box of values and their titles, which may be narrower than its longest title."""
+    widget = QComboBox()
+    widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    widget.setMinimumContentsLength(6)
+    for value, title in options.items():
+        widget.addItem(title, value)
+    return widget
+
+
+def row(*parts: QWidget | QLayout | None) -> QHBoxLayout:
+    """None stands for stretch."""
+    layout = QHBoxLayout()
+    _fill(layout, parts)
+    return layout
+
+
+def column(*parts: QWidget | QLayout | None) -> QVBoxLayout:
+    """None stands for stretch."""
+    layout = QVBoxLayout()
+    _fill(layout, parts)
+    return layout
+
+
+def confirm(parent: QWidget, question: str, yes: str) -> bool:
+    """Ask before something that cannot be undone. Cancel is the default."""
+    box = QMessageBox(parent)
+    box.setWindowTitle("MammoViewer")
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(question)
+    agree = box.addButton(yes, QMessageBox.ButtonRole.AcceptRole)
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.exec()
+    agreed = box.clickedButton() is agree
+    box.deleteLater()
+    return agreed
+
+
+def _fill(layout: QBoxLayout, parts: tuple[QWidget | QLayout | None, ...]) -> None:
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)

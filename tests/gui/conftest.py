@@ -1,0 +1,58 @@
+import gc
+import sys
+import threading
+
+import pytest
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication
+
+from mammoviewer.errors import UserError
+from mammoviewer.gui import theme
+from mammoviewer.gui.bench import Bench
+from mammoviewer.project.store import Project
+from tests.gui.driver import Driver
+
+
+@pytest.fixture
+def launch(qtbot, tmp_path, monkeypatch):
+    """Opens the whole window on a project. Afterwards no thread or window may be left."""
+    theme.apply(QApplication.instance())
+    gc.disable()  # As in the product: only the GUI thread may destroy Qt objects.
+    benches = []
+    fail_test = sys.excepthook
+
+    def hook(kind, error, trace):
+        benches[-1].warn(str(error)) if isinstance(error, UserError) else fail_test(
+            kind, error, trace
+        )
+
+    monkeypatch.setattr(sys, "excepthook", hook)
+
+    def open_window(path=tmp_path / "test.mvproj"):
+        bench = Bench(Project(path, create=True, wait=0.2))
+        benches.append(bench)
+        list(bench.installing())
+        bench.window.show()
+        bench.window.activateWindow()
+        qtbot.waitUntil(bench.window.isActiveWindow)
+        return Driver(qtbot, bench, tmp_path)
+
+    yield open_window
+    for bench in benches:
+        bench.window.close_guards.clear()
+        bench.window.close()
+        bench.window.deleteLater()
+        bench.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    monkeypatch.setattr(sys, "excepthook", fail_test)
+    benches.clear()
+    gc.collect()
+    gc.enable()
+    assert not [thread for thread in threading.enumerate() if thread.name == "job"]
+    assert not [widget for widget in QApplication.topLevelWidgets() if widget.isVisible()]
+
+
+@pytest.fixture
+def ui(launch):
+    """An empty window."""
+    return launch()

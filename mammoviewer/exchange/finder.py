@@ -1,9 +1,10 @@
 """Finding the files that a table or an annotation file names."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -15,6 +16,7 @@ IMAGE_SUFFIXES = frozenset((".dcm", ".dicom", ".png", ".jpg", ".jpeg", ".tif", "
 MASK_FOLDERS = frozenset(
     ("mask", "masks", "label", "labels", "gt", "ground_truth", "groundtruth", "segmentations")
 )
+MASK_ENDING = re.compile(r"(^|[-_. ])(mask|seg|segmentation|gt)([-_. ]?\d+)?$")
 
 
 def absolute(path: Path) -> Path:
@@ -28,9 +30,12 @@ def stem_of(name: str) -> str:
     return stem if dot + suffix in IMAGE_SUFFIXES else name
 
 
-def in_mask_folder(path: Path) -> bool:
-    """Also one level further down, as in `masks/train`."""
-    return any(part.casefold() in MASK_FOLDERS for part in path.parts[-3:-1])
+def is_mask(path: Path) -> bool:
+    """By its name, its folder, or the folder above, as in `masks/train`."""
+    folders = [part.casefold() for part in path.parts[-3:-1]]
+    if folders and folders[-1] in ("image", "images"):
+        folders = []
+    return not MASK_FOLDERS.isdisjoint(folders) or bool(MASK_ENDING.search(stem_of(path.name)))
 
 
 class Finder:
@@ -60,11 +65,16 @@ class Finder:
     def _known_by_stem(self) -> dict[str, list[Path]]:
         return _indexed(self._known)
 
-    def with_stem(self, stem: str) -> list[Path]:
-        return self._by_stem.get(stem) or self._known_by_stem.get(stem, [])
+    def with_stem(self, stem: str, fits: Callable[[Path], bool] = bool) -> list[Path]:
+        """Files that may be images, or masks, of this name."""
+        found = list(filter(fits, self._by_stem.get(stem, ())))
+        return found or list(filter(fits, self._known_by_stem.get(stem, ())))
 
-    def stems(self) -> list[str]:
-        return list(self._by_stem | self._known_by_stem)
+    def everything(self) -> list[Path]:
+        """The folders' files, and the known ones that are not a namesake of one of them."""
+        known = self._known_by_stem.items()
+        others = (path for stem, paths in known if stem not in self._by_stem for path in paths)
+        return [*self.files, *others]
 
     def find(self, given: str, base: Path | None = None, *, mask: bool = False) -> Path:
         """`given` is relative to `base` or a folder, or absolute, and may come from any system."""
@@ -90,14 +100,13 @@ class Finder:
     def _by_ending(self, parts: Sequence[str], mask: bool) -> list[Path]:
         """Files whose folders end as given, in any letter case, with or without the suffix."""
         folders = [_folded(part) for part in parts[:-1]]
-        found = [
-            path
-            for path in self.with_stem(stem_of(parts[-1]))
-            if [_folded(part) for part in path.parts[-len(parts) : -1]] == folders
-        ]
-        found = [path for path in found if in_mask_folder(path) == mask] or (
-            found if folders else []
-        )
+
+        def fits(path: Path) -> bool:
+            if not folders:  # An image and its mask often share a name.
+                return is_mask(path) == mask
+            return [_folded(part) for part in path.parts[-len(parts) : -1]] == folders
+
+        found = self.with_stem(stem_of(parts[-1]), fits)
         return [path for path in found if _folded(path.name) == _folded(parts[-1])] or found
 
 

@@ -9,6 +9,7 @@ from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
 IMAGE_NAME = re.compile(r"img-([0-9a-f]{16})")
+PATIENT_NAME = re.compile(r"pat-[0-9a-f]{12}")
 
 
 class Pseudonyms:

@@ -135,6 +135,10 @@ class Row:
         return given or None
 
 
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xlsm")
+
+
 def read_table(path: Path, known: Collection[str] = (), *, peek: bool = False) -> Table:
     """The header is the early row with most of the `known` names, on any sheet, by any separator.
 

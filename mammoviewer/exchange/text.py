@@ -1,6 +1,8 @@
 """Text and JSON files from other people, with a limit on their size."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +49,17 @@ def read_json(path: Path) -> Any:
         raise FormatError(f"{path}: is not valid JSON: {error}") from error
     except RecursionError as error:
         raise FormatError(f"{path}: is nested too deeply") from error
+
+
+@contextmanager
+def well_formed(what: str) -> Iterator[None]:
+    """For walking parsed JSON or XML, where any value may be absent or of another type."""
+    try:
+        yield
+    except KeyError as error:
+        raise RowError(f"is not a sound {what}: it has no {quoted(error.args[0])}") from error
+    except (TypeError, ValueError, IndexError, AttributeError, OverflowError) as error:
+        raise RowError(f"is not a sound {what}: {str(error)[:200]}") from error
 
 
 def quoted(value: object) -> str:

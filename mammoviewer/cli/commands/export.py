@@ -19,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--images", action="store_true", help="add the pictures, blanked outside the breast")
     add("--split", type=_shares, default=(), metavar="80/20", help="new splits by patient")
     add("--seed", type=int, default=0, help="for --split (default 0)")
+    add("--classes", choices=("type", "pathology"), default="type", help="for coco and yolo")
     add("--identify", action="store_true", help="keep file names, paths and patient ids")
     add("--notes", action="store_true", help="keep notes, which may name people")
     add("--key", type=Path, metavar="FILE", help="write the pseudonyms' key, outside DIR")
@@ -38,6 +39,7 @@ def run(args: argparse.Namespace) -> None:
         notes=args.notes,
         splits=args.split,
         seed=args.seed,
+        classes=args.classes,
         overwrite=args.overwrite,
     )
     with TerminalProgress() as progress:

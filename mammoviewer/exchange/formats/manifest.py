@@ -17,8 +17,8 @@ from mammoviewer.exchange.columns import (
 )
 from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
 from mammoviewer.exchange.incoming.stage import Entry, Stage
-from mammoviewer.exchange.table import Row, Table, key_of, read_table
-from mammoviewer.exchange.text import FormatError, RowError, quoted, read_json
+from mammoviewer.exchange.table import Row, Table, is_table, key_of, read_table
+from mammoviewer.exchange.text import FormatError, RowError, quoted, read_json, well_formed
 from mammoviewer.findings.finding import Finding
 from mammoviewer.findings.outline import Outline, Shape
 from mammoviewer.imaging.errors import ImageError
@@ -32,7 +32,7 @@ _TRUTH_FIELDS = frozenset(("mask", "pathology", "malignant", "finding", "box_x0"
 
 def claims(path: Path, start: bytes) -> bool:
     """A table of truth, as opposed to a model's scores or a plain list."""
-    if path.suffix.lower() not in (".csv", ".tsv", ".xlsx", ".xlsm"):
+    if not is_table(path):
         return False
     table = read_table(path, KNOWN, peek=True)
     fields = guess_fields(table)
@@ -57,6 +57,8 @@ def read(files: Sequence[Path], stage: Stage) -> None:
             stage.consumed.add(listing)
         if path.with_name(OUTLINES).is_file():
             outlines = read_json(path.with_name(OUTLINES))
+        if path.with_name("masks").is_dir():
+            stage.note(f"Outlines come from {OUTLINES}; for edited masks, import the masks folder")
     _read(stage, table, stage.options.columns, outlines if isinstance(outlines, dict) else {})
     for file in files:
         if file != path and file not in stage.consumed:
@@ -96,11 +98,7 @@ def _read(stage: Stage, table: Table, columns: Mapping[str, str], outlines: dict
 
 
 def _image(stage: Stage, entry: Entry, row: Row) -> None:
-    header, patient = entry.record.header, row.text("patient_id")
-    ours = patient.startswith("pat-") and header.patient_id  # An export's pseudonym, come home.
-    if not ours:
-        study = "" if header.study_uid else row.text("study")
-        stage.correct(entry, patient_id=patient, study_uid=study)
+    stage.identify(entry, row.text("patient_id"), row.text("study"))
     stage.correct(entry, split=terms.split_of(row.text("split")))
     for field in ("side", "view", "spacing_mm"):
         try:
@@ -195,7 +193,5 @@ def _plain_place(row: Row, exact: Any) -> Outline | None:
 
 
 def _stored(data: Any) -> Outline:
-    try:
+    with well_formed(f"outline in {OUTLINES}"):
         return Outline.from_json(data)
-    except (ValueError, TypeError, KeyError, OverflowError) as error:
-        raise RowError(f"its outline in {OUTLINES} is damaged") from error

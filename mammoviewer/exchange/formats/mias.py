@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from mammoviewer.exchange.finder import is_mask
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.table import read_table
 from mammoviewer.exchange.text import RowError, quoted, read_text
@@ -45,12 +46,16 @@ def read(files: Sequence[Path], stage: Stage) -> None:
         if not words or not FILM.fullmatch(words[0]):
             continue
         film = words[0].lower()
-        if not stage.finder.with_stem(film):
+        if not _files(stage, film):
             absent.add(film)
         with stage.row(f"{path.name}, line {number}"):
             _row(stage, film, [word for word in words[1:] if word not in _NO_VALUE])
     if absent and stage.staged.entries:
         stage.note(f"{len(absent)} of the films that {path.name} lists are not here")
+
+
+def _files(stage: Stage, film: str) -> list[Path]:
+    return stage.finder.with_stem(film, lambda path: not is_mask(path))
 
 
 def _lines(path: Path, *, peek: bool = False) -> list[str]:
@@ -62,9 +67,9 @@ def _lines(path: Path, *, peek: bool = False) -> list[str]:
 
 def _row(stage: Stage, film: str, words: list[str]) -> None:
     # Users often keep the PGM beside a converted copy.
-    originals = [path for path in stage.finder.with_stem(film) if path.suffix.lower() == ".pgm"]
+    originals = [path for path in _files(stage, film) if path.suffix.lower() == ".pgm"]
     entry = stage.image(originals[0]) if len(originals) == 1 else stage.named(film)
-    stage.consumed.update(stage.finder.with_stem(film))
+    stage.consumed.update(_files(stage, film))
     header = entry.record.header
     if header.shape != (SIZE, SIZE):
         raise RowError(

@@ -1,11 +1,12 @@
 """An import from end to end: read everything first, then store it at once."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.finder import IMAGE_SUFFIXES, Finder, in_mask_folder
+from mammoviewer.exchange.finder import IMAGE_SUFFIXES, Finder
 from mammoviewer.exchange.incoming.recognise import IMPORTERS, Importer, importer_of, truth_files
 from mammoviewer.exchange.incoming.stage import DEFAULTS, Options, Stage, Staged
 from mammoviewer.exchange.incoming.store import Outcome, store
@@ -43,6 +44,7 @@ def stage_source(
             _truth(stage, importer, [source])
         else:
             _images(stage, [source], alone=True)
+    _note_crossing_patients(stage)
     return stage.staged
 
 
@@ -79,21 +81,19 @@ def _importer_of_file(path: Path) -> Importer | None:
 
 
 def _folder(stage: Stage, files: list[Path]) -> None:
-    found = truth_files(files)
     wanted = stage.options.format
+    found = {} if wanted == "images" else truth_files(files)
     if wanted in IMPORTERS and wanted != "masks" and IMPORTERS[wanted] not in found:
         raise FormatError(f"{stage.folder}: holds no {IMPORTERS[wanted].title} file")
-    chosen = None if wanted == "images" else IMPORTERS.get(wanted) or next(iter(found), None)
+    chosen = IMPORTERS.get(wanted) or next(iter(found), None)
     if chosen:
         _truth(stage, chosen, found.get(chosen, files))
     for importer, claimed in found.items():
         left = [file for file in claimed if file not in stage.consumed]
-        if left and importer is not chosen:
+        if left and importer is not chosen and importer.name != "masks":
             stage.note(f"{left[0].name} ({importer.title}) was not imported; import it on its own")
         stage.consumed.update(claimed)
     rest = [file for file in files if file not in stage.consumed and ".mvproj" not in file.name]
-    if chosen:
-        rest = [file for file in rest if not in_mask_folder(file.relative_to(stage.folder))]
     _images(stage, rest)
 
 
@@ -120,7 +120,20 @@ def _images(stage: Stage, files: Sequence[Path], *, alone: bool = False) -> None
         _dicom_objects(stage, objects)
 
 
+def _note_crossing_patients(stage: Stage) -> None:
+    entries = stage.staged.entries.values()
+    pairs = {
+        (e.corrections.get("patient_id", e.record.header.patient_id), e.split) for e in entries
+    }
+    splits = Counter(patient for patient, split in pairs if patient and split)
+    if crossing := sum(number > 1 for number in splits.values()):
+        stage.note(f"Patients in more than one of the source's splits: {crossing:,}")
+
+
 def _dicom_objects(stage: Stage, files: Sequence[Path]) -> None:
-    for file in files:
-        with stage.row(file.name):
-            stage.warn("is a DICOM object, not an image")
+    from mammoviewer.exchange.dicom import importing
+
+    if stage.options.format != "images":
+        if not stage.staged.reader:
+            stage.staged.title = "DICOM"
+        importing.read(files, stage)

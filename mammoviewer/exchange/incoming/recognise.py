@@ -29,7 +29,13 @@ IMPORTERS = {
     importer.name: importer
     for importer in (
         Importer("mias", "mini-MIAS", "mini-MIAS"),
+        Importer("cbis", "CBIS-DDSM", "CBIS-DDSM"),
+        Importer("inbreast", "INbreast", "INbreast"),
+        Importer("ddsm", "DDSM", "DDSM"),
+        Importer("coco", "COCO"),
+        Importer("labelme", "labelme"),
         Importer("manifest", "Table"),
+        Importer("masks", "Masks"),
     )
 }
 _START = 65536
@@ -40,6 +46,8 @@ _TEXT_SUFFIXES = frozenset(
 
 def importer_of(path: Path) -> Importer | None:
     """The format that claims this file, if any."""
+    if IMPORTERS["masks"].module.claims(path, b""):
+        return IMPORTERS["masks"]
     if path.suffix.lower() not in _TEXT_SUFFIXES or not path.is_file():
         return None
     try:

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.finder import Finder, absolute
-from mammoviewer.exchange.pseudonyms import IMAGE_NAME
+from mammoviewer.exchange.finder import MASK_FOLDERS, Finder, absolute
+from mammoviewer.exchange.pseudonyms import IMAGE_NAME, PATIENT_NAME
 from mammoviewer.exchange.text import RowError
 from mammoviewer.findings.finding import Finding, Origin
+from mammoviewer.findings.outline import Outline
 from mammoviewer.findings.reading import Summary
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.header import Spacing, SpacingBasis
@@ -24,6 +25,9 @@ from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
 MAX_COORDINATE = 1_000_000
+_SIDE_FOLDERS = MASK_FOLDERS | {"annotations", "csv", "allxml", "splits"}
+_IMAGE_FOLDERS = ("images", "Images", "image", "imgs", "jpeg", "AllDICOMs")
+"""Where the images are when the truth has a folder of its own."""
 Item = TypeVar("Item")
 
 
@@ -79,6 +83,10 @@ class Entry:
     incomplete: bool = False
     """A row about this image could not be used."""
 
+    @property
+    def is_read(self) -> bool:
+        return any(said.findings or said.summary.clear for said in self.said.values())
+
     def corrected(self, record: ImageRecord) -> ImageRecord:
         header, corrections = record.header, dict(self.corrections)
         if header.spacing and header.spacing.basis is SpacingBasis.USER:
@@ -112,9 +120,12 @@ class Stage:
     ) -> None:
         source = absolute(source)
         self.staged = Staged(source)
-        self.options, self.progress, self._project = options, progress, project
+        self.options, self.progress, self.project = options, progress, project
         self.folder = source if source.is_dir() else source.parent
         folders = [options.images, self.folder] if options.images else [self.folder]
+        if self.folder.name.casefold() in _SIDE_FOLDERS:
+            beside = (self.folder.parent / name for name in _IMAGE_FOLDERS)
+            folders += [folder for folder in beside if folder.is_dir()][:1]
         self.finder = Finder(folders, self._project_paths(), progress)
         self.source = str(source)
         """Importing the same source again replaces what it said before."""
@@ -130,9 +141,10 @@ class Stage:
             yield item
 
     @contextmanager
-    def row(self, place: str) -> Iterator[None]:
+    def row(self, place: str, *about: Entry) -> Iterator[None]:
         """A UserError in the block costs only this row, and is listed with its place."""
-        outer, self._place, self._touched = self._place, place, []
+        outer = self._place, self._touched
+        self._place, self._touched = place, list(about)
         try:
             yield
         except StoreError:
@@ -142,7 +154,7 @@ class Stage:
             for entry in self._touched:
                 entry.incomplete = True
         finally:
-            self._place = outer
+            self._place, self._touched = outer
 
     def warn(self, cause: str) -> None:
         named = self._place and cause.partition(": ")[0].endswith(self._place)
@@ -156,7 +168,7 @@ class Stage:
         """Stage an image file. Raises ImageError."""
         path = absolute(path)
         if path not in self.staged.entries:
-            known = self._project.images.at(path) if self._project else []
+            known = self.project.images.at(path) if self.project else []
             record = next((record for record in known if record.in_place()), None)
             self._enter(record or ImageRecord.of_file(path))
         self._touched.append(self.staged.entries[path])
@@ -168,15 +180,15 @@ class Stage:
             return self.image(self.finder.find(given, base))
         except RowError:
             match = IMAGE_NAME.search(given)
-            if match is None or (entry := self._by_content(match[1])) is None:
+            if match is None or (entry := self.by_content(match[1])) is None:
                 raise
             self._touched.append(entry)
             return entry
 
     def with_uid(self, instance_uid: str) -> list[Entry]:
         """The images of this SOP Instance UID, among the staged ones and in the project."""
-        if self._project and instance_uid:
-            for record in self._project.images.where("instance_uid = ?", instance_uid):
+        if self.project and instance_uid:
+            for record in self.project.images.where("instance_uid = ?", instance_uid):
                 self._enter(record)
         found = self._by_uid.get(instance_uid, []) if instance_uid else []
         return list({entry.record.digest: entry for entry in found}.values())
@@ -199,13 +211,25 @@ class Stage:
             self.warn(f"its image is already in the {entry.split} split, and stays there")
         entry.split = entry.split or split
 
+    def identify(self, entry: Entry, patient: str, study: str) -> None:
+        """An export's pseudonym, come home again, does not replace the patient's id."""
+        header = entry.record.header
+        if not (PATIENT_NAME.fullmatch(patient) and header.patient_id):
+            self.correct(entry, patient_id=patient, study_uid="" if header.study_uid else study)
+
+    @staticmethod
+    def plausible(outline: Outline) -> Outline:
+        if any(abs(ring).max() > MAX_COORDINATE for ring in outline.rings()):
+            raise RowError("its coordinates are far outside any image")
+        return outline
+
     def add(self, entry: Entry, finding: Finding, *, reader: str = "", keep: bool = False) -> None:
         """The finding gets an id from its place, so that a second import knows it again.
 
         With `keep` it stays as it is, and its id must be the same each time.
         """
-        if finding.outline and max(map(abs, finding.outline.bounds)) > MAX_COORDINATE:
-            raise RowError("its coordinates are far outside any image")
+        if finding.outline:
+            self.plausible(finding.outline)
         if finding.frame not in entry.record.header.frame_order:
             raise RowError(f"{entry.record.name} has no frame {finding.frame}")
         findings = self._said(entry, reader).findings
@@ -248,12 +272,13 @@ class Stage:
         return known
 
     def _project_paths(self) -> Iterator[Path]:
-        if self._project:
-            yield from (record.path for record in self._project.images.all())
+        if self.project:
+            yield from (record.path for record in self.project.images.all())
 
-    def _by_content(self, start: str) -> Entry | None:
-        if self._project:
-            for record in self._project.images.where("digest BETWEEN ? AND ?", start, start + "g"):
+    def by_content(self, start: str) -> Entry | None:
+        """The image whose digest starts so, in the project or under the `images` folder."""
+        if self.project:
+            for record in self.project.images.where("digest BETWEEN ? AND ?", start, start + "g"):
                 return self._enter(record)
         return self.image(self._digests[start]) if start in self._digests else None
 

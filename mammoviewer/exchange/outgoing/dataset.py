@@ -1,5 +1,6 @@
 """What an export holds: the chosen readings, under the names that may leave."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -29,6 +30,8 @@ class Options:
     splits: tuple[float, ...] = ()
     """Shares of train and test, or of train, validation and test. Empty keeps the project's."""
     seed: int = 0
+    classes: str = "type"
+    """What COCO's categories and YOLO's classes stand for: `type` or `pathology`."""
     overwrite: bool = False
     image_ids: tuple[int, ...] | None = None
     """Only these images."""
@@ -108,7 +111,8 @@ def gather(
         if not keeps_patient:
             reading = _leaving(reading, record, options, pseudonyms)
         name = _name(record, options.identify, names)
-        dataset.cases.append(Case(record, reading, name, patient, study, record.split))
+        split = re.sub(r"[^\w-]+", "-", record.split)[:40]  # It becomes a folder's name.
+        dataset.cases.append(Case(record, reading, name, patient, study, split))
     if not dataset.cases:
         who = f" by {reader.name}" if reader else ""
         raise UserError(f"{project.path}: no image has been read{who}; there is nothing to export")

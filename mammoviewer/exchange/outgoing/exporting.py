@@ -39,6 +39,53 @@ EXPORTERS = {
             "findings.csv has a row a finding, images.csv a row an image, and outlines.json the "
             "exact outlines.",
         ),
+        Exporter(
+            "coco",
+            "COCO",
+            "formats.coco:write",
+            "annotations.json has polygons, and run lengths for points and outlines with holes.",
+        ),
+        Exporter(
+            "masks",
+            "Masks",
+            "formats.masks:write",
+            "masks/ has a full-size PNG for each image, 255 inside any finding; the tables hold "
+            "the labels.",
+        ),
+        Exporter(
+            "yolo",
+            "YOLO",
+            "formats.yolo:write",
+            "labels/ has a file of boxes for each image, and data.yaml names the classes.",
+        ),
+        Exporter(
+            "crops",
+            "ROI crops",
+            "formats.crops:write",
+            "crops/ has a picture of each finding with a margin, crop-masks/ its mask, and "
+            "crops.csv its labels.",
+        ),
+        Exporter(
+            "dicom-seg",
+            "DICOM segmentation (SEG)",
+            "dicom.exporting:write",
+            "A binary segmentation for each image, with a segment for each finding.",
+            dicom=True,
+        ),
+        Exporter(
+            "dicom-sr",
+            "DICOM structured report (SR)",
+            "dicom.exporting:write",
+            "A TID 1500 report for each image, with outlines, coded descriptors and measurements.",
+            dicom=True,
+        ),
+        Exporter(
+            "dicom-gsps",
+            "DICOM presentation state (GSPS)",
+            "dicom.exporting:write",
+            "A presentation state for each image, with labelled outlines.",
+            dicom=True,
+        ),
     )
 }
 

@@ -7,9 +7,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from mammoviewer.exchange.outgoing.dataset import Case, Dataset
+from mammoviewer.exchange.outgoing.dataset import Case, Dataset, Options
 from mammoviewer.exchange.pixels import blanked, write_png
-from mammoviewer.findings.finding import Finding
+from mammoviewer.findings.finding import Finding, Kind, Pathology
+from mammoviewer.findings.outline import Outline
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.progress import Progress
 
@@ -22,6 +23,10 @@ class Picture:
     findings: tuple[Finding, ...]
     pixels: NDArray[Any] | None = None
 
+    @property
+    def outlines(self) -> list[Outline]:
+        return [finding.outline for finding in self.findings if finding.outline]
+
     def save(self, folder: Path) -> None:
         if self.pixels is not None:
             write_png(folder / f"{self.name}.png", self.pixels)
@@ -33,8 +38,8 @@ def pictures(
     """`placed` is for formats in which an image without a shape reads as a negative."""
     for case in dataset.each(progress):
         findings, header = case.reading.findings, case.record.header
-        if placed and any(finding.outline is None for finding in findings):
-            dataset.leave_out(case, "it has a finding without a place, and would look free of it")
+        if placed and not all(on_image(finding, case) for finding in findings):
+            dataset.leave_out(case, "a finding has no place on it, and would look like a negative")
             continue
         middle = header.frame_order[header.frames // 2]
         frames = sorted({finding.frame for finding in findings}) or [middle]
@@ -48,3 +53,18 @@ def pictures(
             name = case.name if header.frames == 1 else f"{case.name}-frame{frame:03}"
             own = tuple(finding for finding in findings if finding.frame == frame)
             yield Picture(case, frame, name, own, decoded.get(frame))
+
+
+def on_image(finding: Finding, case: Case) -> bool:
+    shape = case.record.header.shape
+    return finding.outline is not None and min(finding.outline.bounds.whole(shape).shape) > 0
+
+
+def class_names(options: Options) -> list[str]:
+    """The same in every export, so that class numbers can be relied on."""
+    return [name.value for name in (Pathology if options.classes == "pathology" else Kind)]
+
+
+def class_of(finding: Finding, options: Options) -> int:
+    name = finding.pathology if options.classes == "pathology" else finding.kind
+    return class_names(options).index(name)

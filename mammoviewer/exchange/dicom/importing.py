@@ -1,0 +1,143 @@
+"""Segmentations, reports and presentation states, matched with their images and staged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydicom import uid
+from pydicom.dataset import Dataset
+
+from mammoviewer.errors import UserError
+from mammoviewer.exchange.dicom.content import Content, Stamp, stamp_of, state_of
+from mammoviewer.exchange.dicom.gsps import read_gsps
+from mammoviewer.exchange.dicom.seg import read_seg
+from mammoviewer.exchange.dicom.sr_reading import observer_of, read_sr
+from mammoviewer.exchange.incoming.stage import Entry, Stage
+from mammoviewer.exchange.text import counted
+from mammoviewer.imaging.dicom.dataset import read_dataset, text
+
+FOREIGN_READER = "Imported DICOM"
+_READERS = {"SEG": read_seg, "SR": read_sr, "PR": read_gsps}
+
+
+@dataclass(frozen=True)
+class _Statement:
+    """One object about one image."""
+
+    path: Path
+    instance_uid: str
+    author: str
+    stamp: Stamp | None
+    entry: Entry
+    content: Content
+
+
+def read(files: Sequence[Path], stage: Stage) -> None:
+    statements: list[_Statement] = []
+    for path in stage.each(files, "DICOM objects"):
+        with stage.row(path.name):
+            statements += _statements(path, stage)
+    if not stage.staged.reader:
+        stage.staged.reader = stage.options.reader or FOREIGN_READER
+        stage.staged.apart = not stage.options.reader
+    foreign = [statement for statement in statements if statement.stamp is None]
+    several = len({statement.author for statement in foreign} - {""}) > 1
+    for statement in foreign:
+        stage.source = statement.instance_uid
+        _stage(statement, statement.author if several else "", stage)
+    _stage_ours(statements, stage)
+
+
+def _statements(path: Path, stage: Stage) -> list[_Statement]:
+    try:
+        dataset = read_dataset(path)
+        reader = _READERS.get(text(dataset, "Modality"))
+        if reader is None:
+            kind = uid.UID(text(dataset, "SOPClassUID")).name.removesuffix(" Storage")
+            raise UserError(f"is a DICOM {kind}, which holds no findings that can be read")
+        contents, stamp = reader(path, dataset), stamp_of(dataset)
+        identity, author = text(dataset, "SOPInstanceUID") or str(path), _author(dataset)
+    except UserError:
+        raise
+    except Exception as error:  # A damaged object can fail at any attribute, in any way.
+        raise UserError("is damaged or cut off") from error
+    if not contents:
+        raise UserError("marks nothing on any image")
+    statements = []
+    for image_uid, content in contents.items():
+        with stage.row(path.name):
+            entry = _image(stage, image_uid, content, stamp, dataset)
+            statements.append(_Statement(path, identity, author, stamp, entry, content))
+    return statements
+
+
+def _author(dataset: Dataset) -> str:
+    name = text(dataset, "ContentCreatorName") or observer_of(dataset)
+    return " ".join(name.replace("^", " ").split())
+
+
+def _image(
+    stage: Stage, image_uid: str, content: Content, stamp: Stamp | None, dataset: Dataset
+) -> Entry:
+    """Files can share a UID, so the content, the size and the patient have a say too."""
+    entries = stage.with_uid(image_uid)
+    if not entries:
+        raise UserError("its image is neither here nor in the project; import that first")
+    entries = [e for e in entries if stamp and e.record.digest == stamp.image] or entries
+    fitting = [e for e in entries if content.shape in (None, e.record.header.shape)]
+    if not fitting:
+        header, (rows, columns) = entries[0].record.header, content.shape or (0, 0)
+        raise UserError(f"is {columns} x {rows}, and its image {header.columns} x {header.rows}")
+    patient = text(dataset, "PatientID")
+    fitting = [e for e in fitting if e.record.header.patient_id == patient] or fitting
+    if len(fitting) > 1:
+        names = " and ".join(entry.record.name for entry in fitting[:2])
+        raise UserError(f"it cannot be told which image it means: {names} share a UID")
+    return fitting[0]
+
+
+def _stage_ours(statements: list[_Statement], stage: Stage) -> None:
+    """An archive keeps every export of a reading. Only the latest state counts."""
+    readings: dict[tuple[str, str], list[tuple[Stamp, _Statement]]] = {}
+    for statement in statements:
+        if stamp := statement.stamp:
+            key = (statement.entry.record.digest, stamp.reader_id)
+            readings.setdefault(key, []).append((stamp, statement))
+    for exports in readings.values():
+        latest = max((stamp for stamp, _ in exports), key=lambda stamp: stamp.time)
+        current = [statement for stamp, statement in exports if stamp.state == latest.state]
+        if len(current) < len(exports):
+            stage.note("Objects that a later export of the same reading replaces were passed over")
+        entry = current[0].entry
+        if _in_project(latest, entry, stage):
+            stage.note(f"The project already holds what these objects say for {latest.reader}")
+            continue
+        stage.source = f"MammoViewer reader {latest.reader_id}"
+        for statement in current:
+            content = replace(statement.content, summary=latest.summary)
+            _stage(replace(statement, content=content), f"{latest.reader} (DICOM)", stage)
+        found = {finding.id for statement in current for finding in statement.content.findings}
+        entry.incomplete |= len(found) < latest.findings
+
+
+def _in_project(stamp: Stamp, entry: Entry, stage: Stage) -> bool:
+    project = stage.project
+    record = project and project.images.by_digest(entry.record.digest)
+    readings = project.readings.of_image(record.id) if project and record else []
+    return any(r.reader.id == stamp.reader_id and state_of(r) == stamp.state for r in readings)
+
+
+def _stage(statement: _Statement, reader: str, stage: Stage) -> None:
+    entry, content = statement.entry, statement.content
+    reader = stage.options.reader or reader
+    for finding in content.findings:
+        with stage.row(statement.path.name):
+            stage.add(entry, finding, reader=reader, keep=True)
+    with stage.row(statement.path.name):
+        said = content.summary
+        stage.say(
+            entry, clear=said.clear, density=said.density, assessment=said.assessment, reader=reader
+        )
+        if content.unused:
+            lines = counted(content.unused, "graphic")
+            stage.warn(f"{lines} left out: only closed shapes and points on the image are read")

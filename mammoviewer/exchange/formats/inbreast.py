@@ -1,0 +1,127 @@
+"""INbreast: its table, and an OsiriX ROI file for each image with findings."""
+
+import math
+import plistlib
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from xml.parsers.expat import ExpatError
+
+import numpy as np
+
+from mammoviewer.exchange import terms
+from mammoviewer.exchange.finder import IMAGE_SUFFIXES, is_mask, stem_of
+from mammoviewer.exchange.incoming.stage import Entry, Stage
+from mammoviewer.exchange.table import Row, is_table, read_table
+from mammoviewer.exchange.text import FormatError, RowError, quoted, read_bytes, well_formed
+from mammoviewer.findings.finding import Kind
+from mammoviewer.findings.outline import Outline
+
+SPACING_MM = 0.07
+_FIELDS = {"file name": (), "acr": (), "bi-rads": (), "laterality": (), "view": ()}
+_FILE = re.compile(r"(\d+)_([0-9a-z]+)_MG_[LR]_[A-Z]+_ANON", re.IGNORECASE)
+_POINT = re.compile(r"\(\s*([^\s,]+)\s*,\s*([^\s,]+)\s*\)")
+_NO_REGION = {5: "ruler", 12: "angle", 13: "text", 14: "arrow"}
+"""OsiriX's numbers for these tools."""
+Index = dict[str, list[Path]]
+
+
+def claims(path: Path, start: bytes) -> bool:
+    if path.suffix.lower() == ".xml":
+        return b"<plist" in start and re.search(rb">\s*(NumberOf)?ROIs\s*<", start) is not None
+    if not is_table(path):
+        return False
+    table = read_table(path, _FIELDS, peek=True)
+    ours = table.column("acquisition date") is not None
+    return ours and table.fields(_FIELDS).keys() == _FIELDS.keys()
+
+
+def read(files: Sequence[Path], stage: Stage) -> None:
+    index: Index = defaultdict(list)
+    for file in stage.finder.everything():
+        if file.suffix.lower() in IMAGE_SUFFIXES and not is_mask(file):
+            stem = stem_of(file.name)
+            for key in {stem, stem.partition("_")[0]}:
+                index[key].append(file)
+    tables = [file for file in files if file.suffix.lower() != ".xml"]
+    outlines = [file for file in files if file not in tables]
+    if tables and not outlines:
+        beside = (file for file in stage.finder.files if file.suffix.lower() == ".xml")
+        outlines = [file for file in beside if file.stem.isdecimal()]
+    for path in tables[:1]:
+        stage.source = "table"
+        table = read_table(path, _FIELDS)
+        if table.column("file name") is None:
+            raise FormatError(f"{path}: has no column called File Name")
+        for row in stage.each(list(table.rows(table.fields(_FIELDS))), "rows"):
+            with stage.row(row.place):
+                _row(stage, row, index)
+    stage.source = "outlines"
+    for path in stage.each(outlines, "ROI files"):
+        if not path.stem.endswith("_muscle"):  # The pectoral muscle's edge is no finding.
+            with stage.row(path.name):
+                _roi_file(stage, path, index)
+    waiting = sum(not entry.is_read for entry in stage.staged.entries.values())
+    if waiting:
+        stage.note(f"Images above BI-RADS 1 with no ROI file, which stay unread: {waiting:,}")
+
+
+def _image(stage: Stage, name: str, index: Index) -> Entry:
+    found = index.get(name.casefold(), [])
+    found = [file for file in found if file.suffix.lower() == ".dcm"] or found
+    if len(found) != 1:
+        raise RowError(f"{'several images' if found else 'no image'} called {quoted(name)} found")
+    entry = stage.image(found[0])
+    if named := _FILE.match(found[0].name):  # The only place where the patient is given.
+        stage.correct(entry, patient_id=named[2])
+        if entry.record.header.dicom and entry.record.header.spacing is None:
+            stage.correct(entry, spacing_mm=[SPACING_MM])
+    return entry
+
+
+def _row(stage: Stage, row: Row, index: Index) -> None:
+    entry = _image(stage, terms.category(row.text("file name")), index)
+    row.check()
+    side, view = terms.side_of(row.text("laterality")), terms.view_of(row.text("view"))
+    stage.correct(entry, side=side, view=view)
+    assessment, density = terms.category(row.text("bi-rads")), terms.category(row.text("acr"))
+    stage.say(entry, clear=assessment == "1", density=density, assessment=assessment)
+
+
+def _roi_file(stage: Stage, path: Path, index: Index) -> None:
+    entry = _image(stage, path.stem, index)
+    try:
+        content = plistlib.loads(read_bytes(path, 50_000_000), fmt=plistlib.FMT_XML)
+    except (ExpatError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise FormatError(f"{path}: is not a sound OsiriX ROI file: {error}") from error
+    with well_formed("OsiriX ROI file"):
+        rois = [(image, roi) for image in content["Images"] for roi in image["ROIs"]]
+    for number, (image, roi) in enumerate(rois, 1):
+        with stage.row(f"{path.name}, ROI {number}", entry), well_formed("OsiriX ROI"):
+            name = str(roi.get("Name", "")).strip()
+            finding = terms.labelled("" if re.fullmatch(r"Unnamed|Point \d+", name) else name)
+            tool = _NO_REGION.get(roi.get("Type"))
+            if tool and finding.kind in (Kind.UNSPECIFIED, Kind.OTHER):
+                stage.warn(f"is a {tool}, not a region")
+                continue
+            frame = int(image.get("ImageIndex", 0))
+            stage.add(entry, replace(finding, outline=_outline(roi["Point_px"]), frame=frame))
+
+
+def _outline(texts: Any) -> Outline:
+    matches = [_POINT.fullmatch(text.strip()) for text in texts]
+    if not matches or not all(matches):
+        raise RowError("its points are missing, or not written as (x, y)")
+    points = [(float(match[1]), float(match[2])) for match in matches if match]
+    if len(set(points)) == 1:
+        return Outline.point(*points[0])
+    if len(set(points)) == 2:  # A fleck too thin for a contour: a line, one pixel wide.
+        start, end = np.array(sorted(set(points)))
+        along = (end - start) / (2 * math.dist(start, end))
+        across = along[::-1] * (1, -1)
+        start, end = start - along, end + along
+        return Outline.polygon([start - across, end - across, end + across, start + across])
+    return Outline.polygon(points)

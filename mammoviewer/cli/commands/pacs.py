@@ -1,0 +1,89 @@
+"""Search a PACS, retrieve studies from it and send to it."""
+
+import argparse
+import datetime
+import re
+from pathlib import Path
+
+from mammoviewer.cli.study_options import add_study_options
+
+_CONTENTS = ("sr", "gsps", "seg", "maps", "report", "images")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True)
+
+    def action(name: str, summary: str) -> argparse.ArgumentParser:
+        own = actions.add_parser(name, help=summary, description=summary)
+        own.add_argument("server", help="the name that you give the server")
+        return own
+
+    actions.add_parser("list", help="list the servers")
+    _configure_add(action("add", "set up a server, or change one"))
+    action("remove", "forget a server")
+    action("echo", "test the connection")
+    find = action("find", "search for studies")
+    _configure_query(find)
+    find.add_argument("--json", action="store_true", help="print JSON")
+    retrieve = action("retrieve", "bring the study that matches into a project")
+    _configure_query(retrieve)
+    retrieve.add_argument("--project", type=Path, required=True)
+    retrieve.add_argument("--all", action="store_true", help="every study that matches")
+    send = action("send", "send DICOM files, or what a project says of a study")
+    send.add_argument("files", type=Path, nargs="*", metavar="PATH", help="files or folders")
+    send.add_argument("--project", type=Path)
+    add_study_options(send)
+    send.add_argument(
+        "--include",
+        nargs="+",
+        choices=_CONTENTS,
+        default=["sr", "gsps", "seg", "report"],
+        help="what to send of the study (default: sr gsps seg report)",
+    )
+    send.add_argument("--yes", action="store_true", help="send without asking")
+
+
+def _configure_add(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("address", help="host:port for DIMSE, or the URL of a DICOMweb service")
+    parser.add_argument("--ae-title", default="", help="DIMSE: the server's")
+    parser.add_argument("--own-ae-title", default="MAMMOVIEWER", help="DIMSE: ours")
+    parser.add_argument("--tls", action="store_true", help="DIMSE: use TLS")
+    parser.add_argument("--move-port", type=int, default=0, help="DIMSE: use C-MOVE, to this port")
+    parser.add_argument("--user", default="", help="DICOMweb: log in as this user")
+    parser.add_argument("--token", action="store_true", help="DICOMweb: use a bearer token")
+    for option, summary in (
+        ("--ca-file", "the authority to trust, in place of the system's"),
+        ("--certificate", "our own certificate"),
+        ("--key", "its key, if that is a file of its own"),
+    ):
+        parser.add_argument(option, type=_file, default="", metavar="PEM", help=summary)
+    parser.add_argument("--timeout", type=float, default=30.0, help="seconds of silence")
+
+
+def _configure_query(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--name", default="", help="the start of `Family` or `Family, Given`")
+    parser.add_argument("--patient-id", default="")
+    parser.add_argument("--accession", default="")
+    parser.add_argument("--since", type=_date, metavar="YYYY-MM-DD")
+    parser.add_argument("--until", type=_date, metavar="YYYY-MM-DD")
+    parser.add_argument("--modality", default="", help="such as MG")
+    parser.add_argument("--study-uid", default="")
+
+
+def _file(text: str) -> str:
+    if text and not Path(text).is_file():
+        raise argparse.ArgumentTypeError(f"{text}: is not a file")
+    return text and str(Path(text).absolute())
+
+
+def _date(text: str) -> datetime.date:
+    try:
+        return datetime.date.fromisoformat(re.sub("[./]", "-", text))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text} is not a date such as 2026-03-12") from None
+
+
+def run(args: argparse.Namespace) -> None:
+    from mammoviewer.cli import pacs_actions
+
+    pacs_actions.ACTIONS[args.action](args)

@@ -1,0 +1,42 @@
+"""Write a study's BI-RADS report as a PDF."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from mammoviewer.cli.study_options import add_study_options
+from mammoviewer.cli.terminal import TerminalProgress
+from mammoviewer.errors import UserError
+from mammoviewer.files import writing
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--project", type=Path, required=True)
+    add_study_options(parser)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.pdf")
+    parser.add_argument("--overwrite", action="store_true")
+
+
+def run(args: argparse.Namespace) -> None:
+    from mammoviewer.exchange.pdf import typeset
+    from mammoviewer.project.store import Project
+    from mammoviewer.workflows.report.facts import gather
+    from mammoviewer.workflows.report.model import Reports
+    from mammoviewer.workflows.report.pages import pages_of
+    from mammoviewer.workflows.report.studies import named_study
+
+    if args.output.exists() and not args.overwrite:
+        raise UserError(f"{args.output}: already exists; choose another name, or add --overwrite")
+    with Project(args.project) as project:
+        study, reader = named_study(project, args.study, args.reader)
+        if not reader.id:
+            raise UserError(f"{project.path}: nobody has read this study")
+        report = Reports(project, [record for record, _ in study], reader).get()
+    with TerminalProgress() as progress:
+        facts = report.facts or gather(project.path, study, progress)
+    pdf = typeset(pages_of(report, facts))
+    with writing(args.output) as scratch:
+        scratch.write_bytes(pdf.data)
+    if pdf.warning:
+        print(pdf.warning, file=sys.stderr)
+    print(f"{args.output}: {'finished' if report.finished else 'draft'} report by {report.author}")

@@ -1,0 +1,164 @@
+"""What the actions of the `pacs` command do."""
+
+import getpass
+import json
+import os
+import sys
+import tempfile
+from argparse import Namespace
+from dataclasses import asdict, fields, replace
+from pathlib import Path
+
+from mammoviewer.cli.terminal import TerminalProgress
+from mammoviewer.errors import UserError
+from mammoviewer.exchange.pacs import client
+from mammoviewer.exchange.pacs.servers import (
+    PASSWORD_VARIABLE,
+    Server,
+    load_servers,
+    save_servers,
+    server_named,
+)
+from mammoviewer.exchange.pacs.studies import Found, Outgoing, Query
+from mammoviewer.exchange.text import counted
+from mammoviewer.imaging.read import files_under
+from mammoviewer.project.store import Project
+from mammoviewer.workflows import pacs
+
+
+def _list(args: Namespace) -> None:
+    for server in load_servers().values():
+        print(server.destination)
+
+
+def _add(args: Namespace) -> None:
+    settings = {item.name: getattr(args, item.name) for item in fields(Server) if item.name in args}
+    server = Server(args.server, **settings)
+    save_servers(load_servers() | {server.name: server})
+    print(server.destination)
+
+
+def _remove(args: Namespace) -> None:
+    servers = load_servers()
+    del servers[server_named(args.server).name]
+    save_servers(servers)
+
+
+def _echo(args: Namespace) -> None:
+    server = _server(args)
+    client.echo(server)
+    print(f"{server.destination} answers")
+
+
+def _find(args: Namespace) -> None:
+    found = _search(_server(args), args)
+    if args.json:
+        print(json.dumps([asdict(study) for study in found.studies]))
+    else:
+        for s in found.studies:
+            _print(s.date, s.patient_name, s.patient_id, s.accession, s.modalities, s.uid)
+    print(found.message, file=sys.stderr)
+
+
+def _retrieve(args: Namespace) -> None:
+    server = _server(args)
+    found = _search(server, args)
+    if not (found.studies and found.complete):
+        raise UserError(f"{server.name}: {found.message}")
+    if len(found.studies) > 1 and not args.all:
+        raise UserError(
+            f"{server.name}: {len(found.studies)} studies match; narrow it, or add --all"
+        )
+    for study in found.studies:
+        with TerminalProgress() as progress:
+            retrieved = pacs.retrieve(server, study, args.project.absolute(), progress)
+        for problem in retrieved.problems:
+            print(problem, file=sys.stderr)
+        _print(f"{study.uid}: {retrieved.message}")
+
+
+def _send(args: Namespace) -> None:
+    if bool(args.files) == bool(args.project):
+        raise UserError("pacs send needs either files or --project")
+    server = _server(args)
+    with tempfile.TemporaryDirectory(prefix="mammoviewer-") as folder:
+        files = _of_project(args, Path(folder)) if args.project else _of_paths(args.files)
+        if not files:
+            raise UserError(f"{args.project or args.files[0]}: there is nothing to send")
+        print(f"To {server.destination}:")
+        for file in files:
+            _print("", file.patient, file.date, file.kind, file.description)
+        if not (args.yes or _agreed(f"Send {counted(len(files), 'file')}? [y/N] ")):
+            raise UserError(f"{server.name}: nothing was sent; agree to it, or add --yes")
+        with TerminalProgress() as progress:
+            client.send(server, files, progress)
+    print(f"Sent {counted(len(files), 'file')}")
+
+
+def _of_paths(paths: list[Path]) -> list[Outgoing]:
+    """In a folder, such as an export's, other files lie beside the DICOM ones."""
+    files = []
+    for path in files_under(paths):
+        try:
+            files.append(Outgoing.of_file(path))
+        except UserError as error:
+            if path in paths:
+                raise
+            print(f"{error}; left out", file=sys.stderr)
+    return files
+
+
+def _of_project(args: Namespace, folder: Path) -> list[Outgoing]:
+    from mammoviewer.workflows.report.model import Reports
+    from mammoviewer.workflows.report.studies import named_study
+
+    with Project(args.project) as project:
+        study, reader = named_study(project, args.study, args.reader)
+        report = Reports(project, [record for record, _ in study], reader).get()
+    data = None
+    if report.facts and "report" in args.include:
+        from mammoviewer.exchange.pdf import typeset
+        from mammoviewer.workflows.report.pages import pages_of
+
+        pdf = typeset(pages_of(report, report.facts))
+        data = pdf.data
+        if pdf.warning:
+            print(pdf.warning, file=sys.stderr)
+    with TerminalProgress() as progress:
+        return pacs.prepare(project.path, study, args.include, data, folder, progress)
+
+
+def _server(args: Namespace) -> Server:
+    server = server_named(args.server)
+    if not server.needs_password:
+        return server
+    password = os.environ.get(PASSWORD_VARIABLE)
+    if password is None and not sys.stdin.isatty():
+        raise UserError(f"{server.name}: needs a password; put it in {PASSWORD_VARIABLE}")
+    return replace(server, password=password or getpass.getpass(f"{server.password_prompt}: "))
+
+
+def _search(server: Server, args: Namespace) -> Found:
+    query = Query(**{item.name: getattr(args, item.name) for item in fields(Query)})
+    with TerminalProgress() as progress:
+        return client.find(server, query, progress)
+
+
+def _agreed(question: str) -> bool:
+    return sys.stdin.isatty() and input(question).strip().lower() in ("y", "yes")
+
+
+def _print(*cells: str) -> None:
+    """A server's text must not steer the terminal."""
+    print("\t".join("".join(c if c.isprintable() else " " for c in cell) for cell in cells))
+
+
+ACTIONS = {
+    "list": _list,
+    "add": _add,
+    "remove": _remove,
+    "echo": _echo,
+    "find": _find,
+    "retrieve": _retrieve,
+    "send": _send,
+}

@@ -1,0 +1,112 @@
+"""What an object says of an image, and the private attributes that make our own objects exact.
+
+Standard attributes hold all that another program needs. The private block adds what they have no
+place for: a finding's id and origin, its reader, and the vertices that a mask was made from.
+"""
+
+import datetime
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from pydicom.dataset import Dataset
+
+from mammoviewer.findings.finding import Finding, Origin
+from mammoviewer.findings.outline import Outline
+from mammoviewer.findings.prediction import Map
+from mammoviewer.findings.reading import Reading, Summary
+
+_GROUP, _CREATOR, _OFFSET = 0x0073, "MammoViewer 1", 0x01
+
+
+@dataclass
+class Content:
+    """What one object says of one image."""
+
+    findings: list[Finding] = field(default_factory=list)
+    maps: list[tuple[str, int, Map]] = field(default_factory=list)
+    """The model's name, the frame and the map."""
+    summary: Summary = field(default_factory=Summary)
+    shape: tuple[int, int] | None = None
+    """The size that the image must have, if the object tells."""
+    unused: int = 0
+    """Graphics that mark no place on the image, such as rulers and arrows."""
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """Which state of whose reading one of our objects holds."""
+
+    reader: str
+    reader_id: str
+    image: str
+    """The image's digest."""
+    state: str
+    findings: int
+    """How many the reading has; a SEG may hold only some."""
+    time: str
+    summary: Summary
+
+
+def state_of(reading: Reading) -> str:
+    said = [asdict(reading.summary), *(finding.to_json() for finding in reading.findings)]
+    return hashlib.sha256(json.dumps(said).encode()).hexdigest()
+
+
+def stamp(dataset: Dataset, reading: Reading, digest: str) -> None:
+    facts = {
+        "reader": reading.reader.name,
+        "reader_id": reading.reader.id,
+        "image": digest,
+        "state": state_of(reading),
+        "findings": len(reading.findings),
+        "time": datetime.datetime.now(datetime.UTC).isoformat(timespec="microseconds"),
+        "summary": asdict(reading.summary),
+    }
+    attach(dataset, facts)
+
+
+def stamp_of(dataset: Dataset) -> Stamp | None:
+    facts = attached(dataset)
+    return Stamp(**facts | {"summary": Summary(**facts["summary"])}) if facts else None
+
+
+def attach(item: Dataset, facts: Any) -> None:
+    data = json.dumps(facts, separators=(",", ":")).encode()
+    block = item.private_block(_GROUP, _CREATOR, create=True)
+    block.add_new(_OFFSET, "OB", data + b" " * (len(data) % 2))
+
+
+def attached(item: Dataset) -> Any:
+    try:
+        return json.loads(item.get_private_item(_GROUP, _OFFSET, _CREATOR).value)
+    except KeyError:
+        return None
+
+
+def imported(outline: Outline | None, key: str, method: str, **facts: Any) -> Finding:
+    """A finding whose id follows from `key`, so that reading it again gives the same one."""
+    identity = hashlib.sha256(key.encode()).hexdigest()[:32]
+    return Finding(outline, origin=Origin.IMPORTED, method=method, id=identity, **facts)
+
+
+def exact(found: Finding, item: Dataset) -> Finding:
+    """The finding as we exported it, unless the standard attributes now show another outline."""
+    facts = attached(item)
+    if facts is None:
+        return found
+    ours = Finding.from_json(facts)
+    if found.outline is None or (ours.outline and _alike(ours.outline, found.outline)):
+        return ours
+    return replace(ours, outline=found.outline)
+
+
+def _alike(ours: Outline, found: Outline) -> bool:
+    """Compared within `found`'s reach, since what lay off the image was cut away."""
+    box = found.bounds.whole((2**16, 2**16))
+    step = 1 + max(box.shape) // 4096
+    shape = (max(1, box.shape[0] // step), max(1, box.shape[1] // step))
+    mask = found.mask(shape, box)
+    return np.count_nonzero(mask != ours.mask(shape, box)) <= 0.002 * mask.sum()

@@ -1,0 +1,39 @@
+"""A report's PDF as an Encapsulated PDF object, in its patient's study."""
+
+import datetime
+
+import highdicom as hd
+from pydicom import uid
+from pydicom.dataset import Dataset
+from pydicom.sr.coding import Code
+
+from mammoviewer.exchange.dicom.source import Source
+
+_TITLE = Code("111400", "DCM", "Breast Imaging Report")
+
+
+def write_document(source: Source, pdf: bytes) -> Dataset:
+    now = datetime.datetime.now()
+    document = hd.SOPClass(
+        study_instance_uid=source.dataset.StudyInstanceUID,
+        sop_class_uid=uid.EncapsulatedPDFStorage,
+        modality="DOC",
+        transfer_syntax_uid=uid.ExplicitVRLittleEndian,
+        content_date=now.date(),
+        content_time=now.time(),
+        **source.new_object(9005, "") | {"series_description": "Report"},
+    )
+    document.copy_patient_and_study_information(source.dataset)
+    document.update(
+        {
+            "ConversionType": "WSD",
+            "AcquisitionDateTime": None,
+            "BurnedInAnnotation": "YES",
+            "DocumentTitle": _TITLE.meaning,
+            "ConceptNameCodeSequence": [hd.sr.CodedConcept.from_code(_TITLE)],
+            "MIMETypeOfEncapsulatedDocument": "application/pdf",
+            "EncapsulatedDocument": pdf + b"\0" * (len(pdf) % 2),
+            "EncapsulatedDocumentLength": len(pdf),
+        }
+    )
+    return document

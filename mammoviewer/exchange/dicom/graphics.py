@@ -1,0 +1,110 @@
+"""Outlines as the points, ellipses and polylines that SR and GSPS share, and back."""
+
+from collections.abc import Iterable
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from pydicom import uid
+from pydicom.dataset import Dataset
+
+from mammoviewer.findings.geometry import from_geometry, to_geometry
+from mammoviewer.findings.outline import Outline, Part, Shape
+from mammoviewer.imaging.arrays import Floats
+from mammoviewer.imaging.dicom.dataset import numbers, text
+
+MAX_POINTS = 65_535
+"""A presentation state counts a graphic's points in 16 bits."""
+_MAX_EXPLICIT_POINTS = 8191
+
+
+class Graphic(NamedTuple):
+    type: str
+    points: Floats
+    """Rows of (x, y), in our coordinates, which are DICOM's too."""
+
+    @staticmethod
+    def of_item(item: Dataset) -> "Graphic":
+        return Graphic(text(item, "GraphicType"), np.reshape(numbers(item, "GraphicData"), (-1, 2)))
+
+
+def graphics_of(outline: Outline | None, shape: tuple[int, int], *, slit: bool) -> list[Graphic]:
+    """The part that lies on the image. With `slit`, each hole is joined to its outer ring."""
+    if outline is None:
+        return []
+    x0, y0, x1, y1 = outline.bounds
+    if min(x0, y0) < 0 or x1 > shape[1] or y1 > shape[0]:
+        outline = from_geometry(to_geometry(outline) & shapely.box(0, 0, shape[1], shape[0]))
+        return graphics_of(outline, shape, slit=slit)
+    x, y = outline.bounds.centre
+    if outline.shape is Shape.POINT:
+        return [Graphic("POINT", np.array([[x, y]]))]
+    if outline.shape is Shape.ELLIPSE:
+        across, down = [[x0, y], [x1, y]], [[x, y0], [x, y1]]
+        return [
+            Graphic("ELLIPSE", np.array(across + down if x1 - x0 >= y1 - y0 else down + across))
+        ]
+    rings = map(_slit, outline.parts) if slit else outline.rings()
+    return [Graphic("POLYLINE", np.concatenate([ring, ring[:1]])) for ring in rings]
+
+
+def syntax_for(graphics: Iterable[Graphic]) -> uid.UID:
+    """With explicit VR a list of floats ends at 64 kB."""
+    long = any(len(graphic.points) > _MAX_EXPLICIT_POINTS for graphic in graphics)
+    return uid.ImplicitVRLittleEndian if long else uid.ExplicitVRLittleEndian
+
+
+def outline_of(graphics: list[Graphic]) -> Outline | None:
+    """What the graphics mark together; a ring inside another is a hole. Open lines mark nothing."""
+    outlines = [outline for graphic in graphics if (outline := _outline(graphic))]
+    areas = [outline for outline in outlines if outline.shape is not Shape.POINT]
+    if len(areas) < 2:
+        return next(iter(areas or outlines), None)
+    return from_geometry(reduce(_with, sorted(map(to_geometry, areas), key=lambda a: -a.area)))
+
+
+def _with(whole: shapely.Geometry, ring: shapely.Geometry) -> shapely.Geometry:
+    return whole - ring if whole.covers(ring) else whole | ring
+
+
+def _outline(graphic: Graphic) -> Outline | None:
+    points = graphic.points
+    match graphic.type, len(points):
+        case (("POINT" | "MULTIPOINT"), 1):
+            return Outline.point(*points[0])
+        case "CIRCLE", 2:
+            radius = np.hypot(*(points[1] - points[0]))
+            return Outline.ellipse(*(points[0] - radius), *(points[0] + radius))
+        case "ELLIPSE", 4:
+            return _ellipse(points)
+        case (("POLYLINE" | "INTERPOLATED"), count) if count > 3:
+            return _polygon(points[:-1]) if (points[0] == points[-1]).all() else None
+    return None
+
+
+def _ellipse(ends: Floats) -> Outline:
+    major, minor = (ends[1] - ends[0]) / 2, (ends[3] - ends[2]) / 2
+    if not major.all() and not minor.all():
+        return Outline.ellipse(*ends.min(axis=0), *ends.max(axis=0))
+    angle = np.linspace(0, 2 * np.pi, 128, endpoint=False)[:, None]
+    return Outline.polygon(ends[:2].mean(axis=0) + np.cos(angle) * major + np.sin(angle) * minor)
+
+
+def _polygon(ring: Floats) -> Outline | None:
+    outline = Outline.polygon(ring)
+    polygon = shapely.Polygon(ring)
+    if not polygon.is_valid:
+        return from_geometry(to_geometry(outline))
+    return Outline.box(*outline.bounds) if polygon.equals(polygon.envelope) else outline
+
+
+def _slit(part: Part) -> Floats:
+    """One ring that goes out to each hole, round it and back, along a cut of no width."""
+    ring = part[0]
+    for hole in part[1:]:
+        if shapely.LinearRing(hole).is_ccw == shapely.LinearRing(part[0]).is_ccw:
+            hole = hole[::-1]
+        at = int(np.hypot(*(ring - hole[0]).T).argmin())
+        ring = np.concatenate([ring[: at + 1], hole, hole[:1], ring[at:]])
+    return ring

@@ -1,0 +1,157 @@
+"""Presentation states: the image as the window first shows it, with outlines and their labels."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import highdicom as hd
+import numpy as np
+from pydicom.dataset import Dataset
+
+from mammoviewer.exchange.dicom import codes
+from mammoviewer.exchange.dicom.content import Content, attach, attached, exact, imported, stamp
+from mammoviewer.exchange.dicom.graphics import (
+    MAX_POINTS,
+    Graphic,
+    graphics_of,
+    outline_of,
+    syntax_for,
+)
+from mammoviewer.exchange.dicom.source import Source, Unfit, person_name, short_text
+from mammoviewer.findings.finding import Finding
+from mammoviewer.findings.reading import Reading
+from mammoviewer.findings.wording import title
+from mammoviewer.imaging.dicom.dataset import items, numbers, text
+from mammoviewer.imaging.greyscale import Greyscale, Window
+from mammoviewer.imaging.header import Header
+
+
+def write_gsps(source: Source, reading: Reading) -> Iterator[Dataset]:
+    if not reading.findings:
+        return
+    if source.dataset.SamplesPerPixel != 1:
+        raise Unfit(source.record, "is in colour, and a presentation state is grey")
+    greyscale = source.image().greyscale
+    layer = hd.pr.GraphicLayer("FINDINGS", 1, "Findings", hd.color.CIELabColor(75, 20, 78))
+    graphics = [graphics_of(f.outline, source.header.shape, slit=False) for f in reading.findings]
+    annotations = [
+        _annotation(source, layer, label, finding, own)
+        for label, (finding, own) in enumerate(zip(reading.findings, graphics, strict=True), 1)
+    ]
+    shape = "INVERSE" if greyscale.monochrome1 else "IDENTITY"
+    rescale, voi = _grey_steps(source, greyscale)
+    state = hd.pr.GrayscaleSoftcopyPresentationState(
+        [source.dataset],
+        content_label="FINDINGS",
+        content_creator_name=person_name(reading.reader.name),
+        graphic_layers=[layer],
+        graphic_annotations=annotations,
+        modality_lut_transformation=rescale,
+        voi_lut_transformations=[voi],
+        presentation_lut_transformation=hd.PresentationLUTTransformation(shape),
+        transfer_syntax_uid=syntax_for(graphic for own in graphics for graphic in own),
+        **source.new_object(9003, "Annotations"),
+    )
+    state.Laterality = source.header.side
+    # DCMTK refuses a state that has no name.
+    state.PatientName = state.PatientName or "^^^^"
+    _orient(state, source.header)
+    stamp(state, reading, source.record.digest)
+    yield state
+
+
+def _annotation(
+    source: Source, layer: hd.pr.GraphicLayer, label: int, finding: Finding, own: list[Graphic]
+) -> hd.pr.GraphicAnnotation:
+    if any(len(graphic.points) > MAX_POINTS for graphic in own):
+        raise Unfit(source.record, f"has an outline of over {MAX_POINTS} vertices")
+    name = short_text(f"{label}. {title(finding)}")
+    identity = codes.tracking_uid(source.header.instance_uid, finding.id)
+    if own:
+        corner = np.concatenate([graphic.points for graphic in own]).max(axis=0)
+        words = hd.pr.TextObject(
+            name, "PIXEL", anchor_point=tuple(corner.tolist()), anchor_point_visible=False
+        )
+    else:
+        top = 0.04 * (label % 24)
+        words = hd.pr.TextObject(name, "DISPLAY", bounding_box=(0.3, top, 0.7, top + 0.04))
+    annotation = hd.pr.GraphicAnnotation(
+        [source.dataset],
+        layer,
+        graphic_objects=[
+            hd.pr.GraphicObject(*graphic, "PIXEL", tracking_id=name, tracking_uid=identity)
+            for graphic in own
+        ]
+        or None,
+        text_objects=[words],
+    )
+    if frame := source.frame_number(finding.frame):
+        annotation.ReferencedImageSequence[0].ReferencedFrameNumber = frame
+    attach(annotation, finding.to_json())
+    return annotation
+
+
+def _grey_steps(
+    source: Source, greyscale: Greyscale
+) -> tuple[hd.ModalityLUTTransformation, hd.pr.SoftcopyVOILUTTransformation]:
+    """A plain window stays one. Any other curve becomes a table, which every viewer can apply."""
+    levels, voi = np.arange(len(greyscale.modality)), greyscale.presets[0]
+    rescale = hd.ModalityLUTTransformation(float(-source.lowest_stored), 1.0, "US")
+    linear = isinstance(voi, Window) and voi.function in ("LINEAR", "LINEAR_EXACT")
+    if isinstance(voi, Window) and linear and (greyscale.modality == levels).all():
+        extra = voi.function == "LINEAR_EXACT"
+        centre, width = float(voi.centre + extra / 2), float(max(voi.width + extra, 1))
+        return rescale, hd.pr.SoftcopyVOILUTTransformation(centre, width)
+    curve = 1 - greyscale.curve if greyscale.monochrome1 else greyscale.curve
+    table = hd.VOILUT(0, np.rint(curve * 65535).astype(np.uint16), short_text(voi.name))
+    return rescale, hd.pr.SoftcopyVOILUTTransformation(voi_luts=[table])
+
+
+def _orient(state: Dataset, header: Header) -> None:
+    """The turn, clockwise, and then the flip that hang the image as the window does."""
+    last_x, last_y = header.columns, header.rows
+    corners = np.array([[[1, 1], [last_x, 1]], [[1, last_y], [last_x, last_y]]])
+    shown = header.orientation.apply(corners)
+    for turns in range(4):
+        turned = np.rot90(corners, -turns)
+        if (turned == shown).all() or (turned[:, ::-1] == shown).all():
+            state.ImageRotation = 90 * turns
+            state.ImageHorizontalFlip = "N" if (turned == shown).all() else "Y"
+            break
+    area = state.DisplayedAreaSelectionSequence[0]
+    area.DisplayedAreaTopLeftHandCorner = shown[0, 0].tolist()
+    area.DisplayedAreaBottomRightHandCorner = shown[1, 1].tolist()
+
+
+def read_gsps(path: Path, state: Dataset) -> dict[str, Content]:
+    series = items(state, "ReferencedSeriesSequence")
+    every_image = [item for one in series for item in items(one, "ReferencedImageSequence")]
+    contents: dict[str, Content] = defaultdict(Content)
+    for index, annotation in enumerate(items(state, "GraphicAnnotationSequence")):
+        key = f"{text(state, 'SOPInstanceUID')}/{index}"
+        for image in items(annotation, "ReferencedImageSequence") or every_image:
+            content = contents[text(image, "ReferencedSOPInstanceUID")]
+            for frame in numbers(image, "ReferencedFrameNumber") or [1]:
+                content.findings += _findings(annotation, key, int(frame) - 1, content)
+    return contents
+
+
+def _findings(annotation: Dataset, key: str, frame: int, content: Content) -> list[Finding]:
+    """Graphics that share a tracking UID are one finding, and any other is one by itself."""
+    groups = defaultdict(list)
+    for index, item in enumerate(items(annotation, "GraphicObjectSequence")):
+        if text(item, "GraphicAnnotationUnits") == "PIXEL":
+            groups[text(item, "TrackingUID") or f"{key}/{index}"].append(Graphic.of_item(item))
+        else:
+            content.unused += 1
+    texts = items(annotation, "TextObjectSequence")
+    note = "; ".join(text(item, "UnformattedTextValue") for item in texts)
+    found = [
+        imported(outline_of(group), f"{identity}/{frame}", "DICOM GSPS", frame=frame)
+        for identity, group in groups.items()
+    ]
+    if attached(annotation) and len(found) < 2:
+        return [exact(found[0] if found else Finding(None), annotation)]
+    content.unused += sum(finding.outline is None for finding in found)
+    return [replace(finding, note=note) for finding in found if finding.outline]

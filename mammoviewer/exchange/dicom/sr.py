@@ -1,0 +1,153 @@
+"""Structured reports after TID 1500: a measurement group for each finding."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import highdicom as hd
+from pydicom.dataset import Dataset
+from pydicom.sr.coding import Code
+
+from mammoviewer.exchange.dicom import codes
+from mammoviewer.exchange.dicom.content import attach, stamp
+from mammoviewer.exchange.dicom.graphics import Graphic, graphics_of, syntax_for
+from mammoviewer.exchange.dicom.source import Source, long_text, person_name, short_text
+from mammoviewer.findings import measure
+from mammoviewer.findings.finding import Finding, Origin
+from mammoviewer.findings.lexicon import birads
+from mammoviewer.findings.outline import Shape
+from mammoviewer.findings.reading import Reading, Status
+from mammoviewer.findings.wording import title
+
+_COMMENT = Code("121106", "DCM", "Comment")
+_UNITS = {
+    "mm": (Code("mm", "UCUM", "millimeter"), Code("mm2", "UCUM", "square millimeter")),
+    "px": (Code("{pixels}", "UCUM", "pixels"), Code("{pixels}", "UCUM", "pixels")),
+}
+
+
+def write_sr(source: Source, reading: Reading) -> Iterator[Dataset]:
+    graphics = [graphics_of(f.outline, source.header.shape, slit=True) for f in reading.findings]
+    groups = [
+        _finding_group(source, label, finding, own)
+        for label, (finding, own) in enumerate(zip(reading.findings, graphics, strict=True), 1)
+    ]
+    groups += _image_groups(source, reading)
+    if not groups:
+        return
+    person = hd.sr.PersonObserverIdentifyingAttributes(person_name(reading.reader.name))
+    observer = hd.sr.ObserverContext(Code("121006", "DCM", "Person"), person)
+    report = hd.sr.MeasurementReport(
+        hd.sr.ObservationContext(observer), Code("71651007", "SCT", "Mammography"), groups
+    )
+    document = hd.sr.ComprehensiveSR(
+        [source.dataset],
+        report,
+        is_complete=reading.summary.finished,
+        transfer_syntax_uid=syntax_for(graphic for own in graphics for graphic in own),
+        **source.new_object(9002, "Measurements"),
+    )
+    scheme = Dataset()
+    scheme.CodingSchemeDesignator = codes.LOCAL_SCHEME
+    scheme.CodingSchemeName = "Terms that have no public code; the meaning is the term"
+    document.CodingSchemeIdentificationSequence = [scheme]
+    stamp(document, reading, source.record.digest)
+    yield document
+
+
+def _finding_group(source: Source, label: int, finding: Finding, own: list[Graphic]) -> Any:
+    image = source.dataset.SOPClassUID, source.dataset.SOPInstanceUID
+    frames = [frame] if (frame := source.frame_number(finding.frame)) else None
+    # A lesion keeps its tracking UID from view to view.
+    identity = (
+        (source.header.study_uid, finding.lesion)
+        if finding.lesion
+        else (source.header.instance_uid, finding.id)
+    )
+    tracking = hd.sr.TrackingIdentifier(
+        codes.tracking_uid(*identity), short_text(f"{label}. {title(finding)}")
+    )
+    facts: dict[str, Any] = {
+        "finding_category": codes.ABNORMAL,
+        "finding_type": codes.kind_code(finding.kind),
+        "finding_sites": [_site(source)],
+        "measurements": list(_measurements(source, finding)),
+        "qualitative_evaluations": [
+            hd.sr.QualitativeEvaluation(*pair) for pair in codes.evaluations(finding)
+        ],
+    }
+    if finding.origin is Origin.MODEL:
+        name = short_text(finding.method) or "model"
+        facts["algorithm_id"] = hd.sr.AlgorithmIdentification(name, "unversioned")
+    regions = [
+        hd.sr.ImageRegion(*graphic, hd.sr.SourceImageForRegion(*image, frames)) for graphic in own
+    ]
+    group: Any
+    if len(regions) > 1:
+        group = hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations(tracking, regions, **facts)
+    elif regions:
+        group = hd.sr.PlanarROIMeasurementsAndQualitativeEvaluations(tracking, regions[0], **facts)
+    else:
+        sources = [hd.sr.SourceImageForMeasurementGroup(*image, frames)]
+        group = hd.sr.MeasurementsAndQualitativeEvaluations(
+            tracking, source_images=sources, **facts
+        )
+    if note := long_text(finding.note):
+        group[0].ContentSequence.append(hd.sr.TextContentItem(_COMMENT, note, "CONTAINS"))
+    attach(group[0], finding.to_json())
+    return group
+
+
+def _measurements(source: Source, finding: Finding) -> Iterator[hd.sr.Measurement]:
+    if finding.outline and finding.outline.shape is not Shape.POINT:
+        spacing = source.header.spacing
+        size = measure.size_of(finding.outline, spacing)
+        length, area = _UNITS[measure.unit(spacing)]
+        basis = codes.local_code(f"Measured {measure.basis(spacing)}" if spacing else "In pixels")
+        for name, value, unit in (
+            (Code("103339001", "SCT", "Long axis"), size.long_axis, length),
+            (Code("103340004", "SCT", "Short axis"), size.short_axis, length),
+            (Code("42798000", "SCT", "Area"), size.area, area),
+        ):
+            yield hd.sr.Measurement(name, round(value, 2), unit, method=basis)
+        mean = measure.mean_value(source.image(finding.frame), finding.outline)
+        if mean is not None:
+            yield hd.sr.Measurement(
+                codes.local_code("Pixel value"),
+                round(mean, 2),
+                Code("1", "UCUM", "no units"),
+                derivation=Code("373098007", "SCT", "Mean"),
+            )
+    for descriptor in birads().descriptors.values():
+        typed = finding.descriptors.get(descriptor.name, "")
+        if descriptor.unit and typed.replace(".", "", 1).isdecimal():
+            unit = Code(descriptor.unit, "UCUM", descriptor.unit)
+            yield hd.sr.Measurement(codes.name_code(descriptor), float(typed), unit)
+
+
+def _image_groups(source: Source, reading: Reading) -> list[Any]:
+    """What is said of the image as a whole, if anything."""
+    summary, descriptors = reading.summary, birads().descriptors
+    said = [
+        hd.sr.QualitativeEvaluation(codes.name_code(descriptor), codes.term_code(descriptor, value))
+        for descriptor, value in (
+            (descriptors["composition"], summary.density),
+            (descriptors["assessment"], summary.assessment),
+        )
+        if value
+    ]
+    clear = reading.status is Status.CLEAR
+    if not (said or clear):
+        return []
+    image = source.dataset.SOPClassUID, source.dataset.SOPInstanceUID
+    group = hd.sr.MeasurementsAndQualitativeEvaluations(
+        hd.sr.TrackingIdentifier(codes.tracking_uid(image[1]), "Whole image"),
+        finding_type=codes.NORMAL if clear else codes.WHOLE_IMAGE,
+        finding_sites=[_site(source)],
+        qualitative_evaluations=said,
+        source_images=[hd.sr.SourceImageForMeasurementGroup(*image)],
+    )
+    return [group]
+
+
+def _site(source: Source) -> hd.sr.FindingSite:
+    return hd.sr.FindingSite(codes.BREAST, codes.SIDES.get(source.header.side or ""))

@@ -1,0 +1,60 @@
+"""The four things that can be asked of a server. Nothing connects until one is called."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from types import ModuleType
+
+from mammoviewer.exchange.pacs.link import PacsError, converse
+from mammoviewer.exchange.pacs.servers import Server
+from mammoviewer.exchange.pacs.studies import Found, Outgoing, Query, Study
+from mammoviewer.imaging.dicom.dataset import read_dataset, text
+from mammoviewer.progress import Progress, silent
+
+
+def echo(server: Server, progress: Progress = silent) -> None:
+    converse(server, _protocol(server).echo, progress)
+
+
+def find(server: Server, query: Query, progress: Progress = silent) -> Found:
+    """Newest first."""
+    found: Found = converse(server, lambda link: _protocol(server).find(link, query), progress)
+    found.studies.sort(key=lambda study: study.date, reverse=True)
+    return found
+
+
+def retrieve(
+    server: Server, study: Study, folder: Path, progress: Progress = silent
+) -> dict[str, Path]:
+    """Fill an empty folder with the whole study, or raise. Returns the files by instance UID."""
+    converse(server, lambda link: _protocol(server).retrieve(link, study, folder), progress)
+    files = {}
+    for path in sorted(folder.glob("*.dcm"), key=lambda path: int(path.stem)):
+        try:
+            dataset = read_dataset(path)
+        except Exception as error:  # pydicom has many ways to fail on damaged input.
+            raise PacsError(f"{server.name}: sent a damaged file") from error
+        if text(dataset, "StudyInstanceUID") != study.uid:
+            raise PacsError(f"{server.name}: sent a file that is not of the study asked for")
+        files[text(dataset, "SOPInstanceUID")] = path
+    if len(files) < max(study.instances, 1):
+        expected = f"{len(files)} of the study's {study.instances}" if study.instances else "no"
+        raise PacsError(f"{server.name}: sent {expected} files")
+    return files
+
+
+def send(server: Server, files: Sequence[Outgoing], progress: Progress = silent) -> None:
+    stored: list[Outgoing] = []
+    try:
+        converse(server, lambda link: _protocol(server).send(link, files, stored), progress)
+    except PacsError as error:
+        raise type(error)(f"{error}. It confirmed {len(stored)} of {len(files)} files.") from error
+
+
+def _protocol(server: Server) -> ModuleType:
+    if server.web:
+        from mammoviewer.exchange.pacs import web
+
+        return web
+    from mammoviewer.exchange.pacs import dimse
+
+    return dimse

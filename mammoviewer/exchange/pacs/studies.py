@@ -1,0 +1,144 @@
+"""What is asked of an archive and what it answers, whatever the protocol."""
+
+import datetime
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydicom import uid
+from pydicom.dataset import Dataset
+
+from mammoviewer.errors import UserError
+from mammoviewer.imaging.dicom.dataset import items, number, read_dataset, text
+
+MAX_STUDIES = 1000
+RETURNED = (
+    "StudyInstanceUID",
+    "PatientName",
+    "PatientID",
+    "PatientBirthDate",
+    "StudyDate",
+    "AccessionNumber",
+    "StudyDescription",
+    "ModalitiesInStudy",
+    "NumberOfStudyRelatedInstances",
+)
+
+
+@dataclass(frozen=True)
+class Query:
+    name: str = ""
+    patient_id: str = ""
+    accession: str = ""
+    since: datetime.date | None = None
+    until: datetime.date | None = None
+    modality: str = ""
+    study_uid: str = ""
+
+    def keys(self) -> dict[str, str]:
+        """The attributes to match. `Doe, Jane` finds names that start with DICOM's `Doe^Jane`."""
+        if self.since and self.until and self.since > self.until:
+            raise UserError("The search's first date is after its last")
+        name = "*^".join(part.strip() for part in self.name.split(",") if part.strip())
+        dates = "-".join(f"{day:%Y%m%d}" if day else "" for day in (self.since, self.until))
+        keys = {
+            "PatientName": name and name.rstrip("*") + "*",
+            "PatientID": self.patient_id.strip(),
+            "AccessionNumber": self.accession.strip(),
+            "StudyDate": dates if dates != "-" else "",
+            "ModalitiesInStudy": self.modality.strip().upper(),
+            "StudyInstanceUID": self.study_uid.strip(),
+        }
+        return {keyword: value for keyword, value in keys.items() if value}
+
+
+@dataclass(frozen=True)
+class Study:
+    uid: str
+    patient_name: str
+    patient_id: str
+    birth_date: str
+    date: str
+    accession: str
+    description: str
+    modalities: str
+    instances: int
+    """0 if the server does not say."""
+
+    @staticmethod
+    def of(answer: Dataset) -> "Study":
+        return Study(
+            text(answer, "StudyInstanceUID"),
+            spoken_name(text(answer, "PatientName")),
+            text(answer, "PatientID"),
+            iso_date(text(answer, "PatientBirthDate")),
+            iso_date(text(answer, "StudyDate")),
+            text(answer, "AccessionNumber"),
+            text(answer, "StudyDescription"),
+            " ".join(map(str, items(answer, "ModalitiesInStudy"))),
+            int(number(answer, "NumberOfStudyRelatedInstances")),
+        )
+
+
+@dataclass
+class Found:
+    studies: list[Study] = field(default_factory=list)
+    complete: bool = True
+
+    @property
+    def message(self) -> str:
+        count = len(self.studies)
+        if not self.complete:
+            return f"Only the first {count} studies are listed. Narrow the search for the rest."
+        return {0: "No study matches.", 1: "1 study."}.get(count, f"{count} studies.")
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    """A file that is to be sent, as the user is shown it."""
+
+    path: Path
+    sop_class: uid.UID
+    instance_uid: str
+    syntax: uid.UID
+    patient: str
+    date: str
+    description: str
+    size: int
+
+    @staticmethod
+    def of_file(path: Path) -> "Outgoing":
+        size = path.stat().st_size
+        try:
+            dataset = read_dataset(path)
+        except Exception as error:  # pydicom has many ways to fail on damaged input.
+            raise UserError(f"{path}: is not DICOM, or is damaged") from error
+        if not (text(dataset, "SOPClassUID") and text(dataset, "SOPInstanceUID")):
+            raise UserError(f"{path}: is not DICOM")
+        if dataset.preamble is None:
+            raise UserError(f"{path}: lacks the DICOM file header that an archive needs")
+        name = spoken_name(text(dataset, "PatientName")) or "No name"
+        return Outgoing(
+            path,
+            uid.UID(text(dataset, "SOPClassUID")),
+            text(dataset, "SOPInstanceUID"),
+            dataset.file_meta.TransferSyntaxUID,
+            f"{name} ({text(dataset, 'PatientID') or 'no id'})",
+            iso_date(text(dataset, "StudyDate")),
+            text(dataset, "SeriesDescription") or path.name,
+            size,
+        )
+
+    @property
+    def kind(self) -> str:
+        return self.sop_class.name.replace(" Storage", "")
+
+
+def spoken_name(value: str) -> str:
+    return " ".join(value.strip("=").split("=")[0].replace("^", " ").split())
+
+
+def iso_date(value: str) -> str:
+    try:
+        return datetime.date.fromisoformat(value.replace(".", "")).isoformat()
+    except ValueError:
+        return ""

@@ -1,0 +1,110 @@
+"""A study from an archive into a project, whole or not at all; and what is sent back."""
+
+import hashlib
+import tempfile
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from mammoviewer.errors import UserError
+from mammoviewer.exchange.incoming.importing import opened_if_there, stage_source, store_staged
+from mammoviewer.exchange.pacs import client
+from mammoviewer.exchange.pacs.link import PacsError
+from mammoviewer.exchange.pacs.servers import Server
+from mammoviewer.exchange.pacs.studies import Outgoing, Study
+from mammoviewer.progress import Progress, portion, silent
+from mammoviewer.workflows.report import lesions
+
+CONTENTS = {
+    "sr": "Structured reports (SR)",
+    "gsps": "Presentation states (GSPS)",
+    "seg": "Segmentations (SEG)",
+    "maps": "Models' maps (fractional SEG)",
+    "report": "Finished report (PDF)",
+    "images": "The images themselves",
+}
+
+
+@dataclass(frozen=True)
+class Retrieved:
+    message: str
+    image_ids: list[int]
+    problems: list[str]
+
+
+def folder_for(project: Path) -> Path:
+    return project.with_name(f"{project.stem}-pacs")
+
+
+def retrieve(server: Server, study: Study, project: Path, progress: Progress = silent) -> Retrieved:
+    """Nothing enters the project until every file has arrived."""
+    with opened_if_there(project) as existing:
+        records = existing.images.where("study_uid = ?", study.uid) if existing else []
+    # An archive rewrites a file's header, so an image that it returns would count as a new one.
+    known = {record.header.instance_uid: record.id for record in records if record.in_place()}
+    folder = folder_for(project) / _name(study.uid)
+    added: list[Path] = []
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(
+            prefix=".incoming-", dir=folder.parent, ignore_cleanup_errors=True
+        ) as scratch:
+            files = client.retrieve(server, study, Path(scratch), portion(progress, 0, 0.85))
+            for instance_uid, file in files.items():
+                target = folder / f"{_name(instance_uid)}.dcm"
+                if instance_uid not in known:
+                    added += [] if target.exists() else [target]
+                    file.replace(target)
+        staged = stage_source(folder, project, progress=portion(progress, 0.85, 0.98))
+        problems = [*map(str, staged.unused), *staged.notes]
+        if known and not staged.entries:
+            return Retrieved("the project already holds it", list(known.values()), problems)
+        outcome = store_staged(staged, project, portion(progress, 0.98, 1))
+    except BaseException as error:
+        for file in added:
+            file.unlink(missing_ok=True)
+        if isinstance(error, PacsError):
+            raise type(error)(f"{error}. Nothing was imported.") from error
+        if isinstance(error, OSError):
+            raise UserError(f"{folder.parent}: cannot be written: {error.strerror}") from error
+        raise
+    finally:
+        for empty in (folder, folder.parent):
+            with suppress(OSError):
+                empty.rmdir()
+    return Retrieved(str(outcome), outcome.image_ids, problems)
+
+
+def _name(uid: str) -> str:
+    """A UID comes from the server, so it is not trusted as a file's name."""
+    return hashlib.sha256(uid.encode()).hexdigest()[:20]
+
+
+def prepare(
+    project: Path,
+    study: lesions.Study,
+    contents: Collection[str],
+    pdf: bytes | None,
+    folder: Path,
+    progress: Progress = silent,
+) -> list[Outgoing]:
+    """Write the chosen `CONTENTS` of a study into a folder, ready to be shown and sent."""
+    from mammoviewer.exchange.dicom.document import write_document
+    from mammoviewer.exchange.dicom.exporting import WRITERS, save
+    from mammoviewer.exchange.dicom.source import Source
+
+    dicom = [(record, reading) for record, reading in study if record.header.dicom]
+    if not dicom:
+        raise UserError(f"{study[0][0].path}: is not DICOM, so it has no place in an archive")
+    paths: list[Path] = []
+    for index, (record, reading) in enumerate(dicom):
+        progress(index / len(dicom), f"Preparing {lesions.view_name(record)}")
+        source = Source(record)
+        paths += [record.path] * ("images" in contents)
+        for kind, write in WRITERS.items():
+            if kind in contents:
+                paths += save(write(source, reading), folder, f"{record.id}-{kind}")
+    if pdf and "report" in contents:
+        paths += save(iter([write_document(source, pdf)]), folder, "report")
+    return [Outgoing.of_file(path) for path in paths]

@@ -1,0 +1,1 @@
+"""BI-RADS reports: the draft, what it freezes when it is finished, and its pages."""

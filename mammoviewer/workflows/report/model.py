@@ -1,0 +1,158 @@
+"""A reader's report on one study, and how it is stored. A finished report only gains addenda."""
+
+import datetime
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from mammoviewer.errors import UserError
+from mammoviewer.findings.finding import new_id
+from mammoviewer.findings.reading import Reader
+from mammoviewer.project.images import ImageRecord
+from mammoviewer.project.store import Project
+
+KIND = "report"
+_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A lesion in one view."""
+
+    view: str
+    size: str
+    basis: str
+    mean: str
+    model: str
+    """The model that proposed the outline, if one did."""
+    picture: str
+    """A JPEG in base 64, or empty."""
+
+
+@dataclass(frozen=True)
+class Lesion:
+    number: int
+    side: str
+    title: str
+    lines: Mapping[str, str]
+    """Such as `Location`, with their words."""
+    sightings: tuple[Sighting, ...]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """All that a report takes from the images and their readings, in its final words."""
+
+    identity: Mapping[str, str]
+    edition: str
+    views: str
+    overviews: tuple[tuple[str, str], ...]
+    """A caption and a JPEG in base 64."""
+    lesions: tuple[Lesion, ...]
+    model_results: tuple[tuple[str, ...], ...]
+    """View, model, result and held-out performance."""
+    saw_model: bool
+    synthetic: bool
+    state: str
+    """Changes when the findings do."""
+
+
+@dataclass(frozen=True)
+class Addendum:
+    time: str
+    author: str
+    text: str
+    assessment: str = ""
+    management: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    reader_id: str
+    author: str
+    entries: Mapping[str, str] = field(default_factory=dict)
+    """`indication`, `comparison`, `impression`, `assessment`, `management`, and for a breast
+    `R composition` and `R assessment`. Only the reader sets them."""
+    finished: str = ""
+    """When, in ISO 8601 with the offset; empty for a draft."""
+    facts: Facts | None = None
+    addenda: tuple[Addendum, ...] = ()
+    id: str = field(default_factory=new_id)
+
+    def __getitem__(self, name: str) -> str:
+        return self.entries.get(name, "")
+
+
+class Reports:
+    """One reader's report on the study that these images make up."""
+
+    def __init__(self, project: Project, images: Sequence[ImageRecord], reader: Reader) -> None:
+        self.project, self.images, self.reader = project, images, reader
+
+    def get(self) -> Report:
+        """An empty draft if there is none."""
+        return self._stored()[1]
+
+    def enter(self, entries: Mapping[str, str]) -> Report:
+        def change(report: Report) -> Report:
+            _require_draft(report)
+            return replace(report, entries={**report.entries, **entries})
+
+        return self._change(change)
+
+    def finish(self, facts: Facts) -> Report:
+        def change(report: Report) -> Report:
+            _require_draft(report)
+            return replace(report, author=self.reader.name, finished=_now(), facts=facts)
+
+        return self._change(change)
+
+    def add_addendum(self, text: str, assessment: str = "", management: str = "") -> Report:
+        def change(report: Report) -> Report:
+            if not report.finished:
+                raise UserError("The report is still a draft, so it can be changed itself")
+            if not text.strip():
+                raise UserError("An addendum needs its text")
+            addendum = Addendum(_now(), self.reader.name, text.strip(), assessment, management)
+            return replace(report, addenda=(*report.addenda, addendum))
+
+        return self._change(change)
+
+    def _change(self, change: Callable[[Report], Report]) -> Report:
+        with self.project.transaction():
+            image_id, report = self._stored()
+            report = change(report)
+            data = asdict(report) | {"version": _VERSION}
+            self.project.records.put(KIND, report.id, data, image_id=image_id)
+        return report
+
+    def _stored(self) -> tuple[int, Report]:
+        """A report hangs on one of the study's images, so that it is purged with the patient."""
+        for image in self.images:
+            for data in self.project.records.all(KIND, image_id=image.id).values():
+                if data["reader_id"] == self.reader.id:
+                    if data.pop("version") > _VERSION:
+                        raise UserError(f"{self.project.path}: a newer MammoViewer made its report")
+                    return image.id, _report(data)
+        return self.images[0].id, Report(self.reader.id, self.reader.name)
+
+
+def _require_draft(report: Report) -> None:
+    if report.finished:
+        raise UserError("The report is finished and cannot be changed; add an addendum")
+
+
+def _now() -> str:
+    return datetime.datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+def _report(data: dict[str, Any]) -> Report:
+    if facts := data["facts"]:
+        for lesion in facts["lesions"]:
+            lesion["sightings"] = tuple(Sighting(**one) for one in lesion["sightings"])
+        facts["lesions"] = tuple(Lesion(**lesion) for lesion in facts["lesions"])
+        for name in ("overviews", "model_results"):
+            facts[name] = tuple(map(tuple, facts[name]))
+        data["facts"] = Facts(**facts)
+    data["addenda"] = tuple(Addendum(**addendum) for addendum in data["addenda"])
+    return Report(**data)

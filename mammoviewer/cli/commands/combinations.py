@@ -1,0 +1,44 @@
+"""Evaluate the fuzzy-masses paper's 63 combinations."""
+
+import argparse
+import json
+from pathlib import Path
+
+from mammoviewer.cli.model_options import add_case_options, add_run_options, check_output, running
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add_case_options(parser, task="malignancy")
+    add("--protocol", choices=("patient", "paper"), default="patient")
+    add("--shuffle-labels", action="store_true", help="an honest protocol then gives chance")
+    add("-o", "--output", type=Path, metavar="OUT.csv", help="also write the table")
+    add("--json", action="store_true", help="print JSON")
+    add_run_options(parser, seed=True)
+
+
+def run(args: argparse.Namespace) -> None:
+    from mammoviewer.models.evaluation import combinations as table
+
+    if args.output:
+        check_output(args.output, args.project)
+    with running(args) as work:
+        rows = table.evaluate_combinations(
+            args.project,
+            args.task,
+            work,
+            protocol=args.protocol,
+            shuffle=args.shuffle_labels,
+            reader=args.reader,
+            split=args.split,
+        )
+        work.notes[:] = table.caution(rows)
+    if args.json:
+        print(json.dumps(rows))
+    else:
+        print(*(f"{name.partition('_')[0]:<11}" for name in (*table.NAMES, *table.FIGURES)))
+        for row in rows:
+            figures = ("-" if row[name] is None else f"{row[name]:.2f}" for name in table.FIGURES)
+            print(*(f"{cell:<11}" for cell in (*(row[name] for name in table.NAMES), *figures)))
+    if args.output:
+        table.write_combinations(args.output, rows)

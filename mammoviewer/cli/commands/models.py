@@ -1,0 +1,43 @@
+"""List the trained models, print one's card, or fetch the backbones for use offline."""
+
+import argparse
+import sys
+
+from mammoviewer.cli.model_options import add_run_options, running
+from mammoviewer.errors import UserError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", nargs="?", metavar="NAME|FILE", help="print this model's card")
+    parser.add_argument(
+        "--fetch", action="store_true", help="put all backbones in the weights folder"
+    )
+    add_run_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from mammoviewer.models.card_text import card_rows
+    from mammoviewer.models.library import all_models, card_of, find_model
+
+    if args.fetch:
+        _fetch(args)
+    elif args.model:
+        for title, text in card_rows(card_of(find_model(args.model))):
+            print(f"{title:<28}{text}")
+    else:
+        cards, faults = all_models()
+        for fault in faults:
+            print(fault, file=sys.stderr)
+        for card in cards:
+            print(f"{card.name:<26}{card.task:<13}{card.performance}")
+
+
+def _fetch(args: argparse.Namespace) -> None:
+    from mammoviewer.models.backbones import BACKBONES, fetch_backbones
+    from mammoviewer.models.settings import ModelSettings
+
+    with running(args, list(BACKBONES)) as work:
+        faults = fetch_backbones(list(BACKBONES), work)
+    if faults:
+        raise UserError("; ".join(faults))
+    print(f"All backbones are in {ModelSettings.load().weights_folder}")

@@ -1,0 +1,64 @@
+"""The options that every command with a model shares."""
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mammoviewer.cli.terminal import TerminalProgress
+from mammoviewer.errors import UserError
+from mammoviewer.models.settings import DEVICES
+
+if TYPE_CHECKING:
+    from mammoviewer.models.run import Run
+
+
+def add_run_options(parser: argparse.ArgumentParser, *, seed: bool = False) -> None:
+    parser.add_argument("--device", choices=DEVICES, help="instead of the saved setting")
+    parser.add_argument("--yes", action="store_true", help="allow a download without asking")
+    if seed:
+        parser.add_argument("--seed", type=_seed, default=0, help="the same seed, the same result")
+
+
+def add_case_options(parser: argparse.ArgumentParser, *, task: str | None = None) -> None:
+    parser.add_argument("--project", type=Path, required=True, metavar="FILE")
+    parser.add_argument("--task", required=task is None, default=task, help="see `recipes`")
+    parser.add_argument("--split", default="", help="use only this part of the data, such as train")
+    parser.add_argument("--reader", default="", metavar="NAME", help="whose readings are the truth")
+
+
+@contextmanager
+def running(args: argparse.Namespace, backbones: Sequence[str] = ()) -> Iterator["Run"]:
+    """A Run with progress on stderr. On a terminal it asks before `backbones` are downloaded."""
+    from mammoviewer.models.backbones import download_in_words, missing_backbones
+    from mammoviewer.models.run import Device, Run, choose_device
+
+    if args.device in ("cuda", "mps"):
+        choose_device(args.device)
+    run = Run(
+        seed=getattr(args, "seed", 0), device=Device(args.device or ""), may_download=args.yes
+    )
+    if not args.yes and sys.stdin.isatty() and (missing := missing_backbones(backbones)):
+        print(f"Download {download_in_words(missing)}? [y/N] ", end="", file=sys.stderr, flush=True)
+        run = replace(run, may_download=sys.stdin.readline().strip().lower() in ("y", "yes"))
+    with TerminalProgress() as progress:
+        yield replace(run, progress=progress)
+    for note in run.notes:
+        print(note, file=sys.stderr)
+
+
+def check_output(target: Path, *sources: Path | str) -> None:
+    """Before the work, so that a slip of the hand costs neither the wait nor an input."""
+    if target.is_dir():
+        raise UserError(f"{target}: is a folder; name a file")
+    if target.exists() and any(Path(s).exists() and target.samefile(s) for s in sources):
+        raise UserError(f"{target}: is an input of this command, and would be overwritten")
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or int(text) >= 2**31:
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 0 to {2**31 - 1}")
+    return int(text)

@@ -1,0 +1,42 @@
+"""A model's card in words, for the window and the command line."""
+
+from mammoviewer.models.evaluation.result import figure_rows
+from mammoviewer.models.model_file import Card
+from mammoviewer.models.papers import PAPERS
+from mammoviewer.models.tasks import TASKS
+
+
+def training_in_words(card: Card) -> str:
+    data = card.data
+    if not data.cases:
+        return data.description
+    total = sum(data.counts.values())
+    shares = ", ".join(
+        f"{count / total:.0%} {name}" for name, count in sorted(data.counts.items()) if total
+    )
+    words = f"{data.description}: {data.cases} cases of {data.patients} patients"
+    return f"{words} ({shares})" if shares else words
+
+
+def card_rows(card: Card) -> list[tuple[str, str]]:
+    recipe, figures = card.recipe, card.figures
+    paper = PAPERS.get(recipe.paper)
+    rows = [
+        ("Model", recipe.title),
+        ("About", recipe.description),
+        ("Task", TASKS[card.task].title),
+        ("Steps", " → ".join(choice.step.name for choice in recipe.stages.values())),
+        ("Trained on", training_in_words(card)),
+        ("Credit", card.data.credit),
+        ("Measured", card.performance),
+        ("By", str(figures.get("procedure", ""))),
+        *(
+            (title, f"{value} ({span})" if span else value)
+            for title, value, span in figure_rows(figures)
+        ),
+        ("The paper claims", paper.claim if paper else ""),
+        *(("Note", str(note)) for note in figures.get("notes", ())),
+        *(("Limit", limit) for limit in card.limits),
+        ("Made", card.made and f"{card.made}, MammoViewer {card.release}, seed {card.seed}"),
+    ]
+    return [(title, text) for title, text in rows if text]

@@ -1,0 +1,1 @@
+"""Measuring a recipe on cases that it has not seen, and showing the result."""

@@ -1,0 +1,97 @@
+"""The fuzzy-masses paper's 63 combinations of enhancer, threshold and classifier, in one run."""
+
+import functools
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from mammoviewer.exchange.table import write_table
+from mammoviewer.files import writing
+from mammoviewer.methods.enhance import ENHANCERS
+from mammoviewer.models.library import find_recipe
+from mammoviewer.models.recipe import Recipe
+from mammoviewer.models.run import Run
+from mammoviewer.progress import silent
+
+THRESHOLDS = ("global", "otsu", "type-2")
+CLASSIFIERS = ("k-means", "fcm", "anfis")
+NAMES = ("enhancer", "threshold", "classifier")
+FIGURES = ("accuracy", "majority_accuracy", "sensitivity", "specificity", "f1", "auc")
+
+
+def combination(base: Recipe, enhancer: str, threshold: str, classifier: str) -> Recipe:
+    recipe = base.with_step("enhance", enhancer).with_step("segment", threshold)
+    return replace(
+        recipe.with_step("classify", classifier),
+        name=f"fuzzy-{enhancer}-{threshold}-{classifier}",
+        title=f"Fuzzy masses: {enhancer}, {threshold}, {classifier}",
+        description="",
+    )
+
+
+def evaluate_combinations(
+    project: Path,
+    task: str,
+    run: Run,
+    *,
+    protocol: str = "patient",
+    shuffle: bool = False,
+    reader: str = "",
+    split: str = "",
+) -> list[dict[str, Any]]:
+    """Each combination's figures and its three NAMES, the highest AUC first."""
+    from mammoviewer.models.evaluation.paper_protocols import measured_as_in_the_paper
+    from mammoviewer.models.evaluation.protocols import by_patient
+    from mammoviewer.models.evaluation.trial import Trial
+    from mammoviewer.models.examples import Example
+    from mammoviewer.models.learner import checked, each_example
+    from mammoviewer.models.pipeline.learner import PipelineLearner
+    from mammoviewer.models.pipeline.view import View, input_crop
+
+    base = find_recipe("fuzzy-masses")
+    trial = Trial.of(project, base, task, run, reader=reader, shuffle=shuffle)
+    classes, quiet = trial.learner.classes, replace(run, progress=silent)
+    describers = {
+        pair: PipelineLearner(combination(base, *pair, "fcm"), task, classes)
+        for pair in product(ENHANCERS, THRESHOLDS)
+    }
+
+    def describe(example: Example) -> None:
+        """The image is read once, and enhanced once for its three thresholds."""
+        part = functools.cache(lambda: input_crop(base, *checked(example)))
+        enhanced: dict[str, Any] = {}
+
+        def view(recipe: Recipe) -> View:
+            return View(part(), recipe, quiet, shared=enhanced)
+
+        for learner in describers.values():
+            learner.prepare_one(example, quiet, functools.partial(view, learner.recipe))
+
+    examples = trial.in_split(split) if split else trial.data.examples
+    examples = trial.without(each_example(examples, run.part(0, 0.1), describe), examples)
+    measure = measured_as_in_the_paper if protocol == "paper" else by_patient
+    every = list(product(ENHANCERS, THRESHOLDS, CLASSIFIERS))
+    rows = []
+    for number, names in enumerate(every):
+        trial.learner = learner = PipelineLearner(combination(base, *names), task, classes)
+        learner.rows = describers[names[:2]].rows
+        share = run.part(0.1 + 0.9 * number / len(every), 0.1 + 0.9 * (number + 1) / len(every))
+        figures = measure(trial, examples, share.titled(f"{number + 1} of {len(every)}")).figures
+        rows.append(dict(zip(NAMES, names, strict=True)) | figures)
+    return sorted(rows, key=lambda row: -(row["auc"] or 0))
+
+
+def caution(rows: list[dict[str, Any]]) -> list[str]:
+    return [
+        *rows[0]["notes"],
+        f"The best of {len(rows)} figures owes much to luck. Confirm it on other patients.",
+    ]
+
+
+def write_combinations(path: Path, rows: list[dict[str, Any]]) -> None:
+    columns = (*NAMES, "n", *FIGURES, "auc_low", "auc_high", "protocol", "optimistic", "shuffled")
+    ends = (row["intervals"].get("auc", (None, None)) for row in rows)
+    cells = (row | {"auc_low": a, "auc_high": b} for row, (a, b) in zip(rows, ends, strict=True))
+    with writing(path) as scratch:
+        write_table(scratch, columns, cells)

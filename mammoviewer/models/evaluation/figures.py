@@ -1,0 +1,134 @@
+"""Accuracy, AUC and their kin, with intervals from resampling patients."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mammoviewer.imaging.arrays import Floats
+from mammoviewer.models.learner import Outcome
+
+RESAMPLES = 1000
+TITLES = {
+    "accuracy": "Accuracy",
+    "majority_accuracy": "Always the commonest class",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "precision": "Precision",
+    "f1": "F1",
+    "log_loss": "Log loss",
+    "auc": "AUC",
+}
+_CURVE_POINTS = 200
+_BINS = 10
+
+
+def stacked(outcomes: Sequence[Outcome]) -> tuple[NDArray[np.int_], Floats]:
+    truth = np.concatenate([outcome.truth for outcome in outcomes]).astype(int)
+    return truth, np.concatenate([outcome.probabilities for outcome in outcomes])
+
+
+def figures_of(outcomes: Sequence[Outcome], seed: int = 0) -> dict[str, Any]:
+    """Each figure, None where it is undefined, and under `intervals` its 95 % interval.
+
+    With two classes the second is positive. With more, figures are means of each class against
+    the rest.
+    """
+    truth, probabilities = stacked(outcomes)
+    patient = np.unique([outcome.example.patient for outcome in outcomes], return_inverse=True)[1]
+    count = patient.max() + 1
+    draws = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+    draws = np.vstack([np.ones(count), draws])
+    of_row = np.repeat(patient, [len(outcome.truth) for outcome in outcomes])
+    chunk = max(2_000_000 // max(len(truth), 1), 1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        parts = [
+            weighted_figures(truth, probabilities, draws[start : start + chunk][:, of_row])
+            for start in range(0, len(draws), chunk)
+        ]
+        values = {name: np.concatenate([part[name] for part in parts]) for name in TITLES}
+        for name in dict.fromkeys(name for outcome in outcomes for name in outcome.measures):
+            has = [i for i, outcome in enumerate(outcomes) if name in outcome.measures]
+            weights = draws[:, patient[has]]
+            values[name] = weights @ [outcomes[i].measures[name] for i in has] / weights.sum(1)
+    figures: dict[str, Any] = {
+        name: float(value[0]) if np.isfinite(value[0]) else None for name, value in values.items()
+    }
+    figures["intervals"] = {
+        name: np.percentile(value[np.isfinite(value)], (2.5, 97.5)).tolist()
+        for name, value in values.items()
+        if figures[name] is not None
+    }
+    return figures
+
+
+def weighted_figures(
+    truth: NDArray[np.int_], probabilities: Floats, weights: Floats
+) -> dict[str, Floats]:
+    """One value of each figure for each row of `weights`."""
+    classes, called, total = probabilities.shape[1], probabilities.argmax(1), weights.sum(1)
+    actual, said = weights @ np.eye(classes)[truth], weights @ np.eye(classes)[called]
+    right = weights @ (np.eye(classes)[truth] * (called == truth)[:, None])
+    others = total[:, None] - actual
+    judged = [1] if classes == 2 else list(range(classes))
+
+    def mean(values: Floats) -> Floats:
+        counts = (actual[:, judged] > 0) | (classes == 2)
+        return np.where(counts, values, 0).sum(1) / counts.sum(1)
+
+    # A class that is never called has no precision; in a mean over classes it counts as 0.
+    precision = right / said if classes == 2 else np.nan_to_num(right / said)
+    truths = probabilities[np.arange(len(truth)), truth]
+    areas = [weighted_auc(truth == k, probabilities[:, k], weights) for k in judged]
+    return {
+        "accuracy": right.sum(1) / total,
+        "majority_accuracy": actual[:, np.bincount(truth, minlength=1).argmax()] / total,
+        "sensitivity": mean((right / actual)[:, judged]),
+        "specificity": mean((1 - (said - right) / others)[:, judged]),
+        "precision": mean(precision[:, judged]),
+        "f1": mean((2 * right / (actual + said))[:, judged]),
+        "log_loss": -weights @ np.log(np.maximum(truths, 1e-15)) / total,
+        "auc": mean(np.column_stack(areas)),
+    }
+
+
+def weighted_auc(positive: NDArray[np.bool_], scores: Floats, weights: Floats) -> Floats:
+    """The chance that a positive outranks a negative, with ties counting half."""
+    if not len(scores):
+        return np.full(len(weights), np.nan)
+    order = np.argsort(scores)
+    starts = np.flatnonzero(np.diff(scores[order], prepend=-np.inf))
+    above, below = (
+        np.add.reduceat(weights[:, order] * side[order], starts, axis=1)
+        for side in (positive, ~positive)
+    )
+    wins = (above * (np.cumsum(below, axis=1) - below / 2)).sum(1)
+    return wins / (above.sum(1) * below.sum(1))
+
+
+def confusion(outcomes: Sequence[Outcome]) -> list[list[int]]:
+    """A row for each true class, and a column for each call."""
+    truth, probabilities = stacked(outcomes)
+    classes = probabilities.shape[1]
+    counts = np.bincount(truth * classes + probabilities.argmax(1), minlength=classes**2)
+    return counts.reshape(classes, classes).tolist()
+
+
+def curves(outcomes: Sequence[Outcome], classes: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """For `roc` and `calibration`, rows of (x, y) for each class that is judged."""
+    from sklearn.calibration import calibration_curve
+    from sklearn.metrics import roc_curve
+
+    truth, probabilities = stacked(outcomes)
+    result: dict[str, dict[str, Any]] = {"roc": {}, "calibration": {}}
+    for k in [1] if len(classes) == 2 else range(len(classes)):
+        positive, scores = truth == k, probabilities[:, k].clip(0, 1)
+        if positive.any() and not positive.all():
+            roc = np.column_stack(roc_curve(positive, scores)[:2])
+            kept = np.unique(np.linspace(0, len(roc) - 1, _CURVE_POINTS).round().astype(int))
+            bins = min(_BINS, max(len(truth) // 20, 2))
+            seen, said = calibration_curve(positive, scores, n_bins=bins, strategy="quantile")
+            result["roc"][classes[k]] = roc[kept].tolist()
+            result["calibration"][classes[k]] = np.column_stack([said, seen]).tolist()
+    return result

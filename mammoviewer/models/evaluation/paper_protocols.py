@@ -1,0 +1,151 @@
+"""Each paper's own way of measuring itself, flaws included."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from sklearn.model_selection import ShuffleSplit
+
+from mammoviewer.errors import UserError
+from mammoviewer.imaging.arrays import Floats
+from mammoviewer.models.evaluation.result import Evaluation
+from mammoviewer.models.evaluation.trial import Trial
+from mammoviewer.models.examples import Example
+from mammoviewer.models.folds import grouped_folds
+from mammoviewer.models.learner import Outcome
+from mammoviewer.models.papers import PAPERS
+from mammoviewer.models.pipeline.fitting import Numbers, fit_pipeline, reduced_once
+from mammoviewer.models.pipeline.learner import PipelineLearner
+from mammoviewer.models.run import Run
+
+_HANMAN_TEST_SHARES = {"abnormality": 3, "malignancy": 3, "density": 4, "severity": 4}
+_RANK_R_IMAGES = 30
+
+
+def as_in_the_paper(trial: Trial, examples: list[Example], run: Run) -> Evaluation:
+    recipe = trial.learner.recipe
+    if (recipe.paper == "rank-r-fnn") != (trial.data.task.name == "pixels") or (
+        recipe.paper != "rank-r-fnn" and not isinstance(trial.learner, PipelineLearner)
+    ):
+        raise UserError(f"{recipe.name}: its steps do not fit the procedure of {recipe.paper}")
+    if recipe.paper == "rank-r-fnn":
+        examples = _some([e for e in examples if e.findings], _RANK_R_IMAGES, run)
+    return measured_as_in_the_paper(
+        trial, trial.usable(examples, run.part(0, 0.4)), run.part(0.4, 1)
+    )
+
+
+def measured_as_in_the_paper(trial: Trial, prepared: list[Example], run: Run) -> Evaluation:
+    name = trial.learner.recipe.paper
+    outcomes = _PROCEDURES[name](trial.learner, prepared, run)
+    run.note("Scores are not calibrated under this protocol.")
+    return trial.evaluation(outcomes, run, "paper", PAPERS[name].procedure, PAPERS[name].flaw)
+
+
+def _fuzzy_masses(learner: PipelineLearner, examples: list[Example], run: Run) -> list[Outcome]:
+    recipe, table = learner.recipe.with_step("calibrate", "none"), learner.table(examples)
+    select = recipe.stages.get("select")
+    if select and "criterion" in select.values:
+        values = {**select.values, "criterion": "best-cut-off"}
+        recipe = recipe.with_step("select", select.step.name, **values)
+    classes, outcomes = len(learner.classes), []
+    splitter = ShuffleSplit(10, test_size=0.3, random_state=run.seed)
+    for number, (train, test) in enumerate(splitter.split(table.rows)):
+        share = run.part(number / 10, (number + 1) / 10)
+        fitted = fit_pipeline(recipe, classes, table, share, [(train, test)]).on_rows(train, share)
+        said = fitted.probabilities(table.rows[test], share.part(1, 1))
+        if classes == 2:
+            said = best_cut_off(said[:, 1], table.labels[test])
+        outcomes += _outcomes(learner, [examples[i] for i in test], said)
+    return outcomes
+
+
+def best_cut_off(scores: Floats, truth: Numbers) -> Floats:
+    """Two-class scores moved, and turned round if that helps, so that 0.5 makes fewest mistakes."""
+    levels = np.unique(scores)
+    cuts = np.append((levels[1:] + levels[:-1]) / 2, levels[-1] + 1e-6)
+    right = ((scores > cuts[:, None]) == truth).mean(1)
+    best = np.abs(right - 0.5).argmax()
+    side = 1 if right[best] >= 0.5 else -1
+    moved = expit(side * (scores - cuts[best]) / max(float(scores.std()), 1e-6))
+    return np.column_stack([1 - moved, moved])
+
+
+def _fcm_svm(learner: PipelineLearner, examples: list[Example], run: Run) -> list[Outcome]:
+    return _by_case(learner, examples, run, 6, 6)
+
+
+def _hanman(learner: PipelineLearner, examples: list[Example], run: Run) -> list[Outcome]:
+    return _by_case(learner, examples, run, _HANMAN_TEST_SHARES.get(learner.task, 7), 1)
+
+
+def _by_case(
+    learner: PipelineLearner, examples: list[Example], run: Run, folds: int, used: int
+) -> list[Outcome]:
+    """Folds that ignore patients, after a reduction that has seen every case."""
+    recipe, table = reduced_once(
+        learner.recipe.with_step("calibrate", "none"), learner.table(examples)
+    )
+    row = {example: index for index, example in enumerate(examples)}
+    dealt = grouped_folds(examples, [example.key for example in examples], folds, run.seed)[:used]
+    outcomes = []
+    for number, (train, test) in enumerate(dealt):
+        share = run.part(number / len(dealt), (number + 1) / len(dealt))
+        known = table[[row[example] for example in train]]
+        fitted = fit_pipeline(recipe, len(learner.classes), known, share.part(0, 0.5))
+        said = fitted.probabilities(table.rows[[row[e] for e in test]], share.part(0.5, 1))
+        outcomes += _outcomes(learner, test, said)
+    return outcomes
+
+
+def _ant_cuckoo(learner: PipelineLearner, examples: list[Example], run: Run) -> list[Outcome]:
+    by_class = [[e for e in examples if e.label == name] for name in learner.classes]
+    chosen = [example for cases in by_class for example in _some(cases, 50, run)]
+    return on_its_training_cases(learner, chosen, run)
+
+
+def on_its_training_cases(
+    learner: PipelineLearner, examples: list[Example], run: Run
+) -> list[Outcome]:
+    table, everything = learner.table(examples), np.arange(len(examples))
+    recipe, splits = learner.recipe.with_step("calibrate", "none"), [(everything, everything)]
+    fitted = fit_pipeline(recipe, len(learner.classes), table, run.part(0, 0.8), splits)
+    return _outcomes(learner, examples, fitted.probabilities(table.rows, run.part(0.8, 1)))
+
+
+def _rank_r(learner: Any, examples: list[Example], run: Run) -> list[Outcome]:
+    """The paper trains on 30 % of each patch's windows. The learner keeps them shuffled."""
+    whole = learner.samples
+
+    def share(training: bool) -> dict[str, Any]:
+        return {
+            key: {
+                name: np.split(array, [round(0.3 * len(array))])[0 if training else 1]
+                for name, array in samples.items()
+            }
+            for key, samples in whole.items()
+        }
+
+    learner.calibrates, learner.samples = False, share(training=True)
+    learner.load(learner.fit(examples, run), run)
+    learner.samples = share(training=False)
+    return learner.outcomes(examples, run)
+
+
+def _some(examples: Sequence[Example], most: int, run: Run) -> list[Example]:
+    order = np.random.default_rng(run.seed).permutation(len(examples))
+    return [examples[index] for index in sorted(order[:most])]
+
+
+def _outcomes(learner: PipelineLearner, examples: list[Example], said: Floats) -> list[Outcome]:
+    return [learner.outcome(example, row) for example, row in zip(examples, said, strict=True)]
+
+
+_PROCEDURES: dict[str, Callable[[Any, list[Example], Run], list[Outcome]]] = {
+    "fuzzy-masses": _fuzzy_masses,
+    "fcm-svm": _fcm_svm,
+    "hanman-nets": _hanman,
+    "rank-r-fnn": _rank_r,
+    "ant-cuckoo": _ant_cuckoo,
+}

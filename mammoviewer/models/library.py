@@ -1,0 +1,123 @@
+"""The recipes and trained models at hand: shipped ones, and those in the user's folders."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from mammoviewer import locations
+from mammoviewer.errors import UserError
+from mammoviewer.models.backbones import missing_backbones
+from mammoviewer.models.model_file import SUFFIX, Card, TrainingData, read_card
+from mammoviewer.models.recipe import Recipe, read_recipe
+from mammoviewer.models.tasks import TASKS
+
+T = TypeVar("T")
+
+
+def user_recipes_folder() -> Path:
+    return locations.config_folder() / "recipes"
+
+
+def user_models_folder() -> Path:
+    return locations.data_folder() / "models"
+
+
+def is_shipped(path: Path | None) -> bool:
+    return path is not None and path.is_relative_to(locations.resources())
+
+
+def recipe_paths() -> dict[str, Path]:
+    """By name. A user's recipe takes the place of a shipped one of the same name."""
+    return _paths(".toml", locations.resources() / "recipes", user_recipes_folder())
+
+
+def all_recipes() -> tuple[list[Recipe], list[str]]:
+    """The sound recipes, and a line for each other one."""
+    return _read_all(recipe_paths(), read_recipe)
+
+
+def find_recipe(name: str) -> Recipe:
+    """By name, or by the path of a TOML file."""
+    return read_recipe(_find(name, recipe_paths(), "recipe"))
+
+
+def model_paths() -> dict[str, Path]:
+    return _paths(SUFFIX, user_models_folder(), locations.resources() / "models")
+
+
+def all_models() -> tuple[list[Card], list[str]]:
+    """Model files, and the user's recipes that run without training."""
+    cards, faults = _read_all(model_paths(), read_card)
+    recipes, _ = _read_all(_paths(".toml", user_recipes_folder()), read_recipe)
+    return cards + [_pretrained_card(r) for r in recipes if _is_pretrained(r)], faults
+
+
+def find_model(name: str) -> Path:
+    """By name or path. The result may be the recipe of a network that needs no training."""
+    paths = model_paths()
+    if name not in paths and name in (recipes := recipe_paths()):
+        return recipes[name]
+    return _find(name, paths, "model")
+
+
+def card_of(path: Path) -> Card:
+    if path.suffix.lower() != ".toml":
+        return read_card(path)
+    recipe = read_recipe(path)
+    if not _is_pretrained(recipe):
+        raise UserError(f"{recipe.name}: is a recipe; `train` makes a model of it")
+    return _pretrained_card(recipe)
+
+
+def default_model(task: str, *, may_download: bool = False) -> Path:
+    """The shipped model with the best held-out figure among those that can run now."""
+    cards, _ = _read_all(_paths(SUFFIX, locations.resources() / "models"), read_card)
+    ready = [
+        card
+        for card in cards
+        if card.task == task and (may_download or not missing_backbones(card.recipe.backbones))
+    ]
+    if not ready or (path := max(ready, key=merit).path) is None:
+        raise UserError(f"there is no shipped model for {task}; name one with --model")
+    return path
+
+
+def merit(card: Card) -> float:
+    return float(card.figures.get("merit") or card.figures.get("auc") or 0)
+
+
+def _is_pretrained(recipe: Recipe) -> bool:
+    return any(choice.step.pretrained for choice in recipe.stages.values())
+
+
+def _pretrained_card(recipe: Recipe) -> Card:
+    task = recipe.tasks[0]
+    data = TrainingData("Trained elsewhere")
+    return Card(recipe, task, TASKS[task].classes, data, made="", path=recipe.path)
+
+
+def _paths(suffix: str, *folders: Path) -> dict[str, Path]:
+    return {
+        path.stem: path
+        for folder in folders
+        for path in sorted(folder.glob("[!.]*"))
+        if path.suffix.lower() == suffix
+    }
+
+
+def _find(name: str, known: dict[str, Path], what: str) -> Path:
+    if name in known:
+        return known[name]
+    if Path(name).is_file():
+        return Path(name)
+    raise UserError(f"{name}: is neither a file nor a {what}; valid: {', '.join(sorted(known))}")
+
+
+def _read_all(paths: dict[str, Path], read: Callable[[Path], T]) -> tuple[list[T], list[str]]:
+    found, faults = [], []
+    for _, path in sorted(paths.items()):
+        try:
+            found.append(read(path))
+        except UserError as error:
+            faults.append(str(error))
+    return found, faults

@@ -1,0 +1,128 @@
+"""Model files: one safetensors file of numbers, with a card in its header. Loading runs no code."""
+
+import datetime
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from mammoviewer import __version__
+from mammoviewer.errors import UserError
+from mammoviewer.files import writing
+from mammoviewer.models.learner import Arrays
+from mammoviewer.models.recipe import Recipe, recipe_from_table
+
+SUFFIX = ".mvmodel"
+VERSION = 1
+_HEADER = "mammoviewer"
+_PACKED = "file/"
+_DAMAGED = "is damaged, or is not a MammoViewer model"
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """Never a patient's identity or a path."""
+
+    description: str = ""
+    credit: str = ""
+    cases: int = 0
+    patients: int = 0
+    counts: Mapping[str, int] = field(default_factory=dict)
+    """Cases in each class."""
+    synthetic: bool = False
+    """Trained on phantoms: a demonstration."""
+    kinds: Sequence[str] = ()
+    """The types of finding that it learned from, if they were all given. Others are refused."""
+
+
+@dataclass(frozen=True)
+class Card:
+    recipe: Recipe
+    task: str
+    classes: tuple[str, ...]
+    data: TrainingData = TrainingData()
+    figures: Mapping[str, Any] = field(default_factory=dict)
+    """Held-out figures, as `evaluate --json` prints them."""
+    performance: str = "Not measured"
+    """The main one in words, shown beside every result."""
+    limits: tuple[str, ...] = ()
+    seed: int = 0
+    made: str = field(default_factory=lambda: datetime.date.today().isoformat())
+    release: str = __version__
+    path: Path | None = None
+    """Where it was read from; not stored."""
+
+    @property
+    def name(self) -> str:
+        return self.path.stem if self.path else self.recipe.name
+
+
+def write_model(path: Path, card: Card, arrays: Arrays) -> None:
+    recipe = card.recipe.to_table()
+    tensors = {name: np.array(array, order="C") for name, array in arrays.items()}
+    for stage, choice in card.recipe.stages.items():
+        if given := choice.values.get("file"):
+            name = recipe[stage]["file"] = PureWindowsPath(given).name
+            tensors[_PACKED + name] = np.frombuffer(card.recipe.file(given), np.uint8)
+    facts = {item.name: getattr(card, item.name) for item in fields(card) if item.name != "path"}
+    facts |= {"recipe": recipe, "recipe_name": card.recipe.name, "data": asdict(card.data)}
+    header = json.dumps({"version": VERSION} | facts, allow_nan=False)
+    with writing(path) as scratch:
+        scratch.write_bytes(save(tensors, {_HEADER: header}))
+
+
+def read_card(path: Path) -> Card:
+    """Reads only the header."""
+    with _opened(path) as file:
+        return _card(file, path)
+
+
+def read_model(path: Path) -> tuple[Card, Arrays]:
+    with _opened(path) as file:
+        card = _card(file, path)
+        arrays = {name: file.get_tensor(name).copy() for name in file.keys()}  # noqa: SIM118
+    names = [name for name in arrays if name.startswith(_PACKED)]
+    packed = {name.removeprefix(_PACKED): arrays.pop(name).tobytes() for name in names}
+    return replace(card, recipe=replace(card.recipe, packed=packed)), arrays
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    if not path.is_file():
+        raise UserError(f"{path}: there is no such model file")
+    try:
+        with safe_open(path, "numpy") as file:
+            yield file
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from error
+    except OSError as error:
+        raise UserError(f"{path}: cannot be read: {error.strerror or error}") from error
+    except (SafetensorError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise UserError(f"{path}: {_DAMAGED}") from error
+
+
+def _card(file: Any, path: Path) -> Card:
+    facts = json.loads(file.metadata()[_HEADER])
+    if facts["version"] > VERSION:
+        raise UserError("was made by a newer MammoViewer; update to open it")
+    recipe = recipe_from_table(facts["recipe"], str(facts["recipe_name"]))
+    recipe.check_task(facts["task"])
+    return Card(
+        recipe,
+        facts["task"],
+        tuple(map(str, facts["classes"])),
+        TrainingData(**facts["data"]),
+        dict(facts["figures"]),
+        str(facts["performance"]),
+        tuple(map(str, facts["limits"])),
+        int(facts["seed"]),
+        str(facts["made"]),
+        str(facts["release"]),
+        path,
+    )

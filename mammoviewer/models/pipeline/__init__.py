@@ -1,0 +1,1 @@
+"""Recipes made of separate steps: describe a region by features, then classify the features."""

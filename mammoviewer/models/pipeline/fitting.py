@@ -1,0 +1,223 @@
+"""Everything that a recipe learns from a table: reduction, selection, classifier, calibration.
+
+A model file keeps the reduction, the chosen columns and the calibration as numbers. Of the
+classifier it keeps the reduced training table, and fits it again on loading. So the file holds no
+library's objects, and opens under any later scikit-learn.
+"""
+
+import inspect
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mammoviewer.errors import UserError
+from mammoviewer.imaging.arrays import Floats
+from mammoviewer.methods.estimator import Split, inner_folds
+from mammoviewer.models.calibration import calibrated, fit_calibration, log_scores, uncalibrated
+from mammoviewer.models.learner import Arrays
+from mammoviewer.models.recipe import Choice, Recipe
+from mammoviewer.models.run import Run
+
+Numbers = NDArray[np.int_]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    rows: Floats
+    labels: Numbers
+    patients: Numbers
+    """Numbers that only tell patients apart."""
+    tissue: Numbers
+    """A number for each breast density; -1 where it is unknown."""
+
+    def __getitem__(self, chosen: Any) -> "Table":
+        return Table(*(array[chosen] for array in vars(self).values()))
+
+
+class Pipeline:
+    """A fitted one."""
+
+    def __init__(self, recipe: Recipe, classes: int, arrays: Arrays, run: Run) -> None:
+        self.recipe, self.classes, self.arrays = recipe, classes, arrays
+        self.classifier = new_classifier(recipe, int(arrays["seed"]))
+        tissue = [str(kind) if kind >= 0 else "" for kind in arrays["tissue"]]
+        _fit(
+            "classify",
+            self.classifier,
+            arrays["rows"].astype(float),
+            arrays["labels"],
+            groups=arrays["patients"],
+            tissue=tissue,
+            progress=run.progress,
+        )
+
+    def on_rows(self, chosen: Numbers, run: Run) -> "Pipeline":
+        """The same columns, with the classifier fitted on only some of the training rows."""
+        some = {
+            name: self.arrays[name][chosen] for name in ("rows", "labels", "patients", "tissue")
+        }
+        return Pipeline(self.recipe, self.classes, self.arrays | some, run.part(1, 1))
+
+    def inputs(self, rows: Floats) -> Floats:
+        """The classifier's own input for these features."""
+        return _reduced(self.recipe, self.arrays, rows)[:, self.arrays["columns"]]
+
+    def probabilities(self, rows: Floats, run: Run) -> Floats:
+        return calibrated(self.scores(self.inputs(rows), run), self.arrays["calibration"])
+
+    def scores(self, inputs: Floats, run: Run) -> Floats:
+        """Rows by classes, on the scale of logarithms. A class never seen gets the lowest."""
+        model = self.classifier
+        if hasattr(model, "decision_function"):
+            seen = self.ask("decision_function", inputs, run)
+            seen = np.column_stack([-seen, seen]) / 2 if seen.ndim == 1 else seen
+        elif hasattr(model, "predict_proba"):
+            seen = log_scores(self.ask("predict_proba", inputs, run))
+        else:
+            seen = (self.ask("predict", inputs, run)[:, None] == self.seen).astype(float)
+        if not np.isfinite(seen).all():
+            raise UserError("[classify] the classifier gave scores that are not numbers")
+        scores = np.repeat(seen.min(1, keepdims=True) - 1, self.classes, axis=1)
+        scores[:, self.seen] = seen
+        return scores
+
+    @property
+    def seen(self) -> Numbers:
+        return np.unique(self.arrays["labels"])
+
+    def ask(self, method: str, inputs: Floats, run: Run) -> NDArray[Any]:
+        """Call one of the classifier's methods in pieces, on the device if it takes one."""
+        model = self.classifier
+
+        def answer(device: str | None, batch: int) -> NDArray[Any]:
+            if device:
+                model.set_params(device=device)
+            parts = []
+            for start in range(0, len(inputs), batch):
+                run.progress(start / len(inputs), "Classifying")
+                parts.append(getattr(model, method)(inputs[start : start + batch]))
+            return np.concatenate(parts)
+
+        try:
+            return run.on_device(answer, 32) if hasattr(model, "device") else answer(None, 4096)
+        except ValueError as error:
+            raise UserError(f"[classify] {error}") from error
+
+
+def fit_pipeline(
+    recipe: Recipe, classes: int, table: Table, run: Run, splits: list[Split] | None = None
+) -> Pipeline:
+    """`splits` replaces the selector's inner folds, to repeat a paper's procedure."""
+    calibrate = recipe.stages["calibrate"]
+    folds = []
+    if calibrate.step.name != "none":
+        folds = inner_folds(table.labels, table.patients, calibrate.values["folds"], run.seed)
+    shares = [
+        run.part(i / (len(folds) + 1), (i + 1) / (len(folds) + 1)) for i in range(len(folds) + 1)
+    ]
+    scores, labels = [], []
+    for (train, test), share in zip(folds, shares, strict=False):
+        # Selection is repeated in each fold: scores of cases that helped to choose are too sure.
+        inner = _fit_steps(recipe, classes, table[train], share.part(0, 0.8), None)
+        scores.append(inner.scores(inner.inputs(table.rows[test]), share.part(0.8, 1)))
+        labels.append(table.labels[test])
+    pipeline = _fit_steps(recipe, classes, table, shares[-1], splits)
+    if folds:
+        pipeline.arrays["calibration"] = fit_calibration(np.vstack(scores), np.hstack(labels))
+    return pipeline
+
+
+def fit_reduction(recipe: Recipe, rows: Floats) -> Arrays:
+    if not (choice := recipe.stages.get("reduce")):
+        return {}
+    mean, matrix = choice.step.load()(_reduced(recipe, {}, rows), **choice.values)
+    return {"mean": mean.astype(np.float32), "matrix": matrix.astype(np.float32)}
+
+
+def reduced_once(recipe: Recipe, table: Table) -> tuple[Recipe, Table]:
+    """The table with the reduction fitted on all of it, and the recipe for what is left to do."""
+    if "reduce" not in recipe.stages:
+        return recipe, table
+    rows = _reduced(recipe, fit_reduction(recipe, table.rows), table.rows)
+    stages = {
+        key: value for key, value in recipe.stages.items() if key not in ("features", "reduce")
+    }
+    return replace(recipe, stages=stages), replace(table, rows=rows)
+
+
+def _fit_steps(
+    recipe: Recipe, classes: int, table: Table, run: Run, splits: list[Split] | None
+) -> Pipeline:
+    run.progress(0, "Fitting")
+    arrays = fit_reduction(recipe, table.rows)
+    rows = _reduced(recipe, arrays, table.rows)
+    columns = np.arange(rows.shape[1])
+    if choice := recipe.stages.get("select"):
+        selector = _built("select", choice, run.seed, classifier=new_classifier(recipe, run.seed))
+        extras = {"groups": table.patients, "progress": run.part(0, 0.9).progress, "splits": splits}
+        _fit("select", selector, rows, table.labels, **extras)
+        columns = np.flatnonzero(selector.get_support())
+        if not columns.size:
+            raise UserError(f"[select] the step {choice.step.name} kept no feature")
+    arrays |= {
+        "columns": columns,
+        "rows": rows[:, columns].astype(np.float32),
+        "labels": table.labels.astype(np.int16),
+        "patients": np.unique(table.patients, return_inverse=True)[1].astype(np.int32),
+        "tissue": table.tissue.astype(np.int16),
+        "seed": np.array(run.seed),
+        "calibration": uncalibrated(classes),
+    }
+    return Pipeline(recipe, classes, arrays, run.part(0.9, 1))
+
+
+def new_classifier(recipe: Recipe, seed: int) -> Any:
+    return _built("classify", recipe.stages["classify"], seed, paired=_is_paired(recipe))
+
+
+def _has_grey_values(recipe: Recipe) -> bool:
+    return "features" in recipe.stages and recipe.stages["features"].step.paired
+
+
+def _is_paired(recipe: Recipe) -> bool:
+    """Grey values stay beside their information values only if no step mixes the columns."""
+    unmixed = not {"reduce", "select"} & set(recipe.stages)
+    return _has_grey_values(recipe) and unmixed and recipe.stages["classify"].step.name == "hanman"
+
+
+def _reduced(recipe: Recipe, arrays: Arrays, rows: Floats) -> Floats:
+    if _has_grey_values(recipe) and not _is_paired(recipe):
+        rows = rows[:, : rows.shape[1] // 2]
+    return (rows - arrays["mean"]) @ arrays["matrix"] if "matrix" in arrays else rows
+
+
+def _built(stage: str, choice: Choice, seed: int, **offered: Any) -> Any:
+    """The step's estimator, seeded, and given whichever of `offered` it has an argument for."""
+    make = choice.step.load()
+    try:
+        estimator = make(**choice.values, **_accepted(make, offered))
+    except UserError as error:
+        raise UserError(f"[{stage}] {error}") from error
+    seeds = [
+        key
+        for key in estimator.get_params()
+        if (name := key.rpartition("__")[2]) in ("seed", "random_state")
+        and name not in choice.values
+    ]
+    return estimator.set_params(**dict.fromkeys(seeds, seed))
+
+
+def _fit(stage: str, estimator: Any, rows: Floats, labels: Numbers, **offered: Any) -> None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            estimator.fit(rows, labels, **_accepted(estimator.fit, offered))
+    except (ValueError, TypeError) as error:  # How scikit-learn reports a wrong parameter.
+        raise UserError(f"[{stage}] {error}") from error
+
+
+def _accepted(function: Any, offered: dict[str, Any]) -> dict[str, Any]:
+    names = inspect.signature(function).parameters
+    return {name: value for name, value in offered.items() if name in names}

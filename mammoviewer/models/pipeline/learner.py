@@ -1,0 +1,188 @@
+"""The learner of every recipe that has [features] and [classify]."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mammoviewer.errors import Refusal, UserError
+from mammoviewer.findings.outline import Outline
+from mammoviewer.findings.prediction import Map, Prediction
+from mammoviewer.imaging.arrays import Box, Floats
+from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.models.calibration import calibrated
+from mammoviewer.models.crop import Crop
+from mammoviewer.models.examples import Example
+from mammoviewer.models.feature_cache import cached
+from mammoviewer.models.learner import Arrays, Learner, Outcome, checked
+from mammoviewer.models.pipeline.fitting import Pipeline, Table, fit_pipeline, new_classifier
+from mammoviewer.models.pipeline.view import Features, View, input_crop
+from mammoviewer.models.recipe import Recipe
+from mammoviewer.models.run import Run
+from mammoviewer.models.tasks import NORMAL
+from mammoviewer.progress import silent
+
+_DESCRIBING = ("input", "enhance", "segment", "features")
+_PROBES = 16
+_STRIDES_A_WINDOW = 4
+
+
+class PipelineLearner(Learner):
+    def __init__(self, recipe: Recipe, task: str, classes: Sequence[str]) -> None:
+        super().__init__(recipe, task, classes)
+        new_classifier(recipe, 0)  # A wrong name is reported before any image is read.
+        self.rows: dict[str, Floats] = {}
+        self._fitted: Pipeline | None = None
+
+    @cached_property
+    def _settings(self) -> list[Any]:
+        choices = [self.recipe.stages.get(stage) for stage in _DESCRIBING]
+        files = [hashlib.sha256(self.recipe.file(name)).hexdigest() for name in self.recipe.files]
+        return [files, *(choice and [choice.to_table(), choice.step.version] for choice in choices)]
+
+    def prepare_one(
+        self, example: Example, run: Run, view: Callable[[], View] | None = None
+    ) -> None:
+        """`view` lets several learners share the work of cropping and enhancing."""
+
+        def compute() -> Arrays:
+            seen = (
+                view()
+                if view
+                else View(input_crop(self.recipe, *checked(example)), self.recipe, run)
+            )
+            return {"row": seen.features().values}
+
+        settings = [self._settings, example.content]
+        self.rows[example.key] = cached(example.record.digest, settings, compute)["row"]
+
+    def table(self, examples: Sequence[Example]) -> Table:
+        rows = [self.rows[example.key] for example in examples]
+        if len({len(row) for row in rows}) > 1:
+            raise UserError("[features] the step gave different numbers of features")
+        # Numbered by first appearance: sorted numbers would say something about the ids.
+        patients = {name: i for i, name in enumerate(dict.fromkeys(e.patient for e in examples))}
+        densities = sorted({example.density for example in examples} - {""})
+        return Table(
+            np.array(rows),
+            np.array([self.classes.index(example.label) for example in examples]),
+            np.array([patients[example.patient] for example in examples]),
+            np.array([densities.index(e.density) if e.density else -1 for e in examples]),
+        )
+
+    def fit(self, examples: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
+        self._fitted = fitted = fit_pipeline(
+            self.recipe, len(self.classes), self.table(examples), run
+        )
+        if hasattr(fitted.classifier, "deciding_pairs"):
+            digests = [list(bytes.fromhex(example.record.digest)) for example in examples]
+            fitted.arrays["images"] = np.array(digests, np.uint8)
+        else:
+            fitted.arrays["probes"] = self._probes(fitted, run)
+        return fitted.arrays
+
+    def load(self, arrays: Arrays, run: Run) -> None:
+        if self._fitted and self._fitted.arrays is arrays:
+            self.pipeline = self._fitted
+            return
+        self.pipeline = Pipeline(self.recipe, len(self.classes), arrays, run)
+        if "probes" in arrays:
+            drift = np.abs(self._probes(self.pipeline, run) - arrays["probes"]).max()
+            if drift > 0.02:
+                run.note(
+                    f"Scores differ by up to {drift:.2f} from when this model was made, because "
+                    "its classifier has changed. Train it again for exact held-out figures."
+                )
+
+    @staticmethod
+    def _probes(pipeline: Pipeline, run: Run) -> Floats:
+        """Answers at fixed points between training rows, by which a later refit is checked."""
+        rows = pipeline.arrays["rows"][: _PROBES + 1].astype(float)
+        scores = pipeline.scores((rows[1:] + rows[:-1]) / 2, replace(run, progress=silent))
+        return calibrated(scores, pipeline.arrays["calibration"])
+
+    def outcomes(self, examples: Sequence[Example], run: Run) -> list[Outcome]:
+        said = self.pipeline.probabilities(self.table(examples).rows, run)
+        return [self.outcome(example, row) for example, row in zip(examples, said, strict=True)]
+
+    def predict(self, image: Mammogram, outline: Outline | None, run: Run) -> Prediction:
+        run.progress(0.1, "Measuring features")
+        part = input_crop(self.recipe, image, outline)
+        if self.recipe.unit == "window" and outline is None:
+            return self._slide(part, run)
+        features = View(part, self.recipe, run, drawing=True).features()
+        rows = features.values[None]
+        outlines = features.outlines
+        if self.recipe.unit == "window" and not outlines:
+            outlines = (Outline.box(*part.box),)
+        return self.verdict(
+            self.pipeline.probabilities(rows, run.part(0.7, 0.9))[0],
+            outlines=outlines,
+            maps=features.maps,
+            features=dict(zip(features.names, features.values.tolist(), strict=False)),
+            details=self._details(features, run.part(0.9, 1)),
+        )
+
+    def _details(self, features: Features, run: Run) -> dict[str, Any]:
+        pipeline, details = self.pipeline, {}
+        if features.names and "select" in self.recipe.stages and "matrix" not in pipeline.arrays:
+            details["selected"] = [features.names[column] for column in pipeline.arrays["columns"]]
+        if "images" in pipeline.arrays:
+            pair = pipeline.ask("deciding_pairs", pipeline.inputs(features.values[None]), run)[0]
+            images, labels = pipeline.arrays["images"], pipeline.arrays["labels"]
+            details["deciding"] = [
+                {"digest": images[row].tobytes().hex(), "label": self.classes[labels[row]]}
+                for row in pair
+            ]
+        return details
+
+    def _slide(self, breast: Crop, run: Run) -> Prediction:
+        """Score every window that lies mostly in the breast, and report the most suspicious."""
+        values = self.recipe.stages["input"].values
+        size = min(round(values["size_mm"] / values["mm_per_pixel"]), *breast.values.shape)
+        stride = max(size // _STRIDES_A_WINDOW, 1)
+        tops, lefts = (range(0, side - size + 1, stride) for side in breast.values.shape)
+        normal = self.classes.index(NORMAL) if NORMAL in self.classes else 0
+        said = np.zeros((len(tops), len(lefts), len(self.classes)))
+        said[..., normal] = 1
+        scored = np.zeros(said.shape[:2], bool)
+        quiet = replace(run, progress=silent)
+
+        def box_of(x0: float, y0: float, x1: float, y1: float) -> Box:
+            corners = breast.points(np.array([[x0, y0], [x1, y1]], float))
+            return Box(*corners.min(0).tolist(), *corners.max(0).tolist())
+
+        def heat() -> Map:
+            edge = (size - stride) / 2
+            box = box_of(edge, edge, edge + len(lefts) * stride, edge + len(tops) * stride)
+            shown = breast.stored((1 - said[..., normal]).astype(np.float32))
+            return Map(f"Not {self.classes[normal]}, window by window", box, shown)
+
+        for i, top in enumerate(tops):
+            run.progress(i / len(tops), "Sliding the window over the breast")
+            rows = []
+            for j, left in enumerate(lefts):
+                area = np.s_[top : top + size, left : left + size]
+                if breast.tissue[area].mean() > 0.9:
+                    window = replace(breast, values=breast.values[area], tissue=breast.tissue[area])
+                    rows.append(View(window, self.recipe, quiet).features().values)
+                    scored[i, j] = True
+            if rows:
+                said[i, scored[i]] = self.pipeline.probabilities(np.array(rows), quiet)
+                if run.show:
+                    run.show(heat())
+        if not scored.any():
+            raise Refusal("The breast is too small for this model's window.")
+        i, j = np.unravel_index(np.where(scored, said[..., normal], 2).argmin(), scored.shape)
+        return self.verdict(
+            said[i, j],
+            outlines=(Outline.box(*box_of(lefts[j], tops[i], lefts[j] + size, tops[i] + size)),),
+            maps=(heat(),),
+            notes=(
+                f"The score is the highest of {scored.sum()} windows, so it is high in most "
+                "breasts. The held-out figure is for a single window.",
+            ),
+        )

@@ -1,0 +1,85 @@
+"""What one piece of model work is given, and what it has to tell the user afterwards."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from mammoviewer.errors import UserError
+from mammoviewer.findings.prediction import Map
+from mammoviewer.models.settings import ModelSettings
+from mammoviewer.progress import Progress, portion, silent
+
+T = TypeVar("T")
+
+
+@dataclass
+class Device:
+    """Chosen when it is first asked for, so that work without torch never imports it."""
+
+    wanted: str = ""
+    """`auto`, `cpu`, `cuda` or `mps`; empty for the user's setting."""
+    used: str = ""
+    batch_limit: int | None = None
+
+    @property
+    def name(self) -> str:
+        self.used = self.used or choose_device(self.wanted or ModelSettings.load().device)
+        return self.used
+
+
+def choose_device(wanted: str) -> str:
+    if wanted == "cpu":
+        return wanted
+    import torch
+
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    if wanted == "auto":
+        return next((name for name, there in present.items() if there), "cpu")
+    if not present.get(wanted):
+        raise UserError(f"the device {wanted} is not available here; choose auto or cpu")
+    return wanted
+
+
+@dataclass(frozen=True)
+class Run:
+    progress: Progress = silent
+    seed: int = 0
+    device: Device = field(default_factory=Device)
+    may_download: bool = False
+    show: Callable[[Map], None] | None = None
+    """Takes a map that is still filling in."""
+    notes: list[str] = field(default_factory=list)
+
+    def part(self, start: float, end: float) -> "Run":
+        """The same run, for a sub-task that takes `start` to `end` of the progress."""
+        return replace(self, progress=portion(self.progress, start, end))
+
+    def titled(self, title: str) -> "Run":
+        """The same run, with `title` before each line of progress."""
+        return replace(self, progress=lambda done, text: self.progress(done, f"{title}: {text}"))
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def on_device(self, work: Callable[[str, int], T], batch: int = 1) -> T:
+        """`work(device, batch)`. Out of GPU memory, it gets half the batch, and at last the CPU."""
+        device = self.device
+        while device.name != "cpu":
+            size = min(batch, device.batch_limit or batch)
+            try:
+                return work(device.name, size)
+            except RuntimeError as error:
+                # Apple's GPUs, cuDNN and cuBLAS raise a plain RuntimeError.
+                if not any(sign in str(error) for sign in ("out of memory", "_ALLOC_FAILED")):
+                    raise
+            import torch
+
+            getattr(torch, device.name).empty_cache()
+            if size > 1:
+                device.batch_limit = size // 2
+                self.note("The GPU ran out of memory, so it was given smaller batches.")
+            else:
+                device.used = "cpu"
+                self.note("The GPU ran out of memory, so the CPU did the work.")
+        return work("cpu", batch)

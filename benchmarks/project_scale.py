@@ -1,7 +1,7 @@
 """Opening, filtering and editing a project of 100,000 images, beside one of 10,000.
 
-Each image has three findings: two by a truth file and, one image in two, two more by a person.
-The images are records only, so "import" is the store's share: reading files costs the same for each.
+A truth file gives every image two findings, and a person gives half of the images two more.
+The images are records only, so "import" is what the store adds to the reading of each file.
 """
 
 import argparse

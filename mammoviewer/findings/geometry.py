@@ -1,5 +1,6 @@
 """Outlines as areas: to and from shapely and masks."""
 
+import cv2
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -39,11 +40,17 @@ def from_mask(mask: Mask, box: Box | None = None, *, tolerance: float = 0) -> Ou
         return None
     top, left = rows[0], columns[0]
     crop = mask[top : rows[-1] + 1, left : columns[-1] + 1].astype(bool)
-    y, x = np.nonzero(np.diff(np.pad(crop, ((0, 0), (1, 1))), axis=1))
-    runs = shapely.box(x[::2] + left, y[::2] + top, x[1::2] + left, y[::2] + top + 1)
-    area = shapely.simplify(shapely.union_all(runs), 0)
-    if tolerance:
-        area = shapely.simplify(area, tolerance)
+    # OpenCV follows pixel centres. At twice the size, each one it visits names a pixel corner.
+    doubled = crop.view(np.uint8).repeat(2, axis=0).repeat(2, axis=1)
+    contours, tree = cv2.findContours(doubled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    rings = [(contour[:, 0] + 1) // 2 + (left, top) for contour in contours]
+    parts = {index: [rings[index]] for index, node in enumerate(tree[0]) if node[3] < 0}
+    for index, node in enumerate(tree[0]):
+        if node[3] >= 0:
+            parts[node[3]].append(rings[index])
+    polygons = [shapely.Polygon(part[0], part[1:]) for part in parts.values()]
+    valid = shapely.make_valid(polygons, method="structure", keep_collapsed=False)
+    area = shapely.simplify(shapely.multipolygons(shapely.get_parts(valid)), tolerance)
     outline = from_geometry(area)
     if outline is None or box is None:
         return outline

@@ -10,6 +10,8 @@ class Role(StrEnum):
     PERSON = "person"
     TRUTH = "truth"
     CONSENSUS = "consensus"
+    LEARNER = "learner"
+    """One attempt at a quiz. It never counts as a reading of the image."""
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,12 @@ class Mammogram:
         return breast_mask(self.overview)
 
     @cached_property
+    def harmless(self) -> Mask:
+        """`breast` with a margin for the skin. Burned-in text lies outside it."""
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
+        return cv2.dilate(self.breast.astype(np.uint8), disc).astype(bool)
+
+    @cached_property
     def mm_per_pixel(self) -> float:
         """For bringing images to a common scale, never for measuring: it may be a guess."""
         if spacing := self.header.spacing:

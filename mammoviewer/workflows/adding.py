@@ -31,7 +31,7 @@ def add_images(
     progress: Progress = silent,
     emit: Callable[[list[int]], None] | None = None,
 ) -> Added:
-    """`emit` gets each stored batch's ids, so that a window can show them while the rest is read."""
+    """`emit` gets each batch's ids once stored, so that a window can show them at once."""
     added = Added()
     files = []
     for file in files_under(Path(os.path.abspath(source)) for source in sources):  # noqa: PTH100

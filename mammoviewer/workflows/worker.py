@@ -19,7 +19,7 @@ _GRACE_SECONDS = 1.5
 
 
 class Worker:
-    """Runs one function at a time, named as `module:function` so that the caller need not import it."""
+    """Runs one function at a time, named `module:function` so that callers need not import it."""
 
     def __init__(self) -> None:
         self._busy = threading.Lock()

@@ -10,6 +10,7 @@ from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 
 LEFT, RIGHT, MIDDLE = Qt.LeftButton, Qt.RightButton, Qt.MiddleButton
+MASS = Lesion("round", 0.5, 0.2, 11)
 
 
 class Driver:
@@ -42,7 +43,7 @@ class Driver:
         self.bench.opener.open(paths)
         self.settle()
 
-    def open_phantom(self, lesions=(Lesion("round", 0.5, 0.2, 11),), **options):
+    def open_phantom(self, lesions=(MASS,), **options):
         phantom = draw_phantom(lesions=lesions, **options)
         path = self.folder / f"phantom-{len(list(self.folder.glob('*.dcm')))}.dcm"
         phantom_dataset(phantom.image, patient=path.stem).save_as(path, enforce_file_format=True)

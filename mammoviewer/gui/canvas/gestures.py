@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from PySide6.QtCore import QPointF, Qt
 
-from mammoviewer.gui.canvas.tool import Pointer
+from mammoviewer.gui.canvas.tool import Pointer, Tool
 from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.imaging.greyscale import Look
 
@@ -24,6 +24,7 @@ class _Drag:
     start: Pointer
     last: QPointF
     look: Look
+    tool: Tool
     moved: bool = False
 
 
@@ -43,12 +44,14 @@ class Gestures:
         kind: Literal["pan", "window", "tool"] = "window"
         if button == Qt.MouseButton.MiddleButton or (left and self.panning):
             kind = "pan"
+        elif left and (handle := next((h for h in self._stage.handles if h.press(pointer)), None)):
+            kind, tool = "tool", handle
         elif left and (tool.double_click(pointer) if double else tool.press(pointer)):
             kind = "tool"
         elif left and double:
             self._stage.double_clicked.emit()
             return
-        self._drag = _Drag(kind, button, pointer, pointer.position, pointer.document.look)
+        self._drag = _Drag(kind, button, pointer, pointer.position, pointer.document.look, tool)
         pointer.viewport.update()
 
     def move(self, pointer: Pointer) -> None:
@@ -58,7 +61,7 @@ class Gestures:
         elif drag.start.document is not pointer.document:
             return
         elif drag.kind == "tool":
-            stage.tool.drag(pointer)
+            drag.tool.drag(pointer)
         elif drag.kind == "pan":
             stage.navigation.pan(pointer.viewport, pointer.position - drag.last)
         elif drag.moved or (pointer.position - drag.start.position).manhattanLength() >= 3:
@@ -77,7 +80,7 @@ class Gestures:
         if drag and drag.button == button:
             self._drag = None
             if drag.kind == "tool" and drag.start.document is pointer.document:
-                self._stage.tool.release(pointer)
+                drag.tool.release(pointer)
                 pointer.viewport.update()
             elif drag.kind == "window" and button == Qt.MouseButton.LeftButton and not drag.moved:
                 self._stage.tool.click(pointer)

@@ -80,7 +80,7 @@ def draw_outline(
 
 def draw_tag(painter: QPainter, at: QPointF, text: str, colour: str) -> None:
     """Text on a dark plate with its top left at `at`, kept inside the viewport."""
-    bounds = QRectF(painter.window())
+    bounds = painter.clipBoundingRect()
     flags = Qt.AlignmentFlag.AlignLeft
     plate = painter.boundingRect(QRectF(0, 0, 0, 0), flags, text).adjusted(0, 0, 8, 2)
     x = max(min(at.x(), bounds.right() - plate.width()), 0)
@@ -96,6 +96,6 @@ def tag_outline(
     """A tag below an outline, if the outline is in view."""
     box = outline.bounds
     rect = transform.mapRect(QRectF(box.x0, box.y0, box.width, box.height)).adjusted(-1, -1, 1, 1)
-    if rect.intersects(QRectF(painter.window())):
+    if rect.intersects(painter.clipBoundingRect()):
         gap = 12 if outline.shape is Shape.POINT else 5
         draw_tag(painter, rect.bottomLeft() + QPointF(0, gap), text, colour)

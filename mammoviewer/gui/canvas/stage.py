@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QPainter, QResizeEvent
+from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from mammoviewer.gui import theme
 from mammoviewer.gui.canvas.camera import Edge
 from mammoviewer.gui.canvas.gestures import Gestures
 from mammoviewer.gui.canvas.navigation import Navigation
@@ -46,6 +47,8 @@ class Stage(QWidget):
         """Change the greys in place before they are painted."""
         self.badges: list[Callable[[Viewport], str]] = []
         """Each may give a warning that stays on the image whatever else is hidden."""
+        self.handles: list[Tool] = []
+        """Things on the image that can be dragged with any tool; they are asked first."""
         self.marks_shown = True
         self.viewports: list[Viewport] = []
         self._pool = [Viewport(self) for _ in range(4)]
@@ -88,8 +91,12 @@ class Stage(QWidget):
                     layer.paint(painter, viewport)
                 finally:
                     painter.restore()
+
+    def paint_tool(self, painter: QPainter, viewport: Viewport) -> None:
         if viewport is self.active or viewport.cursor_at is not None:
             self.tool.paint(painter, viewport)
+        if viewport is self.active and len(self.viewports) > 1:
+            painter.fillRect(0, 0, viewport.width(), 2, QColor(theme.ACCENT))
         self.painted.emit()
 
     def redraw(self) -> None:

@@ -41,6 +41,7 @@ class Viewport(QWidget):
         self.camera = Camera(1.0)
         self.cursor_at: QPointF | None = None
         self._raster: tuple[object, Raster] | None = None
+        self._figure_ratio: float | None = None
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -71,7 +72,7 @@ class Viewport(QWidget):
     def raster(self) -> Raster:
         assert self.document and self.document.image
         image, transform = self.document.image, self.transform
-        key = (image, transform, self.size(), self.devicePixelRatioF())
+        key = (image, transform, self.size(), self._figure_ratio or self.devicePixelRatioF())
         if self._raster is None or self._raster[0] != key:
             self._raster = key, Raster(image, transform, QRectF(self.rect()), key[3])
         return self._raster[1]
@@ -96,13 +97,27 @@ class Viewport(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), Qt.GlobalColor.black)
+            self._paint(painter)
             if self.document and self.document.image:
-                self.raster.draw(painter, self.greys(self.raster))
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                self.stage.paint_layers(painter, self)
-            else:
-                self._paint_absence(painter)
+                self.stage.paint_tool(painter, self)
+
+    def paint_figure(self, painter: QPainter, ratio: float) -> None:
+        """Paint at `ratio` pixels a logical one, without the tool's handles."""
+        self._figure_ratio = ratio
+        try:
+            self._paint(painter)
+        finally:
+            self._figure_ratio = None
+
+    def _paint(self, painter: QPainter) -> None:
+        painter.setClipRect(self.rect())
+        painter.fillRect(self.rect(), Qt.GlobalColor.black)
+        if self.document and self.document.image:
+            self.raster.draw(painter, self.greys(self.raster))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self.stage.paint_layers(painter, self)
+        else:
+            self._paint_absence(painter)
 
     def _paint_absence(self, painter: QPainter) -> None:
         name = ("prior " if self.slot.prior else "") + self.slot.label

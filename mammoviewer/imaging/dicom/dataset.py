@@ -1,5 +1,6 @@
 """Opening a DICOM file, and reading its attributes without trusting them."""
 
+import datetime
 import math
 import warnings
 import zlib
@@ -68,6 +69,20 @@ def numbers(dataset: Dataset, keyword: str) -> list[float]:
 
 def number(dataset: Dataset, keyword: str, default: float = 0) -> float:
     return next(iter(numbers(dataset, keyword)), default)
+
+
+def iso_date(value: str) -> str:
+    """Empty for an invalid date, such as the `00000000` of de-identified files."""
+    try:
+        return datetime.date.fromisoformat(value.replace(".", "")).isoformat()
+    except ValueError:
+        return ""
+
+
+def spoken_name(value: str) -> str:
+    """The first group of a person name that is filled in, with spaces between its parts."""
+    groups = (" ".join(group.replace("^", " ").split()) for group in value.split("="))
+    return next(filter(None, groups), "")
 
 
 def functional_group(dataset: Dataset, keyword: str, frame: int = 0) -> Dataset:

@@ -1,13 +1,20 @@
 """A DICOM data set's Header."""
 
-import datetime
 
 import numpy as np
 from pydicom import uid
 from pydicom.dataset import Dataset
 
 from mammoviewer.imaging.dicom.anatomy import orientation_of, side_of, view_of
-from mammoviewer.imaging.dicom.dataset import functional_group, items, number, numbers, text
+from mammoviewer.imaging.dicom.dataset import (
+    functional_group,
+    iso_date,
+    items,
+    number,
+    numbers,
+    spoken_name,
+    text,
+)
 from mammoviewer.imaging.dicom.spacing import spacing_of
 from mammoviewer.imaging.errors import DicomObject, ImageError, NotAnImage, check_size
 from mammoviewer.imaging.header import Header, Orientation
@@ -50,9 +57,9 @@ def header_of(dataset: Dataset) -> Header:
         synthetic=text(dataset, "Manufacturer") == SYNTHETIC_MAKER,
         notices=_notices(dataset),
         patient_id=text(dataset, "PatientID"),
-        patient_name=" ".join(text(dataset, "PatientName").split("=")[0].replace("^", " ").split()),
+        patient_name=spoken_name(text(dataset, "PatientName")),
         study_uid=text(dataset, "StudyInstanceUID"),
-        study_date=_date(text(dataset, "StudyDate")),
+        study_date=iso_date(text(dataset, "StudyDate")),
         instance_uid=text(dataset, "SOPInstanceUID"),
         technique=_technique(dataset),
     )
@@ -111,10 +118,3 @@ def _technique(dataset: Dataset) -> tuple[str, ...]:
     maker = f"{text(dataset, 'Manufacturer')} {text(dataset, 'ManufacturerModelName')}".strip()
     values = [form.format(value) for key, form in _TECHNIQUE if (value := number(dataset, key))]
     return tuple(line for line in (maker, "  ".join(values)) if line)
-
-
-def _date(value: str) -> str:
-    try:
-        return datetime.date.fromisoformat(value.replace(".", "")).isoformat()
-    except ValueError:
-        return ""

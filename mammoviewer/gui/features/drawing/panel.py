@@ -106,7 +106,7 @@ class FindingsPanel(QWidget):
         self._heading.setText(f"Findings on {view}" if view else "Findings")
         keys = self._bench.commands.key_of
         self._empty.setText(
-            f"Draw a box ({keys('tool.box')}), go round a lesion freehand ({keys('tool.freehand')}), "
+            f"Draw a box ({keys('tool.box')}), go round a lesion ({keys('tool.freehand')}), "
             "or take another tool from the toolbar."
             if document
             else "Open an image to mark findings on it."

@@ -25,7 +25,10 @@ _VERTEX_GAP = 7
 
 class Select(DrawingTool):
     name, title, icon, key = "select", "Select and edit", "cursor-default-outline", "V"
-    hint = "Drag for window and level, middle-drag or Space to pan, wheel to zoom. On an outline: drag a vertex or an edge; Ctrl+click deletes a vertex."
+    hint = (
+        "Drag for window and level, middle-drag or Space to pan, wheel to zoom. "
+        "On an outline, drag a vertex or an edge; Ctrl+click deletes a vertex."
+    )
     cursor = Qt.CursorShape.ArrowCursor
 
     def __init__(self, bench: Bench) -> None:

@@ -109,9 +109,6 @@ class Corners:
                 painter.drawLines([QLineF(x, y, x + length, y), *ticks])
             lines = [(text, theme.MUTED, 0.9), *self.bottom_lines(viewport)]
             _write(painter, area.adjusted(0, 0, 0, -8), side | Qt.AlignmentFlag.AlignBottom, lines)
-        if viewport is viewport.stage.active and len(viewport.stage.viewports) > 1:
-            painter.setPen(QPen(QColor(theme.HIGHLIGHT), 2))
-            painter.drawRect(viewport.rect())
 
 
 def _scale_bar(viewport: Viewport) -> tuple[float, str]:

@@ -85,7 +85,8 @@ class ViewBar(QToolBar):
         super().__init__()
         self._bench = bench
         self.setStyleSheet(
-            f"QToolBar {{ background: {theme.BACKGROUND}; padding: 1px 4px; }} QToolButton {{ padding: 2px 4px; }}"
+            f"QToolBar {{ background: {theme.BACKGROUND}; padding: 1px 4px; }}"
+            "QToolButton { padding: 2px 1px; }"
         )
         bench.browser.hung.connect(self.refill, Qt.ConnectionType.QueuedConnection)
         bench.session.mode_changed.connect(self.refill)

@@ -7,7 +7,7 @@ from pathlib import Path
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.outgoing.dataset import Options
-from mammoviewer.exchange.outgoing.exporting import EXPORTERS, export, write_key
+from mammoviewer.exchange.outgoing.exporting import EXPORTERS, check_key_place, export, write_key
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -27,8 +27,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.key and args.key.resolve().is_relative_to(args.output.resolve()):
-        raise UserError(f"{args.key}: the key names patients, so keep it outside {args.output}")
+    if args.key:
+        check_key_place(args.key, args.output)
     if args.key and args.key.exists() and not args.overwrite:
         raise UserError(f"{args.key}: already exists; choose another name, or add --overwrite")
     options = Options(

@@ -50,6 +50,8 @@ def read(files: Sequence[Path], stage: Stage) -> None:
     path = chosen[0]
     stage.source = str(path)
     table = read_table(path, [*KNOWN, *stage.options.columns.values()])
+    stage.staged.columns = table.columns
+    stage.staged.fields = mapped_fields(table, stage.options.columns)
     outlines: Any = {}
     if table.column("finding_id") is not None and table.column("outline") is not None:
         if (listing := path.with_name(IMAGES)).is_file():

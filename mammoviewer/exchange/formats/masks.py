@@ -69,7 +69,7 @@ def _image_of(stage: Stage, mask: Path, masks: Collection[Path]) -> Entry:
             return stage.image(nearest[0])
     if (pseudonym := IMAGE_NAME.search(stem)) and (entry := stage.by_content(pseudonym[1])):
         return entry
-    raise RowError("no image of that name was found")
+    raise RowError("is taken for a mask, and no image of that name was found")
 
 
 def write(dataset: Dataset, folder: Path, progress: Progress) -> None:

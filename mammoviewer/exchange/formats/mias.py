@@ -38,7 +38,6 @@ def read(files: Sequence[Path], stage: Stage) -> None:
     # Info.txt and the README hold the same rows.
     path = min(files, key=lambda file: not file.name.lower().startswith("info"))
     stage.source = str(path)
-    absent = set()
     for number, line in enumerate(stage.each(_lines(path), "rows"), 1):
         separator = ";" if ";" in line else "\t" if "\t" in line else ","
         words = [word.strip("\"'") for word in line.upper().replace(separator, " ").split()]
@@ -46,12 +45,8 @@ def read(files: Sequence[Path], stage: Stage) -> None:
         if not words or not FILM.fullmatch(words[0]):
             continue
         film = words[0].lower()
-        if not _files(stage, film):
-            absent.add(film)
         with stage.row(f"{path.name}, line {number}"):
             _row(stage, film, [word for word in words[1:] if word not in _NO_VALUE])
-    if absent and stage.staged.entries:
-        stage.note(f"{len(absent)} of the films that {path.name} lists are not here")
 
 
 def _files(stage: Stage, film: str) -> list[Path]:

@@ -28,7 +28,12 @@ def import_source(
 
 
 def stage_source(
-    source: Path, project: Path, options: Options = DEFAULTS, progress: Progress = silent
+    source: Path,
+    project: Path,
+    options: Options = DEFAULTS,
+    progress: Progress = silent,
+    *,
+    into: Staged | None = None,
 ) -> Staged:
     """Read a folder or a file. The project need not exist, and is not changed."""
     if not source.exists():
@@ -36,10 +41,10 @@ def stage_source(
     if options.images and not options.images.is_dir():
         raise FormatError(f"{options.images}: is not a folder")
     with opened_if_there(project) as existing:
-        stage = Stage(source, existing, options, progress)
+        stage = Stage(into or Staged(source), existing, options, progress)
         source = stage.staged.source
         if source.is_dir():
-            _folder(stage, Finder([source], progress=progress).files)
+            _folder(stage, list(options.only) or Finder([source], progress=progress).files)
         elif importer := IMPORTERS.get(options.format) or _importer_of_file(source):
             _truth(stage, importer, [source])
         else:

@@ -7,6 +7,8 @@ from pathlib import Path
 from types import ModuleType
 
 from mammoviewer.errors import UserError
+from mammoviewer.imaging.errors import DicomObject, ImageError
+from mammoviewer.imaging.read import read_header
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ _TEXT_SUFFIXES = frozenset(
 def importer_of(path: Path) -> Importer | None:
     """The format that claims this file, if any."""
     if IMPORTERS["masks"].module.claims(path, b""):
-        return IMPORTERS["masks"]
+        return None if is_dicom_object(path) else IMPORTERS["masks"]
     if path.suffix.lower() not in _TEXT_SUFFIXES or not path.is_file():
         return None
     try:
@@ -58,6 +60,16 @@ def importer_of(path: Path) -> Importer | None:
         return next((each for each in IMPORTERS.values() if each.module.claims(path, start)), None)
     except (OSError, UserError):
         return None
+
+
+def is_dicom_object(path: Path) -> bool:
+    """A segmentation, a report or a presentation state."""
+    if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        try:
+            read_header(path)
+        except ImageError as error:
+            return isinstance(error, DicomObject)
+    return False
 
 
 def truth_files(files: Sequence[Path]) -> dict[Importer, list[Path]]:

@@ -43,6 +43,8 @@ class Options:
     resample_masks: bool = False
     empty_is_clear: bool = False
     """An empty mask, or an image listed with no shape, means that it was read and is clear."""
+    only: tuple[Path, ...] = ()
+    """Of a folder, only these files, and the images that they name."""
 
 
 DEFAULTS = Options()
@@ -106,6 +108,11 @@ class Staged:
     entries: dict[Path, Entry] = field(default_factory=dict)
     unused: list[Unused] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    columns: Sequence[str] = ()
+    """The header of a table whose columns can be mapped."""
+    fields: Mapping[str, int] = field(default_factory=dict)
+    seen: dict[Path, ImageRecord] = field(default_factory=dict)
+    """Files that an earlier preview has read."""
 
 
 class Stage:
@@ -113,13 +120,13 @@ class Stage:
 
     def __init__(
         self,
-        source: Path,
+        staged: Staged,
         project: Project | None,
         options: Options = DEFAULTS,
         progress: Progress = silent,
     ) -> None:
-        source = absolute(source)
-        self.staged = Staged(source)
+        source = staged.source = absolute(staged.source)
+        self.staged = staged
         self.options, self.progress, self.project = options, progress, project
         self.folder = source if source.is_dir() else source.parent
         folders = [options.images, self.folder] if options.images else [self.folder]
@@ -157,8 +164,10 @@ class Stage:
             self._place, self._touched = outer
 
     def warn(self, cause: str) -> None:
-        named = self._place and cause.partition(": ")[0].endswith(self._place)
-        self.staged.unused.append(Unused("" if named else self._place, cause))
+        place, (first, _, rest) = self._place, cause.partition(": ")
+        if rest and first.endswith(place):  # The cause starts with the same file's whole path.
+            place, cause = first, rest
+        self.staged.unused.append(Unused(place, cause))
 
     def note(self, text: str) -> None:
         if text not in self.staged.notes:
@@ -169,6 +178,7 @@ class Stage:
         path = absolute(path)
         if path not in self.staged.entries:
             known = self.project.images.at(path) if self.project else []
+            known += filter(None, [self.staged.seen.get(path)])
             record = next((record for record in known if record.in_place()), None)
             self._enter(record or ImageRecord.of_file(path))
         self._touched.append(self.staged.entries[path])

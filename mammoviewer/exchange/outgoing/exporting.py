@@ -93,12 +93,16 @@ EXPORTERS = {
 class WouldOverwrite(UserError):
     """The folder already holds a file that the export would write."""
 
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path}: already exists; choose another folder, or add --overwrite")
+        self.path = path
+
 
 def export(project: Path, folder: Path, options: Options, progress: Progress = silent) -> Dataset:
     exporter = EXPORTERS[options.format]
     sheet = folder / datasheet.sheet_name(exporter.name)
     if sheet.exists() and not options.overwrite:
-        raise _in_the_way(sheet)
+        raise WouldOverwrite(sheet)
     with Project(project) as opened:
         dataset = gather(
             opened, options, keeps_patient=exporter.dicom, progress=portion(progress, 0, 0.1)
@@ -128,6 +132,11 @@ def export(project: Path, folder: Path, options: Options, progress: Progress = s
     return dataset
 
 
+def check_key_place(key: Path, folder: Path) -> None:
+    if key.resolve().is_relative_to(folder.resolve()):
+        raise UserError(f"{key}: the key names patients, so keep it outside {folder}")
+
+
 def write_key(dataset: Dataset, path: Path) -> None:
     """The table that leads from pseudonyms back to patients and files. It is not for sharing."""
     rows = (
@@ -150,7 +159,7 @@ def _move_in(files: Sequence[Path], scratch: Path, folder: Path, options: Option
         target = folder / file
         same = target.is_file() and filecmp.cmp(scratch / file, target, shallow=False)
         if target.is_dir() or not (options.overwrite or same):
-            raise _in_the_way(target)
+            raise WouldOverwrite(target)
     # Files of the export that is being replaced would otherwise stay on, perhaps in another split.
     stale = datasheet.unchanged_files(folder, options.format) if options.overwrite else []
     old = scratch.with_name("old")
@@ -166,7 +175,3 @@ def _move_in(files: Sequence[Path], scratch: Path, folder: Path, options: Option
         for source, target in reversed(moves[:done]):
             os.replace(target, source)
         raise
-
-
-def _in_the_way(path: Path) -> WouldOverwrite:
-    return WouldOverwrite(f"{path}: already exists; choose another folder, or add --overwrite")

@@ -1,0 +1,30 @@
+"""Import and export, and what happens to truth files among opened ones."""
+
+from pathlib import Path
+
+from mammoviewer.gui.bench import Bench
+
+
+def install(bench: Bench) -> None:
+    def show_import() -> None:
+        from mammoviewer.gui.features.transfer.import_dialog import ImportDialog
+
+        bench.show_dialog(ImportDialog(bench))
+
+    def show_export() -> None:
+        from mammoviewer.gui.features.transfer.export_dialog import ExportDialog
+
+        bench.show_dialog(ExportDialog(bench))
+
+    def take(files: list[Path]) -> list[Path]:
+        from mammoviewer.gui.features.transfer.opened import take_on
+
+        return take_on(bench, files)
+
+    def private() -> bool:
+        return not bench.session.presenting
+
+    add = bench.commands.add
+    add("file.import", "Import…", show_import, menu="File", order=200, key="Ctrl+I", enabled=private)
+    add("file.export", "Export…", show_export, menu="File", order=201, key="Ctrl+E", enabled=private)
+    bench.opener.importers.append(take)

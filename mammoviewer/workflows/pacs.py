@@ -1,8 +1,9 @@
 """A study from an archive into a project, whole or not at all; and what is sent back."""
 
 import hashlib
+import shutil
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from mammoviewer.exchange.pacs import client
 from mammoviewer.exchange.pacs.link import PacsError
 from mammoviewer.exchange.pacs.servers import Server
 from mammoviewer.exchange.pacs.studies import Outgoing, Study
+from mammoviewer.files import writing
 from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.workflows.report import lesions
 
@@ -91,7 +93,7 @@ def prepare(
 ) -> list[Outgoing]:
     """Write the chosen `CONTENTS` of a study into a folder, ready to be shown and sent."""
     from mammoviewer.exchange.dicom.document import write_document
-    from mammoviewer.exchange.dicom.exporting import WRITERS, save
+    from mammoviewer.exchange.dicom.exporting import KINDS, objects_of, save
     from mammoviewer.exchange.dicom.source import Source
 
     dicom = [(record, reading) for record, reading in study if record.header.dicom]
@@ -102,9 +104,21 @@ def prepare(
         progress(index / len(dicom), f"Preparing {lesions.view_name(record)}")
         source = Source(record)
         paths += [record.path] * ("images" in contents)
-        for kind, write in WRITERS.items():
+        for kind in KINDS:
             if kind in contents:
-                paths += save(write(source, reading), folder, f"{record.id}-{kind}")
+                paths += save(
+                    objects_of(kind, source, reading, project), folder, f"{record.id}-{kind}"
+                )
     if pdf and "report" in contents:
         paths += save(iter([write_document(source, pdf)]), folder, "report")
     return [Outgoing.of_file(path) for path in paths]
+
+
+def save_copies(files: Sequence[Outgoing], folder: Path, progress: Progress = silent) -> None:
+    """For a disc or a share in place of an archive. Names follow from UIDs, so none clashes."""
+    for index, file in enumerate(files):
+        progress(index / len(files), f"Saving {index + 1} of {len(files)} files")
+        target = folder / f"{_name(file.instance_uid)}.dcm"
+        if not target.exists():
+            with writing(target) as scratch:
+                shutil.copyfile(file.path, scratch)

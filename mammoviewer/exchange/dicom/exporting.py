@@ -1,32 +1,44 @@
-"""The writers of the formats `dicom-seg`, `dicom-sr` and `dicom-gsps`."""
+"""The writers of the formats `dicom-seg`, `dicom-sr`, `dicom-gsps` and `dicom-maps`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydicom.dataset import Dataset
 
 from mammoviewer.exchange.dicom.gsps import write_gsps
-from mammoviewer.exchange.dicom.seg import write_seg
+from mammoviewer.exchange.dicom.seg import write_maps, write_seg
 from mammoviewer.exchange.dicom.source import Source, Unfit
 from mammoviewer.exchange.dicom.sr import write_sr
 from mammoviewer.exchange.outgoing import dataset as outgoing
 from mammoviewer.findings.reading import Reading
 from mammoviewer.progress import Progress
+from mammoviewer.project.results import current_results
+from mammoviewer.project.store import Project
 
-WRITERS: dict[str, Callable[[Source, Reading], Iterator[Dataset]]] = {
-    "seg": write_seg,
-    "sr": write_sr,
-    "gsps": write_gsps,
-}
+KINDS = ("sr", "gsps", "seg", "maps")
+_WRITERS = {"seg": write_seg, "sr": write_sr, "gsps": write_gsps}
+
+
+def objects_of(kind: str, source: Source, reading: Reading, project: Path) -> Iterator[Dataset]:
+    if kind != "maps":
+        yield from _WRITERS[kind](source, reading)
+        return
+    with Project(project) as opened:
+        results = current_results(opened, reading)
+    for stored in results:
+        if stored.prediction.maps:
+            yield write_maps(source, stored.prediction.model, stored.prediction.maps, stored.frame)
 
 
 def write(dataset: outgoing.Dataset, folder: Path, progress: Progress) -> None:
     kind = dataset.options.format.removeprefix("dicom-")
     for case in dataset.each(progress):
         try:
-            objects = WRITERS[kind](Source(case.record), case.reading)
+            objects = objects_of(kind, Source(case.record), case.reading, dataset.project)
             if not save(objects, folder, f"{case.name}-{kind}"):
-                dataset.leave_out(case, "it has no findings to draw")
+                dataset.leave_out(
+                    case, f"it has no {'model maps' if kind == 'maps' else 'findings'}"
+                )
         except Unfit as error:
             dataset.leave_out(case, f"it {error.cause}")
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from mammoviewer.exchange.pacs.studies import iso_date, spoken_name
+from mammoviewer.exchange.text import counted
 from mammoviewer.findings import measure, wording
 from mammoviewer.findings.finding import Finding, Origin
 from mammoviewer.findings.lexicon import birads
@@ -12,6 +13,8 @@ from mammoviewer.imaging.dicom.dataset import read_dataset, text
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.images import ImageRecord
+from mammoviewer.project.results import current_results
+from mammoviewer.project.store import Project
 from mammoviewer.workflows.report import pictures
 from mammoviewer.workflows.report.lesions import (
     Linked,
@@ -61,7 +64,7 @@ def gather(project: Path, study: Study, progress: Progress = silent) -> Facts:
         views=", ".join(dict.fromkeys(map(view_name, records))),
         overviews=tuple(overviews),
         lesions=tuple(_lesion(lesion, sightings) for lesion in lesions),
-        model_results=tuple(_model_results(project, study)),
+        model_results=tuple(_model_results(project, study, lesions)),
         saw_model=any(reading.summary.saw_model for _, reading in study),
         synthetic=any(record.header.synthetic for record in records),
         state=state_of(study),
@@ -130,5 +133,18 @@ def _lesion(lesion: Linked, sightings: dict[tuple[int, str], Sighting]) -> Lesio
     )
 
 
-def _model_results(project: Path, study: Study) -> Iterator[tuple[str, ...]]:
-    yield from ()
+def _model_results(path: Path, study: Study, lesions: list[Linked]) -> Iterator[tuple[str, ...]]:
+    """Only where the reader has seen one, so that a report gives nothing away in a blind read."""
+    numbers = {(s.record.id, s.finding.id): one.number for one in lesions for s in one.seen}
+    with Project(path) as project:
+        for record, reading in study:
+            for stored in current_results(project, reading) if reading.summary.saw_model else ():
+                said, number = stored.prediction, numbers.get((record.id, stored.finding_id))
+                parts = (
+                    f"finding {number}" if number else "whole image",
+                    said.label,
+                    "" if said.score is None else f"{said.task} score {said.score:.2f}",
+                    counted(len(said.marks), "mark") if said.marks else "",
+                )
+                result = ", ".join(filter(None, parts))
+                yield _view(record, stored.frame), said.model, result, said.performance

@@ -100,20 +100,22 @@ class Reports:
 
         return self._change(change)
 
-    def finish(self, facts: Facts) -> Report:
+    def finish(self, facts: Facts, author: str) -> Report:
         def change(report: Report) -> Report:
             _require_draft(report)
-            return replace(report, author=self.reader.name, finished=_now(), facts=facts)
+            return replace(report, author=author, finished=_now(), facts=facts)
 
         return self._change(change)
 
-    def add_addendum(self, text: str, assessment: str = "", management: str = "") -> Report:
+    def add_addendum(
+        self, author: str, text: str, assessment: str = "", management: str = ""
+    ) -> Report:
         def change(report: Report) -> Report:
             if not report.finished:
                 raise UserError("The report is still a draft, so it can be changed itself")
             if not text.strip():
                 raise UserError("An addendum needs its text")
-            addendum = Addendum(_now(), self.reader.name, text.strip(), assessment, management)
+            addendum = Addendum(_now(), author, text.strip(), assessment, management)
             return replace(report, addenda=(*report.addenda, addendum))
 
         return self._change(change)

@@ -28,7 +28,9 @@ def named_study(project: Project, name: str, reader: str = "") -> tuple[Study, R
 def _only_reader(project: Project, images: tuple[ImageRecord, ...]) -> Reader:
     """Whoever reported on the study; or else the consensus, or its only reader."""
     reports = [data for r in images for data in project.records.all(KIND, image_id=r.id).values()]
-    readers = {Reader(data["reader_id"], data["author"]) for data in reports} or {
+    known = {reader.id: reader for reader in project.readers.all()}
+    authors = [Reader(data["reader_id"], data["author"]) for data in reports]
+    readers = {known.get(author.id, author) for author in authors} or {
         reading.reader
         for record in images
         for reading in project.readings.reference(record.id)

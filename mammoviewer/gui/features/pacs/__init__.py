@@ -1,0 +1,46 @@
+"""Searching an archive, retrieving from it and sending to it."""
+
+from PySide6.QtWidgets import QDialog
+
+from mammoviewer.gui.bench import Bench
+
+
+def install(bench: Bench) -> None:
+    session = bench.session
+    passwords: dict[str, str] = {}  # For as long as the window is open, and never on disk.
+
+    def search() -> None:
+        from mammoviewer.gui.features.pacs.search import SearchDialog
+
+        dialog = bench.window.findChild(SearchDialog) or SearchDialog(bench, passwords)
+        _raise(dialog)
+
+    def send() -> None:
+        from mammoviewer.gui.features.pacs.send import SendDialog
+
+        _raise(SendDialog(bench, passwords))
+
+    bench.commands.add(
+        "pacs.search",
+        "Search a PACS…",
+        search,
+        menu="File",
+        order=3,
+        key="Ctrl+L",
+        enabled=lambda: not session.presenting,
+    )
+    bench.commands.add(
+        "pacs.send",
+        "Send the study to a PACS…",
+        send,
+        menu="Report",
+        order=100,
+        key="Ctrl+Shift+L",
+        enabled=lambda: bench.browser.case and not session.presenting,
+    )
+
+
+def _raise(dialog: QDialog) -> None:
+    dialog.show()
+    dialog.raise_()
+    dialog.activateWindow()

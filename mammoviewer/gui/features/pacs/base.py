@@ -1,0 +1,166 @@
+"""What the search and send dialogs share: a choice of server, and one job with its progress."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtWidgets import QDialog, QLineEdit, QProgressBar, QPushButton, QTreeWidget
+
+from mammoviewer.exchange.pacs.servers import Server, load_servers
+from mammoviewer.gui.bench import Bench
+from mammoviewer.gui.jobs import Job
+from mammoviewer.gui.widgets import button, choice, label, row
+
+
+class PacsDialog(QDialog):
+    """Closing it lets a transfer go on; the status bar and the banner then tell of it."""
+
+    def __init__(self, bench: Bench, passwords: dict[str, str], title: str) -> None:
+        servers = load_servers()
+        super().__init__(bench.window)
+        self.setWindowTitle(title)
+        self.bench, self._passwords, self._servers = bench, passwords, servers
+        self.job: Job | None = None
+        self.servers = choice({})
+        self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self.server_row = row(label("Server", wrap=False), self.servers, self.password)
+        self.server_row.addWidget(plain_button("Servers…", self._edit_servers))
+        self.server_row.setStretchFactor(self.servers, 1)
+        self.status = label()
+        self._bar = QProgressBar(textVisible=False, maximumHeight=8, visible=False)
+        self.stop = plain_button("Cancel", self._cancel)
+        self.stop.hide()
+        self.status_row = row(self.status, self._bar, self.stop)
+        self.status_row.setStretchFactor(self.status, 1)
+        self._list_servers(str(bench.settings.value("pacs/server", "")))
+        self.servers.activated.connect(self._server_chosen)
+        bench.session.mode_changed.connect(self._follow_mode)
+        bench.session.project_changed.connect(self.close)
+
+    @property
+    def server(self) -> Server | None:
+        server = self._servers.get(self.servers.currentData())
+        return replace(server, password=self.password.text()) if server else None
+
+    def server_changed(self) -> None:
+        """For subclasses, as is `refresh`."""
+
+    def refresh(self) -> None:
+        """Enable what can be done now."""
+
+    def ready_server(self) -> Server | None:
+        server = self.server
+        if server and server.needs_password and not server.password:
+            self.say(f"{server.password_prompt} is needed.", "warning")
+            self.password.setFocus()
+            return None
+        if server:
+            self._passwords[server.destination] = server.password
+        return server
+
+    def say(self, text: str, role: str = "") -> None:
+        self.status.setText(text)
+        self.status.setProperty("role", role)
+        self.status.style().polish(self.status)
+        if not self.isVisible() and not self.bench.session.presenting:
+            self.bench.warn(text, "pacs") if role else self.bench.notify(text)
+
+    def run(
+        self, title: str, work: Callable[..., Any], *arguments: Any, done: Callable[[Any], object]
+    ) -> None:
+        def ended() -> None:
+            if self.job is job:
+                self._set_job(None)
+
+        job = self.bench.jobs.start(
+            title,
+            work,
+            *arguments,
+            done=done,
+            failed=self._failed,
+            progressed=self._progressed,
+            ended=ended,
+            owner=self.bench.session.project,
+        )
+        self.say(f"{title}…")
+        self._set_job(job)
+
+    def _set_job(self, job: Job | None) -> None:
+        if job is None and self.job and self.job.cancelled:
+            self.say(f"{self.job.title} was cancelled.")
+        self.job = job
+        self._bar.setRange(0, 0)
+        for part in (self._bar, self.stop):
+            part.setVisible(job is not None)
+        self.servers.setEnabled(job is None)
+        self.refresh()
+
+    def _failed(self, error: Exception) -> None:
+        if self.bench.session.presenting:
+            self.bench.warn("A transfer with the PACS failed.", "pacs")
+        self.say(str(error), "warning")
+
+    def _progressed(self, job: Job) -> None:
+        self.status.setText(job.text or f"{job.title}…")
+        self._bar.setRange(0, 100 if job.share else 0)
+        self._bar.setValue(round(100 * job.share))
+
+    def _cancel(self) -> None:
+        if self.job:
+            self.job.cancel()
+
+    def _edit_servers(self) -> None:
+        from mammoviewer.gui.features.pacs.servers import ServersDialog
+
+        dialog = ServersDialog(self.bench, self, self.servers.currentData() or "")
+        dialog.saved.connect(self._servers_saved)
+        dialog.open()
+
+    def _servers_saved(self, name: str) -> None:
+        self._servers = load_servers()
+        self._list_servers(name)
+        self._server_chosen()
+
+    def _list_servers(self, wanted: str) -> None:
+        self.servers.clear()
+        for name, server in self._servers.items():
+            self.servers.addItem(server.destination, name)
+        self.servers.setPlaceholderText("None is set up yet")
+        self.servers.setCurrentIndex(max(self.servers.findData(wanted), 0))
+        self._show_password()
+
+    def _server_chosen(self) -> None:
+        self.bench.settings.setValue("pacs/server", self.servers.currentData() or "")
+        self._show_password()
+        self.server_changed()
+        self.refresh()
+
+    def _show_password(self) -> None:
+        server = self.server
+        self.password.setVisible(bool(server and server.needs_password))
+        if server:
+            self.password.setPlaceholderText("Token" if server.token else "Password")
+            self.password.setText(self._passwords.get(server.destination, ""))
+
+    def _follow_mode(self) -> None:
+        if self.bench.session.presenting:
+            self.close()
+
+
+def plain_button(text: str, run: Callable[[], object]) -> QPushButton:
+    """One that Enter does not press."""
+    widget = button(text, run)
+    widget.setAutoDefault(False)
+    return widget
+
+
+def table(*titles: str) -> QTreeWidget:
+    widget = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True, alternatingRowColors=True)
+    widget.setHeaderLabels(titles)
+    return widget
+
+
+def fit_columns(widget: QTreeWidget) -> None:
+    for index in range(widget.columnCount() - 1):
+        widget.resizeColumnToContents(index)
+        widget.setColumnWidth(index, min(widget.columnWidth(index) + 14, 280))

@@ -1,0 +1,44 @@
+"""BI-RADS descriptors for each finding, and the study's report."""
+
+from PySide6.QtWidgets import QTabWidget
+
+from mammoviewer.gui.bench import Bench
+from mammoviewer.gui.features.report.actions import Actions
+from mammoviewer.gui.features.report.desk import Desk
+from mammoviewer.gui.features.report.finding_form import FindingForm
+from mammoviewer.gui.features.report.study_form import StudyForm
+
+
+def install(bench: Bench) -> None:
+    desk = bench.parts["report"] = Desk(bench)
+    actions = bench.parts["report.actions"] = Actions(bench, desk)
+    tabs = QTabWidget(documentMode=True)
+
+    def enter(index: int) -> None:
+        bench.window.panels.choose("report")
+        tabs.setCurrentIndex(index)
+        forms[index].begin()
+
+    def has_study() -> bool:
+        return bench.browser.case is not None
+
+    def may_name() -> bool:
+        return has_study() and not bench.session.presenting
+
+    for order, (name, text, run, key, enabled) in enumerate(
+        (
+            ("describe", "Describe the finding", lambda: enter(0), "Ctrl+B", has_study),
+            ("assess", "Assess the study", lambda: enter(1), "Ctrl+R", has_study),
+            ("finish", "Finish the report…", actions.ask_finish, "Ctrl+Shift+R", may_name),
+            ("addendum", "Add an addendum…", actions.ask_addendum, "", may_name),
+            ("pdf", "Save the report as PDF…", actions.ask_pdf, "Ctrl+P", may_name),
+        )
+    ):
+        bench.commands.add(
+            f"report.{name}", text, run, menu="Report", order=order, key=key, enabled=enabled
+        )
+    forms = FindingForm(bench, desk), StudyForm(bench, desk)
+    tabs.addTab(forms[0], "Finding")
+    tabs.addTab(forms[1], "Study")
+    tabs.tabBar().setExpanding(True)
+    bench.add_panel("report", "Report", "file-document-edit-outline", tabs, 50)

@@ -1,0 +1,121 @@
+"""The report's own entries: each breast, the whole study, and the free text."""
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QPushButton
+
+from mammoviewer.findings.lexicon import birads
+from mammoviewer.findings.wording import SIDES, category, title
+from mammoviewer.gui.bench import Bench
+from mammoviewer.gui.features.report.desk import Desk
+from mammoviewer.gui.features.report.term_box import TermForm
+from mammoviewer.gui.widgets import button, column, label, row
+from mammoviewer.workflows.report.checks import sides_of
+from mammoviewer.workflows.report.lesions import Linked, Study, lesions_of, state_of
+from mammoviewer.workflows.report.model import Report
+
+_MOST_LISTED = 8
+
+
+class StudyForm(TermForm):
+    def __init__(self, bench: Bench, desk: Desk) -> None:
+        super().__init__(bench)
+        self._desk = desk
+        self.state, self.outdated = label(role="heading"), label(role="warning")
+        self.lesions = label(role="muted")
+        descriptors = birads().descriptors
+        for part in ("composition", "assessment"):
+            for side, name in SIDES.items():
+                short = {"composition": "density", "assessment": "category"}[part]
+                box = self.add_box(f"{side} {part}", f"{name} {short}", descriptors[part])
+                box.setToolTip(f"The {name.lower()} breast's {part}")
+        self.add_box("assessment", "Overall", descriptors["assessment"])
+        self.add_box("management", "Management", descriptors["management"])
+        self.impression = QPlainTextEdit(placeholderText="Impression", tabChangesFocus=True)
+        self.impression.setFixedHeight(70)
+        self.impression.textChanged.connect(
+            lambda: desk.type("impression", self.impression.toPlainText())
+        )
+        self.rows.addRow(self.impression)
+        self.lines = {name: QLineEdit() for name in ("indication", "comparison")}
+        for name, line in self.lines.items():
+            line.textEdited.connect(lambda text, name=name: desk.type(name, text))
+            self.rows.addRow(name.capitalize(), line)
+        self._finish = self._button("Finish…", "report.finish", primary=True)
+        self._addendum = self._button("Addendum…", "report.addendum")
+        self._others = self._button("PDF…", "report.pdf"), self._button("Send…", "pacs.send")
+        buttons = row(self._finish, self._addendum, *self._others)
+        parts = (self.state, self.outdated, self.fields, buttons, self.legend, self.lesions)
+        self.setLayout(column(*parts, None))
+        desk.changed.connect(self._show)
+
+    def begin(self) -> None:
+        self._show()
+        next(box for box in self.boxes.values() if self.rows.isRowVisible(box)).setFocus()
+
+    def choose(self, name: str, value: str) -> None:
+        self._desk.choose(name, value)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show()
+
+    def _button(self, text: str, command: str, primary: bool = False) -> QPushButton:
+        return button(text, lambda: self._bench.commands[command].trigger(), primary=primary)
+
+    def _show(self) -> None:
+        if not self.isVisible() or self._bench.closed:
+            return
+        report, study = self._desk.report(), self._desk.study()
+        finished = bool(report and report.finished)
+        private = not self._bench.session.presenting
+        self.state.setText(_state(report))
+        self.fields.setVisible(report is not None)
+        self.fields.setEnabled(not finished)
+        self._finish.setVisible(report is not None and private and not finished)
+        self._addendum.setVisible(private and finished)
+        for other in self._others:
+            other.setVisible(report is not None and private)
+        self.outdated.setText(
+            "The findings have changed since. The report keeps them as they were."
+        )
+        self.outdated.setVisible(
+            bool(report and report.facts and report.facts.state != state_of(study))
+        )
+        lesions = lesions_of(study)
+        more = [f"and {len(lesions) - _MOST_LISTED} more"] * (len(lesions) > _MOST_LISTED)
+        self.lesions.setText("\n".join([*map(_line, lesions[:_MOST_LISTED]), *more]))
+        if report:
+            self._show_entries(report, study, private)
+
+    def _show_entries(self, report: Report, study: Study, private: bool) -> None:
+        sides = sides_of(study)
+        for name, box in self.boxes.items():
+            box.show_value(report[name])
+            self.rows.setRowVisible(box, " " not in name or name[0] in sides)
+        for text in (self.impression, *self.lines.values()):
+            self.rows.setRowVisible(text, private)
+        if self.impression.toPlainText() != report["impression"]:
+            with QSignalBlocker(self.impression):
+                self.impression.setPlainText(report["impression"])
+        for name, line in self.lines.items():
+            if line.text() != report[name]:
+                line.setText(report[name])
+
+
+def _state(report: Report | None) -> str:
+    if report is None:
+        return "Open a study to report on it."
+    if not report.finished:
+        return "Draft report"
+    count = len(report.addenda)
+    addenda = {0: "", 1: ", 1 addendum"}.get(count, f", {count} addenda")
+    revised = [category(one.assessment) for one in report.addenda if one.assessment]
+    return f"Finished {report.finished[:10]}{addenda}" + (f"\nNow {revised[-1]}" if revised else "")
+
+
+def _line(lesion: Linked) -> str:
+    finding = lesion.findings[0]
+    assessment = finding.descriptors.get("assessment")
+    return f"{lesion.number}. {title(finding)} on {lesion.views}" + (
+        f", category {assessment}" if assessment else ""
+    )

@@ -19,10 +19,10 @@ def cooccurrence(
     """How often level i has level j as its neighbour, with both pixels under the mask."""
     here, there = zip(*map(_overlap, OFFSETS[degrees], codes.shape), strict=True)
     if codes[here].size == 0:
-        return np.zeros((levels, levels))
+        return np.zeros((levels, levels), np.float32)
     both = None if mask is None else (mask[here] & mask[there]).view(np.uint8)
     pair = [codes[here], codes[there]]
-    return cv2.calcHist(pair, [0, 1], both, [levels, levels], [0, levels, 0, levels]).astype(float)
+    return cv2.calcHist(pair, [0, 1], both, [levels, levels], [0, levels, 0, levels])
 
 
 def _overlap(shift: int, length: int) -> tuple[slice, slice]:

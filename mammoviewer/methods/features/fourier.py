@@ -1,5 +1,6 @@
 """A mass's boundary as a Fourier series: elliptic (Kuhl and Giardina) or of the polar radius."""
 
+import cv2
 import numpy as np
 
 from mammoviewer.methods.parameters import Parameter
@@ -68,7 +69,9 @@ def _started_at_the_right(coefficients: np.ndarray) -> np.ndarray:
 
 def _polar_spectrum(points: np.ndarray, harmonics: int) -> tuple[np.ndarray, np.ndarray]:
     """Where a ray meets the boundary several times, the farthest meeting counts."""
-    centre = points.mean(0)
+    moments = cv2.moments(points.astype(np.float32))
+    area = moments["m00"]
+    centre = np.array([moments["m10"], moments["m01"]]) / area if area else points.mean(0)
     sides = np.roll(points, -1, axis=0) - points
     turn = np.linspace(0, 2 * np.pi, ANGLES, endpoint=False)[:, None]
     (x, y), (dx, dy) = (points - centre).T, sides.T

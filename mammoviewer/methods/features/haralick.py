@@ -1,7 +1,6 @@
 """The Ant-Cuckoo paper's 78 texture features: 13 of Haralick's in four directions, pooled twice."""
 
-from functools import cache
-
+import cv2
 import numpy as np
 
 from mammoviewer.methods.features.cooccurrence import OFFSETS, cooccurrence, quantise
@@ -59,23 +58,26 @@ def haralick_windows(
 
 
 def direction_matrices(image: np.ndarray, mask: np.ndarray | None, levels: int) -> np.ndarray:
-    """The symmetric co-occurrence shares in each direction. No pairs count as one flat pair."""
+    """The symmetric co-occurrence counts in each direction. No pairs count as one flat pair."""
     codes = quantise(image, levels)
-    counts = np.stack([cooccurrence(codes, levels, degrees, mask) for degrees in OFFSETS])
-    counts = counts + counts.transpose(0, 2, 1)
-    totals = counts.sum((1, 2))
-    counts[totals == 0, 0, 0] = 1
-    counts /= np.maximum(totals, 1)[:, None, None]
-    return counts
+    matrices = np.empty((len(OFFSETS), levels, levels), np.float32)
+    for matrix, degrees in zip(matrices, OFFSETS, strict=True):
+        counts = cooccurrence(codes, levels, degrees, mask)
+        cv2.add(counts, cv2.transpose(counts), matrix)
+        if not cv2.hasNonZero(counts):
+            matrix[0, 0] = 1
+    return matrices
 
 
 def haralick_measures(matrices: np.ndarray) -> np.ndarray:
-    """A row of MEASURES for each symmetric matrix. Entropies are in bits."""
+    """A row of MEASURES for each symmetric matrix of counts. Entropies are in bits."""
     count, levels, _ = matrices.shape
     # Neighbours are alike, so most cells are empty and need no logarithm.
     filled = np.flatnonzero(matrices > 0)
-    shares = matrices.ravel()[filled]
-    which, i, j = (index[filled] for index in _cell_indices(count, levels))
+    rows = filled // levels
+    which, j = rows // levels, filled - rows * levels
+    i, shares = rows - which * levels, matrices.ravel()[filled].astype(float)
+    shares /= np.bincount(which, shares)[which]
 
     def gathered(index: np.ndarray, length: int) -> np.ndarray:
         return np.bincount(which * length + index, shares, count * length).reshape(count, length)
@@ -109,11 +111,6 @@ def haralick_measures(matrices: np.ndarray) -> np.ndarray:
             np.sqrt(1 - np.exp(-2 * information)),
         ]
     )
-
-
-@cache
-def _cell_indices(count: int, levels: int) -> np.ndarray:
-    return np.indices((count, levels, levels), np.int32).reshape(3, -1)
 
 
 def _moments(shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

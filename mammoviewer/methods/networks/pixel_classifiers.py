@@ -87,6 +87,29 @@ class PixelClassifier(ClassifierMixin, Estimator):
         tile: int | None = None,
     ) -> Iterator[Tile]:
         """Every pixel's probabilities, a tile at a time. Tiles without tissue are skipped."""
+        for top, left, part in self._tiles(channels, tissue, progress, tile):
+            yield top, left, part.cpu().numpy()
+
+    def class_map(
+        self,
+        channels: np.ndarray,
+        tissue: np.ndarray | None = None,
+        progress: Progress = silent,
+        tile: int | None = None,
+    ) -> np.ndarray:
+        """Class x row x column probabilities, all zero outside the tissue."""
+        result = torch.zeros((len(self.classes_), *channels.shape[1:]), device=self.device)
+        for top, left, part in self._tiles(channels, tissue, progress, tile):
+            result[:, top : top + part.shape[1], left : left + part.shape[2]] = part
+        if tissue is not None:
+            result.masked_fill_(~self._tensor(tissue), 0)
+        if result.is_cuda:  # Pinned memory comes back from the card several times faster.
+            result = torch.empty(result.shape, pin_memory=True).copy_(result)
+        return result.cpu().numpy()
+
+    def _tiles(
+        self, channels: np.ndarray, tissue: np.ndarray | None, progress: Progress, tile: int | None
+    ) -> Iterator[tuple[int, int, Tensor]]:
         network, standardise = self.network(), self._standardiser()
         side, half = tile or (192 if self.device == "cpu" else 1024), self.window_ // 2
         _, rows, columns = channels.shape
@@ -104,22 +127,8 @@ class PixelClassifier(ClassifierMixin, Estimator):
             with torch.inference_mode(), full_precision():
                 part = standardise(image[:, max(y0, 0) : y1, max(x0, 0) : x1])
                 logits = network.dense(functional.pad(part, missing, "replicate"))
-                probabilities = logits.contiguous().softmax(0).cpu().numpy()
+                probabilities = logits.contiguous().softmax(0)
             yield top, left, probabilities
-
-    def class_map(
-        self,
-        channels: np.ndarray,
-        tissue: np.ndarray | None = None,
-        progress: Progress = silent,
-        tile: int | None = None,
-    ) -> np.ndarray:
-        """Class x row x column probabilities, all zero outside the tissue."""
-        result = np.zeros((len(self.classes_), *channels.shape[1:]), np.float32)
-        for top, left, part in self.tiles(channels, tissue, progress, tile):
-            area = np.s_[..., top : top + part.shape[1], left : left + part.shape[2]]
-            np.copyto(result[area], part, where=True if tissue is None else tissue[area])
-        return result
 
     def network(self) -> WindowNetwork:
         """The trained network on this estimator's device. It takes standardised windows."""

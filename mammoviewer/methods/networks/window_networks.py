@@ -1,5 +1,7 @@
 """Networks that classify the pixel at the middle of a window, singly or over a whole tile."""
 
+from functools import reduce
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -37,18 +39,21 @@ class RankRNetwork(WindowNetwork):
     def dense(self, tile: Tensor) -> Tensor:
         """Each rank-one weight is separable: a 1 x 1 convolution and two depthwise ones."""
         hidden, rank, _ = self.down.shape
-        # Whole vectors of 16 channels run about twice as fast on a CPU as a ragged end.
+        spare = -hidden % 16  # A CPU runs whole vectors of 16 channels much faster.
         mix, down, along = (
-            functional.pad(factor.flatten(0, 1), (0, 0, 0, -hidden * rank % 16))
+            functional.pad(factor.transpose(0, 1), (0, 0, 0, spare)).flatten(0, 1)
             for factor in (self.across_channels, self.down, self.along)
         )
-        maps = (tile.permute(1, 2, 0) @ mix.T).permute(2, 0, 1)[None]
+        # tanh(s) = 2 sigmoid(2 s) - 1, and the sigmoid is several times faster.
+        bias = functional.pad(2 * self.bias / rank, (0, spare)).repeat(rank)
+        output = functional.pad(2 * self.output.weight, (0, spare))[..., None, None]
+        maps = tile[None].contiguous(memory_format=torch.channels_last)
+        maps = functional.conv2d(maps, mix[..., None, None])
         maps = functional.conv2d(maps, down[:, None, :, None], groups=len(mix))
-        maps = functional.conv2d(maps, along[:, None, None, :], groups=len(mix))
-        sums = maps[0].permute(1, 2, 0)[..., : hidden * rank]
-        if rank > 1:
-            sums = sums.unflatten(2, (hidden, rank)).sum(3)
-        return self.output((sums + self.bias).tanh_()).permute(2, 0, 1)
+        maps = functional.conv2d(maps, 2 * along[:, None, None, :], bias, groups=len(mix))
+        sums = reduce(torch.add, maps.chunk(rank, 1))
+        offset = self.output.bias - self.output.weight.sum(1)
+        return functional.conv2d(sums.sigmoid_(), output, offset)[0]
 
 
 class SmallCnn(WindowNetwork):

@@ -100,12 +100,12 @@ def particle_swarm(problem: Problem, particles: int = 30) -> Iterator[Round]:
     own_bits, own_errors = np.zeros(shape), np.full(particles, np.inf)
     while True:
         odds = 1 / (1 + np.exp(-velocity))
-        subsets = problem.highest(odds / random.random(shape))
-        bits = np.zeros(shape)
-        np.put_along_axis(bits, subsets, 1, axis=1)
+        sureness = odds / random.random(shape)
+        bits, subsets, kept = sureness > 1, problem.highest(sureness), np.zeros(shape)
+        np.put_along_axis(kept, subsets, 1, axis=1)
         errors = problem.errors(subsets)
         better = errors < own_errors
-        own_bits[better], own_errors[better] = bits[better], errors[better]
+        own_bits[better], own_errors[better] = kept[better], errors[better]
         yield Round(subsets, errors, odds.mean(0))
         pulls = own_bits - bits, own_bits[own_errors.argmin()] - bits
         velocity = np.clip(velocity + (2 * random.random((2, *shape)) * pulls).sum(0), -4, 4)

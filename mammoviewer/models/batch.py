@@ -68,13 +68,13 @@ def predict_table(model: Model, prompts: Sequence[Prompt], run: Run) -> list[dic
 
 
 def predict_project(
-    path: Path, model: Model, image_ids: Sequence[int], run: Run, reader: str = ""
+    path: Path, model: Model, image_ids: Sequence[int] | None, run: Run, reader: str = ""
 ) -> list[dict[str, Any]]:
-    """Judge each image, or each of its findings, and store the results as they come."""
+    """Judge each image (None for all), or each of its findings, and store the results as they come."""
     rows = []
     with Project(path) as project:
         chosen = project.readers.named(reader) if reader else None
-        records = project.images.many(image_ids)
+        records = project.images.all() if image_ids is None else project.images.many(image_ids)
         for index, record in enumerate(records):
             share = run.part(index / len(records), (index + 1) / len(records))
             share = share.titled(f"Image {index + 1} of {len(records)}")

@@ -43,8 +43,6 @@ class Learner(ABC):
 
     costly = False
     """Training takes so long that a model's figures come from one split, not five folds."""
-    fine_tunes = False
-    """`fit` can start from another model's arrays."""
 
     def __init__(self, recipe: Recipe, task: str, classes: Sequence[str]) -> None:
         self.recipe, self.task, self.classes = recipe, task, tuple(classes)

@@ -1,5 +1,6 @@
 """The recipes and trained models at hand: shipped ones, and those in the user's folders."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -20,6 +21,15 @@ def user_recipes_folder() -> Path:
 
 def user_models_folder() -> Path:
     return locations.data_folder() / "models"
+
+
+def user_path(folder: Path, name: str, suffix: str) -> Path:
+    """Where a recipe or a model of the user's goes, if `name` is fit for one."""
+    if not re.fullmatch(r"\w[\w .+-]{0,79}", name):
+        raise UserError("A name has up to 80 letters, digits, spaces, dots and hyphens.")
+    if any(locations.resources().glob(f"*/{name}{suffix}")):
+        raise UserError(f"{name} is the name of a shipped one. Choose another.")
+    return folder / f"{name}{suffix}"
 
 
 def is_shipped(path: Path | None) -> bool:

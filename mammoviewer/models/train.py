@@ -72,11 +72,12 @@ def _check_target(target: Path) -> None:
 
 def _starting_point(trial: Trial, path: Path) -> Arrays:
     recipe = trial.learner.recipe
-    if not trial.learner.fine_tunes:
+    own = recipe.stages.get("network")
+    if not own or not own.step.fine_tunes:
         raise UserError(f"{recipe.name}: always trains from the start, so it cannot fine-tune")
     card, arrays = read_model(path)
     network = card.recipe.stages.get("network")
-    if not network or network.step.name != recipe.stages["network"].step.name:
+    if not network or network.step.name != own.step.name:
         raise UserError(f"{path}: was made by {card.recipe.name}, not by {recipe.name}")
     return arrays
 

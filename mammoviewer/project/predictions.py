@@ -37,15 +37,15 @@ class StoredPrediction:
         return f"{self.image_id}/{self.frame}/{self.finding_id}/{self.prediction.model}"
 
 
-def store_prediction(project: Project, stored: StoredPrediction) -> None:
-    """Also gives the worklist the model's highest score on this image."""
+def record_of(stored: StoredPrediction) -> dict[str, Any]:
+    """The document that a project keeps under KIND and `stored.key`."""
     said = stored.prediction
     plain = {item.name: getattr(said, item.name) for item in fields(said)} | {
         "outlines": [outline.to_json() for outline in said.outlines],
         "maps": [_map_to_json(each) for each in said.maps],
         "marks": [asdict(mark) for mark in said.marks],
     }
-    data = {
+    return {
         "version": VERSION,
         "prediction": plain,
         "finding": stored.finding_id,
@@ -53,6 +53,11 @@ def store_prediction(project: Project, stored: StoredPrediction) -> None:
         "frame": stored.frame,
         "time": stored.time,
     }
+
+
+def store_prediction(project: Project, stored: StoredPrediction) -> None:
+    """Also gives the worklist the model's highest score on this image."""
+    data = record_of(stored)
     with project.transaction():
         if project.images.get(stored.image_id) is not None:
             project.records.put(KIND, stored.key, data, image_id=stored.image_id)

@@ -1,6 +1,7 @@
 """The learner of every recipe that has [features] and [classify]."""
 
 import hashlib
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -134,10 +135,28 @@ class PipelineLearner(Learner):
             pair = pipeline.ask("deciding_pairs", pipeline.inputs(features.values[None]), run)[0]
             images, labels = pipeline.arrays["images"], pipeline.arrays["labels"]
             details["deciding"] = [
-                {"digest": images[row].tobytes().hex(), "label": self.classes[labels[row]]}
+                {
+                    "digest": images[row].tobytes().hex(),
+                    "label": self.classes[labels[row]],
+                    "picture": self._information_map(row),
+                }
                 for row in pair
             ]
         return details
+
+    def _information_map(self, row: int) -> list[list[int]]:
+        """What the model keeps of a training image, for where the image itself is not at hand."""
+        arrays, stages = self.pipeline.arrays, self.recipe.stages
+        if not stages["features"].step.paired or "select" in stages:
+            return []
+        values = arrays["rows"][row]
+        if "matrix" in arrays:
+            values = values @ np.linalg.pinv(arrays["matrix"]) + arrays["mean"]
+        else:
+            values = values[: len(values) // 2]
+        side = math.isqrt(len(values))
+        greys = 255 * (values - values.min()) / max(float(np.ptp(values)), 1e-9)
+        return greys[: side * side].astype(int).reshape(side, side).tolist()
 
     def _slide(self, breast: Crop, run: Run) -> Prediction:
         """Score every window that lies mostly in the breast, and report the most suspicious."""

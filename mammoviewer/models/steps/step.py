@@ -40,6 +40,8 @@ class Step:
     """Parameters that the recipe leaves out are searched for, not set to their defaults."""
     paired: bool = False
     """Features whose second half holds the grey values that go with the first."""
+    fine_tunes: bool = False
+    """A network whose training can start from another model's arrays."""
     pretrained: bool = False
     """A network that runs without training."""
     version: int = 1

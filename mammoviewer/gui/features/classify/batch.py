@@ -1,0 +1,85 @@
+"""One model over many of the project's images."""
+
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import QDialog
+
+from mammoviewer.errors import UserError
+from mammoviewer.gui.bench import Bench
+from mammoviewer.gui.features.classify.job_dialog import JobDialog, ask_where
+from mammoviewer.gui.features.classify.shelf import Shelf
+from mammoviewer.gui.features.classify.tables import Table, case_name, open_case
+from mammoviewer.gui.widgets import button, choice, column, label, row
+from mammoviewer.models.batch import write_scores
+from mammoviewer.models.model_file import Card
+
+
+class BatchDialog(JobDialog):
+    def __init__(self, bench: Bench, shelf: Shelf) -> None:
+        super().__init__(bench, shelf, "Classify many images", "Classify")
+        self.models = choice({name: name for name in shelf.cards})
+        self.models.setCurrentIndex(self.models.findData(shelf.chosen and shelf.chosen.name))
+        scopes = {"project": f"All {bench.session.project.images.count()} in the project"}
+        self.scope = choice(scopes | ({"case": "The open study"} if bench.browser.case else {}))
+        self.readers = self.reader_choice("The consensus, or else every reader")
+        self.form.addRow("Model", self.models)
+        self.form.addRow("Images", self.scope)
+        self.form.addRow("Findings of", self.readers)
+        self.form.addRow(
+            label("Each result is stored as it comes, and shown on its image.", "muted")
+        )
+
+    def begin(self) -> None:
+        bench, project, case = self.bench, self.project, self.bench.browser.case
+        if (card := self.shelf.cards.get(self.models.currentData())) is None:
+            raise UserError("Choose a model.")
+        ids = [r.id for r in case.current] if case and self.scope.currentData() == "case" else None
+        arguments = (project, card.path, ids, self.readers.currentData())
+
+        def done(result: tuple[list[dict[str, Any]], list[str]]) -> None:
+            bench.show_dialog(ScoresWindow(bench, project, card, *result))
+
+        self.shelf.with_backbones(
+            card.recipe.backbones,
+            lambda: self.start("Classifying", "predict_images", *arguments, done=done),
+        )
+
+
+class ScoresWindow(QDialog):
+    def __init__(
+        self, bench: Bench, project: Path, card: Card, rows: list[dict[str, Any]], notes: list[str]
+    ) -> None:
+        super().__init__(windowTitle=f"Scores of {card.name}")
+        self._bench, self._project = bench, project
+        self._rows = sorted(rows, key=lambda each: -(each.get("score") or 0))
+        self.table = Table(("Image", "Score", "Called", "Why there is no score"))
+        self.table.clicked.connect(self._open)
+        self.table.activated.connect(self._open)
+        refused = sum("reason" in each for each in rows)
+        counts = f"{len(rows) - refused} scored, {refused} refused. {card.performance}."
+        buttons = row(button("Save table…", self._save), None, button("Close", self.accept))
+        self.setLayout(column(label(" ".join([counts, *notes])), self.table, buttons))
+        self.resize(720, 520)
+        bench.session.mode_changed.connect(self._list)
+        self._list()
+
+    def _list(self) -> None:
+        self.table.fill(
+            (
+                case_name(self._bench, each["image_id"], each["image"]),
+                each.get("score"),
+                each.get("label", ""),
+                each.get("reason", ""),
+            )
+            for each in ([] if self._bench.session.blind else self._rows)
+        )
+
+    def _open(self) -> None:
+        if (number := self.table.chosen) is not None:
+            each = self._rows[number]
+            open_case(self._bench, self._project, each["image_id"], each["finding_id"])
+
+    def _save(self) -> None:
+        if path := ask_where(self._bench, self, "scores.csv", "Tables"):
+            write_scores(path, self._rows)

@@ -1,0 +1,51 @@
+"""The 63 combinations as a sortable table."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QDialog
+
+from mammoviewer.gui.bench import Bench
+from mammoviewer.gui.features.classify.job_dialog import ask_where
+from mammoviewer.gui.features.classify.recipe_editor import RecipeEditor
+from mammoviewer.gui.features.classify.shelf import Shelf
+from mammoviewer.gui.features.classify.tables import Table
+from mammoviewer.gui.widgets import button, column, label, row
+from mammoviewer.models.evaluation import combinations as table
+from mammoviewer.models.evaluation.figures import TITLES
+from mammoviewer.models.evaluation.result import figure_rows, heading
+from mammoviewer.models.library import find_recipe
+
+
+class CombinationsWindow(QDialog):
+    def __init__(self, bench: Bench, shelf: Shelf, rows: list[dict[str, Any]]) -> None:
+        super().__init__(windowTitle="The 63 fuzzy combinations")
+        self._bench, self._shelf, self._rows = bench, shelf, rows
+        names = [name.capitalize() for name in table.NAMES]
+        self.table = Table((*names, *(TITLES[name] for name in table.FIGURES), "Its 95 % interval"))
+        self.table.fill(
+            (*(each[name] for name in (*table.NAMES, *table.FIGURES)), figure_rows(each)[-1][2])
+            for each in rows
+        )
+        self.table.setCurrentIndex(self.table.items.index(0, 0))
+        self.table.activated.connect(self._edit)
+        title = label(heading(rows[0] | {"recipe": "Fuzzy masses"}))
+        notes = label(
+            " ".join(table.caution(rows)), "warning" if rows[0]["optimistic"] else "muted"
+        )
+        buttons = row(
+            button("Save table…", self._save),
+            button("Make this row a recipe…", self._edit),
+            None,
+            button("Close", self.accept),
+        )
+        self.setLayout(column(title, notes, self.table, buttons))
+        self.resize(940, 620)
+
+    def _save(self) -> None:
+        if path := ask_where(self._bench, self, "combinations.csv", "Tables"):
+            table.write_combinations(path, self._rows)
+
+    def _edit(self) -> None:
+        chosen = self._rows[self.table.chosen or 0]
+        recipe = table.combination(find_recipe("fuzzy-masses"), *(chosen[n] for n in table.NAMES))
+        self._bench.show_dialog(RecipeEditor(self._bench, self._shelf, recipe))

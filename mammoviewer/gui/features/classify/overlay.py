@@ -1,0 +1,126 @@
+"""Any Prediction on the image: dashed and in the model's colour, never like a person's finding."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QPainter
+
+from mammoviewer.findings.outline import Outline
+from mammoviewer.findings.prediction import Map, Prediction
+from mammoviewer.gui import theme
+from mammoviewer.gui.canvas.painting import draw_outline, draw_tag, tag_outline
+from mammoviewer.gui.canvas.viewport import Viewport
+from mammoviewer.gui.features.classify.results import Results
+from mammoviewer.project.predictions import StoredPrediction
+
+CLASS_COLOURS = ("#0072b2", theme.MODEL, "#cc79a7", "#00c795", "#d55e00", "#9d9dff")
+"""The first class is the background, and is only tinted."""
+_STALE_OPACITY = 0.35
+_MOST_TAGS = 12
+
+
+def verdict(said: Prediction) -> str:
+    """Such as `Score for malignant: 0.43`."""
+    if said.score is None:
+        return said.label
+    if len(said.probabilities) == 2:
+        return f"Score for {list(said.probabilities)[1]}: {said.score:.2f}"
+    if said.task == "density":
+        return f"Density {said.label}: {said.score:.2f}"
+    return f"{said.label.capitalize() or 'Score'}: {said.score:.2f}"
+
+
+class Overlay:
+    def __init__(self, results: Results) -> None:
+        self._results = results
+
+    def paint(self, painter: QPainter, viewport: Viewport) -> None:
+        document, results = viewport.document, self._results
+        assert document
+        if not results.visible(document):
+            return
+        if growing := results.of(document).growing:
+            painter.setOpacity(results.opacity)
+            paint_map(painter, viewport, growing)
+        for stored in results.drawn(document):
+            said, stale = stored.prediction, results.staleness(document, stored)
+            for adjust in results.adjusters:
+                said = adjust(document, said)
+            painter.setOpacity(results.opacity * (_STALE_OPACITY if stale else 1))
+            for shown in said.maps:
+                paint_map(painter, viewport, shown)
+            colour = theme.MUTED if stale else theme.MODEL
+            painter.setOpacity(results.opacity)
+            paint_shapes(painter, viewport, said, colour)
+            painter.setOpacity(1)
+            _paint_caption(painter, viewport, stored, stale or verdict(said), colour)
+
+
+def paint_map(painter: QPainter, viewport: Viewport, shown: Map) -> None:
+    raster = viewport.raster
+    if shown.classes:
+        codes, table = shown.values.astype(np.uint8), _class_table(len(shown.classes))
+    else:
+        codes, table = (shown.values.clip(0, 1) * 255).astype(np.uint8), _HEAT
+    on_screen = raster.sample(codes, shown.box, smooth=not shown.classes)
+    raster.draw(painter, table.take(on_screen, mode="clip"), shown.box)
+
+
+def paint_shapes(painter: QPainter, viewport: Viewport, said: Prediction, colour: str) -> None:
+    transform = viewport.transform
+    for outline in said.outlines:
+        draw_outline(painter, transform, outline, colour, dashed=True, width=2)
+    for rank, mark in enumerate(said.marks, 1):
+        radius = max(mark.radius, 10 / viewport.scale)
+        ring = Outline.ellipse(mark.x - radius, mark.y - radius, mark.x + radius, mark.y + radius)
+        draw_outline(painter, transform, ring, colour, dashed=True, width=2)
+        if rank <= _MOST_TAGS:
+            tag_outline(painter, transform, ring, f"Mark {rank}: {mark.score:.2f}", colour)
+
+
+def _paint_caption(
+    painter: QPainter, viewport: Viewport, stored: StoredPrediction, first: str, colour: str
+) -> None:
+    """Above the region, since a finding's own tag is below it; else at the top of the view."""
+    said = stored.prediction
+    figure = said.performance.partition(" (")[0].partition(" on ")[0]
+    lines = [line for line in (first, f"Model {said.model}", figure) if line]
+    metrics = painter.fontMetrics()
+    width, height = max(map(metrics.horizontalAdvance, lines)) + 8, len(lines) * metrics.height()
+    at = QPointF((viewport.width() - width) / 2, 6)
+    if stored.region:
+        place = QRectF()
+        for box in (outline.bounds for outline in (stored.region, *said.outlines)):
+            place |= viewport.transform.mapRect(
+                QRectF(box.x0, box.y0, box.width + 1, box.height + 1)
+            )
+        if not place.intersects(QRectF(viewport.rect())):
+            return
+        at = place.topLeft() - QPointF(0, height + 8)
+    draw_tag(painter, at, "\n".join(lines), colour)
+
+
+def _words(rgb: NDArray[np.number], alpha: NDArray[np.floating]) -> NDArray[np.uint32]:
+    """Premultiplied ARGB."""
+    parts = np.rint(np.column_stack([np.full(len(alpha), 255), rgb]) * alpha[:, None])
+    return (parts.astype(np.uint32) << np.array([24, 16, 8, 0], np.uint32)).sum(1, np.uint32)
+
+
+def class_colour(index: int) -> str:
+    return CLASS_COLOURS[index and 1 + (index - 1) % (len(CLASS_COLOURS) - 1)]
+
+
+def _class_table(classes: int) -> NDArray[np.uint32]:
+    rgb, alpha = np.zeros((256, 3)), np.zeros(256)
+    for index in range(min(classes, 255)):
+        colour = QColor(class_colour(index))
+        rgb[index], alpha[index] = (
+            (colour.red(), colour.green(), colour.blue()),
+            0.6 if index else 0.22,
+        )
+    return _words(rgb, alpha)
+
+
+_RAMP = np.linspace(60, 225, 256).astype(np.uint8)
+_HEAT = _words(cv2.applyColorMap(_RAMP, cv2.COLORMAP_INFERNO)[:, 0, ::-1], np.linspace(0, 0.7, 256))

@@ -1,0 +1,23 @@
+"""The public data sets as projects, imported once into the cache folder."""
+
+import argparse
+from pathlib import Path
+
+from mammoviewer import locations
+from mammoviewer.cli.terminal import TerminalProgress
+from mammoviewer.exchange.incoming.importing import import_source
+from mammoviewer.files import writing
+
+SOURCES = {"CBIS-DDSM": "cbis-ddsm/manifest.csv", "mini-MIAS": "mini-mias"}
+
+
+def add_data_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"), metavar="DIR")
+
+
+def project_of(name: str, data: Path) -> Path:
+    path = locations.cache_folder() / "data sets" / f"{name}.mvproj"
+    if not path.exists():
+        with writing(path) as scratch, TerminalProgress() as progress:
+            import_source((data / SOURCES[name]).resolve(), scratch, progress=progress)
+    return path

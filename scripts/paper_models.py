@@ -24,7 +24,7 @@ MODELS = {
     "rank-r": ("pixels", "It knows masses only. No marked pixel does not mean normal."),
     "ant-cuckoo-windows": (
         "abnormality",
-        "Abnormal means a window centred on a mass. Normal means unmarked tissue of the same films.",
+        "Abnormal means a window centred on a mass. Normal means unmarked tissue beside it.",
     ),
 }
 

@@ -70,7 +70,7 @@ def predict_table(model: Model, prompts: Sequence[Prompt], run: Run) -> list[dic
 def predict_project(
     path: Path, model: Model, image_ids: Sequence[int] | None, run: Run, reader: str = ""
 ) -> list[dict[str, Any]]:
-    """Judge each image (None for all), or each of its findings, and store the results as they come."""
+    """Judge each image (None for all) or its findings, and store the results as they come."""
     rows = []
     with Project(path) as project:
         chosen = project.readers.named(reader) if reader else None

@@ -51,6 +51,7 @@ class ScoresWindow(QDialog):
         self, bench: Bench, project: Path, card: Card, rows: list[dict[str, Any]], notes: list[str]
     ) -> None:
         super().__init__(windowTitle=f"Scores of {card.name}")
+        self.setProperty("anonymous", True)
         self._bench, self._project = bench, project
         self._rows = sorted(rows, key=lambda each: -(each.get("score") or 0))
         self.table = Table(("Image", "Score", "Called", "Why there is no score"))

@@ -19,6 +19,7 @@ from mammoviewer.models.library import find_recipe
 class CombinationsWindow(QDialog):
     def __init__(self, bench: Bench, shelf: Shelf, rows: list[dict[str, Any]]) -> None:
         super().__init__(windowTitle="The 63 fuzzy combinations")
+        self.setProperty("anonymous", True)
         self._bench, self._shelf, self._rows = bench, shelf, rows
         names = [name.capitalize() for name in table.NAMES]
         self.table = Table((*names, *(TITLES[name] for name in table.FIGURES), "Its 95 % interval"))

@@ -23,6 +23,7 @@ class EvaluationWindow(QDialog):
     def __init__(self, bench: Bench, project: Path, result: Evaluation) -> None:
         figures = result.figures
         super().__init__(windowTitle=f"Evaluation of {figures['recipe']}")
+        self.setProperty("anonymous", True)
         self._bench, self._project, self._result = bench, project, result
         self._wrong = result.wrong
         self.figures = Table(("Figure", "Value", "95 % interval"), sortable=False)

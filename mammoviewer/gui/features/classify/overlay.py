@@ -122,5 +122,5 @@ def _class_table(classes: int) -> NDArray[np.uint32]:
     return _words(rgb, alpha)
 
 
-_RAMP = np.linspace(60, 225, 256).astype(np.uint8)
+_RAMP = np.linspace(60, 225, 256).astype(np.uint8)[:, None]
 _HEAT = _words(cv2.applyColorMap(_RAMP, cv2.COLORMAP_INFERNO)[:, 0, ::-1], np.linspace(0, 0.7, 256))

@@ -121,7 +121,7 @@ class Results(QObject):
             )
 
     def add(self, document: Document, stored: StoredPrediction) -> None:
-        """Show and store a result. If the project cannot take it, it lasts while the image is open."""
+        """Show and store a result. One that cannot be stored lasts while the image is open."""
         state = self.of(document)
         state.stored[stored.key], state.picked, state.problem = stored, stored.key, None
         try:
@@ -246,9 +246,13 @@ class Results(QObject):
         self.changed.emit()
 
     def _note_seen(self, document: Document) -> None:
-        if document.image and not document.reading.summary.saw_model and self.visible(document):
-            if self.of(document).growing or self.listed(document):
-                self._bench.editor.note_model_seen(document)
+        unseen = document.image and not document.reading.summary.saw_model
+        if (
+            unseen
+            and self.visible(document)
+            and (self.of(document).growing or self.listed(document))
+        ):
+            self._bench.editor.note_model_seen(document)
 
     def _announce(self) -> None:
         for document in self._session.documents:

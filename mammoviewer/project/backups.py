@@ -61,14 +61,15 @@ def back_up(path: Path, reason: str = "manual", progress: Progress = silent) -> 
     return target
 
 
-def back_up_if_due(path: Path, progress: Progress = silent) -> Path | None:
+def back_up_if_due(path: Path, progress: Progress = silent, *, now: bool = False) -> Path | None:
     """Back up a project that has changed since its last backup, unless that is recent."""
     if not path.is_file() or not path.stat().st_size:
         return None
     if backups := backups_of(path):
         last = backups[0].time
         changed = path.stat().st_mtime > last.timestamp()
-        if not changed or abs(datetime.datetime.now(datetime.UTC) - last) < INTERVAL:
+        recent = abs(datetime.datetime.now(datetime.UTC) - last) < INTERVAL
+        if not changed or (recent and not now):
             return None
     return back_up(path, AUTOMATIC, progress)
 

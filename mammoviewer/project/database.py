@@ -9,7 +9,7 @@ from typing import Any
 from mammoviewer.errors import UserError
 from mammoviewer.project import schema
 
-DAMAGED = "it is damaged, and has been left as it is"
+DAMAGED = "it is damaged, and has been left as it is; restore a backup"
 _CAUSES = {
     sqlite3.SQLITE_FULL: "the disk is full",
     sqlite3.SQLITE_IOERR: "the disk is full, failing or no longer there",
@@ -57,7 +57,8 @@ class Database:
         self.before_commit: Callable[[Iterable[int]], None] = lambda image_ids: None
         """Is given the images that the transaction has changed."""
         self._changed: set[int] = set()
-        self._damaged = False
+        self.damaged = False
+        """Once damage has been seen, nothing more is written."""
         if not create and not path.is_file():
             raise StoreError(path, "there is no such project")
         try:
@@ -101,7 +102,7 @@ class Database:
         try:
             return self.connection.execute(sql, values).fetchall()
         except sqlite3.DatabaseError as error:
-            self._damaged |= getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT
+            self.damaged |= getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT
             with explained(self.path):
                 raise
 
@@ -113,7 +114,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing. Transactions nest, and the outermost one commits."""
-        if self._damaged:
+        if self.damaged:
             raise StoreError(self.path, DAMAGED)
         nested = self.connection.in_transaction
         self.run("SAVEPOINT step" if nested else "BEGIN IMMEDIATE")
@@ -154,5 +155,5 @@ class Database:
     def check(self) -> None:
         """Read the whole file, and write nothing more to it if it is damaged."""
         if self.value("PRAGMA quick_check(1)") != "ok":
-            self._damaged = True
+            self.damaged = True
             raise StoreError(self.path, DAMAGED)

@@ -75,8 +75,9 @@ class Index:
             f"SELECT image_id, reader_id, flagged, comment FROM remarks WHERE image_id {among}",
             listed,
         ):
-            traits[reader_id][image_id] = FLAGGED * flagged | COMMENTED * bool(comment)
-            said[image_id].append(comment)
+            if reader_id in traits:
+                traits[reader_id][image_id] = FLAGGED * flagged | COMMENTED * bool(comment)
+                said[image_id].append(comment)
         for (image_id,) in self._db.run(
             f"SELECT image_id FROM problems WHERE NOT dismissed AND image_id {among}", listed
         ):

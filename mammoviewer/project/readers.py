@@ -18,10 +18,17 @@ class Readers:
         return [Reader(reader_id, name, Role(role)) for reader_id, name, role in rows]
 
     def add(self, reader: Reader) -> None:
-        """Add a reader, unless one has this id."""
-        self._db.run(
-            "INSERT OR IGNORE INTO readers VALUES (?, ?, ?)", (reader.id, reader.name, reader.role)
-        )
+        """Add a reader, unless one has this id. A namesake gets a number after the name."""
+        if self._db.value("SELECT 1 FROM readers WHERE id = ?", (reader.id,)):
+            return
+        taken, name, number = {other.name.casefold() for other in self.all()}, reader.name, 1
+        while name.casefold() in taken:
+            number += 1
+            name = f"{reader.name} ({number})"
+        self.put(Reader(reader.id, name, reader.role))
+
+    def get(self, reader_id: str) -> Reader | None:
+        return next((reader for reader in self.all() if reader.id == reader_id), None)
 
     def put(self, reader: Reader) -> None:
         """Add a reader, or rename the one with this id."""

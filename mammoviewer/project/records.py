@@ -12,11 +12,12 @@ class Records:
 
     def put(self, kind: str, key: str, data: Any, *, image_id: int | None = None) -> None:
         """Store or replace a document. With `image_id` it is purged along with that image."""
-        self._db.run(
-            "INSERT INTO records VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
-            " image_id = excluded.image_id, data = excluded.data",
-            (kind, key, image_id, json.dumps(data)),
-        )
+        with self._db.transaction():
+            self._db.run(
+                "INSERT INTO records VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+                " image_id = excluded.image_id, data = excluded.data",
+                (kind, key, image_id, json.dumps(data)),
+            )
 
     def get(self, kind: str, key: str, default: Any = None) -> Any:
         data = self._db.value("SELECT data FROM records WHERE kind = ? AND key = ?", (kind, key))

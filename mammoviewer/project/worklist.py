@@ -54,6 +54,8 @@ class Query:
     show: Show = Show.ALL
     kind: Kind | None = None
     pathology: Pathology | None = None
+    marked: bool = False
+    """Has a finding of any kind."""
     disagreeing: bool = False
     """Readers disagree, and no consensus has settled it."""
     audited: bool = False
@@ -61,6 +63,8 @@ class Query:
     least_score: float | None = None
     order: Order = Order.ADDED
     reverse: bool = False
+    done_by: Reader | None = None
+    """Who must have finished an image for it to count as done, if no `reader` is given."""
 
 
 @dataclass(frozen=True)
@@ -95,12 +99,16 @@ class Listing:
     def __init__(self, project: Project, query: Query, blind: Reader | None = None) -> None:
         self._project, self.query, self._blind = project, query, blind
         self._columns = Columns(project.database)
+        self._arrays: dict[str, NDArray[Any]] = {}
         with project.database.snapshot():
             self._length = self._columns.length()
             self._state = self._read(index.IMAGE, index.STATE)
             self._exists: Mask = (self._state & index.EXISTS).astype(bool)
             self._state = self._hidden(self._state)
             self._traits = self._traits_of(query.reader)
+            if query.done_by and not query.reader:
+                done = self._traits_of(query.done_by) & index.DONE
+                self._traits = self._traits & ~np.uint32(index.DONE) | done
             self.ids: NDArray[np.intp] = self._sorted(np.flatnonzero(self._chosen()))
 
     def __len__(self) -> int:
@@ -113,14 +121,16 @@ class Listing:
 
     def tally(self, reader: Reader | None) -> Tally:
         """How far a reader has got through the whole project."""
-        traits = self._traits if reader == self.query.reader else self._traits_of(reader)
+        traits = self._traits_of(reader)
         counted = (self._exists, traits & _READ, traits & index.DONE)
         return Tally(*(int(np.count_nonzero(values)) for values in counted))
 
     def _read(self, name: str, dtype: str) -> NDArray[Any]:
-        return self._columns.read(name, dtype, self._length)
+        if name not in self._arrays:
+            self._arrays[name] = self._columns.read(name, dtype, self._length)
+        return self._arrays[name]
 
-    @cached_property
+    @property
     def _own(self) -> NDArray[Any]:
         assert self._blind is not None
         return self._read(index.READER + self._blind.id, index.TRAITS)
@@ -157,7 +167,7 @@ class Listing:
         if query.show is not Show.ALL:
             among, wanted = _SHOWN[query.show]
             chosen &= (traits & among) == wanted
-        if query.kind or query.pathology:
+        if query.kind or query.pathology or query.marked:
             chosen &= (traits & index.label_bits(query.kind, query.pathology)) != 0
         if query.disagreeing:
             chosen &= self._disagreement >= index.level(DISAGREE_FROM)

@@ -150,7 +150,7 @@ def compared(project):
 
 
 def test_agreement_figures(compared):
-    (pair,) = agreement(compared).pairs
+    (pair,) = agreement(compared.path).pairs
     assert (pair.images, pair.matched, pair.missed_by_first, pair.missed_by_second) == (4, 2, 0, 2)
     assert pair.mean_dice == pytest.approx((0.8 + 1) / 2)
     assert pair.median_hd95_mm == pytest.approx((2.0 + 0) / 2)
@@ -159,25 +159,25 @@ def test_agreement_figures(compared):
         3,
         pytest.approx(8 / 11),
     )
-    assert agreement(compared).fleiss["presence"].value == pytest.approx(7 / 15)
+    assert agreement(compared.path).fleiss["presence"].value == pytest.approx(7 / 15)
 
 
 def test_a_repeat_is_compared_with_the_round_before(compared):
     read(compared, 5, ANN, box(50), round=2)
-    again = agreement(compared, [ANN]).pairs[0]
+    again = agreement(compared.path, ["Ann"]).pairs[0]
     assert (again.second, again.images, again.mean_dice) == ("Ann again", 1, 0.5)
 
 
 def test_only_accepted_proposals_count_and_none_replaces_a_consensus(compared):
-    proposal = propose_all(compared, Rule.MAJORITY)
+    proposal = propose_all(compared.path, Rule.MAJORITY)
     assert ([reading.image_id for reading, _ in proposal.edits], proposal.left) == ([1, 3], 2)
     assert len(compared.readings.reference(1)) == 2
-    accept_all(compared, proposal, "Judge")
+    accept_all(compared.path, proposal, "Judge")
     (settled,) = compared.readings.reference(1)
     assert settled.findings[0].outline.bounds == (20, 100, 100, 200)
     assert {revision.author for revision in compared.history.of(settled)} == {"Judge"}
 
-    accept_all(compared, proposal, "Judge")
-    later = propose_all(compared, Rule.UNION, disputed=True)
+    accept_all(compared.path, proposal, "Judge")
+    later = propose_all(compared.path, Rule.UNION, disputed=True)
     assert ([reading.image_id for reading, _ in later.edits], later.settled) == ([2, 4], 2)
     assert compared.readings.reference(1) == [settled]

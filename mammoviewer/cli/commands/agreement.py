@@ -7,7 +7,6 @@ from pathlib import Path
 
 from mammoviewer.cli.tables import print_table
 from mammoviewer.cli.terminal import TerminalProgress
-from mammoviewer.project.store import Project
 from mammoviewer.workflows.curation.agreement import agreement
 
 
@@ -19,8 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    with Project(args.project) as project, TerminalProgress() as progress:
-        result = agreement(project, [project.readers.named(name) for name in args.reader], progress)
+    with TerminalProgress() as progress:
+        result = agreement(args.project, args.reader, progress)
     if args.json:
         print(json.dumps(asdict(result)))
         return

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.findings.consensus import Rule
-from mammoviewer.project.backups import back_up_if_due
 from mammoviewer.project.store import Project
 from mammoviewer.workflows.curation.settling import accept_all, propose_all
 
@@ -20,14 +19,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    with Project(args.project) as project, TerminalProgress() as progress:
+    with Project(args.project) as project:
         readers = [project.readers.named(name) for name in args.reader]
-        proposal = propose_all(
-            project, Rule(args.rule), readers, disputed=args.disputed, progress=progress
-        )
+    with TerminalProgress() as progress:
+        proposal = propose_all(args.project, Rule(args.rule), readers, args.disputed, progress)
         if args.accept:
-            back_up_if_due(project.path, progress)
-            accept_all(project, proposal, args.accept)
+            accept_all(args.project, proposal, args.accept, progress)
     print("Accepted" if args.accept else "Proposed", proposal.words())
     if proposal.edits and not args.accept:
         print("Nothing is stored until you add --accept with your name.")

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
+from pathlib import Path
 from statistics import fmean, median
 
 from mammoviewer.errors import UserError
@@ -178,10 +179,25 @@ def read_twice(
             yield image, [r for r in readings[image.id] if r.status is not Status.UNREAD]
 
 
-def agreement(
-    project: Project, readers: Sequence[Reader] = (), progress: Progress = silent
-) -> Agreement:
-    """Of the given readers, or of all. An unread image is never taken for a clear one."""
+def differences(image: ImageRecord, first: Reading, second: Reading) -> str:
+    """Of two readings of one image, in a few words."""
+    tally = _Tally()
+    tally.compare(image, first, second)
+    parts = [f"Dice {fmean(tally.dice):.2f}"] if tally.dice else []
+    parts += [f"HD95 {max(tally.distances):.1f} mm"] if tally.distances else []
+    parts += [f"{sum(tally.missed)} unmatched"] if any(tally.missed) else []
+    opposed = [key for key, items in tally.ratings.items() if any(a != b for a, b in items)]
+    parts += [f"{key} differs" for key in opposed if key != "presence"]
+    return ", ".join(parts) or "they agree"
+
+
+def agreement(path: Path, readers: Sequence[str] = (), progress: Progress = silent) -> Agreement:
+    """Of the named readers, or of all. An unread image is never taken for a clear one."""
+    with Project(path) as project:
+        return _agreement(project, [project.readers.named(name) for name in readers], progress)
+
+
+def _agreement(project: Project, readers: list[Reader], progress: Progress) -> Agreement:
     names = {reader.id: reader.name for reader in readers or project.readers.all()}
     order = list(names)
     tallies: dict[tuple[int, int], _Tally] = defaultdict(_Tally)

@@ -1,11 +1,12 @@
 """Bringing the readings of a returned pack into a project, without losing any on either side."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mammoviewer.errors import UserError
 from mammoviewer.findings.reading import Reader, Reading, Role
-from mammoviewer.progress import Progress, silent
+from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project import backups
 from mammoviewer.project.history import Revision
 from mammoviewer.project.remarks import Remark
@@ -36,6 +37,18 @@ class Merged:
         return f"Readings: {', '.join(parts)}." if parts else "The pack holds no reading yet."
 
 
+def merge_all(path: Path, packs: Sequence[Path], progress: Progress = silent) -> str:
+    """Each pack by itself, so a bad one stops no other. Says what became of them."""
+    lines = []
+    for number, pack in enumerate(packs):
+        share = portion(progress, number / len(packs), (number + 1) / len(packs))
+        try:
+            lines.append(f"{pack.parent.name}/{pack.name}: {merge(path, pack, share).words()}")
+        except UserError as error:
+            lines.append(str(error))
+    return "   ".join(lines)
+
+
 def merge(path: Path, pack_path: Path, progress: Progress = silent) -> Merged:
     """In one transaction, with each revision's author and time. The pack is not changed."""
     pack_path = pack_path / PACK_FILE if pack_path.is_dir() else pack_path
@@ -57,7 +70,7 @@ def merge(path: Path, pack_path: Path, progress: Progress = silent) -> Merged:
                     continue
                 shared += 1
                 for reading in readings:
-                    own = Reading(image.id, _admitted(project, reading.reader))
+                    own = Reading(image.id, _admitted(reading.reader))
                     _merge_reading(project, own, pack.history.of(reading), merged)
                 for remark in pack.remarks.of_image(packed.id):
                     _merge_remark(project, image.id, remark)
@@ -66,18 +79,11 @@ def merge(path: Path, pack_path: Path, progress: Progress = silent) -> Merged:
     return merged
 
 
-def _admitted(project: Project, reader: Reader) -> Reader:
-    """Ids tell readers apart. A namesake gets a number, and a pack cannot settle an image."""
+def _admitted(reader: Reader) -> Reader:
+    """A pack cannot settle an image."""
     if reader.role is Role.CONSENSUS:
-        reader = Reader(f"merged-{reader.id}", f"Merged {reader.name.lower()}")
-    known = project.readers.all()
-    if same := [other for other in known if other.id == reader.id]:
-        return same[0]
-    taken, name, number = {other.name.casefold() for other in known}, reader.name, 1
-    while name.casefold() in taken:
-        number += 1
-        name = f"{reader.name} ({number})"
-    return replace(reader, name=name)
+        return Reader(f"merged-{reader.id}", f"Merged {reader.name.lower()}")
+    return reader
 
 
 def _merge_reading(project: Project, own: Reading, theirs: list[Revision], merged: Merged) -> None:
@@ -101,7 +107,7 @@ def _merge_reading(project: Project, own: Reading, theirs: list[Revision], merge
 
 
 def _merge_remark(project: Project, image_id: int, theirs: Remark) -> None:
-    ours = project.remarks.get(image_id, _admitted(project, theirs.reader))
+    ours = project.remarks.get(image_id, _admitted(theirs.reader))
     if theirs.comment in ours.comment:
         comment = ours.comment
     elif ours.comment in theirs.comment:

@@ -25,8 +25,7 @@ When you have finished, send back {PACK_FILE} alone; the images are not needed.
 
 def pack_reader(project: Project) -> Reader | None:
     """Whom this project was made for, if it is a pack."""
-    reader_id = project.records.get("pack", "reader")
-    return next((reader for reader in project.readers.all() if reader.id == reader_id), None)
+    return project.readers.get(project.records.get("pack", "reader", ""))
 
 
 def write_pack(

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
+from mammoviewer.exchange.text import counted
 from mammoviewer.findings.consensus import Rule, propose
 from mammoviewer.findings.matching import disagreement
 from mammoviewer.findings.reading import Edit, Reader, Reading, Role, Status
 from mammoviewer.imaging.header import Header
 from mammoviewer.progress import Progress, silent
+from mammoviewer.project.backups import back_up_if_due
 from mammoviewer.project.readings import latest
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import DISAGREE_FROM
@@ -49,40 +52,45 @@ class Proposal:
     def words(self) -> str:
         findings = sum(len(edit.put) for _, edit in self.edits)
         return (
-            f"{len(self.edits)} images with {findings} findings; {self.left} left to settle one"
-            f" by one; {self.settled} settled before."
+            f"{counted(len(self.edits), 'image')} with {counted(findings, 'finding')};"
+            f" {self.left} left to settle one by one; {self.settled} settled before."
         )
 
 
 def propose_all(
-    project: Project,
+    path: Path,
     rule: Rule,
     readers: Sequence[Reader] = (),
-    *,
     disputed: bool = False,
     progress: Progress = silent,
 ) -> Proposal:
     """For each unsettled image that two have read; where they disagree, only with `disputed`."""
-    proposal = Proposal([])
-    consensus, chosen = consensus_reader(project), {reader.id for reader in readers}
-    for image, readings in read_twice(project, progress, "Proposing a consensus"):
-        voting = [r for r in voters(readings) if not chosen or r.reader.id in chosen]
-        if any(reading.reader.role is Role.CONSENSUS for reading in readings):
-            proposal.settled += 1
-        elif len(voting) > 1:
-            current = project.readings.get(image.id, consensus)
-            edit = accepting(current, voting, image.header, rule)
-            decided = current.after(edit).status is not Status.UNREAD
-            if decided and (disputed or disagreement(voting, image.header) < DISAGREE_FROM):
-                proposal.edits.append((current, edit))
-            else:
-                proposal.left += 1
+    proposal, chosen = Proposal([]), {reader.id for reader in readers}
+    with Project(path) as project:
+        consensus = consensus_reader(project)
+        for image, readings in read_twice(project, progress, "Proposing a consensus"):
+            voting = [r for r in voters(readings) if not chosen or r.reader.id in chosen]
+            if any(reading.reader.role is Role.CONSENSUS for reading in readings):
+                proposal.settled += 1
+            elif len(voting) > 1:
+                current = project.readings.get(image.id, consensus)
+                edit = accepting(current, voting, image.header, rule)
+                decided = current.after(edit).status is not Status.UNREAD
+                if decided and (disputed or disagreement(voting, image.header) < DISAGREE_FROM):
+                    proposal.edits.append((current, edit))
+                else:
+                    proposal.left += 1
     return proposal
 
 
-def accept_all(project: Project, proposal: Proposal, adjudicator: str) -> None:
+def accept_all(
+    path: Path, proposal: Proposal, adjudicator: str, progress: Progress = silent
+) -> None:
     """In one transaction. An image that someone has settled meanwhile keeps that consensus."""
-    with project.transaction():
-        for reading, edit in proposal.edits:
-            if project.readings.get(reading.image_id, reading.reader).status is Status.UNREAD:
+    back_up_if_due(path)
+    with Project(path) as project, project.transaction():
+        for number, (reading, edit) in enumerate(proposal.edits):
+            progress(number / len(proposal.edits), "Storing the consensus")
+            now = project.readings.get(reading.image_id, reading.reader)
+            if now.status is Status.UNREAD and project.images.get(reading.image_id):
                 project.readings.apply(reading, edit, adjudicator)

@@ -1,82 +1,185 @@
-"""The project's images, with thumbnails that fill in as they come into view."""
+"""The case list: a search box, filters that fold away, the images, and progress."""
 
-from collections import OrderedDict
-from typing import Any
+from PySide6.QtCore import QEvent, QModelIndex, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QHeaderView,
+    QLineEdit,
+    QMenu,
+    QProgressBar,
+    QTableView,
+    QToolButton,
+    QWidget,
+)
 
-import numpy as np
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt
-from PySide6.QtGui import QImage, QPixmap
-from PySide6.QtWidgets import QListView
-
+from mammoviewer.exchange.text import counted
+from mammoviewer.gui import theme
 from mammoviewer.gui.bench import Bench
-from mammoviewer.imaging.render import render
-from mammoviewer.progress import Progress
-from mammoviewer.project.images import ImageRecord
+from mammoviewer.gui.features.cases.delegate import RowDelegate
+from mammoviewer.gui.features.cases.filters import Filters
+from mammoviewer.gui.features.cases.model import ListingModel
+from mammoviewer.gui.features.cases.pictures import Pictures
+from mammoviewer.gui.features.readers.desk import desk_of
+from mammoviewer.gui.widgets import column, label, row
+from mammoviewer.project.worklist import Listing
 
-_SIZE = 56
-
-
-def _thumbnail(record: ImageRecord, progress: Progress) -> np.ndarray:
-    return render(record.load(), longest=2 * _SIZE)
-
-
-class _Cases(QAbstractListModel):
-    def __init__(self, bench: Bench) -> None:
-        super().__init__(bench)
-        self._bench = bench
-        self.records: list[ImageRecord] = []
-        self._pictures: OrderedDict[str, QPixmap] = OrderedDict()
-        self._busy = False
-
-    def reload(self) -> None:
-        self.beginResetModel()
-        self.records = self._bench.session.project.images.all()
-        self.endResetModel()
-
-    def rowCount(self, parent: Any = None) -> int:
-        return len(self.records)
-
-    def data(self, index: QModelIndex | QPersistentModelIndex, role: int = 0) -> Any:
-        record = self.records[index.row()]
-        if role == Qt.ItemDataRole.DisplayRole:
-            return f"{record.header.label}\n{record.name}"
-        if role == Qt.ItemDataRole.DecorationRole:
-            if record.digest not in self._pictures and not self._busy:
-                self._fetch(record)
-            return self._pictures.get(record.digest)
-        return None
-
-    def _fetch(self, record: ImageRecord) -> None:
-        def done(greys: np.ndarray) -> None:
-            rows, columns = greys.shape
-            image = QImage(greys.data, columns, rows, columns, QImage.Format.Format_Grayscale8)
-            self._pictures[record.digest] = QPixmap.fromImage(image)
-            self._pictures[record.digest].setDevicePixelRatio(2)
-
-        def ended() -> None:
-            self._busy = False
-            self._pictures.setdefault(record.digest, QPixmap())
-            self.layoutChanged.emit()
-
-        self._busy = True
-        self._bench.jobs.start(
-            "Thumbnail",
-            _thumbnail,
-            record,
-            done=done,
-            failed=lambda _: None,
-            ended=ended,
-            quiet=True,
-        )
+_MENU = ("cases.done", "cases.flag", "cases.comment", "upkeep.remove")
 
 
-class CaseList(QListView):
+class _Rows(QTableView):
+    """A table, since a QListView visits every row whenever its model is reset."""
+
+    def __init__(self) -> None:
+        super().__init__(showGrid=False, tabKeyNavigation=False)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.horizontalHeader().hide()
+        self.horizontalHeader().setStretchLastSection(True)
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self._fit_rows()
+
+    def _fit_rows(self) -> None:
+        self.verticalHeader().setDefaultSectionSize(3 * self.fontMetrics().height() + 12)
+        self.verticalScrollBar().setSingleStep(self.fontMetrics().height())
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self._fit_rows()
+
+    def keyboardSearch(self, search: str) -> None:
+        """Qt's would ask the model for every row."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        before = self.currentIndex()
+        super().keyPressEvent(event)
+        if self.currentIndex() != before:
+            self.pressed.emit(self.currentIndex())
+
+
+class Worklist(QWidget):
+    shown = Signal()
+    """The listing was read anew."""
+
     def __init__(self, bench: Bench) -> None:
         super().__init__()
-        cases = _Cases(bench)
-        self.setModel(cases)
-        self.setIconSize(QSize(_SIZE, _SIZE))
-        self.clicked.connect(lambda index: bench.browser.open(cases.records[index.row()].id))
-        bench.session.store_changed.connect(cases.reload)
-        bench.session.project_changed.connect(cases.reload)
-        cases.reload()
+        self._bench, self._session, self._desk = bench, bench.session, desk_of(bench)
+        self._place = 0
+        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
+        self.fold = QToolButton(checkable=True, toolTip="Filter and sort")
+        self.filters = Filters()
+        self.filters.hide()
+        self.count = label(role="muted")
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setFixedHeight(5)
+        self.model = ListingModel(self._listing(), self)
+        self.pictures = Pictures(bench, self)
+        self.rows = _Rows()
+        self.rows.setModel(self.model)
+        self.rows.setItemDelegate(RowDelegate(bench, self.model, self.pictures, self))
+        top = row(self.search, self.fold)
+        self.setLayout(layout := column(top, self.filters, self.rows, self.count, self.progress))
+        layout.setContentsMargins(4, 4, 4, 4)
+        layout.setSpacing(4)
+
+        self._typing = QTimer(self, singleShot=True, interval=150)
+        self._typing.timeout.connect(self.reload)
+        self._edited = QTimer(self, singleShot=True, interval=60)
+        self._edited.timeout.connect(self.refresh)
+        self.search.textChanged.connect(lambda: self._typing.start())
+        self.search.returnPressed.connect(self._open_first)
+        self.fold.toggled.connect(self.filters.setVisible)
+        self.filters.changed.connect(self.reload)
+        self.rows.pressed.connect(self._open)
+        self.rows.customContextMenuRequested.connect(self._show_menu)
+        self.pictures.arrived.connect(self.rows.viewport().update)
+        session = self._session
+        session.project_changed.connect(self._start_afresh)
+        self._desk.changed.connect(self.reload)
+        session.reading_changed.connect(lambda: self._edited.start())
+        self._desk.remarked.connect(self.refresh)
+        session.active_changed.connect(self._follow)
+        bench.browser.hung.connect(self.rows.viewport().update)
+        bench.browser.neighbour = self.neighbour
+        self.reload()
+
+    def reload(self) -> None:
+        self._show(keep_order=False)
+        self._follow()
+
+    def refresh(self) -> None:
+        """After the user's own edit, which must not move the row from under them."""
+        self._show(keep_order=True)
+
+    def neighbour(self, image_id: int, direction: int) -> int | None:
+        place = self.model.place_of(image_id)
+        if place is None:  # It has left the list, and the next image has taken its place.
+            place = min(self._place, len(self.model.ids)) - (direction > 0)
+        place += direction
+        return int(self.model.ids[place]) if 0 <= place < len(self.model.ids) else None
+
+    def focus_search(self) -> None:
+        self._bench.window.sidebar.show()
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def _listing(self) -> Listing:
+        session = self._session
+        self.filters.offer(self._desk.readers, session.project.scores.models(), session.presenting)
+        query = self.filters.query(self.search.text(), session.reader)
+        return Listing(session.project, query, self._desk.blind_reader)
+
+    def _show(self, keep_order: bool) -> None:
+        if self._bench.closed:
+            return
+        session = self._session
+        self.model.replace(listing := self._listing(), keep_order=keep_order)
+        self.rows.viewport().update()
+        echo = QLineEdit.EchoMode
+        self.search.setEchoMode(echo.Password if session.presenting else echo.Normal)
+        tally, listed = listing.tally(listing.query.reader or session.reader), len(self.model.ids)
+        filtered = listed != tally.images
+        self.fold.setIcon(theme.icon("filter-variant", theme.WARNING if filtered else theme.TEXT))
+        text = f"{listed:,} of " * filtered + counted(tally.images, "image")
+        self.count.setText(text + f" · {tally.done:,} done" * bool(tally.done))
+        self.count.setToolTip(f"{tally.read:,} read and {tally.done:,} done")
+        self.progress.setRange(0, max(tally.images, 1))
+        self.progress.setValue(tally.done)
+        self.progress.setVisible(bool(tally.done))
+        self.shown.emit()
+
+    def _start_afresh(self) -> None:
+        self.pictures.clear()
+        self.search.clear()
+        self.filters.reset()
+
+    def _follow(self) -> None:
+        active = self._session.active
+        place = self.model.place_of(active.record.id) if active else None
+        if place is None:
+            self.rows.setCurrentIndex(QModelIndex())
+        elif place != self.rows.currentIndex().row():
+            self._place = place
+            self.rows.setCurrentIndex(self.model.index(place))
+            self.rows.scrollTo(self.model.index(place))
+
+    def _open(self, index: QModelIndex) -> None:
+        if index.isValid():
+            self._place = index.row()
+            self._bench.browser.open(int(self.model.ids[index.row()]))
+
+    def _open_first(self) -> None:
+        self.reload()
+        self._open(self.model.index(0))
+        self.rows.setFocus()
+
+    def _show_menu(self, position: QPoint) -> None:
+        commands = self._bench.commands
+        if self.rows.indexAt(position).isValid():
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.addActions([commands[name] for name in _MENU if name in commands])
+            menu.popup(self.rows.viewport().mapToGlobal(position))

@@ -1,5 +1,7 @@
 """The kinds of problem. Their keys are stored in projects."""
 
+from mammoviewer.project.problems import Problem
+
 TITLES = {
     "file": "Missing or unreadable file",
     "off-image": "Finding off the image",
@@ -14,3 +16,9 @@ TITLES = {
     "disputed": "Label disputed by a model",
     "side": "Side contradicts the picture",
 }
+
+
+def in_order(problems: list[Problem]) -> list[Problem]:
+    """The surest kinds first."""
+    places = {rule: place for place, rule in enumerate(TITLES)}
+    return sorted(problems, key=lambda problem: places.get(problem.rule, len(places)))

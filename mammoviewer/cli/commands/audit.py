@@ -1,0 +1,49 @@
+"""Find what is wrong with a project's images and labels."""
+
+import argparse
+import json
+import sys
+from collections import Counter
+from pathlib import Path
+
+from mammoviewer.cli.tables import print_table
+from mammoviewer.cli.terminal import TerminalProgress
+from mammoviewer.exchange.text import counted
+from mammoviewer.project.store import Project
+from mammoviewer.workflows.curation.audit.rules import TITLES, in_order
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--project", type=Path, required=True, metavar="FILE")
+    add("--no-model", action="store_true", help="do not train a model to dispute labels")
+    add("--recipe", default="", help="the model that disputes labels (default: a quick one)")
+    add("--reader", default="", metavar="NAME", help="whose labels the model checks")
+    add("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> None:
+    from mammoviewer.workflows.curation.audit.run import audit
+
+    notes = []
+    with TerminalProgress() as progress:
+        audit(args.project, progress)
+        if not args.no_model:
+            from mammoviewer.workflows.curation.audit.disputes import dispute
+
+            notes = dispute(args.project, args.reader, args.recipe, progress)
+    with Project(args.project) as project:
+        problems, total = in_order(project.problems.all()), project.images.count()
+        names = {i.id: i.name for i in project.images.many({p.image_id for p in problems})}
+    if args.json:
+        facts = [
+            {"image": names[p.image_id], "number": p.image_id, "rule": p.rule, "text": p.text}
+            for p in problems
+        ]
+        print(json.dumps(facts))
+    else:
+        print_table([[names[p.image_id], p.rule, p.text] for p in problems])
+    rules = Counter(TITLES.get(problem.rule, problem.rule) for problem in problems)
+    notes += [f"{title}: {count}" for title, count in rules.items()]
+    notes.append(f"{counted(len(problems), 'problem')} in {counted(total, 'image')}")
+    print(*notes, sep="\n", file=sys.stderr)

@@ -1,0 +1,171 @@
+"""The audit's panel: run it, go to each problem, and mend or dismiss it."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
+
+from mammoviewer.exchange.text import counted
+from mammoviewer.gui.bench import Bench
+from mammoviewer.gui.features.cases.filters import refill
+from mammoviewer.gui.features.readers.desk import desk_of
+from mammoviewer.gui.widgets import button, choice, column, label, row
+from mammoviewer.progress import Progress
+from mammoviewer.project.problems import Problem
+from mammoviewer.workflows.curation.audit.rules import TITLES, in_order
+
+_MOST_LISTED = 500
+_DISMISSED = "dismissed"
+_ABOUT = (
+    "Looks for findings in air or off the image, bad masks, duplicate and mirrored images, "
+    "patients in two splits, wrong sides and contradictory labels."
+)
+
+
+def install(bench: Bench) -> None:
+    panel = AuditPanel(bench)
+    bench.add_panel("audit", "Audit", "clipboard-alert-outline", panel, 70)
+    bench.commands.add(
+        "audit.run",
+        "Audit the project",
+        panel.run,
+        menu="Curate",
+        order=500,
+        enabled=lambda: not bench.session.blind,
+    )
+
+
+def _audit(path: Path, progress: Progress) -> None:
+    from mammoviewer.workflows.curation.audit.run import audit
+
+    audit(path, progress)
+
+
+class AuditPanel(QWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench, self._session, self._desk = bench, bench.session, desk_of(bench)
+        self.problems: list[Problem] = []
+        self._notes: list[str] = []
+        self._running = 0
+        self.summary = label(role="muted")
+        self.model = QCheckBox("Let a model dispute labels", checked=True)
+        self.model.setToolTip("Trains a quick model in folds by patient, which may take minutes")
+        self.start = button("Audit the project", self.run, primary=True)
+        self.rule = choice({})
+        self.list = QListWidget(wordWrap=True, alternatingRowColors=True, spacing=2)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
+        self.correct = button("Correct it", lambda: self._visit(correct=True))
+        self.dismiss = button("Dismiss", self._dismiss)
+        self._controls = QWidget()
+        parts = (self.model, self.start, self.rule, self.list, row(self.correct, self.dismiss))
+        self._controls.setLayout(controls := column(*parts))
+        controls.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(layout := column(label("Audit", "heading"), self.summary, self._controls))
+        layout.setStretchFactor(self._controls, 1)
+        layout.addStretch(0)
+        self.rule.activated.connect(self.follow)
+        self.list.currentRowChanged.connect(lambda: self._visit(correct=False))
+        self._session.project_changed.connect(lambda: self._notes.clear())
+        self._desk.changed.connect(self.follow)
+
+    def run(self) -> None:
+        self._bench.window.panels.choose("audit")
+        if self._running:
+            return
+
+        def audited(_: None) -> None:
+            self._notes = ["The audit has run."]
+            if self.model.isChecked():
+                work = "mammoviewer.workflows.curation.audit.disputes:dispute"
+                self._start("Disputing labels", work, self._notes.extend)
+
+        self._start("Auditing", _audit, audited)
+
+    def _start(
+        self, title: str, work: Callable[..., Any] | str, done: Callable[[Any], None]
+    ) -> None:
+        def ended() -> None:
+            self._running -= 1
+            self._session.refresh(force=True)
+
+        project = self._session.project
+        self._running += 1
+        self._bench.jobs.start(
+            title, work, project.path, done=done, ended=ended, owner=project, lane="long"
+        )
+        self.follow()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.follow()
+
+    def follow(self) -> None:
+        if not self.isVisible():
+            return
+        session, project = self._session, self._session.project
+        self._controls.setVisible(not session.blind)
+        self.start.setEnabled(not self._running)
+        if session.blind:
+            self.summary.setText("The audit tells what the truth is, so blind mode hides it.")
+            self._fill([])
+            return
+        open_, dismissed = project.problems.all(), project.problems.all(dismissed=True)
+        counts = Counter(problem.rule for problem in in_order(open_))
+        options = {"": f"All problems ({len(open_)})"}
+        options |= {rule: f"{TITLES.get(rule, rule)} ({count})" for rule, count in counts.items()}
+        options |= {_DISMISSED: f"Dismissed ({len(dismissed)})"} if dismissed else {}
+        refill(self.rule, options)
+        rule = self.rule.currentData()
+        chosen = dismissed if rule == _DISMISSED else [p for p in open_ if rule in ("", p.rule)]
+        self._fill(in_order(chosen)[:_MOST_LISTED])
+        self.dismiss.setText("Bring back" if rule == _DISMISSED else "Dismiss")
+        found = f"Found {counted(len(open_), 'problem')}." if open_ or self._notes else _ABOUT
+        cut = f" The first {_MOST_LISTED} are listed." * (len(chosen) > _MOST_LISTED)
+        self.summary.setText(
+            "\n".join([found + cut, *([] if session.presenting else self._notes[1:])])
+        )
+
+    def _fill(self, problems: list[Problem]) -> None:
+        session, place = self._session, self.list.currentRow()
+        names = {i.id: i.name for i in session.project.images.many({p.image_id for p in problems})}
+        texts = [
+            f"Image {problem.image_id}\n{TITLES.get(problem.rule, '')}"
+            if session.presenting
+            else f"{names[problem.image_id]}\n{problem.text}"
+            for problem in problems
+        ]
+        if texts != [self.list.item(index).text() for index in range(self.list.count())]:
+            chosen = self.problems[place] if place >= 0 else None
+            with QSignalBlocker(self.list):
+                self.list.clear()
+                self.list.addItems(texts)
+                self.list.setCurrentRow(problems.index(chosen) if chosen in problems else -1)
+        self.problems = problems
+        self._show_choice()
+
+    def _chosen(self) -> Problem | None:
+        return self.problems[self.list.currentRow()] if self.list.currentRow() >= 0 else None
+
+    def _show_choice(self) -> None:
+        problem = self._chosen()
+        self.dismiss.setEnabled(problem is not None)
+        self.correct.setEnabled(bool(problem and problem.reader_id))
+
+    def _visit(self, correct: bool) -> None:
+        self._show_choice()
+        if problem := self._chosen():
+            self._desk.visit(
+                problem.image_id, problem.reader_id, problem.finding_id, correct=correct
+            )
+
+    def _dismiss(self) -> None:
+        if problem := self._chosen():
+            place = self.list.currentRow()
+            self._session.project.problems.dismiss(problem, self.rule.currentData() != _DISMISSED)
+            self._session.refresh(force=True)
+            self.list.setCurrentRow(min(place, self.list.count() - 1))

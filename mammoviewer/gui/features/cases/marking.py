@@ -1,0 +1,81 @@
+"""Marking the open images as done, and flagging or commenting on one."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QDialog, QPlainTextEdit
+
+from mammoviewer.gui.bench import Bench
+from mammoviewer.gui.document import Document
+from mammoviewer.gui.features.readers.desk import desk_of
+from mammoviewer.gui.widgets import button, column, label, row
+from mammoviewer.project.remarks import Remark
+
+
+class Marking:
+    def __init__(self, bench: Bench) -> None:
+        self._bench, self._session = bench, bench.session
+
+    def on_screen(self) -> list[Document]:
+        """The views of the case that the reader can see. Priors are not being read."""
+        viewports = self._bench.stage.filled()
+        return [
+            v.document for v in viewports if v.document and v.document.image and not v.slot.prior
+        ]
+
+    def is_done(self) -> bool:
+        documents = self.on_screen()
+        return bool(documents) and all(d.reading.summary.finished for d in documents)
+
+    def set_done(self, done: bool) -> None:
+        """An image that is done and has no finding is clear."""
+        self._bench.stage.gestures.abandon()
+        for document in self.on_screen():
+            reading = document.reading
+            if reading.summary.finished != done:
+                action = "Mark done" if done else "Mark not done"
+                clear = done and not reading.findings
+                self._bench.editor.summarise(document, action, finished=done, clear=clear)
+
+    def done_and_next(self) -> None:
+        """Goes on to a view of this case that is not done before it leaves the case."""
+        self.set_done(True)
+        browser, session = self._bench.browser, self._session
+        shown = {document.record.id for document in session.documents}
+        for record in browser.case.current if browser.case else ():
+            stored = session.project.readings.get(record.id, session.reader)
+            reading = session.outbox.with_waiting(record.digest, stored)
+            if record.id not in shown and not reading.summary.finished:
+                browser.open(record.id)
+                return
+        if not browser.next_case():
+            self._bench.notify("That was the last case in the list")
+
+    def remark(self) -> Remark:
+        me, active = desk_of(self._bench).me, self._session.active
+        return self._session.project.remarks.get(active.record.id, me) if active else Remark(me)
+
+    def set_flag(self, flagged: bool) -> None:
+        if active := self._session.active:
+            self._store(active.record.id, replace(self.remark(), flagged=flagged))
+
+    def ask_comment(self) -> None:
+        active, remark = self._session.active, self.remark()
+        if active is None:
+            return
+        dialog = QDialog(windowTitle="Comment", modal=True)
+        text = QPlainTextEdit(tabChangesFocus=True)
+        text.insertPlainText(remark.comment)
+
+        def store() -> None:
+            self._store(active.record.id, replace(remark, comment=text.toPlainText().strip()))
+            dialog.accept()
+
+        about = label("Comments can be searched, and are never exported.", "muted")
+        buttons = row(None, button("Store", store, primary=True), button("Cancel", dialog.reject))
+        dialog.setLayout(column(text, about, buttons))
+        dialog.resize(420, 200)
+        self._bench.show_dialog(dialog)
+
+    def _store(self, image_id: int, remark: Remark) -> None:
+        self._session.project.remarks.put(image_id, remark)
+        desk_of(self._bench).remarked.emit()

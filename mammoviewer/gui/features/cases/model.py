@@ -1,0 +1,44 @@
+"""A listing as a Qt model that reads only the rows in view."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex
+
+from mammoviewer.project.worklist import Listing, Row
+
+_PAGE = 32
+
+
+class ListingModel(QAbstractListModel):
+    def __init__(self, listing: Listing, parent: QObject) -> None:
+        super().__init__(parent)
+        self.listing, self.ids = listing, listing.ids
+        self._rows: dict[int, Row] = {}
+
+    def replace(self, listing: Listing, *, keep_order: bool) -> None:
+        """With `keep_order`, the rows show their new state but stay where they are."""
+        self.listing, self._rows = listing, {}
+        if not keep_order and not np.array_equal(self.ids, listing.ids):
+            self.beginResetModel()
+            self.ids = listing.ids
+            self.endResetModel()
+
+    def row(self, place: int) -> Row | None:
+        image_id = int(self.ids[place])
+        if image_id not in self._rows:
+            start = place - place % _PAGE
+            page = self.listing.rows(self.ids[start : start + _PAGE].tolist())
+            self._rows.update((row.image.id, row) for row in page)
+        return self._rows.get(image_id)
+
+    def place_of(self, image_id: int) -> int | None:
+        places = np.flatnonzero(self.ids == image_id)
+        return int(places[0]) if len(places) else None
+
+    def rowCount(self, parent: Any = None) -> int:
+        return len(self.ids)
+
+    def data(self, index: QModelIndex | QPersistentModelIndex, role: int = 0) -> Any:
+        """The delegate asks for whole rows instead."""
+        return None

@@ -29,17 +29,18 @@ COLUMNS = {
     "side": Column("Side", "laterality image_laterality left_or_right_breast"),
     "view": Column("View", "view_position image_view projection"),
     "spacing_mm": Column("Pixel size in mm", "pixel_spacing pixel_size spacing"),
-    "column_spacing_mm": Column("Pixel width in mm, if it differs"),
+    "column_spacing_mm": Column("Pixel width, if it differs"),
     "split": Column("Split", "subset partition"),
     "density": Column("Breast density", "breast_density acr composition"),
     "image_assessment": Column("Image's assessment", "breast_birads"),
-    "status": Column("Read or unread"),
+    "status": Column("Status (clear)"),
     "reader": Column("Reader", "rater annotator"),
     "finding": Column(
         "Type of finding",
-        "kind abnormality_type abnormality lesion_type finding_type finding_categories type",
+        "kind abnormality_type abnormality lesion_type finding_type finding_categories",
     ),
-    "pathology": Column("Pathology", "diagnosis severity label class"),
+    "pathology": Column("Pathology", "diagnosis severity"),
+    "label": Column("Type or pathology", "class category"),
     "malignant": Column("Malignant (1 or 0)", "is_malignant malignancy"),
     "basis": Column("Basis of pathology"),
     "assessment": Column("Assessment", "finding_birads birads"),
@@ -62,7 +63,13 @@ COLUMNS = {
     "click_y": Column("Point or centre y", "centre_y center_y cy"),
     "radius": Column("Radius", "r"),
 }
-KNOWN = [name for field, column in COLUMNS.items() for name in (field, *column.others.split())]
+KNOWN = {name for field, column in COLUMNS.items() for name in (field, *column.others.split())} - {
+    "left",
+    "right",
+    "r",
+    "malignant",
+}
+"""Names that give a header away. Those taken out are also values."""
 
 
 def guess_fields(table: Table) -> dict[str, int]:

@@ -93,7 +93,8 @@ class Finder:
         for start in range(1, len(parts)):
             for folder in folders:
                 path = folder.joinpath(*parts[start:])
-                if _is_file(path) and self._moved.setdefault(path, parts) == parts:
+                fits = _is_file(path) and is_mask(path) == mask
+                if fits and self._moved.setdefault(path, parts) == parts:
                     return absolute(path)
         raise RowError(f"{'mask' if mask else 'image'} {quoted(given)} was not found")
 
@@ -118,7 +119,7 @@ def _indexed(paths: Iterable[Path]) -> dict[str, list[Path]]:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFKC", name).casefold().strip()
 
 
 def _is_file(path: Path) -> bool:

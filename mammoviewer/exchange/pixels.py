@@ -11,16 +11,11 @@ from numpy.typing import NDArray
 from mammoviewer.imaging.arrays import Mask
 from mammoviewer.imaging.mammogram import Mammogram
 
-_SKIN_MARGIN = 2
-"""In pixels of the overview. The skin line is darker than the breast mask's threshold."""
-
 
 def kept_region(image: Mammogram) -> Mask:
     """At full size: the breast with its skin line, and no label, tape or burned-in text."""
-    size = 2 * _SKIN_MARGIN + 1
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (size, size))
-    grown = cv2.dilate(image.breast.astype(np.uint8) * np.uint8(255), disc)
-    return cv2.resize(grown, image.shape[::-1], interpolation=cv2.INTER_LINEAR) > 127
+    region = image.harmless * np.uint8(255)
+    return cv2.resize(region, image.shape[::-1], interpolation=cv2.INTER_LINEAR) > 127
 
 
 def blanked(image: Mammogram) -> NDArray[Any]:

@@ -22,7 +22,8 @@ _HEADER_WITHIN = 50
 _SEPARATORS = ",;\t|"
 _NO_VALUE = frozenset(("na", "n/a", "#n/a", "nan", "null", "-", "–", "—"))
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_FILE = re.compile(r"\w\.[a-z]{3,4}$", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<group>[., '’])\d{3}(?P<rest>[.,]\d+)?", re.ASCII)
 
 
@@ -62,8 +63,6 @@ class Table:
     @cached_property
     def decimal_mark(self) -> str:
         """The mark that the table's other numbers show it to use; empty if they do not."""
-        if not self.separator:
-            return "."
         marks = set()
         for _, cells in self.lines:
             for cell in cells:
@@ -71,6 +70,8 @@ class Table:
                     marks.update((grouped["rest"] or "")[:1])
                 elif _NUMBER.fullmatch(cell):
                     marks.update(set(cell) & set(".,"))
+        if not self.separator and "," in marks:  # A workbook's points are its true numbers'.
+            return ","
         return marks.pop() if len(marks) == 1 else ""
 
 
@@ -107,11 +108,12 @@ class Row:
         if not text:
             return None
         name = self.table.columns[self.fields[field]]
+        text = text.removesuffix("mm" if field.endswith("_mm") else "px").rstrip()
         if grouped := _GROUPED.fullmatch(text):
             mark = grouped["group"]
             if mark in ".," and not grouped["rest"]:
                 decimal = self.table.decimal_mark
-                if not decimal and (mark == "," or self.table.separator == ";"):
+                if not decimal and (mark == "," or self.table.separator in (";", "")):
                     raise RowError(
                         f"{name} is {quoted(cell)}, where {quoted(mark)} could mark decimals or "
                         "thousands; write it without a thousands mark, or with fewer decimals"
@@ -215,9 +217,16 @@ def _header(lines: Iterable[Line], keys: set[str]) -> tuple[tuple[int, int], int
         first.extend(cells for _, cells in islice(_filled(lines), _HEADER_WITHIN))
     if not first:
         return (-1, 0), 0
-    hits = [len(keys.intersection(key_of(cell[:100]) for cell in cells)) for cells in first]
+    hits = [_hits(cells, keys) for cells in first]
     widths = Counter(map(len, first))
     usual = max(widths, key=lambda width: (widths[width], width))
     wide = [len(cells) - cells.count("") >= max(usual - 1, min(usual, 2)) for cells in first]
     start = hits.index(max(hits)) if any(hits) else wide.index(max(wide))
     return (max(hits), len(first[start])), start
+
+
+def _hits(cells: Sequence[str], keys: set[str]) -> int:
+    """A row of data may hold a column's name too, but then beside a number or a file's name."""
+    hits = len(keys.intersection(key_of(cell[:100]) for cell in cells))
+    data = any(_NUMBER.fullmatch(cell) or _FILE.search(cell[-6:]) for cell in cells)
+    return 0 if data and hits < 3 else hits

@@ -1,6 +1,7 @@
 """Other people's words for sides, views, types of finding and pathology."""
 
 import re
+import unicodedata
 
 from mammoviewer.exchange.table import key_of
 from mammoviewer.exchange.text import RowError, quoted
@@ -21,8 +22,8 @@ _KINDS = {
 }
 _PLAIN = {*Kind, *Pathology, "", "b", "m"}
 _YES_NO = {
-    **dict.fromkeys(("1", "true", "yes", "y"), "malignant"),
-    **dict.fromkeys(("0", "false", "no", "n"), "benign"),
+    **dict.fromkeys(("1", "true", "yes", "y"), True),
+    **dict.fromkeys(("0", "false", "no", "n"), False),
 }
 _VIEW_WORDS = {"craniocaudal": "CC", "mediolateraloblique": "MLO", "mediolateral": "ML"}
 _SPLITS = {"training": "train", "testing": "test", "val": "validation", "valid": "validation"}
@@ -51,6 +52,8 @@ def labelled(kind: str = "", pathology: str = "", **descriptors: str) -> Finding
 
 def from_label(label: str) -> Finding:
     """For formats with one label a shape, such as `mass`, `malignant` or `benign_mass`."""
+    if len(label) > 1 and knows_pathology(label):
+        return labelled("", label)
     words = re.split(r"[\W_]+", label.casefold())
     said = [word for word in words if len(word) > 1 and word in _PATHOLOGY]
     if len(said) != 1 or {"non", "not", "no"} & set(words):
@@ -62,10 +65,8 @@ def knows_pathology(term: str) -> bool:
     return key_of(term) in _PATHOLOGY
 
 
-def pathology_from_flag(term: str) -> str:
-    """Reads a column that answers whether a finding is malignant."""
-    whole = re.sub(r"[.,]0+$", "", term.casefold())
-    return _YES_NO.get(whole, term)
+def yes_or_no(term: str) -> bool | None:
+    return _YES_NO.get(category(term).casefold())
 
 
 def basis_of(term: str) -> Basis:
@@ -92,4 +93,6 @@ def split_of(term: str) -> str:
 
 def category(term: str) -> str:
     """A density or assessment, less the `.0` that a data frame adds to a column with gaps."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", term)
+    digits = unicodedata.normalize("NFKC", term)
+    whole = re.fullmatch(r"(\d+)([.,]0+)?([eE]\+?0+)?", digits)
+    return whole[1] if whole else term

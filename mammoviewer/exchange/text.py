@@ -64,7 +64,8 @@ def well_formed(what: str) -> Iterator[None]:
 
 def quoted(value: object) -> str:
     """A user's value as part of a one-line message."""
-    text = " ".join(str(value).split())
+    text = " ".join(str(value)[:1000].split())
+    text = "".join(character if character.isprintable() else "?" for character in text)
     return f'"{text}"' if len(text) <= 120 else f'"{text[:60]}…{text[-59:]}"'
 
 

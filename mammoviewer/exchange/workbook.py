@@ -56,8 +56,10 @@ def _lines(path: Path, sheet: Any) -> Iterator[Line]:
 
 
 def _text(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
+    if isinstance(value, float):
+        text = f"{value:.15g}"
+        # A true number, unlike text, must not be mistaken for one with a thousands mark.
+        return text + "0" if text[-4:-3] == "." and "e" not in text else text
     if isinstance(value, datetime.datetime):
         return value.date().isoformat()
     return "" if value is None else str(value)

@@ -7,7 +7,8 @@ from pathlib import Path
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.outgoing.dataset import Options
-from mammoviewer.exchange.outgoing.exporting import EXPORTERS, check_key_place, export, write_key
+from mammoviewer.exchange.outgoing.exporters import EXPORTERS
+from mammoviewer.exchange.outgoing.exporting import check_key_place, export, write_key
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

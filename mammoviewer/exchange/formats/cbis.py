@@ -107,7 +107,8 @@ def _row(stage: Stage, row: Row, index: Index) -> None:
         stage.warn(f"{error}; the finding has no place")
         entry.incomplete = True
     stage.add(entry, finding)
-    stage.say(entry, density=terms.category(row.text("density")).strip("0"))
+    density = terms.category(row.text("density"))
+    stage.say(entry, density="" if density == "0" else density)
 
 
 def _outline(stage: Stage, entry: Entry, candidates: list[Path]) -> tuple[Outline, str]:

@@ -22,6 +22,7 @@ from mammoviewer.findings.outline import Outline
 
 SPACING_MM = 0.07
 _FIELDS = {"file name": (), "acr": (), "bi-rads": (), "laterality": (), "view": ()}
+_TELLING = ("file name", "acr", "bi-rads", "acquisition date")
 _FILE = re.compile(r"(\d+)_([0-9a-z]+)_MG_[LR]_[A-Z]+_ANON", re.IGNORECASE)
 _POINT = re.compile(r"\(\s*([^\s,]+)\s*,\s*([^\s,]+)\s*\)")
 _NO_REGION = {5: "ruler", 12: "angle", 13: "text", 14: "arrow"}
@@ -35,8 +36,7 @@ def claims(path: Path, start: bytes) -> bool:
     if not is_table(path):
         return False
     table = read_table(path, _FIELDS, peek=True)
-    ours = table.column("acquisition date") is not None
-    return ours and table.fields(_FIELDS).keys() == _FIELDS.keys()
+    return all(table.column(name) is not None for name in _TELLING)
 
 
 def read(files: Sequence[Path], stage: Stage) -> None:
@@ -70,6 +70,8 @@ def read(files: Sequence[Path], stage: Stage) -> None:
 
 
 def _image(stage: Stage, name: str, index: Index) -> Entry:
+    if not name:
+        raise RowError("names no image")
     found = index.get(name.casefold(), [])
     found = [file for file in found if file.suffix.lower() == ".dcm"] or found
     if len(found) != 1:
@@ -83,7 +85,7 @@ def _image(stage: Stage, name: str, index: Index) -> Entry:
 
 
 def _row(stage: Stage, row: Row, index: Index) -> None:
-    entry = _image(stage, terms.category(row.text("file name")), index)
+    entry = _image(stage, re.sub(r"[.,\s]", "", terms.category(row.text("file name"))), index)
     row.check()
     side, view = terms.side_of(row.text("laterality")), terms.view_of(row.text("view"))
     stage.correct(entry, side=side, view=view)

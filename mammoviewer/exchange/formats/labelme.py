@@ -84,7 +84,7 @@ def _findings(stage: Stage, entry: Entry, path: Path, shapes: Sequence[Any]) -> 
 
 def _labelled(shape: dict[str, Any]) -> Finding:
     said = [flag for flag in _raised(shape) if terms.knows_pathology(flag)]
-    finding = terms.from_label(" ".join([str(shape["label"]), *said]))
+    finding = terms.from_label(" ".join([str(shape["label"] or ""), *said]))
     others = "; ".join(flag for flag in _raised(shape) if flag not in said)
     descriptors = {**finding.descriptors, **({"flags": others} if others else {})}
     return replace(finding, descriptors=descriptors, note=str(shape.get("description") or ""))
@@ -96,7 +96,7 @@ def _raised(item: dict[str, Any]) -> list[str]:
 
 def _outlines(shape: dict[str, Any]) -> list[Outline]:
     points = np.array(shape["points"], float).reshape(len(shape["points"]), 2)
-    match shape.get("shape_type") or "polygon":
+    match str(shape.get("shape_type") or "polygon").strip().lower():
         case "polygon" | "oriented_rectangle" | "rotation":
             return [Outline.polygon(points)]
         case "rectangle":

@@ -27,7 +27,7 @@ FINDINGS, IMAGES, OUTLINES = "findings.csv", "images.csv", "outlines.json"
 DESCRIPTOR_PREFIX = "descriptor:"
 """Starts the name of a column that holds a descriptor with no column of its own."""
 _OWN = ("finding_id", "outline", "edition")
-_TRUTH_FIELDS = frozenset(("mask", "pathology", "malignant", "finding", "box_x0", "patient_id"))
+_TRUTH_FIELDS = {"mask", "pathology", "malignant", "finding", "label", "box_x0", "patient_id"}
 
 
 def claims(path: Path, start: bytes) -> bool:
@@ -116,19 +116,26 @@ def _image(stage: Stage, entry: Entry, row: Row) -> None:
 
 def _reading(stage: Stage, entry: Entry, row: Row, exact: Any) -> None:
     reader = "" if stage.options.reader else row.text("reader")
-    kind = row.text("finding")
-    pathology = row.text("pathology") or terms.pathology_from_flag(row.text("malignant"))
+    kind, pathology, label = (row.text(field) for field in ("finding", "pathology", "label"))
     assessment = terms.category(row.text("assessment"))
-    normal = terms.is_normal(kind) or terms.is_normal(pathology)
-    finding = _finding(row, kind, pathology, assessment)
+    normal = any(map(terms.is_normal, (kind, pathology, label)))
     outlines, method = _places(stage, entry, row, exact, normal)
+    normal |= not outlines and terms.yes_or_no(kind) is False
+    finding = _finding(row, assessment)
     if normal and (outlines or finding.pathology == "malignant"):
         raise RowError("calls the image normal, and also gives a finding")
-    if not normal and not terms.knows_pathology(pathology):
+    said = (kind, row.text("mask"), row.text("margin"), row.text("morphology"))
+    found = not normal and bool(outlines or any(said) or _is_understood(finding, pathology))
+    if not normal and not found and (pathology or label):
+        raise RowError(
+            f"{quoted(pathology or label)} is not normal, benign or malignant; "
+            "if the column holds 1 and 0, map it to the field malignant"
+        )
+    if found and not terms.knows_pathology(pathology):
         stage.warn(f"pathology {quoted(pathology)} is not benign or malignant; it is left unknown")
-    found = not normal and bool(outlines or kind or pathology or row.text("mask"))
     frame = int(row.number("frame") or 0) if entry.record.header.frames > 1 else 0
-    for outline in (outlines or [None]) if found else ():
+    places: Sequence[Outline | None] = outlines or [None]
+    for outline in places if found else ():
         placed = replace(finding, outline=outline, frame=frame, method=method)
         stage.add(entry, placed, reader=reader)
     overall = terms.category(row.text("image_assessment")) or ("" if found else assessment)
@@ -137,8 +144,25 @@ def _reading(stage: Stage, entry: Entry, row: Row, exact: Any) -> None:
     stage.say(entry, clear=normal or negative, density=density, assessment=overall, reader=reader)
 
 
-def _finding(row: Row, kind: str, pathology: str, assessment: str) -> Finding:
-    finding = terms.labelled(kind, pathology, assessment=assessment)
+def _is_understood(finding: Finding, pathology: str) -> bool:
+    named = finding.pathology != "unknown" or finding.kind not in ("unspecified", "other")
+    return named or (bool(pathology) and terms.knows_pathology(pathology))
+
+
+def _finding(row: Row, assessment: str) -> Finding:
+    kind, flag = row.text("finding"), row.text("malignant")
+    flagged = {True: "malignant", False: "benign", None: flag}[terms.yes_or_no(flag)]
+    finding = terms.labelled(
+        kind if terms.yes_or_no(kind) is None else "",
+        row.text("pathology") or flagged,
+        assessment=assessment,
+    )
+    label = terms.from_label(row.text("label"))
+    if finding.kind == "unspecified":
+        descriptors = {**label.descriptors, **finding.descriptors}
+        finding = replace(finding, kind=label.kind, descriptors=descriptors)
+    if finding.pathology == "unknown":
+        finding = replace(finding, pathology=label.pathology)
     named = {name.removeprefix("mass_"): terms.category(row.text(name)) for name in DESCRIPTORS}
     for name in row.fields:
         if name.startswith(DESCRIPTOR_PREFIX):
@@ -156,7 +180,7 @@ def _finding(row: Row, kind: str, pathology: str, assessment: str) -> Finding:
 
 def _places(
     stage: Stage, entry: Entry, row: Row, exact: Any, normal: bool
-) -> tuple[Sequence[Outline | None], str]:
+) -> tuple[list[Outline], str]:
     """From the mask, else the box, else the click; and how they were made."""
     if row.text("mask"):
         try:

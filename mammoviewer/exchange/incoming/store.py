@@ -70,9 +70,8 @@ class _Storing:
         for index, copies in enumerate(self._copies.values()):
             progress(index / len(self._copies), "Storing" if self._target else "Comparing")
             image_id = self._image(copies)
-            incomplete = any(entry.incomplete for entry in copies)
             for (name, source), said in _merged(copies).items():
-                self._reading(image_id, name or own, source, said, incomplete)
+                self._reading(image_id, name or own, source, said)
         progress(1, "Storing" if self._target else "Comparing")
         return self._outcome
 
@@ -114,14 +113,17 @@ class _Storing:
         self._outcome.image_ids.append(stored.id)
         return stored.id
 
-    def _reading(self, image_id: int, name: str, source: str, said: Said, incomplete: bool) -> None:
+    def _reading(self, image_id: int, name: str, source: str, said: Said) -> None:
         memo, now = self._memo(image_id, name), _fingerprints(said)
         own = memo.pop(_key(source), {})
         others = {key: mark for marks in memo.values() for key, mark in marks.items()}
         before = others | own
-        put = tuple(f for key, f in said.findings.items() if before.get(key) != now[key])
-        # A row that failed this time says nothing about the finding that it gave last time.
-        gone = () if incomplete else tuple(own.keys() - now.keys() - others.keys())
+        gone = tuple(own.keys() - now.keys() - others.keys())
+        if gone and not said.summary.finished:
+            # A row that failed this time, or fell back on its box, must not undo or double what
+            # it gave last time.
+            now, gone = own | {key: mark for key, mark in now.items() if key in own}, ()
+        put = tuple(f for key, f in said.findings.items() if before.get(key) != now.get(key))
         outcome = self._outcome
         outcome.findings += len(said.findings)
         outcome.new_findings += sum(finding.id not in before for finding in put)
@@ -137,10 +139,10 @@ class _Storing:
         reader = self._readers[name]
         if put or gone or before.get("summary") != now["summary"]:
             reading = self._target.readings.get(image_id, reader)
-            summary = _summary(reading, said, incomplete, shared=bool(memo))
+            summary = _summary(reading, said, shared=bool(memo))
             edit = Edit("Import", put, gone, summary if summary != reading.summary else None)
             self._target.readings.apply(reading, edit)
-        memo[_key(source)] = own | now if incomplete else now
+        memo[_key(source)] = now
         self._target.records.put(_MEMO, _memo_key(image_id, reader), memo, image_id=image_id)
 
     def _memo(self, image_id: int, name: str) -> Memo:
@@ -162,16 +164,23 @@ def _merged(copies: list[Entry]) -> Mapping[tuple[str, str], Said]:
                         name = f"{name}-{len(findings)}"
                         findings[name] = replace(finding, id=name)
                 merged[key] = Said(findings, first.summary)
-    return merged
+    # Until it is stored, `finished` says that every row about the image could be used.
+    whole = not any(entry.incomplete for entry in copies)
+    return {
+        key: Said(
+            said.findings, replace(said.summary, finished=whole, clear=said.summary.clear and whole)
+        )
+        for key, said in merged.items()
+    }
 
 
-def _summary(reading: Reading, said: Said, incomplete: bool, *, shared: bool) -> Summary:
+def _summary(reading: Reading, said: Said, *, shared: bool) -> Summary:
     old, new = reading.summary, said.summary
-    clear = (new.clear or (shared and old.clear)) and not (said.findings or incomplete)
+    clear = (new.clear or (shared and old.clear)) and not said.findings
     return replace(
         old,
         clear=clear,
-        finished=bool(clear or said.findings or (shared and old.finished)) and not incomplete,
+        finished=new.finished and bool(clear or said.findings or (shared and old.finished)),
         density=new.density or old.density,
         assessment=new.assessment or old.assessment,
     )

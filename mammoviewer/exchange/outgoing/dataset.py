@@ -7,11 +7,12 @@ from pathlib import Path
 
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.formats.mias import FILM
+from mammoviewer.exchange.outgoing.exporters import EXPORTERS
 from mammoviewer.exchange.outgoing.splits import split_by_patient
 from mammoviewer.exchange.pseudonyms import Pseudonyms, scrubbed
 from mammoviewer.exchange.text import counted
 from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.reading import Reading, Status
+from mammoviewer.findings.reading import Reader, Reading, Status
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
@@ -82,10 +83,8 @@ class Dataset:
             yield case
 
 
-def gather(
-    project: Project, options: Options, *, keeps_patient: bool, progress: Progress = silent
-) -> Dataset:
-    """`keeps_patient` is for DICOM objects, which go back to the archive with all their text."""
+def gather(project: Project, options: Options, progress: Progress = silent) -> Dataset:
+    exporter = EXPORTERS[options.format]
     reader = project.readers.named(options.reader) if options.reader else None
     chosen = options.image_ids
     records = project.images.all() if chosen is None else project.images.many(chosen)
@@ -101,6 +100,8 @@ def gather(
                 f"{project.path}: {record.name} was read by {who} and has no consensus; "
                 "choose a reader (--reader NAME)"
             )
+        if not readings and exporter.of_models:
+            readings = [Reading(record.id, Reader("", ""))]
         if not readings:
             dataset.unread += 1
             continue
@@ -108,7 +109,7 @@ def gather(
         patient, study = header.patient_id, header.study_uid
         if not options.identify:
             patient, study = pseudonyms.patient(record), pseudonyms.study(record)
-        if not keeps_patient:
+        if not exporter.dicom:
             reading = _leaving(reading, record, options, pseudonyms)
         name = _name(record, options.identify, names)
         split = re.sub(r"[^\w-]+", "-", record.split)[:40]  # It becomes a folder's name.

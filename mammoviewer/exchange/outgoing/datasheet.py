@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mammoviewer import __version__
 from mammoviewer.exchange.outgoing.dataset import GRAVITY, Case, Dataset, gravest
+from mammoviewer.exchange.outgoing.exporters import EXPORTERS
 from mammoviewer.imaging.read import digest_of
 from mammoviewer.progress import Progress
 
@@ -30,9 +31,7 @@ def sheet_name(format_: str) -> str:
     return f"datasheet-{format_}.md"
 
 
-def write(
-    dataset: Dataset, folder: Path, holds: str, dicom: bool, progress: Progress
-) -> list[Path]:
+def write(dataset: Dataset, folder: Path, progress: Progress) -> list[Path]:
     """Returns all the folder's files, relative to it, with the data sheet last."""
     files = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     sums = []
@@ -42,14 +41,17 @@ def write(
     options = dataset.options
     listing, sheet = _listing(options.format), Path(sheet_name(options.format))
     (folder / listing).write_text("".join(sums), encoding="utf-8", newline="\n")
-    pictures = not dicom and (options.images or options.format == "crops")
+    exporter = EXPORTERS[options.format]
+    readings = (
+        ()
+        if exporter.of_models
+        else (_counts(dataset), _provenance(dataset), _conventions(dataset))
+    )
     sections = (
         f"# Data sheet\n\nExported as `{options.format}` by MammoViewer {__version__} on "
-        f"{datetime.date.today().isoformat()}. {holds}",
-        _counts(dataset),
-        _provenance(dataset),
-        "## Conventions\n\n" + _bullets([*_CONVENTIONS, *[_PICTURES] * pictures]),
-        "## Identity\n\n" + _identity(dataset, dicom),
+        f"{datetime.date.today().isoformat()}. {exporter.holds}",
+        *readings,
+        "## Identity\n\n" + _identity(dataset, exporter.dicom),
         f"## Checksums\n\n`{listing}` lists the SHA-256 of each of the {len(files):,} files; check "
         f"them with `sha256sum -c {listing}`. Its own SHA-256 is `{digest_of(folder / listing)}`.",
     )
@@ -138,6 +140,12 @@ def _provenance(dataset: Dataset) -> str:
             "The terms of use of the source images and labels apply to this export too.",
         )
     )
+
+
+def _conventions(dataset: Dataset) -> str:
+    options = dataset.options
+    pictures = options.format == "crops" or (options.images and not EXPORTERS[options.format].dicom)
+    return "## Conventions\n\n" + _bullets([*_CONVENTIONS, *[_PICTURES] * pictures])
 
 
 def _identity(dataset: Dataset, dicom: bool) -> str:

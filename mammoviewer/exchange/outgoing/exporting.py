@@ -6,88 +6,16 @@ import os
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.outgoing import datasheet
 from mammoviewer.exchange.outgoing.dataset import Dataset, Options, gather
+from mammoviewer.exchange.outgoing.exporters import EXPORTERS
 from mammoviewer.exchange.table import write_table
 from mammoviewer.files import writing
 from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.store import Project
-
-
-@dataclass(frozen=True)
-class Exporter:
-    name: str
-    title: str
-    writer: str
-    """`module:function` under `exchange`. It takes the Dataset, an empty folder and a Progress."""
-    holds: str
-    """Its files, in a sentence for the dialog and the data sheet."""
-    dicom: bool = False
-
-
-EXPORTERS = {
-    exporter.name: exporter
-    for exporter in (
-        Exporter(
-            "csv",
-            "Tables (CSV)",
-            "formats.tables:write",
-            "findings.csv has a row a finding, images.csv a row an image, and outlines.json the "
-            "exact outlines.",
-        ),
-        Exporter(
-            "coco",
-            "COCO",
-            "formats.coco:write",
-            "annotations.json has polygons, and run lengths for points and outlines with holes.",
-        ),
-        Exporter(
-            "masks",
-            "Masks",
-            "formats.masks:write",
-            "masks/ has a full-size PNG for each image, 255 inside any finding; the tables hold "
-            "the labels.",
-        ),
-        Exporter(
-            "yolo",
-            "YOLO",
-            "formats.yolo:write",
-            "labels/ has a file of boxes for each image, and data.yaml names the classes.",
-        ),
-        Exporter(
-            "crops",
-            "ROI crops",
-            "formats.crops:write",
-            "crops/ has a picture of each finding with a margin, crop-masks/ its mask, and "
-            "crops.csv its labels.",
-        ),
-        Exporter(
-            "dicom-seg",
-            "DICOM segmentation (SEG)",
-            "dicom.exporting:write",
-            "A binary segmentation for each image, with a segment for each finding.",
-            dicom=True,
-        ),
-        Exporter(
-            "dicom-sr",
-            "DICOM structured report (SR)",
-            "dicom.exporting:write",
-            "A TID 1500 report for each image, with outlines, coded descriptors and measurements.",
-            dicom=True,
-        ),
-        Exporter(
-            "dicom-gsps",
-            "DICOM presentation state (GSPS)",
-            "dicom.exporting:write",
-            "A presentation state for each image, with labelled outlines.",
-            dicom=True,
-        ),
-    )
-}
 
 
 class WouldOverwrite(UserError):
@@ -104,9 +32,7 @@ def export(project: Path, folder: Path, options: Options, progress: Progress = s
     if sheet.exists() and not options.overwrite:
         raise WouldOverwrite(sheet)
     with Project(project) as opened:
-        dataset = gather(
-            opened, options, keeps_patient=exporter.dicom, progress=portion(progress, 0, 0.1)
-        )
+        dataset = gather(opened, options, portion(progress, 0, 0.1))
     module, function = exporter.writer.split(":")
     write = getattr(importlib.import_module(f"mammoviewer.exchange.{module}"), function)
     existed = folder.exists()
@@ -119,9 +45,7 @@ def export(project: Path, folder: Path, options: Options, progress: Progress = s
             if not dataset.written:
                 cause = next(iter(dataset.left_out.values()))
                 raise UserError(f"{project}: no image could be exported: {cause}")
-            files = datasheet.write(
-                dataset, scratch, exporter.holds, exporter.dicom, portion(progress, 0.95, 1)
-            )
+            files = datasheet.write(dataset, scratch, portion(progress, 0.95, 1))
             _move_in(files, scratch, folder, options)
     except OSError as error:
         raise UserError(f"{folder}: cannot be written: {error.strerror or error}") from error

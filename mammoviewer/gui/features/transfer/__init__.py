@@ -25,6 +25,10 @@ def install(bench: Bench) -> None:
         return not bench.session.presenting
 
     add = bench.commands.add
-    add("file.import", "Import…", show_import, menu="File", order=200, key="Ctrl+I", enabled=private)
-    add("file.export", "Export…", show_export, menu="File", order=201, key="Ctrl+E", enabled=private)
+    add(
+        "file.import", "Import…", show_import, menu="File", order=200, key="Ctrl+I", enabled=private
+    )
+    add(
+        "file.export", "Export…", show_export, menu="File", order=201, key="Ctrl+E", enabled=private
+    )
     bench.opener.importers.append(take)

@@ -6,7 +6,13 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QSpinBox, QWidget
 
 from mammoviewer.exchange.outgoing.dataset import Dataset, Options
-from mammoviewer.exchange.outgoing.exporting import EXPORTERS, WouldOverwrite, check_key_place, export, write_key
+from mammoviewer.exchange.outgoing.exporters import EXPORTERS
+from mammoviewer.exchange.outgoing.exporting import (
+    WouldOverwrite,
+    check_key_place,
+    export,
+    write_key,
+)
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.transfer.job_dialog import JobDialog, PathField
 from mammoviewer.gui.features.transfer.listing import Listing
@@ -73,7 +79,7 @@ class ExportDialog(JobDialog):
         buttons = row(self.key, self.replace, None, self.leave, self.go)
         parts = (self._form, self.identity, self.status, self.left_out, None, self.bar, buttons)
         self.setLayout(column(*parts))
-        self.resize(620, 470)
+        self.resize(640, 400)
 
     def refresh(self) -> None:
         exporter = EXPORTERS[self.format.currentData()]
@@ -94,8 +100,13 @@ class ExportDialog(JobDialog):
         self.identity.setProperty("role", "warning" if named else "muted")
         self.identity.style().polish(self.identity)
         self._form.setEnabled(self.job is None)
-        self.go.setEnabled(self.job is None and self.folder.path is not None)
-        self.replace.setVisible(self._refused == (self.folder.path, self.options()) and not self.job)
+        hidden = exporter.of_models and self.bench.session.blind
+        if hidden:
+            self.holds.setText("Models' results stay hidden in blind mode.")
+        self.go.setEnabled(self.job is None and self.folder.path is not None and not hidden)
+        self.replace.setVisible(
+            self._refused == (self.folder.path, self.options()) and not self.job
+        )
 
     def _fill_readers(self) -> None:
         """In blind mode an export would be a way round it, so only one's own reading goes."""

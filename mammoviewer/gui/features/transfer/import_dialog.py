@@ -36,7 +36,9 @@ def _told(bench: Bench, outcome: Outcome) -> str:
 
 
 class ImportDialog(JobDialog):
-    def __init__(self, bench: Bench, source: Path | None = None, only: tuple[Path, ...] = ()) -> None:
+    def __init__(
+        self, bench: Bench, source: Path | None = None, only: tuple[Path, ...] = ()
+    ) -> None:
         super().__init__(bench, "Import")
         self.shown: Preview | None = None
         self._earlier: Preview | None = None
@@ -127,7 +129,9 @@ class ImportDialog(JobDialog):
             self.say(result.error, warning=True)
         elif not staged.entries:
             self.tabs.setCurrentIndex(_PROBLEMS if staged.unused else _IMAGES)
-            self.say("No image was found. If they are elsewhere, choose their folder.", warning=True)
+            self.say(
+                "No image was found. If they are elsewhere, choose their folder.", warning=True
+            )
         else:
             self._say_outcome(result)
 

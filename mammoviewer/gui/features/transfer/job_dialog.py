@@ -56,7 +56,7 @@ class PathField(QWidget):
 
 
 class JobDialog(QDialog):
-    """Closing it cancels its job. It closes when its project goes, or a presentation starts."""
+    """Closing it cancels its job. It closes when its project goes."""
 
     def __init__(self, bench: Bench, title: str) -> None:
         super().__init__()
@@ -71,7 +71,7 @@ class JobDialog(QDialog):
         for each in (self.go, self.leave):
             each.setAutoDefault(False)  # Enter in a path field must not start the work.
         bench.session.project_changed.connect(self.reject)
-        bench.session.mode_changed.connect(self._mode_changed)
+        bench.session.mode_changed.connect(self.refresh)
 
     def commit(self) -> None:
         raise NotImplementedError
@@ -131,6 +131,3 @@ class JobDialog(QDialog):
 
     def _stop_or_close(self) -> None:
         self.job.cancel() if self.job else self.reject()
-
-    def _mode_changed(self) -> None:
-        self.reject() if self.bench.session.presenting else self.refresh()

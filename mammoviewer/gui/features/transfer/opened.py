@@ -12,7 +12,6 @@ from mammoviewer.exchange.incoming.store import Outcome
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.transfer.import_dialog import ImportDialog, announce
 
-
 _SAMPLE = 20
 
 

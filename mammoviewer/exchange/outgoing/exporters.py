@@ -1,0 +1,86 @@
+"""The formats that can be exported."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Exporter:
+    name: str
+    title: str
+    writer: str
+    """`module:function` under `exchange`. It takes the Dataset, an empty folder and a Progress."""
+    holds: str
+    """Its files, in a sentence for the dialog and the data sheet."""
+    dicom: bool = False
+    """Its objects go back to the archive, and so keep their patient and all their text."""
+    of_models: bool = False
+    """It holds what models have said, also of unread images, and no reading."""
+
+
+EXPORTERS = {
+    exporter.name: exporter
+    for exporter in (
+        Exporter(
+            "csv",
+            "Tables (CSV)",
+            "formats.tables:write",
+            "findings.csv has a row a finding, images.csv a row an image, and outlines.json the "
+            "exact outlines.",
+        ),
+        Exporter(
+            "coco",
+            "COCO",
+            "formats.coco:write",
+            "annotations.json has polygons, and run lengths for points and outlines with holes.",
+        ),
+        Exporter(
+            "masks",
+            "Masks",
+            "formats.masks:write",
+            "masks/ has a full-size PNG for each image, 255 inside any finding; the tables hold "
+            "the labels.",
+        ),
+        Exporter(
+            "yolo",
+            "YOLO",
+            "formats.yolo:write",
+            "labels/ has a file of boxes for each image, and data.yaml names the classes.",
+        ),
+        Exporter(
+            "crops",
+            "ROI crops",
+            "formats.crops:write",
+            "crops/ has a picture of each finding with a margin, crop-masks/ its mask, and "
+            "crops.csv its labels.",
+        ),
+        Exporter(
+            "dicom-seg",
+            "DICOM segmentation (SEG)",
+            "dicom.exporting:write",
+            "A binary segmentation for each image, with a segment for each finding.",
+            dicom=True,
+        ),
+        Exporter(
+            "dicom-sr",
+            "DICOM structured report (SR)",
+            "dicom.exporting:write",
+            "A TID 1500 report for each image, with outlines, coded descriptors and measurements.",
+            dicom=True,
+        ),
+        Exporter(
+            "dicom-gsps",
+            "DICOM presentation state (GSPS)",
+            "dicom.exporting:write",
+            "A presentation state for each image, with labelled outlines.",
+            dicom=True,
+        ),
+        Exporter(
+            "dicom-maps",
+            "DICOM fractional segmentation (model maps)",
+            "dicom.exporting:write",
+            "A fractional segmentation for each model result that has a membership or heat map.",
+            dicom=True,
+            of_models=True,
+        ),
+    )
+}

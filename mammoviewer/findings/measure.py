@@ -53,7 +53,7 @@ def size_of(outline: Outline, spacing: Spacing | None) -> Size:
     from mammoviewer.findings.geometry import to_geometry
 
     points = _physical(np.concatenate([part[0] for part in outline.parts]), spacing)
-    hull = points[cv2.convexHull(points.astype(np.float32), returnPoints=False).ravel()]
+    hull = points[cv2.convexHull(points.astype(np.float32), returnPoints=False).ravel().astype(int)]
     chords = [hull[np.argmax(np.sum((hull - point) ** 2, axis=1))] - point for point in hull]
     dx, dy = max(chords, key=lambda chord: math.hypot(*chord))
     long = math.hypot(dx, dy)

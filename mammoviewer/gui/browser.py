@@ -82,7 +82,8 @@ class Browser(QObject):
         records = [slot.record for slot in slots if slot.record]
         if focus.id not in (record.id for record in records):
             current = [slot.record for slot in slots if slot.record and not slot.prior]
-            focus = max(current, key=lambda record: record.header.side == focus.header.side)
+            side = focus.header.side
+            focus = max(current, key=lambda record: record.header.side == side)
         self.step = step
         session.show(records)
         if [viewport.slot for viewport in self._stage.viewports] != slots:

@@ -90,7 +90,7 @@ class Session(QObject):
     def show(self, records: Sequence[ImageRecord]) -> None:
         """Make these the open documents. Those that stay open keep their state and their jobs."""
         before = {document.record.id: document for document in self.documents}
-        self.documents = [before.pop(r.id, None) or self._open(r) for r in records]
+        self.documents = [before.pop(r.id) if r.id in before else self._open(r) for r in records]
         for document in before.values():
             self._jobs.cancel_owned(document)
         if self.active not in self.documents:

@@ -134,9 +134,9 @@ def _add_lesion(
             0.45 * (0.62 - patch) + 0.13 + 0.1 * np.sqrt(np.clip(1 - relative**2, 0, 1))
         )
         for _ in range(26 if lesion.kind == "spiculated" else 0):
-            turn, length = angle - rng.uniform(0, 7), rng.uniform(1.5, 2.7)
-            aside = distance * np.sin(turn) * lesion.radius_mm / 0.45
-            fade = np.clip(1 - distance / length, 0, 1) * (np.cos(turn) > 0) * (1 - body)
+            away, length = angle - rng.uniform(0, 7), rng.uniform(1.5, 2.7)
+            aside = distance * np.sin(away) * lesion.radius_mm / 0.45
+            fade = np.clip(1 - distance / length, 0, 1) * (np.cos(away) > 0) * (1 - body)
             patch += 0.2 * fade * np.exp(-(aside**2))
     return np.column_stack(
         [cx + radius * edge * np.cos(angles), cy + radius * edge * np.sin(angles)]

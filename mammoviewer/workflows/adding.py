@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mammoviewer.exchange.finder import is_mask
 from mammoviewer.imaging.errors import ImageError, NotAnImage
 from mammoviewer.imaging.read import files_under
 from mammoviewer.progress import Progress, silent
@@ -33,10 +34,14 @@ def add_images(
 ) -> Added:
     """`emit` gets each batch's ids once stored, so that a window can show them at once."""
     added = Added()
+    named = [Path(os.path.abspath(source)) for source in sources]  # noqa: PTH100
     files = []
-    for file in files_under(Path(os.path.abspath(source)) for source in sources):  # noqa: PTH100
+    for file in files_under(named):
         progress(0, "Looking for files")
-        if ".mvproj" not in file.name:
+        if is_mask(file) and file not in named:
+            added.others.append(file)
+            added.problems[file] = f"{file}: is taken for a mask; open it by itself to see it"
+        elif ".mvproj" not in file.name:
             files.append(file)
     with Project(path, create=True) as project:
         batch: list[ImageRecord] = []

@@ -81,12 +81,14 @@ class Scope:
         index = min(max(0, math.ceil(math.log2(side / (longest or side)))), pyramid.depth)
         level = pyramid.level(index)
         cells = Box(*(edge / 2**index for edge in self.box)).whole(level.shape)
+        cells = cells if self.box.width and self.box.height else Box(0, 0, 0, 0)
         box, levels = Box(*(edge * 2**index for edge in cells)), level[cells.slices]
         return Grid(box, levels, self._inside(box, levels))
 
     def _inside(self, box: Box, levels: Pixels) -> Mask:
         shape = (levels.shape[0], levels.shape[1])
-        inside = self.image.tissue(box, shape) & ~self.image.greyscale.padding.take(levels)
+        # Black is padding, or air that the coarse breast mask lets through.
+        inside = self.image.tissue(box, shape) & (self.image.greyscale.curve > 0).take(levels)
         return inside & self.roi.mask(shape, box) if self.roi else inside
 
 

@@ -73,7 +73,8 @@ class Worker:
     ) -> Any:
         state, cancelled_at = (0.0, "Starting"), None
         while True:
-            kind, value = pipe.recv() if pipe.poll(0.05) else ("progress", state)
+            message: tuple[str, Any] = pipe.recv() if pipe.poll(0.05) else ("progress", state)
+            kind, value = message
             if kind == "result":
                 return value
             if kind == "error":

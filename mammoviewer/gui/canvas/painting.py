@@ -22,7 +22,7 @@ def polygon(points: Floats) -> QPolygonF:
     result = QPolygonF()
     result.resize(len(points))
     if len(points):
-        memory = shiboken6.VoidPtr(result.data(), 16 * len(points), True)
+        memory = shiboken6.VoidPtr(result.data(), 16 * len(points), True)  # type: ignore[call-arg, arg-type]
         np.frombuffer(memory, np.float64)[:] = points.ravel()  # type: ignore[call-overload]
     return result
 

@@ -47,7 +47,7 @@ class Presenter:
     def __init__(self, bench: Bench) -> None:
         self._bench = bench
         bench.stage.retouchers.append(self._blank_surroundings)
-        bench.closing.connect(lambda: bench.session.presenting and self._scale(1))
+        bench.closing.connect(lambda: self._scale(1) if bench.session.presenting else None)
 
     def present(self, presenting: bool) -> None:
         window = self._bench.window

@@ -20,7 +20,8 @@ class _Message(QFrame):
         actions: Mapping[str, Callable[[], object]],
         dismiss: Callable[[], None] | None,
     ) -> None:
-        super().__init__(objectName="message")
+        super().__init__()
+        self.setObjectName("message")
         self.text, self.dismissible = text, dismiss is not None
         self.setStyleSheet(
             f"#message {{ background: #33290f; border-left: 3px solid {theme.WARNING}; }}"
@@ -32,7 +33,9 @@ class _Message(QFrame):
         layout.insertWidget(0, self._line, 1)
         layout.setContentsMargins(12, 4, 4, 4)
         if dismiss:
-            close = QToolButton(text="✕", toolTip="Dismiss")
+            close = QToolButton()
+            close.setIcon(theme.icon("close"))
+            close.setToolTip("Dismiss")
             close.clicked.connect(dismiss)
             layout.addWidget(close)
         self.setLayout(layout)
@@ -45,7 +48,8 @@ class _Message(QFrame):
         self._details.setVisible(concealed or first != self.text)
 
     def _show_details(self) -> None:
-        dialog = QDialog(self.window(), windowTitle="Details")
+        dialog = QDialog(self.window())
+        dialog.setWindowTitle("Details")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         text = QPlainTextEdit(readOnly=True)
         text.setPlainText(self.text)

@@ -14,7 +14,7 @@ class Menus:
         self._menus: dict[str, QMenu] = {}
         for title in MENUS:
             self._add(title, window.menuBar().addMenu(f"&{title}"))
-        self.toolbar = QToolBar("Tools", movable=False, objectName="tools")
+        self.toolbar = QToolBar("Tools", movable=False)
         self.toolbar.setIconSize(QSize(20, 20))
         self.toolbar.setMinimumHeight(36)
         self.toolbar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)

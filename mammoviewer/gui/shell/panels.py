@@ -12,7 +12,8 @@ class Panels(QStackedWidget):
     def __init__(self) -> None:
         super().__init__()
         self.current = ""
-        self.rail = QWidget(objectName="rail")
+        self.rail = QWidget()
+        self.rail.setObjectName("rail")
         self.rail.setStyleSheet(
             f"#rail {{ background: {theme.BACKGROUND}; }} QToolButton {{ font-size: 11px; }}"
         )
@@ -30,7 +31,10 @@ class Panels(QStackedWidget):
 
     def add(self, name: str, title: str, icon: str, widget: QWidget, order: int) -> None:
         """`title` is one short word. The widget must fit a width of 290 pixels; it may scroll."""
-        tab = QToolButton(text=title, checkable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        tab = QToolButton()
+        tab.setText(title)
+        tab.setCheckable(True)
+        tab.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         tab.setIcon(theme.icon(icon))
         tab.setIconSize(QSize(20, 20))
         tab.setFixedWidth(64)

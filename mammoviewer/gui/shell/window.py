@@ -27,8 +27,6 @@ from mammoviewer.gui.shell.menus import Menus
 from mammoviewer.gui.shell.panels import Panels
 from mammoviewer.gui.widgets import column, label, row
 
-_FIELDS = (QLineEdit, QAbstractSpinBox, QComboBox)
-
 
 class Window(QMainWindow):
     dropped = Signal(object)
@@ -77,6 +75,9 @@ class Window(QMainWindow):
         self.job_status.hide()
         self.setAcceptDrops(True)
         self.resize(1360, 740)
+        # Otherwise the first text field takes the focus, and with it every one-letter key.
+        self.centre.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.centre.setFocus()
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
@@ -91,13 +92,22 @@ class Window(QMainWindow):
         """Keys that are commands, but that the focused control needs first."""
         focus, key = self.focusWidget(), event.key()
         if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            return isinstance(focus, _FIELDS)
+            editable = isinstance(focus, QComboBox) and focus.isEditable()
+            return editable or isinstance(focus, QLineEdit | QAbstractSpinBox)
         if key == Qt.Key.Key_Space:
             return (
                 isinstance(focus, QAbstractButton | QAbstractItemView)
                 and not self.centre.underMouse()
             )
         return False
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """Qt also calls this when the focused widget is hidden or disabled."""
+        focus = self.focusWidget()
+        if focus is None or (focus.isVisible() and focus.isEnabled()):
+            return super().focusNextPrevChild(forward)
+        self.centre.setFocus()
+        return True
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         if not event.isAutoRepeat():

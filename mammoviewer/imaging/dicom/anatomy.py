@@ -1,5 +1,7 @@
 """Side, view and the conventional way up."""
 
+from collections.abc import Mapping
+
 from pydicom.dataset import Dataset
 
 from mammoviewer.imaging.dicom.dataset import functional_group, items, text
@@ -60,7 +62,7 @@ def view_of(dataset: Dataset) -> tuple[str | None, tuple[str, ...]]:
     return view, ()
 
 
-def _named(item: Dataset, codes: dict[str, tuple[str, ...]]) -> str | None:
+def _named(item: Dataset, codes: Mapping[str, tuple[str, ...]]) -> str | None:
     value = text(item, "CodeValue")
     return next((name for name, values in codes.items() if value in values), None)
 

@@ -35,7 +35,9 @@ def greyscale_of(dataset: Dataset, frame: int, pixels: Pixels, for_processing: b
             logarithmic = text(dataset, "PixelIntensityRelationship") == "LOG"
             presets = [_detector_curve(seen, logarithmic, air_is_high=inverted)]
         else:
-            presets = _range_presets(seen, modality)
+            used = np.zeros(levels, bool)
+            used[pixels] = True
+            presets = _range_presets(modality[used & ~padding], modality)
     return Greyscale(modality, padding, tuple(presets), inverted)
 
 

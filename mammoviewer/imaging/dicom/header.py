@@ -1,6 +1,5 @@
 """A DICOM data set's Header."""
 
-
 import numpy as np
 from pydicom import uid
 from pydicom.dataset import Dataset

@@ -1,5 +1,7 @@
 """A phantom as a Digital Mammography object, marked as synthetic."""
 
+from typing import Any
+
 from pydicom import uid
 from pydicom.dataset import Dataset, FileMetaDataset
 from pydicom.valuerep import DSfloat
@@ -27,52 +29,51 @@ def phantom_dataset(
     dataset = Dataset()
     dataset.file_meta = FileMetaDataset()
     dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
-    dataset.update(
-        {
-            "SOPClassUID": uid.DigitalMammographyXRayImageStorageForPresentation,
-            "SOPInstanceUID": identifier(header.label, str(int(image.pixels.sum()))),
-            "StudyInstanceUID": identifier(),
-            "SeriesInstanceUID": identifier(header.label),
-            "ImageType": ["DERIVED", "PRIMARY", ""],
-            "PatientID": patient,
-            "PatientName": f"Synthetic^{patient}",
-            "PatientBirthDate": "",
-            "PatientSex": "F",
-            "StudyDate": date,
-            "StudyTime": "090000",
-            "StudyID": "1",
-            "StudyDescription": "Synthetic mammogram",
-            "AccessionNumber": "",
-            "ReferringPhysicianName": "",
-            "Modality": "MG",
-            "Manufacturer": SYNTHETIC_MAKER,
-            "SeriesNumber": 1 + list(_ORIENTATIONS).index(header.label),
-            "InstanceNumber": 1,
-            "PresentationIntentType": "FOR PRESENTATION",
-            "ImageLaterality": header.side,
-            "ViewPosition": header.view,
-            "ViewCodeSequence": [view],
-            "AnatomicRegionSequence": [_code("76752008", "Breast")],
-            "AcquisitionContextSequence": [],
-            "PatientOrientation": _ORIENTATIONS[header.label],
-            "ImagerPixelSpacing": [DSfloat(header.spacing.row, auto_format=True)] * 2,
-            "EstimatedRadiographicMagnificationFactor": 1,
-            "DetectorType": "DIRECT",
-            "PositionerType": "MAMMOGRAPHIC",
-            "OrganExposed": "BREAST",
-            "BurnedInAnnotation": "NO",
-            "LossyImageCompression": "00",
-            "PixelIntensityRelationship": "LOG",
-            "PixelIntensityRelationshipSign": -1,
-            "RescaleIntercept": 0,
-            "RescaleSlope": 1,
-            "RescaleType": "US",
-            "PresentationLUTShape": "IDENTITY",
-            "WindowCenter": [2048, 1900],
-            "WindowWidth": [4096, 2400],
-            "WindowCenterWidthExplanation": ["NORMAL", "HARDER"],
-        }
-    )
+    attributes: dict[Any, Any] = {
+        "SOPClassUID": uid.DigitalMammographyXRayImageStorageForPresentation,
+        "SOPInstanceUID": identifier(header.label, str(int(image.pixels.sum()))),
+        "StudyInstanceUID": identifier(),
+        "SeriesInstanceUID": identifier(header.label),
+        "ImageType": ["DERIVED", "PRIMARY", ""],
+        "PatientID": patient,
+        "PatientName": f"Synthetic^{patient}",
+        "PatientBirthDate": "",
+        "PatientSex": "F",
+        "StudyDate": date,
+        "StudyTime": "090000",
+        "StudyID": "1",
+        "StudyDescription": "Synthetic mammogram",
+        "AccessionNumber": "",
+        "ReferringPhysicianName": "",
+        "Modality": "MG",
+        "Manufacturer": SYNTHETIC_MAKER,
+        "SeriesNumber": 1 + list(_ORIENTATIONS).index(header.label),
+        "InstanceNumber": 1,
+        "PresentationIntentType": "FOR PRESENTATION",
+        "ImageLaterality": header.side,
+        "ViewPosition": header.view,
+        "ViewCodeSequence": [view],
+        "AnatomicRegionSequence": [_code("76752008", "Breast")],
+        "AcquisitionContextSequence": [],
+        "PatientOrientation": _ORIENTATIONS[header.label],
+        "ImagerPixelSpacing": [DSfloat(header.spacing.row, auto_format=True)] * 2,
+        "EstimatedRadiographicMagnificationFactor": 1,
+        "DetectorType": "DIRECT",
+        "PositionerType": "MAMMOGRAPHIC",
+        "OrganExposed": "BREAST",
+        "BurnedInAnnotation": "NO",
+        "LossyImageCompression": "00",
+        "PixelIntensityRelationship": "LOG",
+        "PixelIntensityRelationshipSign": -1,
+        "RescaleIntercept": 0,
+        "RescaleSlope": 1,
+        "RescaleType": "US",
+        "PresentationLUTShape": "IDENTITY",
+        "WindowCenter": [2048, 1900],
+        "WindowWidth": [4096, 2400],
+        "WindowCenterWidthExplanation": ["NORMAL", "HARDER"],
+    }
+    dataset.update(attributes)
     dataset.set_pixel_data(image.pixels, "MONOCHROME2", 12, generate_instance_uid=False)
     dataset.add_new("PixelPaddingValue", "US", 0)
     return dataset

@@ -2,6 +2,7 @@
 
 from mammoviewer.findings.reading import Edit
 from mammoviewer.gui.bench import Bench
+from mammoviewer.gui.canvas.tool import Tool
 from mammoviewer.gui.features.drawing.brush import Brush, BrushSize, Eraser
 from mammoviewer.gui.features.drawing.layer import paint_findings
 from mammoviewer.gui.features.drawing.panel import FindingsPanel
@@ -21,7 +22,7 @@ def install(bench: Bench) -> None:
     stage.default_tool = Select(bench)
     stage.use_tool()
     size = BrushSize(stage)
-    tools = [
+    tools: list[Tool] = [
         stage.default_tool,
         *(kind(bench) for kind in (BoxTool, EllipseTool, PolygonTool, Freehand, PointTool)),
     ]

@@ -29,7 +29,7 @@ class ShapeTool(DrawingTool):
         self.points, self._cutting = [pointer.point], pointer.control
 
     def combined(self, shape: Outline | None) -> Outline | None:
-        base = self.target and self.target.outline
+        base = self.target.outline if self.target else None
         if base is None or shape is None:
             return shape or base
         return (editing.without if self._cutting else editing.united)(base, to_geometry(shape))
@@ -169,7 +169,7 @@ class Redraw(Freehand):
 
     def release(self, pointer: Pointer) -> None:
         self.drag(pointer)
-        outline = self.target and self.target.outline
+        outline = self.target.outline if self.target else None
         if outline and len(self.points) > 2:
             self.finish(editing.redrawn(outline, self.points) or outline, "Redraw contour")
         self.cancel()

@@ -33,7 +33,8 @@ def install(bench: Bench) -> None:
 
 
 def _about() -> QDialog:
-    dialog = QDialog(windowTitle="About MammoViewer")
+    dialog = QDialog()
+    dialog.setWindowTitle("About MammoViewer")
     title = label(f"MammoViewer {__version__}")
     title.setStyleSheet("font-size: 20px")
     dialog.setLayout(

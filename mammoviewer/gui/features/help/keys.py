@@ -16,7 +16,8 @@ _MOUSE = (
 
 class KeySheet(QDialog):
     def __init__(self, bench: Bench) -> None:
-        super().__init__(bench.window, windowTitle="Keys and mouse", modal=True)
+        super().__init__(bench.window, modal=True)
+        self.setWindowTitle("Keys and mouse")
         self._commands = bench.commands
         self.field = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.table = CommandTable(bench.commands, only_enabled=False)

@@ -13,7 +13,8 @@ _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_Page
 
 class Palette(QDialog):
     def __init__(self, bench: Bench) -> None:
-        super().__init__(bench.window, windowTitle="Find a command", modal=True)
+        super().__init__(bench.window, modal=True)
+        self.setWindowTitle("Find a command")
         self._commands = bench.commands
         self.field = QLineEdit(placeholderText="Type a command")
         self.table = CommandTable(bench.commands, only_enabled=True)

@@ -10,7 +10,8 @@ from mammoviewer.gui.commands import Commands
 
 class CommandTable(QTreeWidget):
     def __init__(self, commands: Commands, *, only_enabled: bool) -> None:
-        super().__init__(rootIsDecorated=False, uniformRowHeights=True)
+        super().__init__()
+        self.setRootIsDecorated(False)
         self._commands, self._only_enabled = commands, only_enabled
         self.setHeaderLabels(["Command", "Menu", "Key"])
         self.header().setStretchLastSection(False)

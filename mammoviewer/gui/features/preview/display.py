@@ -74,10 +74,10 @@ class Display(Tool):
         if result is None or result.fit.cut is None:
             return
         (mask, box), raster = result.region, viewport.raster
-        inside = raster.sample(mask, box).view(np.uint8) if mask.size else mask
-        if inside.size:
+        if mask.size and (inside := raster.sample(mask, box).view(np.uint8)).size:
             # 1 on the edge and 2 within.
-            shade = cv2.add(inside, cv2.erode(inside, _CROSS, iterations=round(raster.ratio)))
+            eroded = cv2.erode(inside, _CROSS, iterations=round(1.5 * raster.ratio))
+            shade = np.add(inside, eroded, dtype=np.uint8)
             shade[:, : self._wiped_columns(viewport, raster, raster.window(box))] = 0
             raster.draw(painter, _SHADES.view(np.uint32).take(shade, mode="clip"), box)
 

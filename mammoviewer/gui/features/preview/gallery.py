@@ -24,7 +24,8 @@ _SIDE = 150
 
 class Gallery(QDialog):
     def __init__(self, bench: Bench, preview: Preview) -> None:
-        super().__init__(bench.window, windowTitle="Gallery: pick a result")
+        super().__init__(bench.window)
+        self.setWindowTitle("Gallery: pick a result")
         result, viewport = preview.result, bench.stage.active
         assert result and viewport
         self._preview, self._orientation = preview, viewport.orientation
@@ -38,7 +39,8 @@ class Gallery(QDialog):
             heading.setToolTip(enhancer.title)
             grid.addWidget(heading, 0, across, Qt.AlignmentFlag.AlignCenter)
             for down, threshold in enumerate(GALLERY_THRESHOLDS, 1):
-                cell = self.cells[name, threshold] = QToolButton(iconSize=QSize(_SIDE, _SIDE))
+                cell = self.cells[name, threshold] = QToolButton()
+                cell.setIconSize(QSize(_SIDE, _SIDE))
                 cell.setFixedSize(_SIDE + 10, _SIDE + 10)
                 grid.addWidget(cell, down, across)
         for down, threshold in enumerate(GALLERY_THRESHOLDS, 1):

@@ -12,6 +12,7 @@ from mammoviewer.gui.canvas.camera import Edge
 from mammoviewer.gui.canvas.viewport import Viewport
 
 _MARGIN = 8
+_PLATE = QColor(0, 0, 0, 175)
 _Line = tuple[str, str, float]
 """Text, colour and relative size."""
 
@@ -122,6 +123,7 @@ def _scale_bar(viewport: Viewport) -> tuple[float, str]:
 
 
 def _write(painter: QPainter, area: QRectF, corner: Qt.AlignmentFlag, lines: list[_Line]) -> None:
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     base, area = painter.font(), QRectF(area)
     flags = corner | Qt.TextFlag.TextWordWrap
     for text, colour, size in lines:
@@ -129,8 +131,7 @@ def _write(painter: QPainter, area: QRectF, corner: Qt.AlignmentFlag, lines: lis
         font.setPointSizeF(base.pointSizeF() * size)
         font.setBold(size > 1)
         painter.setFont(font)
-        painter.setPen(QColor(0, 0, 0))
-        painter.drawText(area.translated(1, 1), flags, text)
+        painter.fillRect(painter.boundingRect(area, flags, text).adjusted(-3, 0, 3, 0), _PLATE)
         painter.setPen(QColor(colour))
         height = painter.drawText(area, flags, text).height()
         area.adjust(

@@ -47,7 +47,8 @@ def install(bench: Bench) -> None:
 
 class _Correction(QDialog):
     def __init__(self, bench: Bench, record: ImageRecord, title: str) -> None:
-        super().__init__(bench.window, windowTitle=title, modal=True)
+        super().__init__(bench.window, modal=True)
+        self.setWindowTitle(title)
         self._bench, self._record = bench, record
         self.form = QFormLayout(self)
         self.setMinimumWidth(380)

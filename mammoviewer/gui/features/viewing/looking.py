@@ -25,7 +25,8 @@ def install(bench: Bench) -> None:
     stage, navigation, add = bench.stage, bench.stage.navigation, bench.commands.add
 
     def on_image(name: str, text: str, run: Callable[[Viewport], object], **options: Any) -> None:
-        options = {"menu": "View", "enabled": lambda: bench.document} | options
+        options.setdefault("menu", "View")
+        options.setdefault("enabled", lambda: bench.document)
         add(name, text, lambda: stage.active and run(stage.active), **options)
 
     def is_stack() -> bool:

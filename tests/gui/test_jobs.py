@@ -1,0 +1,98 @@
+import os
+import sys
+
+import pytest
+
+from mammoviewer.gui.housekeeping import show_errors
+from mammoviewer.workflows import faults
+from tests.gui import work
+
+
+@pytest.fixture(params=["thread", "process"])
+def task(request):
+    return lambda name: (
+        getattr(work, name) if request.param == "thread" else f"{work.__name__}:{name}"
+    )
+
+
+def test_partial_results_come_in_order_before_the_result(ui, task):
+    seen = []
+    ui.bench.jobs.start("Count", task("count"), 3, partial=seen.append, done=seen.append)
+    ui.settle()
+    assert seen == [0, 1, 2, "counted"]
+
+
+def test_the_cancel_button_stops_a_job_and_drops_its_result(ui, task):
+    seen = []
+    ui.bench.jobs.start("Count", task("count"), 10**6, partial=seen.append, done=seen.append)
+    ui.qtbot.waitUntil(lambda: len(seen) > 2, timeout=60_000)
+    ui.window.job_status.cancel.click()
+    count = len(seen)
+    ui.settle()
+    assert len(seen) == count
+    assert not ui.window.job_status.isVisible()
+
+
+def test_a_result_is_dropped_when_its_image_has_gone(ui):
+    ui.open_phantom()
+    seen = []
+    ui.bench.jobs.start("Count", work.count, 10**6, partial=id, done=seen.append, owner=ui.document)
+    ui.open_phantom(seed=1)
+    assert seen == []
+
+
+@pytest.mark.parametrize(("follow", "expected"), [(False, [3]), (True, [1, 3])])
+def test_a_newer_request_replaces_a_waiting_one(ui, follow, expected):
+    seen = []
+    for n in (1, 2, 3):
+        ui.bench.jobs.start(
+            "Echo", lambda n, progress: n, n, done=seen.append, key="k", follow=follow
+        )
+    ui.settle()
+    assert seen == expected
+
+
+def test_the_process_stays_warm_and_a_crash_or_hang_costs_one_job(ui):
+    jobs, ids, hanging = ui.bench.jobs, [], []
+
+    def ask():
+        jobs.start("Ask", f"{work.__name__}:process_id", done=ids.append)
+        ui.settle()
+
+    ask()
+    ask()
+    jobs.start("Crash", f"{work.__name__}:crash")
+    ui.settle()
+    assert "model process stopped" in ui.messages[0]
+    ask()
+    job = jobs.start("Hang", f"{work.__name__}:hang", partial=hanging.append)
+    ui.qtbot.waitUntil(lambda: bool(hanging))
+    job.cancel()
+    ask()
+    assert ids[0] == ids[1]
+    assert len({os.getpid(), *ids}) == 4
+
+
+def test_errors_become_messages_and_the_log_holds_no_data(ui, task, monkeypatch):
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    show_errors(ui.bench.warn)
+    for name in ("refuse", "blunder"):
+        ui.bench.jobs.start("Work", task(name))
+        ui.settle()
+    assert ui.messages[0] == "a.dcm: is not what I hoped for"
+    assert "unexpected error (KeyError)" in ui.messages[1]
+    log = faults.log_file().read_text()
+    assert "in blunder" in log
+    assert "Jane" not in log
+
+
+def test_closing_in_mid_job_leaves_nothing_running(ui):
+    import multiprocessing
+
+    seen = []
+    ui.bench.jobs.start("Hang", f"{work.__name__}:hang", partial=seen.append)
+    job = ui.bench.jobs.start("Count", work.count, 10**6, partial=id)
+    ui.qtbot.waitUntil(lambda: bool(seen), timeout=60_000)
+    ui.window.close()
+    assert not job.thread.is_alive()
+    assert not multiprocessing.active_children()

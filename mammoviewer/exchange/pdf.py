@@ -84,6 +84,7 @@ def _document(html: str, style: str, width: int) -> QTextDocument:
     font = QFont(_FAMILIES)
     font.setPixelSize(13)
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    font.setFeature(QFont.Tag("liga"), 0)  # With an fi ligature a name could not be searched for.
     document = QTextDocument()
     document.setDefaultFont(font)
     document.setDocumentMargin(0)

@@ -17,6 +17,8 @@ from mammoviewer.findings.finding import Finding, Origin
 from mammoviewer.findings.outline import Outline
 from mammoviewer.findings.prediction import Map
 from mammoviewer.findings.reading import Reading, Summary
+from mammoviewer.imaging.arrays import Box
+from mammoviewer.imaging.errors import check_size
 
 _GROUP, _CREATOR, _OFFSET = 0x0073, "MammoViewer 1", 0x01
 
@@ -92,21 +94,27 @@ def imported(outline: Outline | None, key: str, method: str, **facts: Any) -> Fi
     return Finding(outline, origin=Origin.IMPORTED, method=method, id=identity, **facts)
 
 
+def attach_finding(item: Dataset, finding: Finding, shape: tuple[int, int]) -> None:
+    attach(item, {"finding": finding.to_json(), "shape": shape})
+
+
 def exact(found: Finding, item: Dataset) -> Finding:
     """The finding as we exported it, unless the standard attributes now show another outline."""
     facts = attached(item)
     if facts is None:
         return found
-    ours = Finding.from_json(facts)
-    if found.outline is None or (ours.outline and _alike(ours.outline, found.outline)):
+    ours = Finding.from_json(facts["finding"])
+    if found.outline is None or (
+        ours.outline and _alike(ours.outline, found.outline, facts["shape"])
+    ):
         return ours
     return replace(ours, outline=found.outline)
 
 
-def _alike(ours: Outline, found: Outline) -> bool:
-    """Compared within `found`'s reach, since what lay off the image was cut away."""
-    box = found.bounds.whole((2**16, 2**16))
-    step = 1 + max(box.shape) // 4096
-    shape = (max(1, box.shape[0] // step), max(1, box.shape[1] // step))
-    mask = found.mask(shape, box)
-    return np.count_nonzero(mask != ours.mask(shape, box)) <= 0.002 * mask.sum()
+def _alike(ours: Outline, found: Outline, shape: tuple[int, int]) -> bool:
+    """They cover the same pixels of the image, but for rounding to 32 bits."""
+    check_size(*shape)
+    corners = np.array([ours.bounds, found.bounds])
+    box = Box(*corners[:, :2].min(axis=0), *corners[:, 2:].max(axis=0)).grown(1).whole(shape)
+    mask = found.mask(box.shape, box)
+    return np.count_nonzero(mask != ours.mask(box.shape, box)) <= 0.0005 * mask.sum()

@@ -1,6 +1,6 @@
 """Outlines as the points, ellipses and polylines that SR and GSPS share, and back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from typing import NamedTuple
 
@@ -95,8 +95,22 @@ def _polygon(ring: Floats) -> Outline | None:
     outline = Outline.polygon(ring)
     polygon = shapely.Polygon(ring)
     if not polygon.is_valid:
-        return from_geometry(to_geometry(outline))
+        loops = [to_geometry(Outline.polygon(loop)) for loop in _loops(ring) if len(loop) > 2]
+        return from_geometry(reduce(shapely.symmetric_difference, loops, shapely.Polygon()))
     return Outline.box(*outline.bounds) if polygon.equals(polygon.envelope) else outline
+
+
+def _loops(ring: Floats) -> Iterator[list[tuple[float, ...]]]:
+    """The ring, parted wherever it comes back to a vertex. A slit becomes a loop of two."""
+    path: dict[tuple[float, ...], None] = {}
+    for point in map(tuple, ring.tolist()):
+        if point in path:
+            loop = [point]
+            while next(reversed(path)) != point:
+                loop.append(path.popitem()[0])
+            yield loop
+        path[point] = None
+    yield list(path)
 
 
 def _slit(part: Part) -> Floats:

@@ -10,7 +10,14 @@ import numpy as np
 from pydicom.dataset import Dataset
 
 from mammoviewer.exchange.dicom import codes
-from mammoviewer.exchange.dicom.content import Content, attach, attached, exact, imported, stamp
+from mammoviewer.exchange.dicom.content import (
+    Content,
+    attach_finding,
+    attached,
+    exact,
+    imported,
+    stamp,
+)
 from mammoviewer.exchange.dicom.graphics import (
     MAX_POINTS,
     Graphic,
@@ -88,7 +95,7 @@ def _annotation(
     )
     if frame := source.frame_number(finding.frame):
         annotation.ReferencedImageSequence[0].ReferencedFrameNumber = frame
-    attach(annotation, finding.to_json())
+    attach_finding(annotation, finding, source.header.shape)
     return annotation
 
 

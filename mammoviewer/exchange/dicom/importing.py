@@ -14,9 +14,13 @@ from mammoviewer.exchange.dicom.seg import read_seg
 from mammoviewer.exchange.dicom.sr_reading import observer_of, read_sr
 from mammoviewer.exchange.incoming.stage import Entry, Stage
 from mammoviewer.exchange.text import counted
-from mammoviewer.imaging.dicom.dataset import read_dataset, text
+from mammoviewer.findings.prediction import Prediction
+from mammoviewer.imaging.dicom.dataset import read_dataset, spoken_name, text
+from mammoviewer.project import predictions
+from mammoviewer.project.predictions import StoredPrediction
 
 FOREIGN_READER = "Imported DICOM"
+_UNKNOWN_MERIT = "Imported; how well this model does is not known."
 _READERS = {"SEG": read_seg, "SR": read_sr, "PR": read_gsps}
 
 
@@ -73,7 +77,7 @@ def _statements(path: Path, stage: Stage) -> list[_Statement]:
 
 def _author(dataset: Dataset) -> str:
     name = text(dataset, "ContentCreatorName") or observer_of(dataset)
-    return " ".join(name.replace("^", " ").split())
+    return spoken_name(name)
 
 
 def _image(
@@ -133,6 +137,15 @@ def _stage(statement: _Statement, reader: str, stage: Stage) -> None:
     for finding in content.findings:
         with stage.row(statement.path.name):
             stage.add(entry, finding, reader=reader, keep=True)
+    for model, frame in dict.fromkeys((model, frame) for model, frame, _ in content.maps):
+        maps = tuple(one for *whose, one in content.maps if whose == [model, frame])
+        # One model may have left several objects on an image, one for each finding.
+        name = f"{model} (DICOM …{statement.instance_uid[-4:]})"
+        result = Prediction(name, "imported", maps=maps, performance=_UNKNOWN_MERIT)
+        stored = StoredPrediction(0, result, frame=frame)
+        entry.records[predictions.KIND, stored.key.partition("/")[2]] = predictions.record_of(
+            stored
+        )
     with stage.row(statement.path.name):
         said = content.summary
         stage.say(

@@ -15,7 +15,7 @@ from pydicom.sr.coding import Code
 
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.dicom import codes
-from mammoviewer.exchange.dicom.content import Content, attach, exact, imported, stamp
+from mammoviewer.exchange.dicom.content import Content, attach_finding, exact, imported, stamp
 from mammoviewer.exchange.dicom.source import Source, person_name, short_text
 from mammoviewer.findings.finding import Finding, Kind, Origin
 from mammoviewer.findings.geometry import from_mask
@@ -108,7 +108,7 @@ def _finding_segment(source: Source, index: int, label: int, finding: Finding) -
     segment.SegmentDescription = short_text(describe(finding), 1024)
     segment.TrackingID = segment.SegmentLabel
     segment.TrackingUID = codes.tracking_uid(source.header.instance_uid, finding.id)
-    attach(segment, finding.to_json())
+    attach_finding(segment, finding, source.header.shape)
     return segment
 
 

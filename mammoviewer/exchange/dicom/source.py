@@ -1,6 +1,5 @@
 """The image that an object refers to, with a header that highdicom accepts."""
 
-import datetime
 import re
 import warnings
 from functools import cached_property
@@ -12,7 +11,7 @@ from pydicom.dataset import Dataset, FileMetaDataset
 
 from mammoviewer import __version__
 from mammoviewer.errors import UserError
-from mammoviewer.imaging.dicom.dataset import items, number, read_dataset, text
+from mammoviewer.imaging.dicom.dataset import iso_date, items, number, read_dataset, text
 from mammoviewer.imaging.dicom.pixels import stored_range
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.project.images import ImageRecord
@@ -78,8 +77,8 @@ class Source:
             copy.pop("PatientIdentityRemoved", None)
         sex = text(original, "PatientSex").upper()
         copy.PatientSex = sex if sex in ("F", "M", "O") else None
-        copy.PatientBirthDate = _date(text(original, "PatientBirthDate"))
-        copy.StudyDate = _date(text(original, "StudyDate"))
+        for keyword in ("PatientBirthDate", "StudyDate"):
+            setattr(copy, keyword, iso_date(text(original, keyword)).replace("-", "") or None)
         time = text(original, "StudyTime").replace(":", "")
         valid = re.fullmatch(r"([01]\d|2[0-3])([0-5]\d([0-5]\d(\.\d{1,6})?)?)?", time)
         copy.StudyTime = time if valid else None
@@ -124,10 +123,3 @@ def long_text(value: str) -> str:
 def person_name(name: str) -> str:
     """A name as it was typed: nothing tells which part is the family's."""
     return (short_text(re.sub("[=^]", " ", name), 63) or "Unknown") + "^"
-
-
-def _date(value: str) -> str | None:
-    try:
-        return f"{datetime.date.fromisoformat(value.replace('.', '')):%Y%m%d}".zfill(8)
-    except ValueError:
-        return None

@@ -8,7 +8,7 @@ from pydicom.dataset import Dataset
 from pydicom.sr.coding import Code
 
 from mammoviewer.exchange.dicom import codes
-from mammoviewer.exchange.dicom.content import attach, stamp
+from mammoviewer.exchange.dicom.content import attach_finding, stamp
 from mammoviewer.exchange.dicom.graphics import Graphic, graphics_of, syntax_for
 from mammoviewer.exchange.dicom.source import Source, long_text, person_name, short_text
 from mammoviewer.findings import measure
@@ -93,7 +93,7 @@ def _finding_group(source: Source, label: int, finding: Finding, own: list[Graph
         )
     if note := long_text(finding.note):
         group[0].ContentSequence.append(hd.sr.TextContentItem(_COMMENT, note, "CONTAINS"))
-    attach(group[0], finding.to_json())
+    attach_finding(group[0], finding, source.header.shape)
     return group
 
 

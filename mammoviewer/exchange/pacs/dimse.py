@@ -264,7 +264,9 @@ def _handlers(link: Link, store: Callable[[evt.Event], int] | None) -> list[Any]
 def _require(link: Link, status: Dataset, what: str, good: tuple[int, ...] = (0,)) -> None:
     code = status.get("Status")
     if code is None:
-        raise link.error(f"the connection broke off during {what}")
+        # Some servers accept any association, and hang up on a stranger's first request.
+        hint = "" if link.state[0] else f"; it may not know us as {link.server.own_ae_title}"
+        raise link.error(f"the connection broke off during {what}{hint}")
     if code not in good:
         comment = f": {status.ErrorComment}" if status.get("ErrorComment") else ""
         raise link.error(f"refused {what} with status {code:04X}{comment}")

@@ -8,7 +8,14 @@ from pydicom import uid
 from pydicom.dataset import Dataset
 
 from mammoviewer.errors import UserError
-from mammoviewer.imaging.dicom.dataset import items, number, read_dataset, text
+from mammoviewer.imaging.dicom.dataset import (
+    iso_date,
+    items,
+    number,
+    read_dataset,
+    spoken_name,
+    text,
+)
 
 MAX_STUDIES = 1000
 RETURNED = (
@@ -131,14 +138,3 @@ class Outgoing:
     @property
     def kind(self) -> str:
         return self.sop_class.name.replace(" Storage", "")
-
-
-def spoken_name(value: str) -> str:
-    return " ".join(value.strip("=").split("=")[0].replace("^", " ").split())
-
-
-def iso_date(value: str) -> str:
-    try:
-        return datetime.date.fromisoformat(value.replace(".", "")).isoformat()
-    except ValueError:
-        return ""

@@ -4,24 +4,27 @@ import base64
 import http.client
 import json
 import mmap
+import re
 import ssl
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from pydicom.dataset import Dataset
 
 from mammoviewer.exchange.pacs.link import Link, LoginRefused
-from mammoviewer.exchange.pacs.studies import MAX_STUDIES, RETURNED, Found, Outgoing, Query, Study
+from mammoviewer.exchange.pacs.studies import MAX_STUDIES, Found, Outgoing, Query, Study
 from mammoviewer.imaging.dicom.dataset import items, number, text
 
 _PAGE = 100
 _MAX_INSTANCES = 20_000
 _MAX_JSON = 64_000_000
 _CHUNK = 1 << 18
+_ESCAPED = re.compile(r"[^A-Za-z0-9_.~*-]+")
 _JSON = "application/dicom+json"
 _DICOM = 'multipart/related; type="application/dicom"'
 
@@ -32,14 +35,26 @@ def echo(link: Link) -> None:
 
 
 def find(link: Link, query: Query) -> Found:
-    keys = [*query.keys().items(), *(("includefield", keyword) for keyword in RETURNED)]
+    # The rest comes unasked. Asked for the count, Orthanc would copy a stale one from a file.
+    keys = query.keys() | {"includefield": "StudyDescription"}
     answers, complete = _search(link, "studies", keys, "StudyInstanceUID", MAX_STUDIES)
+    escaped = {key: value for key, value in keys.items() if _ESCAPED.search(value)}
+    if escaped and not answers:
+        # Debian's Orthanc does not undo %-escapes, so it would never find Müller or `A 1`.
+        keys |= {key: _ESCAPED.sub("*", value) for key, value in escaped.items()}
+        answers, complete = _search(link, "studies", keys, "StudyInstanceUID", MAX_STUDIES)
+        answers = [one for one in answers if all(_matches(one, *key) for key in escaped.items())]
     return Found([Study.of(answer) for answer in answers], complete)
+
+
+def _matches(answer: Dataset, keyword: str, pattern: str) -> bool:
+    spellings = text(answer, keyword).casefold().split("=")
+    return any(fnmatchcase(one, pattern.casefold().replace("[", "[[]")) for one in spellings)
 
 
 def retrieve(link: Link, study: Study, folder: Path) -> None:
     root = f"studies/{quote(study.uid, safe='')}"
-    instances, complete = _search(link, f"{root}/instances", [], "SOPInstanceUID", _MAX_INSTANCES)
+    instances, complete = _search(link, f"{root}/instances", {}, "SOPInstanceUID", _MAX_INSTANCES)
     if not complete and len(instances) != study.instances:
         raise link.error(f"lists only the first {len(instances)} files of the study")
     for index, instance in enumerate(instances):
@@ -83,13 +98,13 @@ def _upload(link: Link, head: bytes, file: Outgoing, tail: bytes) -> Iterator[by
 
 
 def _search(
-    link: Link, resource: str, keys: list[tuple[str, str]], identity: str, most: int
+    link: Link, resource: str, keys: dict[str, str], identity: str, most: int
 ) -> tuple[list[Dataset], bool]:
     """Every page, and whether that was all. A server may make its pages shorter than asked."""
     answers: dict[str, Dataset] = {}
     offset = 0
     while len(answers) <= most:
-        query = urlencode([*keys, ("limit", _PAGE), ("offset", offset)], quote_via=quote, safe="*")
+        query = urlencode(keys | {"limit": _PAGE, "offset": offset}, quote_via=quote, safe="*")
         with _request(link, "GET", f"{resource}?{query}", {"Accept": _JSON}) as response:
             page = _datasets(link, response)
             more = "additional results" in response.headers.get("Warning", "").lower()

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from mammoviewer.exchange.pacs.studies import iso_date, spoken_name
 from mammoviewer.exchange.text import counted
 from mammoviewer.findings import measure, wording
 from mammoviewer.findings.finding import Finding, Origin
 from mammoviewer.findings.lexicon import birads
 from mammoviewer.findings.outline import Shape
-from mammoviewer.imaging.dicom.dataset import read_dataset, text
+from mammoviewer.imaging.dicom.dataset import iso_date, read_dataset, spoken_name, text
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.images import ImageRecord

@@ -34,7 +34,6 @@ class PacsDialog(QDialog):
         self.status_row.setStretchFactor(self.status, 1)
         self._list_servers(str(bench.settings.value("pacs/server", "")))
         self.servers.activated.connect(self._server_chosen)
-        bench.session.mode_changed.connect(self._follow_mode)
         bench.session.project_changed.connect(self.close)
 
     @property
@@ -141,10 +140,6 @@ class PacsDialog(QDialog):
         if server:
             self.password.setPlaceholderText("Token" if server.token else "Password")
             self.password.setText(self._passwords.get(server.destination, ""))
-
-    def _follow_mode(self) -> None:
-        if self.bench.session.presenting:
-            self.close()
 
 
 def plain_button(text: str, run: Callable[[], object]) -> QPushButton:

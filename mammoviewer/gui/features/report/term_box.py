@@ -145,7 +145,7 @@ class TermForm(QWidget):
 
 def _legend(terms: Sequence[Term]) -> str:
     rows = "".join(
-        f'<tr><td width="22" style="color: {theme.ACCENT}"><b>{html.escape(term.key.upper())}</b></td>'
+        f'<tr><td width="22" style="color: {theme.ACCENT}"><b>{term.key.upper()}</b></td>'
         f"<td>{html.escape(shown(term))}</td></tr>"
         for term in terms
     )

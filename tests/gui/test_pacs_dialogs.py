@@ -1,0 +1,100 @@
+import socket
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from mammoviewer.exchange.pacs.servers import Server, save_servers, servers_file
+from mammoviewer.findings.finding import Finding
+from mammoviewer.findings.outline import Outline
+from mammoviewer.gui.features.pacs.search import SearchDialog
+from mammoviewer.gui.features.pacs.send import SendDialog
+from mammoviewer.gui.features.pacs.servers import ServersDialog
+from mammoviewer.workflows.report.facts import gather
+from tests.archive import PASSWORD, USER, orthanc, relayed, write_study  # noqa: F401
+
+
+def test_set_up_search_retrieve_and_send(ui, orthanc, tmp_path, home):  # noqa: F811
+    orthanc.put(write_study(tmp_path / "source", "WINDOW"))
+    ui.key("Ctrl+L")
+    search = ui.window.findChild(SearchDialog)
+    assert not search.search.isEnabled()
+    search._edit_servers()
+    servers = search.findChild(ServersDialog)
+    servers.save.click()
+    assert "needs a name" in servers.status.text()
+    for name, text in {"name": "Ours", "address": orthanc.web.address, "user": USER}.items():
+        QTest.keyClicks(servers.lines[name], text)
+    servers.password.setText(PASSWORD)
+    servers.test.click()
+    ui.settle()
+    assert servers.status.text().endswith("answers.")
+    servers.save.click()
+
+    QTest.keyClicks(search.patient_id, "WINDOW")
+    QTest.keyClick(search.patient_id, Qt.Key_Return)
+    assert "Password of reader" in search.status.text()
+    search.password.setText(PASSWORD)
+    search.search.click()
+    ui.settle()
+    assert search.results.topLevelItem(0).text(1) == "WINDOW"
+    search.retrieve.click()
+    ui.settle()
+    assert len(ui.bench.browser.case.current) == 4 and not search.isVisible()
+
+    ui.bench.editor.add(ui.document, Finding(Outline.box(20, 30, 60, 80)))
+    desk = ui.bench.parts["report"]
+    desk.reports.finish(gather(ui.session.project.path, desk.study()), "Ann")
+    ui.run("pacs.send")
+    send = ui.window.findChild(SendDialog)
+    ui.settle()
+    send.contents["gsps"].click()
+    ui.settle()
+    assert send.list.topLevelItemCount() == 3 and orthanc.web.address in send.summary.text()
+    assert orthanc.modalities("WINDOW") == ["MG"] * 4
+    send.save_to(tmp_path / "disc")
+    ui.settle()
+    assert len(list((tmp_path / "disc").glob("*.dcm"))) == 3
+    scratch = send.files[0].path
+    send.send.click()
+    send.close()
+    ui.settle()
+    assert orthanc.modalities("WINDOW") == ["DOC"] + ["MG"] * 4 + ["SEG", "SR"]
+    assert not scratch.exists()
+    ui.bench.settings.sync()
+    settings = [path.read_bytes() for path in servers_file().parent.iterdir() if path.is_file()]
+    assert len(settings) >= 2 and not any(b"s3cret" in text for text in settings)
+
+
+def test_nothing_connects_until_asked_and_a_search_can_be_cancelled(ui, tmp_path, qtbot):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(0.2)
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        save_servers({"mute": Server("mute", address, "MUTE", timeout=3000)})
+        ui.open(*write_study(tmp_path / "study"))
+        for command in ("pacs.send", "pacs.search"):
+            ui.run(command)
+            ui.settle()
+        with pytest.raises(TimeoutError):
+            silent.accept()
+        search = ui.window.findChild(SearchDialog)
+        search.search.click()
+        silent.settimeout(60)
+        with silent.accept()[0]:
+            search.stop.click()
+            ui.settle()
+    assert search.status.text() == "Searching was cancelled." and search.search.isEnabled()
+
+
+def test_a_cut_retrieval_says_so_and_lists_no_image(ui, orthanc, tmp_path):  # noqa: F811
+    orthanc.put(write_study(tmp_path / "source", "WINDOW-CUT"))
+    with relayed(orthanc.dimse, after=600_000) as server:
+        save_servers({server.name: server})
+        ui.run("pacs.search")
+        search = ui.window.findChild(SearchDialog)
+        search.patient_id.setText("WINDOW-CUT")
+        for button in (search.search, search.retrieve):
+            button.click()
+            ui.settle()
+    assert "Nothing was imported" in search.status.text()
+    assert ui.session.project.images.count() == 0

@@ -1,7 +1,9 @@
 """Opening a DICOM file, and reading its attributes without trusting them."""
 
 import datetime
+import io
 import math
+import os
 import warnings
 import zlib
 from pathlib import Path
@@ -19,10 +21,23 @@ from mammoviewer.imaging.errors import MAX_PIXELS, ImageError
 warnings.filterwarnings("ignore", module=r"pydicom\b")
 
 
+class _Bounded(io.BufferedReader):
+    """A plain read allocates all that a damaged length asks for, however short the file is."""
+
+    def __init__(self, name: str, mode: str = "rb") -> None:
+        super().__init__(io.FileIO(name, mode))
+        self._size = os.fstat(self.fileno()).st_size
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        return super().read(size and min(size, self._size))
+
+
 def read_dataset(path: Path) -> Dataset:
     """All attributes, with or without a preamble; large values stay on disk until asked for."""
     _refuse_inflation_past_limit(path)
-    dataset = pydicom.dcmread(path, force=True, defer_size="256 KB")
+    with _Bounded(str(path)) as file:
+        dataset = pydicom.dcmread(file, force=True, defer_size="256 KB")
+    dataset.fileobj_type = _Bounded
     if not dataset.file_meta.get("TransferSyntaxUID"):
         implicit, little = dataset.original_encoding
         explicit = uid.ExplicitVRLittleEndian if little else uid.ExplicitVRBigEndian

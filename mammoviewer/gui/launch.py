@@ -17,8 +17,10 @@ from mammoviewer.errors import UserError
 from mammoviewer.gui import theme
 from mammoviewer.gui.bench import Bench, user_settings
 from mammoviewer.gui.housekeeping import Collector, show_errors
-from mammoviewer.gui.opener import PROJECT_SUFFIX
+from mammoviewer.gui.opener import PROJECT_SUFFIX, project_or_self
 from mammoviewer.gui.session import WAIT_SECONDS
+from mammoviewer.project.backups import can_be_restored
+from mammoviewer.project.database import StoreError
 from mammoviewer.project.store import Project
 
 _FIRST_IMAGE_MS = 1500
@@ -49,16 +51,25 @@ def launch(paths: Sequence[Path], project: Path | None, demo: bool) -> int:
 
 
 def start(paths: Sequence[Path], path: Path | None, demo: bool) -> Bench:
+    paths = [project_or_self(other) for other in paths]
     named = [other for other in paths if other.suffix.lower() == PROJECT_SUFFIX]
     sources = [other for other in paths if other not in named]
-    problem = ""
+    problem, failed = "", None
     if path or named:
-        project = Project(path or named[0], create=path is not None, wait=WAIT_SECONDS)
+        try:
+            project = Project(path or named[0], create=path is not None, wait=WAIT_SECONDS)
+        except StoreError as error:
+            if not can_be_restored(error):
+                raise
+            project, problem = _usual_project(resume=False, demo=False)[0], str(error)
+            failed, sources, demo = error, [], False
     else:
-        project, problem = _usual_project(resume=not sources, demo=demo)
+        project, problem, failed = _usual_project(resume=not sources, demo=demo)
     bench = Bench(project)
     bench.settings.setValue("project", str(project.path))
-    if problem:
+    if failed and can_be_restored(failed):
+        bench.opener.offer_backups(problem, failed.path)
+    elif problem:
         bench.warn(problem)
     if sources:
         bench.opener.open(sources)
@@ -71,7 +82,7 @@ def start(paths: Sequence[Path], path: Path | None, demo: bool) -> Bench:
     return bench
 
 
-def _usual_project(resume: bool, demo: bool) -> tuple[Project, str]:
+def _usual_project(resume: bool, demo: bool) -> tuple[Project, str, StoreError | None]:
     choices = [(locations.default_project(), True)]
     if demo:
         from mammoviewer.workflows.demo import demo_project
@@ -79,17 +90,17 @@ def _usual_project(resume: bool, demo: bool) -> tuple[Project, str]:
         choices = [(demo_project(), True)]
     elif resume and (last := user_settings().value("project")):
         choices.insert(0, (Path(str(last)), False))
-    problem = ""
+    problem, failed = "", None
     for path, create in choices:
         try:
             project = Project(path, create=create, wait=WAIT_SECONDS)
-        except UserError as error:
-            problem = str(error)
+        except StoreError as error:
+            problem, failed = str(error), error
         else:
-            return project, problem and f"{problem}. The default project is open instead."
+            return project, problem and f"{problem}. The default project is open instead.", failed
     spare = Path(tempfile.mkdtemp(prefix="mammoviewer-")) / f"spare{PROJECT_SUFFIX}"
     project = Project(spare, create=True, wait=WAIT_SECONDS)
-    return project, f"{problem}. Your work goes to {spare} for now; move it somewhere safe."
+    return project, f"{problem}. Your work goes to {spare} for now; move it somewhere safe.", failed
 
 
 def _install_soon(bench: Bench, wait_for_image: bool) -> None:

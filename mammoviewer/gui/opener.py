@@ -1,5 +1,6 @@
 """Opens files, folders, projects and the demo in the window."""
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -9,10 +10,18 @@ from mammoviewer.gui.browser import Browser
 from mammoviewer.gui.jobs import Jobs
 from mammoviewer.gui.session import WAIT_SECONDS, Session
 from mammoviewer.gui.shell.window import Window
+from mammoviewer.project.backups import can_be_restored
+from mammoviewer.project.database import StoreError
 from mammoviewer.project.store import Project
 from mammoviewer.workflows.adding import Added, add_images
+from mammoviewer.workflows.curation.packs import PACK_FILE
 
 PROJECT_SUFFIX = ".mvproj"
+
+
+def project_or_self(path: Path) -> Path:
+    """A reader pack's folder stands for its project."""
+    return path / PACK_FILE if os.path.isfile(path / PACK_FILE) else path  # noqa: PTH113
 
 
 class Opener:
@@ -23,11 +32,13 @@ class Opener:
         self._window, self._settings = window, settings
         self.importers: list[Callable[[list[Path]], list[Path]]] = []
         """Each gets the opened files that are no images, and returns those that it takes on."""
+        self.show_backups: Callable[[Path], None] = lambda path: None
         self._unreported: list[Added] | None = []
         window.dropped.connect(self.open)
 
     def open(self, paths: Sequence[Path]) -> None:
         """Add images to the project and show the first; a project file is opened instead."""
+        paths = [project_or_self(path) for path in paths]
         projects = [path for path in paths if path.suffix.lower() == PROJECT_SUFFIX]
         if projects and not self.open_project(projects[0]):
             return
@@ -60,8 +71,17 @@ class Opener:
             return True
         if not all(guard() for guard in self._window.close_guards):
             return False
-        self.use(Project(path, create=create, wait=WAIT_SECONDS))
+        try:
+            self.use(Project(path, create=create, wait=WAIT_SECONDS))
+        except StoreError as error:
+            if not can_be_restored(error):
+                raise
+            self.offer_backups(str(error), error.path)
+            return False
         return True
+
+    def offer_backups(self, text: str, path: Path) -> None:
+        self._window.banner.warn(text, "backup", {"Backups…": lambda: self.show_backups(path)})
 
     def use(self, project: Project) -> None:
         self._browser.remember_place()

@@ -47,6 +47,10 @@ def backups_of(path: Path) -> list[Backup]:
     return sorted(found, key=lambda backup: backup.time, reverse=True)
 
 
+def can_be_restored(error: StoreError) -> bool:
+    return error.damaged and bool(backups_of(error.path))
+
+
 def back_up(path: Path, reason: str = "manual", progress: Progress = silent) -> Path:
     """The copy is checked before it counts, so a damaged project raises and displaces no backup."""
     target = _new_name(path, reason, ".mvproj")

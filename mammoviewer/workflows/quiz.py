@@ -141,11 +141,11 @@ def start(
     return attempt
 
 
-def attempts(project: Project) -> list[Attempt]:
+def attempts(project: Project, latest: int | None = None) -> list[Attempt]:
     """Oldest first, without images that have been removed since."""
     readers = {reader.id: reader for reader in project.readers.all()}
     found = []
-    for key, data in project.records.all("quiz").items():
+    for key, data in list(project.records.all("quiz").items())[latest and -latest :]:
         cases = [tuple(image.id for image in project.images.many(case)) for case in data["cases"]]
         learner = Reader(key, data["name"], Role.LEARNER)
         found.append(

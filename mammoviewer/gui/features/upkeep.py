@@ -52,6 +52,7 @@ class Upkeep(QObject):
         self._timer.start(_FIRST_LOOK_MS)
         self._session.project_changed.connect(self._project_changed)
         self._session.active_changed.connect(self._offer_relink)
+        bench.opener.show_backups = self.show_backups
         bench.closing.connect(self._back_up_at_close)
         self._offer_relink()
 
@@ -73,7 +74,7 @@ class Upkeep(QObject):
     def _backup_failed(self, error: Exception) -> None:
         if isinstance(error, StoreError) and error.damaged:
             self._session.project.database.damaged = True
-            self._bench.warn(str(error), "backup", {"Backups…": self.show_backups})
+            self._bench.opener.offer_backups(str(error), error.path)
         elif os.access(self._session.project.path, os.W_OK):
             self._bench.warn(f"The project could not be backed up. {error}", "backup")
 
@@ -89,8 +90,10 @@ class Upkeep(QObject):
         for key in ("backup", "relink"):
             self._bench.window.banner.clear(key)
 
-    def show_backups(self) -> None:
-        self._bench.show_dialog(BackupsDialog(self._bench, self))
+    def show_backups(self, path: Path | None = None) -> None:
+        self._bench.show_dialog(
+            BackupsDialog(self._bench, self, path or self._session.project.path)
+        )
 
     def restore(self, path: Path, backup: Path) -> None:
         """The project is closed meanwhile, since a damaged file has to be moved aside."""
@@ -187,10 +190,10 @@ class Upkeep(QObject):
 
 
 class BackupsDialog(QDialog):
-    def __init__(self, bench: Bench, upkeep: Upkeep) -> None:
+    def __init__(self, bench: Bench, upkeep: Upkeep, path: Path) -> None:
         super().__init__(windowTitle="Backups")
         self._bench, self._upkeep = bench, upkeep
-        self._path = bench.session.project.path
+        self._path = path
         self._backups: list[backups.Backup] = []
         self._heading = label(role="heading")
         self.list = QListWidget()
@@ -202,7 +205,6 @@ class BackupsDialog(QDialog):
         )
         buttons = row(
             button("Back up now", self.back_up),
-            button("Another project…", self._choose_project),
             None,
             self.restore,
             button("Close", self.close),
@@ -218,13 +220,6 @@ class BackupsDialog(QDialog):
         self._bench.jobs.start(
             "Backing up", backups.back_up, self._path, done=lambda _: self._fill(), owner=self
         )
-
-    def _choose_project(self) -> None:
-        start, kind = str(self._path.parent), "MammoViewer projects (*.mvproj)"
-        name, _ = QFileDialog.getOpenFileName(self, "Whose backups?", start, kind)
-        if name:
-            self._path = Path(name)
-            self._fill()
 
     def _fill(self) -> None:
         self._backups = backups.backups_of(self._path)

@@ -6,7 +6,8 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QWidget
 
 from mammoviewer.findings.finding import Kind, Pathology
-from mammoviewer.findings.reading import Reader, Role
+from mammoviewer.findings.reading import Reader
+from mammoviewer.gui.features.readers.desk import shown_name
 from mammoviewer.gui.widgets import button, choice, row
 from mammoviewer.project.worklist import Order, Query, Show
 
@@ -63,7 +64,7 @@ class Filters(QWidget):
 
     def offer(self, readers: list[Reader], models: list[str], presenting: bool) -> None:
         self._readers = {reader.id: reader for reader in readers}
-        names = {r.id: "Truth" if presenting and r.role is Role.TRUTH else r.name for r in readers}
+        names = {r.id: shown_name(r, presenting) for r in readers}
         refill(self.reader, {"": "Anyone"} | names)
         refill(self.model, {model: model for model in models})
         for widget in (self.model, self.score):

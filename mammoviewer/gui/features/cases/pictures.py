@@ -3,8 +3,9 @@
 from collections import OrderedDict
 
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtGui import QImage, QPixmap
+from PySide6.QtGui import QPixmap
 
+from mammoviewer.gui import figures
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.loader import first_frame
 from mammoviewer.imaging.mammogram import Mammogram
@@ -56,9 +57,7 @@ class Pictures(QObject):
         frame = first_frame(thumbnail.record) if thumbnail.frame is None else thumbnail.frame
 
         def done(greys: Greys) -> None:
-            rows, columns = greys.shape
-            image = QImage(greys.data, columns, rows, columns, QImage.Format.Format_Grayscale8)
-            self._keep(thumbnail, QPixmap.fromImage(image))
+            self._keep(thumbnail, QPixmap.fromImage(figures.picture(greys)))
 
         self._wanted, self._busy = None, True
         bench.jobs.start(

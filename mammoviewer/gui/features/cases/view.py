@@ -69,6 +69,7 @@ class Worklist(QWidget):
         self._bench, self._session, self._desk = bench, bench.session, desk_of(bench)
         self._place = 0
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
+        self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # Or it would swallow tool keys.
         self.fold = QToolButton(checkable=True, toolTip="Filter and sort")
         self.filters = Filters()
         self.filters.hide()

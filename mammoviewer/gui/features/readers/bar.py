@@ -7,7 +7,7 @@ from mammoviewer.findings.reading import Reader, Role
 from mammoviewer.gui import theme
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.readers.comparison import gist
-from mammoviewer.gui.features.readers.desk import desk_of
+from mammoviewer.gui.features.readers.desk import desk_of, shown_name
 from mammoviewer.gui.widgets import button, choice, label, row
 
 
@@ -69,7 +69,7 @@ class ReaderBar(QFrame):
     def _title(self, reader: Reader) -> str:
         if reader.id == self._desk.me.id:
             return f"{reader.name} (you)" if self._desk.named else "Your reading"
-        return "Truth" if self._session.presenting and reader.role is Role.TRUTH else reader.name
+        return shown_name(reader, self._session.presenting)
 
     def _correctable(self) -> Reader | None:
         """The one truth on show."""

@@ -154,7 +154,7 @@ class Comparison(QObject):
             box = finding.outline.bounds
             rect = transform.mapRect(QRectF(box.x0, box.y0, box.width + 1, box.height + 1))
             if len(tags) <= _MOST_TAGS and rect.intersects(QRectF(viewport.rect())):
-                # Above the outline, as the edited reading's tags are below, and clear of each other.
+                # Above the outline, since the edited reading's tags are below it.
                 text, metrics = f"{name}: {brief(finding)}", painter.fontMetrics()
                 plate = QRectF(0, 0, metrics.horizontalAdvance(text) + 8, metrics.height() + 3)
                 plate.moveBottomLeft(rect.topLeft() - QPointF(0, 6))

@@ -12,12 +12,17 @@ from mammoviewer.workflows.curation.packs import pack_reader
 
 
 def desk_of(bench: Bench) -> "Desk":
-    """Made by whichever feature asks first, so that none shows anything before blind mode is set."""
+    """Made by whichever feature asks first, so that blind mode is set before anything shows."""
     if "desk" not in bench.parts:
         bench.parts["desk"] = Desk(bench)
     desk = bench.parts["desk"]
     assert isinstance(desk, Desk)
     return desk
+
+
+def shown_name(reader: Reader, presenting: bool) -> str:
+    """Imported truth is often named after its file."""
+    return "Truth" if presenting and reader.role is Role.TRUTH else reader.name
 
 
 class Desk(QObject):
@@ -101,9 +106,7 @@ class Desk(QObject):
         return self._beside(document)
 
     def name_of(self, reading: Reading) -> str:
-        reader = reading.reader
-        # Imported truth is often named after its file.
-        name = "Truth" if self._session.presenting and reader.role is Role.TRUTH else reader.name
+        name = shown_name(reading.reader, self._session.presenting)
         return name if reading.round == 1 else f"{name}, round {reading.round}"
 
     def colour_of(self, reader: Reader) -> str:

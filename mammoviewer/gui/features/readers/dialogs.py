@@ -81,7 +81,7 @@ class AgreementDialog(_Dialog):
             view.setMinimumHeight(64)
             layout.addWidget(view, len(rows) + 1)
         note = label(
-            "Only images that both have read count. HD95 is the 95th-percentile Hausdorff distance. "
+            "Only images that both have read count. HD95: 95th-percentile Hausdorff distance. "
             "In brackets: the 95 % interval from resampling patients, and the number of items.",
             "muted",
         )

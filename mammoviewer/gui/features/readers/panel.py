@@ -177,8 +177,9 @@ class ReadersPanel(QWidget):
     def _differences(self, document: Document, voting: list[Reading]) -> str:
         from mammoviewer.workflows.curation.agreement import differences
 
+        name = self._desk.name_of
         lines = [
-            f"{self._desk.name_of(a)} and {self._desk.name_of(b)}: {differences(document.record, a, b)}"
+            f"{name(a)} and {name(b)}: {differences(document.record, a, b)}"
             for a, b in list(combinations(voting, 2))[:_MOST_PAIRS]
         ]
         return "\n".join(lines)

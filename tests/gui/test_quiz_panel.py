@@ -1,0 +1,83 @@
+import pytest
+
+from mammoviewer.gui import theme
+from mammoviewer.workflows import quiz
+from mammoviewer.workflows.demo import add_demo
+from tests.gui.test_curation import click_row, draw_box, press, shows
+
+
+@pytest.fixture
+def ui(launch, tmp_path):
+    add_demo(tmp_path / "demo.mvproj", shape=(384, 312))
+    ui = launch(tmp_path / "demo.mvproj")
+    ui.run("teach.quiz")
+    ui.panel = ui.bench.parts["quiz"]
+    ui.panel.first.model.setChecked(False)
+    return ui
+
+
+def truths(ui):
+    sitting, project = ui.panel.sitting, ui.session.project
+    readings = (quiz.truth_of(project, sitting.attempt.truth, image) for image in sitting.case)
+    return [(reading.image_id, finding) for reading in readings for finding in reading.findings]
+
+
+def answer(ui, rating):
+    press(ui.panel.question.ratings.button(rating))
+    press(ui.panel.question.answer)
+
+
+def test_a_whole_quiz_on_the_demo(ui):
+    project, panel = ui.session.project, ui.panel
+    before = project.readings.of_images(range(1, 21))
+    press(panel.first.start)
+    assert len(panel.sitting.attempt.cases) == 5 and not ui.window.sidebar.isVisible()
+    for _ in range(5):
+        ui.settle()
+        masses = [(image, f) for image, f in truths(ui) if f.kind == "mass"]
+        for image_id, finding in masses[:1]:
+            ui.bench.browser.open(image_id)
+            assert not shows(ui, theme.OTHERS[0])
+            draw_box(ui, finding.outline.bounds[:2], finding.outline.bounds[2:])
+        answer(ui, 4 if masses else 1)
+        assert shows(ui, theme.OTHERS[0]) == bool(masses)
+        press(panel.question.next)
+
+    result = panel.sitting.result()
+    assert (result.found, result.lesions, result.false_marks) == (3, 4, 0)
+    assert 0.7 < result.dice < 0.95
+    assert panel.last.missed.item(0).text().endswith("calcifications, malignant")
+    click_row(panel.last.missed, 0)
+    ui.settle()
+    assert ui.document.record.header.side == "L" and shows(ui, theme.OTHERS[0])
+
+    press(panel.last.leave)
+    assert (ui.session.blind, ui.session.reader.name) == (False, "Me")
+    assert ui.window.sidebar.isVisible()
+    assert project.readings.of_images(range(1, 21)) == before
+    assert "3 of 4 lesions" in panel.first.earlier.item(0).text()
+
+
+def test_an_answer_is_final_and_an_attempt_can_be_resumed(ui):
+    press(ui.panel.first.start)
+    ui.settle()
+    answer(ui, 1)
+    draw_box(ui, (100, 100), (150, 150))
+    assert not ui.findings and "answered" in ui.messages[0]
+    ui.open_phantom(shape=(384, 312))
+    assert ui.panel.sitting is None and ui.session.reader.name == "Me"
+    click_row(ui.panel.first.earlier, 0)
+    assert ui.panel.question.heading.text() == "Case 2 of 5"
+
+
+def test_the_model_speaks_only_after_the_answer(ui):
+    ui.panel.first.model.setChecked(True)
+    press(ui.panel.first.start)
+    number = next(n for n, case in enumerate(ui.panel.sitting.attempt.cases) if 9 in case)
+    ui.panel.sitting.open(number)
+    ui.settle()
+    assert ui.panel.question.model.text() == ""
+    answer(ui, 2)
+    ui.settle()
+    assert "LCC, true lesion. Score for malignant" in ui.panel.question.model.text()
+    assert ui.session.project.scores.models() == []

@@ -7,6 +7,7 @@ from mammoviewer.methods.segment.regions import fill_holes, largest_region
 
 # The square root of the area that a breast of middling size covers in a mammogram.
 TYPICAL_BREAST_MM = 125.0
+_ABOVE_AIR = 0.012
 
 
 def breast_mask(values: np.ndarray) -> np.ndarray:
@@ -19,16 +20,20 @@ def breast_mask(values: np.ndarray) -> np.ndarray:
     if min(values.shape) < 16:
         return everything
     smooth = cv2.medianBlur(np.ascontiguousarray(values, np.float32), 5)
+    low, high = np.percentile(smooth[::2, ::2], (0.5, 99.0))
+    if high <= low:
+        return everything
+    smooth = ((smooth - low) / (high - low)).astype(np.float32)
     level = _air_level(smooth)
     if level is None:
         return everything
-    bright = (smooth > level).astype(np.uint8)
+    bright = _without_specks(smooth > level) & ~_labels(smooth, level)
     radius = max(2, round(max(values.shape) / 40))
     core = largest_region(_erode(bright, radius))
     if not core.any():
         return everything
     # Growing back a little further than was eroded restores the nipple and the corners.
-    return fill_holes(largest_region(~_erode(~core, radius * 1.6) & bright.astype(bool)))
+    return fill_holes(largest_region(~_erode(~core, radius * 1.6) & bright))
 
 
 def spacing_from_size(mask: np.ndarray) -> float:
@@ -38,21 +43,37 @@ def spacing_from_size(mask: np.ndarray) -> float:
 
 def _air_level(smooth: np.ndarray) -> float | None:
     """The grey level just above the air, which is the largest dark and featureless part."""
-    sample = smooth[::2, ::2]
-    low, high = np.percentile(sample, (0.5, 99.0))
-    span = float(high - low)
-    if span <= 0:
-        return None
-    relief = cv2.morphologyEx(sample, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
-    flat = (relief < 0.015 * span) & (sample < low + 0.3 * span)
+    relief = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((9, 9), np.uint8))
+    flat = (relief < 0.015) & (smooth < 0.3)
     if flat.mean() < 0.02:
         return None
-    air = sample[flat]
-    unpadded = air[air > low + 0.002 * span]
-    if unpadded.size > 0.04 * sample.size:
-        middle, upper = np.percentile(unpadded, (50, 85))
-        return float(upper + min(upper - middle, 0.02 * span) + 0.012 * span)
-    return float(low + 0.012 * span)
+    black = smooth <= 0.002
+    grey_air = smooth[flat & ~black]
+    if grey_air.size < 0.04 * smooth.size:
+        return _ABOVE_AIR
+    middle, upper = np.percentile(grey_air, (50, 85))
+    level = float(upper + min(upper - middle, 0.02) + _ABOVE_AIR)
+    # Padding fills whole rows or columns. Black that follows the skin is the air itself, and
+    # what is flat and grey is then fat.
+    unpadded = black[black.mean(axis=1) < 0.97][:, black.mean(axis=0) < 0.97]
+    return min(level, 0.035) if unpadded.sum() > 0.08 * unpadded.size else level
+
+
+def _without_specks(bright: np.ndarray) -> np.ndarray:
+    """Fill small dark spots, which are fat that a narrow window has turned black."""
+    _, parts, facts, _ = cv2.connectedComponentsWithStats((~bright).astype(np.uint8), connectivity=4)
+    return bright | (facts[:, cv2.CC_STAT_AREA] < 0.002 * bright.size)[parts]
+
+
+def _labels(smooth: np.ndarray, level: float) -> np.ndarray:
+    """Bright islands apart from the breast. Their glow can reach it, so they go with a margin."""
+    lit = smooth > level + 0.06
+    islands = lit & ~largest_region(lit)
+    count, parts = cv2.connectedComponents(islands.astype(np.uint8))
+    shining = np.bincount(parts[islands & (smooth > 0.6)], minlength=count) > 12
+    if not shining.any():
+        return np.zeros_like(lit)
+    return ~_erode(~shining[parts], max(smooth.shape) / 45) & (islands | ~lit)
 
 
 def _erode(mask: np.ndarray, radius: float) -> np.ndarray:

@@ -1,0 +1,147 @@
+"""Panning while a model runs, stepping between cases, and memory over a long day."""
+
+import time
+from statistics import median
+
+import numpy as np
+import psutil
+import pydicom
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
+
+from benchmarks import desk
+from benchmarks.timing import duration, print_table
+from mammoviewer.findings.finding import Finding
+from mammoviewer.findings.outline import Outline
+
+CASES = 200
+TICK_MS = 8
+STACK_FRAMES = 40
+
+
+def megabytes():
+    return psutil.Process().memory_info().rss / 1e6
+
+
+def delays_while_panning(bench, going_on):
+    """How late a timer fires that also pans the image."""
+    viewport, button, late = bench.stage.active, Qt.MouseButton.MiddleButton, []
+    last = time.perf_counter()
+
+    def tick():
+        nonlocal last
+        now = time.perf_counter()
+        late.append(max(0, now - last - TICK_MS / 1000))
+        last = now
+        to = QPointF(300 + len(late) % 60, 300)
+        desk.mouse(viewport, QEvent.Type.MouseMove, to, button)
+
+    desk.mouse(viewport, QEvent.Type.MouseButtonPress, QPointF(300, 300), button)
+    timer = QTimer(interval=TICK_MS, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(tick)
+    timer.start()
+    desk.wait(lambda: not going_on())
+    timer.stop()
+    desk.mouse(viewport, QEvent.Type.MouseButtonRelease, QPointF(300, 300), button)
+    return duration(np.percentile(late, 99))
+
+
+def responsiveness(bench, ring):
+    bench.editor.add(bench.document, Finding(Outline.polygon(ring)))
+    until = time.perf_counter() + 4
+    idle = delays_while_panning(bench, lambda: time.perf_counter() < until)
+    until = time.perf_counter() + 15
+
+    def classify_again_and_again():
+        if not any(isinstance(job.work, str) for job in bench.jobs.active):
+            if time.perf_counter() > until:
+                return False
+            bench.commands["models.run"].trigger()
+        return True
+
+    busy = delays_while_panning(bench, classify_again_and_again)
+    assert not bench.window.banner.texts, bench.window.banner.texts
+    return [
+        "Event-loop delay while panning, 99th percentile",
+        f"{busy} with a model running",
+        f"{idle} with none",
+    ]
+
+
+def stepping(bench):
+    """Also gives the memory in use after each case."""
+    cold, memory = [], []
+    for image_id in range(CASES - 1, CASES - 10, -1):
+        desk.rest(bench, 0.3)
+        bench.session.loader.clear()
+        cold.append(desk.until_painted(bench, lambda i=image_id: bench.browser.open(i)))
+    bench.browser.open(1)
+    warm = []
+    for _ in range(CASES - 1):
+        desk.rest(bench, 0.2)
+        warm.append(desk.until_painted(bench, bench.commands["case.next"].trigger))
+        memory.append(megabytes())
+    ratio = median(warm) / median(cold)
+    return [
+        [
+            "Step to the next case",
+            f"{duration(median(warm))} prefetched, {ratio:.2f} of cold",
+            f"{duration(median(cold))} cold",
+        ],
+        [
+            "Memory of the window",
+            f"{max(memory[-50:]):.0f} MB at most in cases 151 to {CASES}",
+            f"{max(memory[49:99]):.0f} MB in cases 51 to 100",
+        ],
+    ]
+
+
+def scrolling(bench, source, path):
+    dataset = pydicom.dcmread(source)
+    dataset.NumberOfFrames, dataset.PixelData = STACK_FRAMES, dataset.PixelData * STACK_FRAMES
+    dataset.PatientID = "STACK"
+    dataset.save_as(path)
+    del dataset
+    bench.opener.open([path])
+    desk.wait(lambda: bench.document and bench.document.record.header.frames > 1)
+    peak = 0
+    for command in ["frame.previous"] * (STACK_FRAMES // 2) + ["frame.next"] * STACK_FRAMES:
+        bench.commands[command].trigger()
+        desk.rest(bench, 0.02)
+        peak = max(peak, megabytes())
+    return [
+        "Scroll through tomosynthesis",
+        f"{peak:.0f} MB at most",
+        f"a file of {path.stat().st_size / 1e6:.0f} MB",
+    ]
+
+
+def write_cases(image, folder):
+    """Lossless JPEG, as archives keep mammograms. The files differ in their headers only."""
+    import imagecodecs
+
+    folder.mkdir()
+    dataset = pydicom.dcmread(desk.save(image, folder.parent / "plain.dcm"))
+    stream = imagecodecs.jpeg8_encode(image.pixels, lossless=True, predictor=1, bitspersample=12)
+    dataset.PixelData = pydicom.encaps.encapsulate([bytes(stream)])
+    dataset["PixelData"].VR = "OB"
+    dataset.file_meta.TransferSyntaxUID = pydicom.uid.JPEGLosslessSV1
+    for n in range(CASES):
+        dataset.PatientID, dataset.StudyInstanceUID = f"P{n}", pydicom.uid.generate_uid()
+        dataset.save_as(folder / f"{n:03}.dcm")
+
+
+def main():
+    with desk.scratch_home() as folder, desk.window(folder) as bench:
+        phantom = desk.large_phantom()
+        ring = phantom.rings[0]
+        write_cases(phantom.image, folder / "cases")
+        del phantom
+        bench.opener.open([folder / "cases"])
+        desk.rest(bench)
+        rows = [responsiveness(bench, ring), *stepping(bench)]
+        rows.append(scrolling(bench, folder / "plain.dcm", folder / "stack.dcm"))
+    print_table(["", "Measured", "Beside"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+"""From starting Python to the first painted image, beside a bare script."""
+
+import os
+import subprocess
+import sys
+import time
+from statistics import median
+
+from benchmarks import desk
+from benchmarks.timing import duration, print_table
+
+BARE = """
+import os, sys
+from PySide6.QtWidgets import QApplication
+import pyqtgraph as pg
+import pydicom
+
+app = QApplication([])
+view = pg.GraphicsLayoutWidget()
+image = pg.ImageItem(pydicom.dcmread(sys.argv[1]).pixel_array, axisOrder="row-major")
+view.addViewBox(lockAspect=True, invertY=True).addItem(image)
+view.resize(1360, 740)
+paint = image.paint
+image.paint = lambda *arguments: (paint(*arguments), os._exit(0))
+view.show()
+app.exec()
+"""
+OURS = """
+import os, sys
+from mammoviewer.__main__ import main
+from mammoviewer.gui import launch
+
+def start(*arguments, real=launch.start):
+    bench = real(*arguments)
+    bench.stage.painted.connect(lambda: os._exit(0))
+    return bench
+
+launch.start = start
+main(sys.argv[1:])
+"""
+
+
+def seconds(script, path, home):
+    start = time.perf_counter()
+    environment = os.environ | {"MAMMOVIEWER_HOME": str(home)}
+    subprocess.run([sys.executable, "-c", script, path], env=environment, check=True)
+    return time.perf_counter() - start
+
+
+def main():
+    with desk.scratch_home() as folder:
+        path = desk.save(desk.large_phantom().image, folder / "a.dcm")
+        runs = [[seconds(s, path, folder / str(n)) for s in (OURS, BARE)] for n in range(7)]
+    ours, bare = (median(times) for times in zip(*runs, strict=True))
+    row = ["Launch to first image", duration(ours), duration(bare), f"{ours / bare:.2f}"]
+    print_table(["", "MammoViewer", "Bare PySide6, pyqtgraph and pydicom", "Ratio"], [row])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""The main job, on whichever MammoViewer is installed: open, draw, preview, classify, reopen.
+
+Run it in an empty folder. It prints where the package was found.
+"""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+import mammoviewer
+from mammoviewer import locations
+from mammoviewer.gui.launch import start
+from mammoviewer.imaging.dicom.phantom import phantom_dataset
+from mammoviewer.imaging.phantom import Lesion, draw_phantom
+from mammoviewer.project.predictions import predictions_of
+
+
+def wait(bench, condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        assert not bench.window.banner.texts, bench.window.banner.texts
+        QApplication.processEvents()
+        time.sleep(0.01)
+
+
+def opened(paths):
+    bench = start(paths, None, demo=False)
+    wait(bench, lambda: bench.document and bench.window.menus.toolbar.actions())
+    return bench
+
+
+def main():
+    os.environ["MAMMOVIEWER_HOME"] = str(Path("home").absolute())
+    QApplication([])
+    assert not QIcon(str(locations.resources() / "icons/mammoviewer.png")).pixmap(32).isNull()
+    phantom = draw_phantom(lesions=[Lesion("spiculated")])
+    phantom_dataset(phantom.image).save_as("a.dcm", enforce_file_format=True)
+
+    bench = opened([Path("a.dcm")])
+    viewport, ring = bench.stage.active, phantom.rings[0]
+    first, last = (viewport.to_screen(*end).toPoint() for end in (ring.min(0), ring.max(0)))
+    bench.commands["tool.box"].trigger()
+    QTest.mousePress(viewport, Qt.MouseButton.LeftButton, pos=first - QPoint(9, 9))
+    QTest.mouseRelease(viewport, Qt.MouseButton.LeftButton, pos=last + QPoint(9, 9))
+    bench.commands["preview.toggle"].trigger()
+    bench.commands["edit.accept"].trigger()
+    wait(bench, lambda: bench.document.reading.findings[0].origin == "threshold")
+    bench.commands["models.run"].trigger()
+    wait(bench, lambda: predictions_of(bench.session.project, 1))
+    findings = bench.document.reading.findings
+    bench.window.close()
+
+    bench = opened([])
+    assert bench.document.reading.findings == findings
+    assert 0 <= predictions_of(bench.session.project, 1)[0].prediction.score <= 1
+    bench.window.close()
+    print(Path(mammoviewer.__file__).parent)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,68 @@
+# The desktop bundle, for the system that builds it. Run packaging/bundle.py.
+import shutil
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+
+HERE = Path(SPECPATH)
+ROOT = HERE.parent
+sys.path.insert(0, str(HERE))
+from licences import licence_text
+
+ICON = str(ROOT / "resources/icons/mammoviewer.png")
+# Commands, features, formats and steps are imported by name, so no import statement leads to them.
+OURS = [
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+    for path in (ROOT / "mammoviewer").rglob("*.py")
+]
+SKLEARN = collect_submodules("sklearn", lambda name: ".tests" not in name and "._build" not in name)
+
+analysis = Analysis(
+    [str(ROOT / "mammoviewer/__main__.py")],
+    pathex=[str(ROOT)],
+    datas=[(str(ROOT / "resources"), "mammoviewer/resources"), *collect_data_files("highdicom")],
+    hiddenimports=[*OURS, *SKLEARN, *collect_submodules("imagecodecs"), "onnxruntime"],
+    # readline is under the GPL; the rest are tools and test oracles that libraries mention.
+    excludes=[
+        "readline", "tkinter", "matplotlib", "IPython", "triton", "pytest", "hypothesis", "mypy",
+        "cvxpy", "SimpleITK", "onnx", "tensorly", "mahotas",
+    ],
+)
+program = EXE(
+    PYZ(analysis.pure),
+    analysis.scripts,
+    exclude_binaries=True,
+    name="mammoviewer",
+    icon=None if sys.platform == "linux" else ICON,
+    hide_console="hide-early" if sys.platform == "win32" else None,
+    argv_emulation=sys.platform == "darwin",
+)
+folder = COLLECT(program, analysis.binaries, analysis.datas, name="MammoViewer")
+
+top = Path(DISTPATH, "MammoViewer")
+(top / "THIRD-PARTY-LICENCES.txt").write_text(licence_text("mammoviewer[onnx]"), "utf-8")
+extras = {"linux": ["linux/install.sh", "linux/mammoviewer.desktop", "linux/mammoviewer.xml"]}
+for path in [ROOT / "LICENSE", ROOT / "NOTICE.md", *(HERE / name for name in extras.get(sys.platform, []))]:
+    shutil.copy(path, top)
+
+if sys.platform == "darwin":
+    app = BUNDLE(
+        folder,
+        name="MammoViewer.app",
+        icon=ICON,
+        bundle_identifier="org.mammoviewer.MammoViewer",
+        info_plist={
+            "LSBackgroundOnly": False,
+            "NSHighResolutionCapable": True,
+            "CFBundleDocumentTypes": [
+                {
+                    "CFBundleTypeName": "DICOM image or MammoViewer project",
+                    "CFBundleTypeExtensions": ["dcm", "dicom", "mvproj"],
+                    "CFBundleTypeRole": "Viewer",
+                }
+            ],
+        },
+    )
+    for name in ("THIRD-PARTY-LICENCES.txt", "LICENSE", "NOTICE.md"):
+        shutil.copy(top / name, DISTPATH)

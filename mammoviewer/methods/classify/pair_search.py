@@ -34,8 +34,8 @@ def least_transforms(
     `train`. A lone training row is paired with itself.
     """
     if len(train) == 1:
-        twice = (np.repeat(array, 2, axis=0) for array in (train, weights))
-        return least_transforms(*twice, test, base=base)[0], np.zeros((len(test), 2), int)
+        train, weights = train.repeat(2, axis=0), weights.repeat(2, axis=0)
+        return least_transforms(train, weights, test, base=base)[0], np.zeros((len(test), 2), int)
     elements = elements or (1 << 19 if device == "cpu" else 1 << 26)
     known, weight, unknown = (
         torch.tensor(array, dtype=torch.float32, device=device) for array in (train, weights, test)

@@ -150,7 +150,7 @@ class PixelClassifier(ClassifierMixin, Estimator):
         return lambda values: values.to(torch.float32, copy=True).sub_(mean).div_(deviation)
 
     def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(np.require(array, requirements="CW")).to(self.device)
+        return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(self.device)
 
 
 class RankRClassifier(PixelClassifier):

@@ -1,5 +1,6 @@
 """The held-out error of a classifier on subsets of the features."""
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -73,6 +74,12 @@ class SubsetScorer:
         else:
             wrong = (probabilities.argmax(2) != self.truth).sum(1)
         return (wrong + brier / 2) / len(self.truth)
+
+
+def subsets_by_size(columns: np.ndarray, smallest: int) -> list[np.ndarray]:
+    """Every subset of the columns, as one table of rows for each size."""
+    sizes = range(min(smallest, len(columns)), len(columns) + 1)
+    return [np.array(list(combinations(columns, size))) for size in sizes]
 
 
 def fewest_mistakes(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:

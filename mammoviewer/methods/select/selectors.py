@@ -3,7 +3,7 @@
 import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
-from itertools import combinations, islice, repeat
+from itertools import islice, repeat
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from mammoviewer.methods.classify.classifier import StackedClassifier
 from mammoviewer.methods.classify.svm import SvmClassifier
 from mammoviewer.methods.estimator import Estimator, Split, inner_folds, setting
 from mammoviewer.methods.select import searches
-from mammoviewer.methods.select.scoring import CRITERIA, SubsetScorer
+from mammoviewer.methods.select.scoring import CRITERIA, SubsetScorer, subsets_by_size
 from mammoviewer.methods.select.searches import Problem, Round
 from mammoviewer.progress import Progress, silent
 
@@ -73,8 +73,7 @@ class ExhaustiveSelector(Selector):
         with warnings.catch_warnings(action="ignore"):  # Constant columns.
             strength = np.nan_to_num(f_classif(scorer.rows, scorer.labels)[0])
         pool = np.sort(np.argsort(-strength, kind="stable")[: self.pool])
-        sizes = range(min(self.smallest, len(pool)), len(pool) + 1)
-        by_size = [np.array(list(combinations(pool, size))) for size in sizes]
+        by_size = subsets_by_size(pool, self.smallest)
         total = sum(map(len, by_size))
         stacked = isinstance(scorer.classifier, StackedClassifier)
         batch = max(8192 // len(scorer.rows), 1) if stacked else 4

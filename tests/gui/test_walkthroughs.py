@@ -1,0 +1,143 @@
+"""The walk-through window, worked as a teacher would."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+from pypdf import PdfReader
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from mammoviewer.gui.features.teaching import dialog as dialog_module
+from mammoviewer.gui.features.teaching.charts import ticks
+from mammoviewer.gui.features.teaching.walker import WITHHELD
+from mammoviewer.models.backbones import DownloadNeeded
+from mammoviewer.workflows.teaching.stage import NO_IMAGE
+
+
+def opened(ui, method=None, stage=0):
+    ui.run("teach.walk")
+    dialog = ui.bench.parts["walkthrough"]
+    if method:
+        dialog.choose(method)
+    dialog.stages.setCurrentRow(stage)
+    ui.settle()
+    return dialog
+
+
+def press(ui, widget, key):
+    QTest.keyClick(widget, key)
+    ui.qtbot.wait(1)
+    ui.settle()
+
+
+def test_it_asks_for_an_image_and_then_follows_the_drawn_region(ui):
+    dialog = opened(ui)
+    assert dialog.view.message == NO_IMAGE and not dialog.export.isEnabled()
+    phantom = ui.open_phantom()
+    assert "brightest blob" in dialog.outcome.text()
+    (x0, y0), (x1, y1) = phantom.rings[0].min(0), phantom.rings[0].max(0)
+    ui.run("tool.box")
+    ui.drag((x0, y0), (x1 + 40, y1))
+    ui.settle()
+    assert "selected finding" in dialog.outcome.text()
+    rows, columns = dialog.view.exhibits[1].values.shape
+    assert columns > 1.2 * rows
+
+
+def test_a_slider_redraws_its_stage_and_reaches_the_later_ones(ui):
+    ui.open_phantom()
+    dialog = opened(ui, stage=3)
+    threshold = dialog.outcome.text()
+    dialog.stages.setCurrentRow(1)
+    ui.settle()
+    crossover, before = dialog.form.controls["crossover"], ui.screen(dialog.view)
+    found = crossover.value()
+    assert found != 0.5 and not dialog.walker.values
+    press(ui, crossover.slider, Qt.Key_End)
+    assert dialog.walker.values == {"crossover": 0.95}
+    assert np.abs(ui.screen(dialog.view).astype(int) - before).mean() > 1
+    for _ in range(2):
+        QTest.mouseClick(dialog.next, Qt.LeftButton)
+    ui.settle()
+    assert dialog.outcome.text().startswith("T = ") and dialog.outcome.text() != threshold
+    dialog.stages.setCurrentRow(1)
+    QTest.mouseClick(dialog.reset, Qt.LeftButton)
+    ui.settle()
+    assert dialog.form.controls["crossover"].value() == found
+
+
+def test_another_choice_brings_its_own_controls_and_formula(ui):
+    ui.open_phantom()
+    dialog = opened(ui, stage=1)
+    press(ui, dialog.form.controls["enhancer"], Qt.Key_Down)
+    assert list(dialog.form.controls) == ["enhancer", "strength"]
+    assert "exp(λ)" in dialog.formula.text()
+    press(ui, dialog.form.controls["strength"].slider, Qt.Key_End)
+    press(ui, dialog.form.controls["enhancer"], Qt.Key_Down)
+    assert dialog.walker.values == {"enhancer": "pfs"}
+
+
+def test_play_adds_the_harmonics_one_by_one(ui, monkeypatch):
+    monkeypatch.setattr(dialog_module, "_PLAY_MILLISECONDS", 0)
+    ui.open_phantom()
+    dialog, titles = opened(ui, "fcm-svm", 2), []
+    dialog.walker.shown.connect(lambda scene: titles.append(scene.exhibits[0].title))
+    QTest.mouseClick(dialog.play, Qt.LeftButton)
+    ui.qtbot.waitUntil(lambda: not dialog.play.isChecked(), timeout=60_000)
+    assert titles == [f"Up to harmonic {n}" for n in range(1, 31)]
+
+
+def test_a_blind_reading_is_not_helped(ui):
+    ui.open_phantom()
+    dialog = opened(ui)
+    ui.session.set_mode(blind=True)
+    assert dialog.view.message == WITHHELD and not dialog.view.exhibits
+    summary = replace(ui.document.reading.summary, finished=True)
+    ui.session.set_reading(ui.document, replace(ui.document.reading, summary=summary))
+    ui.settle()
+    assert dialog.view.exhibits
+
+
+def test_a_download_waits_for_consent(ui):
+    ui.open_phantom()
+    dialog, asked = opened(ui, "hanman-nets"), []
+    dialog.walker.download = asked.append
+    dialog.walker.failed.emit(DownloadNeeded(["resnet18"]))
+    assert "47 MB" in dialog.view.message and not asked
+    QTest.mouseClick(dialog.download, Qt.LeftButton)
+    assert asked == [("resnet18",)]
+
+
+def test_it_stays_open_for_a_presentation_and_closes_in_mid_job(ui):
+    ui.open_phantom()
+    dialog = opened(ui)
+    ui.run("teach.present")
+    assert dialog.isVisible() and dialog.minimumSizeHint().height() < 700
+    dialog.stages.setCurrentRow(2)
+    dialog.close()
+    ui.settle()
+    ui.open_phantom(seed=1)
+    assert "walkthrough" not in ui.bench.parts and not ui.messages
+
+
+@pytest.mark.parametrize("suffix", [".png", ".pdf"])
+def test_a_gallery_is_exported_and_counts_as_seeing_a_model(ui, monkeypatch, suffix):
+    ui.open_phantom()
+    dialog, path = opened(ui, "fcm-svm"), ui.folder / f"gallery{suffix}"
+    monkeypatch.setattr(dialog_module, "ask_figure_path", lambda *_: path)
+    assert not ui.document.reading.summary.saw_model
+    QTest.mouseClick(dialog.export, Qt.LeftButton)
+    dialog.close()
+    ui.settle()
+    assert ui.document.reading.summary.saw_model and not ui.messages
+    page = Image.open(path) if suffix == ".png" else PdfReader(path).pages[0].images[0].image
+    stages = np.array_split(np.array(page.convert("L")), 5)
+    assert page.width == 2200 and all((band < 200).mean() > 0.01 for band in stages)
+    assert b"phantom-0" not in path.read_bytes()
+
+
+def test_ticks_are_round_and_whole_for_whole_data():
+    assert ticks(-0.03, 1.04, 6, np.array([0.3])) == pytest.approx([0, 0.2, 0.4, 0.6, 0.8, 1])
+    assert list(ticks(0.3, 2.7, 9, np.array([1, 2]))) == [1, 2]

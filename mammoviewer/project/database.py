@@ -76,7 +76,10 @@ class Database:
     def _prepare(self, create: bool) -> None:
         # The default rollback journal stays: unlike WAL, it works on network shares.
         self.run("PRAGMA foreign_keys = ON")
-        self.run("PRAGMA synchronous = FULL")
+        try:
+            self.run("PRAGMA synchronous = FULL")  # This reads the header and the schema.
+        except (sqlite3.OperationalError, UnicodeDecodeError) as error:
+            raise StoreError(self.path, DAMAGED) from error
         if create and not self.value("PRAGMA page_count"):
             with self.transaction():
                 if not self.value("SELECT count(*) FROM sqlite_schema"):
@@ -151,6 +154,14 @@ class Database:
         finally:
             if self.connection.in_transaction:
                 self.run("RELEASE snapshot")
+
+    @contextmanager
+    def decoding(self) -> Iterator[None]:
+        """For turning cells into objects: one that makes no sense is damage."""
+        try:
+            yield
+        except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+            raise StoreError(self.path, DAMAGED) from error
 
     def check(self) -> None:
         """Read the whole file, and write nothing more to it if it is damaged."""

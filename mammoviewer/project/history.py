@@ -1,13 +1,12 @@
 """Who changed a reading, when and how."""
 
 import datetime
-import json
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from mammoviewer.findings.finding import Finding
 from mammoviewer.findings.reading import Edit, Reading, Summary
 from mammoviewer.findings.wording import category, describe
+from mammoviewer.project.cells import finding_of, summary_of
 from mammoviewer.project.database import Database
 
 
@@ -68,10 +67,8 @@ class History:
             " WHERE (image_id, reader_id, round) = (?, ?, ?) ORDER BY revisions.id",
             (reading.image_id, reading.reader.id, reading.round),
         )
-        return [
-            Revision(time, author, action, finding_id, _state(finding_id, data), number)
-            for time, author, action, finding_id, data, number in rows
-        ]
+        with self._db.decoding():
+            return [_revision(*row) for row in rows]
 
 
 def restoring(reading: Reading, revision: Revision) -> Edit:
@@ -82,16 +79,11 @@ def restoring(reading: Reading, revision: Revision) -> Edit:
     return revision.edit("Restore")
 
 
-def replayed(reading: Reading, revisions: Sequence[Revision]) -> Reading:
-    """The reading as it stood after these revisions."""
-    state = Reading(reading.image_id, reading.reader, reading.round)
-    for revision in revisions:
-        state = state.after(revision.edit(revision.action))
-    return state
-
-
-def _state(finding_id: str | None, data: str | None) -> Finding | Summary | None:
-    if data is None:
-        return None
-    fields = json.loads(data)
-    return Summary(**fields) if finding_id is None else Finding.from_json(fields)
+def _revision(
+    time: str, author: str, action: str, finding_id: str | None, data: str | None, number: int
+) -> Revision:
+    local_time(time)  # Raises if it is no time.
+    decode = summary_of if finding_id is None else finding_of
+    return Revision(
+        time, author, action, finding_id, None if data is None else decode(data), number
+    )

@@ -150,10 +150,11 @@ class Images:
         """`condition` is SQL of our own; anything from a user goes in `values`."""
         rows = self._db.run(f"SELECT {_COLUMNS} FROM images WHERE {condition} ORDER BY id", values)
         folder = self._db.path.parent
-        return [
-            ImageRecord(digest, folder / path, size, modified, _header(header), split, image_id)
-            for digest, path, size, modified, header, split, image_id in rows
-        ]
+        with self._db.decoding():
+            return [
+                ImageRecord(digest, folder / path, size, modified, _header(header), split, image_id)
+                for digest, path, size, modified, header, split, image_id in rows
+            ]
 
     def _stored_path(self, path: Path) -> str:
         """Relative for a file under the project's folder, so that they can move together."""

@@ -15,7 +15,8 @@ class Readers:
         rows = self._db.run(
             "SELECT id, name, role FROM readers WHERE role != 'learner' ORDER BY rowid"
         )
-        return [Reader(reader_id, name, Role(role)) for reader_id, name, role in rows]
+        with self._db.decoding():
+            return [Reader(reader_id, name, Role(role)) for reader_id, name, role in rows]
 
     def add(self, reader: Reader) -> None:
         """Add a reader, unless one has this id. A namesake gets a number after the name."""

@@ -8,7 +8,8 @@ from dataclasses import asdict
 from typing import Any
 
 from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.reading import Edit, Reader, Reading, Role, Status, Summary
+from mammoviewer.findings.reading import Edit, Reader, Reading, Role, Status
+from mammoviewer.project.cells import finding_of, summary_of
 from mammoviewer.project.database import Database
 from mammoviewer.project.readers import Readers
 
@@ -113,18 +114,19 @@ class Readings:
             f" WHERE {condition} ORDER BY readings.id, position",
             values,
         )
-        findings: dict[tuple[Any, ...], list[Finding]] = defaultdict(list)
-        for row in rows:
-            own = findings[row[:-1]]
-            if row[-1] is not None:
-                own.append(Finding.from_json(json.loads(row[-1])))
-        return [
-            Reading(
-                image_id,
-                Reader(reader_id, name, Role(role)),
-                round_,
-                tuple(own),
-                Summary(**json.loads(summary)),
-            )
-            for (image_id, reader_id, name, role, round_, summary), own in findings.items()
-        ]
+        with self._db.decoding():
+            findings: dict[tuple[Any, ...], list[Finding]] = defaultdict(list)
+            for row in rows:
+                own = findings[row[:-1]]
+                if row[-1] is not None:
+                    own.append(finding_of(row[-1]))
+            return [
+                Reading(
+                    image_id,
+                    Reader(reader_id, name, Role(role)),
+                    int(round_),
+                    tuple(own),
+                    summary_of(summary),
+                )
+                for (image_id, reader_id, name, role, round_, summary), own in findings.items()
+            ]

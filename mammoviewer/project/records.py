@@ -21,7 +21,8 @@ class Records:
 
     def get(self, kind: str, key: str, default: Any = None) -> Any:
         data = self._db.value("SELECT data FROM records WHERE kind = ? AND key = ?", (kind, key))
-        return default if data is None else json.loads(data)
+        with self._db.decoding():
+            return default if data is None else json.loads(data)
 
     def all(self, kind: str, *, image_id: int | None = None) -> dict[str, Any]:
         """The documents of a kind by key, oldest first."""
@@ -29,7 +30,8 @@ class Records:
         rows = self._db.run(
             f"SELECT key, data FROM records WHERE kind = ? {where} ORDER BY rowid", (kind, *values)
         )
-        return {key: json.loads(data) for key, data in rows}
+        with self._db.decoding():
+            return {key: json.loads(data) for key, data in rows}
 
     def remove(self, kind: str, key: str) -> None:
         self._db.run("DELETE FROM records WHERE kind = ? AND key = ?", (kind, key))

@@ -116,6 +116,14 @@ def test_truth_shows_at_once_and_can_be_corrected(ui):
     assert ui.session.project.readers.all() == [TRUTH]
 
 
+def test_a_click_names_another_readers_finding_and_a_double_click_edits_it(ui):
+    ui.click(60, 160)
+    assert ui.window.statusBar().currentMessage().startswith("Truth: Mass. Malignant")
+    assert ui.session.reader.name == "Me"
+    ui.click(60, 160)
+    assert (ui.session.reader, ui.document.selected) == (TRUTH, CANCER)
+
+
 def test_a_few_plain_files_bring_no_curation_into_view(launch):
     ui = launch()
     ui.open_phantom()

@@ -132,6 +132,24 @@ def test_a_namesake_stays_another_reader_and_a_foreign_pack_is_refused(project, 
         merge(tmp_path / "other.mvproj", pack.path)
 
 
+@pytest.mark.parametrize(
+    "harm",
+    [
+        "UPDATE revisions SET data = json_set(data, '$.note', NULL) WHERE finding_id NOT NULL",
+        "UPDATE readings SET summary = json_set(summary, '$.assessment', 3)",
+        "UPDATE readers SET role = 'boss'",
+        "DELETE FROM revisions WHERE finding_id NOT NULL",
+    ],
+)
+def test_a_damaged_pack_changes_nothing(project, pack, harm):
+    read(pack, 1, pack_reader(pack), box(10))
+    pack.database.run(harm)
+    before = project.path.read_bytes()
+    with pytest.raises(UserError, match="damaged"):
+        merge(project.path, pack.path)
+    assert project.path.read_bytes() == before
+
+
 @pytest.fixture
 def compared(project):
     for number in range(6):

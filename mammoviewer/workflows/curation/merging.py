@@ -1,5 +1,6 @@
 """Bringing the readings of a returned pack into a project, without losing any on either side."""
 
+import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from mammoviewer.errors import UserError
 from mammoviewer.findings.reading import Reader, Reading, Role
 from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project import backups
+from mammoviewer.project.database import DAMAGED, StoreError
 from mammoviewer.project.history import Revision
 from mammoviewer.project.remarks import Remark
 from mammoviewer.project.store import Project
@@ -37,6 +39,13 @@ class Merged:
         return f"Readings: {', '.join(parts)}." if parts else "The pack holds no reading yet."
 
 
+@dataclass(frozen=True)
+class _Returned:
+    digest: str
+    readings: list[tuple[Reader, list[Revision]]]
+    remarks: list[Remark]
+
+
 def merge_all(path: Path, packs: Sequence[Path], progress: Progress = silent) -> str:
     """Each pack by itself, so a bad one stops no other. Says what became of them."""
     lines = []
@@ -52,31 +61,54 @@ def merge_all(path: Path, packs: Sequence[Path], progress: Progress = silent) ->
 def merge(path: Path, pack_path: Path, progress: Progress = silent) -> Merged:
     """In one transaction, with each revision's author and time. The pack is not changed."""
     pack_path = pack_path / PACK_FILE if pack_path.is_dir() else pack_path
-    merged = Merged()
-    with Project(path) as project, Project(pack_path) as pack:
+    merged, returned = Merged(), _read_pack(pack_path)
+    with Project(path) as project:
         if path.samefile(pack_path):
             raise UserError(f"{pack_path}: is the project itself")
-        pack.database.check()
-        backups.back_up_if_due(path)
-        sources, images = pack.records.all("source"), pack.images.all()
-        shared = 0
-        with project.transaction():
-            for number, packed in enumerate(images):
-                progress(number / len(images), "Merging readings")
-                image = project.images.by_digest(sources.get(str(packed.id), packed.digest))
-                readings = sorted(pack.readings.of_image(packed.id), key=lambda r: r.round)
-                if image is None:
-                    merged.foreign += len(readings)
-                    continue
-                shared += 1
-                for reading in readings:
-                    own = Reading(image.id, _admitted(reading.reader))
-                    _merge_reading(project, own, pack.history.of(reading), merged)
-                for remark in pack.remarks.of_image(packed.id):
-                    _merge_remark(project, image.id, remark)
-        if not shared:
+        if not any(project.images.by_digest(each.digest) for each in returned):
             raise UserError(f"{pack_path}: has none of the images of {path.name}")
+        backups.back_up_if_due(path)
+        with project.transaction():
+            for number, each in enumerate(returned):
+                progress(number / len(returned), "Merging readings")
+                image = project.images.by_digest(each.digest)
+                if image is None:
+                    merged.foreign += len(each.readings)
+                    continue
+                for reader, revisions in each.readings:
+                    _merge_reading(project, Reading(image.id, _admitted(reader)), revisions, merged)
+                for remark in each.remarks:
+                    _merge_remark(project, image.id, remark)
     return merged
+
+
+def _read_pack(path: Path) -> list[_Returned]:
+    """All of it, before anything is written."""
+    returned = []
+    with Project(path) as pack, pack.database.decoding():
+        try:
+            pack.database.check()
+            sources = pack.records.all("source")
+            for image in pack.images.all():
+                readings = []
+                for reading in sorted(pack.readings.of_image(image.id), key=lambda r: r.round):
+                    revisions = pack.history.of(reading)
+                    if not _leads_to(revisions, reading):
+                        raise StoreError(pack.path, DAMAGED)
+                    readings.append((reading.reader, revisions))
+                digest = str(sources.get(str(image.id), image.digest))
+                returned.append(_Returned(digest, readings, pack.remarks.of_image(image.id)))
+        except sqlite3.Error as error:
+            raise StoreError(pack.path, DAMAGED) from error
+    return returned
+
+
+def _leads_to(revisions: list[Revision], reading: Reading) -> bool:
+    """It is the history that is merged, so it must give what the reader saw."""
+    state = Reading(reading.image_id, reading.reader, reading.round)
+    for revision in revisions:
+        state = state.after(revision.edit(revision.action))
+    return state == reading
 
 
 def _admitted(reader: Reader) -> Reader:

@@ -118,7 +118,7 @@ class QuestionPage(QWidget):
         self.ratings.setExclusive(False)
         for option in self.ratings.buttons():
             option.setChecked(marking is not None and option.text()[0] == marking.rating)
-            option.setEnabled(marking is None)
+            option.setEnabled(marking is None or option.isChecked())
         self.ratings.setExclusive(True)
         self.answer.setEnabled(False)
         for widget in (self._task, self.answer):

@@ -14,6 +14,7 @@ from mammoviewer.gui.features.readers.bar import ReaderBar
 from mammoviewer.gui.features.readers.comparison import Comparison
 from mammoviewer.gui.features.readers.desk import desk_of
 from mammoviewer.gui.features.readers.panel import ReadersPanel
+from mammoviewer.gui.features.readers.picking import Picker
 from mammoviewer.gui.widgets import confirm
 from mammoviewer.workflows.curation.merging import merge_all
 from mammoviewer.workflows.curation.repeating import start_rounds
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 def install(bench: Bench) -> None:
     session, desk = bench.session, desk_of(bench)
     comparison = bench.parts["comparison"] = Comparison(bench)
+    bench.stage.handles.append(Picker(bench, comparison))
     tasks = bench.parts["readers"] = Tasks(bench)
 
     def free() -> bool:

@@ -45,7 +45,8 @@ class ReaderBar(QFrame):
         desk, session = self._desk, self._session
         readers = {reader.id: reader for reader in (desk.me, *desk.readers, session.reader)}
         self._choices = list(readers.values())
-        self.setVisible((len(readers) > 1 or session.blind) and not desk.in_quiz)
+        choice_of_reading = len(readers) > 1 or session.round is not None
+        self.setVisible((choice_of_reading or session.blind) and not desk.in_quiz)
         with QSignalBlocker(self.reader):
             self.reader.clear()
             self.reader.addItems([self._title(reader) for reader in self._choices])
@@ -59,9 +60,11 @@ class ReaderBar(QFrame):
             self.note.setText(f"Others and models are hidden until you mark it done ({key})")
         else:
             self.note.setText("   ·   ".join(f"{desk.name_of(r)}: {gist(r)}" for r in others))
+        if session.round is not None:
+            self.note.setText(f"Round {session.round}. Choose the reader again for the latest.")
         self.correct.setVisible(self._correctable() is not None)
         self._name.setVisible(not desk.named and (session.blind or self._among_people()))
-        self._alarm(session.reader.id != desk.me.id)
+        self._alarm(session.reader.id != desk.me.id or session.round is not None)
 
     def _among_people(self) -> bool:
         return sum(reader.role is Role.PERSON for reader in self._choices) > 1

@@ -92,6 +92,11 @@ class Desk(QObject):
         own = reader.id == self.me.id
         self._session.use_reader(reader, round, "" if own else self.me.name)
 
+    def edit_reading(self, reading: Reading) -> None:
+        """In its round, unless that is the latest: then the latest of every other image too."""
+        last = self._session.project.readings.get(reading.image_id, reading.reader)
+        self.edit(reading.reader, None if reading.round == last.round else reading.round)
+
     def set_blind(self, blind: bool) -> None:
         session = self._session
         if blind:

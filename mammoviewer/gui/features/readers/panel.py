@@ -159,9 +159,7 @@ class ReadersPanel(QWidget):
 
     def _edit_chosen(self) -> None:
         if self._edit.isEnabled():
-            reading = self._listed[self.list.currentRow()]
-            last = max(r.round for r in self._listed if r.reader.id == reading.reader.id)
-            self._desk.edit(reading.reader, None if reading.round == last else reading.round)
+            self._desk.edit_reading(self._listed[self.list.currentRow()])
 
     def _remarks(self, document: Document) -> str:
         session = self._session

@@ -99,7 +99,7 @@ def finding_box(outline: Outline, margin: float) -> Box:
 
 
 def sampled(image: Mammogram, box: Box, shape: tuple[int, int]) -> Values:
-    """The values over `box` through a tent filter, so that finer copies of a film agree."""
+    """The values over `box` through a Gaussian, so that finer copies of a film agree."""
     index = image.pyramid.index_for(2 * max(shape[0] / box.height, shape[1] / box.width))
     level, factor = image.pyramid.level(index), 2**index
     rows, down = _taps(box.y0 / factor, box.y1 / factor, shape[0], level.shape[0])
@@ -117,8 +117,10 @@ def sampled(image: Mammogram, box: Box, shape: tuple[int, int]) -> Values:
 def _taps(low: float, high: float, count: int, size: int) -> tuple[NDArray[np.int_], Values]:
     """For each of `count` outputs, the pixels that it averages and their weights."""
     step = (high - low) / count
-    reach = max(step, 1.0)
+    # Any narrower, and the blur would depend on where the outputs fall between the pixels.
+    sigma = 0.55 * max(step, 1.0)
+    reach = 3.5 * sigma
     centres = low + (np.arange(count) + 0.5) * step - 0.5
     places = np.floor(centres - reach).astype(int) + 1 + np.arange(np.ceil(2 * reach))[:, None]
-    weights = np.maximum(1 - np.abs(places - centres) / reach, 0)
+    weights = np.exp(-(((places - centres) / sigma) ** 2) / 2)
     return places.clip(0, size - 1).astype(int), (weights / weights.sum(0)).astype(np.float32)

@@ -1,6 +1,7 @@
 """Model files: one safetensors file of numbers, with a card in its header. Loading runs no code."""
 
 import datetime
+import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -72,7 +73,9 @@ def write_model(path: Path, card: Card, arrays: Arrays) -> None:
             tensors[_PACKED + name] = np.frombuffer(card.recipe.file(given), np.uint8)
     facts = {item.name: getattr(card, item.name) for item in fields(card) if item.name != "path"}
     facts |= {"recipe": recipe, "recipe_name": card.recipe.name, "data": asdict(card.data)}
-    header = json.dumps({"version": VERSION} | facts, allow_nan=False)
+    header = json.dumps(
+        {"version": VERSION, "checksum": checksum(tensors)} | facts, allow_nan=False
+    )
     with writing(path) as scratch:
         scratch.write_bytes(save(tensors, {_HEADER: header}))
 
@@ -87,9 +90,18 @@ def read_model(path: Path) -> tuple[Card, Arrays]:
     with _opened(path) as file:
         card = _card(file, path)
         arrays = {name: file.get_tensor(name).copy() for name in file.keys()}  # noqa: SIM118
+        if checksum(arrays) != json.loads(file.metadata()[_HEADER])["checksum"]:
+            raise UserError("is damaged: its numbers have changed since it was written")
     names = [name for name in arrays if name.startswith(_PACKED)]
     packed = {name.removeprefix(_PACKED): arrays.pop(name).tobytes() for name in names}
     return replace(card, recipe=replace(card.recipe, packed=packed)), arrays
+
+
+def checksum(arrays: Arrays) -> str:
+    digest = hashlib.sha256()
+    for name, array in sorted(arrays.items()):
+        digest.update(json.dumps([name, array.dtype.name, array.shape]).encode() + array.tobytes())
+    return digest.hexdigest()
 
 
 @contextmanager

@@ -35,7 +35,7 @@ class PixelLearner(Learner):
 
     def __init__(self, recipe: Recipe, task: str, classes: Sequence[str]) -> None:
         super().__init__(recipe, task, classes)
-        self.values = recipe.stages["network"].values
+        self.values = recipe.stages["network"].arguments
         self.samples: dict[str, Arrays] = {}
         """The windows and the labels of each example."""
 

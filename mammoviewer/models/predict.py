@@ -45,9 +45,12 @@ def load_model(path: Path, run: Run) -> Model:
 
 @functools.lru_cache(maxsize=6)
 def _loaded(path: Path, *stamp: int) -> Model:
+    card, arrays = read_model(path)
     try:
-        return Model.of(*read_model(path))
-    except (LookupError, ValueError, RuntimeError) as error:
+        return Model.of(card, arrays)
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from error
+    except (LookupError, ValueError, TypeError, RuntimeError) as error:
         raise UserError(f"{path}: is damaged: its numbers do not fit its recipe") from error
 
 

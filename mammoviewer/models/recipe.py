@@ -12,7 +12,7 @@ from mammoviewer.errors import UserError
 from mammoviewer.methods.parameters import Parameter, resolve
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.steps.registry import step_named, steps_of
-from mammoviewer.models.steps.step import STAGES, Step
+from mammoviewer.models.steps.step import STAGES, STEP_SIZE, Step
 from mammoviewer.models.tasks import CASE_TASKS, TASKS
 
 _KEYS = (
@@ -30,6 +30,11 @@ class Choice:
 
     step: Step
     values: Mapping[str, Any]
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The values under the names that the step's code has for them."""
+        return {"step" if key == STEP_SIZE else key: value for key, value in self.values.items()}
 
     def to_table(self) -> dict[str, Any]:
         return {"step": self.step.name, **self.values}

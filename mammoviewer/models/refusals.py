@@ -18,7 +18,7 @@ def check_image(image: Mammogram) -> None:
         raise Refusal("This image is FOR PROCESSING. Models read only images FOR PRESENTATION.")
     if min(image.shape) < SMALLEST_IMAGE:
         raise Refusal(f"This image is under {SMALLEST_IMAGE} pixels across.")
-    if np.ptp(image.overview) == 0:
+    if np.ptp(image.overview) < 1e-5:
         raise Refusal("This image is blank.")
 
 

@@ -7,6 +7,7 @@ library's objects, and opens under any later scikit-learn.
 
 import inspect
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -72,12 +73,12 @@ class Pipeline:
         """Rows by classes, on the scale of logarithms. A class never seen gets the lowest."""
         model = self.classifier
         if hasattr(model, "decision_function"):
-            seen = self.ask("decision_function", inputs, run)
+            seen = self.ask(model.decision_function, inputs, run)
             seen = np.column_stack([-seen, seen]) / 2 if seen.ndim == 1 else seen
         elif hasattr(model, "predict_proba"):
-            seen = log_scores(self.ask("predict_proba", inputs, run))
+            seen = log_scores(self.ask(model.predict_proba, inputs, run))
         else:
-            seen = (self.ask("predict", inputs, run)[:, None] == self.seen).astype(float)
+            seen = (self.ask(model.predict, inputs, run)[:, None] == self.seen).astype(float)
         if not np.isfinite(seen).all():
             raise UserError("[classify] the classifier gave scores that are not numbers")
         scores = np.repeat(seen.min(1, keepdims=True) - 1, self.classes, axis=1)
@@ -88,7 +89,7 @@ class Pipeline:
     def seen(self) -> Numbers:
         return np.unique(self.arrays["labels"])
 
-    def ask(self, method: str, inputs: Floats, run: Run) -> NDArray[Any]:
+    def ask(self, method: Callable[[Floats], Any], inputs: Floats, run: Run) -> NDArray[Any]:
         """Call one of the classifier's methods in pieces, on the device if it takes one."""
         model = self.classifier
 
@@ -98,7 +99,7 @@ class Pipeline:
             parts = []
             for start in range(0, len(inputs), batch):
                 run.progress(start / len(inputs), "Classifying")
-                parts.append(getattr(model, method)(inputs[start : start + batch]))
+                parts.append(method(inputs[start : start + batch]))
             return np.concatenate(parts)
 
         try:
@@ -133,7 +134,7 @@ def fit_pipeline(
 def fit_reduction(recipe: Recipe, rows: Floats) -> Arrays:
     if not (choice := recipe.stages.get("reduce")):
         return {}
-    mean, matrix = choice.step.load()(_reduced(recipe, {}, rows), **choice.values)
+    mean, matrix = choice.step.load()(_reduced(recipe, {}, rows), **choice.arguments)
     return {"mean": mean.astype(np.float32), "matrix": matrix.astype(np.float32)}
 
 
@@ -155,13 +156,8 @@ def _fit_steps(
     arrays = fit_reduction(recipe, table.rows)
     rows = _reduced(recipe, arrays, table.rows)
     columns = np.arange(rows.shape[1])
-    if choice := recipe.stages.get("select"):
-        selector = _built("select", choice, run.seed, classifier=new_classifier(recipe, run.seed))
-        extras = {"groups": table.patients, "progress": run.part(0, 0.9).progress, "splits": splits}
-        _fit("select", selector, rows, table.labels, **extras)
-        columns = np.flatnonzero(selector.get_support())
-        if not columns.size:
-            raise UserError(f"[select] the step {choice.step.name} kept no feature")
+    if "select" in recipe.stages:
+        columns = _selected(recipe, replace(table, rows=rows), run.part(0, 0.9), splits)
     arrays |= {
         "columns": columns,
         "rows": rows[:, columns].astype(np.float32),
@@ -172,6 +168,23 @@ def _fit_steps(
         "calibration": uncalibrated(classes),
     }
     return Pipeline(recipe, classes, arrays, run.part(0.9, 1))
+
+
+def _selected(recipe: Recipe, table: Table, run: Run, splits: list[Split] | None) -> Numbers:
+    choice = recipe.stages["select"]
+    values = dict(choice.values)
+    most = values.pop("cases", len(table.rows))
+    if len(table.rows) > most and splits is None:
+        order = np.random.default_rng(run.seed).permutation(len(table.rows))
+        one_of_each = order[np.unique(table.labels[order], return_index=True)[1]]
+        table = table[np.union1d(order[:most], one_of_each)]
+    classifier = new_classifier(recipe, run.seed)
+    selector = _built("select", replace(choice, values=values), run.seed, classifier=classifier)
+    extras = {"groups": table.patients, "progress": run.progress, "splits": splits}
+    _fit("select", selector, table.rows, table.labels, **extras)
+    if not selector.get_support().any():
+        raise UserError(f"[select] the step {choice.step.name} kept no feature")
+    return np.flatnonzero(selector.get_support())
 
 
 def new_classifier(recipe: Recipe, seed: int) -> Any:
@@ -198,7 +211,7 @@ def _built(stage: str, choice: Choice, seed: int, **offered: Any) -> Any:
     """The step's estimator, seeded, and given whichever of `offered` it has an argument for."""
     make = choice.step.load()
     try:
-        estimator = make(**choice.values, **_accepted(make, offered))
+        estimator = make(**choice.arguments, **_accepted(make, offered))
     except UserError as error:
         raise UserError(f"[{stage}] {error}") from error
     seeds = [

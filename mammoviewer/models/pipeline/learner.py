@@ -78,7 +78,7 @@ class PipelineLearner(Learner):
         self._fitted = fitted = fit_pipeline(
             self.recipe, len(self.classes), self.table(examples), run
         )
-        if hasattr(fitted.classifier, "deciding_pairs"):
+        if hasattr(fitted.classifier, "transforms"):
             digests = [list(bytes.fromhex(example.record.digest)) for example in examples]
             fitted.arrays["images"] = np.array(digests, np.uint8)
         else:
@@ -115,24 +115,27 @@ class PipelineLearner(Learner):
         if self.recipe.unit == "window" and outline is None:
             return self._slide(part, run)
         features = View(part, self.recipe, run, drawing=True).features()
-        rows = features.values[None]
+        said = self.pipeline.probabilities(features.values[None], run.part(0.7, 0.9))[0]
         outlines = features.outlines
         if self.recipe.unit == "window" and not outlines:
             outlines = (Outline.box(*part.box),)
         return self.verdict(
-            self.pipeline.probabilities(rows, run.part(0.7, 0.9))[0],
+            said,
             outlines=outlines,
             maps=features.maps,
             features=dict(zip(features.names, features.values.tolist(), strict=False)),
-            details=self._details(features, run.part(0.9, 1)),
+            details=self._details(features, said, run.part(0.9, 1)),
         )
 
-    def _details(self, features: Features, run: Run) -> dict[str, Any]:
+    def _details(self, features: Features, said: Floats, run: Run) -> dict[str, Any]:
         pipeline, details = self.pipeline, {}
         if features.names and "select" in self.recipe.stages and "matrix" not in pipeline.arrays:
             details["selected"] = [features.names[column] for column in pipeline.arrays["columns"]]
         if "images" in pipeline.arrays:
-            pair = pipeline.ask("deciding_pairs", pipeline.inputs(features.values[None]), run)[0]
+            # Calibration can overturn the nearest class, so take the pair of the one that is called.
+            inputs, search = pipeline.inputs(features.values[None]), pipeline.classifier.transforms
+            pairs = pipeline.ask(lambda rows: search(rows)[1], inputs, run)[0]
+            pair = pairs[said[pipeline.seen].argmax()]
             images, labels = pipeline.arrays["images"], pipeline.arrays["labels"]
             details["deciding"] = [
                 {

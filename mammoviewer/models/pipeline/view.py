@@ -65,7 +65,7 @@ class View:
 
     def features(self) -> Features:
         choice = self.recipe.stages["features"]
-        given = choice.step.load()(self, **choice.values)
+        given = choice.step.load()(self, **choice.arguments)
         if isinstance(given, Mapping):
             given = Features(np.array(list(given.values())), tuple(given))
         values = np.asarray(given.values, float).ravel()

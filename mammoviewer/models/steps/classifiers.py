@@ -29,6 +29,13 @@ _CLASSIFIERS = {
 }
 _REDUCE = "mammoviewer.models.pipeline.reducers:"
 
+
+def _cases(selector: str) -> Parameter:
+    """A search fits thousands of classifiers, and an SVM's time grows with the cases squared."""
+    default = 1500 if selector == "exhaustive" else 300
+    return Parameter("cases", default, 20, 1_000_000, help="The search sees at most this many.")
+
+
 STEPS: tuple[Step, ...] = (
     Step(
         "reduce",
@@ -47,7 +54,7 @@ STEPS: tuple[Step, ...] = (
         _REDUCE + "with_components",
         (Parameter("components", 10, 1, 1000),),
     ),
-    *(estimator_step("select", name, title) for name, title in _SELECTORS.items()),
+    *(estimator_step("select", name, title, _cases(name)) for name, title in _SELECTORS.items()),
     *(estimator_step("classify", name, title) for name, title in _CLASSIFIERS.items()),
     Step(
         "classify",

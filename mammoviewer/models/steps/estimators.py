@@ -17,8 +17,9 @@ FILE = locations.resources() / "estimators.json"
 _SET_FOR_THE_USER = ("seed", "paired")
 
 
-def estimator_step(stage: str, name: str, title: str) -> Step:
-    return Step(stage, name, title, _stored()[stage][name]["target"], parameters_of(stage, name))
+def estimator_step(stage: str, name: str, title: str, *further: Parameter) -> Step:
+    parameters = (*parameters_of(stage, name), *further)
+    return Step(stage, name, title, _stored()[stage][name]["target"], parameters)
 
 
 def parameters_of(stage: str, name: str) -> tuple[Parameter, ...]:

@@ -1,7 +1,7 @@
 """The declaration of one step."""
 
 import pkgutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mammoviewer.errors import UserError
@@ -19,6 +19,9 @@ STAGES = (
     "network",
 )
 """A recipe's tables, in the order in which they run. `network` stands for all after `input`."""
+
+STEP_SIZE = "step_size"
+"""What a recipe calls a parameter named `step`, since that key names the step itself."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,8 @@ class Step:
     def __post_init__(self) -> None:
         if self.stage not in STAGES:
             raise ValueError(f"stage is {self.stage!r}, but must be one of {', '.join(STAGES)}")
+        renamed = (replace(p, name=STEP_SIZE) if p.name == "step" else p for p in self.parameters)
+        object.__setattr__(self, "parameters", tuple(renamed))
 
     def load(self) -> Any:
         try:

@@ -8,6 +8,7 @@ import shiboken6
 from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QFormLayout, QProgressBar, QWidget
 
 from mammoviewer.errors import UserError
+from mammoviewer.findings.reading import Role
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.classify.shelf import JOBS, Shelf
 from mammoviewer.gui.jobs import Job
@@ -45,8 +46,13 @@ class JobDialog(QDialog):
         raise NotImplementedError
 
     def reader_choice(self, nobody: str) -> QComboBox:
+        """Starts at the imported truth where nothing else could be meant."""
         readers = self.bench.session.project.readers.all()
-        return choice({"": nobody} | {reader.id: reader.name for reader in readers})
+        box = choice({"": nobody} | {reader.id: reader.name for reader in readers})
+        authorities = [reader for reader in readers if reader.role is not Role.PERSON]
+        if [reader.role for reader in authorities] == [Role.TRUTH]:
+            box.setCurrentIndex(box.findData(authorities[0].id))
+        return box
 
     def start(self, title: str, work: str, *arguments: Any, done: Callable[[Any], object]) -> None:
         """`done` may run after this dialog is gone, so it must not touch it."""

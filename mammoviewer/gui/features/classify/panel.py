@@ -1,6 +1,6 @@
 """The Models panel: choose a model, run it, and read its result."""
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QProgressBar, QSlider, QWidget
 
@@ -72,7 +72,8 @@ class ModelsPanel(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self._shelf.device:
-            self._shelf.find_device()
+            # Later, so that a run which opened the panel does not wait for torch to load.
+            QTimer.singleShot(300, self, self._shelf.find_device)
         self._shelf.reload()
 
     def _show_models(self) -> None:
@@ -99,7 +100,7 @@ class ModelsPanel(QWidget):
             self._unit = chosen.recipe.unit
         self.about.setText(words)
         self.card.setEnabled(chosen is not None)
-        self.device.setText(f"Device: {self._shelf.device}")
+        self.device.setText(f"Device: {self._shelf.device or '…'}")
         self._show()
 
     def _show(self) -> None:

@@ -56,7 +56,11 @@ class RecipeEditor(QDialog):
             form = self.forms[stage] = ParameterForm()
             box.activated.connect(lambda _, stage=stage: self._step_chosen(stage))
             form.changed.connect(lambda stage=stage: self._value_changed(stage))
-            stages.addRow(stage.capitalize(), column(box, form))
+            stages.addRow(stage.capitalize(), cell := column(box, form))
+            if stage == "enhance":
+                cell.addWidget(
+                    label("What you leave unset is searched for in each image.", "muted")
+                )
         area = QScrollArea(widgetResizable=True)
         area.setWidget(self._controls)
         head = row(
@@ -68,6 +72,7 @@ class RecipeEditor(QDialog):
         )
         for box_layout, place in ((head, 1), (head, 3), (middle, 0), (middle, 1), (layout, 1)):
             box_layout.setStretch(place, 1)
+        self.save.setDefault(True)
         self.resize(980, 640)
         self.text.textChanged.connect(self._read_text)
         self.sources.activated.connect(lambda: self._load(self._known[self.sources.currentData()]))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QColor, QIcon, QImage, QPixmap
+from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QHeaderView, QToolButton, QTreeWidget, QTreeWidgetItem, QWidget
 
 from mammoviewer.findings.prediction import Prediction
@@ -14,6 +14,7 @@ from mammoviewer.gui.document import Document
 from mammoviewer.gui.features.classify.overlay import class_colour, verdict
 from mammoviewer.gui.features.classify.results import Results
 from mammoviewer.gui.features.classify.shelf import Shelf, device_in_words
+from mammoviewer.gui.figures import picture
 from mammoviewer.gui.widgets import button, choice, column, label, row, tooltip
 from mammoviewer.imaging.arrays import Values
 from mammoviewer.progress import Progress
@@ -196,10 +197,6 @@ def _overview(record: ImageRecord, *, progress: Progress) -> Values:
 def _icon(values: Values) -> QIcon:
     if not values.size:
         return theme.icon("image-off-outline")
-    greys = np.ascontiguousarray(values * 255, np.uint8)
-    rows, columns = greys.shape
-    picture = QImage(greys.data, columns, rows, columns, QImage.Format.Format_Grayscale8)
     keep, smooth = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
-    return QIcon(
-        QPixmap.fromImage(picture.scaled(2 * _THUMBNAIL, 2 * _THUMBNAIL, keep, smooth).copy())
-    )
+    shown = picture((values * 255).astype(np.uint8))
+    return QIcon(QPixmap.fromImage(shown.scaled(2 * _THUMBNAIL, 2 * _THUMBNAIL, keep, smooth)))

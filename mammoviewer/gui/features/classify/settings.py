@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout
+from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QPushButton
 
 from mammoviewer.gui import widgets
 from mammoviewer.gui.bench import Bench
@@ -33,6 +33,8 @@ class SettingsDialog(QDialog):
         advice = label("For a machine without a network, copy the weights folder to it.", "muted")
         buttons = row(self.fetch, None, button("Close", self.accept, primary=True))
         self.setLayout(column(form, self.table, advice, buttons))
+        for each in self.findChildren(QPushButton):
+            each.setAutoDefault(False)
         self.resize(700, 360)
         self.device.activated.connect(self._device_chosen)
         shelf.changed.connect(self._show)

@@ -123,4 +123,5 @@ def _draw(painter: QPainter, document: QTextDocument, top: float, part: QRectF) 
 
 def _lacks_glyphs(document: QTextDocument) -> bool:
     blocks = (document.findBlockByNumber(number) for number in range(document.blockCount()))
-    return any(0 in run.glyphIndexes() for block in blocks for run in block.layout().glyphRuns())
+    runs = (run for block in blocks for run in block.layout().glyphRuns(0, block.length()))
+    return any(0 in run.glyphIndexes() for run in runs)

@@ -80,6 +80,15 @@ class Lexicon:
         values = {key: v for key, v in {**finding.descriptors, name: value}.items() if v}
         return replace(finding, descriptors=values, edition=finding.edition or self.edition)
 
+    def fitting(self, finding: Finding, kind: Kind) -> dict[str, str]:
+        """The descriptors to keep when a finding changes kind. Terms from elsewhere all stay."""
+
+        def fits(name: str, value: str) -> bool:
+            descriptor = self.descriptors.get(name)
+            return descriptor is None or kind in descriptor.kinds or not descriptor.term(value)
+
+        return {name: value for name, value in finding.descriptors.items() if fits(name, value)}
+
 
 @cache
 def birads() -> Lexicon:

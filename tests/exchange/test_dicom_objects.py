@@ -13,10 +13,10 @@ from pydicom.sr.codedict import codes
 
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.dicom.document import write_document
-from mammoviewer.exchange.dicom.exporting import objects_of, save
+from mammoviewer.exchange.dicom.exporting import save
 from mammoviewer.exchange.dicom.graphics import graphics_of, outline_of
 from mammoviewer.exchange.dicom.source import Source
-from mammoviewer.exchange.incoming.importing import import_source
+from mammoviewer.exchange.incoming.importing import import_source, stage_source
 from mammoviewer.exchange.outgoing.dataset import Options
 from mammoviewer.exchange.outgoing.exporting import export
 from mammoviewer.findings.finding import Basis, Finding, Kind, Origin, Pathology
@@ -223,6 +223,27 @@ def test_objects_without_their_image_and_damaged_ones_cost_only_themselves(data,
     assert sum("its image is neither here nor in the project" in line for line in unused) == 3
 
 
+@kinds
+def test_an_object_cut_anywhere_gives_all_its_findings_or_a_message(kind, image, tmp_path):
+    (path,) = exported(tmp_path, image, kind)
+    whole = path.read_bytes()
+    for length in np.linspace(140, len(whole) - 1, 25).astype(int):
+        path.write_bytes(whole[:length])
+        staged = stage_source(path.parent, tmp_path / "none.mvproj")
+        found = [len(s.findings) for e in staged.entries.values() for s in e.said.values()]
+        assert found == [len(FINDINGS)] or (not found and staged.unused), length
+
+
+@kinds
+def test_sloppy_headers_do_not_stop_an_export(kind, tmp_path):
+    sloppy = {"StudyID": "x" * 30, "StudyTime": "25:00", "PatientSex": "Female"}
+    sloppy |= {"StudyInstanceUID": "1.02.3", "ReferringPhysicianName": "A\\B", "StudyDate": "0"}
+    image = write_study(tmp_path / "study", **sloppy)[0]
+    exported(tmp_path, image, kind, FINDINGS[:1])
+    (reading,), _ = imported(tmp_path / "b.mvproj", tmp_path / "out")
+    assert reading.findings == FINDINGS[:1]
+
+
 def test_files_that_share_a_uid_are_told_apart_or_refused(image, tmp_path):
     (path,) = exported(tmp_path, image, "sr", FINDINGS[:1])
     twin = dcmread(image)
@@ -283,8 +304,8 @@ def test_a_models_map_travels_as_a_fractional_segmentation(data, tmp_path):
         store_prediction(project, StoredPrediction(record.id, said, finding.id, finding.outline))
         stale = StoredPrediction(record.id, replace(said, model="old"), finding.id, RING)
         store_prediction(project, stale)
-        reading = project.readings.get(record.id, ANN)
-    (file,) = save(objects_of("maps", Source(record), reading, path), tmp_path, "map")
+    export(path, tmp_path / "out", Options("dicom-maps"))
+    (file,) = (tmp_path / "out").glob("*.dcm")
     assert validation_errors(file) == []
     seg = hd.seg.segread(file)
     assert seg.SegmentSequence[0].SegmentAlgorithmType == "AUTOMATIC"

@@ -285,6 +285,13 @@ def test_a_file_that_the_service_rejects_is_not_called_sent(tmp_path):
         client.send(server, files)
 
 
+def test_a_cut_file_is_never_sent(data, tmp_path):
+    for whole in (write_study(tmp_path)[0], data / "dicom/mg/ge_essential_rmlo.dcm"):
+        (tmp_path / "cut.dcm").write_bytes(whole.read_bytes()[:-9000])
+        with pytest.raises(UserError, match=r"cut\.dcm: .*cut off"):
+            Outgoing.of_file(tmp_path / "cut.dcm")
+
+
 def test_a_token_is_sent_as_a_bearer():
     def answer(_, headers):
         return (204 if headers["Authorization"] == "Bearer a.b-c_d=" else 401), {}, b""

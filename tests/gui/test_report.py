@@ -75,6 +75,9 @@ def test_imported_terms_are_shown_and_survive_other_edits(study):
     type_keys("\n\nc")
     expected = {"shape": "LOBULATED", "subtlety": "3", "margin": "circumscribed"}
     assert study.findings[0].descriptors == expected
+    study.key("Ctrl+B")
+    type_keys("c")
+    assert study.findings[0].descriptors == {"shape": "LOBULATED", "subtlety": "3"}
 
 
 def test_a_lesion_is_linked_to_a_view_of_the_same_breast_that_is_not_hung(study):

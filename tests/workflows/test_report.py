@@ -157,6 +157,7 @@ def test_a_finished_report_is_frozen_and_gains_only_addenda(desk):
     )
     assert sorted(order, key=text.index) == list(order)
     assert not Reports(desk.project, desk.reports.images, Reader("bo", "Bo")).get().entries
+    assert not Reports(desk.project, desk.reports.images, ANN, round=2).get().entries
 
 
 def test_a_models_result_is_marked_and_never_becomes_an_assessment(desk):
@@ -180,7 +181,7 @@ def test_a_models_result_is_marked_and_never_becomes_an_assessment(desk):
         ({}, None),
         ({"assessment": "4"}, None),
         ({"assessment": "0", "management": "additional imaging"}, "overall assessment is 0"),
-        ({"R assessment": "3"}, "Finding 1 is 4B, but its breast is 3"),
+        ({"R assessment": "3"}, "on RCC is 4B, but its breast is 3"),
         ({"R assessment": "1"}, "assessed as negative"),
         ({"management": "routine screening"}, "does not usually lead"),
     ],

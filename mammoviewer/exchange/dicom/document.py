@@ -21,19 +21,16 @@ def write_document(source: Source, pdf: bytes) -> Dataset:
         transfer_syntax_uid=uid.ExplicitVRLittleEndian,
         content_date=now.date(),
         content_time=now.time(),
-        **source.new_object(9005, "") | {"series_description": "Report"},
+        **source.new_object(9005, ""),
     )
+    document.SeriesDescription = "Report"
     document.copy_patient_and_study_information(source.dataset)
-    document.update(
-        {
-            "ConversionType": "WSD",
-            "AcquisitionDateTime": None,
-            "BurnedInAnnotation": "YES",
-            "DocumentTitle": _TITLE.meaning,
-            "ConceptNameCodeSequence": [hd.sr.CodedConcept.from_code(_TITLE)],
-            "MIMETypeOfEncapsulatedDocument": "application/pdf",
-            "EncapsulatedDocument": pdf + b"\0" * (len(pdf) % 2),
-            "EncapsulatedDocumentLength": len(pdf),
-        }
-    )
+    document.ConversionType = "WSD"
+    document.AcquisitionDateTime = None
+    document.BurnedInAnnotation = "YES"
+    document.DocumentTitle = _TITLE.meaning
+    document.ConceptNameCodeSequence = [hd.sr.CodedConcept.from_code(_TITLE)]
+    document.MIMETypeOfEncapsulatedDocument = "application/pdf"
+    document.EncapsulatedDocument = pdf + b"\0" * (len(pdf) % 2)
+    document.EncapsulatedDocumentLength = len(pdf)
     return document

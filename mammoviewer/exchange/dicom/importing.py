@@ -12,10 +12,11 @@ from mammoviewer.exchange.dicom.content import Content, Stamp, stamp_of, state_o
 from mammoviewer.exchange.dicom.gsps import read_gsps
 from mammoviewer.exchange.dicom.seg import read_seg
 from mammoviewer.exchange.dicom.sr_reading import observer_of, read_sr
+from mammoviewer.exchange.dicom.whole import read_whole
 from mammoviewer.exchange.incoming.stage import Entry, Stage
 from mammoviewer.exchange.text import counted
 from mammoviewer.findings.prediction import Prediction
-from mammoviewer.imaging.dicom.dataset import read_dataset, spoken_name, text
+from mammoviewer.imaging.dicom.dataset import spoken_name, text
 from mammoviewer.project import predictions
 from mammoviewer.project.predictions import StoredPrediction
 
@@ -53,14 +54,16 @@ def read(files: Sequence[Path], stage: Stage) -> None:
 
 
 def _statements(path: Path, stage: Stage) -> list[_Statement]:
+    dataset = read_whole(path)
+    if dataset is None:
+        raise UserError("is damaged or cut off")
     try:
-        dataset = read_dataset(path)
         reader = _READERS.get(text(dataset, "Modality"))
         if reader is None:
             kind = uid.UID(text(dataset, "SOPClassUID")).name.removesuffix(" Storage")
             raise UserError(f"is a DICOM {kind}, which holds no findings that can be read")
         contents, stamp = reader(path, dataset), stamp_of(dataset)
-        identity, author = text(dataset, "SOPInstanceUID") or str(path), _author(dataset)
+        identity, author = text(dataset, "SOPInstanceUID"), _author(dataset)
     except UserError:
         raise
     except Exception as error:  # A damaged object can fail at any attribute, in any way.

@@ -35,7 +35,7 @@ def write_sr(source: Source, reading: Reading) -> Iterator[Dataset]:
     if not groups:
         return
     person = hd.sr.PersonObserverIdentifyingAttributes(person_name(reading.reader.name))
-    observer = hd.sr.ObserverContext(Code("121006", "DCM", "Person"), person)
+    observer = hd.sr.ObserverContext(hd.sr.CodedConcept("121006", "DCM", "Person"), person)
     report = hd.sr.MeasurementReport(
         hd.sr.ObservationContext(observer), Code("71651007", "SCT", "Mammography"), groups
     )

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
 
+from mammoviewer.exchange.dicom.whole import read_whole
 from mammoviewer.exchange.pacs.link import PacsError, converse
 from mammoviewer.exchange.pacs.servers import Server
 from mammoviewer.exchange.pacs.studies import Found, Outgoing, Query, Study
-from mammoviewer.imaging.dicom.dataset import read_dataset, text
+from mammoviewer.imaging.dicom.dataset import text
 from mammoviewer.progress import Progress, silent
 
 
@@ -29,10 +30,9 @@ def retrieve(
     converse(server, lambda link: _protocol(server).retrieve(link, study, folder), progress)
     files = {}
     for path in sorted(folder.glob("*.dcm"), key=lambda path: int(path.stem)):
-        try:
-            dataset = read_dataset(path)
-        except Exception as error:  # pydicom has many ways to fail on damaged input.
-            raise PacsError(f"{server.name}: sent a damaged file") from error
+        dataset = read_whole(path)
+        if dataset is None:
+            raise PacsError(f"{server.name}: sent a file that is damaged or cut off")
         if text(dataset, "StudyInstanceUID") != study.uid:
             raise PacsError(f"{server.name}: sent a file that is not of the study asked for")
         files[text(dataset, "SOPInstanceUID")] = path

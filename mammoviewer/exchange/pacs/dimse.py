@@ -81,7 +81,9 @@ def find(link: Link, query: Query) -> Found:
     identifier = Dataset()
     if not "".join(keys.values()).isascii():
         identifier.SpecificCharacterSet = "ISO_IR 192"
-    identifier.update(dict.fromkeys(RETURNED) | keys | {"QueryRetrieveLevel": "STUDY"})
+    identifier.QueryRetrieveLevel = "STUDY"
+    for keyword in RETURNED:
+        setattr(identifier, keyword, keys.get(keyword))
     found = Found()
     with _association(link, [build_context(_FIND)], "searches") as association:
         for status, answer in association.send_c_find(identifier, _FIND):
@@ -120,7 +122,7 @@ def retrieve(link: Link, study: Study, folder: Path) -> None:
         return 0
 
     move = bool(link.server.move_port)
-    storage = [build_context(kind, _PLAIN) for kind in _IMAGES + _OTHERS]
+    storage = [build_context(kind, [*_PLAIN]) for kind in _IMAGES + _OTHERS]
     storage += [build_context(kind, syntax) for kind in _IMAGES for syntax in _COMPRESSED]
     roles = [build_role(kind, scp_role=True) for kind in _IMAGES + _OTHERS]
     opening = (
@@ -161,7 +163,11 @@ def send(link: Link, files: Sequence[Outgoing], stored: list[Outgoing]) -> None:
             link.report(index / len(files), f"Sending {index + 1} of {len(files)} files")
             if not association.is_established:
                 raise link.error("broke off the transfer")
-            _require(link, association.send_c_store(file.path), file.description, _STORED)
+            try:
+                status = association.send_c_store(file.path)
+            except (ValueError, AttributeError) as error:
+                raise link.error(f"{file.path.name} cannot be encoded for sending") from error
+            _require(link, status, file.description, _STORED)
             stored.append(file)
 
 

@@ -80,7 +80,7 @@ class Server:
             url = self.url
             sound = url.hostname and (url.port or self.web) and re.fullmatch("[!-~]+", self.address)
         except ValueError:
-            sound = False
+            sound = None
         if not sound or url.query or url.fragment or (url.path and not self.web):
             return "the address must be host:port, or a URL such as https://host/dicom-web"
         if not 0 < self.timeout <= 3600:

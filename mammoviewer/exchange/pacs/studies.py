@@ -1,6 +1,7 @@
 """What is asked of an archive and what it answers, whatever the protocol."""
 
 import datetime
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,11 +9,11 @@ from pydicom import uid
 from pydicom.dataset import Dataset
 
 from mammoviewer.errors import UserError
+from mammoviewer.exchange.dicom.whole import read_whole
 from mammoviewer.imaging.dicom.dataset import (
     iso_date,
     items,
     number,
-    read_dataset,
     spoken_name,
     text,
 )
@@ -45,6 +46,8 @@ class Query:
         """The attributes to match. `Doe, Jane` finds names that start with DICOM's `Doe^Jane`."""
         if self.since and self.until and self.since > self.until:
             raise UserError("The search's first date is after its last")
+        if not re.fullmatch(r"[0-9.]*", self.study_uid.strip()) or not self.modality.isascii():
+            raise UserError("A study's UID is digits and dots, and a modality is such as MG")
         name = "*^".join(part.strip() for part in self.name.split(",") if part.strip())
         dates = "-".join(f"{day:%Y%m%d}" if day else "" for day in (self.since, self.until))
         keys = {
@@ -114,13 +117,9 @@ class Outgoing:
 
     @staticmethod
     def of_file(path: Path) -> "Outgoing":
-        size = path.stat().st_size
-        try:
-            dataset = read_dataset(path)
-        except Exception as error:  # pydicom has many ways to fail on damaged input.
-            raise UserError(f"{path}: is not DICOM, or is damaged") from error
-        if not (text(dataset, "SOPClassUID") and text(dataset, "SOPInstanceUID")):
-            raise UserError(f"{path}: is not DICOM")
+        dataset = read_whole(path)
+        if dataset is None:
+            raise UserError(f"{path}: is not DICOM, or is damaged or cut off")
         if dataset.preamble is None:
             raise UserError(f"{path}: lacks the DICOM file header that an archive needs")
         name = spoken_name(text(dataset, "PatientName")) or "No name"
@@ -132,7 +131,7 @@ class Outgoing:
             f"{name} ({text(dataset, 'PatientID') or 'no id'})",
             iso_date(text(dataset, "StudyDate")),
             text(dataset, "SeriesDescription") or path.name,
-            size,
+            path.stat().st_size,
         )
 
     @property

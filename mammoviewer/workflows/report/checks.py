@@ -45,7 +45,7 @@ def doubts(report: Report, study: Study) -> list[str]:
         above = report[f"{lesion.side} assessment"] or overall
         for own in {finding.descriptors.get("assessment", "") for finding in lesion.findings}:
             if _outranks(own, above):
-                found.append(f"Finding {lesion.number} is {own}, but its breast is {above}.")
+                found.append(f"A finding on {lesion.views} is {own}, but its breast is {above}.")
     usual = _USUAL_MANAGEMENT.get(overall[:1])
     if usual and report["management"] and report["management"] not in usual:
         found.append(f"Category {overall} does not usually lead to {report['management']}.")

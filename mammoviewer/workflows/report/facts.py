@@ -48,7 +48,8 @@ def gather(project: Path, study: Study, progress: Progress = silent) -> Facts:
             continue
         shown.add(view_name(record))
         file = record.open()
-        for frame in sorted({finding.frame for _, finding in own}) or [None]:
+        marked = sorted({finding.frame for _, finding in own})
+        for frame in marked if marked else (None,):
             progress(index / len(records), f"Drawing {view_name(record)}")
             image = file.frame(frame)
             here = [(number, finding) for number, finding in own if finding.frame == frame]

@@ -77,17 +77,23 @@ class Report:
     """When, in ISO 8601 with the offset; empty for a draft."""
     facts: Facts | None = None
     addenda: tuple[Addendum, ...] = ()
+    round: int = 1
+    """A reader who reads a study again starts a new report."""
     id: str = field(default_factory=new_id)
 
     def __getitem__(self, name: str) -> str:
         return self.entries.get(name, "")
 
 
+@dataclass(frozen=True)
 class Reports:
     """One reader's report on the study that these images make up."""
 
-    def __init__(self, project: Project, images: Sequence[ImageRecord], reader: Reader) -> None:
-        self.project, self.images, self.reader = project, images, reader
+    project: Project
+    images: Sequence[ImageRecord]
+    reader: Reader
+    round: int | None = None
+    """None for the reader's latest report."""
 
     def get(self) -> Report:
         """An empty draft if there is none."""
@@ -130,13 +136,20 @@ class Reports:
 
     def _stored(self) -> tuple[int, Report]:
         """A report hangs on one of the study's images, so that it is purged with the patient."""
-        for image in self.images:
-            for data in self.project.records.all(KIND, image_id=image.id).values():
-                if data["reader_id"] == self.reader.id:
-                    if data.pop("version") > _VERSION:
-                        raise UserError(f"{self.project.path}: a newer MammoViewer made its report")
-                    return image.id, _report(data)
-        return self.images[0].id, Report(self.reader.id, self.reader.name)
+        own = [
+            (image.id, data)
+            for image in self.images
+            for data in self.project.records.all(KIND, image_id=image.id).values()
+            if data["reader_id"] == self.reader.id and self.round in (None, data["round"])
+        ]
+        if not own:
+            return self.images[0].id, Report(
+                self.reader.id, self.reader.name, round=self.round or 1
+            )
+        image_id, data = max(own, key=lambda pair: pair[1]["round"])
+        if data.pop("version") > _VERSION:
+            raise UserError(f"{self.project.path}: a newer MammoViewer made this study's report")
+        return image_id, _report(data)
 
 
 def _require_draft(report: Report) -> None:

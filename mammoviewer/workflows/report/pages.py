@@ -130,10 +130,12 @@ def _picture(jpeg: str, width: int, height: int) -> str:
 
 
 def _overviews(overviews: Sequence[tuple[str, str]]) -> Iterator[str]:
+    width, height = (161, 207) if len(overviews) > 2 else (238, 306)
     for start in range(0, len(overviews), 4):
         row = overviews[start : start + 4]
         pictures = "".join(
-            f'<td class="picture" width="163">{_picture(jpeg, 161, 207)}</td>' for _, jpeg in row
+            f'<td class="picture" width="{width + 2}">{_picture(jpeg, width, height)}</td>'
+            for _, jpeg in row
         )
         captions = "".join(f'<td class="small" align="center">{_text(c)}</td>' for c, _ in row)
         yield _table([pictures, captions], wide=False, above=6)

@@ -27,7 +27,9 @@ class PacsDialog(QDialog):
         self.server_row.addWidget(plain_button("Servers…", self._edit_servers))
         self.server_row.setStretchFactor(self.servers, 1)
         self.status = label()
-        self._bar = QProgressBar(textVisible=False, maximumHeight=8, visible=False)
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setMaximumHeight(8)
+        self._bar.hide()
         self.stop = plain_button("Cancel", self._cancel)
         self.stop.hide()
         self.status_row = row(self.status, self._bar, self.stop)
@@ -150,7 +152,9 @@ def plain_button(text: str, run: Callable[[], object]) -> QPushButton:
 
 
 def table(*titles: str) -> QTreeWidget:
-    widget = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True, alternatingRowColors=True)
+    widget = QTreeWidget()
+    widget.setRootIsDecorated(False)
+    widget.setAlternatingRowColors(True)
     widget.setHeaderLabels(titles)
     return widget
 

@@ -32,7 +32,8 @@ class SearchDialog(PacsDialog):
         self.accession = QLineEdit(placeholderText="Accession number")
         self.period = choice(_PERIODS)
         self.period.setMinimumContentsLength(10)
-        self.mammograms = QCheckBox("Mammograms only", checked=True)
+        self.mammograms = QCheckBox("Mammograms only")
+        self.mammograms.setChecked(True)
         self.search = button("Search", self._search)
         self.results = table(
             "Patient", "ID", "Born", "Study date", "Accession", "Modalities", "Files", "Description"

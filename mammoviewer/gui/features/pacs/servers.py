@@ -49,7 +49,8 @@ class ServersDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._bench = bench
         self._job: Job | None = None
-        self.list = QListWidget(maximumWidth=180)
+        self.list = QListWidget()
+        self.list.setMaximumWidth(180)
         self.lines = {name: QLineEdit(placeholderText=hint) for name, (_, hint) in _LINES.items()}
         self.tls, self.token = QCheckBox("Use TLS"), QCheckBox("Log in with a bearer token")
         self.move_port = QSpinBox(maximum=65535, prefix="C-MOVE, listening on port ")

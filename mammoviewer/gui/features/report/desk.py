@@ -25,7 +25,7 @@ class Desk(QObject):
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
         self._bench, self._session = bench, bench.session
-        self._waiting: list[tuple[Reports, dict[str, str]]] = []
+        self._waiting: dict[Reports, dict[str, str]] = {}
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.store)
         bench.window.close_guards.append(self._may_leave)
@@ -41,7 +41,10 @@ class Desk(QObject):
     @property
     def reports(self) -> Reports | None:
         case, session = self._bench.browser.case, self._session
-        return Reports(session.project, case.current, session.reader) if case else None
+        if case is None:
+            return None
+        round = max(reading.round for _, reading in self.study())
+        return Reports(session.project, case.current, session.reader, round)
 
     def report(self) -> Report | None:
         """With whatever has been entered and is not stored yet."""
@@ -49,10 +52,7 @@ class Desk(QObject):
         if reports is None:
             return None
         report = reports.get()
-        for other, entries in self._waiting:
-            if (other.images, other.reader) == (reports.images, reports.reader):
-                report = replace(report, entries={**report.entries, **entries})
-        return report
+        return replace(report, entries={**report.entries, **self._waiting.get(reports, {})})
 
     def study(self, images: Sequence[ImageRecord] | None = None) -> Study:
         case = self._bench.browser.case
@@ -66,7 +66,7 @@ class Desk(QObject):
 
     def type(self, name: str, value: str) -> None:
         if reports := self.reports:
-            self._waiting.append((reports, {name: value}))
+            self._waiting.setdefault(reports, {})[name] = value
             self._timer.start(_TYPING_PAUSE_MS)
 
     def choose(self, name: str, value: str) -> None:
@@ -83,12 +83,9 @@ class Desk(QObject):
     def store(self) -> None:
         """What cannot be written now is kept, and tried again."""
         try:
-            while self._waiting:
-                reports = self._waiting[0][0]
-                own = [pair for pair in self._waiting if pair[0].images == reports.images]
-                own = [pair for pair in own if pair[0].reader == reports.reader]
-                self._store(reports, {k: v for _, entries in own for k, v in entries.items()})
-                self._waiting[:] = [pair for pair in self._waiting if pair not in own]
+            for reports, entries in list(self._waiting.items()):
+                self._store(reports, entries)
+                del self._waiting[reports]
             self._bench.window.banner.clear("report")
         except StoreError as error:
             text = f"The report's last changes are not stored yet: {error.cause}. Keep this window"

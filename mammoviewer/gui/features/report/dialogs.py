@@ -47,6 +47,7 @@ class FinishDialog(SigningDialog):
             self.form.addRow(self.doubts)
         self.form.addRow(label("It is then frozen, and later changes are addenda.", "muted"))
         self.form.addRow("Signed", self.author)
+        self.author.setFocus()
         self.check()
 
 

@@ -74,7 +74,9 @@ class FindingForm(TermForm):
             return
         try:
             if name == "kind":
-                editor.change(document, finding, "Set type", kind=Kind(value or Kind.UNSPECIFIED))
+                kind = Kind(value or Kind.UNSPECIFIED)
+                kept = birads().fitting(finding, kind)
+                editor.change(document, finding, "Set type", kind=kind, descriptors=kept)
             elif name == "lesion":
                 self._link(document, finding, value)
             else:

@@ -26,8 +26,7 @@ class StudyForm(TermForm):
         descriptors = birads().descriptors
         for part in ("composition", "assessment"):
             for side, name in SIDES.items():
-                short = {"composition": "density", "assessment": "category"}[part]
-                box = self.add_box(f"{side} {part}", f"{name} {short}", descriptors[part])
+                box = self.add_box(f"{side} {part}", f"{side} {part}", descriptors[part])
                 box.setToolTip(f"The {name.lower()} breast's {part}")
         self.add_box("assessment", "Overall", descriptors["assessment"])
         self.add_box("management", "Management", descriptors["management"])
@@ -44,6 +43,7 @@ class StudyForm(TermForm):
         self._finish = self._button("Finish…", "report.finish", primary=True)
         self._addendum = self._button("Addendum…", "report.addendum")
         self._others = self._button("PDF…", "report.pdf"), self._button("Send…", "pacs.send")
+        self._addendum.hide()
         buttons = row(self._finish, self._addendum, *self._others)
         parts = (self.state, self.outdated, self.fields, buttons, self.legend, self.lesions)
         self.setLayout(column(*parts, None))

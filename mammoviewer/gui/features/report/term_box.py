@@ -73,11 +73,11 @@ class TermBox(QComboBox):
         elif event.key() in _CLEARING:
             self.chosen.emit("")
         elif event.key() in _ONWARD:
-            self.focusNextChild()
+            self._advance()
         elif term:
             self._choose(term)
             if not self.descriptor.several:
-                self.focusNextChild()
+                self._advance()
         elif not event.text().strip():
             super().keyPressEvent(event)
 
@@ -91,6 +91,12 @@ class TermBox(QComboBox):
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
         self.focused.emit(None)
+
+    def _advance(self) -> None:
+        self.focusNextChild()
+        form, focus = self.parentWidget(), self.window().focusWidget()
+        if not (form and focus and form.isAncestorOf(focus)):
+            self.escaped.emit()
 
     def _takes(self, event: QKeyEvent) -> bool:
         plain = not event.modifiers() & _CHORDS
@@ -115,6 +121,10 @@ class TermForm(QWidget):
         self._bench = bench
         self.boxes: dict[str, TermBox] = {}
         self.fields = QWidget()
+        self.fields.setStyleSheet(
+            f"QComboBox:focus {{ background: {theme.HIGHLIGHT}; }}"
+            f"*:disabled {{ color: {theme.MUTED}; }}"
+        )
         self.rows = QFormLayout(self.fields)
         self.rows.setContentsMargins(0, 0, 0, 0)
         self.rows.setVerticalSpacing(4)
@@ -144,10 +154,13 @@ class TermForm(QWidget):
 
 
 def _legend(terms: Sequence[Term]) -> str:
-    rows = "".join(
-        f'<tr><td width="22" style="color: {theme.ACCENT}"><b>{term.key.upper()}</b></td>'
-        f"<td>{html.escape(shown(term))}</td></tr>"
+    cells = [
+        f'<td width="20" style="color: {theme.ACCENT}"><b>{term.key.upper()}</b></td>'
+        f"<td>{html.escape(shown(term).removeprefix(f'{term.key}  '))} &nbsp; &nbsp;</td>"
         for term in terms
-    )
+    ]
+    columns = 2 if len(terms) > 6 and all(len(term.words) < 12 for term in terms) else 1
+    height = -(-len(cells) // columns)
+    rows = "".join(f"<tr>{''.join(cells[row::height])}</tr>" for row in range(height))
     hint = "Enter skips, Del clears, Esc leaves."
     return f'<table>{rows}</table><p style="color: {theme.MUTED}; margin-top: 4px">{hint}</p>'

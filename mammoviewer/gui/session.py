@@ -146,12 +146,16 @@ class Session(QObject):
 
         Call it with `force` after writing through `project` itself.
         """
+        waiting = len(self.outbox)
         try:
-            version = self._store_version()
+            with self.project.database.impatient():
+                version = self._store_version()
+                self.outbox.flush()
         except StoreError:
-            return
-        if len(self.outbox):
-            self.outbox.flush()
+            if not force:
+                return
+            version = self._store_version()
+        if waiting:
             self.outbox_changed.emit()
         if version == self._version and not force:
             return

@@ -8,6 +8,7 @@ import numpy as np
 
 from mammoviewer.imaging.arrays import Box, Mask, Pixels, Values
 from mammoviewer.imaging.greyscale import Greyscale
+from mammoviewer.imaging.harmless import harmless_region
 from mammoviewer.imaging.header import Header
 from mammoviewer.imaging.pyramid import Pyramid
 from mammoviewer.methods.segment.breast import breast_mask, spacing_from_size
@@ -62,9 +63,7 @@ class Mammogram:
     @cached_property
     def harmless(self) -> Mask:
         """`breast` with a margin for the skin. Burned-in text lies outside it."""
-        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
-        grown = cv2.dilate(self.breast.astype(np.uint8), disc).astype(bool)
-        return grown & ~_lettering(self.overview, grown)
+        return harmless_region(self.overview, self.breast)
 
     @cached_property
     def mm_per_pixel(self) -> float:
@@ -82,15 +81,6 @@ class Mammogram:
         x = (box.x0 + (np.arange(columns) + 0.5) * box.width / max(columns, 1)) / self.shape[1]
         picked = small.take((y * small.shape[0]).astype(int), axis=0, mode="clip")
         return picked.take((x * small.shape[1]).astype(int), axis=1, mode="clip")
-
-
-def _lettering(values: Values, kept: Mask) -> Mask:
-    """Rows of thin, bright strokes that lie mostly outside `kept`, with their ends inside it."""
-    strokes = cv2.morphologyEx(values, cv2.MORPH_TOPHAT, np.ones((7, 7), np.uint8)) > 0.35
-    count, rows = cv2.connectedComponents(cv2.dilate(np.uint8(strokes), np.ones((5, 11), np.uint8)))
-    outside = np.bincount(rows[~kept], minlength=count) > np.bincount(rows[kept], minlength=count)
-    outside[0] = False
-    return outside[rows]
 
 
 def resampled(values: Values, shape: tuple[int, int]) -> Values:

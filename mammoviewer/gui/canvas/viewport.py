@@ -1,5 +1,8 @@
 """One image on screen."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +20,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
+from mammoviewer.errors import UserError
 from mammoviewer.gui import theme
 from mammoviewer.gui.canvas.camera import Camera, Edge, Placement
 from mammoviewer.gui.canvas.raster import Raster
@@ -27,6 +31,15 @@ from mammoviewer.workflows.hanging import Slot
 
 if TYPE_CHECKING:
     from mammoviewer.gui.canvas.stage import Stage
+
+
+@contextmanager
+def _refusals_shown() -> Iterator[None]:
+    """PySide puts words of its own in front of an error that leaves an event handler."""
+    try:
+        yield
+    except UserError as error:
+        sys.excepthook(type(error), error, None)
 
 
 class Viewport(QWidget):
@@ -136,12 +149,14 @@ class Viewport(QWidget):
         position = event.position()
         return Pointer(self, self.document, position, *self.to_image(position), shift, control)
 
+    @_refusals_shown()
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.document:
             self.stage.session.activate(self.document)
         if pointer := self.pointer(event):
             self.stage.gestures.press(pointer, event.button())
 
+    @_refusals_shown()
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if pointer := self.pointer(event):
             self.stage.session.activate(pointer.document)
@@ -152,6 +167,7 @@ class Viewport(QWidget):
         if pointer := self.pointer(event):
             self.stage.gestures.move(pointer)
 
+    @_refusals_shown()
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if pointer := self.pointer(event):
             self.stage.gestures.release(pointer, event.button())

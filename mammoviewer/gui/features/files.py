@@ -136,8 +136,7 @@ class Files:
             label("Drop mammograms or a folder here. DICOM, PNG, TIFF, JPEG and PGM open."),
             label("There is no Save: every edit is stored as you make it.", "muted"),
         )
-        notice = label("For research and teaching. Not a certified medical device.", "muted")
-        for text in (title, *lines, notice):
+        for text in (title, *lines):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         buttons = row(
             None,
@@ -148,7 +147,7 @@ class Files:
             None,
         )
         welcome = QWidget()
-        welcome.setLayout(layout := column(None, title, *lines, buttons, None, notice))
+        welcome.setLayout(layout := column(None, title, *lines, buttons, None))
         layout.setSpacing(14)
         return welcome
 

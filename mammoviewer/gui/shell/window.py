@@ -27,6 +27,8 @@ from mammoviewer.gui.shell.menus import Menus
 from mammoviewer.gui.shell.panels import Panels
 from mammoviewer.gui.widgets import column, label, row
 
+_NOTICE = "For research and teaching. Not a certified medical device."
+
 
 class Window(QMainWindow):
     dropped = Signal(object)
@@ -38,6 +40,9 @@ class Window(QMainWindow):
         self.close_guards: list[Callable[[], bool]] = []
         """Each may return False to keep the window open."""
         self.menus = Menus(self, commands)
+        self._notice = label(_NOTICE, "muted", wrap=False)
+        self._notice.setStyleSheet("font-size: 11px; padding-right: 6px")
+        self.menuBar().setCornerWidget(self._notice)
         self.banner = Banner()
         self.panels = Panels()
         self.sidebar = QStackedWidget()

@@ -174,6 +174,7 @@ class Looking:
         self._bench, self._navigation = bench, bench.stage.navigation
         self._tile: tuple[object, int] = (None, 0)
         self._readout = label(role="muted", wrap=False)
+        self._readout.setContentsMargins(0, 0, 8, 0)
         bench.window.statusBar().addPermanentWidget(self._readout)
         bench.stage.pointer_moved.connect(self._read_out)
         bench.session.active_changed.connect(self.name_presets)

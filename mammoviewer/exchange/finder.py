@@ -30,6 +30,10 @@ def stem_of(name: str) -> str:
     return stem if dot + suffix in IMAGE_SUFFIXES else name
 
 
+def within(folder: str, stem: str) -> str:
+    return f"{_folded(folder)}/{stem}"
+
+
 def is_mask(path: Path) -> bool:
     """By its name, its folder, or the folder above, as in `masks/train`."""
     folders = [part.casefold() for part in path.parts[-3:-1]]
@@ -66,13 +70,13 @@ class Finder:
         return _indexed(self._known)
 
     def with_stem(self, stem: str, fits: Callable[[Path], bool] = bool) -> list[Path]:
-        """Files that may be images, or masks, of this name."""
+        """Files of this name. `folder/name` narrows it, for where every case has an LCC.png."""
         found = list(filter(fits, self._by_stem.get(stem, ())))
         return found or list(filter(fits, self._known_by_stem.get(stem, ())))
 
     def everything(self) -> list[Path]:
         """The folders' files, and the known ones that are not a namesake of one of them."""
-        known = self._known_by_stem.items()
+        known = (item for item in self._known_by_stem.items() if "/" not in item[0])
         others = (path for stem, paths in known if stem not in self._by_stem for path in paths)
         return [*self.files, *others]
 
@@ -107,14 +111,17 @@ class Finder:
                 return is_mask(path) == mask
             return [_folded(part) for part in path.parts[-len(parts) : -1]] == folders
 
-        found = self.with_stem(stem_of(parts[-1]), fits)
+        stem = stem_of(parts[-1])
+        found = self.with_stem(within(folders[-1], stem) if folders else stem, fits)
         return [path for path in found if _folded(path.name) == _folded(parts[-1])] or found
 
 
 def _indexed(paths: Iterable[Path]) -> dict[str, list[Path]]:
     index = defaultdict(list)
     for path in paths:
-        index[stem_of(path.name)].append(path)
+        stem = stem_of(path.name)
+        index[stem].append(path)
+        index[within(path.parent.name, stem)].append(path)
     return dict(index)
 
 

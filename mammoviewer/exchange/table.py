@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -27,6 +27,7 @@ _FILE = re.compile(r"\w\.[a-z]{3,4}$", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<group>[., '’])\d{3}(?P<rest>[.,]\d+)?", re.ASCII)
 
 
+@lru_cache(maxsize=4096)
 def key_of(name: str) -> str:
     """A name without its letter case, spaces and punctuation: `Box X0` is `boxx0`."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
@@ -97,8 +98,10 @@ class Row:
 
     def text(self, field: str) -> str:
         """Empty for an absent column, an empty cell, `N/A` and the like."""
-        position = self.fields.get(field, len(self.cells))
-        cell = self.cells[position] if position < len(self.cells) else ""
+        position = self.fields.get(field)
+        if position is None or position >= len(self.cells):
+            return ""
+        cell = self.cells[position]
         if cell.startswith("'") and _FORMULA.match(cell):
             return cell[1:]
         return "" if cell.casefold() in _NO_VALUE else cell

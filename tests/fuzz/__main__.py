@@ -53,7 +53,8 @@ def fault_of(read, path):
             return None
         frames = traceback.extract_tb(error.__traceback__)
         last = ([frame for frame in frames if frame.filename.startswith(PACKAGE)] or frames)[-1]
-        return f"{type(error).__name__} at {last.filename}:{last.lineno}\n    {ascii(str(error))[:200]}"
+        place = f"{last.filename}:{last.lineno}"
+        return f"{type(error).__name__} at {place}\n    {ascii(str(error))[:200]}"
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
         faulthandler.cancel_dump_traceback_later()

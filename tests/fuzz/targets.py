@@ -183,7 +183,8 @@ def truth(folder):
     texts = {
         "Info.txt": "Title\nmdb001 G CIRC B 535 425 197\nmdb001 G CALC M *NOTE 3*\n",
         "INbreast.csv": "Laterality;View;Acquisition date;File Name;ACR;Bi-Rads\nR;CC;1;12;4;4a",
-        "cbis.csv": "patient_id,pathology,image file path,cropped image file path,ROI mask file path\n"
+        "cbis.csv": "patient_id,pathology,image file path,cropped image file path,"
+        "ROI mask file path\n"
         f"P_00001,BENIGN,{case}/1/2/0.dcm,{case}_1/1/3/0.dcm,{case}_1/1/3/1.dcm",
         "D-4000-1.ics": "ics_version 1.0\nDENSITY 3\n"
         "LEFT_CC LINES 64 PIXELS_PER_LINE 52 BITS_PER_PIXEL 12 RESOLUTION 43.5 OVERLAY\n",

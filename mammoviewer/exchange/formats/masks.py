@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from mammoviewer.exchange import terms
-from mammoviewer.exchange.finder import IMAGE_SUFFIXES, MASK_ENDING, is_mask, stem_of
+from mammoviewer.exchange.finder import IMAGE_SUFFIXES, MASK_ENDING, is_mask, stem_of, within
 from mammoviewer.exchange.formats.tables import write_tables
 from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
 from mammoviewer.exchange.incoming.stage import Entry, Stage
@@ -53,16 +53,21 @@ def read(files: Sequence[Path], stage: Stage) -> None:
 
 
 def _image_of(stage: Stage, mask: Path, masks: Collection[Path]) -> Entry:
+    def is_image(path: Path) -> bool:
+        return path not in masks
+
     stem = stem_of(mask.name)
     for name in dict.fromkeys((stem, MASK_ENDING.sub("", stem), _FRAME.sub("", stem))):
         if name:
-            found = stage.finder.with_stem(name, lambda path: path not in masks)
+            found = stage.finder.with_stem(within(mask.parent.name, name), is_image)
+            found = found or stage.finder.with_stem(name, is_image)
         else:  # A folder for each case, which holds mask.png beside its image.
-            beside = (file for file in mask.parent.iterdir() if file not in masks)
+            beside = filter(is_image, mask.parent.iterdir())
             found = sorted(file for file in beside if file.suffix.lower() in IMAGE_SUFFIXES)
         found = [file for file in found if file.suffix.lower() in (*IMAGE_SUFFIXES, "")]
         shared = [len(set(file.parent.parts) & set(mask.parent.parts)) for file in found]
-        nearest = [file for file, n in zip(found, shared, strict=True) if n == max(shared)]
+        most = max(shared, default=0)
+        nearest = [file for file, number in zip(found, shared, strict=True) if number == most]
         if len(nearest) > 1:
             raise RowError(f"could belong to {nearest[0]} or {nearest[1]}")
         if nearest:

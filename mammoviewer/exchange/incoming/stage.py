@@ -247,11 +247,14 @@ class Stage:
             findings[finding.id] = finding
             return
         place = json.dumps([finding.outline and finding.outline.to_json(), finding.frame])
-        key = stem = hashlib.sha256(f"{place}{finding.kind}".encode()).hexdigest()[:24]
-        if key in findings:
-            key = f"{stem}-{len(findings)}"
+        key = hashlib.sha256(f"{place}{finding.kind}".encode()).hexdigest()[:24]
         method = finding.method or self.staged.title
-        findings[key] = replace(finding, id=key, origin=Origin.IMPORTED, method=method)
+        finding = replace(finding, id=key, origin=Origin.IMPORTED, method=method)
+        if finding.outline and findings.get(key) == finding:
+            self.warn("repeats an earlier finding exactly, and is counted once")
+        elif key in findings:
+            key = f"{key}-{len(findings)}"
+        findings[key] = replace(finding, id=key)
 
     def say(
         self,

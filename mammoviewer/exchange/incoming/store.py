@@ -11,6 +11,7 @@ from mammoviewer.exchange.incoming.stage import Entry, Said, Staged
 from mammoviewer.exchange.text import counted
 from mammoviewer.findings.reading import Edit, Reader, Reading, Role, Summary
 from mammoviewer.progress import Progress, silent
+from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.problems import Problem
 from mammoviewer.project.store import Project
 
@@ -102,9 +103,7 @@ class _Storing:
             return known.id if known else 0
         stored = [self._target.images.add(e.corrected(e.record)) for e in copies][0]  # noqa: RUF015
         if stored.path == first.record.path or not stored.split:
-            corrected = first.corrected(stored)
-            if corrected != stored:
-                self._target.images.update(corrected)
+            _correct(self._target, stored, first)
         for entry in copies:
             for fault in entry.mask_faults:
                 self._target.problems.add(Problem(stored.id, "mask", fault))
@@ -149,6 +148,21 @@ class _Storing:
         if self._project is None or name not in self._readers:
             return {}
         return self._project.records.get(_MEMO, _memo_key(image_id, self._readers[name]), {})
+
+
+def _correct(project: Project, stored: ImageRecord, entry: Entry) -> None:
+    """What the source said last time too is left alone, as a curator may have mended it since."""
+    key = f"{stored.id}/header"
+    before = project.records.get(_MEMO, key, {})
+    given = entry.corrections | ({"split": entry.split} if entry.split else {})
+    now = {name: _key(str(value)) for name, value in given.items()}
+    fresh = {name: value for name, value in given.items() if before.get(name) != now[name]}
+    if fresh:
+        project.records.put(_MEMO, key, before | now, image_id=stored.id)
+        split = fresh.pop("split", "")
+        corrected = Entry(stored, fresh, split).corrected(stored)
+        if corrected != stored:
+            project.images.update(corrected)
 
 
 def _merged(copies: list[Entry]) -> Mapping[tuple[str, str], Said]:

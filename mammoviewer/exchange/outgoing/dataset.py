@@ -114,9 +114,6 @@ def gather(project: Project, options: Options, progress: Progress = silent) -> D
         name = _name(record, options.identify, names)
         split = re.sub(r"[^\w-]+", "-", record.split)[:40]  # It becomes a folder's name.
         dataset.cases.append(Case(record, reading, name, patient, study, split))
-    if not dataset.cases:
-        who = f" by {reader.name}" if reader else ""
-        raise UserError(f"{project.path}: no image has been read{who}; there is nothing to export")
     if options.splits:
         dataset.cases = _split(dataset.cases, options)
     return dataset

@@ -42,7 +42,7 @@ def export(project: Path, folder: Path, options: Options, progress: Progress = s
             scratch = Path(name, "new")
             scratch.mkdir()
             write(dataset, scratch, portion(progress, 0.1, 0.95))
-            if not dataset.written:
+            if dataset.cases and not dataset.written:
                 cause = next(iter(dataset.left_out.values()))
                 raise UserError(f"{project}: no image could be exported: {cause}")
             files = datasheet.write(dataset, scratch, portion(progress, 0.95, 1))

@@ -2,7 +2,6 @@
 
 import datetime
 import io
-import math
 import os
 import warnings
 import zlib
@@ -19,6 +18,9 @@ from mammoviewer.imaging.errors import MAX_PIXELS, ImageError
 
 # Its warnings quote attribute values, names and dates among them.
 warnings.filterwarnings("ignore", module=r"pydicom\b")
+
+_ABSURD = 1e30
+"""Products of larger numbers overflow. NaN fails the comparison too."""
 
 
 class _Bounded(io.BufferedReader):
@@ -79,7 +81,7 @@ def numbers(dataset: Dataset, keyword: str) -> list[float]:
         values = [float(value) for value in items(dataset, keyword)]
     except (ValueError, TypeError):
         return []
-    return values if all(map(math.isfinite, values)) else []
+    return values if all(abs(value) < _ABSURD for value in values) else []
 
 
 def number(dataset: Dataset, keyword: str, default: float = 0) -> float:

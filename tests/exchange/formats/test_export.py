@@ -19,6 +19,7 @@ from mammoviewer.exchange.formats import coco_shapes
 from mammoviewer.exchange.outgoing.dataset import Options
 from mammoviewer.exchange.outgoing.exporting import export
 from mammoviewer.exchange.outgoing.splits import split_by_patient
+from mammoviewer.exchange.pixels import kept_region
 from mammoviewer.exchange.pseudonyms import Pseudonyms
 from mammoviewer.findings.finding import Basis, Finding, Kind, Pathology
 from mammoviewer.findings.outline import Outline
@@ -136,6 +137,13 @@ def test_unread_and_unplaced_never_look_like_negatives(lab, read, format):
         assert "Left out: unplaced" in (out / f"datasheet-{format}.md").read_text()
 
 
+def test_a_project_with_no_reading_exports_empty_tables(lab, capsys):
+    lab.load(lab.image("a.png"))
+    assert lab.run("export", "--format", "csv", "-o", lab.root / "out") == 0
+    assert "0 images with 0 findings (without 1 unread)" in capsys.readouterr().out
+    assert not lab.rows(lab.root / "out" / "images.csv")
+
+
 def test_the_consensus_or_the_only_reading_or_the_named_readers(lab, read):
     lab.read(lab.path("a.png"), FINDINGS[1], reader="Bo")
     with pytest.raises(UserError, match=r"a\.png was read by Ann and Bo"):
@@ -174,6 +182,19 @@ def test_no_identity_leaves_by_default(lab, patient, format):
     breast = image.pixels > 1200
     assert not pixels[text].any() and pixels[breast].all()
     assert np.corrcoef(pixels[breast], image.pixels[breast])[0, 1] > 0.99
+
+
+@pytest.mark.parametrize(("air", "noise"), [(0, 0), (300, 100), (400, 200)])
+def test_text_goes_also_from_noisy_air_and_a_crop_stays_whole(air, noise):
+    phantom = draw_phantom(side="L", view="CC")
+    image = phantom.image
+    text = cv2.putText(np.zeros(image.shape, np.uint8), "DOE JANE", (560, 60), 0, 1.2, 1, 3) > 0
+    pixels = np.random.default_rng(0).normal(np.maximum(image.pixels, air), noise)
+    pixels = np.where(text, 4095, pixels).clip(0, 4095).astype(np.uint16)
+    kept = kept_region(replace(image, pixels=pixels))
+    assert not kept[text].any() and kept[phantom.breast].mean() > 0.99
+    header = replace(image.header, rows=200, columns=200)
+    assert kept_region(replace(image, header=header, pixels=pixels[400:600, :200])).all()
 
 
 def test_identity_leaves_when_asked_and_the_key_stays_outside(lab, patient, capsys):

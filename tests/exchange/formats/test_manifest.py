@@ -70,11 +70,13 @@ def test_a_changed_table_changes_only_its_changes_and_keeps_corrections(lab, tab
     mended = replace(reading.findings[0], outline=Outline.box(1, 2, 3, 4))
     with Project(lab.project) as project:
         project.readings.apply(reading, Edit("Mend", (mended,)))
+        project.images.update(replace(project.images.get(reading.image_id), split="test"))
     lab.text(table.name, TABLE.replace("5,6,7,8", "5,6,17,18").replace(",benign,", ",malignant,"))
     outcome = lab.load(table)
     assert (outcome.new_findings, outcome.changed_findings, outcome.removed_findings) == (1, 1, 1)
     assert lab.boxes("a.png") == [(1, 2, 3, 4)] and lab.boxes("b.png") == [(5, 6, 17, 18)]
     assert lab.findings("c.png")[0].pathology == "malignant"
+    assert lab.records()["a.png"].split == "test"
 
 
 def test_a_mask_that_has_gone_missing_neither_removes_nor_doubles_its_finding(lab, table):
@@ -126,6 +128,7 @@ def test_a_mask_of_another_size_is_reported_and_resampled_only_if_asked(lab, tab
     [
         ("image,label\na.png,Benign mass", ("mass", "benign")),
         ("image,class\na.png,malignant", ("unspecified", "malignant")),
+        ("image,label,x,y\na.png,mass,1,2\na.png,mass,1,2", ("mass", "unknown")),
         ("image,malignant\na.png,1.0", ("unspecified", "malignant")),
         ("image,abnormality\na.png,yes", ("unspecified", "unknown")),
         ("image,abnormality\na.png,0", "clear"),

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from mammoviewer.findings.reading import Role
 from mammoviewer.gui.bench import Bench
 
 
@@ -21,14 +22,14 @@ def install(bench: Bench) -> None:
 
         return take_on(bench, files)
 
-    def private() -> bool:
-        return not bench.session.presenting
+    def allowed() -> bool:
+        return not bench.session.presenting and bench.session.reader.role is not Role.LEARNER
 
     add = bench.commands.add
     add(
-        "file.import", "Import…", show_import, menu="File", order=200, key="Ctrl+I", enabled=private
+        "file.import", "Import…", show_import, menu="File", order=200, key="Ctrl+I", enabled=allowed
     )
     add(
-        "file.export", "Export…", show_export, menu="File", order=201, key="Ctrl+E", enabled=private
+        "file.export", "Export…", show_export, menu="File", order=201, key="Ctrl+E", enabled=allowed
     )
     bench.opener.importers.append(take)

@@ -14,10 +14,16 @@ from mammoviewer.exchange.outgoing.exporting import (
     write_key,
 )
 from mammoviewer.gui.bench import Bench
+from mammoviewer.gui.features.cases import worklist_of
 from mammoviewer.gui.features.transfer.job_dialog import JobDialog, PathField
 from mammoviewer.gui.features.transfer.listing import Listing
 from mammoviewer.gui.widgets import button, choice, column, label, row
 
+_SCOPES = {
+    "all": "All that have been read",
+    "listed": "Those that the worklist shows",
+    "open": "Those of the open case",
+}
 _SPLITS = {
     "": "As in the project",
     "80/20": "80 % train, 20 % test",
@@ -38,7 +44,7 @@ class ExportDialog(JobDialog):
         self.holds = label("", "muted")
         self.holds.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.reader = choice({})
-        self.scope = choice({"all": "All that have been read", "open": "Those of the open case"})
+        self.scope = choice(_SCOPES)
         self.folder = PathField(bench, "An empty or new folder")
         self.splits = choice(_SPLITS)
         self.seed = QSpinBox(maximum=999_999, prefix="Seed ")
@@ -122,7 +128,6 @@ class ExportDialog(JobDialog):
     def options(self) -> Options:
         research = not EXPORTERS[self.format.currentData()].dicom
         shares = self.splits.currentData().split("/") if research else ()
-        opened = tuple(document.record.id for document in self.bench.session.documents)
         return Options(
             format=self.format.currentData(),
             reader=self.reader.currentData(),
@@ -132,8 +137,14 @@ class ExportDialog(JobDialog):
             splits=tuple(float(share) for share in shares if share),
             seed=self.seed.value(),
             classes=self.classes.currentData(),
-            image_ids=opened if self.scope.currentData() == "open" else None,
+            image_ids=self._image_ids(),
         )
+
+    def _image_ids(self) -> tuple[int, ...] | None:
+        if self.scope.currentData() == "listed":
+            return tuple(worklist_of(self.bench).model.ids)
+        opened = (document.record.id for document in self.bench.session.documents)
+        return tuple(opened) if self.scope.currentData() == "open" else None
 
     def commit(self, overwrite: bool = False) -> None:
         folder, options, session = self.folder.path, self.options(), self.bench.session

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.desk import rest, scratch_home, window
 from benchmarks.timing import duration, print_table
 from mammoviewer.findings.finding import Finding, Kind, Pathology
 from mammoviewer.findings.outline import Outline
@@ -112,13 +113,46 @@ WORK = {
 }
 
 
-def medians(work, projects):
-    """The projects take turns, so that both meet the same load."""
+def switch_project(bench, rng):
+    bench.opener.use(Project(bench.session.project.path))
+    bench.window.sidebar.repaint()
+
+
+def change_filter(bench, rng):
+    filters = bench.parts["cases"].filters
+    filters.pathology.setCurrentIndex((filters.pathology.currentIndex() + 1) % 4)
+    bench.window.sidebar.repaint()
+
+
+def change_order(bench, rng):
+    filters = bench.parts["cases"].filters
+    filters.order.setCurrentIndex((filters.order.currentIndex() + 1) % len(Order))
+    bench.window.sidebar.repaint()
+
+
+def draw(bench, rng):
+    document = bench.session.active
+    gone = tuple(old.id for old in document.reading.findings)
+    bench.editor.apply(document, Edit("Draw", (finding(rng, 2500),), gone))
+    bench.parts["cases"].refresh()
+    bench.window.sidebar.repaint()
+
+
+WINDOW_WORK = {
+    "In the window: open the project": switch_project,
+    "In the window: store an edit and update the list": draw,
+    "In the window: change a filter": change_filter,
+    "In the window: change the order": change_order,
+}
+
+
+def medians(work, subjects):
+    """The subjects take turns, so that both meet the same load."""
     rng, times = random.Random(1), [[], []]
     for _ in range(3 if work is plain_sql else ROUNDS):
-        for project, own in zip(projects, times, strict=True):
+        for subject, own in zip(subjects, times, strict=True):
             start = time.perf_counter()
-            work(project, rng)
+            work(subject, rng)
             own.append(time.perf_counter() - start)
     return [statistics.median(own) for own in times]
 
@@ -136,6 +170,14 @@ def rows(folder, sizes):
     with Project(paths[0]) as small, Project(paths[1]) as large:
         for name, work in WORK.items():
             yield name, *medians(work, (small, large))
+    with scratch_home() as home, window(home / "small") as small, window(home / "large") as large:
+        for bench, path in zip((small, large), paths, strict=True):
+            bench.opener.open_project(path)
+            rest(bench)
+        for name, work in WINDOW_WORK.items():
+            yield name, *medians(work, (small, large))
+        for bench in (small, large):
+            bench.opener.open_project(home / "empty.mvproj", create=True)
 
 
 def main():

@@ -16,6 +16,11 @@ POINT_REACH_MM = 5.0
 FRAME_REACH = 5
 """Tomosynthesis slices, which are usually 1 mm apart."""
 _USUAL_FIELD_MM = 240.0
+_ADVICE = (
+    {"0": "recall", "3": "follow up"}
+    | dict.fromkeys("12", "routine")
+    | dict.fromkeys("456", "biopsy")
+)
 
 Group = tuple[Finding | None, ...]
 """One lesion: each reading's finding of it, or None where that reading has none."""
@@ -57,7 +62,7 @@ def disagreement(readings: Sequence[Reading], header: Header) -> float:
 
     A finding that someone lacks is 1, a differing label 0.75, and a differing outline 1 - Dice.
     """
-    worst = 0.75 if _differ([r.summary.assessment.upper() for r in readings], "") else 0.0
+    worst = 0.75 if _differ([_advice(r.summary.assessment) for r in readings], "") else 0.0
     for group in match([reading.findings for reading in readings], header):
         found = [finding for finding in group if finding is not None]
         if len(found) < len(group):
@@ -65,12 +70,17 @@ def disagreement(readings: Sequence[Reading], header: Header) -> float:
         if (
             _differ([finding.kind for finding in found], Kind.UNSPECIFIED)
             or _differ([finding.pathology for finding in found], Pathology.UNKNOWN)
-            or _differ([f.descriptors.get("assessment", "").upper() for f in found], "")
+            or _differ([_advice(f.descriptors.get("assessment", "")) for f in found], "")
         ):
             worst = max(worst, 0.75)
         areas = [finding.outline for finding in found if finding.outline and has_area(finding)]
         worst = max([worst, *(1 - dice(a, b) for a, b in combinations(areas, 2))])
     return worst
+
+
+def _advice(assessment: str) -> str:
+    """Assessments that lead to the same step are no disagreement to adjudicate."""
+    return _ADVICE.get(assessment.strip()[:1], "")
 
 
 def _differ(labels: list[str], unsaid: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mammoviewer.progress import Progress, silent
-from mammoviewer.project import backups
+from mammoviewer.project import backups, predictions
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.store import Project
 
@@ -60,6 +60,11 @@ def _wipe(path: Path, patient_id: str, digests: Collection[str]) -> set[str]:
             images = [image for digest in wanted if (image := project.images.by_digest(digest))]
             for image in images:
                 project.images.remove(image.id)
+                # A result for another image may show this one as a similar case.
+                database.run(
+                    "DELETE FROM records WHERE kind = ? AND instr(data, ?)",
+                    (predictions.KIND, image.digest),
+                )
             if patient_id:
                 database.run("DELETE FROM copies WHERE patient_id = ?", (patient_id,))
                 database.run(_FORGET, (patient_id,))

@@ -54,6 +54,9 @@ def test_disagreement():
     assert disagreement(readings([benign], [box(20)]), HEADER) == pytest.approx(0.2)
     assert disagreement(readings([benign], [malignant]), HEADER) == 0.75
     assert disagreement(readings([benign], []), HEADER) == 1
+    rated = {text: [box(0, descriptors={"assessment": text})] for text in ("3", "4a", "5")}
+    assert disagreement(readings(rated["4a"], rated["5"]), HEADER) == 0
+    assert disagreement(readings(rated["4a"], rated["3"]), HEADER) == 0.75
 
 
 def test_dice_and_hausdorff_distance_agree_with_pixel_methods():

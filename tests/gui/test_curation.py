@@ -147,7 +147,6 @@ def test_the_list_filters_follows_and_leads_the_way(ui):
     ui.settle()
     ui.key("Ctrl+G")
     ui.qtbot.waitUntil(lambda: "1 done" in cases.count.text())
-    assert ui.session.project.readings.get(1, ui.session.reader).status is Status.CLEAR
     assert (ui.document.record.id, cases.model.ids.tolist()) == (2, [1, 2, 3, 4])
     ui.key("Down")
     ui.key("F2")
@@ -159,6 +158,18 @@ def test_the_list_filters_follows_and_leads_the_way(ui):
     QTest.keyClicks(cases.search, "zyxw-4")
     ui.key("Return")
     assert ui.document.record.id == 4
+
+
+def test_checking_off_the_truth_adds_no_opinion_but_finishing_a_reading_does(ui):
+    readings = ui.session.project.readings
+    ui.key("Ctrl+D")
+    assert ui.document.reading.summary.finished
+    assert [reading.reader for reading in readings.reference(1)] == [TRUTH]
+    show(ui, 4)
+    ui.key("Ctrl+D")
+    assert [reading.status for reading in readings.reference(4)] == [Status.CLEAR]
+    ui.key("Ctrl+D")
+    assert readings.reference(4) == []
 
 
 def test_the_contact_sheet_filters_findings_and_opens_one_to_correct(ui):

@@ -137,6 +137,7 @@ def test_a_purged_patient_is_in_no_byte_of_the_project_or_its_backups(project):
     project.problems.add(Problem(1, "duplicate", "Same as Zyxw.png", other_id=image))
     project.scores.put(image, "m", 0.5)
     digest = project.images.get(image).digest
+    project.records.put("prediction", "1/m", {"deciding": [{"digest": digest}]}, image_id=1)
     backups.back_up(project.path)
 
     purged = purge(project.path, "QQ-778899")

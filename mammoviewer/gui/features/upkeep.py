@@ -199,7 +199,7 @@ class BackupsDialog(QDialog):
         self.list = QListWidget()
         self.restore = button("Restore", self._restore, primary=True)
         about = label(
-            "Backups are made by themselves while you work. Restoring one keeps the project as it "
+            "Backups are made automatically while you work. Restoring one keeps the project as it "
             "is now among them, even a damaged one.",
             "muted",
         )

@@ -122,6 +122,7 @@ class RowDelegate(QStyledItemDelegate):
             return False
         presenting = self._session.presenting
         lines = [*lines_of(row, presenting, Order.ADDED), *(mark[2] for mark in marks_of(row))]
-        lines += [] if presenting else [str(row.image.path)]
+        # Folders are often named after the labels of what they hold.
+        lines += [] if presenting or self._session.blind else [str(row.image.path)]
         QToolTip.showText(event.globalPos(), tooltip("\n".join(filter(None, lines))), view)
         return True

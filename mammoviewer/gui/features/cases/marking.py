@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QDialog, QPlainTextEdit
 
+from mammoviewer.findings.reading import Role, Status
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.document import Document
 from mammoviewer.gui.features.readers.desk import desk_of
@@ -27,14 +28,28 @@ class Marking:
         return bool(documents) and all(d.reading.summary.finished for d in documents)
 
     def set_done(self, done: bool) -> None:
-        """An image that is done and has no finding is clear."""
         self._bench.stage.gestures.abandon()
         for document in self.on_screen():
-            reading = document.reading
-            if reading.summary.finished != done:
+            if document.reading.summary.finished != done:
                 action = "Mark done" if done else "Mark not done"
-                clear = done and not reading.findings
+                clear = self._is_clear(document, done)
                 self._bench.editor.summarise(document, action, finished=done, clear=clear)
+
+    def _is_clear(self, document: Document, done: bool) -> bool:
+        """Done with no finding means clear, except for someone who is checking off the truth."""
+        reading = document.reading
+        own = reading.reader.role is Role.PERSON
+        if not done:
+            return reading.summary.clear and not own
+        others = desk_of(self._bench).others(document)
+        if (
+            own
+            and reading.status is Status.UNREAD
+            and any(r.reader.role is not Role.PERSON for r in others)
+        ):
+            self._bench.notify("Checked off. The truth stands, and your own reading stays empty")
+            return False
+        return not reading.findings
 
     def done_and_next(self) -> None:
         """Goes on to a view of this case that is not done before it leaves the case."""

@@ -164,8 +164,10 @@ class Worklist(QWidget):
             self.rows.setCurrentIndex(QModelIndex())
         elif place != self.rows.currentIndex().row():
             self._place = place
-            self.rows.setCurrentIndex(self.model.index(place))
-            self.rows.scrollTo(self.model.index(place))
+            index = self.model.index(place)
+            if not self.rows.viewport().rect().contains(self.rows.visualRect(index).center()):
+                self.rows.scrollTo(index, QAbstractItemView.ScrollHint.PositionAtCenter)
+            self.rows.setCurrentIndex(index)
 
     def _open(self, index: QModelIndex) -> None:
         if index.isValid():

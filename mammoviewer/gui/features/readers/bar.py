@@ -58,8 +58,10 @@ class ReaderBar(QFrame):
         if session.active and session.withholds(session.active):
             key = self._bench.commands.key_of("cases.done")
             self.note.setText(f"Others and models are hidden until you mark it done ({key})")
+        elif len(others) > 1:
+            self.note.setText(f"{len(others)} other readings: see the Readers panel")
         else:
-            self.note.setText("   ·   ".join(f"{desk.name_of(r)}: {gist(r)}" for r in others))
+            self.note.setText("".join(f"{desk.name_of(r)}: {gist(r)}" for r in others))
         if session.round is not None:
             self.note.setText(f"Round {session.round}. Choose the reader again for the latest.")
         self.correct.setVisible(self._correctable() is not None)
@@ -78,7 +80,8 @@ class ReaderBar(QFrame):
         """The one truth on show."""
         others = self._desk.others(self._session.active)
         sole = len(others) == 1 and others[0].reader.role is not Role.PERSON
-        return others[0].reader if sole and not self._session.blind else None
+        own = self._session.reader.id == self._desk.me.id
+        return others[0].reader if sole and own and not self._session.blind else None
 
     def _correct(self) -> None:
         if (reader := self._correctable()) and (document := self._session.active):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from mammoviewer.findings.consensus import Rule
 
 _MOST_TAGS = 12
-_MAP_COLOUR, _MAP_OPACITY = "#d55e00", 0.55
+_MAP_COLOUR, _MAP_OPACITY = "#ff3b30", 0.35
 
 
 def brief(finding: Finding) -> str:
@@ -139,27 +139,30 @@ class Comparison(QObject):
         document, desk = viewport.document, self._desk
         if document is None or not self.shown:
             return
-        tags = [
-            (finding, desk.name_of(reading), desk.colour_of(reading.reader))
+        marks = [
+            (
+                finding.outline,
+                f"{desk.name_of(reading)}: {brief(finding)}",
+                desk.colour_of(reading.reader),
+            )
             for reading in desk.others(document)
             if self.is_drawn(document, reading)
             for finding in reading.findings
-            if finding.frame == document.shown_frame
+            if finding.outline and finding.frame == document.shown_frame
         ]
-        transform, taken = viewport.transform, list[QRectF]()
-        for finding, name, colour in tags:
-            if finding.outline is None:
-                continue
-            draw_outline(painter, transform, finding.outline, colour)
-            box = finding.outline.bounds
-            rect = transform.mapRect(QRectF(box.x0, box.y0, box.width + 1, box.height + 1))
-            if len(tags) <= _MOST_TAGS and rect.intersects(QRectF(viewport.rect())):
-                # Above the outline, since the edited reading's tags are below it.
-                text, metrics = f"{name}: {brief(finding)}", painter.fontMetrics()
+        transform, metrics, rects = viewport.transform, painter.fontMetrics(), []
+        for outline, _, colour in marks:
+            draw_outline(painter, transform, outline, colour)
+            box = outline.bounds
+            rects.append(transform.mapRect(QRectF(box.x0, box.y0, box.width + 1, box.height + 1)))
+        taken = list(rects)
+        for (_, text, colour), rect in zip(marks, rects, strict=True):
+            if len(marks) <= _MOST_TAGS and rect.intersects(QRectF(viewport.rect())):
+                # Above the outlines, since the edited reading's tags are below them.
                 plate = QRectF(0, 0, metrics.horizontalAdvance(text) + 8, metrics.height() + 3)
                 plate.moveBottomLeft(rect.topLeft() - QPointF(0, 6))
-                while any(plate.intersects(other) for other in taken):
-                    plate.translate(0, -2)
+                while above := next((other for other in taken if plate.intersects(other)), None):
+                    plate.moveBottom(above.top() - 1)
                 taken.append(plate)
                 draw_tag(painter, plate.topLeft(), text, colour)
 

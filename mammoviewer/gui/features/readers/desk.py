@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QDialog
 
 from mammoviewer.findings.reading import Edit, Reader, Reading, Role, Status
 from mammoviewer.gui import theme
@@ -36,7 +37,7 @@ class Desk(QObject):
         self._bench, self._session = bench, bench.session
         self.me = bench.session.reader
         self.readers: list[Reader] = []
-        self.in_pack = False
+        self.in_pack = self._was_blind = False
         self.only: Reader | None = None
         """The one reader to show, in a quiz."""
         self._stored: dict[int, list[Reading]] = {}
@@ -44,6 +45,7 @@ class Desk(QObject):
         session.project_changed.connect(self.sit_down)
         for signal in (session.store_changed, session.reader_changed, session.mode_changed):
             signal.connect(self._reload)
+        session.mode_changed.connect(self._close_what_tells)
         bench.browser.case_changed.connect(self._stored.clear)
         bench.editor.guards.append(self._locked)
         self.sit_down()
@@ -156,6 +158,15 @@ class Desk(QObject):
                 "To change it, choose Curate > Read again, or leave blind mode."
             )
         return None
+
+    def _close_what_tells(self) -> None:
+        """A dialog that was filled before blind mode began may list labels or scores."""
+        if self._session.blind and not self._was_blind:
+            for dialog in self._bench.window.findChildren(QDialog):
+                if not dialog.property("anonymous"):
+                    dialog.close()
+            self._bench.window.statusBar().clearMessage()
+        self._was_blind = self._session.blind
 
     def _reload(self) -> None:
         self._stored.clear()

@@ -90,7 +90,7 @@ class AgreementDialog(_Dialog):
         )
         buttons.setStretchFactor(note, 1)
         self.setLayout(layout)
-        self.resize(1180, min(330 + 44 * len(agreement.pairs), 660))
+        self.resize(1060, min(270 + 38 * len(agreement.pairs), 660))
 
     def _copy(self) -> None:
         lines = ["\t".join(cells) for table in self.tables for cells in (*table, [])]

@@ -11,8 +11,9 @@ from mammoviewer.gui import theme
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.document import Document
 from mammoviewer.gui.features.readers.comparison import Comparison, brief, gist
-from mammoviewer.gui.features.readers.desk import desk_of
+from mammoviewer.gui.features.readers.desk import desk_of, shown_name
 from mammoviewer.gui.widgets import button, choice, column, label, row
+from mammoviewer.project.worklist import Listing, Query
 
 RULES = {
     "majority": "Majority",
@@ -42,6 +43,7 @@ class ReadersPanel(QWidget):
         self.list.setFixedHeight(112)
         self._edit = button("Edit this reading", self._edit_chosen)
         self.remarks, self.differences, self.proposed = label(), label(role="muted"), label()
+        self.progress = label(role="muted")
         self.map = QCheckBox("Shade where they disagree")
         self.rule = choice(RULES)
         self._propose = button("Propose", self.propose)
@@ -69,6 +71,7 @@ class ReadersPanel(QWidget):
                 self._settling,
                 None,
                 label("Whole project", "heading"),
+                self.progress,
                 row(
                     command("Agreement…", "readers.agreement"), command("Settle…", "readers.settle")
                 ),
@@ -107,6 +110,7 @@ class ReadersPanel(QWidget):
         self._fill(document)
         self.remarks.setText(text := self._remarks(document) if document else "")
         self.remarks.setVisible(bool(text))
+        self.progress.setText(self._progress())
 
         voting = comparison.voting(document)
         self._settling.setVisible(len(voting) > 1 and not desk.in_quiz)
@@ -133,7 +137,7 @@ class ReadersPanel(QWidget):
             self.list.clear()
             for reading in self._listed:
                 assert document
-                done = " ✓" * (reading.summary.finished and reading.reader.role is Role.PERSON)
+                done = " (done)" * (reading.summary.finished and reading.reader.role is Role.PERSON)
                 item = QListWidgetItem(f"{self._desk.name_of(reading)}: {gist(reading)}{done}")
                 if reading is document.reading:
                     item.setIcon(theme.icon("pencil", theme.FINDING))
@@ -171,6 +175,15 @@ class ReadersPanel(QWidget):
             for remark in remarks
             if remark.reader.id == self._desk.me.id or not session.withholds(document)
         )
+
+    def _progress(self) -> str:
+        session, lines = self._session, []
+        listing = Listing(session.project, Query())
+        for reader in self._desk.readers:
+            tally, name = listing.tally(reader), shown_name(reader, session.presenting)
+            if reader.role is not Role.TRUTH:
+                lines.append(f"{name}: {tally.done:,} of {tally.images:,} done")
+        return "" if session.blind else "\n".join(lines)
 
     def _differences(self, document: Document, voting: list[Reading]) -> str:
         from mammoviewer.workflows.curation.agreement import differences

@@ -16,7 +16,7 @@ _BOTH = {Pathology.BENIGN, Pathology.MALIGNANT}
 
 
 def about(reading: Reading, finding: Finding, rule: str, words: str) -> Problem:
-    text = f"{title(finding)} of {reading.reader.name} {words}"
+    text = f"{title(finding)} ({reading.reader.name}): {words}"
     return Problem(reading.image_id, rule, text, reading.reader.id, finding.id)
 
 

@@ -146,6 +146,16 @@ class Database:
         self._changed.add(image_id)
 
     @contextmanager
+    def impatient(self) -> Iterator[None]:
+        """Fail at once, instead of waiting, while another program holds the file."""
+        usual = self.value("PRAGMA busy_timeout")
+        self.run("PRAGMA busy_timeout = 0")
+        try:
+            yield
+        finally:
+            self.run(f"PRAGMA busy_timeout = {usual}")
+
+    @contextmanager
     def snapshot(self) -> Iterator[None]:
         """Several reads that see one state of the file."""
         self.run("SAVEPOINT snapshot")

@@ -55,7 +55,7 @@ class Finder:
     @cached_property
     def files(self) -> list[Path]:
         """Everything in the folders."""
-        found = {}
+        found: dict[Path, None] = {}
         for file in files_under(self._folders):
             self._progress(0, "Looking for files")
             found[file] = None

@@ -64,7 +64,7 @@ class Table:
     @cached_property
     def decimal_mark(self) -> str:
         """The mark that the table's other numbers show it to use; empty if they do not."""
-        marks = set()
+        marks: set[str] = set()
         for _, cells in self.lines:
             for cell in cells:
                 if grouped := _GROUPED.fullmatch(cell):

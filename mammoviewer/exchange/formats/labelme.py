@@ -23,6 +23,7 @@ from mammoviewer.imaging.errors import MAX_PIXELS
 from mammoviewer.imaging.header import Orientation
 
 _BACKGROUND, _IGNORED = "_background_", "__ignore__"
+_MAX_SHAPES = 2000
 
 
 def claims(path: Path, start: bytes) -> bool:
@@ -65,6 +66,9 @@ def _file(stage: Stage, path: Path, content: dict[str, Any]) -> None:
 
 def _findings(stage: Stage, entry: Entry, path: Path, shapes: Sequence[Any]) -> list[Finding]:
     """Shapes of one label and group are the parts of one finding; background cuts holes."""
+    holes = sum(isinstance(s, dict) and s.get("label") == _BACKGROUND for s in shapes)
+    if len(shapes) > _MAX_SHAPES or holes * len(shapes) > 10 * _MAX_SHAPES:
+        raise RowError(f"has too many shapes: the limit is {_MAX_SHAPES:,}, and less with holes")
     groups: dict[tuple[str, str], Finding] = {}
     for number, shape in enumerate(shapes, 1):
         with stage.row(f"{path.name}, shape {number}", entry), well_formed("labelme shape"):

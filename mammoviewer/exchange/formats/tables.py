@@ -30,7 +30,8 @@ def write(dataset: Dataset, folder: Path, progress: Progress) -> None:
 
 
 def write_tables(found: Iterable[Picture], folder: Path, options: Options) -> None:
-    images, findings, outlines = [], [], {}
+    findings: list[dict[str, object]] = []
+    images, outlines = [], {}
     for picture in found:
         picture.save(folder / "images")
         images.append(image_row(picture, options))

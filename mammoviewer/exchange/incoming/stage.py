@@ -24,7 +24,9 @@ from mammoviewer.project.database import StoreError
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
-MAX_COORDINATE = 1_000_000
+MAX_COORDINATE = 100_000
+MAX_LENGTH = 1_000_000
+"""Of an outline, in pixels. Filling or mending a longer tangle takes minutes and gigabytes."""
 _SIDE_FOLDERS = MASK_FOLDERS | {"annotations", "csv", "allxml", "splits"}
 _IMAGE_FOLDERS = ("images", "Images", "image", "imgs", "jpeg", "AllDICOMs")
 """Where the images are when the truth has a folder of its own."""
@@ -231,6 +233,8 @@ class Stage:
     def plausible(outline: Outline) -> Outline:
         if any(abs(ring).max() > MAX_COORDINATE for ring in outline.rings()):
             raise RowError("its coordinates are far outside any image")
+        if sum(abs(ring[1:] - ring[:-1]).sum() for ring in outline.rings()) > MAX_LENGTH:
+            raise RowError(f"its outline is too long: the limit is {MAX_LENGTH:,} pixels")
         return outline
 
     def add(self, entry: Entry, finding: Finding, *, reader: str = "", keep: bool = False) -> None:

@@ -65,6 +65,16 @@ def test_coco_made_on_smaller_copies_is_scaled_only_if_asked(lab):
     assert lab.boxes("a.png") == [(2, 4, 22, 24)]
 
 
+def test_tangles_and_speckle_are_refused(lab):
+    rng = np.random.default_rng(0)
+    lab.load(coco(lab, {"segmentation": [rng.uniform(0, 80, 100_000).tolist()]}))
+    assert "too long" in lab.problems[0]
+    lab.image("big.png", (1000, 1000))
+    lab.picture("big_mask.png", rng.random((1000, 1000)) > 0.5)
+    lab.load(lab.path("big_mask.png"))
+    assert "too speckled" in lab.problems[0]
+
+
 def test_json_of_another_kind_is_refused(lab):
     with pytest.raises(UserError, match="neither a COCO nor a labelme"):
         lab.load(lab.json("other.json", {"a": 1}))

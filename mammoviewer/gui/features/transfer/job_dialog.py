@@ -64,7 +64,8 @@ class JobDialog(QDialog):
         self.bench = bench
         self.job: Job | None = None
         self.status = label()
-        self.bar = QProgressBar(maximum=_STEPS, textVisible=False, visible=False)
+        self.bar = QProgressBar(maximum=_STEPS, textVisible=False)
+        self.bar.hide()
         self.bar.setFixedHeight(6)
         self.go = button(title, self.commit, primary=True)
         self.leave = button("Cancel", self._stop_or_close)

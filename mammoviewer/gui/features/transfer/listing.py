@@ -39,7 +39,8 @@ class _Rows(QAbstractTableModel):
 class Listing(QTableView):
     def __init__(self, columns: dict[str, int]) -> None:
         """Each column's title and width in characters. The last takes the rest."""
-        super().__init__(showGrid=False, wordWrap=False, alternatingRowColors=True)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setAlternatingRowColors(True)
         self._rows = _Rows(self, list(columns))
         self.setModel(self._rows)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)

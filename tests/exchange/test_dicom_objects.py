@@ -212,6 +212,24 @@ def test_other_programs_objects_are_read(data, tmp_path):
     assert found["DICOM SR"].kind is Kind.MASS
 
 
+@pytest.mark.parametrize("kind", ["BINARY", "LABELMAP"])
+def test_highdicoms_segments_on_a_size_that_is_no_multiple_of_eight(kind, image, tmp_path):
+    source = dcmread(image)
+    source.set_pixel_data(source.pixel_array[:101, :99].copy(), "MONOCHROME2", 12)
+    source.save_as(image)
+    labels = np.zeros((101, 99), np.uint8)
+    labels[10:20, 30:45], labels[60:101, 0:7] = 1, 2
+    segments = [
+        hd.seg.SegmentDescription(n, f"s{n}", codes.SCT.Tissue, codes.SCT.Mass, "MANUAL")
+        for n in (1, 2)
+    ]
+    seg = hd.seg.Segmentation([source], labels, kind, segments, hd.UID(), 2, hd.UID(), 1, *"abcd")
+    seg.save_as(image.with_name("seg.dcm"))
+    (reading,), _ = imported(tmp_path / "b.mvproj", image.parent)
+    found = [(f.note, f.kind, f.outline.bounds) for f in reading.findings]
+    assert found == [("s1", Kind.MASS, (30, 10, 45, 20)), ("s2", Kind.MASS, (0, 60, 7, 101))]
+
+
 def test_objects_without_their_image_and_damaged_ones_cost_only_themselves(data, image, tmp_path):
     (path,) = exported(tmp_path, image, "seg")
     for stranger in (data / "dicom/objects").iterdir():

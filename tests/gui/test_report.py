@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from mammoviewer.findings.finding import Finding, Kind
 from mammoviewer.findings.outline import Outline
+from mammoviewer.findings.reading import Reader, Role
 from mammoviewer.gui.features.report.dialogs import AddendumDialog, FinishDialog
 from mammoviewer.gui.features.report.finding_form import FindingForm
 from mammoviewer.gui.features.report.study_form import StudyForm
@@ -160,6 +161,14 @@ def test_an_entry_that_cannot_be_stored_is_kept_and_stored_later(study):
     study.bench.parts["report"].store()
     assert stored(study)["assessment"] == "3"
     assert not any("not stored yet" in text for text in study.messages)
+
+
+def test_a_quiz_attempt_has_no_report_and_sends_nothing(study):
+    study.key("Ctrl+R")
+    study.session.use_reader(Reader("attempt", "Learner", Role.LEARNER))
+    assert not study.window.findChild(StudyForm).fields.isVisible()
+    for name in ("report.assess", "report.pdf", "pacs.send"):
+        assert not study.bench.commands[name].isEnabled()
 
 
 def test_presenting_hides_free_text_and_whatever_names_the_patient(study):

@@ -2,12 +2,16 @@
 
 from PySide6.QtWidgets import QDialog
 
+from mammoviewer.findings.reading import Role
 from mammoviewer.gui.bench import Bench
 
 
 def install(bench: Bench) -> None:
     session = bench.session
     passwords: dict[str, str] = {}  # For as long as the window is open, and never on disk.
+
+    def allowed() -> bool:
+        return not session.presenting and session.reader.role is not Role.LEARNER
 
     def search() -> None:
         from mammoviewer.gui.features.pacs.search import SearchDialog
@@ -27,7 +31,7 @@ def install(bench: Bench) -> None:
         menu="File",
         order=3,
         key="Ctrl+L",
-        enabled=lambda: not session.presenting,
+        enabled=allowed,
     )
     bench.commands.add(
         "pacs.send",
@@ -36,7 +40,7 @@ def install(bench: Bench) -> None:
         menu="Report",
         order=100,
         key="Ctrl+Shift+L",
-        enabled=lambda: bench.browser.case and not session.presenting,
+        enabled=lambda: bench.browser.case and allowed(),
     )
 
 

@@ -23,12 +23,12 @@ def install(bench: Bench) -> None:
         return bench.browser.case is not None
 
     def may_name() -> bool:
-        return has_study() and not bench.session.presenting
+        return desk.open and not bench.session.presenting
 
     for order, (name, text, run, key, enabled) in enumerate(
         (
             ("describe", "Describe the finding", lambda: enter(0), "Ctrl+B", has_study),
-            ("assess", "Assess the study", lambda: enter(1), "Ctrl+R", has_study),
+            ("assess", "Assess the study", lambda: enter(1), "Ctrl+R", lambda: desk.open),
             ("finish", "Finish the report…", actions.ask_finish, "Ctrl+Shift+R", may_name),
             ("addendum", "Add an addendum…", actions.ask_addendum, "", may_name),
             ("pdf", "Save the report as PDF…", actions.ask_pdf, "Ctrl+P", may_name),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mammoviewer.errors import UserError
-from mammoviewer.findings.reading import Reading
+from mammoviewer.findings.reading import Reading, Role
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.document import Document, History
 from mammoviewer.gui.widgets import confirm
@@ -39,9 +39,15 @@ class Desk(QObject):
         session.reading_changed.connect(lambda _: self.changed.emit())
 
     @property
+    def open(self) -> bool:
+        """There is a study to report on. A quiz attempt gets no report."""
+        in_quiz = self._session.reader.role is Role.LEARNER
+        return self._bench.browser.case is not None and not in_quiz
+
+    @property
     def reports(self) -> Reports | None:
         case, session = self._bench.browser.case, self._session
-        if case is None:
+        if case is None or not self.open:
             return None
         round = max(reading.round for _, reading in self.study())
         return Reports(session.project, case.current, session.reader, round)

@@ -44,6 +44,8 @@ class StudyForm(TermForm):
         self._addendum = self._button("Addendum…", "report.addendum")
         self._others = self._button("PDF…", "report.pdf"), self._button("Send…", "pacs.send")
         self._addendum.hide()
+        for other in self._others:
+            other.setMinimumWidth(56)
         buttons = row(self._finish, self._addendum, *self._others)
         parts = (self.state, self.outdated, self.fields, buttons, self.legend, self.lesions)
         self.setLayout(column(*parts, None))
@@ -104,7 +106,7 @@ class StudyForm(TermForm):
 
 def _state(report: Report | None) -> str:
     if report is None:
-        return "Open a study to report on it."
+        return "Open a study, outside a quiz, to report on it."
     if not report.finished:
         return "Draft report"
     count = len(report.addenda)

@@ -55,6 +55,10 @@ def test_set_up_search_retrieve_and_send(ui, orthanc, tmp_path, home):  # noqa: 
     send.save_to(tmp_path / "disc")
     ui.settle()
     assert len(list((tmp_path / "disc").glob("*.dcm"))) == 3
+    ui.bench.editor.add(ui.document, Finding(Outline.point(90, 90)))
+    send.send.click()
+    ui.settle()
+    assert "study has changed" in send.status.text() and orthanc.modalities("WINDOW") == ["MG"] * 4
     scratch = send.files[0].path
     send.send.click()
     send.close()

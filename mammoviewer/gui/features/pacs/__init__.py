@@ -17,6 +17,7 @@ def install(bench: Bench) -> None:
         from mammoviewer.gui.features.pacs.search import SearchDialog
 
         dialog = bench.window.findChild(SearchDialog) or SearchDialog(bench, passwords)
+        dialog.reload_servers()
         _raise(dialog)
 
     def send() -> None:

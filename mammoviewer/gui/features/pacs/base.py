@@ -117,6 +117,11 @@ class PacsDialog(QDialog):
         dialog.saved.connect(self._servers_saved)
         dialog.open()
 
+    def reload_servers(self) -> None:
+        """Another dialog or the command line may have changed them."""
+        if self.job is None and load_servers() != self._servers:
+            self._servers_saved(self.servers.currentData() or "")
+
     def _servers_saved(self, name: str) -> None:
         self._servers = load_servers()
         self._list_servers(name)

@@ -15,6 +15,8 @@ from mammoviewer.gui.features.report.actions import Actions
 from mammoviewer.gui.features.report.desk import Desk
 from mammoviewer.gui.widgets import column, label
 from mammoviewer.workflows import pacs
+from mammoviewer.workflows.report.lesions import Study
+from mammoviewer.workflows.report.model import Report
 
 _USUAL = ("sr", "gsps", "seg", "report")
 
@@ -24,8 +26,9 @@ class SendDialog(PacsDialog):
         desk, actions = bench.parts["report"], bench.parts["report.actions"]
         assert isinstance(desk, Desk) and isinstance(actions, Actions)
         desk.require_stored()
-        report, self._study = desk.report(), desk.study()
-        self._pdf = actions.typeset(report, report.facts) if report and report.facts else None
+        self._desk, self._actions, self._reports = desk, actions, desk.reports
+        self._round, self._notice = bench.session.round, ""
+        self._study, self._report = self._now()
         super().__init__(bench, passwords, "Send to a PACS")
         self._project = bench.session.project.path
         self._scratch = tempfile.TemporaryDirectory(
@@ -33,7 +36,7 @@ class SendDialog(PacsDialog):
         )
         self.files: list[Outgoing] = []
         hidden = bench.session.blind and not all(r.summary.finished for _, r in self._study)
-        offered = {"report": self._pdf is not None, "maps": not hidden}
+        offered = {"report": bool(self._report.finished), "maps": not hidden}
         self.contents = {name: QCheckBox(title) for name, title in pacs.CONTENTS.items()}
         grid = QGridLayout()
         for index, (name, box) in enumerate(self.contents.items()):
@@ -73,11 +76,25 @@ class SendDialog(PacsDialog):
         saved = f"Saved {counted(len(self.files), 'file')}."
         self.run("Saving", pacs.save_copies, self.files, folder, done=lambda _: self.say(saved))
 
+    def _now(self) -> tuple[Study, Report]:
+        """The study that the dialog was opened for, whichever is on screen by now."""
+        reports = self._reports
+        assert reports
+        project = reports.project
+        study = [
+            (record, project.readings.get(record.id, reports.reader, self._round))
+            for record in project.images.many(record.id for record in reports.images)
+        ]
+        return study, reports.get()
+
     def _prepare(self) -> None:
         self._list([])
+        self._study, self._report = self._now()
         contents = [name for name, box in self.contents.items() if box.isChecked()]
         folder = Path(tempfile.mkdtemp(dir=self._scratch.name))
-        arguments = (self._project, self._study, contents, self._pdf, folder)
+        facts = self._report.facts if "report" in contents else None
+        pdf = self._actions.typeset(self._report, facts) if facts else None
+        arguments = (self._project, self._study, contents, pdf, folder)
         self.run("Preparing", pacs.prepare, *arguments, done=self._list)
 
     def _list(self, files: list[Outgoing]) -> None:
@@ -90,14 +107,19 @@ class SendDialog(PacsDialog):
             cells = [file.patient, file.date, file.description, size, file.kind]
             self.list.addTopLevelItem(QTreeWidgetItem(cells))
         fit_columns(self.list)
-        self.status.setText("" if files else "There is nothing of these kinds for this study.")
+        self.status.setText(self._notice if files else "There is nothing of these kinds to send.")
+        self._notice = ""
 
     def _send(self) -> None:
         def sent(_: object) -> None:
             self.say(f"Sent {counted(len(self.files), 'file')}.")
             self.files = []
 
-        if server := self.ready_server():
+        self._desk.require_stored()
+        if self._now() != (self._study, self._report):
+            self._prepare()
+            self._notice = "The study has changed, so the list was made again. Nothing is sent yet."
+        elif server := self.ready_server():
             self.run("Sending", client.send, server, self.files, done=sent)
 
     def _ask_folder(self) -> None:

@@ -80,6 +80,8 @@ class Database:
             self.run("PRAGMA synchronous = FULL")  # This reads the header and the schema.
         except (sqlite3.OperationalError, UnicodeDecodeError) as error:
             raise StoreError(self.path, DAMAGED) from error
+        # A long import that spills to the file locks readers out, so it may hold 200 MB first.
+        self.run("PRAGMA cache_spill = 50000")
         if create and not self.value("PRAGMA page_count"):
             with self.transaction():
                 if not self.value("SELECT count(*) FROM sqlite_schema"):

@@ -1,6 +1,7 @@
 """Searching, filtering, sorting and counting a project's images."""
 
 import json
+from contextlib import nullcontext
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
@@ -114,10 +115,11 @@ class Listing:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def rows(self, image_ids: list[int]) -> list[Row]:
+    def rows(self, image_ids: list[int], *, wait: bool = True) -> list[Row]:
         """Images that have gone since the query are left out."""
-        images = {image.id: image for image in self._project.images.many(image_ids)}
-        return [self._row(images[i]) for i in image_ids if i in images and i < self._length]
+        with nullcontext() if wait else self._project.database.impatient():
+            images = {image.id: image for image in self._project.images.many(image_ids)}
+            return [self._row(images[i]) for i in image_ids if i in images and i < self._length]
 
     def tally(self, reader: Reader | None) -> Tally:
         """How far a reader has got through the whole project."""

@@ -199,6 +199,7 @@ def test_blind_mode_shows_the_same_whatever_others_have_said(launch, path, tmp_p
     seen = []
     for file in (path, bare):
         ui = launch(file)
+        ui.window.resize(1360, 740)
         ui.run("readers.blind")
         show(ui, 1)
         ui.run("readers.map")

@@ -10,9 +10,11 @@ from mammoviewer.exchange.incoming.stage import Options
 from mammoviewer.findings.finding import Finding, Pathology
 from mammoviewer.findings.outline import Outline
 from mammoviewer.findings.reading import Edit, Reader, Role
+from mammoviewer.models.evaluation.result import CaseResult
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 from mammoviewer.workflows.curation.audit import likeness
+from mammoviewer.workflows.curation.audit.disputes import disputed
 from mammoviewer.workflows.curation.audit.run import audit
 from tests.project.samples import ANN, TRUTH, add_picture, box, breast, read
 
@@ -118,6 +120,22 @@ def test_dismissed_problems_stay_dismissed_and_mended_ones_go(project):
     project.readings.apply(project.readings.get(image.id, TRUTH), Edit("Move", (mended,)))
     assert found(project) == []
     assert len(project.problems.all(dismissed=True)) == 1
+
+
+def test_a_class_is_not_disputed_for_being_rare():
+    def case(truth, abnormal):
+        return CaseResult(1, "", None, truth, {"normal": 1 - abnormal, "abnormal": abnormal})
+
+    cases = [case("normal", 0.05)] * 95 + [case("abnormal", 0.05)] * 4 + [case("abnormal", 0.004)]
+    assert disputed(cases) == cases[-1:]
+
+
+def test_a_mask_that_an_import_refuses_stays_on_the_list(project, tmp_path):
+    image = add_picture(project, tmp_path / "set" / "a.png", breast(0))
+    cv2.imwrite(str(tmp_path / "set" / "mask.png"), np.full((10, 10), 255, np.uint8))
+    (table := tmp_path / "set" / "table.csv").write_text(f"image,mask\n{image.name},mask.png\n")
+    import_source(table, project.path, Options())
+    assert found(project) == [("a.png", "mask")]
 
 
 def test_mini_mias(data, project):

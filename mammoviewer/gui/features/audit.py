@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
 from mammoviewer.exchange.text import counted
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.cases.filters import refill
-from mammoviewer.gui.features.readers.desk import desk_of
+from mammoviewer.gui.features.readers.desk import desk_of, shown_name
 from mammoviewer.gui.widgets import button, choice, column, label, row
 from mammoviewer.progress import Progress
 from mammoviewer.project.problems import Problem
@@ -54,7 +54,12 @@ class AuditPanel(QWidget):
         self._running = 0
         self.summary = label(role="muted")
         self.model = QCheckBox("Let a model dispute labels", checked=True)
-        self.model.setToolTip("Trains a quick model in folds by patient, which may take minutes")
+        self.model.setToolTip("Trains a model in folds by patient, which may take minutes")
+        self.recipe, self.reader = choice({}), choice({})
+        self.recipe.setToolTip("The model that is trained")
+        self.reader.setToolTip("Whose labels it checks")
+        for box in (self.recipe, self.reader):
+            self.model.toggled.connect(box.setEnabled)
         self.start = button("Audit the project", self.run, primary=True)
         self.rule = choice({})
         self.list = QListWidget(wordWrap=True, alternatingRowColors=True, spacing=2)
@@ -63,7 +68,14 @@ class AuditPanel(QWidget):
         self.correct = button("Correct it", lambda: self._visit(correct=True))
         self.dismiss = button("Dismiss", self._dismiss)
         self._controls = QWidget()
-        parts = (self.model, self.start, self.rule, self.list, row(self.correct, self.dismiss))
+        parts = (
+            self.model,
+            row(self.recipe, self.reader),
+            self.start,
+            self.rule,
+            self.list,
+            row(self.correct, self.dismiss),
+        )
         self._controls.setLayout(controls := column(*parts))
         controls.setContentsMargins(0, 0, 0, 0)
         self.setLayout(layout := column(label("Audit", "heading"), self.summary, self._controls))
@@ -79,16 +91,18 @@ class AuditPanel(QWidget):
         if self._running:
             return
 
+        chosen = (self.reader.currentData() or "", self.recipe.currentData() or "")
+
         def audited(_: None) -> None:
             self._notes = ["The audit has run."]
             if self.model.isChecked():
                 work = "mammoviewer.workflows.curation.audit.disputes:dispute"
-                self._start("Disputing labels", work, self._notes.extend)
+                self._start("Disputing labels", work, self._notes.extend, *chosen)
 
         self._start("Auditing", _audit, audited)
 
     def _start(
-        self, title: str, work: Callable[..., Any] | str, done: Callable[[Any], None]
+        self, title: str, work: Callable[..., Any] | str, done: Callable[[Any], None], *options: str
     ) -> None:
         def ended() -> None:
             self._running -= 1
@@ -97,11 +111,18 @@ class AuditPanel(QWidget):
         project = self._session.project
         self._running += 1
         self._bench.jobs.start(
-            title, work, project.path, done=done, ended=ended, owner=project, lane="long"
+            title, work, project.path, *options, done=done, ended=ended, owner=project, lane="long"
         )
         self.follow()
 
     def showEvent(self, event: QShowEvent) -> None:
+        from mammoviewer.models.library import all_recipes
+
+        fit = {
+            recipe.name: recipe.title for recipe in all_recipes()[0] if "malignancy" in recipe.tasks
+        }
+        refill(self.recipe, {"": "Quick model"} | fit)
+        self.recipe.view().setMinimumWidth(self.recipe.view().sizeHintForColumn(0))
         self.follow()
 
     def follow(self) -> None:
@@ -114,6 +135,8 @@ class AuditPanel(QWidget):
             self.summary.setText("The audit tells what the truth is, so blind mode hides it.")
             self._fill([])
             return
+        names = {r.id: shown_name(r, session.presenting) for r in self._desk.readers}
+        refill(self.reader, {"": "Final labels"} | names)
         open_, dismissed = project.problems.all(), project.problems.all(dismissed=True)
         counts = Counter(problem.rule for problem in in_order(open_))
         options = {"": f"All problems ({len(open_)})"}

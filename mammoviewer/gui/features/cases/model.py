@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex
 
+from mammoviewer.project.database import StoreError
 from mammoviewer.project.worklist import Listing, Row
 
 _PAGE = 32
@@ -28,7 +29,10 @@ class ListingModel(QAbstractListModel):
         image_id = int(self.ids[place])
         if image_id not in self._rows:
             start = place - place % _PAGE
-            page = self.listing.rows(self.ids[start : start + _PAGE].tolist())
+            try:
+                page = self.listing.rows(self.ids[start : start + _PAGE].tolist(), wait=False)
+            except StoreError:  # The list is read anew when the writer has finished.
+                return None
             self._rows.update((row.image.id, row) for row in page)
         return self._rows.get(image_id)
 

@@ -1,6 +1,7 @@
 """The Rank-R paper's learner: trained on windows round sampled pixels, run over whole breasts."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -82,7 +83,7 @@ class PixelLearner(Learner):
                 )
         return labels
 
-    def _stacked(self, examples: Sequence[Example], name: str) -> NDArray[np.generic]:
+    def _stacked(self, examples: Sequence[Example], name: str) -> NDArray[Any]:
         return np.concatenate([self.samples[example.key][name] for example in examples])
 
     def _classifier(self, device: str, seed: int = 0) -> PixelClassifier:
@@ -96,6 +97,8 @@ class PixelLearner(Learner):
         if self.calibrates and len(marked) >= _CALIBRATION_PATIENTS:
             examples, aside = patient_folds(examples, 6, run.seed)[0]
         windows, labels = self._stacked(examples, "windows"), self._stacked(examples, "labels")
+        kept = np.random.default_rng(run.seed).permutation(len(labels))[: self.values["samples"]]
+        windows, labels = windows[kept], labels[kept]
 
         def train_on(device: str, batch: int) -> PixelClassifier:
             model = self._classifier(device, run.seed).set_params(batch=batch)

@@ -257,7 +257,7 @@ def test_mini_mias_has_the_six_tasks(data, tmp_path, command):
 def test_several_readings_need_a_choice_of_reader(editable):
     finding = Finding(Outline.box(40, 150, 90, 200), pathology=Pathology.BENIGN)
     edit(editable, 1, lambda _: Edit("Add", (finding,)), "Second", Role.PERSON)
-    with pytest.raises(UserError, match="several readings.*Truth, Second"):
+    with pytest.raises(UserError, match=r"several readings.*Truth, Second"):
         examples_of(editable, "texture-roi", "malignancy")
     assert len(examples_of(editable, "texture-roi", "malignancy", reader="second").examples) == 1
 

@@ -71,13 +71,13 @@ def film_copies(data, unseen, tmp_path_factory):
 
 
 def picture(said, back, shape):
-    """The result's first map on the grid of the first copy."""
+    """The result's first map, blurred over a millimetre, on the grid of the first copy."""
     shown, whole = said.maps[0], np.zeros(shape)
     box = Outline.box(*shown.box).scaled(*back).bounds.whole(shape)
     values = (shown.values == 1) if shown.classes else shown.values
     values = values[:, ::-1] if back[0] < 0 else values
     whole[box.slices] = cv2.resize(values.astype(np.float32), box.shape[::-1])
-    return whole
+    return cv2.GaussianBlur(whole, (0, 0), 3)
 
 
 def check_invariance(model, copies, tolerance):
@@ -136,7 +136,8 @@ def test_recipe_trained_on_phantoms(name, labelled, phantom_copies, tmp_path, re
         request.getfixturevalue("small_backbones")
     # Recipes that describe images alike then share their features.
     monkeypatch.setattr(locations, "cache_folder", lambda: labelled.parent.with_suffix(".cache"))
-    run, task = Run(), recipe.tasks[0]
+    whole = recipe.unit == "image" and "density" in recipe.tasks
+    run, task = Run(), "density" if whole else recipe.tasks[0]
     trial = Trial.of(labelled, recipe, task, run)
     arrays = trial.fit(trial.usable(trial.data.examples, run), run)
     write_model(tmp_path / "m.mvmodel", Card(recipe, task, trial.learner.classes), arrays)

@@ -110,9 +110,12 @@ def test_an_enhancer_keeps_only_the_parameters_that_were_given():
     [
         'segment = "otsu"\nfeatures = "nine"\nselect = "cuckoo"\nclassify = "hanman"',
         'segment = "fcm"\nfeatures = "fourier"\nselect = "exhaustive"\nclassify = "anfis"',
-        'enhance = "ifs"\nfeatures = "haralick"\nreduce = { step = "pca", components = 3, standardise = true }\nclassify = "lda"',
-        'segment = "otsu"\nfeatures = "nine"\nselect = "exhaustive"\nclassify = { step = "scikit-learn", name = "RidgeClassifier" }',
-        'segment = "otsu"\nfeatures = "nine"\n[classify]\nstep = "scikit-learn"\nname = "BaggingClassifier"\nestimator = "GaussianNB"\nn_estimators = 3\nbootstrap = false',
+        'enhance = "ifs"\nfeatures = "haralick"\nclassify = "lda"\n'
+        'reduce = { step = "pca", components = 3, standardise = true }',
+        'segment = "otsu"\nfeatures = "nine"\nselect = "exhaustive"\n'
+        'classify = { step = "scikit-learn", name = "RidgeClassifier" }',
+        'segment = "otsu"\nfeatures = "nine"\n[classify]\nstep = "scikit-learn"\n'
+        'name = "BaggingClassifier"\nestimator = "GaussianNB"\nn_estimators = 3\nbootstrap = false',
     ],
 )
 def test_steps_combine_across_papers_and_find_the_planted_difference(labelled, steps):
@@ -180,7 +183,8 @@ def test_an_onnx_network_runs_untrained_and_is_packed_into_a_model(labelled, uns
     network = tmp_path / "private-folder" / "own.onnx"
     network.parent.mkdir()
     brightness_network(network, 2)
-    steps = f'input = {{ step = "roi", margin = 0 }}\nnetwork = {{ step = "onnx", file = "{network.as_posix()}" }}'
+    steps = 'input = { step = "roi", margin = 0 }\n'
+    steps += f'network = {{ step = "onnx", file = "{network.as_posix()}" }}'
     path, outline = (
         drop_in("own", f'tasks = ["abnormality"]\n{steps}'),
         Outline.polygon(unseen.rings[0]),
@@ -204,8 +208,8 @@ def test_an_onnx_network_gives_features_or_says_what_is_wrong_with_it(labelled):
     drop_in("b", 'input = "roi"\nnetwork = { step = "onnx", file = "n.onnx" }')
     brightness_network(features.with_name("n.onnx"), 5)
     assert evaluate(labelled, find_recipe("a"), "abnormality", Run()).figures["auc"] > 0.7
-    with pytest.raises(UserError, match="gives 5 numbers.*benign, malignant"):
+    with pytest.raises(UserError, match=r"gives 5 numbers.*benign, malignant"):
         evaluate(labelled, find_recipe("b"), "malignancy", Run())
     features.with_name("n.onnx").write_text("not a network")
-    with pytest.raises(UserError, match="n.onnx: is not a network"):
+    with pytest.raises(UserError, match=r"n\.onnx: is not a network"):
         evaluate(labelled, find_recipe("a"), "abnormality", Run())

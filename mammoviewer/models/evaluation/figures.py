@@ -38,8 +38,8 @@ def figures_of(outcomes: Sequence[Outcome], seed: int = 0) -> dict[str, Any]:
     truth, probabilities = stacked(outcomes)
     patient = np.unique([outcome.example.patient for outcome in outcomes], return_inverse=True)[1]
     count = patient.max() + 1
-    draws = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-    draws = np.vstack([np.ones(count), draws])
+    drawn = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+    draws = np.vstack([np.ones(count), drawn])
     of_row = np.repeat(patient, [len(outcome.truth) for outcome in outcomes])
     chunk = max(2_000_000 // max(len(truth), 1), 1)
     with np.errstate(invalid="ignore", divide="ignore"):

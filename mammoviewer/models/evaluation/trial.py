@@ -131,7 +131,7 @@ class Trial:
             CaseResult(
                 outcome.example.record.id,
                 outcome.example.record.name,
-                outcome.example.finding and outcome.example.finding.id,
+                outcome.example.finding.id if outcome.example.finding else None,
                 outcome.example.label,
                 dict(zip(classes, outcome.probabilities[0].tolist(), strict=True)),
             )

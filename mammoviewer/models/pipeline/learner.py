@@ -132,7 +132,7 @@ class PipelineLearner(Learner):
         if features.names and "select" in self.recipe.stages and "matrix" not in pipeline.arrays:
             details["selected"] = [features.names[column] for column in pipeline.arrays["columns"]]
         if "images" in pipeline.arrays:
-            # Calibration can overturn the nearest class, so take the pair of the one that is called.
+            # Calibration can overturn the nearest class, so take the called class's pair.
             inputs, search = pipeline.inputs(features.values[None]), pipeline.classifier.transforms
             pairs = pipeline.ask(lambda rows: search(rows)[1], inputs, run)[0]
             pair = pairs[said[pipeline.seen].argmax()]
@@ -198,7 +198,7 @@ class PipelineLearner(Learner):
                     run.show(heat())
         if not scored.any():
             raise Refusal("The breast is too small for this model's window.")
-        i, j = np.unravel_index(np.where(scored, said[..., normal], 2).argmin(), scored.shape)
+        i, j = divmod(int(np.where(scored, said[..., normal], 2).argmin()), len(lefts))
         return self.verdict(
             said[i, j],
             outlines=(Outline.box(*box_of(lefts[j], tops[i], lefts[j] + size, tops[i] + size)),),

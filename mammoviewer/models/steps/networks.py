@@ -8,7 +8,7 @@ from mammoviewer.models.steps.step import Step
 from mammoviewer.models.tasks import CASE_TASKS
 
 _SAMPLES = Parameter(
-    "samples", 6000, 100, 1_000_000, help="About the most windows to keep from all images together."
+    "samples", 6000, 100, 1_000_000, help="The most windows to train on, from all images together."
 )
 
 STEPS: tuple[Step, ...] = (

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QDialog
 
 from mammoviewer.errors import UserError
 from mammoviewer.gui.bench import Bench
+from mammoviewer.gui.features.cases import worklist_of
 from mammoviewer.gui.features.classify.job_dialog import JobDialog, ask_where
 from mammoviewer.gui.features.classify.shelf import Shelf
 from mammoviewer.gui.features.classify.tables import Table, case_name, open_case
@@ -21,6 +22,9 @@ class BatchDialog(JobDialog):
         self.models = choice({name: name for name in shelf.cards})
         self.models.setCurrentIndex(self.models.findData(shelf.chosen and shelf.chosen.name))
         scopes = {"project": f"All {bench.session.project.images.count()} in the project"}
+        self._listed = [int(image_id) for image_id in worklist_of(bench).model.ids]
+        if len(self._listed) != bench.session.project.images.count():
+            scopes = {"listed": f"The {len(self._listed)} in the case list"} | scopes
         self.scope = choice(scopes | ({"case": "The open study"} if bench.browser.case else {}))
         self.readers = self.reader_choice("The consensus, or else every reader")
         self.form.addRow("Model", self.models)
@@ -34,7 +38,8 @@ class BatchDialog(JobDialog):
         bench, project, case = self.bench, self.project, self.bench.browser.case
         if (card := self.shelf.cards.get(self.models.currentData())) is None:
             raise UserError("Choose a model.")
-        ids = [r.id for r in case.current] if case and self.scope.currentData() == "case" else None
+        scopes = {"listed": self._listed, "case": [r.id for r in case.current] if case else []}
+        ids = scopes.get(self.scope.currentData())
         arguments = (project, card.path, ids, self.readers.currentData())
 
         def done(result: tuple[list[dict[str, Any]], list[str]]) -> None:
@@ -50,7 +55,8 @@ class ScoresWindow(QDialog):
     def __init__(
         self, bench: Bench, project: Path, card: Card, rows: list[dict[str, Any]], notes: list[str]
     ) -> None:
-        super().__init__(windowTitle=f"Scores of {card.name}")
+        super().__init__()
+        self.setWindowTitle(f"Scores of {card.name}")
         self.setProperty("anonymous", True)
         self._bench, self._project = bench, project
         self._rows = sorted(rows, key=lambda each: -(each.get("score") or 0))

@@ -18,7 +18,8 @@ from mammoviewer.models.model_file import SUFFIX, Card
 
 class CardDialog(QDialog):
     def __init__(self, bench: Bench, shelf: Shelf, card: Card) -> None:
-        super().__init__(windowTitle=card.name)
+        super().__init__()
+        self.setWindowTitle(card.name)
         self._bench, self._shelf = bench, shelf
         body = QWidget()
         form = QFormLayout(body)

@@ -18,7 +18,8 @@ from mammoviewer.models.library import find_recipe
 
 class CombinationsWindow(QDialog):
     def __init__(self, bench: Bench, shelf: Shelf, rows: list[dict[str, Any]]) -> None:
-        super().__init__(windowTitle="The 63 fuzzy combinations")
+        super().__init__()
+        self.setWindowTitle("The 63 fuzzy combinations")
         self.setProperty("anonymous", True)
         self._bench, self._shelf, self._rows = bench, shelf, rows
         names = [name.capitalize() for name in table.NAMES]

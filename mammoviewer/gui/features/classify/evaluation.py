@@ -22,7 +22,8 @@ from mammoviewer.models.evaluation.result import Evaluation, figure_rows, headin
 class EvaluationWindow(QDialog):
     def __init__(self, bench: Bench, project: Path, result: Evaluation) -> None:
         figures = result.figures
-        super().__init__(windowTitle=f"Evaluation of {figures['recipe']}")
+        super().__init__()
+        self.setWindowTitle(f"Evaluation of {figures['recipe']}")
         self.setProperty("anonymous", True)
         self._bench, self._project, self._result = bench, project, result
         self._wrong = result.wrong

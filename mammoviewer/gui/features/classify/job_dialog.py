@@ -23,7 +23,8 @@ def ask_where(bench: Bench, parent: QWidget, name: str, kind: str) -> Path | Non
 
 class JobDialog(QDialog):
     def __init__(self, bench: Bench, shelf: Shelf, title: str, verb: str) -> None:
-        super().__init__(windowTitle=title)
+        super().__init__()
+        self.setWindowTitle(title)
         self.bench, self.shelf, self.project = bench, shelf, bench.session.project.path
         self.job: Job | None = None
         self.form = QFormLayout()

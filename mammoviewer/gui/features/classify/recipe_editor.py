@@ -37,7 +37,8 @@ class RecipeEditor(QDialog):
     """The text is what gets saved. The controls show it, and write into it."""
 
     def __init__(self, bench: Bench, shelf: Shelf, recipe: Recipe | None = None) -> None:
-        super().__init__(windowTitle="Edit a recipe")
+        super().__init__()
+        self.setWindowTitle("Edit a recipe")
         self._bench, self._shelf = bench, shelf
         self.sources, self._known, self._faults = recipe_choice()
         self.name = QLineEdit()

@@ -36,7 +36,9 @@ class ResultView(QWidget):
         self.score = label()
         self.figure = label()
         self.notes = label(role="muted")
-        self.values = QTreeWidget(rootIsDecorated=False, headerHidden=True, columnCount=2)
+        self.values = QTreeWidget(columnCount=2)
+        self.values.setRootIsDecorated(False)
+        self.values.setHeaderHidden(True)
         self.values.header().setStretchLastSection(False)
         self.values.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.values.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
@@ -164,7 +166,7 @@ class ResultView(QWidget):
             record = session.project.images.by_digest(case["digest"])
             self._deciding_ids[index] = record.id if record else 0
             widget.setText(case["label"].replace("&", "&&"))
-            widget.setIcon(_icon(np.array(case["picture"], np.float32) / 255))
+            widget.setIcon(_icon(np.array(case["picture"], np.float32) / np.float32(255)))
             tip = "Its information map. The image itself is not in this project."
             if record:
                 tip = "Open it" if session.presenting else f"Open {record.name}"

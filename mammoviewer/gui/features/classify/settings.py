@@ -15,7 +15,8 @@ from mammoviewer.models.settings import DEVICES, ModelSettings
 
 class SettingsDialog(QDialog):
     def __init__(self, bench: Bench, shelf: Shelf) -> None:
-        super().__init__(windowTitle="Device and backbones")
+        super().__init__()
+        self.setWindowTitle("Device and backbones")
         self._bench, self._shelf = bench, shelf
         self._settings = ModelSettings.load()
         titles = {name: device_in_words(name) for name in DEVICES}

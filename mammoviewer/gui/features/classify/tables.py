@@ -18,7 +18,8 @@ class Table(QTreeView):
     """Floats show two decimals and sort by value. None is a dash, and sorts lowest."""
 
     def __init__(self, titles: Sequence[str], *, sortable: bool = True) -> None:
-        super().__init__(rootIsDecorated=False, uniformRowHeights=True, alternatingRowColors=True)
+        super().__init__(rootIsDecorated=False, uniformRowHeights=True)
+        self.setAlternatingRowColors(True)
         self.items = QStandardItemModel(self)
         self.items.setHorizontalHeaderLabels(titles)
         self.items.setSortRole(_ORDER)

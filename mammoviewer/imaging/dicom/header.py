@@ -71,10 +71,12 @@ def _require_image(dataset: Dataset) -> None:
     has_pixels = "PixelData" in dataset
     if not (sop_class or has_pixels or len(dataset.file_meta)):
         raise NotAnImage("is not a DICOM, PNG, TIFF, JPEG or PGM image")
+    if text(dataset, "Modality") == "SEG":  # pydicom does not know the Label Map class.
+        raise DicomObject("is a DICOM Segmentation, not an image")
     named = sop_class.name != sop_class
-    if "Segmentation" in sop_class.name or (
-        named and not has_pixels and "Image Storage" not in sop_class.name
-    ):
+    if text(dataset, "Modality") == "SEG":
+        raise DicomObject("is a DICOM Segmentation, not an image")
+    if named and not has_pixels and "Image Storage" not in sop_class.name:
         raise DicomObject(f"is a DICOM {sop_class.name.removesuffix(' Storage')}, not an image")
     if not has_pixels:
         raise ImageError("is cut off, or was saved without its pixels")

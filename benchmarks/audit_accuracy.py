@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.timing import print_table
 from mammoviewer.exchange.incoming.importing import import_source
-from mammoviewer.exchange.incoming.stage import Options
+from mammoviewer.exchange.incoming.staged import Options
 from mammoviewer.findings.finding import Pathology
 from mammoviewer.findings.reading import Edit
 from mammoviewer.project.images import ImageRecord

@@ -1,6 +1,7 @@
 """Text and JSON files from other people, with a limit on their size."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,7 +45,11 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
 
 def read_json(path: Path) -> Any:
     try:
-        return json.loads(read_text(path))
+        text = read_text(path)
+        content = json.loads(text)
+        if re.search(r"\\u[dD][89a-fA-F]", text):  # Half a surrogate pair could never be stored.
+            json.dumps(content, ensure_ascii=False).encode()
+        return content
     except ValueError as error:
         raise FormatError(f"{path}: is not valid JSON: {error}") from error
     except RecursionError as error:

@@ -101,9 +101,9 @@ def test_stopping_in_mid_import_adds_nothing(ui, source, monkeypatch, how):
 
 
 def test_blind_mode_hides_truth_in_the_preview_and_exports_only_ones_own(ui, source):
+    ui.session.set_mode(blind=True)
     ui.open(source)
     dialog = ui.window.findChild(ImportDialog)
-    ui.session.set_mode(blind=True)
     shown = [cells(dialog.entries), cells(dialog.problems), dialog.status.text()]
     assert not [word for word in ("malignant", "clear", "finding", "gone") if word in str(shown)]
     click(ui, dialog.go)

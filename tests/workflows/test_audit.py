@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mammoviewer.exchange.incoming.importing import import_source
-from mammoviewer.exchange.incoming.stage import Options
+from mammoviewer.exchange.incoming.staged import Options
 from mammoviewer.findings.finding import Finding, Pathology
 from mammoviewer.findings.outline import Outline
 from mammoviewer.findings.reading import Edit, Reader, Role

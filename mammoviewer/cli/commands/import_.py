@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from mammoviewer.exchange.incoming import importing, store
-    from mammoviewer.exchange.incoming.stage import Options
+    from mammoviewer.exchange.incoming.staged import Options
 
     options = Options(
         format=args.format or "",

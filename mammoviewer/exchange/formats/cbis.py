@@ -14,7 +14,8 @@ from mammoviewer.exchange import terms
 from mammoviewer.exchange.columns import KNOWN, guess_fields
 from mammoviewer.exchange.finder import IMAGE_SUFFIXES
 from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
-from mammoviewer.exchange.incoming.stage import Entry, Stage
+from mammoviewer.exchange.incoming.stage import Stage
+from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.table import Row, Table, is_table, read_table
 from mammoviewer.exchange.text import FormatError, RowError, quoted
 from mammoviewer.findings.outline import Outline

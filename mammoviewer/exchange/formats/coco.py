@@ -12,7 +12,8 @@ from mammoviewer.exchange import terms
 from mammoviewer.exchange.formats import coco_shapes
 from mammoviewer.exchange.formats.tables import image_name, image_row
 from mammoviewer.exchange.incoming.sizes import Fit, fit
-from mammoviewer.exchange.incoming.stage import Entry, Stage
+from mammoviewer.exchange.incoming.stage import Stage
+from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.outgoing.dataset import Dataset
 from mammoviewer.exchange.outgoing.pictures import Picture, class_names, class_of, pictures
 from mammoviewer.exchange.text import FormatError, RowError, read_json, well_formed

@@ -12,7 +12,8 @@ import numpy as np
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.finder import IMAGE_SUFFIXES, is_mask
 from mammoviewer.exchange.incoming.sizes import Fit, fit
-from mammoviewer.exchange.incoming.stage import Entry, Stage
+from mammoviewer.exchange.incoming.stage import Stage
+from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.text import RowError, read_text
 from mammoviewer.findings.finding import Finding
 from mammoviewer.findings.outline import Outline

@@ -14,7 +14,8 @@ import numpy as np
 
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.finder import IMAGE_SUFFIXES, is_mask, stem_of
-from mammoviewer.exchange.incoming.stage import Entry, Stage
+from mammoviewer.exchange.incoming.stage import Stage
+from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.table import Row, is_table, read_table
 from mammoviewer.exchange.text import FormatError, RowError, quoted, read_bytes, well_formed
 from mammoviewer.findings.finding import Kind

@@ -14,7 +14,8 @@ from PIL import Image
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.incoming.mask_files import traced
 from mammoviewer.exchange.incoming.sizes import fit
-from mammoviewer.exchange.incoming.stage import Entry, Stage
+from mammoviewer.exchange.incoming.stage import Stage
+from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.text import RowError, quoted, read_json, well_formed
 from mammoviewer.findings.finding import Finding
 from mammoviewer.findings.geometry import from_geometry, to_geometry

@@ -16,7 +16,8 @@ from mammoviewer.exchange.columns import (
     require_image,
 )
 from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
-from mammoviewer.exchange.incoming.stage import Entry, Stage
+from mammoviewer.exchange.incoming.stage import Stage
+from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.table import Row, Table, is_table, key_of, read_table
 from mammoviewer.exchange.text import FormatError, RowError, quoted, read_json, well_formed
 from mammoviewer.findings.finding import Finding

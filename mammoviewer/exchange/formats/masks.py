@@ -11,7 +11,8 @@ from mammoviewer.exchange import terms
 from mammoviewer.exchange.finder import IMAGE_SUFFIXES, MASK_ENDING, is_mask, stem_of, within
 from mammoviewer.exchange.formats.tables import write_tables
 from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
-from mammoviewer.exchange.incoming.stage import Entry, Stage
+from mammoviewer.exchange.incoming.stage import Stage
+from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.outgoing.dataset import Dataset
 from mammoviewer.exchange.outgoing.pictures import Picture, pictures
 from mammoviewer.exchange.pixels import write_png

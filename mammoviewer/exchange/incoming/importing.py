@@ -8,7 +8,8 @@ from pathlib import Path
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.finder import IMAGE_SUFFIXES, Finder
 from mammoviewer.exchange.incoming.recognise import IMPORTERS, Importer, importer_of, truth_files
-from mammoviewer.exchange.incoming.stage import DEFAULTS, Options, Stage, Staged
+from mammoviewer.exchange.incoming.stage import Stage
+from mammoviewer.exchange.incoming.staged import DEFAULTS, Options, Staged
 from mammoviewer.exchange.incoming.store import Outcome, store
 from mammoviewer.exchange.text import FormatError, read_json
 from mammoviewer.imaging.errors import DicomObject, NotAnImage

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mammoviewer.exchange.incoming.sizes import fit
-from mammoviewer.exchange.incoming.stage import Entry, Stage
+from mammoviewer.exchange.incoming.stage import Stage
+from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.text import RowError
 from mammoviewer.findings.geometry import from_mask
 from mammoviewer.findings.outline import Outline

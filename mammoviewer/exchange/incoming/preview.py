@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mammoviewer.exchange.incoming.importing import opened_if_there, stage_source
-from mammoviewer.exchange.incoming.stage import Entry, Options, Staged
+from mammoviewer.exchange.incoming.staged import Entry, Options, Staged
 from mammoviewer.exchange.incoming.store import Outcome, foresee
 from mammoviewer.exchange.text import FormatError
 from mammoviewer.progress import Progress, portion, silent

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from mammoviewer.exchange.incoming.stage import Entry, Stage
+from mammoviewer.exchange.incoming.stage import Stage
+from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.text import RowError
 from mammoviewer.findings.outline import Outline
 

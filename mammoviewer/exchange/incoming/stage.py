@@ -1,16 +1,17 @@
-"""What an import will add, gathered before the project is touched."""
+"""What an importer works with: it finds images, and takes what is said of them."""
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.finder import MASK_FOLDERS, Finder, absolute
+from mammoviewer.exchange.incoming.staged import DEFAULTS, Entry, Options, Said, Staged, Unused
 from mammoviewer.exchange.pseudonyms import IMAGE_NAME, PATIENT_NAME
 from mammoviewer.exchange.text import RowError
 from mammoviewer.findings.finding import Finding, Origin
@@ -18,7 +19,7 @@ from mammoviewer.findings.outline import Outline
 from mammoviewer.findings.reading import Summary
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.header import Spacing, SpacingBasis
-from mammoviewer.imaging.read import digest_of
+from mammoviewer.imaging.read import digest_of, read_header
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.images import ImageRecord
@@ -33,93 +34,7 @@ _IMAGE_FOLDERS = ("images", "Images", "image", "imgs", "jpeg", "AllDICOMs")
 Item = TypeVar("Item")
 
 
-@dataclass(frozen=True)
-class Options:
-    format: str = ""
-    """Recognised if empty."""
-    images: Path | None = None
-    """Where else to look for the images that the source names."""
-    reader: str = ""
-    columns: Mapping[str, str] = field(default_factory=dict)
-    """For a table: the column of each field, over the guessed one. Empty leaves a field out."""
-    resample_masks: bool = False
-    empty_is_clear: bool = False
-    """An empty mask, or an image listed with no shape, means that it was read and is clear."""
-    only: tuple[Path, ...] = ()
-    """Of a folder, only these files, and the images that they name."""
-
-
-DEFAULTS = Options()
-
-
-@dataclass(frozen=True)
-class Unused:
-    """Something in the source that could not be used, wholly or in part."""
-
-    place: str
-    cause: str
-
-    def __str__(self) -> str:
-        return f"{self.place}: {self.cause}" if self.place else self.cause
-
-
-@dataclass
-class Said:
-    """What one source says of one image."""
-
-    findings: dict[str, Finding] = field(default_factory=dict)
-    summary: Summary = field(default_factory=Summary)
-
-
-@dataclass
-class Entry:
-    """One file, and all that is to be stored with it."""
-
-    record: ImageRecord
-    corrections: dict[str, Any] = field(default_factory=dict)
-    """Fields of the header."""
-    split: str = ""
-    said: dict[tuple[str, str], Said] = field(default_factory=dict)
-    """By the reader's name, which is empty for the import's own reader, and source."""
-    mask_faults: list[str] = field(default_factory=list)
-    records: dict[tuple[str, str], Any] = field(default_factory=dict)
-    """Documents for `project.records`, by kind and key."""
-    incomplete: bool = False
-    """A row about this image could not be used."""
-
-    @property
-    def is_read(self) -> bool:
-        return any(said.findings or said.summary.clear for said in self.said.values())
-
-    def corrected(self, record: ImageRecord) -> ImageRecord:
-        header, corrections = record.header, dict(self.corrections)
-        if header.spacing and header.spacing.basis is SpacingBasis.USER:
-            corrections.pop("spacing", None)
-        header = replace(header, **corrections) if corrections else header
-        return replace(record, header=header, split=self.split or record.split)
-
-
-@dataclass
-class Staged:
-    source: Path
-    title: str = "Images"
-    """The format, in words."""
-    reader: str = ""
-    apart: bool = False
-    """Where `reader` already says something else of these images, use a new reader."""
-    entries: dict[Path, Entry] = field(default_factory=dict)
-    unused: list[Unused] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    columns: Sequence[str] = ()
-    """The header of a table whose columns can be mapped."""
-    fields: Mapping[str, int] = field(default_factory=dict)
-    seen: dict[Path, ImageRecord] = field(default_factory=dict)
-    """Files that an earlier preview has read."""
-
-
 class Stage:
-    """What an importer works with: it finds images, and takes what is said of them."""
-
     def __init__(
         self,
         staged: Staged,
@@ -179,6 +94,8 @@ class Stage:
         """Stage an image file. Raises ImageError."""
         path = absolute(path)
         if path not in self.staged.entries:
+            if str(path).encode(errors="replace").decode() != str(path):
+                raise RowError("its name or its folder's is not valid Unicode; rename it")
             known = self.project.images.at(path) if self.project else []
             known += filter(None, [self.staged.seen.get(path)])
             record = next((record for record in known if record.in_place()), None)
@@ -198,10 +115,13 @@ class Stage:
             return entry
 
     def with_uid(self, instance_uid: str) -> list[Entry]:
-        """The images of this SOP Instance UID, among the staged ones and in the project."""
+        """The images of this SOP Instance UID: staged, in the project, or else nearby."""
         if self.project and instance_uid:
             for record in self.project.images.where("instance_uid = ?", instance_uid):
                 self._enter(record)
+        if instance_uid and instance_uid not in self._by_uid:
+            for path in self._nearby_uids.get(instance_uid, ()):
+                self.image(path)
         found = self._by_uid.get(instance_uid, []) if instance_uid else []
         return list({entry.record.digest: entry for entry in found}.values())
 
@@ -300,12 +220,19 @@ class Stage:
         return self.image(self._digests[start]) if start in self._digests else None
 
     @cached_property
+    def _nearby_uids(self) -> dict[str, list[Path]]:
+        found: dict[str, list[Path]] = {}
+        unread = [file for file in self.finder.files if file not in self.staged.entries]
+        for file in self.each(unread, "images to match by UID"):
+            with suppress(ImageError):
+                found.setdefault(read_header(file).instance_uid, []).append(file)
+        return found
+
+    @cached_property
     def _digests(self) -> dict[str, Path]:
         files = Finder([self.options.images]).files if self.options.images else []
         digests = {}
         for file in self.each(files, "images to match by content"):
-            try:
+            with suppress(ImageError):
                 digests[digest_of(file)[:16]] = file
-            except ImageError:
-                continue
         return digests

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from itertools import count
 from typing import Any
 
-from mammoviewer.exchange.incoming.stage import Entry, Said, Staged
+from mammoviewer.exchange.incoming.staged import Entry, Said, Staged
 from mammoviewer.exchange.text import counted
 from mammoviewer.findings.reading import Edit, Reader, Reading, Role, Summary
 from mammoviewer.progress import Progress, silent

@@ -63,9 +63,9 @@ class Dataset:
     def __str__(self) -> str:
         cases = self.written
         findings = sum(len(case.reading.findings) for case in cases)
-        absent = [f"{self.unread:,} unread"] * bool(self.unread)
-        absent += [f"{len(self.left_out):,} left out"] * bool(self.left_out)
-        rest = f" (without {' and '.join(absent)})" if absent else ""
+        absent = [f"{self.unread:,} unread left out"] * bool(self.unread)
+        absent += [f"{len(self.left_out):,} could not go"] * bool(self.left_out)
+        rest = f" ({', '.join(absent)})" if absent else ""
         return f"{counted(len(cases), 'image')} with {counted(findings, 'finding')}{rest}"
 
     def leave_out(self, case: Case, cause: str) -> None:

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from mammoviewer.__main__ import main
-from mammoviewer.exchange.incoming import stage
+from mammoviewer.exchange.incoming import staged
 from mammoviewer.exchange.incoming.importing import import_source
 from mammoviewer.exchange.outgoing import dataset
 from mammoviewer.exchange.outgoing.exporting import export
@@ -53,7 +53,7 @@ class Lab:
 
     def load(self, source=None, into=None, **options):
         self.staged, outcome = import_source(
-            source or self.folder, into or self.project, stage.Options(**options)
+            source or self.folder, into or self.project, staged.Options(**options)
         )
         return outcome
 

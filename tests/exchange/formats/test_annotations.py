@@ -75,6 +75,13 @@ def test_tangles_and_speckle_are_refused(lab):
     assert "too speckled" in lab.problems[0]
 
 
+def test_text_that_cannot_be_stored_is_refused(lab):
+    with pytest.raises(UserError, match="not valid JSON"):
+        lab.load(coco(lab, {"bbox": [1, 2, 3, 4], "attributes": {"shape": "\ud800"}}))
+    lab.image("images/M\udcfcller.png")
+    assert lab.load(lab.path("images")).images == 2 and "rename it" in lab.problems[0]
+
+
 def test_json_of_another_kind_is_refused(lab):
     with pytest.raises(UserError, match="neither a COCO nor a labelme"):
         lab.load(lab.json("other.json", {"a": 1}))

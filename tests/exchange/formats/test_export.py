@@ -140,7 +140,7 @@ def test_unread_and_unplaced_never_look_like_negatives(lab, read, format):
 def test_a_project_with_no_reading_exports_empty_tables(lab, capsys):
     lab.load(lab.image("a.png"))
     assert lab.run("export", "--format", "csv", "-o", lab.root / "out") == 0
-    assert "0 images with 0 findings (without 1 unread)" in capsys.readouterr().out
+    assert "0 images with 0 findings (1 unread left out)" in capsys.readouterr().out
     assert not lab.rows(lab.root / "out" / "images.csv")
 
 
@@ -312,7 +312,9 @@ def test_splits_reach_the_files(lab, read):
 @pytest.mark.parametrize("format", ["dicom-seg", "dicom-sr", "dicom-gsps"])
 def test_dicom_objects_go_through_the_same_commands(lab, patient, format):
     assert lab.run("export", "--format", format, "-o", lab.folder / "objects") == 0
-    again = lab.root / "again.mvproj"
-    assert lab.load(into=again).images == 1
-    (reading,) = lab.readings(again).values()
-    assert reading.findings[0].outline == RING.moved(50, 230)
+    (file,) = lab.folder.glob("objects/*.dcm")
+    for source, images in ((lab.folder, None), (file, lab.folder)):
+        again = lab.root / f"{source.name}.mvproj"
+        assert lab.load(source, into=again, images=images).images == 1
+        (reading,) = lab.readings(again).values()
+        assert reading.findings[0].outline == RING.moved(50, 230)

@@ -164,6 +164,7 @@ class ExportDialog(JobDialog):
         self._refused = None
         self.left_out.hide()
         self.key.hide()
+        self.leave.setText("Cancel")
         self.bench.settings.setValue("export/format", options.format)
         self.start(
             "Exporting",

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QTabWidget, QWi
 from mammoviewer.exchange.incoming.importing import store_staged
 from mammoviewer.exchange.incoming.preview import Preview, preview, truth_in_words
 from mammoviewer.exchange.incoming.recognise import IMPORTERS
-from mammoviewer.exchange.incoming.stage import Entry, Options, Unused
+from mammoviewer.exchange.incoming.staged import Entry, Options, Unused
 from mammoviewer.exchange.incoming.store import Outcome
 from mammoviewer.exchange.text import counted
 from mammoviewer.gui.bench import Bench

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mammoviewer.exchange.incoming.importing import TABLE_SUFFIXES, import_source
 from mammoviewer.exchange.incoming.recognise import importer_of, is_dicom_object
-from mammoviewer.exchange.incoming.stage import Options, Staged
+from mammoviewer.exchange.incoming.staged import Options, Staged
 from mammoviewer.exchange.incoming.store import Outcome
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.transfer.import_dialog import ImportDialog, announce

@@ -1,0 +1,95 @@
+"""What an import will add, gathered before the project is touched."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from mammoviewer.findings.finding import Finding
+from mammoviewer.findings.reading import Summary
+from mammoviewer.imaging.header import SpacingBasis
+from mammoviewer.project.images import ImageRecord
+
+
+@dataclass(frozen=True)
+class Options:
+    format: str = ""
+    """Recognised if empty."""
+    images: Path | None = None
+    """Where else to look for the images that the source names."""
+    reader: str = ""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """For a table: the column of each field, over the guessed one. Empty leaves a field out."""
+    resample_masks: bool = False
+    empty_is_clear: bool = False
+    """An empty mask, or an image listed with no shape, means that it was read and is clear."""
+    only: tuple[Path, ...] = ()
+    """Of a folder, only these files, and the images that they name."""
+
+
+DEFAULTS = Options()
+
+
+@dataclass(frozen=True)
+class Unused:
+    """Something in the source that could not be used, wholly or in part."""
+
+    place: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.cause}" if self.place else self.cause
+
+
+@dataclass
+class Said:
+    """What one source says of one image."""
+
+    findings: dict[str, Finding] = field(default_factory=dict)
+    summary: Summary = field(default_factory=Summary)
+
+
+@dataclass
+class Entry:
+    """One file, and all that is to be stored with it."""
+
+    record: ImageRecord
+    corrections: dict[str, Any] = field(default_factory=dict)
+    """Fields of the header."""
+    split: str = ""
+    said: dict[tuple[str, str], Said] = field(default_factory=dict)
+    """By the reader's name, which is empty for the import's own reader, and source."""
+    mask_faults: list[str] = field(default_factory=list)
+    records: dict[tuple[str, str], Any] = field(default_factory=dict)
+    """Documents for `project.records`, by kind and key."""
+    incomplete: bool = False
+    """A row about this image could not be used."""
+
+    @property
+    def is_read(self) -> bool:
+        return any(said.findings or said.summary.clear for said in self.said.values())
+
+    def corrected(self, record: ImageRecord) -> ImageRecord:
+        header, corrections = record.header, dict(self.corrections)
+        if header.spacing and header.spacing.basis is SpacingBasis.USER:
+            corrections.pop("spacing", None)
+        header = replace(header, **corrections) if corrections else header
+        return replace(record, header=header, split=self.split or record.split)
+
+
+@dataclass
+class Staged:
+    source: Path
+    title: str = "Images"
+    """The format, in words."""
+    reader: str = ""
+    apart: bool = False
+    """Where `reader` already says something else of these images, use a new reader."""
+    entries: dict[Path, Entry] = field(default_factory=dict)
+    unused: list[Unused] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    columns: Sequence[str] = ()
+    """The header of a table whose columns can be mapped."""
+    fields: Mapping[str, int] = field(default_factory=dict)
+    seen: dict[Path, ImageRecord] = field(default_factory=dict)
+    """Files that an earlier preview has read."""

@@ -31,6 +31,6 @@ def summary_of(text: str) -> Summary:
 
 def _checked(value: T) -> T:
     for name, kind in _PLAIN[type(value)]:
-        if not isinstance(getattr(value, name), kind):  # type: ignore[arg-type]
+        if not isinstance(getattr(value, name), kind):
             raise TypeError(name)
     return value

@@ -59,7 +59,7 @@ def _search(
         if file not in settled and file.is_file() and (status := file.stat()).st_size in sizes:
             present[file.name, status.st_size, status.st_mtime_ns].append(file)
 
-    found = []
+    found: list[ImageRecord] = []
     for number, (stamp, files) in enumerate(present.items()):
         progress(number / len(present), f"Found {len(found)} images")
         # A move keeps name, size and time, the test that an untouched file passes in its old place.

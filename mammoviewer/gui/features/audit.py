@@ -53,7 +53,8 @@ class AuditPanel(QWidget):
         self._notes: list[str] = []
         self._running = 0
         self.summary = label(role="muted")
-        self.model = QCheckBox("Let a model dispute labels", checked=True)
+        self.model = QCheckBox("Let a model dispute labels")
+        self.model.setChecked(True)
         self.model.setToolTip("Trains a model in folds by patient, which may take minutes")
         self.recipe, self.reader = choice({}), choice({})
         self.recipe.setToolTip("The model that is trained")
@@ -62,7 +63,10 @@ class AuditPanel(QWidget):
             self.model.toggled.connect(box.setEnabled)
         self.start = button("Audit the project", self.run, primary=True)
         self.rule = choice({})
-        self.list = QListWidget(wordWrap=True, alternatingRowColors=True, spacing=2)
+        self.list = QListWidget()
+        self.list.setWordWrap(True)
+        self.list.setAlternatingRowColors(True)
+        self.list.setSpacing(2)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.correct = button("Correct it", lambda: self._visit(correct=True))

@@ -191,7 +191,8 @@ class Upkeep(QObject):
 
 class BackupsDialog(QDialog):
     def __init__(self, bench: Bench, upkeep: Upkeep, path: Path) -> None:
-        super().__init__(windowTitle="Backups")
+        super().__init__()
+        self.setWindowTitle("Backups")
         self._bench, self._upkeep = bench, upkeep
         self._path = path
         self._backups: list[backups.Backup] = []

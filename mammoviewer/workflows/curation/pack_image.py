@@ -32,23 +32,19 @@ def write_pack_image(source: ImageFile, target: Path) -> None:
     dataset = Dataset()
     dataset.file_meta = FileMetaDataset()
     dataset.file_meta.TransferSyntaxUID = uid.JPEGLSLossless
-    dataset.update(
-        {
-            "SOPClassUID": uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage,
-            "SOPInstanceUID": uid.generate_uid(None),
-            "Modality": "OT",
-            "Rows": source.header.rows,
-            "Columns": source.header.columns,
-            "NumberOfFrames": len(frames),
-            "SamplesPerPixel": 1,
-            "PhotometricInterpretation": "MONOCHROME2",
-            "BitsAllocated": 16,
-            "BitsStored": 16,
-            "HighBit": 15,
-            "PixelRepresentation": 0,
-            "VOILUTSequence": [_table(curve[::direction][:65535]) for curve in curves],
-        }
-    )
+    dataset.SOPClassUID = uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage
+    dataset.SOPInstanceUID = uid.generate_uid(None)
+    dataset.Modality = "OT"
+    dataset.Rows = source.header.rows
+    dataset.Columns = source.header.columns
+    dataset.NumberOfFrames = len(frames)
+    dataset.SamplesPerPixel = 1
+    dataset.PhotometricInterpretation = "MONOCHROME2"
+    dataset.BitsAllocated = 16
+    dataset.BitsStored = 16
+    dataset.HighBit = 15
+    dataset.PixelRepresentation = 0
+    dataset.VOILUTSequence = [_table(curve[::direction][:65535]) for curve in curves]
     dataset.add_new("PixelPaddingValue", "US", 0)
     dataset.add_new("PixelData", "OB", encaps.encapsulate(frames))
     dataset.save_as(target, enforce_file_format=True)

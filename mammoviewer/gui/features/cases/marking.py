@@ -77,7 +77,8 @@ class Marking:
         active, remark = self._session.active, self.remark()
         if active is None:
             return
-        dialog = QDialog(windowTitle="Comment", modal=True)
+        dialog = QDialog(modal=True)
+        dialog.setWindowTitle("Comment")
         text = QPlainTextEdit(tabChangesFocus=True)
         text.insertPlainText(remark.comment)
 

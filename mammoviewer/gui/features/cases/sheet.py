@@ -45,7 +45,8 @@ class ContactSheet(QDialog):
     """One for the life of the window; it follows the case list's filters."""
 
     def __init__(self, bench: Bench, worklist: Worklist) -> None:
-        super().__init__(bench.window, windowTitle="Contact sheet")
+        super().__init__(bench.window)
+        self.setWindowTitle("Contact sheet")
         self._bench, self._session, self._desk = bench, bench.session, desk_of(bench)
         self._worklist = worklist
         self.tiles: list[Tile] = []
@@ -53,7 +54,8 @@ class ContactSheet(QDialog):
         self.pictures = Pictures(bench, self)
         self.kind = label_choice(Kind, "Any finding")
         self.pathology = label_choice(Pathology, "Any pathology")
-        self.grid = QListWidget(uniformItemSizes=True)
+        self.grid = QListWidget()
+        self.grid.setUniformItemSizes(True)
         self.grid.setViewMode(QListView.ViewMode.IconMode)
         self.grid.setMovement(QListView.Movement.Static)
         self.grid.setResizeMode(QListView.ResizeMode.Adjust)

@@ -31,7 +31,8 @@ class _Rows(QTableView):
     """A table, since a QListView visits every row whenever its model is reset."""
 
     def __init__(self) -> None:
-        super().__init__(showGrid=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False)
+        self.setTabKeyNavigation(False)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -70,7 +71,9 @@ class Worklist(QWidget):
         self._place = 0
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # Or it would swallow tool keys.
-        self.fold = QToolButton(checkable=True, toolTip="Filter and sort")
+        self.fold = QToolButton()
+        self.fold.setCheckable(True)
+        self.fold.setToolTip("Filter and sort")
         self.filters = Filters()
         self.filters.hide()
         self.count = label(role="muted")

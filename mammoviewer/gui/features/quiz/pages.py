@@ -30,7 +30,8 @@ def _primary(text: str) -> QPushButton:
 
 
 def _plain_list() -> QListWidget:
-    widget = QListWidget(wordWrap=True)
+    widget = QListWidget()
+    widget.setWordWrap(True)
     widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     return widget
 
@@ -42,7 +43,8 @@ class StartPage(QWidget):
         self.name = QLineEdit(placeholderText="Your name")
         self.count = QSpinBox(minimum=1, maximum=500, value=10)
         self.truth = choice({})
-        self.model = QCheckBox("Show the model after each answer", checked=True)
+        self.model = QCheckBox("Show the model after each answer")
+        self.model.setChecked(True)
         self.start = _primary("Start the quiz")
         self._heading = label("Earlier attempts: click one to go on or look back", "heading")
         self.earlier = _plain_list()

@@ -79,7 +79,7 @@ def install(bench: Bench) -> None:
         order=301,
         checked=False,
     )
-    panel = ReadersPanel(bench, comparison)
+    panel: ReadersPanel = ReadersPanel(bench, comparison)
     bench.add_panel("readers", "Readers", "account-multiple-outline", panel, 60)
     bar = bench.parts["reader bar"] = ReaderBar(bench)
     bench.window.above_stage.insertWidget(1, bar)

@@ -13,7 +13,8 @@ from mammoviewer.gui.widgets import button, choice, label, row
 
 class ReaderBar(QFrame):
     def __init__(self, bench: Bench) -> None:
-        super().__init__(objectName="readers")
+        super().__init__()
+        self.setObjectName("readers")
         self._bench, self._session, self._desk = bench, bench.session, desk_of(bench)
         self._choices: list[Reader] = []
         self._alarmed: bool | None = None

@@ -39,7 +39,8 @@ class _Dialog(QDialog):
     """Closes with its project, as what it shows or does belongs to that project."""
 
     def __init__(self, bench: Bench, title: str) -> None:
-        super().__init__(windowTitle=title)
+        super().__init__()
+        self.setWindowTitle(title)
         self._bench = bench
         self.setMinimumWidth(440)
         bench.session.project_changed.connect(self.close)
@@ -51,7 +52,8 @@ class NameDialog(_Dialog):
         super().__init__(bench, "Who is reading?")
         desk = desk_of(bench)
         self.name = _people(bench, desk.me.name if desk.named else "")
-        self._rename = QCheckBox("Only correct my name, and keep my readings", visible=desk.named)
+        self._rename = QCheckBox("Only correct my name, and keep my readings")
+        self._rename.setVisible(desk.named)
         self._problem = label(role="warning")
         self.ok = button("Continue", self._continue, primary=True)
         about = label("Each name has its own readings. Choose yours, or type a new one.", "muted")
@@ -72,7 +74,8 @@ class AgreementDialog(_Dialog):
         self.tables = agreement.tables()
         layout = column()
         for header, *rows in self.tables:
-            view = QTreeWidget(rootIsDecorated=False)
+            view = QTreeWidget()
+            view.setRootIsDecorated(False)
             view.setHeaderLabels(header)
             view.addTopLevelItems([QTreeWidgetItem(cells) for cells in rows])
             for index in range(len(header)):
@@ -105,10 +108,12 @@ class SettleDialog(_Dialog):
         self.rule = choice(RULES)
         self.disputed = QCheckBox("Also where the readers disagree")
         self._voters = {
-            reader: QCheckBox(reader.name.replace("&", "&&"), checked=True)
+            reader: QCheckBox(reader.name.replace("&", "&&"))
             for reader in desk_of(bench).readers
             if reader.role is not Role.CONSENSUS
         }
+        for box in self._voters.values():
+            box.setChecked(True)
         self.outcome = label()
         self.ok = button("Accept", self._accept, primary=True)
         form = QFormLayout()

@@ -18,11 +18,14 @@ class HistoryDialog(QDialog):
     """One for the life of the window; it follows the open image."""
 
     def __init__(self, bench: Bench) -> None:
-        super().__init__(bench.window, windowTitle="History")
+        super().__init__(bench.window)
+        self.setWindowTitle("History")
         self._bench, self._session = bench, bench.session
         self._revisions: list[Revision] = []
         self._heading = label(role="heading")
-        self.table = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.table = QTreeWidget()
+        self.table.setRootIsDecorated(False)
+        self.table.setUniformRowHeights(True)
         self.table.setHeaderLabels(["When", "Who", "How", "Finding", "State"])
         self.restore = button("Restore", self._restore, primary=True)
         hint = label("The chosen outline shows on the image. Restoring can be undone.", "muted")

@@ -83,7 +83,7 @@ class ReadersPanel(QWidget):
         self.list.itemDoubleClicked.connect(self._edit_chosen, Qt.ConnectionType.QueuedConnection)
         self.list.currentRowChanged.connect(self._show_choice)
         self.map.clicked.connect(bench.commands["readers.map"].trigger)
-        self.rule.activated.connect(lambda: comparison.proposal and self.propose())
+        self.rule.activated.connect(lambda: self.propose() if comparison.proposal else None)
         session = self._session
         for signal in (session.active_changed, session.reading_changed, self._desk.changed):
             signal.connect(self.follow)

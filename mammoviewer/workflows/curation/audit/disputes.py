@@ -17,7 +17,7 @@ LEAST_ODDS = 9
 
 
 def disputed(cases: Sequence[CaseResult]) -> list[CaseResult]:
-    """The odds are those that the picture adds, or every label of a rare class would be disputed."""
+    """Odds count beyond the classes' shares, or every label of a rare class would be disputed."""
     counts = Counter(case.truth for case in cases)
     return [
         case

@@ -8,6 +8,7 @@ import torch
 from PySide6.QtGui import QImage
 
 from mammoviewer.errors import Refusal, UserError
+from mammoviewer.exchange.incoming.importing import import_source
 from mammoviewer.findings.outline import Outline
 from mammoviewer.gui.features.teaching.scenes import gallery
 from mammoviewer.imaging.arrays import Box
@@ -137,12 +138,15 @@ def test_the_region_lies_on_the_finding_with_or_without_an_outline(phantom, subj
         subject_of(phantom.image, Outline.box(5, 5, 60, 60))
 
 
-def test_text_burned_in_beside_the_breast_reaches_no_stage(phantom, subject):
-    pixels = phantom.image.pixels.copy()
+@pytest.mark.parametrize("noise", [0, 400])
+def test_text_burned_in_beside_the_breast_reaches_no_stage(phantom, subject, noise):
+    air = np.random.default_rng(0).integers(noise + 1, size=phantom.breast.shape, dtype=np.uint16)
+    pixels = np.where(phantom.breast, phantom.image.pixels, air)
     pixels[150:190:4, 350:420] = 4095
     assert not phantom.breast[140:200, 340:430].any()
     labelled = subject_of(replace(phantom.image, pixels=pixels), Outline.polygon(phantom.rings[0]))
-    assert labelled.values.max() == subject.values.max() < 1
+    assert labelled.values.max() == pytest.approx(subject.values.max(), abs=0.02)
+    assert subject.values.max() < 0.95
 
 
 def test_light_stages_run_without_the_model_libraries():
@@ -190,3 +194,11 @@ def test_a_project_without_truth_is_explained_without_its_name(tmp_path):
     with pytest.raises(UserError, match="benign and malignant") as raised:
         scene("evaluation", 0, None, path, {"cases": "this project"})
     assert "Example" not in str(raised.value)
+
+
+def test_the_lesson_runs_on_a_project_s_own_masses(data, tmp_path):
+    import_source(data / "mini-mias", tmp_path / "mias.mvproj")
+    values = {"cases": "this project", "patients": 20, "classifier": "k-means"}
+    _, shuffled = scene("evaluation", 2, None, tmp_path / "mias.mvproj", values).exhibits
+    (_, leaky, _), (_, honest, _) = shuffled.bars
+    assert honest < shuffled.rule[1] + 0.1 < leaky

@@ -121,7 +121,7 @@ def _trails(sitting: Sitting) -> Scene:
     what = "Pheromone" if _OWN[sitting["search"]] else "Favour"
     return Scene(
         [
-            Picture(f"{what}: 78 features across, rounds downwards", shown.repeat(2, 0), heat=True),
+            Picture(f"{what}: 78 features across, rounds downwards", shown.repeat(4, 0), heat=True),
             Bars(f"Strongest in round {reached}", strongest),
             Chart("The best subset so far", "Round", history, "Held-out Brier score"),
         ],

@@ -126,7 +126,7 @@ def _classify(sitting: Sitting) -> Scene:
 WALKTHROUGH = Walkthrough(
     "fuzzy-masses",
     "Fuzzy masses",
-    "After Applied Sciences 13, 10401 (2023), doi:10.3390/app131810401",
+    "After Dounis, Avramopoulos and Kallergi (2023), doi:10.3390/app131810401",
     (
         REGION,
         *fuzzy_outlining.STAGES,

@@ -46,11 +46,12 @@ def _square(values: np.ndarray, size: int) -> np.ndarray:
 
 
 def _maps(images: np.ndarray, layer: str) -> np.ndarray:
+    run = Run()
+    weights = backbone_file(BACKBONE, run)  # Asks for a download before the slow imports.
     from mammoviewer.methods.networks.backbones import feature_maps
     from mammoviewer.models.pipeline.deep_features import load_network
 
-    run = Run()
-    network = load_network(BACKBONE, backbone_file(BACKBONE, run))
+    network = load_network(BACKBONE, weights)
     return run.on_device(
         lambda device, batch: feature_maps(network, images, layer, device, batch), 8
     )

@@ -34,7 +34,8 @@ def mass_phantom(number: int, view: int = 0) -> Phantom:
 
 def masses(count: int, progress: Progress, view: int = 0) -> tuple[list[Subject], np.ndarray]:
     """Each with its place in SHAPES."""
-    subjects, labels = [], []
+    subjects: list[Subject] = []
+    labels = []
     for number in range(-(-count // MASSES_A_PHANTOM)):
         progress(len(subjects) / count, "Drawing phantoms")
         phantom = mass_phantom(number, view)

@@ -68,8 +68,8 @@ def _sampling(sitting: Sitting) -> Scene:
         picture = Picture(title, subject.values[view.slices])
         return Scene([picture], "No patch on this region is over 90 % tissue. Try a smaller patch.")
     index = samples.labels.argmax()
-    centre = samples.centres[index] - corner
-    lines.append(frame(*(centre - half), *(centre + half + 1), colour=GREEN))
+    x, y = samples.centres[index] - corner
+    lines.append(frame(x - half, y - half, x + half + 1, y + half + 1, GREEN))
     tensor = montage([stretched(channel / 255) for channel in samples.windows[index]], 5)
     return Scene(
         [

@@ -8,7 +8,7 @@ import numpy as np
 from mammoviewer.findings.outline import Outline
 from mammoviewer.imaging.arrays import Box, Mask, Values
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.models.crop import breast_box, crop, finding_box
+from mammoviewer.models.crop import Crop, breast_box, crop, finding_box
 from mammoviewer.models.refusals import check_image, check_region
 from mammoviewer.progress import Progress, silent
 
@@ -38,7 +38,8 @@ def subject_of(image: Mammogram, outline: Outline | None, progress: Progress = s
     """Raises Refusal where a model would."""
     check_image(image)
     breast = crop(image, breast_box(image), MM_PER_PIXEL)
-    values, tissue = breast.values * breast.tissue, breast.tissue
+    tissue = breast.tissue & _harmless(image, breast)
+    values = breast.values * tissue
     if outline is None:
         x, y = _brightest_blob(values, tissue)
         return Subject(values, tissue, Box(x, y, x, y).grown(_GUESSED / 2), guessed=True)
@@ -48,6 +49,18 @@ def subject_of(image: Mammogram, outline: Outline | None, progress: Progress = s
     box = Box(left, top, left + width, top + height)
     spare = (max(_SMALLEST - side, 0) / 2 for side in (width, height))
     return Subject(values, tissue, box.grown(*spare))
+
+
+def _harmless(image: Mammogram, part: Crop) -> Mask:
+    rows, columns = part.stored(part.tissue).shape
+    small, box = image.harmless, part.box
+    y, x = (
+        np.linspace(low, high, 2 * count + 1)[1::2] * small.shape[axis] / image.shape[axis]
+        for axis, (low, high, count) in enumerate(
+            [(box.y0, box.y1, rows), (box.x0, box.x1, columns)]
+        )
+    )
+    return part.turn.apply(small[np.ix_(y.astype(int), x.astype(int))])
 
 
 def _brightest_blob(values: Values, tissue: Mask) -> tuple[int, int]:

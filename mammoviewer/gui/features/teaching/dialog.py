@@ -55,6 +55,7 @@ class WalkthroughDialog(QDialog):
         self.walker.shown.connect(self._show)
         self.walker.cleared.connect(self._clear)
         self.walker.failed.connect(self._fail)
+        self.walker.exported.connect(self.outcome.setText)
         self.walker.working.connect(self._report)
         self.finished.connect(self.walker.stop)
         # A presenter's remote sends these.
@@ -167,6 +168,7 @@ class WalkthroughDialog(QDialog):
         self.outcome.setText(scene.result)
         self.download.hide()
         self.export.setEnabled(True)
+        self.play.setEnabled(True)
         self._fill_form(scene.found)
         self._ticker.start()
 
@@ -176,6 +178,7 @@ class WalkthroughDialog(QDialog):
         self.outcome.clear()
         self.download.hide()
         self.export.setEnabled(False)
+        self.play.setEnabled(False)
         self.play.setChecked(False)
         self._report(None)
 

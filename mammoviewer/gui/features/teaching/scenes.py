@@ -98,7 +98,11 @@ def draw_exhibits(
 
     columns = max(range(1, count + 1), key=lambda n: min(cell(n).width(), 1.2 * cell(n).height()))
     width, height = cell(columns).width(), cell(columns).height()
-    spare = max(height - 1.3 * width, 0) / 2
+    tallest = (
+        (4 * len(each.bars) + 4) * line if isinstance(each, Bars) else 1.3 * width
+        for each in exhibits
+    )
+    spare = max(height - max(tallest), 0) / 2
     for index, exhibit in enumerate(exhibits):
         down, across = divmod(index, columns)
         box = QRectF(area.left() + across * width, area.top() + down * height, width, height)

@@ -28,6 +28,7 @@ class Walker(QObject):
     cleared = Signal(str)
     """There is no scene, for this reason."""
     failed = Signal(object)
+    exported = Signal(str)
     working = Signal(object)
     """The Job under way, or None."""
 
@@ -138,7 +139,7 @@ class Walker(QObject):
             work,
             names,
             progressed=self._report,
-            done=lambda _: self.refresh(),
+            done=lambda _: None if self._stopped else self.go(self.walk.name, self.index),
             failed=self._fail,
             lane="long",
         )
@@ -149,8 +150,13 @@ class Walker(QObject):
         def save(scenes: list[Scene]) -> None:
             pairs = zip(walk.stages, scenes, strict=True)
             settings = [stage.settings({**scene.found, **values}) for stage, scene in pairs]
-            save_figure(gallery(walk, scenes, settings), path)
-            self._bench.notify("The gallery is saved")
+            outcome = "The gallery could not be saved. The main window says why."
+            try:
+                save_figure(gallery(walk, scenes, settings), path)
+                self._bench.notify(outcome := "The gallery is saved.")
+            finally:
+                if not self._stopped:
+                    self.exported.emit(outcome)
 
         if walk.needs_image:
             self._note_model_seen()

@@ -27,6 +27,8 @@ QToolTip {{ background: {FIELD}; color: {TEXT}; border: 1px solid {BORDER}; padd
 QMenuBar {{ background: {BACKGROUND}; }}
 QMenuBar::item {{ padding: 4px 9px; }}
 QMenuBar::item:selected, QMenu::item:selected {{ background: {HIGHLIGHT}; }}
+QMenu {{ background: {FIELD}; border: 1px solid #4a5058; }}
+QMenu::separator {{ height: 1px; background: #4a5058; margin: 3px 6px; }}
 QToolBar {{ background: {PANEL}; border: 0; border-bottom: 1px solid {BORDER}; spacing: 1px;
     padding: 2px 4px; }}
 QToolBar::separator {{ background: {BORDER}; width: 1px; margin: 6px 5px; }}

@@ -1,15 +1,19 @@
 """Outlines and text on an image, legible on both black and white."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import shiboken6
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
 
 from mammoviewer.findings.outline import Outline, Shape
-from mammoviewer.imaging.arrays import Floats
+from mammoviewer.imaging.arrays import Box, Floats
 
 _SHADOW = QColor(0, 0, 0, 150)
 _MANY_VERTICES = 300
+_SHIFTS = sorted(range(-60, 61, 6), key=abs)
+_taken: WeakKeyDictionary[QPainter, list[QRectF]] = WeakKeyDictionary()
 
 
 def mapped(transform: QTransform, points: Floats) -> Floats:
@@ -78,13 +82,27 @@ def draw_outline(
         draw_line(painter, points, colour, dashed=dashed, width=width)
 
 
+def keep_clear(painter: QPainter, rects: list[QRectF]) -> None:
+    """Start a viewport's tags afresh, with places that they should not cover."""
+    _taken[painter] = rects
+
+
+def screen_rect(transform: QTransform, box: Box) -> QRectF:
+    return transform.mapRect(QRectF(box.x0, box.y0, box.width, box.height))
+
+
 def draw_tag(painter: QPainter, at: QPointF, text: str, colour: str) -> None:
-    """Text on a dark plate with its top left at `at`, kept inside the viewport."""
+    """Text on a dark plate with its top left at `at`, kept in view and off other tags."""
     bounds = painter.clipBoundingRect()
     flags = Qt.AlignmentFlag.AlignLeft
     plate = painter.boundingRect(QRectF(0, 0, 0, 0), flags, text).adjusted(0, 0, 8, 2)
     x = max(min(at.x(), bounds.right() - plate.width()), 0)
     plate.moveTo(x, max(min(at.y(), bounds.bottom() - plate.height()), 0))
+    taken = _taken.setdefault(painter, [])
+    nearby = (plate.translated(0, shift) for shift in _SHIFTS)
+    free = (p for p in nearby if bounds.contains(p) and not any(map(p.intersects, taken)))
+    plate = next(free, plate)
+    taken.append(plate)
     painter.fillRect(plate, QColor(0, 0, 0, 170))
     painter.setPen(QColor(colour))
     painter.drawText(plate.adjusted(4, 1, 0, 0), flags, text)
@@ -94,8 +112,7 @@ def tag_outline(
     painter: QPainter, transform: QTransform, outline: Outline, text: str, colour: str
 ) -> None:
     """A tag below an outline, if the outline is in view."""
-    box = outline.bounds
-    rect = transform.mapRect(QRectF(box.x0, box.y0, box.width, box.height)).adjusted(-1, -1, 1, 1)
+    rect = screen_rect(transform, outline.bounds).adjusted(-1, -1, 1, 1)
     if rect.intersects(painter.clipBoundingRect()):
         gap = 12 if outline.shape is Shape.POINT else 5
         draw_tag(painter, rect.bottomLeft() + QPointF(0, gap), text, colour)

@@ -13,6 +13,7 @@ from mammoviewer.gui import theme
 from mammoviewer.gui.canvas.camera import Edge
 from mammoviewer.gui.canvas.gestures import Gestures
 from mammoviewer.gui.canvas.navigation import Navigation
+from mammoviewer.gui.canvas.painting import keep_clear, screen_rect
 from mammoviewer.gui.canvas.raster import Raster
 from mammoviewer.gui.canvas.tool import Tool
 from mammoviewer.gui.canvas.viewport import Viewport
@@ -84,6 +85,8 @@ class Stage(QWidget):
         self.redraw()
 
     def paint_layers(self, painter: QPainter, viewport: Viewport) -> None:
+        roi = viewport.document.roi if viewport.document else None
+        keep_clear(painter, [screen_rect(viewport.transform, roi.bounds)] if roi else [])
         for layer in self._layers:
             if self.marks_shown or not layer.mark:
                 painter.save()

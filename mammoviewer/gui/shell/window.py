@@ -41,7 +41,7 @@ class Window(QMainWindow):
         """Each may return False to keep the window open."""
         self.menus = Menus(self, commands)
         self._notice = label(_NOTICE, "muted", wrap=False)
-        self._notice.setStyleSheet("font-size: 11px; padding-right: 6px")
+        self._notice.setStyleSheet("font-size: 11px; padding: 4px 6px")
         self.menuBar().setCornerWidget(self._notice)
         self.banner = Banner()
         self.panels = Panels()

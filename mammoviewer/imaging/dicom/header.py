@@ -74,8 +74,6 @@ def _require_image(dataset: Dataset) -> None:
     if text(dataset, "Modality") == "SEG":  # pydicom does not know the Label Map class.
         raise DicomObject("is a DICOM Segmentation, not an image")
     named = sop_class.name != sop_class
-    if text(dataset, "Modality") == "SEG":
-        raise DicomObject("is a DICOM Segmentation, not an image")
     if named and not has_pixels and "Image Storage" not in sop_class.name:
         raise DicomObject(f"is a DICOM {sop_class.name.removesuffix(' Storage')}, not an image")
     if not has_pixels:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from mammoviewer.gui import theme
-from mammoviewer.gui.canvas.painting import draw_tag
+from mammoviewer.gui.canvas.painting import draw_tag, screen_rect
 from mammoviewer.gui.canvas.raster import Raster
 from mammoviewer.gui.canvas.stage import Stage
 from mammoviewer.gui.canvas.tool import Pointer, Tool
@@ -86,9 +86,7 @@ class Display(Tool):
         result = self._result(viewport)
         if result is None or self._preview.wipe is None:
             return None
-        box = result.scope.box
-        rect = viewport.transform.mapRect(QRectF(box.x0, box.y0, box.width, box.height))
-        return rect & QRectF(viewport.rect())
+        return screen_rect(viewport.transform, result.scope.box) & QRectF(viewport.rect())
 
     def _wipe_x(self, span: QRectF) -> float:
         return span.left() + span.width() * (self._preview.wipe or 0)

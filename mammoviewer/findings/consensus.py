@@ -20,7 +20,7 @@ from mammoviewer.imaging.arrays import Box, Floats, Mask
 from mammoviewer.imaging.header import Header
 
 Label = TypeVar("Label", bound=str)
-_EVIDENCE = (Basis.BIOPSY, Basis.FOLLOW_UP)
+_EVIDENCE = {Basis.BIOPSY: 3, Basis.FOLLOW_UP: 2}
 _MAP_SIZE = 768
 
 
@@ -113,8 +113,9 @@ def disagreement_maps(readings: Sequence[Reading], header: Header, frame: int) -
 
 
 def _merged(marked: list[Finding], header: Header, rule: Rule) -> Finding:
-    strongest = next((b for b in _EVIDENCE if any(_proves(f, b) for f in marked)), None)
-    witnesses = [f for f in marked if strongest is None or _proves(f, strongest)]
+    stated = [finding for finding in marked if finding.pathology is not Pathology.UNKNOWN]
+    strongest = max(map(_weight, stated), default=0)
+    witnesses = [finding for finding in stated if _weight(finding) == strongest]
     pathology = _vote((finding.pathology for finding in witnesses), Pathology.UNKNOWN)
     basis = _vote((f.basis for f in witnesses if f.pathology is pathology), Basis.UNKNOWN)
     keys = dict.fromkeys(key for finding in marked for key in finding.descriptors)
@@ -135,9 +136,10 @@ def _merged(marked: list[Finding], header: Header, rule: Rule) -> Finding:
     )
 
 
-def _proves(finding: Finding, basis: Basis) -> bool:
-    """Opinions do not outvote a biopsy."""
-    return finding.basis is basis and finding.pathology is not Pathology.UNKNOWN
+def _weight(finding: Finding) -> int:
+    """Readers' opinions outvote neither a biopsy nor a data set's own label."""
+    imported = finding.origin is Origin.IMPORTED and finding.basis is not Basis.OPINION
+    return _EVIDENCE.get(finding.basis, int(imported))
 
 
 def _vote(labels: Iterable[Label], unsaid: Label) -> Label:

@@ -156,6 +156,9 @@ def test_a_tie_settles_nothing_and_a_biopsy_outweighs_opinions():
     assert (finding.kind, finding.pathology) == (Kind.MASS, Pathology.MALIGNANT)
     (finding,), _ = propose(readings([benign], [proven]), HEADER, Rule.MAJORITY)
     assert finding.kind is Kind.UNSPECIFIED
+    imported = box(0, pathology=Pathology.MALIGNANT, origin=Origin.IMPORTED)
+    (finding,), _ = propose(readings([benign], [benign], [imported]), HEADER, Rule.MAJORITY)
+    assert finding.pathology is Pathology.MALIGNANT
 
 
 def test_the_disagreement_map_covers_what_only_one_marked():

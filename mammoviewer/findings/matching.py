@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations
 
+import numpy as np
 import shapely
 
 from mammoviewer.findings.finding import Finding, Kind, Pathology
@@ -31,8 +32,8 @@ def match(readings: Sequence[Sequence[Finding]], header: Header) -> list[Group]:
     marks = [(index, finding) for index, findings in enumerate(readings) for finding in findings]
     pairs = [
         (alike, a, b)
-        for (a, (owner_a, first)), (b, (owner_b, second)) in combinations(enumerate(marks), 2)
-        if owner_a != owner_b and (alike := likeness(first, second, header)) > 0
+        for a, b in _neighbours([finding for _, finding in marks], header)
+        if marks[a][0] != marks[b][0] and (alike := likeness(marks[a][1], marks[b][1], header)) > 0
     ]
     groups = {number: {owner: number} for number, (owner, _) in enumerate(marks)}
     for _, a, b in sorted(pairs, key=lambda pair: -pair[0]):
@@ -62,6 +63,8 @@ def disagreement(readings: Sequence[Reading], header: Header) -> float:
 
     A finding that someone lacks is 1, a differing label 0.75, and a differing outline 1 - Dice.
     """
+    if len({len(reading.findings) for reading in readings}) > 1:
+        return 1.0
     worst = 0.75 if _differ([_advice(r.summary.assessment) for r in readings], "") else 0.0
     for group in match([reading.findings for reading in readings], header):
         found = [finding for finding in group if finding is not None]
@@ -87,6 +90,19 @@ def _differ(labels: list[str], unsaid: str) -> bool:
     return len(set(labels) - {unsaid}) > 1
 
 
+def _reach(header: Header) -> float:
+    spacing = header.spacing
+    return POINT_REACH_MM / (spacing.row if spacing else _USUAL_FIELD_MM / max(header.shape))
+
+
+def _neighbours(findings: list[Finding], header: Header) -> list[list[int]]:
+    """The pairs whose boxes are near enough to match. A reading may hold hundreds of points."""
+    anywhere = (-np.inf, -np.inf, np.inf, np.inf)
+    boxes = np.array([f.outline.bounds if f.outline else anywhere for f in findings]).reshape(-1, 4)
+    before = (boxes[:, None, :2] - _reach(header) <= boxes[None, :, 2:]).all(axis=2)
+    return np.argwhere(np.triu(before & before.T, 1)).tolist()
+
+
 def likeness(a: Finding, b: Finding, header: Header) -> float:
     """0 for different lesions. A real overlap always outranks the weaker kinds of match."""
     if a.outline is None or b.outline is None:
@@ -96,11 +112,7 @@ def likeness(a: Finding, b: Finding, header: Header) -> float:
         place = {frame: index for index, frame in enumerate(header.frame_order)}
         if abs(place.get(a.frame, a.frame) - place.get(b.frame, b.frame)) > FRAME_REACH:
             return 0.0
-    spacing = header.spacing
-    reach = POINT_REACH_MM / (spacing.row if spacing else _USUAL_FIELD_MM / max(header.shape))
-    near, far = a.outline.bounds.grown(reach), b.outline.bounds
-    if near.x1 < far.x0 or far.x1 < near.x0 or near.y1 < far.y0 or far.y1 < near.y0:
-        return 0.0
+    reach = _reach(header)
     first, second = to_geometry(a.outline), to_geometry(b.outline)
     if has_area(a) and has_area(b) and (smaller := min(first.area, second.area)):
         shared = shapely.intersection(first, second).area

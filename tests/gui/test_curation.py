@@ -11,11 +11,13 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QDialog, QLabel, QList
 
 from mammoviewer import locations
 from mammoviewer.findings.finding import Pathology
+from mammoviewer.findings.prediction import Mark, Prediction
 from mammoviewer.findings.reading import Role, Status
 from mammoviewer.gui import theme
 from mammoviewer.gui.features import upkeep
 from mammoviewer.gui.features.cases.delegate import lines_of, marks_of
 from mammoviewer.project import backups
+from mammoviewer.project.predictions import StoredPrediction, store_prediction
 from mammoviewer.project.problems import Problem
 from mammoviewer.project.remarks import Remark
 from mammoviewer.project.store import Project
@@ -195,6 +197,8 @@ def test_blind_mode_shows_the_same_whatever_others_have_said(launch, path, tmp_p
         read(project, 1, BOB, box(50, 150, 40), density="d", assessment="5")
         project.remarks.put(1, Remark(BOB, True, "obvious"))
         project.problems.add(Problem(1, "labels", "malignant"))
+        said = Prediction("m", "malignancy", 0.9, "malignant", marks=(Mark(60, 160, 0.9),))
+        store_prediction(project, StoredPrediction(1, said))
 
     seen = []
     for file in (path, bare):

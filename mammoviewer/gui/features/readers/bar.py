@@ -60,7 +60,7 @@ class ReaderBar(QFrame):
             key = self._bench.commands.key_of("cases.done")
             self.note.setText(f"Others and models are hidden until you mark it done ({key})")
         elif len(others) > 1:
-            self.note.setText(f"{len(others)} other readings: see the Readers panel")
+            self.note.setText(f"{len(others)} other readings")
         else:
             self.note.setText("".join(f"{desk.name_of(r)}: {gist(r)}" for r in others))
         if session.round is not None:

@@ -200,10 +200,10 @@ class Page:
             )
         yield self.results("rank-r-fnn", rows)
         yield (
-            f"These rows have TWS 35 and SPC 40. To save time, the paper's protocol uses 30 films, and "
-            f"the others {PIXEL_FOLDS} folds of {PIXEL_SAMPLES} windows from {PIXEL_FILMS} films. "
-            f"{CBIS} has masses but no calcifications, so there are two classes where the paper has "
-            "three. Under the paper's protocol, its other settings give:"
+            "These rows have TWS 35 and SPC 40. To save time, the paper's protocol uses 30 films, "
+            f"and the others {PIXEL_FOLDS} folds of {PIXEL_SAMPLES} windows from {PIXEL_FILMS} "
+            f"films. {CBIS} has masses but no calcifications, so there are two classes where the "
+            "paper has three. Under the paper's protocol, its other settings give:"
         )
         lines = [
             [
@@ -241,12 +241,13 @@ class Page:
             "with the labels dealt out at random, and should be chance. *Commonest class* is the "
             "accuracy of always naming that class. Intervals are 95 %, from resampling patients.",
             *sections,
-            f"## The shipped models\n\n`python -m scripts.paper_models` trains them on the {CBIS} "
+            "## The shipped models",
+            f"`python -m scripts.paper_models` trains them on the {CBIS} "
             "training split and measures them on its test split.",
             table(("Model", "Task", "Figure"), shipped),
             f"## Data\n\n- {MIAS}: Suckling and others (1994), with truth by Boggis and Hutt.\n"
-            f"- {CBIS}: Lee and others (2017), doi:10.7937/K9/TCIA.2016.7O02S9CY, in copies reduced "
-            "to 800 pixels.",
+            f"- {CBIS}: Lee and others (2017), doi:10.7937/K9/TCIA.2016.7O02S9CY, in copies "
+            "reduced to 800 pixels.",
         )
         return "\n\n".join(parts) + "\n"
 

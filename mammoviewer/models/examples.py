@@ -15,7 +15,7 @@ from mammoviewer.findings.outline import Outline
 from mammoviewer.findings.reading import Reading, Status
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.models.recipe import Recipe
-from mammoviewer.models.tasks import NORMAL, Task
+from mammoviewer.models.tasks import NORMAL, Task, density_names
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
@@ -148,6 +148,9 @@ def gather(project: Project, recipe: Recipe, task: Task, reader: str = "") -> Da
             else:
                 data.examples.append(found)
     data.examples = _sized_like_findings(data.examples)
+    if task.name == "density":
+        names = density_names({example.label for example in data.examples})
+        data.examples = [replace(e, label=names.get(e.label, e.label)) for e in data.examples]
     return data
 
 

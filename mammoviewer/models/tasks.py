@@ -104,6 +104,12 @@ TASKS = {
 CASE_TASKS = tuple(name for name, task in TASKS.items() if not task.dense)
 
 
+def density_names(terms: set[str]) -> dict[str, str]:
+    """The class for each lower-case term that has another name. 1 to 4 are BI-RADS a to d."""
+    mias = {"f": "fatty", "g": "glandular", "d": "dense"} if terms & {"f", "g"} else {}
+    return dict(zip("1234", "abcd", strict=True)) | mias
+
+
 def task_named(name: str) -> Task:
     if name not in TASKS:
         raise UserError(f"{name} is not a task; valid: {', '.join(TASKS)}")

@@ -58,6 +58,9 @@ def test_evaluate_train_and_classify_a_project(launch, tmp_path):
     ui.settle()
     window = shown(ui, EvaluationWindow)
     assert click_first_row(window.wrong) == ui.document.record.name
+    assert window.width() < 500 and not window.figures.isVisible()
+    window.back.click()
+    assert window.width() > 900 and window.figures.isVisible()
     ui.session.set_mode(presenting=True)
     assert "Secret" not in window.wrong.items.item(0, 0).text()
     ui.session.set_mode(presenting=False)

@@ -10,7 +10,7 @@ from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.cases import worklist_of
 from mammoviewer.gui.features.classify.job_dialog import JobDialog, ask_where
 from mammoviewer.gui.features.classify.shelf import Shelf
-from mammoviewer.gui.features.classify.tables import Table, case_name, open_case
+from mammoviewer.gui.features.classify.tables import Table, case_name, open_case, without_default
 from mammoviewer.gui.widgets import button, choice, column, label, row
 from mammoviewer.models.batch import write_scores
 from mammoviewer.models.model_file import Card
@@ -67,7 +67,8 @@ class ScoresWindow(QDialog):
         counts = f"{len(rows) - refused} scored, {refused} refused. {card.performance}."
         buttons = row(button("Save table…", self._save), None, button("Close", self.accept))
         self.setLayout(column(label(" ".join([counts, *notes])), self.table, buttons))
-        self.resize(720, 520)
+        without_default(self)
+        self.resize(560, 480)
         bench.session.mode_changed.connect(self._list)
         self._list()
 

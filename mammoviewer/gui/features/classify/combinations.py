@@ -8,7 +8,7 @@ from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.classify.job_dialog import ask_where
 from mammoviewer.gui.features.classify.recipe_editor import RecipeEditor
 from mammoviewer.gui.features.classify.shelf import Shelf
-from mammoviewer.gui.features.classify.tables import Table
+from mammoviewer.gui.features.classify.tables import Table, without_default
 from mammoviewer.gui.widgets import button, column, label, row
 from mammoviewer.models.evaluation import combinations as table
 from mammoviewer.models.evaluation.figures import TITLES
@@ -41,6 +41,7 @@ class CombinationsWindow(QDialog):
             button("Close", self.accept),
         )
         self.setLayout(column(title, notes, self.table, buttons))
+        without_default(self)
         self.resize(940, 620)
 
     def _save(self) -> None:

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from mammoviewer.gui import theme
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.classify.job_dialog import ask_where
-from mammoviewer.gui.features.classify.tables import Table, case_name, open_case
+from mammoviewer.gui.features.classify.tables import Table, case_name, open_case, without_default
 from mammoviewer.gui.widgets import button, column, label, row
 from mammoviewer.models.evaluation.report import AXES, COLOURS, write_report
 from mammoviewer.models.evaluation.result import Evaluation, figure_rows, heading
@@ -30,33 +30,33 @@ class EvaluationWindow(QDialog):
         self.figures = Table(("Figure", "Value", "95 % interval"), sortable=False)
         self.figures.fill(figure_rows(figures))
         self.confusion = _confusion(figures["classes"], figures["confusion"])
-        self.wrong = Table(("Image", "Truth", "Called", "Score"))
+        self.wrong = Table(("Image", "Truth", "Called", "Its score"))
         self.wrong.clicked.connect(self._open)
         self.wrong.activated.connect(self._open)
-        grid = QGridLayout()
-        parts: list[tuple[str, QWidget, int, int, int]] = [
-            ("Figures, with intervals by patient", self.figures, 0, 0, 1),
-            ("Confusion", self.confusion, 1, 0, 1),
-            (f"{len(self._wrong)} wrong cases; a click opens one", self.wrong, 1, 1, 2),
+        plots = [
+            _titled(title, _plot(result.curves[name], x, y, dots=name != "roc"))
+            for name, (title, x, y) in AXES.items()
         ]
-        for place, (name, (title, *axes)) in enumerate(AXES.items(), 1):
-            parts.append(
-                (title, _plot(result.curves[name], *axes, dots=name != "roc"), 0, place, 1)
-            )
-        for title, widget, top, left, span in parts:
-            if widget is not self.wrong or result.cases:
-                grid.addLayout(column(label(title, "heading"), widget), top, left, 1, span)
-        for place, stretch in enumerate((4, 3, 3)):
-            grid.setColumnStretch(place, stretch)
-        grid.setRowStretch(0, 3)
-        grid.setRowStretch(1, 2)
-        self.notes = label(
-            " ".join(figures["notes"]), "warning" if figures["optimistic"] else "muted"
+        warning = "warning" if figures["optimistic"] else "muted"
+        self._summary = _titled(heading(figures), label(" ".join(figures["notes"]), warning))
+        self._upper, self._lower = QWidget(), _titled("Confusion", self.confusion)
+        self._upper.setLayout(upper := row(_titled("Figures", self.figures), *plots))
+        wrong = _titled(f"{len(self._wrong)} wrong cases; a click opens one", self.wrong)
+        self.back = button("Back to the figures", lambda: self._make_room(False))
+        buttons = row(
+            button("Save report…", self._save), self.back, None, button("Close", self.accept)
         )
-        buttons = row(button("Save report…", self._save), None, button("Close", self.accept))
-        self.setLayout(layout := column(label(heading(figures)), self.notes, grid, buttons))
-        layout.setStretch(2, 1)
+        lower = row(self._lower, wrong)
+        self.setLayout(layout := column(self._summary, self._upper, lower, buttons))
+        upper.setContentsMargins(0, 0, 0, 0)
+        for box, stretches in ((upper, (4, 3, 3)), (lower, (1, 1)), (layout, (0, 3, 2))):
+            for place, stretch in enumerate(stretches):
+                box.setStretch(place, stretch)
+        wrong.setVisible(bool(result.cases))
+        self.back.hide()
+        without_default(self)
         self.resize(1040, 640)
+        self._whole = self.geometry()
         bench.session.mode_changed.connect(self._list_wrong)
         self._list_wrong()
 
@@ -75,11 +75,32 @@ class EvaluationWindow(QDialog):
         if (number := self.wrong.chosen) is not None:
             case = self._wrong[number]
             open_case(self._bench, self._project, case.image_id, case.finding_id)
+            if self.back.isHidden():
+                self._make_room(True)
+
+    def _make_room(self, small: bool) -> None:
+        """Shrink to the list of wrong cases, so that the opened image can be seen."""
+        if small:
+            self._whole = self.geometry()
+        for part in (self._summary, self._upper, self._lower):
+            part.setVisible(not small)
+        self.back.setVisible(small)
+        if layout := self.layout():
+            layout.activate()
+        corner = self._bench.window.geometry().bottomLeft()
+        self.setGeometry(QRect(corner.x(), corner.y() - 330, 390, 300) if small else self._whole)
 
     def _save(self) -> None:
         name = f"{self._result.figures['recipe']}.html"
         if path := ask_where(self._bench, self, name, "Web pages"):
             write_report(path, self._result)
+
+
+def _titled(title: str, widget: QWidget) -> QWidget:
+    whole = QWidget()
+    whole.setLayout(layout := column(label(title, "heading"), widget))
+    layout.setContentsMargins(0, 0, 0, 0)
+    return whole
 
 
 def _confusion(classes: Sequence[str], counts: Sequence[Sequence[int]]) -> Table:

@@ -82,7 +82,7 @@ def paint_shapes(painter: QPainter, viewport: Viewport, said: Prediction, colour
 def _paint_caption(
     painter: QPainter, viewport: Viewport, stored: StoredPrediction, first: str, colour: str
 ) -> None:
-    """Above the region, since a finding's own tag is below it; else at the top of the view."""
+    """Beside the region, since readers' tags lie above and below it; else atop the view."""
     said = stored.prediction
     figure = said.performance.partition(" (")[0].partition(" on ")[0]
     lines = [line for line in (first, f"Model {said.model}", figure) if line]
@@ -97,7 +97,13 @@ def _paint_caption(
             )
         if not place.intersects(QRectF(viewport.rect())):
             return
-        at = place.topLeft() - QPointF(0, height + 8)
+        top = place.center().y() - height / 2
+        if place.right() + 10 + width <= viewport.width():
+            at = QPointF(place.right() + 10, top)
+        elif place.left() - 10 - width >= 0:
+            at = QPointF(place.left() - 10 - width, top)
+        else:
+            at = place.topLeft() - QPointF(0, height + 2 * metrics.height())
     draw_tag(painter, at, "\n".join(lines), colour)
 
 

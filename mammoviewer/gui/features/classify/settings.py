@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QPushButton
+from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout
 
 from mammoviewer.gui import widgets
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.classify.shelf import Shelf, device_in_words
-from mammoviewer.gui.features.classify.tables import Table
+from mammoviewer.gui.features.classify.tables import Table, without_default
 from mammoviewer.gui.widgets import button, choice, column, label, row
 from mammoviewer.models.backbones import BACKBONES, download_in_words, missing_backbones
 from mammoviewer.models.settings import DEVICES, ModelSettings
@@ -34,8 +34,7 @@ class SettingsDialog(QDialog):
         advice = label("For a machine without a network, copy the weights folder to it.", "muted")
         buttons = row(self.fetch, None, button("Close", self.accept, primary=True))
         self.setLayout(column(form, self.table, advice, buttons))
-        for each in self.findChildren(QPushButton):
-            each.setAutoDefault(False)
+        without_default(self)
         self.resize(700, 360)
         self.device.activated.connect(self._device_chosen)
         shelf.changed.connect(self._show)

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QStandardItem, QStandardItemModel
-from PySide6.QtWidgets import QAbstractItemView, QTreeView
+from PySide6.QtWidgets import QAbstractItemView, QDialog, QPushButton, QTreeView
 
 from mammoviewer.errors import UserError
 from mammoviewer.gui.bench import Bench
@@ -38,6 +38,7 @@ class Table(QTreeView):
             self.items.appendRow(cells)
         for place in range(self.items.columnCount()):
             self.resizeColumnToContents(place)
+            self.setColumnWidth(place, self.columnWidth(place) + 10)
 
     @property
     def chosen(self) -> int | None:
@@ -47,6 +48,12 @@ class Table(QTreeView):
 
 def _text(value: Any) -> str:
     return "–" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
+
+
+def without_default(dialog: QDialog) -> None:
+    """So that Enter in a table opens its row, and presses no button."""
+    for each in dialog.findChildren(QPushButton):
+        each.setAutoDefault(False)
 
 
 def open_case(bench: Bench, project: Path, image_id: int, finding_id: str | None) -> None:

@@ -256,6 +256,17 @@ def test_two_people_at_one_desk_read_compare_and_settle(ui):
     assert dialog(ui).tables[0][1][:3] == ["Truth and Ann", "1", "1"]
 
 
+def test_a_name_given_later_reaches_earlier_readings(ui, path, tmp_path):
+    draw_box(ui, (44, 140), (84, 180))
+    ui.bench.opener.open_project(tmp_path / "other.mvproj", create=True)
+    ui.bench.parts["desk"].introduce("Ann")
+    ui.open(path)
+    assert [reading.reader.name for reading in ui.session.project.readings.of_image(1)][1:] == [
+        "Ann"
+    ]
+    assert len(ui.findings) == 1
+
+
 def test_a_pack_goes_out_is_read_blind_and_comes_back(ui, path, tmp_path):
     choose(ui.bench.parts["cases"].filters.pathology, "Malignant")
     ui.run("readers.pack")

@@ -12,6 +12,7 @@ from mammoviewer.errors import UserError
 from mammoviewer.exchange.text import counted
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.cases import worklist_of
+from mammoviewer.gui.features.readers.desk import desk_of
 from mammoviewer.gui.session import WAIT_SECONDS
 from mammoviewer.gui.widgets import button, column, confirm, label, row
 from mammoviewer.project import backups
@@ -39,7 +40,7 @@ def install(bench: Bench) -> None:
         upkeep.ask_remove,
         menu="Curate",
         order=600,
-        enabled=lambda: session.active and private(),
+        enabled=lambda: session.active and private() and not desk_of(bench).in_quiz,
     )
 
 

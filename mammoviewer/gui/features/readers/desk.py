@@ -1,5 +1,6 @@
 """Who is at the desk, whose reading they edit, and which other readings they may see."""
 
+import re
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
@@ -10,6 +11,8 @@ from mammoviewer.gui import theme
 from mammoviewer.gui.bench import Bench, own_reader
 from mammoviewer.gui.document import Document
 from mammoviewer.workflows.curation.packs import pack_reader
+
+_UNNAMED = re.compile(r"Me( \(\d+\))?")
 
 
 def desk_of(bench: Bench) -> "Desk":
@@ -66,7 +69,10 @@ class Desk(QObject):
     def sit_down(self) -> None:
         """Back to one's own reading, blind if one was so when last in this project."""
         project, own = self._session.project, own_reader(self._bench.settings)
-        packed = pack_reader(project)
+        packed, stored = pack_reader(project), project.readers.get(own.id)
+        if stored and _UNNAMED.fullmatch(stored.name) and not _UNNAMED.fullmatch(own.name):
+            # The name was given in another project, after these readings were made.
+            self._session.remember(lambda: project.readers.put(own))
         self.me = packed or project.readers.get(own.id) or own
         self.in_pack, self.only = packed is not None, None
         self._session.set_mode(

@@ -170,8 +170,13 @@ def test_two_levels_learn_what_one_linear_level_cannot():
     assert (
         model.score(rows, labels) > 0.9 > CLASSIFIERS["lda"]().fit(rows, labels).score(rows, labels)
     )
-    upper = CLASSIFIERS["lda"]().fit(rows[1:], tissue[1:]).predict_proba(rows)
-    assert model.joint_probabilities(rows).sum(2) == pytest.approx(upper)
+    rows, labels, tissue, lda = rows[1:], labels[1:], tissue[1:], CLASSIFIERS["lda"]
+    upper = lda().fit(rows, tissue).predict_proba(rows).T
+    lower = [lda().fit(rows[tissue == t], labels[tissue == t]) for t in ("dense", "fatty")]
+    expected = sum(
+        p * given.predict_proba(rows)[:, 1] for p, given in zip(upper, lower, strict=True)
+    )
+    assert model.predict_proba(rows)[:, 1] == pytest.approx(expected)
     with pytest.raises(UserError, match="density"):
         model.fit(rows, labels)
 

@@ -76,11 +76,9 @@ def test_haralick_agrees_with_mahotas(texture, levels):
     assert len(set(haralick.NAMES)) == 78
 
 
-def test_haralick_windows_keep_to_the_tissue(texture):
-    tissue = X < 0
-    rows, corners = haralick.haralick_windows(texture, tissue, size=40, step=30)
-    assert set(corners[:, 0]) == {0, 30}
-    assert rows[-1] == pytest.approx(haralick.haralick_features(texture[60:100, 30:60]))
+def test_haralick_keeps_to_the_mask(texture):
+    expected = haralick.haralick_features(texture[:, :60])
+    assert haralick.haralick_features(texture, X < 0) == pytest.approx(expected)
 
 
 def test_elliptic_coefficients_agree_with_pyefd():

@@ -44,10 +44,6 @@ class TwoLevelClassifier(Classifier):
         self._learn_levels(cases, names, progress)
         return self
 
-    def joint_probabilities(self, X: Any) -> np.ndarray:
-        """Row x tissue type x class."""
-        return self._joint(self._rows(X))
-
     def _learn(self, cases: Cases, progress: Progress) -> None:
         self._learn_levels(cases, np.full(len(cases.rows), "any"), progress)
 
@@ -64,10 +60,7 @@ class TwoLevelClassifier(Classifier):
             else:
                 self.models_.append(DummyClassifier().fit(rows, labels))
 
-    def _joint(self, rows: np.ndarray) -> np.ndarray:
+    def _probabilities(self, rows: np.ndarray) -> np.ndarray:
         upper, *lower = self.models_
         given = np.stack([spread_over_classes(m, rows, self.class_count_) for m in lower], 1)
-        return upper.predict_proba(rows)[..., None] * given
-
-    def _probabilities(self, rows: np.ndarray) -> np.ndarray:
-        return self._joint(rows).sum(1)
+        return (upper.predict_proba(rows)[..., None] * given).sum(1)

@@ -5,7 +5,6 @@ import numpy as np
 
 from mammoviewer.methods.features.cooccurrence import OFFSETS, cooccurrence, quantise
 from mammoviewer.methods.parameters import Parameter
-from mammoviewer.progress import Progress, silent
 
 MEASURES = (
     "energy",
@@ -33,28 +32,6 @@ def haralick_features(
     """In the order of NAMES, over the pairs of neighbours that lie under the mask."""
     by_direction = haralick_measures(direction_matrices(image, mask, levels))
     return np.concatenate([*by_direction, by_direction.mean(0), by_direction.var(0)])
-
-
-def haralick_windows(
-    image: np.ndarray,
-    tissue: np.ndarray,
-    *,
-    size: int = 96,
-    step: int = 32,
-    levels: int = 32,
-    progress: Progress = silent,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The features of each window that is mostly tissue, and the x and y of its top left."""
-    rows, corners = [], []
-    tops, lefts = (range(0, max(length - size, 0) + 1, step) for length in image.shape)
-    for number, top in enumerate(tops):
-        progress(number / len(tops), "Measuring texture")
-        for left in lefts:
-            window = np.s_[top : top + size, left : left + size]
-            if tissue[window].mean() > 0.5:
-                rows.append(haralick_features(image[window], tissue[window], levels))
-                corners.append((left, top))
-    return np.reshape(rows, (-1, len(NAMES))), np.array(corners, int).reshape(-1, 2)
 
 
 def direction_matrices(image: np.ndarray, mask: np.ndarray | None, levels: int) -> np.ndarray:

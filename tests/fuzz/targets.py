@@ -223,7 +223,8 @@ def models(folder):
 
     phantom = draw_phantom(shape=(256, 208), lesions=(Lesion("round", 0.5, 0.2, 11),))
     shipped = locations.resources() / "models"
-    seeds = [Path(shutil.copy(shipped / f"{n}.mvmodel", folder)) for n in ("fuzzy-masses",)]
+    names = ("fuzzy-masses", "fourier-svm", "rank-r")
+    seeds = [Path(shutil.copy(shipped / f"{name}.mvmodel", folder)) for name in names]
 
     def read(path):
         result = predict(

@@ -171,8 +171,6 @@ class PixelLearner(Learner):
                     run.show(shown())
 
         run.on_device(sweep, 16)
-        counts = np.bincount(winners[part.tissue], minlength=len(self.classes))
-        shares = zip(self.classes, (counts / max(counts.sum(), 1)).tolist(), strict=True)
         side = self.values["window"]
         return Prediction(
             self.recipe.name,
@@ -180,7 +178,6 @@ class PixelLearner(Learner):
             score=float(cv2.blur(marked, (side, side)).max().clip(0, 1)),
             label="most marked spot",
             maps=(shown(),),
-            features={f"share {name}": share for name, share in shares},
             notes=(
                 "It learned from samples in which findings are common, so it marks far more "
                 "tissue than findings really cover.",

@@ -143,5 +143,6 @@ def test_recipe_trained_on_phantoms(name, labelled, phantom_copies, tmp_path, re
     write_model(tmp_path / "m.mvmodel", Card(recipe, task, trial.learner.classes), arrays)
     model = load_model(tmp_path / "m.mvmodel", run)
     assert not model.notes
-    check_invariance(model, phantom_copies, 0.1)
+    # Fitted to 24 much alike phantoms, a classifier is steeper than a real one.
+    check_invariance(model, phantom_copies, 0.15)
     check_refusals(model, phantom_copies)

@@ -52,12 +52,12 @@ class ModelsPanel(QWidget):
                 self.models,
                 self.about,
                 buttons := row(self.run, self.card),
+                row(label("Opacity", wrap=False), self.opacity, self.hide_box),
                 row(self.bar, self.cancel),
                 self.status,
                 self.problem,
                 self.view,
                 None,
-                row(label("Opacity", wrap=False), self.opacity, self.hide_box),
                 row(*self._tools.values()),
                 self.device,
             )

@@ -5,7 +5,14 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPixmap
-from PySide6.QtWidgets import QHeaderView, QToolButton, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QSizePolicy,
+    QToolButton,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
 from mammoviewer.findings.prediction import Prediction
 from mammoviewer.gui import theme
@@ -42,7 +49,7 @@ class ResultView(QWidget):
         self.values.header().setStretchLastSection(False)
         self.values.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.values.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
-        self.values.setMinimumHeight(70)
+        self.values.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self._deciding_title = label("The two training images that decided", "muted")
         self.deciding = [self._thumbnail_button(index) for index in range(2)]
         self.accept = button("Accept outline", lambda: self._act(results.accept))
@@ -139,14 +146,15 @@ class ResultView(QWidget):
                 add(f"Score for {name}", f"{probability:.2f}")
         used = said.details.get("selected") or said.features
         for name in sorted(said.features, key=lambda name: name not in used):
-            item = add(name, f"{said.features[name]:.4g}")
+            item = add(name, f"{round(said.features[name], 10) + 0:.4g}")
             if name not in used:
                 item.setToolTip(0, tooltip(f"{name}: measured, but not chosen by the selector"))
                 for place in (0, 1):
                     item.setForeground(place, QColor(theme.MUTED))
         self.values.setVisible(self.values.topLevelItemCount() > 0)
         rows = self.values.topLevelItemCount()
-        self.values.setMaximumHeight(max(rows * self.values.sizeHintForRow(0) + 6, 70))
+        self.values.setMaximumHeight(whole := rows * max(self.values.sizeHintForRow(0), 0) + 6)
+        self.values.setMinimumHeight(min(whole, 70))
 
     def _thumbnail_button(self, index: int) -> QToolButton:
         widget = QToolButton()

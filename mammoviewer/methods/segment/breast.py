@@ -20,14 +20,14 @@ def breast_mask(values: np.ndarray) -> np.ndarray:
     if min(values.shape) < 16:
         return everything
     smooth = cv2.medianBlur(np.ascontiguousarray(values, np.float32), 5)
-    low, high = np.percentile(smooth[::2, ::2], (0.5, 99.0))
+    low, high = np.percentile(smooth[::4], (0.5, 99.0))
     if high <= low:
         return everything
     smooth = ((smooth - low) / (high - low)).astype(np.float32)
     level = _air_level(smooth)
     if level is None:
         return everything
-    bright = _without_specks(smooth > level) & ~_labels(smooth, level)
+    bright = _without_specks(smooth > level) & ~_labels(smooth, level) & ~_plates(smooth)
     radius = max(2, round(max(values.shape) / 40))
     core = largest_region(_erode(bright, radius))
     if not core.any():
@@ -61,7 +61,9 @@ def _air_level(smooth: np.ndarray) -> float | None:
 
 def _without_specks(bright: np.ndarray) -> np.ndarray:
     """Fill small dark spots, which are fat that a narrow window has turned black."""
-    _, parts, facts, _ = cv2.connectedComponentsWithStats((~bright).astype(np.uint8), connectivity=4)
+    _, parts, facts, _ = cv2.connectedComponentsWithStats(
+        (~bright).astype(np.uint8), connectivity=4
+    )
     return bright | (facts[:, cv2.CC_STAT_AREA] < 0.002 * bright.size)[parts]
 
 
@@ -74,6 +76,21 @@ def _labels(smooth: np.ndarray, level: float) -> np.ndarray:
     if not shining.any():
         return np.zeros_like(lit)
     return ~_erode(~shining[parts], max(smooth.shape) / 45) & (islands | ~lit)
+
+
+def _plates(smooth: np.ndarray) -> np.ndarray:
+    """Bright rectangles in dark surroundings: labels, even those that touch the skin."""
+    plates = np.zeros(smooth.shape, np.uint8)
+    shining = (smooth > 0.55).astype(np.uint8)
+    for contour in cv2.findContours(shining, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        centre, (width, height), angle = cv2.minAreaRect(contour)
+        area = width * height
+        if 0.001 < area / smooth.size < 0.03 and cv2.contourArea(contour) > 0.88 * area:
+            corners = cv2.boxPoints((centre, (width + 12, height + 12), angle)).astype(np.int32)
+            around = cv2.polylines(np.zeros_like(plates), [corners], True, 1).astype(bool)
+            if around.any() and np.median(smooth[around]) < 0.2:
+                cv2.fillConvexPoly(plates, corners, 1)
+    return plates.astype(bool)
 
 
 def _erode(mask: np.ndarray, radius: float) -> np.ndarray:

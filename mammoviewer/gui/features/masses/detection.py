@@ -1,0 +1,178 @@
+"""The detector's marks: which are shown, accepting and rejecting them, and searching many cases."""
+
+import math
+from dataclasses import replace
+from enum import Enum
+from weakref import WeakKeyDictionary
+
+from PySide6.QtCore import QObject
+
+from mammoviewer.errors import UserError
+from mammoviewer.findings.finding import Finding, Kind, Origin
+from mammoviewer.findings.outline import Outline
+from mammoviewer.findings.prediction import Mark, Prediction
+from mammoviewer.gui.bench import Bench
+from mammoviewer.gui.document import Document
+from mammoviewer.gui.features.cases import worklist_of
+from mammoviewer.gui.features.classify.tables import case_name
+from mammoviewer.gui.features.masses.staff import JOBS, Staff
+from mammoviewer.gui.features.masses.tool import holds
+from mammoviewer.gui.jobs import Job
+from mammoviewer.models.assist.steps import DETECTOR, OUTLINER
+from mammoviewer.project.worklist import Order
+
+REJECTED = "rejected-marks"
+USUAL_CUT_OFF = 0.2
+_MOST_LISTED_FAILURES = 5
+
+
+class Verdict(Enum):
+    OPEN = ""
+    TAKEN = "In a finding"
+    REJECTED = "Rejected"
+
+
+class Detection(QObject):
+    def __init__(self, bench: Bench, staff: Staff) -> None:
+        super().__init__(bench)
+        self._bench, self._staff, self._session = bench, staff, bench.session
+        self._rejected: WeakKeyDictionary[Document, dict[str, list[list[float]]]]
+        self._rejected = WeakKeyDictionary()
+        self.cut_off = float(str(bench.settings.value("assist/cut-off", USUAL_CUT_OFF)))
+        self.screening: Job | None = None
+        staff.results.adjusters.append(self._only_open_marks)
+        self._session.store_changed.connect(self._rejected.clear)
+
+    def run(self) -> None:
+        self._staff.run(DETECTOR)
+
+    def set_cut_off(self, score: float) -> None:
+        self.cut_off = score
+        self._bench.settings.setValue("assist/cut-off", score)
+        self._announce()
+
+    def judged(self, document: Document, said: Prediction) -> list[tuple[Mark, Verdict]]:
+        """The marks that reach the cut-off, best first."""
+        marks = (mark for mark in said.marks if mark.score >= self.cut_off)
+        return [(mark, self._verdict(document, mark)) for mark in marks]
+
+    def accept(self, document: Document, mark: Mark) -> None:
+        """The outliner traces the mass at the mark. Undo brings the mark back."""
+        bench, frame = self._bench, document.shown_frame
+        method = f"{self._staff.name(DETECTOR)}, {self._staff.name(OUTLINER)}"
+
+        def done(outline: Outline) -> None:
+            if document.shown_frame == frame and not _is_taken(document, mark):
+                finding = Finding(outline, Kind.MASS, origin=Origin.MODEL, method=method)
+                bench.editor.add(document, finding, "Accept mark")
+
+        if self._verdict(document, mark) is Verdict.REJECTED:
+            self.set_rejected(document, mark, False)
+        bench.jobs.start(
+            "Outlining the mark",
+            JOBS + "outline",
+            self._staff.card(OUTLINER).path,
+            document.record,
+            frame,
+            Outline.point(mark.x, mark.y),
+            done=done,
+            owner=document,
+        )
+
+    def set_rejected(self, document: Document, mark: Mark, rejected: bool) -> None:
+        """Kept by place and reader, so that it holds for a later run and for another model."""
+        places = [place for place in self._places(document) if not _covers(place, mark)]
+        places += [[mark.x, mark.y, mark.radius]] if rejected else []
+        records, key = self._session.project.records, self._key(document)
+        records.put(REJECTED, key, places, image_id=document.record.id)
+        self._rejected.pop(document, None)
+        self._announce()
+
+    def screen(self) -> None:
+        """Search the listed cases, or stop doing so. A new start goes on where the last ended."""
+        bench, project = self._bench, self._session.project
+        if self.screening:
+            self.screening.cancel()
+            return
+        card, ids = self._staff.card(DETECTOR), [int(i) for i in worklist_of(bench).model.ids]
+        if not ids:
+            raise UserError("No case is listed.")
+
+        def done(result: tuple[int, list[tuple[int, str, str]]]) -> None:
+            if self._session.project.path == project.path:
+                self._report(*result)
+
+        def ended() -> None:
+            self.screening = None
+            if self._session.project.path == project.path:
+                self._session.refresh(force=True)
+                self._sort_by(card.name)
+            self._announce()
+
+        self.screening = bench.jobs.start(
+            "Finding masses",
+            JOBS + "screen_images",
+            project.path,
+            card.path,
+            ids,
+            done=done,
+            ended=ended,
+            lane="long",
+        )
+        self._announce()
+
+    def _sort_by(self, model: str) -> None:
+        worklist = worklist_of(self._bench)
+        worklist.reload()
+        filters = worklist.filters
+        if (place := filters.model.findData(model)) >= 0:
+            filters.model.setCurrentIndex(place)
+            filters.reverse.setChecked(False)
+            filters.order.setCurrentIndex(filters.order.findData(Order.SCORE.name))
+
+    def _report(self, searched: int, failed: list[tuple[int, str, str]]) -> None:
+        self._bench.notify(f"Images searched: {searched}. The list is sorted by the highest mark.")
+        if failed:
+            lines = [f"Not searched, and so last in the list without a score: {len(failed)}."]
+            lines += [
+                f"{case_name(self._bench, image_id, name)}: {reason}"
+                for image_id, name, reason in failed[:_MOST_LISTED_FAILURES]
+            ]
+            self._bench.warn("\n".join(lines), "screening")
+
+    def _only_open_marks(self, document: Document, said: Prediction) -> Prediction:
+        if said.task != "detect":
+            return said
+        judged = self.judged(document, said)
+        return replace(said, marks=tuple(m for m, verdict in judged if verdict is Verdict.OPEN))
+
+    def _verdict(self, document: Document, mark: Mark) -> Verdict:
+        if _is_taken(document, mark):
+            return Verdict.TAKEN
+        rejected = any(_covers(place, mark) for place in self._places(document))
+        return Verdict.REJECTED if rejected else Verdict.OPEN
+
+    def _places(self, document: Document) -> list[list[float]]:
+        if document not in self._rejected:
+            records = self._session.project.records
+            self._rejected[document] = records.all(REJECTED, image_id=document.record.id)
+        return self._rejected[document].get(self._key(document), [])
+
+    def _key(self, document: Document) -> str:
+        return f"{document.record.id}/{document.shown_frame}/{document.reading.reader.id}"
+
+    def _announce(self) -> None:
+        self._bench.stage.redraw()
+        self._staff.changed.emit()
+
+
+def _covers(place: list[float], mark: Mark) -> bool:
+    return math.dist(place[:2], (mark.x, mark.y)) <= place[2]
+
+
+def _is_taken(document: Document, mark: Mark) -> bool:
+    return any(
+        finding.outline and holds(finding.outline, mark.x, mark.y)
+        for finding in document.reading.findings
+        if finding.frame == document.shown_frame
+    )

@@ -1,0 +1,96 @@
+"""Scoring the selected mass, and searching the project for masses like it."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+from mammoviewer.errors import Refusal
+from mammoviewer.findings.finding import Finding, Kind
+from mammoviewer.gui.bench import Bench
+from mammoviewer.gui.document import Document
+from mammoviewer.gui.features.masses.staff import JOBS, Staff
+from mammoviewer.gui.jobs import Job
+from mammoviewer.models.assist.steps import SCORER
+
+if TYPE_CHECKING:
+    from mammoviewer.models.assist.matches import Match
+
+
+@dataclass
+class Search:
+    about: object
+    matches: list["Match"] = field(default_factory=list)
+    job: Job | None = None
+    problem: str = "The search was stopped."
+    """Empty once the search has gone through every case."""
+
+
+class Malignancy(QObject):
+    def __init__(self, bench: Bench, staff: Staff) -> None:
+        super().__init__(bench)
+        self._bench, self._staff = bench, staff
+        self._search: Search | None = None
+
+    def subject(self, document: Document) -> Finding | None:
+        """The selected finding, or else the only one."""
+        placed = [f for f in document.reading.findings if f.frame == document.shown_frame]
+        placed = [finding for finding in placed if finding.outline]
+        selected = next((f for f in placed if f.id == document.selected_id), None)
+        return selected or (placed[0] if len(placed) == 1 else None)
+
+    def score(self) -> None:
+        self._staff.run(SCORER)
+
+    def search(self, document: Document) -> Search | None:
+        """The search for the finding as it now is. A blind reader sees no other case's truth."""
+        current = self._search and self._search.about == self._about(document)
+        return self._search if current and not self._bench.session.blind else None
+
+    def find_similar(self) -> None:
+        bench, document = self._bench, self._bench.document
+        if document is None or bench.session.blind or not (finding := self.subject(document)):
+            return
+        if finding.kind not in (Kind.MASS, Kind.UNSPECIFIED):
+            raise Refusal(f"This finding's type is {finding.kind}. Only masses can be compared.")
+        search = self._search = Search(self._about(document))
+
+        def grew(matches: list["Match"]) -> None:
+            search.matches = matches
+            if matches and self.search(document):
+                bench.editor.note_model_seen(document)
+            self._staff.changed.emit()
+
+        def done(matches: list["Match"]) -> None:
+            search.problem = ""
+            grew(matches)
+
+        def failed(error: Exception) -> None:
+            search.problem = f"The search failed. {error}"
+
+        def ended() -> None:
+            search.job = None
+            self._staff.changed.emit()
+
+        search.job = bench.jobs.start(
+            "Finding similar cases",
+            JOBS + "find_similar",
+            bench.session.project.path,
+            self._staff.card(SCORER).path,
+            document.record,
+            finding,
+            done=done,
+            partial=grew,
+            failed=failed,
+            ended=ended,
+            key="assist/similar",
+            owner=document,
+            lane="long",
+        )
+        self._staff.changed.emit()
+
+    def _about(self, document: Document) -> object:
+        finding = self.subject(document)
+        place = finding and (finding.outline, finding.kind)
+        project = self._bench.session.project.path
+        return project, document.record.id, place, self._staff.name(SCORER)

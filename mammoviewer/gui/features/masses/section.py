@@ -1,0 +1,51 @@
+"""What the panel's three parts share: a heading, the model's card, and a choice of model."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QLayout, QToolButton, QWidget
+
+from mammoviewer.errors import Refusal
+from mammoviewer.gui import theme
+from mammoviewer.gui.bench import Bench
+from mammoviewer.gui.document import Document
+from mammoviewer.gui.features.cases.filters import refill
+from mammoviewer.gui.features.masses.staff import Staff
+from mammoviewer.gui.widgets import choice, column, label, row
+
+
+class Section(QWidget):
+    def __init__(self, bench: Bench, staff: Staff, step: str, title: str) -> None:
+        super().__init__()
+        self._bench, self._staff, self._step = bench, staff, step
+        self.card = QToolButton(toolTip="The model's card: data, credit, figures and limits")
+        self.card.setIcon(theme.icon("information-outline"))
+        self.card.setAccessibleName(f"{title}: model card")
+        self.card.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.card.clicked.connect(self._show_card)
+        self.models = choice({})
+        self.models.activated.connect(lambda: staff.choose(step, self.models.currentData()))
+        self.problem = label(role="warning")
+        self._heading = row(label(title, "heading"), None, self.card)
+
+    def arrange(self, *parts: QWidget | QLayout) -> None:
+        self.setLayout(layout := column(self._heading, self.models, *parts))
+        layout.setContentsMargins(0, 0, 0, 0)
+
+    def present(self, document: Document | None) -> None:
+        names = list(self._staff.candidates(self._step))
+        refill(self.models, {name: name for name in names})
+        self.models.setCurrentIndex(self.models.findData(self._staff.name(self._step)))
+        self.models.setVisible(len(names) > 1)
+        error = document and self._staff.problem(document, self._step)
+        start = "Refused." if isinstance(error, Refusal) else "The model failed."
+        say(self.problem, f"{start} {error}" if error else "")
+
+    def _show_card(self) -> None:
+        from mammoviewer.gui.features.classify.card import CardDialog
+
+        card = self._staff.card(self._step)
+        self._bench.show_dialog(CardDialog(self._bench, self._staff.shelf, card))
+
+
+def say(widget: QLabel, text: str) -> None:
+    widget.setText(text)
+    widget.setVisible(bool(text))

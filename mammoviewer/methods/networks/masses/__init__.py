@@ -1,0 +1,1 @@
+"""The three mass networks: outliner, malignancy scorer and detector."""

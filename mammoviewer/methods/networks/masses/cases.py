@@ -1,0 +1,72 @@
+"""What the mass networks learn from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from mammoviewer.methods.networks.masses.canvas import MM_PER_PIXEL, Canvas
+
+_RIM_POINTS = 48
+
+
+@dataclass(frozen=True, eq=False)
+class Mass:
+    """A mask of the canvas's size, and what is known of the mass, in BI-RADS words."""
+
+    mask: np.ndarray
+    malignant: bool = False
+    shape: str = ""
+    margin: str = ""
+    assessment: str = ""
+
+    def rim(self) -> np.ndarray:
+        """The mask's farthest point in each of 48 directions, which gives its box at any angle."""
+        points = np.argwhere(self.mask)[:, ::-1] + 0.5
+        angles = np.linspace(0, 2 * np.pi, _RIM_POINTS, endpoint=False)
+        directions = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+        return points[(points @ directions.T).argmax(axis=0)] + directions / 2
+
+    def depth(self) -> np.ndarray:
+        """0 outside the mass, rising to 1 at its innermost pixel."""
+        distance = cv2.distanceTransform(np.pad(self.mask, 1).astype(np.uint8), cv2.DIST_L2, 5)
+        return distance[1:-1, 1:-1] / distance.max()
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One image with all its masses. `planes` holds, in 8 bits: values, tissue, digital look."""
+
+    planes: np.ndarray
+    masses: tuple[Mass, ...]
+    patient: str
+
+    @classmethod
+    def of(cls, canvas: Canvas, masses: Sequence[Mass], patient: str) -> "Case":
+        planes = np.stack([canvas.values, canvas.tissue, _digital_look(canvas)], axis=2)
+        return cls(to_bytes(planes), tuple(masses), patient)
+
+
+def to_bytes(values: np.ndarray) -> np.ndarray:
+    return np.rint(values * 255).astype(np.uint8)
+
+
+def _digital_look(canvas: Canvas) -> np.ndarray:
+    """Imitate a digital unit's processing: thickness evened out, and a visible skin line."""
+    tissue = canvas.tissue
+    inside = cv2.distanceTransform(tissue.astype(np.uint8), cv2.DIST_L2, 5)
+    inside = np.minimum(inside, 25 / MM_PER_PIXEL)
+    ring = inside.astype(int)
+    falloff = np.bincount(ring.ravel(), canvas.values.ravel()) / np.bincount(ring.ravel()).clip(1)
+    even = (canvas.values - np.interp(inside, np.arange(falloff.size), falloff)) * tissue
+
+    pair = np.stack([even, tissue], axis=2).astype(np.float32)
+    coarse = cv2.resize(pair, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
+    coarse = cv2.resize(cv2.GaussianBlur(coarse, (0, 0), 3), tissue.shape[::-1])
+    even -= 0.7 * coarse[..., 0] / coarse[..., 1].clip(1e-3)
+
+    low, high = np.percentile(even[tissue], (1, 99.9))
+    even = 0.12 + 0.8 * (even - low) / max(high - low, 1e-6)
+    skin = 0.25 * np.exp(-(((inside - 3) / 2.5) ** 2))
+    return np.clip(even + skin, 0, 1) * tissue

@@ -1,0 +1,112 @@
+"""The detector: a heat map of masses over the whole breast."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mammoviewer.methods.networks.masses.augment import Dice, restyled
+from mammoviewer.methods.networks.masses.cases import Case, to_bytes
+from mammoviewer.methods.networks.masses.crops import Bank, blurred, standardised
+from mammoviewer.methods.networks.masses.encoder import PATCH, Backbone, Encoder
+from mammoviewer.methods.networks.masses.fitting import Schedule, device_of, fit, mixed_precision
+from mammoviewer.methods.networks.masses.unet import PIXELS_PER_TOKEN, UNet
+from mammoviewer.progress import Progress
+
+CELL = 2 * PATCH / PIXELS_PER_TOKEN
+"""Input pixels along one cell of the heat map."""
+TYPICAL_DIAMETER = 48.0
+_LOG_DIAMETER_RANGE = 7.0
+_CROP_SHAPE = (28 * PATCH, 24 * PATCH)
+
+
+class Detector(nn.Module):
+    def __init__(
+        self, backbone: Backbone, depth: int = 12, rank: int = 16, zoom: float = 1.0
+    ) -> None:
+        super().__init__()
+        self.zoom = zoom
+        self.encoder = Encoder(backbone, depth, rank)
+        self.unet = UNet(2, 2, (16, 32, 64, 128), finest=1)
+
+    def forward(self, crops: Tensor) -> Tensor:
+        """For each cell, the logit of a mass and the log of its diameter over the typical one."""
+        image = flattened(crops)
+        shape = [n // PATCH * PIXELS_PER_TOKEN for n in crops.shape[2:]]
+        planes = torch.cat([image, crops[:, 1:2]], dim=1)
+        planes = functional.interpolate(planes, shape, mode="bilinear", antialias=True)
+        heat, size = self.unet(planes, self.encoder(image)).unbind(1)
+        return torch.stack([heat - 4, size], dim=1)
+
+
+def flattened(crops: Tensor) -> Tensor:
+    """Most of the slow shading, in which film and digital differ, is taken out; air is dark."""
+    values, tissue = crops[:, :1], crops[:, 1:2]
+    shading = blurred(values * tissue, 144) / (blurred(tissue, 144) + 1e-3)
+    return (standardised(values - 0.7 * shading, tissue) + 3) * tissue - 3
+
+
+def train_detector(
+    network: Detector, cases: Sequence[Case], schedule: Schedule, progress: Progress
+) -> None:
+    device = device_of(network)
+    bank = Bank([np.dstack([case.planes, _truth(case)]) for case in cases], device)
+    # Crops are drawn around each mass, and around the middle of each image that has none.
+    places = [
+        (i, *centre)
+        for i, case in enumerate(cases)
+        for centre in [m.rim().mean(axis=0) for m in case.masses]
+        or [np.array(case.planes.shape[1::-1]) / 2]
+    ]
+    anchors = torch.as_tensor(np.array(places), dtype=torch.float32, device=device)
+    reach = torch.as_tensor(_CROP_SHAPE[::-1], device=device) / 2 / network.zoom
+    dice = Dice(schedule.batch, device)
+
+    def loss() -> Tensor:
+        anchor = dice.pick(anchors)
+        images = anchor[:, 0].long()
+        scale = torch.where(
+            dice.chance(0.15, 1), dice.factor(0.4, 2.2, 1), dice.factor(0.75, 1.33, 1)
+        )
+        half = reach * scale * dice.factor(0.9, 1.1, 2)
+        near = anchor[:, 1:] + half * dice.between(-0.75, 0.75, 2)
+        sizes = bank.sizes[images]
+        centre = torch.where(dice.chance(0.8, 1), near, sizes * dice.between(0, 1, 2))
+        inset = torch.minimum(0.85 * half, sizes / 2)
+        centre = centre.clamp(inset, sizes - inset)
+        turns = dice.turns(dice.between(-0.45, 0.45))
+        crops = bank.cut(images, centre, turns * half[:, None], _CROP_SHAPE)
+        with mixed_precision(device):
+            inputs = torch.cat([restyled(dice, crops), crops[:, 1:2]], dim=1)
+            heat, size = network(inputs).unbind(1)
+        depth, coded = functional.interpolate(
+            crops[:, 3:], heat.shape[1:], mode="nearest-exact"
+        ).unbind(1)
+        magnified = (network.zoom / scale[..., None] / TYPICAL_DIAMETER).log()
+        return _loss(heat, size, depth, coded * _LOG_DIAMETER_RANGE + magnified)
+
+    fit(network, loss, len(places), schedule, progress)
+
+
+def _truth(case: Case) -> np.ndarray:
+    """Two planes: the depth into a mass, and the log of that mass's diameter."""
+    truth = np.zeros((*case.planes.shape[:2], 2), np.float32)
+    for mass in case.masses:
+        diameter = 2 * math.sqrt(mass.mask.sum() / math.pi)
+        truth[mass.mask, 0] = mass.depth()[mass.mask]
+        truth[mass.mask, 1] = min(math.log(diameter) / _LOG_DIAMETER_RANGE, 1)
+    return to_bytes(truth)
+
+
+def _loss(heat: Tensor, size: Tensor, depth: Tensor, true_size: Tensor) -> Tensor:
+    """A focal loss in which each mass counts once, whatever its area, and its rim not at all."""
+    cells = (TYPICAL_DIAMETER / CELL) ** 2
+    core = (depth - 0.2).clamp(min=0) * 10 / (cells * (2 * true_size.clamp(min=-1.5)).exp())
+    found = heat.sigmoid()
+    missed = core * (1 - found) * functional.softplus(-heat)
+    false = (depth == 0) * found * functional.softplus(heat) * (6 / cells)
+    misjudged = core * (size - true_size).abs()
+    return (missed + false + 0.3 * misjudged).sum() / len(heat)

@@ -1,0 +1,103 @@
+"""DINOv2-small, frozen and shared by the three networks, each of which adds its own adapters.
+
+Oquab and others, "DINOv2: Learning Robust Visual Features without Supervision" (2023), with the
+low-rank adapters of Hu and others, "LoRA" (2021).
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+PATCH = 14
+WIDTH = 384
+BLOCKS = 12
+_HEADS = 6
+_LAYERS = ("attn.qkv", "attn.proj", "mlp.fc1", "mlp.fc2")
+
+Backbone = Mapping[str, Tensor]
+"""The frozen weights under timm's names, on the device that the network runs on."""
+
+
+def grey_backbone(pretrained: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """timm's `vit_small_patch14_dinov2.lvd142m` weights, for one input channel."""
+    weights = {name: array for name, array in pretrained.items() if name.startswith("blocks.")}
+    positions = pretrained["pos_embed"][0]
+    weights["first_token"] = pretrained["cls_token"].reshape(WIDTH) + positions[0]
+    weights["positions"] = np.ascontiguousarray(positions[1:].T).reshape(WIDTH, 37, 37)
+    weights["patch.weight"] = pretrained["patch_embed.proj.weight"].sum(axis=1).reshape(-1)
+    weights["patch.bias"] = pretrained["patch_embed.proj.bias"]
+    return weights
+
+
+class Encoder(nn.Module):
+    """The first `depth` blocks. Gives the normalised tokens of three of them as one feature map."""
+
+    channels = 3 * WIDTH
+
+    def __init__(self, backbone: Backbone, depth: int, rank: int) -> None:
+        super().__init__()
+        self.backbone = backbone
+        self._kept: dict[tuple[int, int, torch.device], Tensor] = {}
+        self.taps = (depth - 2 * (depth // 4), depth - depth // 4, depth)
+        shapes = [backbone[f"blocks.0.{layer}.weight"].shape for layer in _LAYERS] * depth
+        self.down = nn.ParameterList(torch.randn(rank, n) / n**0.5 for _, n in shapes)
+        self.up = nn.ParameterList(torch.zeros(rank, n) for n, _ in shapes)
+
+    def forward(self, images: Tensor) -> Tensor:
+        weights = self.backbone
+        count, rows, columns = len(images), images.shape[2] // PATCH, images.shape[3] // PATCH
+        patches = functional.pixel_unshuffle(images, PATCH).flatten(2).mT
+        tokens = functional.linear(
+            patches, weights["patch.weight"].view(WIDTH, -1), weights["patch.bias"]
+        )
+        first = weights["first_token"].expand(count, 1, WIDTH)
+        tokens = torch.cat([first, tokens + self._positions(rows, columns)], dim=1)
+        tapped = []
+        for block in range(self.taps[-1]):
+            tokens = self._block(tokens, block)
+            if block + 1 in self.taps:
+                tapped.append(functional.layer_norm(tokens[:, 1:], (WIDTH,)))
+        return torch.cat(tapped, dim=2).view(count, rows, columns, -1).permute(0, 3, 1, 2)
+
+    def _positions(self, rows: int, columns: int) -> Tensor:
+        grid = self.backbone["positions"]
+        key = (rows, columns, grid.device)
+        if key not in self._kept:
+            grid = functional.interpolate(grid[None], key[:2], mode="bilinear", antialias=True)
+            self._kept = {key: grid.flatten(2).mT.contiguous()}
+        return self._kept[key]
+
+    def _block(self, tokens: Tensor, block: int) -> Tensor:
+        def weight(name: str) -> Tensor:
+            return self.backbone[f"blocks.{block}.{name}"]
+
+        def norm(x: Tensor, name: str) -> Tensor:
+            scale, shift = weight(f"{name}.weight"), weight(f"{name}.bias")
+            return functional.layer_norm(x, (WIDTH,), scale, shift, eps=1e-6)
+
+        def linear(x: Tensor, layer: int) -> Tensor:
+            name, adapter = _LAYERS[layer], block * len(_LAYERS) + layer
+            matrix, bias = weight(f"{name}.weight"), weight(f"{name}.bias")
+            up, down = self.up[adapter], self.down[adapter]
+            # With many tokens, adding the adapter to the matrix is the cheaper order.
+            if x.shape[0] * x.shape[1] > WIDTH:
+                return _linear(x, torch.addmm(matrix, up.T, down), bias)
+            return _linear(x, matrix, bias) + functional.linear(x, down) @ up
+
+        heads = linear(norm(tokens, "norm1"), 0).unflatten(2, (3, _HEADS, -1))
+        query, key, value = heads.permute(2, 0, 3, 1, 4).unbind()
+        attended = functional.scaled_dot_product_attention(query, key, value)
+        attended = linear(attended.transpose(1, 2).flatten(2), 1)
+        tokens = torch.addcmul(tokens, attended, weight("ls1.gamma"))
+        hidden = functional.gelu(linear(norm(tokens, "norm2"), 2))
+        return torch.addcmul(tokens, linear(hidden, 3), weight("ls2.gamma"))
+
+
+def _linear(x: Tensor, matrix: Tensor, bias: Tensor) -> Tensor:
+    """On AMD processors oneDNN is twice as fast as MKL, which torch would choose."""
+    if x.is_cpu and torch.is_inference_mode_enabled() and torch.backends.mkldnn.is_available():
+        return functional.linear(x.to_mkldnn(), matrix, bias).to_dense()
+    return functional.linear(x, matrix, bias)

@@ -1,0 +1,146 @@
+"""The malignancy scorer: an ensemble with one member for each fold of the training patients."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mammoviewer.methods.networks.masses.augment import Dice, loose_boxes, restyled
+from mammoviewer.methods.networks.masses.cases import Case, Mass
+from mammoviewer.methods.networks.masses.crops import Bank, standardised
+from mammoviewer.methods.networks.masses.encoder import PATCH, Backbone, Encoder
+from mammoviewer.methods.networks.masses.fitting import Schedule, device_of, fit, mixed_precision
+from mammoviewer.progress import Progress, portion
+
+_TYPICAL_HALF = 32.0
+_HELD_OUT_VIEWS = 3
+_MARGINS = (("circumscribed",), ("obscured",), ("microlob",), ("indistinct", "ill"), ("spicul",))
+_SHAPES = (("oval", "round", "lobul"), ("irregular",))
+_SUSPICION = {"2": 0.0, "3": 0.1, "4": 0.5, "4A": 0.25, "4B": 0.5, "4C": 0.75, "5": 1.0}
+_OUTPUTS = 2 + len(_MARGINS) + len(_SHAPES)
+
+
+class Member(nn.Module):
+    """Each token gives evidence and a weight, so the logit is a sum over places in the crop."""
+
+    def __init__(
+        self,
+        backbone: Backbone,
+        depth: int = 12,
+        tokens: int = 12,
+        rank: int = 8,
+        context: float = 1.5,
+        power: float = 0.7,
+    ) -> None:
+        super().__init__()
+        self.crop_shape = (tokens * PATCH, tokens * PATCH)
+        self.context, self.power = context, power
+        self.encoder = Encoder(backbone, depth, rank)
+        self.norm = nn.Sequential(nn.BatchNorm2d(Encoder.channels, affine=False), nn.Dropout(0.2))
+        self.head = nn.Linear(Encoder.channels, 1 + _OUTPUTS)
+        self.size = nn.Linear(1, _OUTPUTS)
+        for weight in (*self.head.parameters(), *self.size.parameters()):
+            nn.init.zeros_(weight)
+
+    def crop_half(self, box_half: Tensor) -> Tensor:
+        """Small masses get more of their surroundings than large ones."""
+        longest = box_half.amax(dim=1, keepdim=True)
+        wanted = self.context * _TYPICAL_HALF * (longest / _TYPICAL_HALF) ** self.power
+        return torch.maximum(wanted, longest)
+
+    def forward(self, crops: Tensor, box_half: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Logits of malignancy and the side tasks; each place's share of the first; features."""
+        tokens = self.norm(self.encoder(standardised(crops[:, :1], crops[:, 1:2])))
+        tokens = tokens.permute(0, 2, 3, 1)
+        outputs = self.head(tokens).float().flatten(1, 2) / 4
+        attention = outputs[..., :1].softmax(dim=1)
+        evidence = attention * outputs[..., 1:]
+        size = (box_half / _TYPICAL_HALF).log().mean(dim=1, keepdim=True).clamp(-1, 1)
+        logits = evidence.sum(dim=1) + self.size(4 * size)
+        features = (attention * tokens.flatten(1, 2)).sum(dim=1)
+        return logits, evidence[..., 0].view(tokens.shape[:3]), features
+
+
+class Lessons:
+    """Masses of known pathology, on the device."""
+
+    def __init__(self, cases: Sequence[Case], device: torch.device) -> None:
+        pairs = [(i, mass) for i, case in enumerate(cases) for mass in case.masses]
+        self.bank = Bank([case.planes for case in cases], device)
+        self.images = torch.as_tensor([i for i, _ in pairs], device=device)
+        self.rims, self.targets = (
+            torch.as_tensor(np.array(rows), dtype=torch.float32, device=device)
+            for rows in ([m.rim() for _, m in pairs], [_targets(m) for _, m in pairs])
+        )
+
+    def draw(self, member: Member, chosen: Tensor, strength: float) -> tuple[Tensor, Tensor]:
+        """Randomly boxed, turned and restyled crops, and the half sizes of their boxes."""
+        dice = Dice(len(chosen), chosen.device)
+        turns = dice.turns(dice.between(0, 2 * math.pi))
+        centre, box_half = loose_boxes(dice, self.rims[chosen], turns)
+        half = member.crop_half(box_half) * dice.factor(1.15**-strength, 1.15**strength, 2)
+        crops = self.bank.cut(self.images[chosen], centre, turns * half[:, None], member.crop_shape)
+        values = restyled(dice, crops, strength)
+        return torch.cat([values, crops[:, 1:2]], dim=1), box_half
+
+
+def train_member(
+    member: Member,
+    lessons: Lessons,
+    among: Tensor,
+    schedule: Schedule,
+    progress: Progress,
+    side: float = 2.0,
+    strength: float = 1.0,
+) -> None:
+    """Margin, shape and assessment, where known, are side tasks that steady the little data."""
+    dice = Dice(schedule.batch, among.device)
+
+    def loss() -> Tensor:
+        chosen = dice.pick(among)
+        crops, box_half = lessons.draw(member, chosen, strength)
+        with mixed_precision(among.device):
+            logits, _, _ = member(crops, box_half)
+        targets = lessons.targets[chosen]
+        errors = functional.binary_cross_entropy_with_logits(
+            logits, targets.nan_to_num(), reduction="none"
+        )
+        errors = (errors * targets.isfinite()).mean(dim=0)
+        return errors[0] + side * (errors[1] / 2 + errors[2:].mean())
+
+    fit(member, loss, len(among), schedule, progress)
+
+
+def train_members(
+    members: Sequence[Member],
+    cases: Sequence[Case],
+    schedule: Schedule,
+    progress: Progress,
+    **extra,
+) -> np.ndarray:
+    """Each member trains without one fold of the patients. Gives each mass its held-out logit."""
+    device = device_of(members[0])
+    lessons = Lessons(cases, device)
+    _, patients = np.unique([c.patient for c in cases for _ in c.masses], return_inverse=True)
+    folds = (torch.randperm(patients.max() + 1)[patients] % len(members)).to(device)
+    held_out = torch.zeros(len(folds), device=device)
+    for fold, member in enumerate(members):
+        share = portion(progress, fold / len(members), (fold + 1) / len(members))
+        train_member(member, lessons, (folds != fold).nonzero()[:, 0], schedule, share, **extra)
+        unseen = (folds == fold).nonzero()[:, 0]
+        with torch.no_grad(), mixed_precision(device):
+            for start in range(0, len(unseen), schedule.batch):
+                chosen = unseen[start : start + schedule.batch]
+                views = member(*lessons.draw(member, chosen.repeat(_HELD_OUT_VIEWS), 0))[0]
+                held_out[chosen] = views[:, 0].view(_HELD_OUT_VIEWS, -1).mean(dim=0)
+    return held_out.cpu().numpy()
+
+
+def _targets(mass: Mass) -> list[float]:
+    targets = [float(mass.malignant), _SUSPICION.get(mass.assessment.upper(), math.nan)]
+    for text, groups in ((mass.margin.lower(), _MARGINS), (mass.shape.lower(), _SHAPES)):
+        targets += [any(word in text for word in words) if text else math.nan for words in groups]
+    return targets

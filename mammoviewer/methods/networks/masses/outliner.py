@@ -1,0 +1,138 @@
+"""The outliner: a box or clicks on a mass become its outline."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mammoviewer.methods.networks.masses.augment import Dice, loose_boxes, restyled
+from mammoviewer.methods.networks.masses.cases import Case, to_bytes
+from mammoviewer.methods.networks.masses.crops import Bank, blurred, coordinates, standardised
+from mammoviewer.methods.networks.masses.encoder import PATCH, Backbone, Encoder
+from mammoviewer.methods.networks.masses.fitting import Schedule, device_of, fit, mixed_precision
+from mammoviewer.methods.networks.masses.unet import PIXELS_PER_TOKEN, UNet
+from mammoviewer.progress import Progress
+
+BOX_CONTEXT = 1.25
+"""A crop's size over its box's. Without a box, the crop is centred on the first click."""
+
+
+class Outliner(nn.Module):
+    def __init__(self, backbone: Backbone, depth: int = 6, tokens: int = 8, rank: int = 8) -> None:
+        super().__init__()
+        self.crop_shape = (tokens * PATCH, tokens * PATCH)
+        self.shape = (tokens * PIXELS_PER_TOKEN, tokens * PIXELS_PER_TOKEN)
+        self.encoder = Encoder(backbone, depth, rank)
+        self.unet = UNet(8, 1, (24, 48, 80, 128), finest=0)
+
+    def forward(
+        self, crops: Tensor, half: Tensor, boxed: Tensor, clicks: Tensor, signs: Tensor
+    ) -> Tensor:
+        """Logits of the mass.
+
+        `crops` holds values and tissue, and `half` their half sizes in canvas pixels. `clicks`
+        are (u, v) in the crop, with sign 1 on the mass, -1 off it and 0 for no click.
+        """
+        image = standardised(crops[:, :1], crops[:, 1:2])
+        u, v = coordinates(self.shape, crops.device)
+        marks = click_marks(clicks, self.shape, 0.07) * signs[..., None, None]
+        in_box = torch.maximum(u.abs(), v.abs()) < 1 / BOX_CONTEXT
+        planes = [
+            functional.interpolate(image, self.shape, mode="bilinear", antialias=True)[:, 0],
+            boxed[:, None, None] * (in_box * 2.0 - 1),
+            u,
+            v,
+            *(half / 40).log()[..., None, None].unbind(1),
+            2 * marks.amax(dim=1).clamp(min=0),
+            2 * marks.amin(dim=1).clamp(max=0),
+        ]
+        return self.unet(torch.stack(torch.broadcast_tensors(*planes), dim=1), self.encoder(image))
+
+
+def click_marks(clicks: Tensor, shape: tuple[int, int], width: float) -> Tensor:
+    """A bell around each click."""
+    u, v = coordinates(shape, clicks.device)
+    squares = (u - clicks[..., 0, None, None]) ** 2 + (v - clicks[..., 1, None, None]) ** 2
+    return (-squares / (2 * width**2)).exp()
+
+
+def train_outliner(
+    network: Outliner, cases: Sequence[Case], schedule: Schedule, progress: Progress
+) -> None:
+    device = device_of(network)
+    pairs = [(case, mass) for case in cases for mass in case.masses]
+    bank = Bank([np.dstack([case.planes, to_bytes(mass.mask)]) for case, mass in pairs], device)
+    rims, spots = (
+        torch.as_tensor(np.array(points), dtype=torch.float32, device=device)
+        for points in ([m.rim() for _, m in pairs], [_click_spots(m.depth()) for _, m in pairs])
+    )
+    everyone = torch.arange(len(pairs), device=device)
+    dice = Dice(schedule.batch, device)
+
+    def loss() -> Tensor:
+        chosen = dice.pick(everyone)
+        # Half stay square to the film, since real outlines are often cut off along its axes.
+        quarters = dice.between(0, 4)
+        quarters = torch.where(dice.chance(0.5), quarters.floor(), quarters)
+        turns = dice.turns(quarters * math.pi / 2)
+        box_centre, box_half = loose_boxes(dice, rims[chosen], turns)
+        click = spots[chosen, dice.between(0, spots.shape[1] - 1e-3).long()]
+        extent = (rims[chosen].amax(dim=1) - rims[chosen].amin(dim=1)).mean(dim=1, keepdim=True)
+        boxed = dice.chance(0.5)
+        centre = torch.where(boxed[:, None], box_centre, click)
+        half = torch.where(
+            boxed[:, None],
+            box_half * BOX_CONTEXT,
+            extent * dice.factor(0.5, 3.5, 1) * dice.factor(0.9, 1.1, 2),
+        )
+        crops = bank.cut(chosen, centre, turns * half[:, None], network.crop_shape)
+        truth = functional.interpolate(crops[:, 3:], network.shape, mode="bilinear")
+        values = _with_crisp_edges(dice, restyled(dice, crops), crops[:, 3:])
+        clicks, signs = _corrections(dice, truth, boxed)
+        # Claiming another scale teaches masses far smaller and larger than the films hold.
+        claimed = half * torch.where(
+            dice.chance(0.25, 1), dice.factor(0.3, 4.5, 1), dice.factor(0.85, 1.18, 1)
+        )
+        with mixed_precision(device):
+            logits = network(torch.cat([values, crops[:, 1:2]], 1), claimed, boxed, clicks, signs)
+        found = logits.sigmoid()
+        overlap = (2 * (found * truth).sum((2, 3)) + 1) / ((found + truth).sum((2, 3)) + 1)
+        return functional.binary_cross_entropy_with_logits(logits, truth) + 1 - overlap.mean()
+
+    fit(network, loss, len(pairs), schedule, progress)
+
+
+def _click_spots(depth: np.ndarray) -> np.ndarray:
+    """Where first clicks fall: mostly in the inner half, some nearer the edge."""
+    random = np.random.default_rng(0)
+    spots = [
+        random.choice(np.argwhere(depth >= least), count)
+        for least, count in ((0.5, 112), (0.1, 16))
+    ]
+    return np.concatenate(spots)[:, ::-1] + 0.5
+
+
+def _with_crisp_edges(dice: Dice, values: Tensor, masks: Tensor) -> Tensor:
+    """Brighten some masses exactly within their masks, so that a clear edge is followed."""
+    body = masks * blurred(masks, 18)
+    body = torch.lerp(body, blurred(body, 6), dice.between(0, 1, 1, 1, 1))
+    gain = dice.between(0.3, 3, 1, 1, 1) * dice.chance(0.15, 1, 1, 1)
+    return values + body * gain * values.std((2, 3), keepdim=True)
+
+
+def _corrections(dice: Dice, truth: Tensor, boxed: Tensor) -> tuple[Tensor, Tensor]:
+    """The first click, at the centre, and for some crops up to three more near the mass's edge."""
+    size = truth.shape[2]
+    doubt = (truth - blurred(truth, 12)).abs().flatten(1) + 1e-4
+    race = doubt[:, None] / torch.empty_like(doubt[:, None].expand(-1, 3, -1)).exponential_()
+    pixels = race.argmax(dim=2)
+    signs = (truth.flatten(1).gather(1, pixels) > 0.5) * 2.0 - 1
+    signs = signs * dice.chance(0.25, 1) * dice.chance(0.6, 3)
+    clicks = (torch.stack([pixels % size, pixels // size], dim=2) + 0.5) * (2 / size) - 1
+    return (
+        functional.pad(clicks, (0, 0, 1, 0)),
+        torch.cat([(~boxed).float()[:, None], signs], dim=1),
+    )

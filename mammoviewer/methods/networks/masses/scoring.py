@@ -1,0 +1,78 @@
+"""Using the malignancy scorer on a boxed mass."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from mammoviewer.errors import Refusal
+from mammoviewer.methods.networks.masses.canvas import MM_PER_PIXEL, Box, Canvas, Patch
+from mammoviewer.methods.networks.masses.crops import cut_canvas
+from mammoviewer.methods.networks.masses.fitting import device_of
+from mammoviewer.methods.networks.masses.malignancy import Member
+
+_BOX_MM = (2.0, 160.0)
+_MAP_SIZE = 96
+
+
+class Opinion(NamedTuple):
+    logit: float
+    evidence: Patch
+    """Each place's share of the logit, apart from what the mass's size adds."""
+
+
+@torch.inference_mode()
+def opinion(members: Sequence[Member], canvas: Canvas, box: Box) -> Opinion:
+    """The members' mean. Each sees the crop turned another way, which evens out chance."""
+    crop, box_half, centre, half = _framed(members[0], canvas, box)
+    logits, maps = [], []
+    for turn, member in enumerate(members):
+        said, evidence, _ = member(_turned(crop, turn), box_half)
+        logits.append(said[0, 0])
+        maps.append(_turned_back(evidence, turn)[0])
+    evidence = torch.stack(maps).mean(dim=0).cpu().numpy()
+    evidence = cv2.resize(evidence, (_MAP_SIZE, _MAP_SIZE), interpolation=cv2.INTER_CUBIC)
+    evidence = cv2.GaussianBlur(evidence, (0, 0), _MAP_SIZE / 24)
+    return Opinion(float(torch.stack(logits).mean()), canvas.laid(evidence, centre, half))
+
+
+@torch.inference_mode()
+def likeness(member: Member, canvas: Canvas, box: Box) -> tuple[np.ndarray, Patch]:
+    """A unit vector that is close for masses that look alike, and a picture of the mass."""
+    crop, box_half, centre, half = _framed(member, canvas, box)
+    features = member(crop, box_half)[2][0].cpu().numpy()
+    picture = (crop[0, 0] * crop[0, 1]).cpu().numpy()
+    return features / np.linalg.norm(features), canvas.laid(picture, centre, half)
+
+
+def checked_box(canvas: Canvas, box: Box) -> tuple[np.ndarray, np.ndarray]:
+    """`canvas.place(box)`, unless the box cannot be that of one mass."""
+    centre, box_half = canvas.place(box)
+    if 2 * MM_PER_PIXEL * box_half.min() < _BOX_MM[0]:
+        raise Refusal("The region is too small to judge. Draw round the whole mass.")
+    if 2 * MM_PER_PIXEL * box_half.max() > _BOX_MM[1]:
+        raise Refusal("The region is too large to be one mass.")
+    return centre, box_half
+
+
+def _framed(
+    member: Member, canvas: Canvas, box: Box
+) -> tuple[Tensor, Tensor, np.ndarray, np.ndarray]:
+    centre, box_half = checked_box(canvas, box)
+    size = torch.tensor(box_half[None], dtype=torch.float32)
+    half = np.full(2, float(member.crop_half(size)))
+    device = device_of(member)
+    crop = cut_canvas(canvas, centre, half, member.crop_shape)
+    return crop.to(device), size.to(device), centre, half
+
+
+def _turned(values: Tensor, turn: int) -> Tensor:
+    turned = values.rot90(turn, (-2, -1))
+    return turned.flip(-1) if turn % 8 >= 4 else turned
+
+
+def _turned_back(values: Tensor, turn: int) -> Tensor:
+    return (values.flip(-1) if turn % 8 >= 4 else values).rot90(-turn, (-2, -1))

@@ -1,0 +1,1 @@
+"""The outliner, the malignancy scorer and the detector as models."""

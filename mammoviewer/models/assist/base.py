@@ -1,0 +1,157 @@
+"""What the three mass learners share: the frozen backbone, canvases, devices and fitting."""
+
+import functools
+import gzip
+import hashlib
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import torch
+from safetensors.numpy import load
+from torch import nn
+
+from mammoviewer import locations
+from mammoviewer.errors import Refusal
+from mammoviewer.findings.finding import Finding, Kind, Pathology
+from mammoviewer.findings.outline import Outline, Shape
+from mammoviewer.imaging.arrays import Box
+from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.methods.networks.masses.canvas import Canvas
+from mammoviewer.methods.networks.masses.cases import Case, Mass
+from mammoviewer.methods.networks.masses.encoder import Backbone
+from mammoviewer.methods.networks.masses.fitting import Schedule
+from mammoviewer.methods.networks.masses.packing import pack, unpack
+from mammoviewer.models.crop import BOX_SLACK, finding_box
+from mammoviewer.models.examples import Example
+from mammoviewer.models.learner import Arrays, Learner
+from mammoviewer.models.recipe import Recipe
+from mammoviewer.models.run import Run
+
+T = TypeVar("T")
+
+# Every stored model's adapters belong to exactly these weights, so this file must never change.
+BACKBONE_FILE = "backbones/dinov2-small.safetensors.gz"
+_FINE_TUNING_SHARE = 0.25
+_LEAST_AREA = 9
+_canvases: WeakKeyDictionary[Mammogram, Canvas] = WeakKeyDictionary()
+
+
+@functools.cache
+def backbone_on(device: str) -> Backbone:
+    packed = load(gzip.decompress((locations.resources() / BACKBONE_FILE).read_bytes()))
+    return {name: torch.tensor(array, device=device) for name, array in unpack(packed).items()}
+
+
+def canvas_of(image: Mammogram) -> Canvas:
+    if image not in _canvases:
+        spacing = image.header.spacing
+        known = (spacing.row, spacing.column) if spacing else None
+        _canvases[image] = Canvas.of(image.values(), image.breast, known)
+    return _canvases[image]
+
+
+def loose_box(outline: Outline) -> Box:
+    """The box that someone would have dragged round this finding."""
+    return finding_box(outline, BOX_SLACK)
+
+
+def marked_masses(findings: Sequence[Finding], frame: int) -> list[Finding]:
+    return [
+        finding
+        for finding in findings
+        if finding.kind in (Kind.MASS, Kind.UNSPECIFIED)
+        and finding.frame == frame
+        and finding.outline
+        and finding.outline.shape is not Shape.POINT
+    ]
+
+
+class MassLearner(Learner):
+    costly = True
+
+    def __init__(self, recipe: Recipe, task: str, classes: Sequence[str]) -> None:
+        super().__init__(recipe, task, classes)
+        self.fingerprint = ""
+        """Tells these weights from any others."""
+        self._cases: dict[str, Case] = {}
+        self._weights: Arrays = {}
+        self._networks: dict[str, nn.Module] = {}
+
+    @abstractmethod
+    def build(self, backbone: Backbone) -> nn.Module:
+        """The untrained network."""
+
+    @abstractmethod
+    def teach(self, network: Any, cases: list[Case], schedule: Schedule, run: Run) -> None:
+        """Train the network in place."""
+
+    def masses_of(self, example: Example, image: Mammogram) -> list[Finding]:
+        """The findings to learn from. Raises Refusal if the example is of no use."""
+        return marked_masses(example.findings, image.frame)
+
+    def take(self, example: Example, image: Mammogram, outline: Outline | None, run: Run) -> None:
+        canvas = canvas_of(image)
+        masses = [_mass(canvas, image, finding) for finding in self.masses_of(example, image)]
+        self._cases[example.key] = Case.of(canvas, masses, example.patient)
+
+    def case(self, example: Example) -> Case:
+        return self._cases[example.key]
+
+    def fit(self, examples: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
+        values, tuning = self.recipe.stages["network"].values, start is not None
+        share = _FINE_TUNING_SHARE if tuning else 1.0
+        cases = [self.case(example) for example in examples]
+
+        def work(device: str, batch: int) -> Arrays:
+            torch.manual_seed(run.seed)
+            network = self._made(device, start)
+            epochs = values["fine_epochs" if tuning else "epochs"]
+            rates = (values["rate"] * share, values["adapter_rate"] * share)
+            self.teach(network, cases, Schedule(epochs, max(batch, 2), *rates, tuning), run)
+            return pack({name: x.cpu().numpy() for name, x in network.state_dict().items()})
+
+        return run.on_device(work, max(round(values["batch"] * share), 2))
+
+    def load(self, arrays: Arrays, run: Run) -> None:
+        self._weights, self._networks = arrays, {"cpu": self._made("cpu", arrays)}
+        digest = hashlib.sha256()
+        for name in sorted(arrays):
+            digest.update(arrays[name].tobytes())
+        self.fingerprint = digest.hexdigest()[:16]
+
+    def using(self, run: Run, work: Callable[[Any], T]) -> T:
+        """`work(network)` on the run's device."""
+
+        def on(device: str, _: int) -> T:
+            if device not in self._networks:
+                self._networks[device] = self._made(device, self._weights)
+            return work(self._networks[device])
+
+        return run.on_device(on)
+
+    def _made(self, device: str, arrays: Arrays | None) -> nn.Module:
+        network = self.build(backbone_on(device))
+        if arrays is not None:
+            weights = {name: torch.tensor(array) for name, array in unpack(arrays).items()}
+            if not all(weight.isfinite().all() for weight in weights.values()):
+                raise ValueError("a weight is not finite")
+            network.load_state_dict(weights)
+        return network.to(device).eval()
+
+
+def _mass(canvas: Canvas, image: Mammogram, finding: Finding) -> Mass:
+    outline = finding.outline
+    assert outline
+    if outline.shape is Shape.BOX:
+        outline = Outline.ellipse(*finding_box(outline, 0))
+    box = outline.bounds.grown(1).whole(image.shape)
+    if not (box.width and box.height):
+        raise Refusal("A mass lies outside the image.")
+    mask = canvas.resampled(outline.mask(box.shape, box), int(box.x0), int(box.y0))
+    if np.count_nonzero(mask & canvas.tissue) < _LEAST_AREA:
+        raise Refusal("A mass is too small, or lies outside the breast.")
+    terms = (finding.descriptors.get(name, "") for name in ("shape", "margin", "assessment"))
+    return Mass(mask, finding.pathology is Pathology.MALIGNANT, *terms)

@@ -1,0 +1,96 @@
+"""The malignancy scorer as a model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mammoviewer.errors import Refusal
+from mammoviewer.findings.finding import Finding, Pathology
+from mammoviewer.findings.outline import Outline, Shape
+from mammoviewer.findings.prediction import Map, Prediction
+from mammoviewer.imaging.arrays import Box, Floats
+from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.methods.networks.masses import scoring
+from mammoviewer.methods.networks.masses.cases import Case
+from mammoviewer.methods.networks.masses.encoder import Backbone
+from mammoviewer.methods.networks.masses.fitting import Schedule
+from mammoviewer.methods.networks.masses.malignancy import Member, train_members
+from mammoviewer.models.assist.base import MassLearner, canvas_of, loose_box
+from mammoviewer.models.calibration import calibrated, fit_calibration, uncalibrated
+from mammoviewer.models.examples import Example
+from mammoviewer.models.learner import Arrays
+from mammoviewer.models.run import Run
+
+_MEMBERS = 5
+
+
+class Ensemble(nn.Module):
+    calibration: Tensor
+
+    def __init__(self, backbone: Backbone) -> None:
+        super().__init__()
+        self.members = nn.ModuleList(Member(backbone) for _ in range(_MEMBERS))
+        self.register_buffer("calibration", torch.tensor(uncalibrated(2), dtype=torch.float32))
+
+    def listed(self) -> list[Member]:
+        return cast(list[Member], list(self.members))
+
+    def calibrate(self, held_out: Floats, malignant: Sequence[bool]) -> None:
+        fit = fit_calibration(_both_classes(held_out), np.array(malignant, int))
+        self.calibration.copy_(torch.tensor(fit, dtype=torch.float32))
+
+
+class MalignancyLearner(MassLearner):
+    def build(self, backbone: Backbone) -> Ensemble:
+        return Ensemble(backbone)
+
+    def teach(self, network: Ensemble, cases: list[Case], schedule: Schedule, run: Run) -> None:
+        held_out = train_members(network.listed(), cases, schedule, run.progress)
+        network.calibrate(held_out, [mass.malignant for case in cases for mass in case.masses])
+
+    def masses_of(self, example: Example, image: Mammogram) -> list[Finding]:
+        assert example.finding and example.finding.outline
+        scoring.checked_box(canvas_of(image), _box(example.finding.outline))
+        finding, label = example.finding, Pathology(example.label)
+        if finding.pathology is not label:  # An evaluation has shuffled the labels.
+            finding = replace(finding, pathology=label, descriptors={})
+        return [finding]
+
+    def predict(self, image: Mammogram, outline: Outline | None, run: Run) -> Prediction:
+        assert outline
+        canvas, box = canvas_of(image), _box(outline)
+
+        def work(network: Ensemble) -> Prediction:
+            logit, (evidence, place) = scoring.opinion(network.listed(), canvas, box)
+            fit = network.calibration.cpu().numpy().astype(float)
+            probabilities = calibrated(_both_classes(np.array([logit])), fit)[0]
+            weight = np.abs(evidence)
+            drove = Map("What drove the score", Box(*place), weight / max(weight.max(), 1e-9))
+            return self.verdict(probabilities, maps=(drove,))
+
+        return self.using(run, work)
+
+    def likeness(self, image: Mammogram, outline: Outline, run: Run) -> Arrays:
+        """`vector`, for finding similar masses, and `picture`, in 8 bits."""
+        canvas, box = canvas_of(image), _box(outline)
+        vector, (picture, _) = self.using(
+            run, lambda network: scoring.likeness(network.listed()[0], canvas, box)
+        )
+        tissue = picture[picture > 0]
+        low, high = np.percentile(tissue, (1, 99.8)) if tissue.size else (0, 1)
+        shown = ((picture - low) / max(high - low, 1e-6)).clip(0, 1) * 255
+        return {"vector": vector, "picture": image.header.orientation.apply(shown.astype(np.uint8))}
+
+
+def _box(outline: Outline) -> Box:
+    if outline.shape is Shape.POINT:
+        raise Refusal("A point does not show the mass's size. Draw round the whole mass.")
+    return loose_box(outline)
+
+
+def _both_classes(logits: Floats) -> Floats:
+    return np.column_stack([-logits, logits]).astype(float) / 2

@@ -125,6 +125,8 @@ def _card(file: Any, path: Path) -> Card:
         raise UserError("was made by a newer MammoViewer; update to open it")
     recipe = recipe_from_table(facts["recipe"], str(facts["recipe_name"]))
     recipe.check_task(facts["task"])
+    if len(set(facts["classes"])) < 2:
+        raise UserError(_DAMAGED)
     return Card(
         recipe,
         facts["task"],

@@ -116,6 +116,7 @@ class PixelLearner(Learner):
 
     def load(self, arrays: Arrays, run: Run) -> None:
         self.arrays = arrays
+        self._calibrated(np.ones((1, len(arrays["seen"]))))  # Fails if the classes do not fit.
 
     def _loaded(self, device: str) -> PixelClassifier:
         model, arrays = self._classifier(device), self.arrays

@@ -1,6 +1,7 @@
 """The worklist, readers, audit and upkeep, through the window."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -199,6 +200,7 @@ def test_blind_mode_shows_the_same_whatever_others_have_said(launch, path, tmp_p
         project.problems.add(Problem(1, "labels", "malignant"))
         said = Prediction("m", "malignancy", 0.9, "malignant", marks=(Mark(60, 160, 0.9),))
         store_prediction(project, StoredPrediction(1, said))
+        store_prediction(project, StoredPrediction(1, replace(said, model="n", task="detect")))
 
     seen = []
     for file in (path, bare):

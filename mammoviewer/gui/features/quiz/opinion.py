@@ -1,5 +1,6 @@
 """What the shipped models say of an answered case. It is shown, and not stored."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
@@ -13,6 +14,7 @@ from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.features.classify.overlay import paint_shapes, verdict
 from mammoviewer.gui.features.classify.shelf import JOBS
+from mammoviewer.gui.features.masses.detection import USUAL_CUT_OFF
 from mammoviewer.gui.loader import first_frame
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.workflows import quiz
@@ -83,7 +85,8 @@ class Opinion(QObject):
         else:
             self._figures[said.model] = said.performance
             if finding is None:
-                self.marks[image.id] = said
+                marks = tuple(mark for mark in said.marks if mark.score >= USUAL_CUT_OFF)
+                self.marks[image.id] = replace(said, marks=marks)
             else:
                 self._lines.append(f"{view}, true lesion. {verdict(said)}")
         self._bench.stage.redraw()

@@ -1,10 +1,12 @@
 """Measure the five papers and write docs/results.md: python -m scripts.results"""
 
 import argparse
+import multiprocessing
 import statistics
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +53,7 @@ HANMAN_CLAIMS = {
     "plain-vgg16": ("0.97", "0.98"),
 }
 RANK_R_CLAIMS = {(21, 10): 65, (21, 40): 73, (21, 60): 79, (35, 10): 77, (35, 40): 88, (35, 60): 90}
-PIXEL_FILMS, PIXEL_SAMPLES, PIXEL_FOLDS = 80, 2400, 3
+PIXEL_FILMS, PIXEL_SAMPLES, PIXEL_FOLDS = 80, 1800, 2
 
 
 def pair(figures: dict[str, Any]) -> str:
@@ -79,7 +81,7 @@ class Page:
     def __init__(self, data: Path, may_download: bool) -> None:
         self.projects = {name: project_of(name, data) for name in (MIAS, CBIS)}
         self.may_download = may_download
-        self.headlines: list[list[str]] = []
+        self.headline: list[str] = []
 
     def figures(self, recipe: Recipe, data: str, task: str, **options: Any) -> dict[str, Any]:
         print(
@@ -113,7 +115,7 @@ class Page:
 
     def results(self, paper: str, rows: list[list[str]]) -> str:
         """The first row is the paper's headline."""
-        self.headlines.append([PAPERS[paper].title, *rows[0][1:3], *rows[0][4:7], *rows[0][8:]])
+        self.headline = [PAPERS[paper].title, *rows[0][1:3], *rows[0][4:7], *rows[0][8:]]
         header = ("Recipe", "Task", "Data", "Cases", *COLUMNS)
         return table(header, [row + [""] * (len(header) - len(row)) for row in rows])
 
@@ -222,34 +224,42 @@ class Page:
         rows = [self.row(name, MIAS, "abnormality", claims.get(name, "")) for name in names]
         yield self.results("ant-cuckoo", rows)
 
-    def text(self) -> str:
-        sections = []
-        for paper in PAPERS:
-            sections += [introduction(paper), *getattr(self, paper.replace("-", "_"))()]
-        shipped = [
-            [f"`{card.name}`", card.task, card.performance]
-            for card in all_models()[0]
-            if is_shipped(card.path) and card.recipe.paper in PAPERS
-        ]
-        parts = (
-            "# Results of the five papers",
-            "`python -m scripts.results` writes this page; do not edit it. Each cell is accuracy / "
-            "AUC, from seed 0 on the CPU. [Evaluation](evaluation.md) describes the protocols, and "
-            "[Methods](methods.md) the stand-ins for what the papers leave out.",
-            table(("Paper", "Task", "Data", *COLUMNS[:3], *COLUMNS[4:]), self.headlines),
-            "*By patient* is five folds with everything fitted inside them. *Shuffled* is the same "
-            "with the labels dealt out at random, and should be chance. *Commonest class* is the "
-            "accuracy of always naming that class. Intervals are 95 %, from resampling patients.",
-            *sections,
-            "## The shipped models",
-            f"`python -m scripts.paper_models` trains them on the {CBIS} "
-            "training split and measures them on its test split.",
-            table(("Model", "Task", "Figure"), shipped),
-            f"## Data\n\n- {MIAS}: Suckling and others (1994), with truth by Boggis and Hutt.\n"
-            f"- {CBIS}: Lee and others (2017), doi:10.7937/K9/TCIA.2016.7O02S9CY, in copies "
-            "reduced to 800 pixels.",
-        )
-        return "\n\n".join(parts) + "\n"
+    def section(self, paper: str) -> tuple[list[str], list[str]]:
+        """Its paragraphs, and its row of the first table."""
+        paragraphs = [introduction(paper), *getattr(self, paper.replace("-", "_"))()]
+        print(f"{paper} is done", file=sys.stderr)
+        return paragraphs, self.headline
+
+
+def page_text(measured: Sequence[tuple[list[str], list[str]]]) -> str:
+    sections = [paragraph for paragraphs, _ in measured for paragraph in paragraphs]
+    shipped = [
+        [f"`{card.name}`", card.task, card.performance]
+        for card in all_models()[0]
+        if is_shipped(card.path) and card.recipe.paper in PAPERS
+    ]
+    parts = (
+        "# Results of the five papers",
+        "`python -m scripts.results` writes this page; do not edit it. Each cell is accuracy / "
+        "AUC, from seed 0 on the CPU. [Evaluation](evaluation.md) describes the protocols, and "
+        "[Methods](methods.md) the stand-ins for what the papers leave out.",
+        table(
+            ("Paper", "Task", "Data", *COLUMNS[:3], *COLUMNS[4:]),
+            [headline for _, headline in measured],
+        ),
+        "*By patient* is five folds with everything fitted inside them. *Shuffled* is the same "
+        "with the labels dealt out at random, and should be chance. *Commonest class* is the "
+        "accuracy of always naming that class. Intervals are 95 %, from resampling patients.",
+        *sections,
+        "## The shipped models",
+        f"`python -m scripts.paper_models` trains them on the {CBIS} "
+        "training split and measures them on its test split.",
+        table(("Model", "Task", "Figure"), shipped),
+        f"## Data\n\n- {MIAS}: Suckling and others (1994), with truth by Boggis and Hutt.\n"
+        f"- {CBIS}: Lee and others (2017), doi:10.7937/K9/TCIA.2016.7O02S9CY, in copies "
+        "reduced to 800 pixels.",
+    )
+    return "\n\n".join(parts) + "\n"
 
 
 def main() -> None:
@@ -259,8 +269,10 @@ def main() -> None:
     )
     add_data_option(parser)
     args = parser.parse_args()
-    PAGE.write_text(Page(args.data, args.yes).text(), "utf-8")
-    print(f"Wrote {PAGE} in {time.process_time() / 60:.0f} minutes of CPU")
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        measured = list(pool.map(Page(args.data, args.yes).section, PAPERS))
+    PAGE.write_text(page_text(measured), "utf-8")
+    print(f"Wrote {PAGE}")
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ BACKBONES = {
     "vgg16": Backbone("VGG-16", 553, "timm/vgg16.tv_in1k"),
     "alexnet": Backbone("AlexNet", 244, _TORCHVISION + "alexnet-owt-7be5be79.pth"),
     "googlenet": Backbone("GoogLeNet", 52, _TORCHVISION + "googlenet-1378be20.pth"),
-    "dinov2-small": Backbone("DINOv2-small", 88, "timm/vit_small_patch14_dinov2.lvd142m"),
+    "efficientnet-b0": Backbone("EfficientNet-B0", 21, "timm/efficientnet_b0.ra_in1k"),
 }
 
 

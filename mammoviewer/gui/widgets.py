@@ -3,7 +3,7 @@
 import html
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -50,6 +50,17 @@ def choice(options: dict[str, str]) -> QComboBox:
     for value, title in options.items():
         widget.addItem(title, value)
     return widget
+
+
+def refill(box: QComboBox, options: dict[str, str]) -> None:
+    """Give a `choice` new options, silently. What was chosen stays, where it still can."""
+    if [(box.itemData(i), box.itemText(i)) for i in range(box.count())] != list(options.items()):
+        with QSignalBlocker(box):
+            chosen = box.currentData()
+            box.clear()
+            for value, title in options.items():
+                box.addItem(title, value)
+            box.setCurrentIndex(max(box.findData(chosen), 0))
 
 
 def row(*parts: QWidget | QLayout | None) -> QHBoxLayout:

@@ -11,9 +11,8 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
 
 from mammoviewer.exchange.text import counted
 from mammoviewer.gui.bench import Bench
-from mammoviewer.gui.features.cases.filters import refill
 from mammoviewer.gui.features.readers.desk import desk_of, shown_name
-from mammoviewer.gui.widgets import button, choice, column, label, row
+from mammoviewer.gui.widgets import button, choice, column, label, refill, row
 from mammoviewer.progress import Progress
 from mammoviewer.project.problems import Problem
 from mammoviewer.workflows.curation.audit.rules import TITLES, in_order

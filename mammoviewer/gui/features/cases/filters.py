@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout,
 from mammoviewer.findings.finding import Kind, Pathology
 from mammoviewer.findings.reading import Reader
 from mammoviewer.gui.features.readers.desk import shown_name
-from mammoviewer.gui.widgets import button, choice, row
+from mammoviewer.gui.widgets import button, choice, refill, row
 from mammoviewer.project.worklist import Order, Query, Show
 
 
@@ -18,16 +18,6 @@ def label_choice(labels: type[Kind] | type[Pathology], anything: str = "Any") ->
 
 def _choice_of(options: type[Enum]) -> QComboBox:
     return choice({option.name: option.value for option in options})
-
-
-def refill(box: QComboBox, options: dict[str, str]) -> None:
-    if [(box.itemData(i), box.itemText(i)) for i in range(box.count())] != list(options.items()):
-        with QSignalBlocker(box):
-            chosen = box.currentData()
-            box.clear()
-            for value, title in options.items():
-                box.addItem(title, value)
-            box.setCurrentIndex(max(box.findData(chosen), 0))
 
 
 class Filters(QWidget):

@@ -7,16 +7,16 @@ from mammoviewer.errors import Refusal
 from mammoviewer.gui import theme
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.document import Document
-from mammoviewer.gui.features.cases.filters import refill
 from mammoviewer.gui.features.masses.staff import Staff
-from mammoviewer.gui.widgets import choice, column, label, row
+from mammoviewer.gui.widgets import choice, column, label, refill, row
 
 
 class Section(QWidget):
     def __init__(self, bench: Bench, staff: Staff, step: str, title: str) -> None:
         super().__init__()
         self._bench, self._staff, self._step = bench, staff, step
-        self.card = QToolButton(toolTip="The model's card: data, credit, figures and limits")
+        self.card = QToolButton()
+        self.card.setToolTip("The model's card: data, credit, figures and limits")
         self.card.setIcon(theme.icon("information-outline"))
         self.card.setAccessibleName(f"{title}: model card")
         self.card.setFocusPolicy(Qt.FocusPolicy.TabFocus)

@@ -15,10 +15,9 @@ from PySide6.QtWidgets import (
 
 from mammoviewer.exchange.text import counted
 from mammoviewer.findings.reading import Reader
-from mammoviewer.gui.features.cases.filters import refill
 from mammoviewer.gui.features.readers.comparison import brief
 from mammoviewer.gui.features.readers.desk import shown_name
-from mammoviewer.gui.widgets import choice, column, label, row
+from mammoviewer.gui.widgets import choice, column, label, refill, row
 from mammoviewer.project.history import local_time
 from mammoviewer.workflows import quiz
 

@@ -38,7 +38,7 @@ def breast_mask(values: np.ndarray) -> np.ndarray:
 
 def spacing_from_size(mask: np.ndarray) -> float:
     """A guess at the millimetres per pixel of `mask`, taking its breast to be of middling size."""
-    return TYPICAL_BREAST_MM / float(np.sqrt(max(np.count_nonzero(mask), 1)))
+    return TYPICAL_BREAST_MM / max(int(np.count_nonzero(mask)), 1) ** 0.5
 
 
 def _air_level(smooth: np.ndarray) -> float | None:
@@ -64,7 +64,7 @@ def _without_specks(bright: np.ndarray) -> np.ndarray:
     _, parts, facts, _ = cv2.connectedComponentsWithStats(
         (~bright).astype(np.uint8), connectivity=4
     )
-    return bright | (facts[:, cv2.CC_STAT_AREA] < 0.002 * bright.size)[parts]
+    return bright | (facts[:, cv2.CC_STAT_AREA] < 0.002 * bright.size)[np.asarray(parts, int)]
 
 
 def _labels(smooth: np.ndarray, level: float) -> np.ndarray:

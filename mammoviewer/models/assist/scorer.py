@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from mammoviewer.errors import Refusal
@@ -16,16 +17,18 @@ from mammoviewer.imaging.arrays import Box, Floats
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.methods.networks.masses import scoring
 from mammoviewer.methods.networks.masses.cases import Case
+from mammoviewer.methods.networks.masses.efficient import EfficientEncoder
 from mammoviewer.methods.networks.masses.encoder import Backbone
 from mammoviewer.methods.networks.masses.fitting import Schedule
-from mammoviewer.methods.networks.masses.malignancy import Member, train_members
+from mammoviewer.methods.networks.masses.malignancy import Member, new_members, train_members
 from mammoviewer.models.assist.base import MassLearner, canvas_of, loose_box
+from mammoviewer.models.backbones import backbone_file
 from mammoviewer.models.calibration import calibrated, fit_calibration, uncalibrated
 from mammoviewer.models.examples import Example
 from mammoviewer.models.learner import Arrays
 from mammoviewer.models.run import Run
 
-_MEMBERS = 5
+_PRETRAINED = "efficientnet-b0"
 
 
 class Ensemble(nn.Module):
@@ -33,14 +36,15 @@ class Ensemble(nn.Module):
 
     def __init__(self, backbone: Backbone) -> None:
         super().__init__()
-        self.members = nn.ModuleList(Member(backbone) for _ in range(_MEMBERS))
+        self.members = nn.ModuleList(new_members(backbone))
         self.register_buffer("calibration", torch.tensor(uncalibrated(2), dtype=torch.float32))
 
     def listed(self) -> list[Member]:
         return cast(list[Member], list(self.members))
 
     def calibrate(self, held_out: Floats, malignant: Sequence[bool]) -> None:
-        fit = fit_calibration(_both_classes(held_out), np.array(malignant, int))
+        known = np.isfinite(held_out)
+        fit = fit_calibration(_both_classes(held_out[known]), np.array(malignant, int)[known])
         self.calibration.copy_(torch.tensor(fit, dtype=torch.float32))
 
 
@@ -49,6 +53,9 @@ class MalignancyLearner(MassLearner):
         return Ensemble(backbone)
 
     def teach(self, network: Ensemble, cases: list[Case], schedule: Schedule, run: Run) -> None:
+        for module in () if schedule.fine_tuning else network.modules():
+            if isinstance(module, EfficientEncoder):
+                module.start_from(load_file(backbone_file(_PRETRAINED, run.part(0, 0))))
         held_out = train_members(network.listed(), cases, schedule, run.progress)
         network.calibrate(held_out, [mass.malignant for case in cases for mass in case.masses])
 

@@ -14,7 +14,7 @@ def _schedule(
         Parameter("fine_epochs", fine_epochs, 0.01, 2000, help="Passes when fine-tuning."),
         Parameter("batch", batch, 2, 512, help="Crops in a step; a quarter when fine-tuning."),
         Parameter("rate", rate, 1e-6, 0.1, help="The highest learning rate of the new layers."),
-        Parameter("adapter_rate", adapter_rate, 0.0, 0.1, help="The same for the adapters."),
+        Parameter("adapter_rate", adapter_rate, 0.0, 0.1, help="The same for pretrained ones."),
     )
 
 
@@ -34,21 +34,21 @@ STEPS = tuple(
             "Mass outliner",
             "outliner:OutlineLearner",
             "outline",
-            _schedule(280.0, 128, 2.5e-3, 4e-4, 12.0),
+            _schedule(130.0, 64, 2e-3, 2e-3, 12.0),
         ),
         (
             SCORER,
             "Malignancy of a mass",
             "scorer:MalignancyLearner",
             "malignancy",
-            _schedule(14.0, 48, 1e-3, 2e-4, 3.0),
+            _schedule(8.0, 24, 1e-3, 4e-4, 3.0),
         ),
         (
             DETECTOR,
             "Mass detector",
             "detector:DetectLearner",
             "detect",
-            _schedule(40.0, 16, 1e-3, 8e-4, 3.0),
+            _schedule(22.0, 16, 1e-3, 1e-3, 3.0),
         ),
     )
 )

@@ -36,10 +36,11 @@ def model_outliner(model: Model) -> Outliner:
 def mask_paths(prompts: Sequence[Prompt], folder: Path) -> list[Path]:
     """`<image stem>.png`. Later rows with the same stem get -2, -3 and so on."""
     stems = [prompt.path.stem if prompt.path else "" for prompt in prompts]
-    reserved, used, paths = {stem.casefold() for stem in stems}, set(), []
+    reserved, paths = {stem.casefold() for stem in stems}, []
+    used: set[str] = set()
     for stem in stems:
         name, number = stem, 1
-        while name.casefold() in (used if number == 1 else used | reserved):
+        while name.casefold() in used or (number > 1 and name.casefold() in reserved):
             number += 1
             name = f"{stem}-{number}"
         used.add(name.casefold())

@@ -27,4 +27,4 @@ def install(bench: Bench) -> None:
     ):
         add(f"assist.{name}", text, run, menu="Models", order=order, key=key, enabled=enabled)
     panel = AssistPanel(bench, staff, malignancy, detection)
-    bench.add_panel("assist", "Assist", "auto-fix", panel, 40)
+    bench.add_panel("assist", "Assist", "creation", panel, 40)

@@ -41,7 +41,7 @@ class AssistPanel(QWidget):
             return
         document, words = self._bench.document, ""
         if self._bench.session.withholds(document):
-            words = "Blind reading: scores and marks stay hidden until you mark the image as done."
+            words = "Blind reading: models are withheld until you mark the image as done."
         elif self._staff.results.hidden:
             key = self._bench.commands.key_of("models.hide")
             words = f"Model results are hidden. {key} shows them."

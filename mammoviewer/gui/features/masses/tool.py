@@ -32,7 +32,7 @@ def holds(outline: Outline, x: float, y: float) -> bool:
 
 
 class MassTool(Tool):
-    name, title, icon, key = "mass", "Outline a mass", "auto-fix", "S"
+    name, title, icon, key = "mass", "Outline a mass", "cursor-default-click-outline", "S"
     hint = "Click a mass or drag a box. Then click beside the outline to add, or inside to cut."
 
     def __init__(self, bench: Bench, staff: Staff) -> None:
@@ -48,6 +48,9 @@ class MassTool(Tool):
         bench.session.active_changed.connect(self._warm_up)
 
     def press(self, pointer: Pointer) -> bool:
+        if self._bench.session.withholds(pointer.document):
+            self._bench.notify("Blind reading: models are withheld until the image is done.")
+            return False
         self._pressed, self._box = pointer, None
         if not self._bench.stage.marks_shown:
             self._bench.commands["view.marks"].trigger()

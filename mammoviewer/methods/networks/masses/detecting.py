@@ -1,7 +1,5 @@
 """Using the detector: a canvas becomes a heat map and ranked peaks."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 import torch
@@ -43,7 +41,7 @@ def detect(network: Detector, canvas: Canvas, progress: Progress) -> tuple[Patch
 
 
 @torch.inference_mode()
-def look(network: Detector, canvas: Canvas, zoom: float, flips: Sequence[int] = ()) -> np.ndarray:
+def look(network: Detector, canvas: Canvas, zoom: float, flips: tuple[int, ...] = ()) -> np.ndarray:
     """Logit and log diameter in canvas pixels, on a grid over the whole canvas."""
     size = np.array(canvas.values.shape[::-1])
     columns, rows = (np.maximum(np.rint(size * zoom / PATCH), 2).astype(int) * PATCH).tolist()

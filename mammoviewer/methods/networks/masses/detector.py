@@ -11,7 +11,7 @@ from torch.nn import functional
 from mammoviewer.methods.networks.masses.augment import Dice, restyled
 from mammoviewer.methods.networks.masses.cases import Case, to_bytes
 from mammoviewer.methods.networks.masses.crops import Bank, blurred, standardised
-from mammoviewer.methods.networks.masses.encoder import PATCH, Backbone, Encoder
+from mammoviewer.methods.networks.masses.encoder import BLOCKS, PATCH, Backbone, Encoder
 from mammoviewer.methods.networks.masses.fitting import Schedule, device_of, fit, mixed_precision
 from mammoviewer.methods.networks.masses.unet import PIXELS_PER_TOKEN, UNet
 from mammoviewer.progress import Progress
@@ -24,12 +24,9 @@ _CROP_SHAPE = (28 * PATCH, 24 * PATCH)
 
 
 class Detector(nn.Module):
-    def __init__(
-        self, backbone: Backbone, depth: int = 12, rank: int = 16, zoom: float = 1.0
-    ) -> None:
+    def __init__(self, backbone: Backbone) -> None:
         super().__init__()
-        self.zoom = zoom
-        self.encoder = Encoder(backbone, depth, rank)
+        self.encoder = Encoder(backbone, BLOCKS, rank=16)
         self.unet = UNet(2, 2, (16, 32, 64, 128), finest=1)
 
     def forward(self, crops: Tensor) -> Tensor:
@@ -62,7 +59,7 @@ def train_detector(
         or [np.array(case.planes.shape[1::-1]) / 2]
     ]
     anchors = torch.as_tensor(np.array(places), dtype=torch.float32, device=device)
-    reach = torch.as_tensor(_CROP_SHAPE[::-1], device=device) / 2 / network.zoom
+    reach = torch.as_tensor(_CROP_SHAPE[::-1], device=device) / 2
     dice = Dice(schedule.batch, device)
 
     def loss() -> Tensor:
@@ -85,7 +82,7 @@ def train_detector(
         depth, coded = functional.interpolate(
             crops[:, 3:], heat.shape[1:], mode="nearest-exact"
         ).unbind(1)
-        magnified = (network.zoom / scale[..., None] / TYPICAL_DIAMETER).log()
+        magnified = -(scale[..., None] * TYPICAL_DIAMETER).log()
         return _loss(heat, size, depth, coded * _LOG_DIAMETER_RANGE + magnified)
 
     fit(network, loss, len(places), schedule, progress)

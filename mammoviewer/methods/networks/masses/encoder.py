@@ -36,6 +36,7 @@ class Encoder(nn.Module):
     """The first `depth` blocks. Gives the normalised tokens of three of them as one feature map."""
 
     channels = 3 * WIDTH
+    patch = PATCH
 
     def __init__(self, backbone: Backbone, depth: int, rank: int) -> None:
         super().__init__()

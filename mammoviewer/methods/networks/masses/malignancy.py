@@ -1,7 +1,8 @@
-"""The malignancy scorer: an ensemble with one member for each fold of the training patients."""
+"""The malignancy scorer: an ensemble whose members each leave a fifth of the patients out."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -11,12 +12,15 @@ from torch.nn import functional
 from mammoviewer.methods.networks.masses.augment import Dice, loose_boxes, restyled
 from mammoviewer.methods.networks.masses.cases import Case, Mass
 from mammoviewer.methods.networks.masses.crops import Bank, standardised
-from mammoviewer.methods.networks.masses.encoder import PATCH, Backbone, Encoder
+from mammoviewer.methods.networks.masses.efficient import EfficientEncoder
+from mammoviewer.methods.networks.masses.encoder import BLOCKS, Backbone, Encoder
 from mammoviewer.methods.networks.masses.fitting import Schedule, device_of, fit, mixed_precision
 from mammoviewer.progress import Progress, portion
 
 _TYPICAL_HALF = 32.0
-_HELD_OUT_VIEWS = 3
+_CELLS = 10
+_FOLDS = 5
+_HELD_OUT_VIEWS = 2
 _MARGINS = (("circumscribed",), ("obscured",), ("microlob",), ("indistinct", "ill"), ("spicul",))
 _SHAPES = (("oval", "round", "lobul"), ("irregular",))
 _SUSPICION = {"2": 0.0, "3": 0.1, "4": 0.5, "4A": 0.25, "4B": 0.5, "4C": 0.75, "5": 1.0}
@@ -26,30 +30,16 @@ _OUTPUTS = 2 + len(_MARGINS) + len(_SHAPES)
 class Member(nn.Module):
     """Each token gives evidence and a weight, so the logit is a sum over places in the crop."""
 
-    def __init__(
-        self,
-        backbone: Backbone,
-        depth: int = 12,
-        tokens: int = 12,
-        rank: int = 8,
-        context: float = 1.5,
-        power: float = 0.7,
-    ) -> None:
+    def __init__(self, encoder: Encoder | EfficientEncoder, pace: int) -> None:
+        """`pace` multiplies its epochs, its encoder's learning rate and its share of the vote."""
         super().__init__()
-        self.crop_shape = (tokens * PATCH, tokens * PATCH)
-        self.context, self.power = context, power
-        self.encoder = Encoder(backbone, depth, rank)
-        self.norm = nn.Sequential(nn.BatchNorm2d(Encoder.channels, affine=False), nn.Dropout(0.2))
-        self.head = nn.Linear(Encoder.channels, 1 + _OUTPUTS)
+        self.encoder, self.pace = encoder, pace
+        self.crop_shape = (_CELLS * encoder.patch, _CELLS * encoder.patch)
+        self.norm = nn.Sequential(nn.BatchNorm2d(encoder.channels, affine=False), nn.Dropout(0.2))
+        self.head = nn.Linear(encoder.channels, 1 + _OUTPUTS)
         self.size = nn.Linear(1, _OUTPUTS)
         for weight in (*self.head.parameters(), *self.size.parameters()):
             nn.init.zeros_(weight)
-
-    def crop_half(self, box_half: Tensor) -> Tensor:
-        """Small masses get more of their surroundings than large ones."""
-        longest = box_half.amax(dim=1, keepdim=True)
-        wanted = self.context * _TYPICAL_HALF * (longest / _TYPICAL_HALF) ** self.power
-        return torch.maximum(wanted, longest)
 
     def forward(self, crops: Tensor, box_half: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Logits of malignancy and the side tasks; each place's share of the first; features."""
@@ -62,6 +52,18 @@ class Member(nn.Module):
         logits = evidence.sum(dim=1) + self.size(4 * size)
         features = (attention * tokens.flatten(1, 2)).sum(dim=1)
         return logits, evidence[..., 0].view(tokens.shape[:3]), features
+
+
+def new_members(backbone: Backbone) -> list[Member]:
+    """Two kinds of network, which make different mistakes."""
+    adapted = [Member(Encoder(backbone, BLOCKS, rank=8), pace=1) for _ in range(2)]
+    return [*adapted, Member(EfficientEncoder(), pace=2)]
+
+
+def crop_half(box_half: Tensor) -> Tensor:
+    """Small masses get more of their surroundings than large ones."""
+    longest = box_half.amax(dim=1, keepdim=True)
+    return torch.maximum(1.35 * _TYPICAL_HALF * (longest / _TYPICAL_HALF) ** 0.7, longest)
 
 
 class Lessons:
@@ -81,7 +83,7 @@ class Lessons:
         dice = Dice(len(chosen), chosen.device)
         turns = dice.turns(dice.between(0, 2 * math.pi))
         centre, box_half = loose_boxes(dice, self.rims[chosen], turns)
-        half = member.crop_half(box_half) * dice.factor(1.15**-strength, 1.15**strength, 2)
+        half = crop_half(box_half) * dice.factor(1.15**-strength, 1.15**strength, 2)
         crops = self.bank.cut(self.images[chosen], centre, turns * half[:, None], member.crop_shape)
         values = restyled(dice, crops, strength)
         return torch.cat([values, crops[:, 1:2]], dim=1), box_half
@@ -93,15 +95,13 @@ def train_member(
     among: Tensor,
     schedule: Schedule,
     progress: Progress,
-    side: float = 2.0,
-    strength: float = 1.0,
 ) -> None:
     """Margin, shape and assessment, where known, are side tasks that steady the little data."""
     dice = Dice(schedule.batch, among.device)
 
     def loss() -> Tensor:
         chosen = dice.pick(among)
-        crops, box_half = lessons.draw(member, chosen, strength)
+        crops, box_half = lessons.draw(member, chosen, 1)
         with mixed_precision(among.device):
             logits, _, _ = member(crops, box_half)
         targets = lessons.targets[chosen]
@@ -109,34 +109,34 @@ def train_member(
             logits, targets.nan_to_num(), reduction="none"
         )
         errors = (errors * targets.isfinite()).mean(dim=0)
-        return errors[0] + side * (errors[1] / 2 + errors[2:].mean())
+        return errors[0] + errors[1] + 2 * errors[2:].mean()
 
-    fit(member, loss, len(among), schedule, progress)
+    epochs, rate = schedule.epochs * member.pace, schedule.adapter_rate * member.pace
+    fit(member, loss, len(among), replace(schedule, epochs=epochs, adapter_rate=rate), progress)
 
 
 def train_members(
-    members: Sequence[Member],
-    cases: Sequence[Case],
-    schedule: Schedule,
-    progress: Progress,
-    **extra,
+    members: Sequence[Member], cases: Sequence[Case], schedule: Schedule, progress: Progress
 ) -> np.ndarray:
-    """Each member trains without one fold of the patients. Gives each mass its held-out logit."""
+    """Gives each mass the logit of the member that left it out, or NaN if none did."""
     device = device_of(members[0])
     lessons = Lessons(cases, device)
     _, patients = np.unique([c.patient for c in cases for _ in c.masses], return_inverse=True)
-    folds = (torch.randperm(patients.max() + 1)[patients] % len(members)).to(device)
-    held_out = torch.zeros(len(folds), device=device)
+    folds = (torch.randperm(patients.max() + 1)[patients] % _FOLDS).to(device)
+    held_out = torch.full((len(folds),), math.nan, device=device)
     for fold, member in enumerate(members):
         share = portion(progress, fold / len(members), (fold + 1) / len(members))
-        train_member(member, lessons, (folds != fold).nonzero()[:, 0], schedule, share, **extra)
-        unseen = (folds == fold).nonzero()[:, 0]
-        with torch.no_grad(), mixed_precision(device):
-            for start in range(0, len(unseen), schedule.batch):
-                chosen = unseen[start : start + schedule.batch]
-                views = member(*lessons.draw(member, chosen.repeat(_HELD_OUT_VIEWS), 0))[0]
-                held_out[chosen] = views[:, 0].view(_HELD_OUT_VIEWS, -1).mean(dim=0)
+        train_member(member, lessons, (folds != fold).nonzero()[:, 0], schedule, share)
+        for chosen in (folds == fold).nonzero()[:, 0].split(schedule.batch):
+            held_out[chosen] = held_out_logits(member, lessons, chosen)
     return held_out.cpu().numpy()
+
+
+@torch.no_grad()
+def held_out_logits(member: Member, lessons: Lessons, chosen: Tensor) -> Tensor:
+    crops = lessons.draw(member, chosen.repeat(_HELD_OUT_VIEWS), 0)
+    with mixed_precision(chosen.device):
+        return member(*crops)[0][:, 0].view(_HELD_OUT_VIEWS, -1).mean(dim=0)
 
 
 def _targets(mass: Mass) -> list[float]:

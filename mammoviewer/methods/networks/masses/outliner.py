@@ -18,14 +18,15 @@ from mammoviewer.progress import Progress
 
 BOX_CONTEXT = 1.25
 """A crop's size over its box's. Without a box, the crop is centred on the first click."""
+_TOKENS = 8
 
 
 class Outliner(nn.Module):
-    def __init__(self, backbone: Backbone, depth: int = 6, tokens: int = 8, rank: int = 8) -> None:
+    def __init__(self, backbone: Backbone) -> None:
         super().__init__()
-        self.crop_shape = (tokens * PATCH, tokens * PATCH)
-        self.shape = (tokens * PIXELS_PER_TOKEN, tokens * PIXELS_PER_TOKEN)
-        self.encoder = Encoder(backbone, depth, rank)
+        self.crop_shape = (_TOKENS * PATCH, _TOKENS * PATCH)
+        self.shape = (_TOKENS * PIXELS_PER_TOKEN, _TOKENS * PIXELS_PER_TOKEN)
+        self.encoder = Encoder(backbone, depth=6, rank=8)
         self.unet = UNet(8, 1, (24, 48, 80, 128), finest=0)
 
     def forward(

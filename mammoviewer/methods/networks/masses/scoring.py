@@ -1,5 +1,6 @@
 """Using the malignancy scorer on a boxed mass."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from mammoviewer.errors import Refusal
 from mammoviewer.methods.networks.masses.canvas import MM_PER_PIXEL, Box, Canvas, Patch
 from mammoviewer.methods.networks.masses.crops import cut_canvas
 from mammoviewer.methods.networks.masses.fitting import device_of
-from mammoviewer.methods.networks.masses.malignancy import Member
+from mammoviewer.methods.networks.masses.malignancy import Member, crop_half
 
 _BOX_MM = (2.0, 160.0)
 _MAP_SIZE = 96
@@ -26,13 +27,15 @@ class Opinion(NamedTuple):
 
 @torch.inference_mode()
 def opinion(members: Sequence[Member], canvas: Canvas, box: Box) -> Opinion:
-    """The members' mean. Each sees the crop turned another way, which evens out chance."""
-    crop, box_half, centre, half = _framed(members[0], canvas, box)
+    """The mean over members and views. Each view is turned another way, to even out chance."""
+    turns = itertools.count()
     logits, maps = [], []
-    for turn, member in enumerate(members):
-        said, evidence, _ = member(_turned(crop, turn), box_half)
-        logits.append(said[0, 0])
-        maps.append(_turned_back(evidence, turn)[0])
+    for member in members:
+        crop, box_half, centre, half = _framed(member, canvas, box)
+        views = [next(turns) for _ in range(2 * member.pace)]
+        said, evidence, _ = member(torch.cat([_turned(crop, turn) for turn in views]), box_half)
+        logits += said[:, 0].unbind()
+        maps += map(_turned_back, evidence, views)
     evidence = torch.stack(maps).mean(dim=0).cpu().numpy()
     evidence = cv2.resize(evidence, (_MAP_SIZE, _MAP_SIZE), interpolation=cv2.INTER_CUBIC)
     evidence = cv2.GaussianBlur(evidence, (0, 0), _MAP_SIZE / 24)
@@ -63,7 +66,7 @@ def _framed(
 ) -> tuple[Tensor, Tensor, np.ndarray, np.ndarray]:
     centre, box_half = checked_box(canvas, box)
     size = torch.tensor(box_half[None], dtype=torch.float32)
-    half = np.full(2, float(member.crop_half(size)))
+    half = np.full(2, float(crop_half(size)))
     device = device_of(member)
     crop = cut_canvas(canvas, centre, half, member.crop_shape)
     return crop.to(device), size.to(device), centre, half
@@ -71,8 +74,8 @@ def _framed(
 
 def _turned(values: Tensor, turn: int) -> Tensor:
     turned = values.rot90(turn, (-2, -1))
-    return turned.flip(-1) if turn % 8 >= 4 else turned
+    return turned.flip(-1) if turn >= 4 else turned
 
 
 def _turned_back(values: Tensor, turn: int) -> Tensor:
-    return (values.flip(-1) if turn % 8 >= 4 else values).rot90(-turn, (-2, -1))
+    return (values.flip(-1) if turn >= 4 else values).rot90(-turn, (-2, -1))

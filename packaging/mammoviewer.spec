@@ -3,7 +3,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, collect_submodules
 
 HERE = Path(SPECPATH)
 ROOT = HERE.parent
@@ -21,6 +21,8 @@ SKLEARN = collect_submodules("sklearn", lambda name: ".tests" not in name and ".
 analysis = Analysis(
     [str(ROOT / "mammoviewer/__main__.py")],
     pathex=[str(ROOT)],
+    # torchvision loads its operators by file name.
+    binaries=collect_dynamic_libs("torchvision", search_patterns=["*.so", "*.pyd", "*.dll"]),
     datas=[(str(ROOT / "resources"), "mammoviewer/resources"), *collect_data_files("highdicom")],
     hiddenimports=[*OURS, *SKLEARN, *collect_submodules("imagecodecs"), "onnxruntime"],
     # readline is under the GPL; the rest are tools and test oracles that libraries mention.

@@ -29,7 +29,7 @@ def command_modules() -> dict[str, str]:
 
 def command_list() -> str:
     lines = (
-        f"  {name:<12}{_summary(importlib.import_module(module))}"
+        f"  {name:<14}{_summary(importlib.import_module(module))}"
         for name, module in sorted(command_modules().items())
     )
     return "commands:\n" + "\n".join(lines)

@@ -20,7 +20,10 @@ WEAK = "It is little better than chance, and is here to show the paper's method.
 MODELS = {
     "fuzzy-masses": ("malignancy", WEAK),
     "fourier-svm": ("malignancy", WEAK),
-    "hanman-1r-pca": ("density", "It is no better than always naming the commonest density."),
+    "hanman-1r-pca": (
+        "density",
+        "It is not clearly better than always naming the commonest density.",
+    ),
     "rank-r": ("pixels", "It knows masses only. No marked pixel does not mean normal."),
     "ant-cuckoo-windows": (
         "abnormality",

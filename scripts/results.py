@@ -220,14 +220,14 @@ class Page:
 
     def ant_cuckoo(self) -> Iterator[str]:
         claims = {"ant-cuckoo": "0.95", "ant-colony": "0.93", "particle-swarm": "0.91"}
-        names = (*claims, "cuckoo", "ant-cuckoo-windows")
+        names = (*claims, "ant-cuckoo-windows")
         rows = [self.row(name, MIAS, "abnormality", claims.get(name, "")) for name in names]
         yield self.results("ant-cuckoo", rows)
 
     def section(self, paper: str) -> tuple[list[str], list[str]]:
         """Its paragraphs, and its row of the first table."""
         paragraphs = [introduction(paper), *getattr(self, paper.replace("-", "_"))()]
-        print(f"{paper} is done", file=sys.stderr)
+        print(*paragraphs, sep="\n\n", flush=True)
         return paragraphs, self.headline
 
 

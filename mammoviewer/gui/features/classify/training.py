@@ -8,7 +8,7 @@ from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.classify.card import CardDialog
 from mammoviewer.gui.features.classify.job_dialog import JobDialog
 from mammoviewer.gui.features.classify.shelf import Shelf
-from mammoviewer.gui.widgets import choice, label
+from mammoviewer.gui.widgets import choice, label, refill
 from mammoviewer.models.evaluation.result import PROTOCOLS, Evaluation
 from mammoviewer.models.library import all_recipes, is_shipped
 from mammoviewer.models.model_file import Card
@@ -25,15 +25,6 @@ def recipe_choice() -> tuple[QComboBox, dict[str, Recipe], list[str]]:
     box = choice(titles)
     box.setMaxVisibleItems(24)
     return box, {recipe.name: recipe for recipe in recipes}, faults
-
-
-def _refill(box: QComboBox, options: dict[str, str]) -> None:
-    """The choice stays, where it still can."""
-    before = box.currentData()
-    box.clear()
-    for value, title in options.items():
-        box.addItem(title, value)
-    box.setCurrentIndex(max(box.findData(before), 0))
 
 
 class TrialDialog(JobDialog):
@@ -73,7 +64,7 @@ class TrialDialog(JobDialog):
 
     def recipe_changed(self) -> None:
         self.about.setText(self.recipe.description)
-        _refill(self.tasks, {task: TASKS[task].title for task in self.recipe.tasks})
+        refill(self.tasks, {task: TASKS[task].title for task in self.recipe.tasks})
 
     def start_with_recipe(self, title: str, work: str, *arguments: Any, done: Any) -> None:
         recipe, task = self.recipe, self.tasks.currentData()
@@ -106,7 +97,7 @@ class TrainDialog(TrialDialog):
             if network and network.step.fine_tunes
             if (other := card.recipe.stages.get("network")) and other.step == network.step
         }
-        _refill(self.starts, kin | {"": "Nothing"})
+        refill(self.starts, kin | {"": "Nothing"})
         self.form.setRowVisible(self.starts, bool(kin))
 
     def begin(self) -> None:
@@ -148,7 +139,8 @@ class EvaluateDialog(TrialDialog):
         super().recipe_changed()
         possible = {"patient": True, "split": self.splits.findData("test") > 0}
         possible["paper"] = self.recipe.paper in PAPERS
-        _refill(self.protocol, {name: PROTOCOLS[name] for name in self.protocols if possible[name]})
+        refill(self.protocol, {name: PROTOCOLS[name] for name in self.protocols if possible[name]})
+        self._warn()
 
     def _warn(self) -> None:
         paper = PAPERS.get(self.recipe.paper) if self.protocol.currentData() == "paper" else None

@@ -59,7 +59,9 @@ class Outline:
         (x0, x1), (y0, y1) = sorted((x0, x1)), sorted((y0, y1))
         angle = np.linspace(0, 2 * np.pi, _ELLIPSE_VERTICES, endpoint=False)
         share = (1 + np.column_stack([np.cos(angle), np.sin(angle)])) / 2
-        return Outline(Shape.ELLIPSE, (((1 - share) * (x0, y0) + share * (x1, y1),),))
+        ring = (1 - share) * (x0, y0) + share * (x1, y1)
+        # Rounding must not carry a vertex out of the box: the bounds are what is stored.
+        return Outline(Shape.ELLIPSE, ((ring.clip((x0, y0), (x1, y1)),),))
 
     @staticmethod
     def polygon(ring: ArrayLike, holes: Iterable[ArrayLike] = ()) -> "Outline":

@@ -52,6 +52,7 @@ def test_a_point_or_a_sliver_marks_one_pixel():
         Outline.point(0.1, 2),
         Outline.box(9, 1, 2.5, 7),
         Outline.ellipse(0.1, 0.2, 7.7, 9).moved(0.3, 1 / 3),
+        Outline.ellipse(170.3, 320, 183.9, 320),
         None,
     ],
 )

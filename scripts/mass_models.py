@@ -19,6 +19,7 @@ from scripts.data_sets import add_data_option, project_of
 from scripts.paper_models import CREDIT, DATA, FILM
 
 BACKBONE = "Built on DINOv2-small: Oquab and others (2023), Apache 2.0"
+SECOND_BACKBONE = "Also on EfficientNet-B0: Tan and Le (2019), with weights from timm, Apache 2.0"
 MASSES = "It knows masses only: not calcifications, implants, clips or tomosynthesis."
 LIMITS = {
     OUTLINER: (
@@ -55,6 +56,7 @@ def write_card(path, data):
     intervals = {name: interval for name, (_, interval) in found.items()}
     low, high = next(iter(intervals.values()))
     words = words.format(*values.values(), low=low, high=high)
+    credits = [CREDIT, BACKBONE, *([SECOND_BACKBONE] if card.task == "malignancy" else [])]
     figures = values | extra
     figures |= {
         "intervals": intervals,
@@ -65,7 +67,7 @@ def write_card(path, data):
     }
     card = replace(
         card,
-        data=replace(card.data, description=DATA, credit=f"{CREDIT}. {BACKBONE}"),
+        data=replace(card.data, description=DATA, credit=". ".join(credits)),
         figures=figures,
         performance=f"Held-out {words} on {len(examples)} cases",
         limits=(*LIMITS[card.recipe.name], MASSES, FILM),

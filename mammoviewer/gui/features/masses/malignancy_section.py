@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QGridLayout, QToolButton
 
-from mammoviewer.findings.finding import Basis
+from mammoviewer.findings.finding import Basis, Kind
 from mammoviewer.gui import theme
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.document import Document
@@ -50,7 +50,11 @@ class MalignancySection(Section):
         self.run.setEnabled(finding is not None and not session.withholds(document))
         self.similar.setEnabled(finding is not None and not session.blind)
         stored = staff.result(document, SCORER, finding.id) if document and finding else None
-        if document and stored:
+        if finding and finding.kind not in (Kind.MASS, Kind.UNSPECIFIED):
+            say(self.score, "")
+            words = f"No score: this finding's type is {finding.kind}, not a mass."
+            say(self.meaning, "" if self.problem.text() else words)
+        elif document and stored:
             self._describe(stored, staff.results.staleness(document, stored))
         else:
             say(self.score, "")

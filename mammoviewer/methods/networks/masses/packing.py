@@ -1,4 +1,4 @@
-"""Weights as small integers, which a zip file's entropy coder then shrinks further."""
+"""Weights as small integers, at a quarter of their size."""
 
 from collections.abc import Mapping
 

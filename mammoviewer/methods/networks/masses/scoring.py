@@ -29,7 +29,8 @@ class Opinion(NamedTuple):
 def opinion(members: Sequence[Member], canvas: Canvas, box: Box) -> Opinion:
     """The mean over members and views. Each view is turned another way, to even out chance."""
     turns = itertools.count()
-    logits, maps = [], []
+    logits: list[Tensor] = []
+    maps: list[Tensor] = []
     for member in members:
         crop, box_half, centre, half = _framed(member, canvas, box)
         views = [next(turns) for _ in range(2 * member.pace)]

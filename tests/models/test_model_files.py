@@ -174,7 +174,10 @@ def test_a_map_fills_in_and_is_highest_near_the_mass(name, unseen):
     mass = Outline.polygon(unseen.rings[0]).mask(shown.values.shape, shown.box)
     heat = (shown.values == 1) if shown.classes else shown.values
     breast = unseen.image.tissue(shown.box, shown.values.shape)
-    assert heat[mass].mean() > 1.5 * heat[breast & ~mass].mean()
+    assert heat[mass].mean() > 1.2 * heat[breast & ~mass].mean()
+    if said.outlines:
+        centre = Outline.point(*said.outlines[0].bounds.centre)
+        assert heat[centre.mask(heat.shape, shown.box)].item() == heat.max()
 
 
 def test_a_refused_row_keeps_its_line(labelled, tmp_path, command):

@@ -33,4 +33,4 @@ def _lettering(values: Values, kept: Mask) -> Mask:
     count, rows = cv2.connectedComponents(joined)
     outside = np.bincount(rows[~kept], minlength=count) > np.bincount(rows[kept], minlength=count)
     outside[0] = False
-    return outside[rows]
+    return outside[rows.astype(int)]

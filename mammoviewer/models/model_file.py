@@ -16,6 +16,7 @@ from safetensors.numpy import save
 from mammoviewer import __version__
 from mammoviewer.errors import UserError
 from mammoviewer.files import writing
+from mammoviewer.findings.finding import Kind
 from mammoviewer.models.learner import Arrays
 from mammoviewer.models.recipe import Recipe, recipe_from_table
 
@@ -58,6 +59,14 @@ class Card:
     release: str = __version__
     path: Path | None = None
     """Where it was read from; not stored."""
+
+    @property
+    def kinds(self) -> Sequence[str]:
+        """The types of finding that it judges; empty for any."""
+        return [Kind.MASS] if self.recipe.masses_only else self.data.kinds
+
+    def knows(self, kind: Kind) -> bool:
+        return not self.kinds or kind in (*self.kinds, Kind.UNSPECIFIED)
 
     @property
     def name(self) -> str:

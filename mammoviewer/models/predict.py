@@ -67,10 +67,9 @@ def predict(
     if recipe.unit == "image":
         outline = None
     elif outline is not None:
-        known = [Kind.MASS] if recipe.masses_only else card.data.kinds
-        if known and kind not in (*known, Kind.UNSPECIFIED):
+        if not card.knows(kind):
             raise Refusal(
-                f"This finding's type is {kind}, and the model knows only: {', '.join(known)}."
+                f"This finding's type is {kind}, and the model knows only: {', '.join(card.kinds)}."
             )
         check_region(image, outline)
     elif recipe.unit == "roi":

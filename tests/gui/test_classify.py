@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
-from mammoviewer.findings.finding import Finding, Origin, Pathology
+from mammoviewer.findings.finding import Finding, Kind, Origin, Pathology
 from mammoviewer.findings.outline import Outline
 from mammoviewer.findings.prediction import Map, Mark, Prediction
 from mammoviewer.gui import theme, widgets
@@ -74,6 +74,9 @@ def test_draw_classify_edit_and_come_back(launch, no_worker):
     assert view.stale.isVisible() and not view.accept.isEnabled() and in_model_colour(ui) == before
     ui.key("Ctrl+Z")
     assert not view.stale.isVisible()
+    ui.bench.editor.change(ui.document, ui.findings[0], "Set type", kind=Kind.CALCIFICATION)
+    assert "type of finding" in view.stale.text() and view.stale.isVisible()
+    ui.key("Ctrl+Z")
 
     ui.key("B")
     ui.drag((700, 40), (800, 140))

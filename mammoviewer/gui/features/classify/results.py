@@ -92,6 +92,9 @@ class Results(QObject):
         if not stored.finding_id:
             return ""
         if finding := document.reading.finding(stored.finding_id):
+            card = self._shelf.cards.get(stored.prediction.model)
+            if card and not card.knows(finding.kind):
+                return "Stale: the model does not know this type of finding"
             dragged = document.draft if finding.id == document.selected_id else None
             outline = dragged or finding.outline
         else:

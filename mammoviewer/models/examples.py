@@ -149,8 +149,8 @@ def gather(project: Project, recipe: Recipe, task: Task, reader: str = "") -> Da
                 data.examples.append(found)
     data.examples = _sized_like_findings(data.examples)
     if task.name == "density":
-        names = density_names({example.label for example in data.examples})
-        data.examples = [replace(e, label=names.get(e.label, e.label)) for e in data.examples]
+        renamed = density_names({example.label for example in data.examples})
+        data.examples = [replace(e, label=renamed.get(e.label, e.label)) for e in data.examples]
     return data
 
 

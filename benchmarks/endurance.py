@@ -12,6 +12,7 @@ from benchmarks import desk
 from benchmarks.timing import duration, print_table
 from mammoviewer.findings.finding import Finding
 from mammoviewer.findings.outline import Outline
+from mammoviewer.project.predictions import predictions_of
 
 CASES = 200
 TICK_MS = 8
@@ -59,7 +60,7 @@ def responsiveness(bench, ring):
         return True
 
     busy = delays_while_panning(bench, classify_again_and_again)
-    assert not bench.window.banner.texts, bench.window.banner.texts
+    assert predictions_of(bench.session.project, bench.document.record.id)
     return [
         "Event-loop delay while panning, 99th percentile",
         f"{busy} with a model running",
@@ -139,6 +140,8 @@ def main():
         bench.opener.open([folder / "cases"])
         desk.rest(bench)
         rows = [responsiveness(bench, ring), *stepping(bench)]
+        models = sum(child.memory_info().rss for child in psutil.Process().children()) / 1e6
+        rows.append(["Memory of the model process", f"{models:.0f} MB", ""])
         rows.append(scrolling(bench, folder / "plain.dcm", folder / "stack.dcm"))
     print_table(["", "Measured", "Beside"], rows)
 

@@ -9,9 +9,10 @@ from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.read import ImageFile
 from mammoviewer.progress import Progress
 from mammoviewer.project.images import ImageRecord
+from mammoviewer.workflows import memory
 
-BUDGET_BYTES = 420_000_000
-"""Room for a four-view study, its prior and the next case at 13 megapixels."""
+BUDGET_BYTES = 310_000_000
+"""Room for a four-view study and the next at 13 megapixels."""
 _MOST_IMAGES = 64
 
 
@@ -99,6 +100,7 @@ class Loader:
         image.pyramid.level(image.pyramid.depth)
         if not record.header.oriented:
             _ = image.breast
+        memory.trim()
         return image
 
     def _keep(self, record: ImageRecord, image: Mammogram) -> None:

@@ -13,9 +13,11 @@ from typing import Any
 
 from mammoviewer.errors import Cancelled, UserError
 from mammoviewer.progress import Progress
+from mammoviewer.workflows import memory
 from mammoviewer.workflows.faults import Fault, describe
 
 _GRACE_SECONDS = 1.5
+_IDLE_SECONDS = 2.0
 
 
 class Worker:
@@ -103,6 +105,8 @@ def _serve(pipe: Connection) -> None:
             # None is a cancel that came after its job had ended.
             if request := pipe.recv():
                 pipe.send(_answer(pipe, *request))
+                if not pipe.poll(_IDLE_SECONDS):
+                    memory.trim()
     except (EOFError, BrokenPipeError, ConnectionResetError):
         return
 

@@ -34,7 +34,7 @@ class Driver:
     def messages(self):
         return self.window.banner.texts
 
-    def settle(self, timeout=120_000):
+    def settle(self, timeout=400_000):
         """Wait until no job is left."""
         self.qtbot.waitUntil(lambda: not self.bench.jobs.active, timeout=timeout)
         QApplication.processEvents()

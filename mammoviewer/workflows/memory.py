@@ -1,0 +1,12 @@
+"""Handing freed memory back to the system."""
+
+import ctypes
+import sys
+
+_malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+
+
+def trim() -> None:
+    """glibc keeps freed images for reuse, separately for each thread: hundreds of megabytes."""
+    if _malloc_trim:
+        _malloc_trim(0)

@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Naming a file absolutely, and writing one whole or not at all."""
 
 import os
 import uuid
@@ -7,6 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from mammoviewer.errors import UserError
+
+
+def absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 (resolve() would follow links)
 
 
 @contextmanager

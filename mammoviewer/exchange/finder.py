@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mammoviewer.exchange.text import RowError, quoted
+from mammoviewer.files import absolute
 from mammoviewer.imaging.read import files_under
 from mammoviewer.progress import Progress, silent
 
@@ -17,10 +18,6 @@ MASK_FOLDERS = frozenset(
     ("mask", "masks", "label", "labels", "gt", "ground_truth", "groundtruth", "segmentations")
 )
 MASK_ENDING = re.compile(r"(^|[-_. ])(mask|seg|segmentation|gt)([-_. ]?\d+)?$")
-
-
-def absolute(path: Path) -> Path:
-    return Path(os.path.abspath(path))  # noqa: PTH100 (resolve() would follow links)
 
 
 def stem_of(name: str) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
 from mammoviewer.gui.canvas.stage import Stage
-from mammoviewer.gui.loader import first_frame
 from mammoviewer.gui.session import Session
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.workflows.hanging import Case, Step, case_of
@@ -33,7 +32,7 @@ class Browser(QObject):
         session.active_changed.connect(self._settled.start)
         stage.double_clicked.connect(self.toggle_single)
 
-    def open(self, image_id: int, finding_id: str | None = None, step: Step | None = None) -> None:
+    def open(self, image_id: int, finding_id: str | None = None) -> None:
         """Show an image in its case's hanging, and make it the active one."""
         session = self._session
         record = session.project.images.get(image_id)
@@ -47,7 +46,7 @@ class Browser(QObject):
             self._stage.hang([], [], False)
             session.show([])
         self.case = case
-        self.hang(step or case.step_for(record, self.step if same else self._preferred()), record)
+        self.hang(case.step_for(record, self.step if same else self._preferred()), record)
         if not same:
             self.case_changed.emit()
         if finding_id and session.active:
@@ -169,9 +168,10 @@ class Browser(QObject):
 
     def _settle(self) -> None:
         session = self._session
-        if self.case is None or any(not (d.image or d.problem) for d in session.documents):
-            if self.case:
-                self._settled.start()
+        if self.case is None:
+            return
+        if any(not (d.image or d.problem) for d in session.documents):
+            self._settled.start()
             return
         if session.active and session.active.record.header.frames > 1:
             return
@@ -181,7 +181,7 @@ class Browser(QObject):
             case = case_of(session.project, record)
             slots = case.slots(case.step_for(record, self._preferred()), record)
             ahead = [slot.record for slot in slots if slot.record] + ahead
-        session.loader.prefetch([(record, first_frame(record)) for record in ahead])
+        session.loader.prefetch([(record, record.header.middle_frame) for record in ahead])
 
     def stop(self) -> None:
         self._settled.stop()

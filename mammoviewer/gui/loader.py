@@ -16,11 +16,6 @@ BUDGET_BYTES = 310_000_000
 _MOST_IMAGES = 64
 
 
-def first_frame(record: ImageRecord) -> int:
-    order = record.header.frame_order
-    return order[len(order) // 2]
-
-
 class Loader:
     def __init__(self, jobs: Jobs) -> None:
         self._jobs = jobs

@@ -9,7 +9,7 @@ from mammoviewer.findings.outline import Outline
 from mammoviewer.findings.reading import Reader, Reading
 from mammoviewer.gui.document import Document, History
 from mammoviewer.gui.jobs import Jobs
-from mammoviewer.gui.loader import Loader, first_frame
+from mammoviewer.gui.loader import Loader
 from mammoviewer.imaging.greyscale import Look
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.project.database import StoreError
@@ -194,7 +194,9 @@ class Session(QObject):
 
     def _open(self, record: ImageRecord) -> Document:
         reading = self._stored(record)
-        document = Document(record, reading, self._history(reading), frame=first_frame(record))
+        document = Document(
+            record, reading, self._history(reading), frame=record.header.middle_frame
+        )
         self.fetch(document)
         return document
 

@@ -96,6 +96,11 @@ class Header:
         return len(self.frame_order)
 
     @property
+    def middle_frame(self) -> int:
+        """The stored frame that is shown first: the middle one by position."""
+        return self.frame_order[self.frames // 2]
+
+    @property
     def label(self) -> str:
         """Such as `RCC` or `LMLOID`; empty when neither side nor view is known."""
         return (self.side or "") + (self.view or "") + "".join(self.modifiers)

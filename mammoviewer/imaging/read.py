@@ -43,10 +43,9 @@ class ImageFile:
 
     def frame(self, index: int | None = None) -> Mammogram:
         """The stored frame of this index; by default the middle one by position."""
-        order = self.header.frame_order
-        index = order[len(order) // 2] if index is None else index
+        index = self.header.middle_frame if index is None else index
         with _explained(self.path):
-            if index not in order:
+            if index not in self.header.frame_order:
                 raise ImageError(f"has no frame {index + 1}")
             if self._kind != "dicom":
                 return plain.read_image(self.path, self._kind, self.header)

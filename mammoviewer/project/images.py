@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from mammoviewer.files import absolute
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.header import Header, Orientation, Spacing, SpacingBasis
 from mammoviewer.imaging.mammogram import Mammogram
@@ -33,8 +34,9 @@ class ImageRecord:
         """Reads the whole file, so call it outside any transaction."""
         header = read_header(path)
         status = path.stat()
-        absolute = Path(os.path.abspath(path))  # noqa: PTH100 (resolve() would follow links)
-        return ImageRecord(digest_of(path), absolute, status.st_size, status.st_mtime_ns, header)
+        return ImageRecord(
+            digest_of(path), absolute(path), status.st_size, status.st_mtime_ns, header
+        )
 
     @property
     def name(self) -> str:

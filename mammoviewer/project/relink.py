@@ -1,11 +1,11 @@
 """Finding moved images again, by their content."""
 
-import os
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mammoviewer.errors import UserError
+from mammoviewer.files import absolute
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.read import digest_of, files_under
 from mammoviewer.progress import Progress, portion, silent
@@ -54,7 +54,7 @@ def _search(
     wanted, present = defaultdict(list), defaultdict(list)
     for image in missing.values():
         wanted[image.name, image.size, image.modified_ns].append(image.digest)
-    for file in files_under([Path(os.path.abspath(folder))]):  # noqa: PTH100
+    for file in files_under([absolute(folder)]):
         progress(0, "Looking for files")
         if file not in settled and file.is_file() and (status := file.stat()).st_size in sizes:
             present[file.name, status.st_size, status.st_mtime_ns].append(file)

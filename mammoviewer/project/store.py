@@ -1,10 +1,10 @@
 """A project: one SQLite file of images, readers, readings and records."""
 
-import os
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self
 
+from mammoviewer.files import absolute
 from mammoviewer.project.database import Database
 from mammoviewer.project.history import History
 from mammoviewer.project.images import Images
@@ -22,7 +22,7 @@ class Project:
 
     def __init__(self, path: Path, *, create: bool = False, wait: float = 30.0) -> None:
         """`wait` is how many seconds to wait for another writer."""
-        self.path = Path(os.path.abspath(path))  # noqa: PTH100 (resolve() would follow links)
+        self.path = absolute(path)
         self.database = Database(self.path, create=create, wait=wait)
         self.images = Images(self.database)
         self.readers = Readers(self.database)

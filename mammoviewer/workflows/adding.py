@@ -1,12 +1,12 @@
 """Adding files and folders of images to a project."""
 
-import os
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from mammoviewer.exchange.finder import is_mask
+from mammoviewer.files import absolute
 from mammoviewer.imaging.errors import ImageError, NotAnImage
 from mammoviewer.imaging.read import files_under
 from mammoviewer.progress import Progress, silent
@@ -34,7 +34,7 @@ def add_images(
 ) -> Added:
     """`emit` gets each batch's ids once stored, so that a window can show them at once."""
     added = Added()
-    named = [Path(os.path.abspath(source)) for source in sources]  # noqa: PTH100
+    named = [absolute(source) for source in sources]
     files = []
     for file in files_under(named):
         progress(0, "Looking for files")

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.finder import MASK_FOLDERS, Finder, absolute
+from mammoviewer.exchange.finder import MASK_FOLDERS, Finder
 from mammoviewer.exchange.incoming.staged import DEFAULTS, Entry, Options, Said, Staged, Unused
 from mammoviewer.exchange.pseudonyms import IMAGE_NAME, PATIENT_NAME
 from mammoviewer.exchange.text import RowError
+from mammoviewer.files import absolute
 from mammoviewer.findings.finding import Finding, Origin
 from mammoviewer.findings.outline import Outline
 from mammoviewer.findings.reading import Summary

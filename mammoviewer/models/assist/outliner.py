@@ -8,6 +8,7 @@ import shapely
 from mammoviewer.errors import Refusal
 from mammoviewer.findings.finding import Finding
 from mammoviewer.findings.geometry import from_geometry, from_mask, to_geometry
+from mammoviewer.findings.matching import dice
 from mammoviewer.findings.outline import Outline, Shape
 from mammoviewer.findings.prediction import Prediction
 from mammoviewer.imaging.arrays import Box
@@ -88,16 +89,11 @@ class OutlineLearner(MassLearner):
                     o.mask((16, 16), box.bounds).ravel() for o in (finding.outline, boxed)
                 )
                 measures = {
-                    "dice_from_a_box": _dice(finding.outline, boxed),
-                    "dice_from_a_click": _dice(finding.outline, clicked),
+                    "dice_from_a_box": dice(finding.outline, boxed),
+                    "dice_from_a_click": dice(finding.outline, clicked),
                 }
                 results.append(Outcome(example, truth * 1, np.eye(2)[said * 1], measures))
         return results
-
-
-def _dice(first: Outline, second: Outline) -> float:
-    a, b = to_geometry(first), to_geometry(second)
-    return float(2 * a.intersection(b).area / (a.area + b.area))
 
 
 def _area(patch: Patch) -> shapely.Geometry:

@@ -7,7 +7,6 @@ from PySide6.QtGui import QPixmap
 
 from mammoviewer.gui import figures
 from mammoviewer.gui.bench import Bench
-from mammoviewer.gui.loader import first_frame
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.progress import Progress
 from mammoviewer.workflows.thumbnails import Greys, Thumbnail
@@ -54,7 +53,7 @@ class Pictures(QObject):
         if any(not (document.image or document.problem) for document in bench.session.documents):
             self._soon.start(50)  # The images that are to be read come first.
             return
-        frame = first_frame(thumbnail.record) if thumbnail.frame is None else thumbnail.frame
+        frame = thumbnail.record.header.middle_frame if thumbnail.frame is None else thumbnail.frame
 
         def done(greys: Greys) -> None:
             self._keep(thumbnail, QPixmap.fromImage(figures.picture(greys)))

@@ -15,7 +15,6 @@ from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.features.classify.overlay import paint_shapes, verdict
 from mammoviewer.gui.features.classify.shelf import JOBS
 from mammoviewer.gui.features.masses.detection import USUAL_CUT_OFF
-from mammoviewer.gui.loader import first_frame
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.workflows import quiz
 
@@ -68,7 +67,7 @@ class Opinion(QObject):
             JOBS + "predict_image",
             model,
             image,
-            finding.frame if finding else first_frame(image),
+            finding.frame if finding else image.header.middle_frame,
             finding,
             done=partial(self._take, image, finding),
             failed=partial(self._take, image, finding),
@@ -95,5 +94,5 @@ class Opinion(QObject):
     def _paint(self, painter: QPainter, viewport: Viewport) -> None:
         document = viewport.document
         said = self.marks.get(document.record.id) if document else None
-        if document and said and document.shown_frame == first_frame(document.record):
+        if document and said and document.shown_frame == document.record.header.middle_frame:
             paint_shapes(painter, viewport, said, theme.MODEL)

@@ -14,7 +14,7 @@ from mammoviewer.imaging.mammogram import Mammogram
 
 def kept_region(image: Mammogram) -> Mask:
     """At full size: the breast with its skin line, and no label, tape or burned-in text."""
-    region = image.harmless * np.uint8(255)
+    region = image.text_free_mask * np.uint8(255)
     return cv2.resize(region, image.shape[::-1], interpolation=cv2.INTER_LINEAR) > 127
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from mammoviewer.imaging.arrays import Box, Mask, Pixels, Values
 from mammoviewer.imaging.greyscale import Greyscale
-from mammoviewer.imaging.harmless import harmless_region
 from mammoviewer.imaging.header import Header
 from mammoviewer.imaging.pyramid import Pyramid
+from mammoviewer.imaging.text_free import text_free_region
 from mammoviewer.methods.segment.breast import breast_mask, spacing_from_size
 
 OVERVIEW_SIZE = 512
@@ -61,9 +61,9 @@ class Mammogram:
         return breast_mask(self.overview)
 
     @cached_property
-    def harmless(self) -> Mask:
+    def text_free_mask(self) -> Mask:
         """`breast` with a margin for the skin. Burned-in text lies outside it."""
-        return harmless_region(self.overview, self.breast)
+        return text_free_region(self.overview, self.breast)
 
     @cached_property
     def mm_per_pixel(self) -> float:

@@ -103,4 +103,4 @@ class Presenter:
         self, viewport: Viewport, raster: Raster, greys: NDArray[np.uint8]
     ) -> None:
         if self._bench.session.presenting:
-            greys *= raster.sample(raster.image.harmless, raster.image.box)
+            greys *= raster.sample(raster.image.text_free_mask, raster.image.box)

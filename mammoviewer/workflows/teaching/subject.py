@@ -38,7 +38,7 @@ def subject_of(image: Mammogram, outline: Outline | None, progress: Progress = s
     """Raises Refusal where a model would."""
     check_image(image)
     breast = crop(image, breast_box(image), MM_PER_PIXEL)
-    tissue = breast.tissue & _harmless(image, breast)
+    tissue = breast.tissue & _text_free(image, breast)
     values = breast.values * tissue
     if outline is None:
         x, y = _brightest_blob(values, tissue)
@@ -51,9 +51,9 @@ def subject_of(image: Mammogram, outline: Outline | None, progress: Progress = s
     return Subject(values, tissue, box.grown(*spare))
 
 
-def _harmless(image: Mammogram, part: Crop) -> Mask:
+def _text_free(image: Mammogram, part: Crop) -> Mask:
     rows, columns = part.stored(part.tissue).shape
-    small, box = image.harmless, part.box
+    small, box = image.text_free_mask, part.box
     y, x = (
         np.linspace(low, high, 2 * count + 1)[1::2] * small.shape[axis] / image.shape[axis]
         for axis, (low, high, count) in enumerate(

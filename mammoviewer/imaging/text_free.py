@@ -7,7 +7,7 @@ from mammoviewer.imaging.arrays import Mask, Values
 from mammoviewer.methods.segment.breast import breast_mask
 
 
-def harmless_region(values: Values, breast: Mask) -> Mask:
+def text_free_region(values: Values, breast: Mask) -> Mask:
     """`values` is an overview, and `breast` its mask."""
     if breast.all():
         breast = _breast_in_noise(values)

@@ -58,6 +58,10 @@ class ImageRecord:
         file.header = self.header
         return file
 
+    def own_patient_id(self) -> str:
+        """The id in a DICOM file itself, whatever a table has called its patient."""
+        return read_header(self.path).patient_id if self.header.dicom else self.header.patient_id
+
     def load(self, frame: int | None = None) -> Mammogram:
         return self.open().frame(frame)
 

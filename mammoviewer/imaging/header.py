@@ -75,6 +75,8 @@ class Header:
     frame_order: tuple[int, ...] = (0,)
     """Stored frame indices, in order of position."""
     for_processing: bool = False
+    other_exam: str = field(default="", compare=False)
+    """What in a DICOM header says that this is no mammogram, such as `modality MR`."""
     synthetic: bool = False
     notices: tuple[str, ...] = ()
     """What the reader must be told about the picture."""

@@ -1,5 +1,7 @@
 """A DICOM data set's Header."""
 
+import re
+
 import numpy as np
 from pydicom import uid
 from pydicom.dataset import Dataset
@@ -21,6 +23,10 @@ from mammoviewer.imaging.header import Header, Orientation
 MAX_FRAMES = 2000
 SYNTHETIC_MAKER = "MammoViewer phantom"
 _HOLOGIC_TOMOSYNTHESIS_GROUP = 0x7E01
+# Scanned film, computed radiography and converted pictures come under these as well as under MG.
+_MAYBE_MAMMOGRAPHY = ("", "CR", "DX", "RG", "OT", "SC")
+_MAYBE_MAMMOGRAPHY_CLASSES = ("Secondary Capture", "Computed Radiography", "Digital X-Ray")
+_BREAST = re.compile("BREAST|MAMM?[AEO]|SEI[NO]|SENO|BRUST|BORST|AXILL|SPECIMEN|UNKNOWN|OTHER")
 _TECHNIQUE = (
     ("KVP", "{:g} kV"),
     ("Exposure", "{:g} mAs"),
@@ -53,6 +59,7 @@ def header_of(dataset: Dataset) -> Header:
         oriented=orientation is not None,
         frame_order=_frame_order(dataset),
         for_processing=for_processing,
+        other_exam=_other_exam(dataset, sop_class),
         synthetic=text(dataset, "Manufacturer") == SYNTHETIC_MAKER,
         notices=_notices(dataset),
         patient_id=text(dataset, "PatientID"),
@@ -78,6 +85,21 @@ def _require_image(dataset: Dataset) -> None:
         raise DicomObject(f"is a DICOM {sop_class.name.removesuffix(' Storage')}, not an image")
     if not has_pixels:
         raise ImageError("is cut off, or was saved without its pixels")
+
+
+def _other_exam(dataset: Dataset, sop_class: uid.UID) -> str:
+    """The modality comes first, since some makers store tomosynthesis in CT's class."""
+    modality, kind = text(dataset, "Modality").upper(), sop_class.name
+    if modality == "MG" or "Mammography" in kind or "Breast" in kind:
+        return ""
+    if modality not in _MAYBE_MAMMOGRAPHY:
+        return f"modality {modality}"
+    if "Image Storage" in kind and not any(name in kind for name in _MAYBE_MAMMOGRAPHY_CLASSES):
+        return f"class {kind}"
+    regions = items(dataset, "AnatomicRegionSequence")
+    parts = [text(dataset, "BodyPartExamined"), *(text(item, "CodeMeaning") for item in regions)]
+    named = [part.upper() for part in parts if part]
+    return f"body part {named[0]}" if named and not any(map(_BREAST.search, named)) else ""
 
 
 def _frame_order(dataset: Dataset) -> tuple[int, ...]:

@@ -18,9 +18,11 @@ from benchmarks.desk import rest, scratch_home, window
 from benchmarks.timing import duration, print_table
 from mammoviewer.findings.finding import Finding, Kind, Pathology
 from mammoviewer.findings.outline import Outline
+from mammoviewer.findings.prediction import Prediction
 from mammoviewer.findings.reading import Edit, Reader, Reading, Role, Summary
 from mammoviewer.imaging.header import Header
 from mammoviewer.project.images import ImageRecord
+from mammoviewer.project.predictions import StoredPrediction, store_prediction
 from mammoviewer.project.problems import Problem
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing, Order, Query, Show
@@ -60,7 +62,9 @@ def build(path, count):
                 project.readings.apply(Reading(image.id, PERSON), edit)
             if number % 100 == 0:
                 project.problems.add(Problem(image.id, "air", "Lies in air"))
-        project.scores.put_many("model", {number + 1: rng.random() for number in range(count)})
+            said = Prediction("model", "malignancy", rng.random())
+            about = truths[0].id, truths[0].outline
+            store_prediction(project, StoredPrediction(image.id, said, *about))
 
 
 def first_page(project, query, blind=None):

@@ -6,8 +6,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from mammoviewer.findings.outline import Outline
+from mammoviewer.findings.outline import Outline, Shape
 from mammoviewer.imaging.arrays import Box
+
+_DENSE = ("c", "d", "dense")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,3 +48,24 @@ class Prediction:
     device: str = ""
     details: Mapping[str, Any] = field(default_factory=dict)
     """Anything else that a model's own panel shows, as plain JSON values."""
+
+    @property
+    def tracings(self) -> tuple[Outline, ...]:
+        """The outlines that follow a lesion's edge. A box only shows where a model looked."""
+        return tuple(o for o in self.outlines if o.shape not in (Shape.BOX, Shape.POINT))
+
+
+def suspicion(score: float | None, probabilities: Mapping[str, float]) -> float | None:
+    """What results are ranked by. With many classes, `score` is only the called class's.
+
+    It is then the probability of malignant, or else of not normal, or else of a dense breast.
+    Classes that have no such order, such as types of lesion, give None.
+    """
+    if len(probabilities) <= 2:
+        return score
+    if "malignant" in probabilities:
+        return probabilities["malignant"]
+    if "normal" in probabilities:
+        return 1 - probabilities["normal"]
+    dense = [probabilities[name] for name in _DENSE if name in probabilities]
+    return sum(dense) if dense else None

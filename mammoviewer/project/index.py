@@ -5,7 +5,7 @@ All of it is derived from the other tables.
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import product
 
 from mammoviewer.findings.finding import Kind, Pathology
@@ -53,14 +53,22 @@ def share(level: int) -> float | None:
 
 
 class Index:
-    def __init__(self, database: Database, images: Images, readings: Readings) -> None:
+    def __init__(
+        self,
+        database: Database,
+        images: Images,
+        readings: Readings,
+        refresh_scores: Callable[[list[int]], None],
+    ) -> None:
         self._db, self._images, self._readings = database, images, readings
+        self._refresh_scores = refresh_scores
         self._columns = Columns(database)
 
     def refresh(self, image_ids: Iterable[int]) -> None:
         ids = sorted(image_ids)
         for start in range(0, len(ids), _BATCH):
             self._refresh(ids[start : start + _BATCH])
+            self._refresh_scores(ids[start : start + _BATCH])
 
     def _refresh(self, ids: list[int]) -> None:
         among, listed = "IN (SELECT value FROM json_each(?))", (json.dumps(ids),)
@@ -117,9 +125,6 @@ class Index:
         self._columns.write(DISAGREEMENT, LEVEL, differences)
         for reader_id, own in traits.items():
             self._columns.write(READER + reader_id, TRAITS, own)
-        if gone := [image_id for image_id in ids if image_id not in words]:
-            for model in self._columns.names(SCORE):
-                self._columns.write(SCORE + model, LEVEL, dict.fromkeys(gone, 0))
         self._store_words(ids, words)
 
     def _store_words(self, ids: list[int], words: dict[int, tuple[str, str]]) -> None:

@@ -3,15 +3,21 @@
 import base64
 import datetime
 import zlib
-from dataclasses import asdict, dataclass, field, fields
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mammoviewer.findings.finding import Kind
 from mammoviewer.findings.outline import Outline
 from mammoviewer.findings.prediction import Map, Mark, Prediction
 from mammoviewer.imaging.arrays import Box
-from mammoviewer.project.store import Project
+from mammoviewer.project.database import Database
+from mammoviewer.project.records import Records
+
+if TYPE_CHECKING:
+    from mammoviewer.project.store import Project
 
 KIND = "prediction"
 VERSION = 1
@@ -28,13 +34,26 @@ class StoredPrediction:
     finding_id: str = ""
     """Empty for a result about the whole image."""
     region: Outline | None = None
-    """The finding's outline when the model ran. If it differs now, the result is stale."""
+    """The finding's outline when the model ran."""
     frame: int = 0
     time: str = field(default_factory=_now)
+    kinds: tuple[Kind, ...] = ()
+    """The types that the finding may have while the result holds: see `kinds_for`. If it is
+    left empty, the project works them out from the finding's history."""
 
     @property
     def key(self) -> str:
         return f"{self.image_id}/{self.frame}/{self.finding_id}/{self.prediction.model}"
+
+
+def kinds_for(kind: Kind, known: Sequence[str]) -> tuple[Kind, ...]:
+    """A finding must keep its type; one that had none may get any that the model knows.
+
+    An empty `known` means every type.
+    """
+    if kind is Kind.UNSPECIFIED:
+        return tuple(other for other in Kind if other is kind or other in known or not known)
+    return kind, Kind.UNSPECIFIED
 
 
 def record_of(stored: StoredPrediction) -> dict[str, Any]:
@@ -52,48 +71,61 @@ def record_of(stored: StoredPrediction) -> dict[str, Any]:
         "region": stored.region and stored.region.to_json(),
         "frame": stored.frame,
         "time": stored.time,
+        "kinds": stored.kinds,
     }
 
 
-def store_prediction(project: Project, stored: StoredPrediction) -> None:
-    """Also gives the worklist the model's highest score on this image."""
-    data = record_of(stored)
-    with project.transaction():
+def store_prediction(project: "Project", stored: StoredPrediction) -> StoredPrediction:
+    """Returns the result as it is stored."""
+    with project.database.changing(stored.image_id):
+        stored = _with_kinds(project.database, stored)
         if project.images.get(stored.image_id) is not None:
-            project.records.put(KIND, stored.key, data, image_id=stored.image_id)
-            _rescore(project, stored)
+            project.records.put(KIND, stored.key, record_of(stored), image_id=stored.image_id)
+    return stored
 
 
-def remove_prediction(project: Project, stored: StoredPrediction) -> None:
-    with project.transaction():
+def remove_prediction(project: "Project", stored: StoredPrediction) -> None:
+    with project.database.changing(stored.image_id):
         project.records.remove(KIND, stored.key)
-        _rescore(project, stored)
 
 
-def predictions_of(project: Project, image_id: int) -> list[StoredPrediction]:
-    """Oldest first."""
+def predictions_of(project: "Project", image_id: int) -> list[StoredPrediction]:
+    """Oldest first, stale ones too."""
+    return read_predictions(project.database, image_id)
+
+
+def read_predictions(
+    database: Database, image_id: int, *, maps: bool = True
+) -> list[StoredPrediction]:
     found = [
         StoredPrediction(
             image_id,
-            _prediction(data["prediction"]),
+            _prediction(data["prediction"] | ({} if maps else {"maps": ()})),
             data["finding"],
             data["region"] and Outline.from_json(data["region"]),
             data["frame"],
             data["time"],
+            tuple(map(Kind, data.get("kinds", ()))),
         )
-        for data in project.records.all(KIND, image_id=image_id).values()
+        for data in Records(database).all(KIND, image_id=image_id).values()
         if data["version"] <= VERSION
     ]
-    return sorted(found, key=lambda stored: stored.time)
+    return [_with_kinds(database, stored) for stored in sorted(found, key=lambda s: s.time)]
 
 
-def _rescore(project: Project, changed: StoredPrediction) -> None:
-    model = changed.prediction.model
-    said = [
-        data["prediction"] for data in project.records.all(KIND, image_id=changed.image_id).values()
-    ]
-    scores = [p["score"] for p in said if p["model"] == model and p["score"] is not None]
-    project.scores.put(changed.image_id, model, max(scores, default=float("nan")))
+def _with_kinds(database: Database, stored: StoredPrediction) -> StoredPrediction:
+    """Format 1 kept no types. The model is then taken to know masses, as the shipped ones do."""
+    if stored.kinds or not stored.finding_id:
+        return stored
+    states = database.run(
+        "SELECT time, json_extract(data, '$.kind') FROM readings"
+        " JOIN revisions ON reading_id = readings.id"
+        " WHERE image_id = ? AND finding_id = ? AND data IS NOT NULL ORDER BY revisions.id",
+        (stored.image_id, stored.finding_id),
+    )
+    earlier = [kind for time, kind in states if time <= stored.time]
+    kind = earlier[-1] if earlier else states[0][1] if states else Kind.UNSPECIFIED
+    return replace(stored, kinds=kinds_for(Kind(kind), [Kind.MASS]))
 
 
 def _prediction(plain: dict[str, Any]) -> Prediction:

@@ -1,30 +1,54 @@
-"""Each model's latest score for each image, for filtering and sorting."""
+"""Each model's highest suspicion on each image, for filtering and sorting.
 
+It is derived from the stored results that are still about their findings.
+"""
+
+import json
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
+from contextlib import suppress
 
+from mammoviewer.findings.prediction import suspicion
 from mammoviewer.project import index
 from mammoviewer.project.columns import Columns
-from mammoviewer.project.database import Database
+from mammoviewer.project.database import Database, StoreError
+from mammoviewer.project.predictions import KIND, read_predictions
+from mammoviewer.project.readings import Readings
+from mammoviewer.project.results import staleness, standing_findings
 
 
 class Scores:
-    def __init__(self, database: Database) -> None:
-        self._db = database
+    def __init__(self, database: Database, readings: Readings) -> None:
+        self._db, self._readings = database, readings
         self._columns = Columns(database)
-
-    def put(self, image_id: int, model: str, score: float) -> None:
-        """`score` runs from 0 to 1, and is kept to four decimals."""
-        self.put_many(model, {image_id: score})
-
-    def put_many(self, model: str, scores: Mapping[int, float]) -> None:
-        with self._db.transaction():
-            levels = {
-                image_id: index.level(score) if math.isfinite(score) else 0
-                for image_id, score in scores.items()
-                if self._db.value("SELECT 1 FROM images WHERE id = ?", (image_id,))
-            }
-            self._columns.write(index.SCORE + model, index.LEVEL, levels)
 
     def models(self) -> list[str]:
         return self._columns.names(index.SCORE)
+
+    def refresh(self, image_ids: Sequence[int]) -> None:
+        """Derive these images' scores again. The index calls it as each transaction commits."""
+        levels: dict[str, dict[int, int]] = {model: {} for model in self.models()}
+        for (image_id,) in self._db.run(
+            "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM records"
+            " INDEXED BY records_by_image WHERE image_id = value AND kind = ?)",
+            (json.dumps(image_ids), KIND),
+        ):
+            for model, level in self._levels(image_id).items():
+                levels.setdefault(model, {})[image_id] = level
+        for model, own in levels.items():
+            self._columns.write(index.SCORE + model, index.LEVEL, dict.fromkeys(image_ids, 0) | own)
+
+    def _levels(self, image_id: int) -> dict[str, int]:
+        levels: dict[str, int] = {}
+        # A result that cannot be read must not keep a reader's edit from being stored.
+        with suppress(StoreError), self._db.decoding():
+            results = read_predictions(self._db, image_id, maps=False)
+            about_findings = any(stored.finding_id for stored in results)
+            readings = self._readings.of_image(image_id) if about_findings else []
+            findings = standing_findings(readings)
+            for stored in results:
+                said = stored.prediction
+                score = suspicion(said.score, said.probabilities)
+                if score is not None and math.isfinite(score) and not staleness(stored, findings):
+                    levels[said.model] = max(levels.get(said.model, 0), index.level(score))
+        return levels

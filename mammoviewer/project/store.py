@@ -31,8 +31,9 @@ class Project:
         self.history = History(self.database)
         self.remarks = Remarks(self.database)
         self.problems = Problems(self.database)
-        self.scores = Scores(self.database)
-        self.database.before_commit = Index(self.database, self.images, self.readings).refresh
+        self.scores = Scores(self.database, self.readings)
+        index = Index(self.database, self.images, self.readings, self.scores.refresh)
+        self.database.before_commit = index.refresh
 
     def transaction(self) -> AbstractContextManager[None]:
         """Other windows cannot store edits meanwhile, so read files before, not inside."""

@@ -193,7 +193,6 @@ def test_blind_mode_shows_the_same_whatever_others_have_said(launch, path, tmp_p
         project.readers.add(BOB)
         for image_id in range(1, 5):
             project.database.changed(image_id)
-        project.scores.put(1, "m", float("nan"))
     with Project(path) as project:
         read(project, 1, BOB, box(50, 150, 40), density="d", assessment="5")
         project.remarks.put(1, Remark(BOB, True, "obvious"))

@@ -8,10 +8,12 @@ import imagecodecs
 
 from mammoviewer.findings.finding import Finding, Kind, Pathology
 from mammoviewer.findings.outline import Outline
+from mammoviewer.findings.prediction import Prediction
 from mammoviewer.findings.reading import Edit, Reader, Role, Summary
 from mammoviewer.imaging.header import Header, Spacing, SpacingBasis
 from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.project.images import ImageRecord
+from mammoviewer.project.predictions import StoredPrediction, store_prediction
 
 ANN, BOB, CEM = Reader("ann", "Ann"), Reader("bob", "Bob"), Reader("cem", "Cem")
 TRUTH = Reader("truth", "Truth", Role.TRUTH)
@@ -39,6 +41,11 @@ def breast(seed, side="L"):
 
 def box(x, y=100, size=100, kind=Kind.MASS, pathology=Pathology.UNKNOWN, **fields):
     return Finding(Outline.box(x, y, x + size, y + size), kind, pathology, **fields)
+
+
+def score(project, image_id, value):
+    """Model `m` gives the whole image this score."""
+    store_prediction(project, StoredPrediction(image_id, Prediction("m", "abnormality", value)))
 
 
 def read(project, image_id, reader, *findings, round=None, **summary):

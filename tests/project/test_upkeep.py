@@ -18,7 +18,7 @@ from mammoviewer.project.relink import relink
 from mammoviewer.project.remarks import Remark
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing, Query
-from tests.project.samples import ANN, add_picture, add_record, box, breast, read
+from tests.project.samples import ANN, add_picture, add_record, box, breast, read, score
 
 
 @pytest.fixture
@@ -135,7 +135,7 @@ def test_a_purged_patient_is_in_no_byte_of_the_project_or_its_backups(project):
     project.remarks.put(image, Remark(ANN, True, "phone Zyxw"))
     project.records.put("report", "1.2.778899", {"text": "Zyxw"})
     project.problems.add(Problem(1, "duplicate", "Same as Zyxw.png", other_id=image))
-    project.scores.put(image, "m", 0.5)
+    score(project, image, 0.5)
     digest = project.images.get(image).digest
     project.records.put("prediction", "1/m", {"deciding": [{"digest": digest}]}, image_id=1)
     backups.back_up(project.path)

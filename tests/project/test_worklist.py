@@ -11,7 +11,7 @@ from mammoviewer.project.problems import Problem
 from mammoviewer.project.remarks import Remark
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing, Order, Query, Show, Tally
-from tests.project.samples import ANN, BOB, TRUTH, add_record, box, read
+from tests.project.samples import ANN, BOB, TRUTH, add_record, box, read, score
 
 BENIGN, MALIGNANT = Pathology.BENIGN, Pathology.MALIGNANT
 
@@ -34,7 +34,8 @@ def project(tmp_path):
         read(project, 3, ANN, box(10))
         project.remarks.put(4, Remark(BOB, True, 'ask "Dr X", 100%'))
         project.problems.add(Problem(5, "air", "in air"))
-        project.scores.put_many("m", {2: 0.4, 3: 0.0, 6: 0.9})
+        for image_id, value in {2: 0.4, 3: 0.0, 6: 0.9}.items():
+            score(project, image_id, value)
         yield project
 
 
@@ -111,7 +112,7 @@ def test_blind_listings_do_not_depend_on_what_others_said(project):
         read(project, image_id, TRUTH, box(0, pathology=MALIGNANT, note="secret"))
         project.remarks.put(image_id, Remark(BOB, True, "secret"))
         project.problems.add(Problem(image_id, "labels", "secret"))
-        project.scores.put(image_id, "m", 0.35)
+        score(project, image_id, 0.35)
     assert seen() == before
     assert ids(project, ANN, pathology=MALIGNANT) == [3]
     read(project, 4, ANN)

@@ -24,7 +24,7 @@ def objects_of(kind: str, source: Source, reading: Reading, project: Path) -> It
         yield from _WRITERS[kind](source, reading)
         return
     with Project(project) as opened:
-        results = current_results(opened, reading)
+        results = current_results(opened.database, reading)
     for stored in results:
         if stored.prediction.maps:
             yield write_maps(source, stored.prediction.model, stored.prediction.maps, stored.frame)

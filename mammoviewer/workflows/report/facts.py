@@ -138,7 +138,8 @@ def _model_results(path: Path, study: Study, lesions: list[Linked]) -> Iterator[
     numbers = {(s.record.id, s.finding.id): one.number for one in lesions for s in one.seen}
     with Project(path) as project:
         for record, reading in study:
-            for stored in current_results(project, reading) if reading.summary.saw_model else ():
+            results = current_results(project.database, reading)
+            for stored in results if reading.summary.saw_model else ():
                 said, number = stored.prediction, numbers.get((record.id, stored.finding_id))
                 parts = (
                     f"finding {number}" if number else "whole image",

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import QDialog
 
 from mammoviewer.errors import UserError
+from mammoviewer.findings.prediction import suspicion
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.cases import worklist_of
 from mammoviewer.gui.features.classify.job_dialog import JobDialog, ask_where
@@ -59,7 +60,7 @@ class ScoresWindow(QDialog):
         self.setWindowTitle(f"Scores of {card.name}")
         self.setProperty("anonymous", True)
         self._bench, self._project = bench, project
-        self._rows = sorted(rows, key=lambda each: -(each.get("score") or 0))
+        self._rows = sorted(rows, key=lambda each: -(_suspicion(each) or 0))
         self.table = Table(("Image", "Score", "Called", "Why there is no score"))
         self.table.clicked.connect(self._open)
         self.table.activated.connect(self._open)
@@ -76,7 +77,7 @@ class ScoresWindow(QDialog):
         self.table.fill(
             (
                 case_name(self._bench, each["image_id"], each["image"]),
-                each.get("score"),
+                _suspicion(each),
                 each.get("label", ""),
                 each.get("reason", ""),
             )
@@ -91,3 +92,8 @@ class ScoresWindow(QDialog):
     def _save(self) -> None:
         if path := ask_where(self._bench, self, "scores.csv", "Tables"):
             write_scores(path, self._rows)
+
+
+def _suspicion(row: dict[str, Any]) -> float | None:
+    classes = {name[2:]: value for name, value in row.items() if name.startswith("p_")}
+    return suspicion(row.get("score"), classes)

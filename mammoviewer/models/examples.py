@@ -16,6 +16,8 @@ from mammoviewer.findings.reading import Reading, Status
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.tasks import NORMAL, Task, density_names
+from mammoviewer.progress import Progress, silent
+from mammoviewer.project.groups import image_groups, patient_of
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
@@ -37,6 +39,8 @@ class Example:
     density: str = ""
     shuffled: bool = False
     """A learner that makes its own labels from the outlines must shuffle them."""
+    group: str = ""
+    """Its image's group in the project: see `image_groups`."""
 
     @property
     def key(self) -> str:
@@ -46,9 +50,8 @@ class Example:
 
     @property
     def patient(self) -> str:
-        """Folds keep these together. Without a patient id it is the study, or else the image."""
-        header = self.record.header
-        return header.patient_id or header.study_uid or self.record.digest
+        """Folds keep these together. Patient ids that share a picture count as one patient."""
+        return self.group or patient_of(self.record)
 
     @property
     def frame(self) -> int | None:
@@ -127,7 +130,9 @@ def _with_outlines_of(own: Example, other: Example) -> Example:
     return replace(own, findings=tuple(moved))
 
 
-def gather(project: Project, recipe: Recipe, task: Task, reader: str = "") -> DataSet:
+def gather(
+    project: Project, recipe: Recipe, task: Task, reader: str = "", progress: Progress = silent
+) -> DataSet:
     """Every example in the project. An image that nobody has read is never a normal one."""
     chosen = project.readers.named(reader) if reader else None
     data = DataSet(task)
@@ -147,7 +152,11 @@ def gather(project: Project, recipe: Recipe, task: Task, reader: str = "") -> Da
                 data.left_out[found] += 1
             else:
                 data.examples.append(found)
-    data.examples = _sized_like_findings(data.examples)
+    groups = image_groups(project, progress) if data.examples else {}
+    data.examples = [
+        replace(example, group=groups[example.record.id])
+        for example in _sized_like_findings(data.examples)
+    ]
     if task.name == "density":
         renamed = density_names({example.label for example in data.examples})
         data.examples = [replace(e, label=renamed.get(e.label, e.label)) for e in data.examples]

@@ -18,11 +18,11 @@ from mammoviewer.methods.networks.pixel_classifiers import PIXEL_CLASSIFIERS, Pi
 from mammoviewer.models.calibration import calibrated, fit_calibration, log_scores, uncalibrated
 from mammoviewer.models.crop import Crop, breast_box, crop
 from mammoviewer.models.examples import Example
-from mammoviewer.models.feature_cache import cached
 from mammoviewer.models.folds import patient_folds
 from mammoviewer.models.learner import Arrays, Learner, Outcome, checked
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
+from mammoviewer.project.feature_cache import cached
 
 NO_CLASS = 255
 _FEWEST_A_CASE = 12

@@ -12,7 +12,6 @@ from mammoviewer.findings.finding import Finding, Kind, Pathology
 from mammoviewer.findings.outline import Outline
 from mammoviewer.findings.reading import Edit, Role, Summary
 from mammoviewer.imaging.header import Header
-from mammoviewer.models import feature_cache
 from mammoviewer.models.calibration import calibrated, fit_calibration
 from mammoviewer.models.evaluation import combinations
 from mammoviewer.models.evaluation.figures import figures_of
@@ -26,6 +25,7 @@ from mammoviewer.models.learner import Outcome, learner_for
 from mammoviewer.models.library import all_recipes, find_recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import TASKS
+from mammoviewer.project import feature_cache
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 from tests.models.labelled import PATIENTS, quick
@@ -328,7 +328,7 @@ def test_images_without_a_patient_id_are_said_to_be_so(editable):
 def test_features_are_cached_by_content_and_settings_until_purged(editable, monkeypatch):
     loads, load = [], ImageRecord.load
     monkeypatch.setattr(
-        ImageRecord, "load", lambda self, frame: loads.append(self.id) or load(self, frame)
+        ImageRecord, "load", lambda self, frame=None: loads.append(self.id) or load(self, frame)
     )
     recipe = find_recipe("texture-roi")
 
@@ -337,7 +337,7 @@ def test_features_are_cached_by_content_and_settings_until_purged(editable, monk
         evaluate(editable, recipe, "malignancy", Run(), folds=2)
         return list(loads)
 
-    assert len(read()) == PATIENTS
+    assert len(read()) == 3 * PATIENTS  # Every image for its fingerprint, then those with a mass.
     assert read() == read(recipe.with_step("classify", "lda")) == []
     assert len(read(recipe.with_step("features", "haralick", levels=8))) == PATIENTS
     edit(
@@ -349,7 +349,7 @@ def test_features_are_cached_by_content_and_settings_until_purged(editable, monk
     )
     with Project(editable) as project:
         feature_cache.purge_features(project.images.get(5).digest)
-    assert read() == [3, 5]
+    assert read() == [5, 3, 5]
 
 
 def test_progress_only_rises_and_cancel_stops_the_work(labelled):

@@ -10,10 +10,10 @@ from mammoviewer.exchange.incoming.staged import Options
 from mammoviewer.findings.finding import Finding, Pathology
 from mammoviewer.findings.outline import Outline
 from mammoviewer.findings.reading import Edit, Reader, Role
+from mammoviewer.methods import likeness
 from mammoviewer.models.evaluation.result import CaseResult
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
-from mammoviewer.workflows.curation.audit import likeness
 from mammoviewer.workflows.curation.audit.disputes import disputed
 from mammoviewer.workflows.curation.audit.run import audit
 from tests.project.samples import ANN, TRUTH, add_picture, box, breast, read

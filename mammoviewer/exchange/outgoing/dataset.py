@@ -14,6 +14,7 @@ from mammoviewer.exchange.text import counted
 from mammoviewer.findings.finding import Finding
 from mammoviewer.findings.reading import Reader, Reading, Status
 from mammoviewer.progress import Progress, silent
+from mammoviewer.project.groups import image_groups
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
@@ -115,7 +116,7 @@ def gather(project: Project, options: Options, progress: Progress = silent) -> D
         split = re.sub(r"[^\w-]+", "-", record.split)[:40]  # It becomes a folder's name.
         dataset.cases.append(Case(record, reading, name, patient, study, split))
     if options.splits:
-        dataset.cases = _split(dataset.cases, options)
+        dataset.cases = _split(dataset.cases, image_groups(project, progress), options)
     return dataset
 
 
@@ -148,8 +149,8 @@ def _leaving(
     return replace(reading, reader=reader, findings=tuple(map(cleaned, reading.findings)))
 
 
-def _split(cases: Sequence[Case], options: Options) -> list[Case]:
-    patients = [case.record.header.patient_id or case.record.digest for case in cases]
+def _split(cases: Sequence[Case], groups: dict[int, str], options: Options) -> list[Case]:
+    patients = [groups[case.record.id] for case in cases]
     labels = [gravest(case.reading) for case in cases]
     splits = split_by_patient(patients, labels, options.splits, options.seed)
     return [replace(case, split=split) for case, split in zip(cases, splits, strict=True)]

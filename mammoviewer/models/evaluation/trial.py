@@ -16,6 +16,7 @@ from mammoviewer.models.learner import Arrays, Learner, Outcome, learner_for
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import task_named
+from mammoviewer.project.groups import patient_of
 from mammoviewer.project.store import Project
 
 FEWEST_PATIENTS = 3
@@ -43,7 +44,7 @@ class Trial:
         recipe.check_task(task)
         run.progress(0, "Collecting cases")
         with Project(project) as opened:
-            data = gather(opened, recipe, known, reader)
+            data = gather(opened, recipe, known, reader, run.part(0, 0).progress)
         _check_enough(project, data, data.examples)
         for name in recipe.backbones:
             backbone_file(name, run.part(0, 0))
@@ -146,6 +147,11 @@ class Trial:
             notes.append(
                 f"{unknown} of {len(examples)} cases have no patient id. Each study or image "
                 "counts as a patient, so the figures are too high if one person has several."
+            )
+        if joined := sum(example.patient != patient_of(example.record) for example in examples):
+            notes.append(
+                f"{joined} of {len(examples)} cases are of a patient id that shares a picture or "
+                "a study with another. Such ids count as one patient."
             )
         if self.data.left_out:
             notes.append(f"Left out: {_counted(self.data.left_out)}.")

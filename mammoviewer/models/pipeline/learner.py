@@ -17,7 +17,6 @@ from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.models.calibration import calibrated
 from mammoviewer.models.crop import Crop
 from mammoviewer.models.examples import Example
-from mammoviewer.models.feature_cache import cached
 from mammoviewer.models.learner import Arrays, Learner, Outcome, checked
 from mammoviewer.models.pipeline.fitting import Pipeline, Table, fit_pipeline, new_classifier
 from mammoviewer.models.pipeline.view import Features, View, input_crop
@@ -25,6 +24,7 @@ from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import NORMAL
 from mammoviewer.progress import silent
+from mammoviewer.project.feature_cache import cached
 
 _DESCRIBING = ("input", "enhance", "segment", "features")
 _PROBES = 16

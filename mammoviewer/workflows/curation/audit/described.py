@@ -16,8 +16,8 @@ from mammoviewer.findings.geometry import to_geometry
 from mammoviewer.findings.reading import Reader
 from mammoviewer.models.evaluation.protocols import FOLDS
 from mammoviewer.models.evaluation.result import CaseResult
-from mammoviewer.models.examples import Example
-from mammoviewer.progress import Progress, silent
+from mammoviewer.progress import Progress, portion, silent
+from mammoviewer.project.groups import image_groups
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
@@ -32,11 +32,12 @@ def out_of_fold_by_description(
     labelled = []
     images = project.images.all()
     for number, image in enumerate(images):
-        progress(number / len(images), "Collecting labels")
+        progress(0.2 * number / len(images), "Collecting labels")
         if len(readings := project.readings.reference(image.id, reader)) == 1:
             labelled += [(image, f) for f in readings[0].findings if f.pathology in _CLASSES]
     truths = np.array([finding.pathology.value for _, finding in labelled])
-    patients = np.array([Example(image, ()).patient for image, _ in labelled])
+    groups = image_groups(project, portion(progress, 0.2, 1)) if labelled else {}
+    patients = np.array([groups[image.id] for image, _ in labelled])
     if any(len(set(patients[truths == name].tolist())) < _FEWEST_PATIENTS for name in _CLASSES):
         raise UserError(f"needs {_FEWEST_PATIENTS} patients with each pathology")
     table = DictVectorizer(sparse=False).fit_transform([_record(*pair) for pair in labelled])

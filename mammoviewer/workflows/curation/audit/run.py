@@ -6,13 +6,13 @@ from pathlib import Path
 from mammoviewer.findings.reading import Reading
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.methods.likeness import Fingerprint, fingerprint, same_pictures
 from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.images import Copy, ImageRecord
 from mammoviewer.project.problems import Problem
 from mammoviewer.project.readings import latest
 from mammoviewer.project.store import Project
 from mammoviewer.workflows.curation.audit import labels, picture
-from mammoviewer.workflows.curation.audit.likeness import Fingerprint, fingerprint, same_pictures
 from mammoviewer.workflows.curation.audit.rules import TITLES
 
 # An import reports masks, since only it sees them, and disputes.py needs a model.

@@ -35,7 +35,7 @@ def standing_findings(readings: Iterable[Reading]) -> list[Finding]:
 
 
 def _change(stored: StoredPrediction, finding: Finding) -> str:
-    if finding.kind not in stored.kinds:
+    if stored.kinds and finding.kind not in stored.kinds:
         return "the type of finding has changed"
     same = finding.outline == stored.region or finding.outline in stored.prediction.tracings
     return "" if same and finding.frame == stored.frame else "the outline has changed"

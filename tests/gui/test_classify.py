@@ -96,10 +96,10 @@ def test_a_map_fills_in_and_a_cancel_or_a_failure_leaves_no_result(ui, no_worker
     ui.open_phantom()
     ui.bench.parts["shelf"].choose("ant-cuckoo-windows")
     ui.key("Shift+K")
-    ui.qtbot.waitUntil(lambda: results(ui).of(ui.document).growing is not None, timeout=120_000)
+    ui.qtbot.waitUntil(lambda: results(ui).runs.growing(ui.document) is not None, timeout=120_000)
     QTest.mouseClick(panel(ui).cancel, Qt.LeftButton)
     ui.settle()
-    assert not results(ui).listed(ui.document) and results(ui).of(ui.document).growing is None
+    assert not results(ui).listed(ui.document) and results(ui).runs.growing(ui.document) is None
 
     ui.bench.browser.close()
     ui.open_phantom(seed=1)

@@ -3,9 +3,15 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from mammoviewer.errors import Refusal
+from mammoviewer.exchange.pixels import kept_region
 from mammoviewer.findings.finding import Basis, Kind, Pathology
+from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.errors import ImageError
+from mammoviewer.imaging.mammogram import resampled
 from mammoviewer.models.assist.matches import Match
 from mammoviewer.models.assist.scorer import MalignancyLearner
 from mammoviewer.models.examples import Example
@@ -15,34 +21,32 @@ from mammoviewer.models.run import Run
 from mammoviewer.project.store import Project
 
 _SHOWN = 6
+_PICTURE_SIDE = 144
 
 
 def similar_cases(
     path: Path, learner: MalignancyLearner, asked: Example, run: Run
 ) -> Iterator[list[Match]]:
     """The best matches so far, whenever they change. Each is of another patient."""
-    wanted = _likeness(learner, asked, run)["vector"]
+    wanted = _vector(learner, asked, run)
     with Project(path) as project:
         proven = [e for e in _proven(project, run) if e.patient != asked.patient]
     best: dict[str, Match] = {}
     for index, example in enumerate(proven):
         run.progress(index / len(proven), f"Comparing case {index + 1} of {len(proven)}")
         try:
-            seen = _likeness(learner, example, run)
+            similarity = float(wanted @ _vector(learner, example, run))
+            last = list(best.values())[-1] if len(best) == _SHOWN else None
+            if (rival := best.get(example.patient, last)) and similarity <= rival.similarity:
+                continue
+            assert example.finding
+            best[example.patient] = Match(
+                example.record, example.finding, similarity, _picture(example)
+            )
         except (Refusal, ImageError):
             continue
-        assert example.finding
-        match = Match(
-            example.record, example.finding, float(wanted @ seen["vector"]), seen["picture"]
-        )
-        rival = best.get(example.patient)
-        if rival is None or match.similarity > rival.similarity:
-            ranked = sorted(
-                (best | {example.patient: match}).items(), key=lambda x: -x[1].similarity
-            )
-            best = dict(ranked[:_SHOWN])
-            if example.patient in best:
-                yield list(best.values())
+        best = dict(sorted(best.items(), key=lambda pair: -pair[1].similarity)[:_SHOWN])
+        yield list(best.values())
 
 
 def _proven(project: Project, run: Run) -> Iterator[Example]:
@@ -60,10 +64,29 @@ def _proven(project: Project, run: Run) -> Iterator[Example]:
                     yield Example(record, reading.findings, finding=finding)
 
 
-def _likeness(learner: MalignancyLearner, example: Example, run: Run) -> Arrays:
+def _vector(learner: MalignancyLearner, example: Example, run: Run) -> NDArray[np.float32]:
     def compute() -> Arrays:
         image, outline = checked(example)
         assert outline
-        return learner.likeness(image, outline, run)
+        return {"vector": learner.likeness(image, outline, run)["vector"]}
 
-    return cached(example.record.digest, [learner.fingerprint, example.content], compute)
+    return cached(example.record.digest, [learner.fingerprint, example.content], compute)["vector"]
+
+
+def _picture(example: Example) -> NDArray[np.uint8]:
+    """The mass and its surroundings, with any burned-in text blanked."""
+
+    def compute() -> Arrays:
+        image, outline = checked(example)
+        assert outline
+        (x, y), bounds = outline.bounds.centre, outline.bounds
+        box = Box(x, y, x, y).grown(0.9 * max(bounds.width, bounds.height)).whole(image.shape)
+        scale = _PICTURE_SIDE / max(box.shape)
+        shape = max(1, round(box.height * scale)), max(1, round(box.width * scale))
+        kept = resampled(kept_region(image)[box.slices].astype(np.float32), shape) > 0.99
+        values = image.values(box, shape)
+        low, high = np.percentile(values[kept], (1, 99.8)) if kept.any() else (0, 1)
+        greys = ((values - low) / max(high - low, 1e-6)).clip(0, 1) * 255 * kept
+        return {"picture": image.header.orientation.apply(greys.astype(np.uint8))}
+
+    return cached(example.record.digest, ["text-free picture", example.content], compute)["picture"]

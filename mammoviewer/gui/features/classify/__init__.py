@@ -14,7 +14,7 @@ def install(bench: Bench) -> None:
     shelf = bench.parts["shelf"] = Shelf(bench)
     results = bench.parts["results"] = Results(bench, shelf)
     add, session = bench.commands.add, bench.session
-    bench.stage.add_layer(Overlay(results).paint, 40)
+    bench.stage.add_layer(Overlay(session, results).paint, 40)
 
     def opener(module: str, name: str) -> Callable[[], None]:
         def show() -> None:

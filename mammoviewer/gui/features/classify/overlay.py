@@ -1,5 +1,7 @@
 """Any Prediction on the image: dashed and in the model's colour, never like a person's finding."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +14,7 @@ from mammoviewer.gui import theme
 from mammoviewer.gui.canvas.painting import draw_outline, draw_tag, tag_outline
 from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.features.classify.results import Results
+from mammoviewer.gui.session import Session
 from mammoviewer.project.predictions import StoredPrediction
 
 CLASS_COLOURS = ("#0072b2", theme.MODEL, "#cc79a7", "#00c795", "#d55e00", "#9d9dff")
@@ -32,39 +35,54 @@ def verdict(said: Prediction) -> str:
 
 
 class Overlay:
-    def __init__(self, results: Results) -> None:
-        self._results = results
+    """Every result shows its score and marks. Maps and outlines are the current model's only."""
+
+    def __init__(self, session: Session, results: Results) -> None:
+        self._session, self._results = session, results
 
     def paint(self, painter: QPainter, viewport: Viewport) -> None:
         document, results = viewport.document, self._results
         assert document
         if not results.visible(document):
             return
-        if growing := results.of(document).growing:
+        growing, current = results.runs.growing(document), results.current(document)
+        model = current.prediction.model if current and not growing else None
+        if growing:
             painter.setOpacity(results.opacity)
-            paint_map(painter, viewport, growing)
-        for stored in results.drawn(document):
-            said, stale = stored.prediction, results.staleness(document, stored)
+            self._paint_map(painter, viewport, growing)
+        drawn = [(s, results.staleness(document, s)) for s in results.drawn(document)]
+        for stored, stale in drawn:
+            painter.setOpacity(results.opacity * (_STALE_OPACITY if stale else 1))
+            for shown in stored.prediction.maps if stored.prediction.model == model else ():
+                self._paint_map(painter, viewport, shown)
+        for stored, stale in drawn:
+            said, colour = stored.prediction, theme.MUTED if stale else theme.MODEL
             for adjust in results.adjusters:
                 said = adjust(document, said)
-            painter.setOpacity(results.opacity * (_STALE_OPACITY if stale else 1))
-            for shown in said.maps:
-                paint_map(painter, viewport, shown)
-            colour = theme.MUTED if stale else theme.MODEL
+            if said.model == model:
+                figure = said.performance.partition(" (")[0].partition(" on ")[0]
+                lines = [stale or verdict(said), f"Model {said.model}", figure]
+            else:
+                said = replace(said, outlines=())
+                lines = [f"{words} ({said.model})"] if (words := stale or verdict(said)) else []
             painter.setOpacity(results.opacity)
             paint_shapes(painter, viewport, said, colour)
             painter.setOpacity(1)
-            _paint_caption(painter, viewport, stored, stale or verdict(said), colour)
+            if lines:
+                _paint_caption(painter, viewport, stored, [*filter(None, lines)], colour)
 
-
-def paint_map(painter: QPainter, viewport: Viewport, shown: Map) -> None:
-    raster = viewport.raster
-    if shown.classes:
-        codes, table = shown.values.astype(np.uint8), _class_table(len(shown.classes))
-    else:
-        codes, table = (shown.values.clip(0, 1) * 255).astype(np.uint8), _HEAT
-    on_screen = raster.sample(codes, shown.box, smooth=not shown.classes)
-    raster.draw(painter, table.take(on_screen, mode="clip"), shown.box)
+    def _paint_map(self, painter: QPainter, viewport: Viewport, shown: Map) -> None:
+        raster = viewport.raster
+        if shown.classes:
+            codes, table = shown.values.astype(np.uint8), _class_table(len(shown.classes))
+        else:
+            codes, table = (shown.values.clip(0, 1) * 255).astype(np.uint8), _HEAT
+        on_screen = raster.sample(codes, shown.box, smooth=not shown.classes)
+        colours = table.take(on_screen, mode="clip")
+        if self._session.presenting:  # A map follows the pixels, and so the letters among them.
+            image = raster.image
+            colours *= raster.sample(image.text_free_mask, image.box)[raster.window(shown.box)]
+        raster.draw(painter, colours, shown.box)
 
 
 def paint_shapes(painter: QPainter, viewport: Viewport, said: Prediction, colour: str) -> None:
@@ -80,12 +98,10 @@ def paint_shapes(painter: QPainter, viewport: Viewport, said: Prediction, colour
 
 
 def _paint_caption(
-    painter: QPainter, viewport: Viewport, stored: StoredPrediction, first: str, colour: str
+    painter: QPainter, viewport: Viewport, stored: StoredPrediction, lines: list[str], colour: str
 ) -> None:
     """Beside the region, since readers' tags lie above and below it; else atop the view."""
     said = stored.prediction
-    figure = said.performance.partition(" (")[0].partition(" on ")[0]
-    lines = [line for line in (first, f"Model {said.model}", figure) if line]
     metrics = painter.fontMetrics()
     width, height = max(map(metrics.horizontalAdvance, lines)) + 8, len(lines) * metrics.height()
     at = QPointF((viewport.width() - width) / 2, 6)

@@ -117,25 +117,27 @@ class ModelsPanel(QWidget):
         for tool in ("train", "evaluate"):
             self._tools[tool].setEnabled(not bench.session.blind)
         self.hide_box.setChecked(results.hidden)
-        job = state.job if state and state.job and not state.job.cancelled else None
+        runs = results.runs.on(document) if document else []
+        job = runs[0].job if runs else None
         self.bar.setVisible(job is not None)
         self.cancel.setVisible(job is not None)
         status = ""
         if job:
             self.bar.setValue(round(1000 * job.share))
-            status = job.text
+            status = f"{runs[0].model}: {job.text}"
+            if waiting := ", ".join(run.model for run in runs[1:]):
+                status += f"\nWaiting: {waiting}"
         elif withheld:
             status = "Models are withheld until you finish this reading."
         elif results.hidden:
             status = "Results are hidden."
         self.status.setText(status)
         self.status.setVisible(bool(status))
-        problem = state.problem if state and not withheld else None
-        self.problem.setText(self._problem_in_words(problem) if problem else "")
-        self.problem.setVisible(problem is not None)
-        self.view.present(
-            document if document and results.visible(document) and not problem else None
-        )
+        problems = state.problems if state and not withheld else {}
+        lines = (f"{self._problem_in_words(e)} ({model})" for (model, _), e in problems.items())
+        self.problem.setText("\n".join(lines))
+        self.problem.setVisible(bool(problems))
+        self.view.present(document if document and results.visible(document) else None)
 
     def _problem_in_words(self, problem: Exception) -> str:
         if isinstance(problem, Refusal):
@@ -144,8 +146,8 @@ class ModelsPanel(QWidget):
         return f"The model failed, so nothing is known.{cause}"
 
     def _cancel(self) -> None:
-        if (document := self._bench.document) and (job := self._results.of(document).job):
-            job.cancel()
+        if (document := self._bench.document) and (runs := self._results.runs.on(document)):
+            runs[0].job.cancel()
             self._show()
 
     def _show_card(self) -> None:

@@ -24,6 +24,7 @@ from mammoviewer.gui.features.classify.shelf import Shelf, device_in_words
 from mammoviewer.gui.figures import picture
 from mammoviewer.gui.widgets import button, choice, column, label, row, tooltip
 from mammoviewer.imaging.arrays import Values
+from mammoviewer.imaging.mammogram import resampled
 from mammoviewer.progress import Progress
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.predictions import StoredPrediction
@@ -84,7 +85,7 @@ class ResultView(QWidget):
         stale = self._results.staleness(document, stored)
         self.stale.setText(f"{stale}. Classify again for a new score.")
         self.stale.setVisible(bool(stale))
-        self.accept.setEnabled(not stale)
+        self.accept.setEnabled(self._results.may_accept(document, stored))
         listed = self._results.listed(document)
         numbers = {f.id: number for number, f in enumerate(document.reading.findings, 1)}
         state = (stored, bool(stale), listed, numbers, session.blind, session.presenting)
@@ -121,7 +122,7 @@ class ResultView(QWidget):
         if said.task in ("malignancy", "severity"):
             notes.append("A score is not this patient's risk.")
         self.notes.setText(" ".join([*notes, f"Ran on the {device_in_words(said.device)}."]))
-        self.accept.setVisible(bool(said.outlines))
+        self.accept.setVisible(bool(said.tracings))
         self._fill_values(said)
 
     def _fill_values(self, said: Prediction) -> None:
@@ -174,7 +175,9 @@ class ResultView(QWidget):
             record = session.project.images.by_digest(case["digest"])
             self._deciding_ids[index] = record.id if record else 0
             widget.setText(case["label"].replace("&", "&&"))
-            widget.setIcon(_icon(np.array(case["picture"], np.float32) / np.float32(255)))
+            # A stored map cannot be checked for lettering without its image.
+            greys = [] if session.presenting else case["picture"]
+            widget.setIcon(_icon(np.array(greys, np.float32) / np.float32(255)))
             tip = "Its information map. The image itself is not in this project."
             if record:
                 tip = "Open it" if session.presenting else f"Open {record.name}"
@@ -201,7 +204,8 @@ class ResultView(QWidget):
 
 def _overview(record: ImageRecord, *, progress: Progress) -> Values:
     image = record.load()
-    return image.header.orientation.apply(image.overview * image.breast)
+    text_free = resampled(image.text_free_mask.astype(np.float32), image.overview.shape) > 0.99
+    return image.header.orientation.apply(image.overview * text_free)
 
 
 def _icon(values: Values) -> QIcon:

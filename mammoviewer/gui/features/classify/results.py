@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -9,13 +10,12 @@ from PySide6.QtCore import QObject, Signal
 
 from mammoviewer.errors import Refusal, UserError
 from mammoviewer.findings.finding import Finding, Origin
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Map, Prediction
+from mammoviewer.findings.prediction import Prediction
 from mammoviewer.findings.reading import Edit
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.document import Document
-from mammoviewer.gui.features.classify.shelf import JOBS, Shelf
-from mammoviewer.gui.jobs import Job
+from mammoviewer.gui.features.classify.runs import Runs
+from mammoviewer.gui.features.classify.shelf import Shelf
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.predictions import (
     StoredPrediction,
@@ -23,6 +23,7 @@ from mammoviewer.project.predictions import (
     remove_prediction,
     store_prediction,
 )
+from mammoviewer.project.results import staleness, standing_findings
 
 if TYPE_CHECKING:
     from mammoviewer.models.model_file import Card
@@ -33,13 +34,17 @@ class ImageResults:
     stored: dict[str, StoredPrediction] = field(default_factory=dict)
     unstored: set[str] = field(default_factory=set)
     """Keys of results that the project would not take."""
-    outlines: dict[str, Outline | None] = field(default_factory=dict)
-    """Every reader's findings, by id."""
+    others: list[Finding] = field(default_factory=list)
+    """The other readers' findings."""
     picked: str = ""
-    job: Job | None = None
-    growing: Map | None = None
-    problem: Exception | None = None
-    """Why the last run gave no result."""
+    problems: dict[tuple[str, str], Exception] = field(default_factory=dict)
+    """Why a run gave no result, by its model and its finding's id."""
+
+    def problem_of(self, model: str) -> Exception | None:
+        return next((e for (name, _), e in reversed(self.problems.items()) if name == model), None)
+
+    def forget_problems(self, model: str) -> None:
+        self.problems = {key: error for key, error in self.problems.items() if key[0] != model}
 
 
 class Results(QObject):
@@ -54,7 +59,11 @@ class Results(QObject):
         self.adjusters: list[Callable[[Document, Prediction], Prediction]] = []
         """Each may change what is drawn of a result, such as which marks."""
         self._selected: tuple[int, str | None] | None = None
+        self.runs = Runs(bench)
+        self.runs.changed.connect(self._announce)
+        self.runs.progressed.connect(self.changed)
         self._session.store_changed.connect(self._reread)
+        self._session.reader_changed.connect(self._reread)
         self._session.roi_changed.connect(self._follow_selection)
         self._session.mode_changed.connect(self._announce)
         self._session.document_changed.connect(self._note_seen)
@@ -76,33 +85,39 @@ class Results(QObject):
         return sorted(found, key=lambda stored: stored.time, reverse=True)
 
     def current(self, document: Document) -> StoredPrediction | None:
-        """The one that the panel describes."""
-        listed, picked = self.listed(document), self.of(document).picked
-        return next((s for s in listed if s.key == picked), listed[0] if listed else None)
+        """The one that the panel describes. None of a model that has just failed stands in."""
+        state = self.of(document)
+        listed = [s for s in self.listed(document) if not state.problem_of(s.prediction.model)]
+        return next((s for s in listed if s.key == state.picked), listed[0] if listed else None)
 
     def drawn(self, document: Document) -> list[StoredPrediction]:
-        """The current model's results, unless a run has just failed or is drawing its own map."""
-        state, current = self.of(document), self.current(document)
-        if current is None or state.problem or state.growing or not self.visible(document):
+        """Every model's results, the current one first. Only that is drawn when stale."""
+        if not self.visible(document):
             return []
-        return [s for s in self.listed(document) if s.prediction.model == current.prediction.model]
+        problems, current = self.of(document).problems, self.current(document)
+        others = [
+            stored
+            for stored in self.listed(document)
+            if stored is not current
+            and (stored.prediction.model, stored.finding_id) not in problems
+            and not self.staleness(document, stored)
+        ]
+        return [current, *others] if current else others
 
     def staleness(self, document: Document, stored: StoredPrediction) -> str:
         """Why a result no longer describes its finding; empty while it does."""
-        if not stored.finding_id:
-            return ""
-        if finding := document.reading.finding(stored.finding_id):
-            card = self._shelf.cards.get(stored.prediction.model)
-            if card and not card.knows(finding.kind):
-                return "Stale: the model does not know this type of finding"
-            dragged = document.draft if finding.id == document.selected_id else None
-            outline = dragged or finding.outline
-        else:
-            outline = self.of(document).outlines.get(stored.finding_id)
-        if outline is None:
-            return "Stale: its finding is gone"
-        same = outline == stored.region or outline in stored.prediction.outlines
-        return "" if same else "Stale: the outline has changed"
+        findings = self.of(document).others
+        if own := document.reading.finding(stored.finding_id):
+            dragged = document.draft if own.id == document.selected_id else None
+            findings = [replace(own, outline=dragged) if dragged else own]
+        reason = staleness(stored, findings)
+        return reason and f"Stale: {reason}"
+
+    def may_accept(self, document: Document, stored: StoredPrediction) -> bool:
+        """It has traced something that the reading does not hold yet."""
+        taken = [finding.outline for finding in document.placed()]
+        new = any(outline not in taken for outline in stored.prediction.tracings)
+        return new and not self.staleness(document, stored)
 
     def run(self, card: "Card | None" = None, *, whole: bool = False) -> None:
         """Run a model, by default the chosen one, on the selected finding or the whole image."""
@@ -117,27 +132,33 @@ class Results(QObject):
         finding = None if whole or card.recipe.unit == "image" else self._judged(document, card)
         if finding is None and card.recipe.unit == "roi":
             advice = "This model judges one finding. Draw round it, or select it."
-            self._failed(document, Refusal(advice))
+            self._failed(document.record.id, card.name, "", Refusal(advice))
         else:
             self._shelf.with_backbones(
                 card.recipe.backbones, lambda: self._start(document, card, finding)
             )
 
-    def add(self, document: Document, stored: StoredPrediction) -> None:
-        """Show and store a result. One that cannot be stored lasts while the image is open."""
-        state = self.of(document)
-        state.stored[stored.key], state.picked, state.problem = stored, stored.key, None
+    def add(self, document: Document | None, stored: StoredPrediction) -> None:
+        """Store a result and show it. One that cannot be stored lasts while its image is open."""
+        unstored = False
         try:
-            store_prediction(self._session.project, stored)
-            state.unstored.discard(stored.key)
+            stored = store_prediction(self._session.project, stored)
         except StoreError as error:
-            state.unstored.add(stored.key)
-            self._bench.warn(f"This result could not be stored. {error}", "prediction")
-        self._session.refresh(force=True)
+            unstored = True
+            self._bench.warn(f"A model's result could not be stored. {error}", "prediction")
+        if document:
+            state = self.of(document)
+            state.stored[stored.key], state.picked = stored, stored.key
+            (state.unstored.add if unstored else state.unstored.discard)(stored.key)
+            state.forget_problems(stored.prediction.model)
         self._announce()
+        if not unstored:
+            self._session.refresh(force=True)
 
     def pick(self, document: Document, key: str) -> None:
-        self.of(document).picked, self.of(document).problem = key, None
+        state = self.of(document)
+        state.picked = key
+        state.forget_problems(state.stored[key].prediction.model)
         self._announce()
 
     def discard(self, document: Document, stored: StoredPrediction) -> None:
@@ -149,12 +170,15 @@ class Results(QObject):
 
     def accept(self, document: Document, stored: StoredPrediction) -> None:
         """Only the outline is taken over. A score never becomes a pathology."""
+        if not self.may_accept(document, stored):
+            return
         made = {"origin": Origin.MODEL, "method": stored.prediction.model}
-        blank = Finding(None, frame=stored.frame)
         own = document.reading.finding(stored.finding_id)
-        first, *others = stored.prediction.outlines
-        put = [replace(own or blank, outline=first, **made)]  # type: ignore[arg-type]
-        put += [Finding(outline, frame=stored.frame, **made) for outline in others]  # type: ignore[arg-type]
+        taken = [finding.outline for finding in document.placed()]
+        tracings = stored.prediction.tracings
+        put = [Finding(o, frame=stored.frame, **made) for o in tracings if o not in taken]  # type: ignore[arg-type]
+        if own and own.outline not in tracings:
+            put[0] = replace(own, outline=put[0].outline, **made)  # type: ignore[arg-type]
         self._bench.editor.apply(document, Edit("Accept model's outline", put=tuple(put)))
         self._session.select(document, put[0].id)
 
@@ -176,45 +200,31 @@ class Results(QObject):
     def _start(self, document: Document, card: "Card", finding: Finding | None) -> None:
         if document not in self._session.documents:
             return
-        state, record, frame = self.of(document), document.record, document.shown_frame
-
-        def done(said: Prediction) -> None:
-            about = (finding.id, finding.outline) if finding else ("", None)
-            self.add(document, StoredPrediction(record.id, said, *about, frame))
-
-        def grew(shown: Map) -> None:
-            state.growing = shown
-            self._note_seen(document)
-            self._bench.stage.redraw()
-
-        def ended() -> None:
-            if state.job is job:
-                state.job = state.growing = None
-                self._announce()
-
-        state.problem = state.growing = None
-        state.job = job = self._bench.jobs.start(
-            card.recipe.title,
-            JOBS + "predict_image",
-            card.path,
-            record,
-            frame,
+        image_id, finding_id = document.record.id, finding.id if finding else ""
+        self.of(document).forget_problems(card.name)
+        self.runs.start(
+            document,
+            card,
             finding,
-            done=done,
-            failed=lambda error: self._failed(document, error),
-            partial=grew,
-            progressed=lambda _: self.changed.emit(),
-            ended=ended,
-            key=f"classify/{record.id}",
-            owner=document,
+            done=lambda stored: self.add(self._document(image_id), stored),
+            failed=partial(self._failed, image_id, card.name, finding_id),
         )
+
+    def _failed(self, image_id: int, model: str, finding_id: str, error: Exception) -> None:
+        """The reader may have gone on to another finding or image by now."""
+        document, where = self._document(image_id), ""
+        if document is None or document is not self._session.active:
+            where = " on another image"
+        elif finding_id and document.selected_id not in (None, finding_id):
+            where = " on another finding"
+        if document and not (where and finding_id):
+            self.of(document).problems[model, finding_id] = error
+        if where or self._bench.window.panels.current != "models":
+            self._bench.warn(f"The model {model} gave no result{where}. {error}", "prediction")
         self._announce()
 
-    def _failed(self, document: Document, error: Exception) -> None:
-        self.of(document).problem = error
-        if self._bench.window.panels.current != "models" or document is not self._session.active:
-            self._bench.warn(f"The model gave no result. {error}", "prediction")
-        self._announce()
+    def _document(self, image_id: int) -> Document | None:
+        return next((d for d in self._session.documents if d.record.id == image_id), None)
 
     def _read(self, document: Document) -> None:
         state, project, image_id = self._images[document], self._session.project, document.record.id
@@ -228,7 +238,7 @@ class Results(QObject):
             for reading in (project.readings.of_image(image_id) if state.stored else ())
             if reading.reader.id != document.reading.reader.id
         )
-        state.outlines = {f.id: f.outline for reading in others for f in reading.findings}
+        state.others = standing_findings(others)
 
     def _reread(self) -> None:
         for document in self._session.documents:
@@ -241,7 +251,7 @@ class Results(QObject):
         selected = (id(document), document.selected_id) if document else None
         if document and selected != self._selected:
             state, current = self.of(document), self.current(document)
-            state.problem = None
+            state.problems.clear()
             about = [s for s in self.listed(document) if s.finding_id == document.selected_id]
             if about and current not in about:
                 state.picked = about[0].key
@@ -253,7 +263,7 @@ class Results(QObject):
         if (
             unseen
             and self.visible(document)
-            and (self.of(document).growing or self.listed(document))
+            and (self.runs.growing(document) or self.listed(document))
         ):
             self._bench.editor.note_model_seen(document)
 

@@ -89,11 +89,10 @@ class Detection(QObject):
         self._announce()
 
     def screen(self) -> None:
-        """Search the listed cases, or stop doing so. A new start goes on where the last ended."""
+        """Search the listed cases. A new start goes on where the last ended."""
         bench, project = self._bench, self._session.project
         if self.screening:
-            self.screening.cancel()
-            return
+            raise UserError("The listed cases are being searched. Stop that search first.")
         card, ids = self._staff.card(DETECTOR), [int(i) for i in worklist_of(bench).model.ids]
         if not ids:
             raise UserError("No case is listed.")

@@ -26,7 +26,7 @@ class DetectionSection(Section):
         self._detection = detection
         self._judged: list[tuple[Mark, Verdict]] = []
         self.run = button("Find masses", detection.run)
-        self.many = button("", detection.screen)
+        self.many = button("", self._screen_or_stop)
         self.many.setToolTip("Search every listed case in the background, and sort by score.")
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setMaximum(_STEPS)
@@ -111,8 +111,14 @@ class DetectionSection(Section):
         self.reject.setEnabled(verdict is not Verdict.TAKEN)
         self.reject.setText("Restore" if verdict is Verdict.REJECTED else "Reject")
 
+    def _screen_or_stop(self) -> None:
+        if job := self._detection.screening:
+            job.cancel()
+        else:
+            self._detection.screen()
+
     def _bring_forward(self) -> None:
-        """The image shows one model's results at a time."""
+        """The image shows one model's map at a time."""
         document = self._bench.document
         if document and (stored := self._staff.result(document, DETECTOR)):
             self._staff.results.pick(document, stored.key)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject
 
@@ -24,13 +25,15 @@ class Search:
     job: Job | None = None
     problem: str = "The search was stopped."
     """Empty once the search has gone through every case."""
+    cause: str = ""
+    """Why it failed. It may name a file."""
 
 
 class Malignancy(QObject):
     def __init__(self, bench: Bench, staff: Staff) -> None:
         super().__init__(bench)
         self._bench, self._staff = bench, staff
-        self._search: Search | None = None
+        self._searches: WeakKeyDictionary[Document, dict[str, Search]] = WeakKeyDictionary()
 
     def subject(self, document: Document) -> Finding | None:
         """The selected finding, or else the only one."""
@@ -44,8 +47,10 @@ class Malignancy(QObject):
 
     def search(self, document: Document) -> Search | None:
         """The search for the finding as it now is. A blind reader sees no other case's truth."""
-        current = self._search and self._search.about == self._about(document)
-        return self._search if current and not self._bench.session.blind else None
+        finding = self.subject(document)
+        search = self._searches.get(document, {}).get(finding.id) if finding else None
+        current = search and search.about == self._about(document)
+        return search if current and not self._bench.session.blind else None
 
     def find_similar(self) -> None:
         bench, document = self._bench, self._bench.document
@@ -53,7 +58,8 @@ class Malignancy(QObject):
             return
         if finding.kind not in (Kind.MASS, Kind.UNSPECIFIED):
             raise Refusal(f"This finding's type is {finding.kind}. Only masses can be compared.")
-        search = self._search = Search(self._about(document))
+        search = Search(self._about(document))
+        self._searches.setdefault(document, {})[finding.id] = search
 
         def grew(matches: list["Match"]) -> None:
             search.matches = matches
@@ -66,7 +72,7 @@ class Malignancy(QObject):
             grew(matches)
 
         def failed(error: Exception) -> None:
-            search.problem = f"The search failed. {error}"
+            search.problem, search.cause = "The search failed.", str(error)
 
         def ended() -> None:
             search.job = None
@@ -83,7 +89,7 @@ class Malignancy(QObject):
             partial=grew,
             failed=failed,
             ended=ended,
-            key="assist/similar",
+            key=f"assist/similar/{document.record.id}/{finding.id}",
             owner=document,
             lane="long",
         )
@@ -92,5 +98,4 @@ class Malignancy(QObject):
     def _about(self, document: Document) -> object:
         finding = self.subject(document)
         place = finding and (finding.outline, finding.kind)
-        project = self._bench.session.project.path
-        return project, document.record.id, place, self._staff.name(SCORER)
+        return place, self._staff.name(SCORER)

@@ -83,7 +83,8 @@ class MalignancySection(Section):
         elif search.job:
             words = "Comparing with the project's cases…"
         elif search.problem:
-            words = search.problem
+            cause = "" if self._bench.session.presenting else search.cause
+            words = f"{search.problem} {cause}".strip()
         elif search.matches:
             words = "The most similar masses of other patients:"
         else:

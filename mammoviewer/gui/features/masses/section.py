@@ -36,8 +36,11 @@ class Section(QWidget):
         self.models.setCurrentIndex(self.models.findData(self._staff.name(self._step)))
         self.models.setVisible(len(names) > 1)
         error = document and self._staff.problem(document, self._step)
-        start = "Refused." if isinstance(error, Refusal) else "The model failed."
-        say(self.problem, f"{start} {error}" if error else "")
+        if isinstance(error, Refusal):
+            say(self.problem, f"Refused. {error}")
+        else:
+            cause = "" if self._bench.session.presenting else f" {error}"  # It may name the file.
+            say(self.problem, f"The model failed.{cause}" if error else "")
 
     def _show_card(self) -> None:
         from mammoviewer.gui.features.classify.card import CardDialog

@@ -27,8 +27,6 @@ class Staff(QObject):
         shelf, results = bench.parts["shelf"], bench.parts["results"]
         assert isinstance(shelf, Shelf) and isinstance(results, Results)
         self._bench, self.shelf, self.results = bench, shelf, results
-        self.asked = ""
-        """The job that was run last, and so the one that a refusal is about."""
         shelf.changed.connect(self.changed)
         results.changed.connect(self.changed)
 
@@ -54,7 +52,6 @@ class Staff(QObject):
         self.changed.emit()
 
     def run(self, step: str) -> None:
-        self.asked = step
         self.results.run(self.card(step))
         self._bench.window.panels.choose("assist")
 
@@ -62,14 +59,14 @@ class Staff(QObject):
         self, document: Document, step: str, finding_id: str = ""
     ) -> StoredPrediction | None:
         """None also while results are hidden or withheld, or after a run that failed."""
-        if not self.results.visible(document) or self.problem(document, step):
-            return None
         wanted = (self.name(step), finding_id)
+        if not self.results.visible(document) or wanted in self.results.of(document).problems:
+            return None
         listed = self.results.listed(document)
         return next((s for s in listed if (s.prediction.model, s.finding_id) == wanted), None)
 
     def problem(self, document: Document, step: str) -> Exception | None:
-        return self.results.of(document).problem if step == self.asked else None
+        return self.results.of(document).problem_of(self.name(step))
 
     def is_running(self, document: Document, step: str) -> bool:
-        return step == self.asked and self.results.of(document).job is not None
+        return any(run.model == self.name(step) for run in self.results.runs.on(document))

@@ -2,10 +2,9 @@
 
 import hmac
 import re
-import secrets
 
-from mammoviewer.project.database import StoreError
 from mammoviewer.project.images import ImageRecord
+from mammoviewer.project.secret import secret_of
 from mammoviewer.project.store import Project
 
 IMAGE_NAME = re.compile(r"img-([0-9a-f]{16})")
@@ -16,7 +15,7 @@ class Pseudonyms:
     """Keyed with a secret that never leaves the project, so hashing guessed ids finds nothing."""
 
     def __init__(self, project: Project) -> None:
-        self._secret = bytes.fromhex(project.records.get("secret", "pseudonyms") or _new(project))
+        self._secret = secret_of(project.database)
 
     def patient(self, record: ImageRecord) -> str:
         """Empty if the image has no patient id."""
@@ -45,14 +44,3 @@ def scrubbed(text: str, record: ImageRecord) -> str:
     for word in sorted(found, key=len, reverse=True):
         text = re.sub(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", "[removed]", text, flags=re.I)
     return text
-
-
-def _new(project: Project) -> str:
-    secret = secrets.token_hex(32)
-    try:
-        with project.transaction():
-            secret = project.records.get("secret", "pseudonyms", secret)
-            project.records.put("secret", "pseudonyms", secret)
-    except StoreError:
-        pass  # A read-only project still exports; its pseudonyms then differ each time.
-    return secret

@@ -15,7 +15,8 @@ from mammoviewer.findings.geometry import from_geometry, from_mask, to_geometry
 from mammoviewer.findings.matching import has_area, match
 from mammoviewer.findings.outline import Outline
 from mammoviewer.findings.prediction import Map
-from mammoviewer.findings.reading import Reading, Summary
+from mammoviewer.findings.reading import Reading, Role, Summary
+from mammoviewer.findings.truth import is_read, rules_out_clear
 from mammoviewer.imaging.arrays import Box, Floats, Mask
 from mammoviewer.imaging.header import Header
 
@@ -37,22 +38,27 @@ class Rule(StrEnum):
 def propose(
     readings: Sequence[Reading], header: Header, rule: Rule
 ) -> tuple[tuple[Finding, ...], Summary]:
-    """A lesion is kept if enough readers marked it, and outlined from those who did.
+    """A lesion is kept if enough readers marked it or a biopsy proves it.
 
     A label goes to its most frequent value, and a tie leaves it open for the adjudicator. If no
-    lesion is kept, the image is called clear only if most readers found it so.
+    lesion is kept, the image is called clear only if most readers found it so and no evidence
+    rules that out. A reading with only a density or an assessment votes on those alone.
     """
-    findings = []
-    for group in match([reading.findings for reading in readings], header):
+    read, findings = list(filter(is_read, readings)), []
+    for group in match([reading.findings for reading in read], header):
         marked = [finding for finding in group if finding is not None]
-        if len(marked) >= rule.votes_needed(len(readings)):
+        biopsied = any(finding.basis is Basis.BIOPSY for finding in marked)
+        if biopsied or len(marked) >= rule.votes_needed(len(read)):
             findings.append(_merged(marked, header, rule))
-    clear = sum(not reading.findings for reading in readings) > len(readings) / 2
+    clear = sum(not reading.findings for reading in read) > len(read) / 2
+    every = [reading.summary for reading in readings]
+    imported = [reading.summary for reading in readings if reading.reader.role is Role.TRUTH]
     summary = Summary(
-        clear=clear and not findings,
-        density=_vote((reading.summary.density for reading in readings), ""),
-        assessment=_vote((reading.summary.assessment for reading in readings), ""),
-        saw_model=any(reading.summary.saw_model for reading in readings),
+        clear=clear and not findings and not any(map(rules_out_clear, readings)),
+        density=_vote((s.density for s in every), "") or _vote((s.density for s in imported), ""),
+        assessment=_vote((s.assessment for s in imported), "")
+        or _vote((s.assessment for s in every), ""),
+        saw_model=any(summary.saw_model for summary in every),
     )
     return tuple(findings), summary
 

@@ -34,6 +34,10 @@ def folder_of(path: Path) -> Path:
     return path.with_name(f"{path.name}.backups")
 
 
+def is_backup(path: Path) -> bool:
+    return path.parent.name.endswith(".backups")
+
+
 def backups_of(path: Path) -> list[Backup]:
     """Newest first."""
     found = []

@@ -1,5 +1,7 @@
 """The connection to a project file: opening it safely, transactions, and errors in plain words."""
 
+import json
+import secrets
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -99,6 +101,8 @@ class Database:
             if sqlite3.complete_statement(statement):
                 self.run(statement)
                 statement = ""
+        secret = json.dumps(secrets.token_hex(32))
+        self.run("INSERT INTO records VALUES ('secret', 'pseudonyms', NULL, ?)", (secret,))
         self.run(f"PRAGMA application_id = {schema.APPLICATION_ID}")
         self.run(f"PRAGMA user_version = {schema.VERSION}")
 

@@ -2,9 +2,11 @@
 
 import datetime
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.reading import Edit, Reading, Summary
+from mammoviewer.findings.reading import Edit, Reader, Reading, Role, Summary
+from mammoviewer.findings.truth import Change
 from mammoviewer.findings.wording import category, describe
 from mammoviewer.project.cells import finding_of, summary_of
 from mammoviewer.project.database import Database
@@ -69,6 +71,36 @@ class History:
         )
         with self._db.decoding():
             return [_revision(*row) for row in rows]
+
+    def changes(self, image_id: int) -> list[Change]:
+        """The edits of all the image's readings, oldest first. Quiz attempts are left out."""
+        rows = self._db.run(
+            "SELECT reader_id, name, role, round, time, author, action, finding_id, data,"
+            " revisions.id FROM revisions JOIN readings ON readings.id = reading_id"
+            " JOIN readers ON readers.id = reader_id"
+            " WHERE image_id = ? AND role != 'learner' ORDER BY revisions.id",
+            (image_id,),
+        )
+        changes: list[Change] = []
+        readings: dict[tuple[str, int], Reading] = {}
+        with self._db.decoding():
+            for (reader_id, name, role, round_, *_), own in groupby(rows, lambda row: row[:7]):
+                empty = Reading(image_id, Reader(reader_id, name, Role(role)), int(round_))
+                before = readings.get((reader_id, round_), empty)
+                edit = _one_edit([_revision(*row[4:]) for row in own])
+                changes.append((before, edit))
+                readings[reader_id, round_] = before.after(edit)
+        return changes
+
+
+def _one_edit(revisions: list[Revision]) -> Edit:
+    last = {revision.finding_id: revision.state for revision in revisions}
+    return Edit(
+        revisions[0].action,
+        tuple(state for state in last.values() if isinstance(state, Finding)),
+        tuple(key for key, state in last.items() if key and state is None),
+        next((state for state in last.values() if isinstance(state, Summary)), None),
+    )
 
 
 def restoring(reading: Reading, revision: Revision) -> Edit:

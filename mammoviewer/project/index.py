@@ -10,17 +10,24 @@ from itertools import product
 
 from mammoviewer.findings.finding import Kind, Pathology
 from mammoviewer.findings.reading import Reading, Role, Status
+from mammoviewer.findings.truth import (
+    Doubt,
+    clear_against_evidence,
+    consensus_of,
+    is_read,
+    standing,
+)
 from mammoviewer.project.columns import Columns
 from mammoviewer.project.database import Database
 from mammoviewer.project.images import ImageRecord, Images
-from mammoviewer.project.readings import Readings, latest
+from mammoviewer.project.readings import Readings
 
 # The names, types and bits below are stored in projects: add to them, but never change one.
 IMAGE, EVERYONE, DISAGREEMENT = "image", "everyone", "disagreement"
 READER, SCORE = "reader:", "score:"
 STATE, TRAITS, LEVEL = "u1", "<u4", "<u2"
 
-EXISTS, AUDITED, SETTLED = 1, 2, 4
+EXISTS, AUDITED, SETTLED, UNSETTLED = 1, 2, 4, 8
 CLEAR, FINDINGS, DONE, FLAGGED, COMMENTED = 1, 2, 4, 8, 16
 _KINDS = (
     Kind.UNSPECIFIED,
@@ -101,17 +108,18 @@ class Index:
             for own in traits.values():
                 everyone[image.id] |= own[image.id] & (FLAGGED | COMMENTED)
             compared = []
-            for reading in latest(readings[image.id]):
+            for reading in standing(readings[image.id]):
                 everyone[image.id] |= _traits(reading)
                 for finding in reading.findings:
                     said[image.id] += [finding.note, *finding.descriptors.values()]
-                if reading.status is Status.UNREAD:
-                    continue
-                if reading.reader.role is Role.CONSENSUS:
-                    state[image.id] |= SETTLED
-                else:
+                if is_read(reading) and reading.reader.role is not Role.CONSENSUS:
                     compared.append(reading)
-            if len(compared) > 1:
+            doubt = self._readings.truth_among(readings[image.id]).doubt
+            if consensus_of(readings[image.id]):
+                state[image.id] |= UNSETTLED if doubt else SETTLED
+            if doubt is Doubt.UNSETTLED or clear_against_evidence(readings[image.id]):
+                differences[image.id] = level(1)
+            elif len(compared) > 1:
                 from mammoviewer.findings.matching import disagreement  # Spares launch shapely.
 
                 differences[image.id] = level(disagreement(compared, image.header))

@@ -3,24 +3,17 @@
 import datetime
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.reading import Edit, Reader, Reading, Role, Status
+from mammoviewer.findings.reading import Edit, Reader, Reading, Role
+from mammoviewer.findings.truth import Truth, consensus_holds, consensus_of, truth_of
 from mammoviewer.project.cells import finding_of, summary_of
 from mammoviewer.project.database import Database
+from mammoviewer.project.history import History
 from mammoviewer.project.readers import Readers
-
-
-def latest(readings: Iterable[Reading]) -> list[Reading]:
-    """Of one image's readings, each reader's last round that says something."""
-    found: dict[str, Reading] = {}
-    for reading in sorted(readings, key=lambda r: r.round):
-        if reading.status is not Status.UNREAD or reading.summary.density:
-            found[reading.reader.id] = reading
-    return list(found.values())
 
 
 class Readings:
@@ -80,18 +73,20 @@ class Readings:
                 revise(None, summary)
                 self._db.run("UPDATE readings SET summary = ? WHERE id = ?", (summary, reading_id))
 
-    def reference(self, image_id: int, reader: Reader | None = None) -> list[Reading]:
-        """The readings that could stand for an image in an export or in training.
+    def truth(self, image_id: int, reader: Reader | None = None) -> Truth:
+        """What stands for an image in exports, training, quizzes and the audit."""
+        return self.truth_among(self.of_image(image_id), reader)
 
-        That is the given reader's, or else the consensus, or else each reader's latest. None
-        means that the image is unread, and several that the user has to choose a reader.
-        """
-        said = [
-            reading
-            for reading in latest(self.of_image(image_id))
-            if reader is None or reading.reader.id == reader.id
-        ]
-        return [reading for reading in said if reading.reader.role is Role.CONSENSUS] or said
+    def truth_among(self, readings: Sequence[Reading], reader: Reader | None = None) -> Truth:
+        """`truth`, for one who has the image's readings already."""
+        consensus = consensus_of(readings)
+        changes = History(self._db).changes(consensus.image_id) if consensus else []
+        return truth_of(
+            readings, settled=consensus_holds(changes), reader_id=reader.id if reader else ""
+        )
+
+    def reference(self, image_id: int, reader: Reader | None = None) -> list[Reading]:
+        return list(self.truth(image_id, reader).readings)
 
     def _ensure(self, reading: Reading) -> int:
         reader = reading.reader

@@ -1,7 +1,7 @@
 """The project file's tables. docs/project-file.md describes them."""
 
 APPLICATION_ID = 0x4D565052  # "MVPR"
-VERSION = 1
+VERSION = 2
 
 TABLES = """
 CREATE TABLE images (

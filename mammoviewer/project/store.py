@@ -9,6 +9,7 @@ from mammoviewer.project.database import Database
 from mammoviewer.project.history import History
 from mammoviewer.project.images import Images
 from mammoviewer.project.index import Index
+from mammoviewer.project.migration import migrate
 from mammoviewer.project.problems import Problems
 from mammoviewer.project.readers import Readers
 from mammoviewer.project.readings import Readings
@@ -20,8 +21,13 @@ from mammoviewer.project.scores import Scores
 class Project:
     """Use it on the thread that opened it; a job opens its own from `path`."""
 
-    def __init__(self, path: Path, *, create: bool = False, wait: float = 30.0) -> None:
-        """`wait` is how many seconds to wait for another writer."""
+    def __init__(
+        self, path: Path, *, create: bool = False, wait: float = 30.0, upgrade: bool = True
+    ) -> None:
+        """`wait` is how many seconds to wait for another writer.
+
+        Without `upgrade`, a file of an earlier format stays in it.
+        """
         self.path = absolute(path)
         self.database = Database(self.path, create=create, wait=wait)
         self.images = Images(self.database)
@@ -34,6 +40,8 @@ class Project:
         self.scores = Scores(self.database, self.readings)
         index = Index(self.database, self.images, self.readings, self.scores.refresh)
         self.database.before_commit = index.refresh
+        if upgrade:
+            migrate(self.database)
 
     def transaction(self) -> AbstractContextManager[None]:
         """Other windows cannot store edits meanwhile, so read files before, not inside."""

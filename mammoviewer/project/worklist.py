@@ -79,6 +79,8 @@ class Row:
     pathologies: tuple[Pathology, ...]
     disagreement: float | None
     settled: bool
+    unsettled: bool
+    """It has a consensus that no longer holds."""
     audited: bool
     score: float | None
 
@@ -253,6 +255,7 @@ class Listing:
             pathologies=tuple(p for p, bits in _PATHOLOGY_BITS.items() if traits & bits),
             disagreement=index.share(int(self._disagreement[image.id])),
             settled=bool(state & index.SETTLED),
+            unsettled=bool(state & index.UNSETTLED),
             audited=bool(state & index.AUDITED),
             score=index.share(int(self._scores[image.id])),
         )

@@ -17,6 +17,6 @@ def copy_project(project: Project, target: Path) -> None:
         except sqlite3.Error as error:
             raise UserError(f"{target}: cannot be written: {error}") from error
         # Paths that were relative to the old folder must not be read against the new one.
-        with Project(scratch) as moved, moved.transaction():
+        with Project(scratch, upgrade=False) as moved, moved.transaction():
             for record in project.images.all():
                 moved.images.update(record)

@@ -123,7 +123,10 @@ def start(
             if record is None or record.id in seen:
                 continue
             images = case_of(project, record).current
-            readings = [truth_of(project, truth, image.id) for image in images]
+            truths = [project.readings.truth(image.id, truth) for image in images]
+            if any(each.doubt for each in truths):
+                continue
+            readings = [each.reading for each in truths if each.reading]
             if pool is pools[1] and any(reading.findings for reading in readings):
                 continue
             seen.update(image.id for image in images)
@@ -155,7 +158,8 @@ def attempts(project: Project, latest: int | None = None) -> list[Attempt]:
 
 
 def truth_of(project: Project, truth: Reader, image_id: int) -> Reading:
-    return next(iter(project.readings.reference(image_id, truth)), Reading(image_id, truth))
+    """Also if it is in doubt by now, since an attempt is marked against what it was set on."""
+    return next(iter(project.readings.truth(image_id, truth).readings), Reading(image_id, truth))
 
 
 def result(project: Project, attempt: Attempt) -> Result:

@@ -93,20 +93,18 @@ def gather(project: Project, options: Options, progress: Progress = silent) -> D
     dataset = Dataset(project.path, options, [])
     for index, record in enumerate(records):
         progress(index / len(records), "Reading the project")
-        readings = project.readings.reference(record.id, reader)
-        readings = [reading for reading in readings if reading.status is not Status.UNREAD]
-        if len(readings) > 1:
-            who = " and ".join(reading.reader.name for reading in readings)
-            raise UserError(
-                f"{project.path}: {record.name} was read by {who} and has no consensus; "
-                "choose a reader (--reader NAME)"
-            )
-        if not readings and exporter.of_models:
-            readings = [Reading(record.id, Reader("", ""))]
-        if not readings:
-            dataset.unread += 1
-            continue
-        reading, header = readings[0], record.header
+        truth = project.readings.truth(record.id, reader)
+        if truth.doubt and reader is None:
+            raise UserError(f"{project.path}: {record.name} {truth.problem()}")
+        reading = truth.reading
+        if truth.readings and (truth.doubt or exporter.dicom):
+            reading = truth.readings[0]  # A DICOM object is stamped with its reading as stored.
+        if reading is None or reading.status is Status.UNREAD:
+            if not exporter.of_models:
+                dataset.unread += 1
+                continue
+            reading = Reading(record.id, Reader("", ""))
+        header = record.header
         patient, study = header.patient_id, header.study_uid
         if not options.identify:
             patient, study = pseudonyms.patient(record), pseudonyms.study(record)
@@ -115,6 +113,8 @@ def gather(project: Project, options: Options, progress: Progress = silent) -> D
         name = _name(record, options.identify, names)
         split = re.sub(r"[^\w-]+", "-", record.split)[:40]  # It becomes a folder's name.
         dataset.cases.append(Case(record, reading, name, patient, study, split))
+        if truth.doubt:
+            dataset.leave_out(dataset.cases[-1], f"it {truth.doubt.value}")
     if options.splits:
         dataset.cases = _split(dataset.cases, image_groups(project, progress), options)
     return dataset

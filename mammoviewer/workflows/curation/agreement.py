@@ -12,13 +12,15 @@ from mammoviewer.findings.distance import hausdorff_95
 from mammoviewer.findings.finding import Finding, Kind, Pathology
 from mammoviewer.findings.kappa import Kappa, cohen, fleiss
 from mammoviewer.findings.matching import dice, has_area, match
-from mammoviewer.findings.reading import Reader, Reading, Role, Status
+from mammoviewer.findings.reading import Reader, Reading, Role
+from mammoviewer.findings.truth import is_read, read_unaided, standing
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.images import ImageRecord
-from mammoviewer.project.readings import latest
 from mammoviewer.project.store import Project
 
 _BATCH = 500
+_Rater = tuple[int, bool]
+"""A reader's place in the list, and whether these rounds were read after seeing a model."""
 _ASSESSMENTS = ("1", "2", "3", "4", "5")
 
 
@@ -76,13 +78,15 @@ class Pair:
     measured: int
     """Those of them in images with a known spacing."""
     cohen: dict[str, Kappa]
+    unaided: bool
+    """Neither had seen a model's result."""
 
 
 @dataclass(frozen=True)
 class Agreement:
     pairs: list[Pair]
     fleiss: dict[str, Kappa]
-    """Over all readers but the consensus, each in their latest round."""
+    """Over all readers but the consensus, each in their latest unaided round."""
 
     def tables(self) -> list[list[list[str]]]:
         """Rows of cells, the first of them the header, for a terminal or a window."""
@@ -140,7 +144,7 @@ class _Tally:
                 if spacing := image.header.spacing:
                     self.distances.append(hausdorff_95(a.outline, b.outline, spacing))
 
-    def pair(self, first: str, second: str) -> Pair:
+    def pair(self, first: str, second: str, unaided: bool) -> Pair:
         kappas = {
             key: cohen(
                 [(a, b) for a, b in self.ratings[key]],
@@ -162,13 +166,14 @@ class _Tally:
             median(self.distances) if self.distances else None,
             len(self.distances),
             kappas,
+            unaided,
         )
 
 
 def read_twice(
     project: Project, progress: Progress = silent, text: str = "Comparing readings"
 ) -> Iterator[tuple[ImageRecord, list[Reading]]]:
-    """Each image that has more than one reading, with those of them that are not unread."""
+    """Each image that has more than one reading, with its readings."""
     rows = project.database.run("SELECT image_id FROM readings GROUP BY 1 HAVING count(*) > 1")
     ids = [image_id for (image_id,) in rows]
     for start in range(0, len(ids), _BATCH):
@@ -176,7 +181,7 @@ def read_twice(
         readings = project.readings.of_images(batch)
         for number, image in enumerate(project.images.many(batch), start):
             progress(number / len(ids), text)
-            yield image, [r for r in readings[image.id] if r.status is not Status.UNREAD]
+            yield image, readings[image.id]
 
 
 def differences(image: ImageRecord, first: Reading, second: Reading) -> str:
@@ -200,21 +205,35 @@ def agreement(path: Path, readers: Sequence[str] = (), progress: Progress = sile
 def _agreement(project: Project, readers: list[Reader], progress: Progress) -> Agreement:
     names = {reader.id: reader.name for reader in readers or project.readers.all()}
     order = list(names)
-    tallies: dict[tuple[int, int], _Tally] = defaultdict(_Tally)
+    tallies: dict[tuple[_Rater, _Rater], _Tally] = defaultdict(_Tally)
     together = _Tally()
     for image, readings in read_twice(project, progress):
-        readings = [reading for reading in readings if reading.reader.id in names]
-        last = sorted(latest(readings), key=lambda reading: order.index(reading.reader.id))
+        seen = any(r.summary.saw_model or any(f.saw_model for f in r.findings) for r in readings)
+        changes = project.history.changes(image.id) if seen else []
+        rounds: dict[_Rater, list[Reading]] = defaultdict(list)
+        for reading in filter(is_read, readings):
+            if reading.reader.id in names:
+                aided = not read_unaided(reading, changes)
+                rounds[order.index(reading.reader.id), aided].append(reading)
+        # A round that has only been started counts for nothing beside a finished one.
+        done = {r.reader.id for own in rounds.values() for r in own if r.summary.finished}
+        last = {rater: standing(own)[0] for rater, own in sorted(rounds.items())}
+        last = {k: r for k, r in last.items() if r.summary.finished or r.reader.id not in done}
         for a, b in combinations(last, 2):
-            tallies[order.index(a.reader.id), order.index(b.reader.id)].compare(image, a, b)
-        for b in last:
-            if earlier := latest(r for r in readings if r.reader == b.reader and r.round < b.round):
-                tallies[(order.index(b.reader.id),) * 2].compare(image, earlier[0], b)
-        together.rate(image, [r for r in last if r.reader.role is not Role.CONSENSUS])
+            tallies[a, b].compare(image, last[a], last[b])
+        for rater, reading in last.items():
+            if earlier := standing(r for r in rounds[rater] if r.round < reading.round):
+                tallies[rater, rater].compare(image, earlier[0], reading)
+        unaided = (reading for (_, aided), reading in last.items() if not aided)
+        together.rate(image, [r for r in unaided if r.reader.role is not Role.CONSENSUS])
     if not tallies:
         raise UserError(f"{project.path}: no image has been read twice, so nothing can be compared")
+
+    def name(rater: _Rater) -> str:
+        return names[order[rater[0]]] + " (after seeing a model)" * rater[1]
+
     pairs = [
-        tally.pair(names[order[a]], names[order[b]] + " again" * (a == b))
+        tally.pair(name(a), name(b) + " again" * (a == b), not (a[1] or b[1]))
         for (a, b), tally in sorted(tallies.items())
     ]
     kappas = {

@@ -85,7 +85,7 @@ def merge(path: Path, pack_path: Path, progress: Progress = silent) -> Merged:
 def _read_pack(path: Path) -> list[_Returned]:
     """All of it, before anything is written."""
     returned = []
-    with Project(path) as pack, pack.database.decoding():
+    with Project(path, upgrade=False) as pack, pack.database.decoding():
         try:
             pack.database.check()
             sources = pack.records.all("source")

@@ -1,17 +1,24 @@
 """Settling images: a proposed consensus becomes the project's once an adjudicator accepts it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mammoviewer.exchange.text import counted
 from mammoviewer.findings.consensus import Rule, propose
 from mammoviewer.findings.matching import disagreement
 from mammoviewer.findings.reading import Edit, Reader, Reading, Role, Status
+from mammoviewer.findings.truth import (
+    KEEP_CONSENSUS,
+    Doubt,
+    clear_against_evidence,
+    consensus_of,
+    is_read,
+    voters,
+)
 from mammoviewer.imaging.header import Header
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.backups import back_up_if_due
-from mammoviewer.project.readings import latest
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import DISAGREE_FROM
 from mammoviewer.workflows.curation.agreement import read_twice
@@ -22,12 +29,6 @@ _CONSENSUS = Reader("consensus", "Consensus", Role.CONSENSUS)
 def consensus_reader(project: Project) -> Reader:
     """It joins the project with its first reading."""
     return next((r for r in project.readers.all() if r.role is Role.CONSENSUS), _CONSENSUS)
-
-
-def voters(readings: Iterable[Reading]) -> list[Reading]:
-    """The readings of an image that a consensus is made from."""
-    read = (reading for reading in readings if reading.status is not Status.UNREAD)
-    return [reading for reading in latest(read) if reading.reader.role is not Role.CONSENSUS]
 
 
 def accepting(current: Reading, readings: Sequence[Reading], header: Header, rule: Rule) -> Edit:
@@ -41,11 +42,19 @@ def accepting(current: Reading, readings: Sequence[Reading], header: Header, rul
     )
 
 
+def keep(project: Project, image_id: int, adjudicator: str) -> None:
+    """Settle an image again on the consensus that it has."""
+    consensus = project.readings.get(image_id, consensus_reader(project))
+    project.readings.apply(consensus, Edit(KEEP_CONSENSUS, summary=consensus.summary), adjudicator)
+
+
 @dataclass
 class Proposal:
     edits: list[tuple[Reading, Edit]]
+    readings: dict[int, list[Reading]] = field(default_factory=dict)
+    """Of each image that is to be settled, as they were when this was proposed."""
     settled: int = 0
-    """Images that have a consensus already. They are left as they are."""
+    """Images whose consensus still holds. They are left as they are."""
     left: int = 0
     """Images left to the adjudicator."""
 
@@ -70,27 +79,33 @@ def propose_all(
         consensus = consensus_reader(project)
         for image, readings in read_twice(project, progress, "Proposing a consensus"):
             voting = [r for r in voters(readings) if not chosen or r.reader.id in chosen]
-            if any(reading.reader.role is Role.CONSENSUS for reading in readings):
+            read = list(filter(is_read, voting))
+            unsettled = project.readings.truth_among(readings).doubt is Doubt.UNSETTLED
+            if consensus_of(readings) and not unsettled:
                 proposal.settled += 1
-            elif len(voting) > 1:
+            elif len(read) > 1:
                 current = project.readings.get(image.id, consensus)
                 edit = accepting(current, voting, image.header, rule)
-                decided = current.after(edit).status is not Status.UNREAD
-                if decided and (disputed or disagreement(voting, image.header) < DISAGREE_FROM):
+                after = current.after(edit)
+                wrong = after.status is Status.CLEAR and clear_against_evidence(readings)
+                agreed = disputed or disagreement(read, image.header) < DISAGREE_FROM
+                if is_read(after) and agreed and not wrong:
                     proposal.edits.append((current, edit))
+                    proposal.readings[image.id] = readings
                 else:
                     proposal.left += 1
+            else:
+                proposal.left += unsettled or clear_against_evidence(readings)
     return proposal
 
 
 def accept_all(
     path: Path, proposal: Proposal, adjudicator: str, progress: Progress = silent
 ) -> None:
-    """In one transaction. An image that someone has settled meanwhile keeps that consensus."""
+    """In one transaction. An image whose readings have changed meanwhile is left as it is."""
     back_up_if_due(path)
     with Project(path) as project, project.transaction():
         for number, (reading, edit) in enumerate(proposal.edits):
             progress(number / len(proposal.edits), "Storing the consensus")
-            now = project.readings.get(reading.image_id, reading.reader)
-            if now.status is Status.UNREAD and project.images.get(reading.image_id):
+            if project.readings.of_image(reading.image_id) == proposal.readings[reading.image_id]:
                 project.readings.apply(reading, edit, adjudicator)

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 from mammoviewer.exchange.text import counted
 from mammoviewer.findings.finding import Finding, Kind, Pathology
 from mammoviewer.findings.reading import Reading
+from mammoviewer.findings.truth import standing
 from mammoviewer.gui import theme
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.canvas.painting import draw_outline
@@ -26,7 +27,6 @@ from mammoviewer.gui.features.readers.comparison import brief
 from mammoviewer.gui.features.readers.desk import desk_of
 from mammoviewer.gui.widgets import button, column, label, row
 from mammoviewer.project.images import ImageRecord
-from mammoviewer.project.readings import latest
 from mammoviewer.project.worklist import Listing
 from mammoviewer.workflows.thumbnails import Thumbnail, square_around
 
@@ -126,7 +126,7 @@ class ContactSheet(QDialog):
         own = [reading for reading in readings if blind and reading.reader.id == blind.id]
         in_hand = sorted(own, key=lambda reading: reading.round)[-1:]
         if blind is None or any(reading.summary.finished for reading in in_hand):
-            return latest(readings)
+            return standing(readings)
         return in_hand
 
     def _turn(self, page: int) -> None:

@@ -11,6 +11,7 @@ from mammoviewer.errors import UserError
 from mammoviewer.findings.finding import Finding, Pathology
 from mammoviewer.findings.prediction import Map
 from mammoviewer.findings.reading import Edit, Reading, Status
+from mammoviewer.findings.truth import is_read, standing, voters
 from mammoviewer.findings.wording import title
 from mammoviewer.gui import theme
 from mammoviewer.gui.bench import Bench
@@ -18,7 +19,6 @@ from mammoviewer.gui.canvas.painting import draw_outline, draw_tag
 from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.document import Document
 from mammoviewer.gui.features.readers.desk import desk_of
-from mammoviewer.project.readings import latest
 
 if TYPE_CHECKING:
     from mammoviewer.findings.consensus import Rule
@@ -71,7 +71,7 @@ class Comparison(QObject):
         self._announce()
 
     def is_drawn(self, document: Document, reading: Reading) -> bool:
-        current = latest([document.reading, *self._desk.others(document)])
+        current = standing([document.reading, *self._desk.others(document)])
         usual = any(other is reading for other in current)
         return usual != ((reading.reader.id, reading.round) in self.toggled)
 
@@ -81,12 +81,10 @@ class Comparison(QObject):
 
     def voting(self, document: Document | None) -> list[Reading]:
         """The readings that are compared: each reader's latest, unless it is hidden."""
-        from mammoviewer.workflows.curation.settling import voters
-
         if document is None or self._session.withholds(document):
             return []
         drawn = [r for r in self._desk.others(document) if self.is_drawn(document, r)]
-        return voters([document.reading, *drawn])
+        return list(filter(is_read, voters([document.reading, *drawn])))
 
     def propose(self, rule: "Rule") -> None:
         from mammoviewer.workflows.curation.settling import accepting, consensus_reader
@@ -96,7 +94,8 @@ class Comparison(QObject):
         if document is None or len(voting) < 2 or self._session.blind:
             raise UserError("A consensus needs two readings of this image, and blind mode off")
         current = project.readings.get(document.record.id, consensus_reader(project))
-        self.proposal = accepting(current, voting, document.record.header, rule)
+        labels = [r for r in voters(project.readings.of_image(current.image_id)) if not is_read(r)]
+        self.proposal = accepting(current, voting + labels, document.record.header, rule)
         self._proposed_for = document, voting
         self._announce()
 
@@ -113,8 +112,15 @@ class Comparison(QObject):
         self._bench.editor.apply(document, replace(edit, remove=gone))
         self._session.refresh(force=True)
         if document.reading.status is Status.UNREAD:
-            self._bench.notify("The readers are tied: draw the consensus, or mark it done as clear")
+            self._bench.notify("Not settled: draw the consensus, or mark it done as clear")
         return True
+
+    def keep(self) -> None:
+        from mammoviewer.workflows.curation.settling import keep
+
+        if document := self._session.active:
+            keep(self._session.project, document.record.id, self._desk.me.name)
+            self._session.refresh(force=True)
 
     def reject(self) -> bool:
         if self.proposal is None:

@@ -120,7 +120,7 @@ class SettleDialog(_Dialog):
         form.addRow("Rule", self.rule)
         form.addRow("Readers", column(*self._voters.values()))
         form.addRow("", self.disputed)
-        about = label("A consensus that an image already has is never replaced.", "muted")
+        about = label("A consensus that still holds is never replaced.", "muted")
         buttons = row(None, self.ok, button("Cancel", self.reject))
         self.setLayout(column(form, self.outcome, about, buttons))
         self.outcome.setMinimumHeight(2 * self.fontMetrics().lineSpacing())

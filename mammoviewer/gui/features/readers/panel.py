@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 
 from mammoviewer.findings.reading import Reading, Role
+from mammoviewer.findings.truth import Doubt, is_read, rules_out_clear, voters
 from mammoviewer.gui import theme
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.document import Document
@@ -22,6 +23,7 @@ RULES = {
     "staple": "STAPLE",
 }
 _MOST_PAIRS = 6
+_UNDECIDED = "nothing, as the readers are tied or other evidence rules out clear"
 
 
 class ReadersPanel(QWidget):
@@ -49,6 +51,8 @@ class ReadersPanel(QWidget):
         self._propose = button("Propose", self.propose)
         self.accept = button("Accept", comparison.accept, primary=True)
         self._reject = button("Reject", comparison.reject)
+        self.doubt = label(role="warning")
+        self.keep = button("Keep the consensus", comparison.keep)
         self._settling = QWidget()
         self._settling.setLayout(
             settling := column(
@@ -68,6 +72,8 @@ class ReadersPanel(QWidget):
                 self.list,
                 row(self._edit, command("History…", "readers.history")),
                 self.remarks,
+                self.doubt,
+                self.keep,
                 self._settling,
                 None,
                 label("Whole project", "heading"),
@@ -112,6 +118,7 @@ class ReadersPanel(QWidget):
         self.remarks.setVisible(bool(text))
         self.progress.setText(self._progress())
 
+        self._show_doubt(document)
         voting = comparison.voting(document)
         self._settling.setVisible(len(voting) > 1 and not desk.in_quiz)
         self.map.setChecked(comparison.mapped)
@@ -121,7 +128,7 @@ class ReadersPanel(QWidget):
         for widget in (self.proposed, self.accept, self._reject):
             widget.setVisible(proposal is not None)
         if proposal and proposal.summary:
-            none = "clear" if proposal.summary.clear else "nothing, as the readers are tied"
+            none = "clear" if proposal.summary.clear else _UNDECIDED
             said = "; ".join(brief(finding) for finding in proposal.put) or none
             replaces = any(
                 reading.reader.role is Role.CONSENSUS
@@ -129,6 +136,23 @@ class ReadersPanel(QWidget):
                 if reading.summary.finished
             )
             self.proposed.setText(f"Proposed: {said}." + " It replaces the consensus." * replaces)
+
+    def _show_doubt(self, document: Document | None) -> None:
+        lines, unsettled = [], False
+        if document and not self._session.withholds(document) and not self._desk.in_quiz:
+            store = self._session.project.readings
+            readings = store.of_image(document.record.id)
+            unsettled = store.truth_among(readings).doubt is Doubt.UNSETTLED
+            if unsettled:
+                lines.append("The consensus no longer holds. Propose a new one, or keep it.")
+            lines += [
+                f"{self._desk.name_of(reading)} gives BI-RADS {reading.summary.assessment}."
+                for reading in voters(readings)
+                if not is_read(reading) and rules_out_clear(reading)
+            ]
+        self.doubt.setText("\n".join(lines))
+        self.doubt.setVisible(bool(lines))
+        self.keep.setVisible(unsettled and not self._session.blind)
 
     def _fill(self, document: Document | None) -> None:
         chosen = self.list.currentRow()

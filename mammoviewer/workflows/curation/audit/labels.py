@@ -7,6 +7,7 @@ from itertools import combinations
 from mammoviewer.findings.finding import Finding, Pathology
 from mammoviewer.findings.matching import dice, has_area, match
 from mammoviewer.findings.reading import Reading, Role, Status
+from mammoviewer.findings.truth import Doubt, Truth, consensus_of, rules_out_clear, voters
 from mammoviewer.findings.wording import title
 from mammoviewer.project.images import Copy, ImageRecord
 from mammoviewer.project.problems import Problem
@@ -18,6 +19,21 @@ _BOTH = {Pathology.BENIGN, Pathology.MALIGNANT}
 def about(reading: Reading, finding: Finding, rule: str, words: str) -> Problem:
     text = f"{title(finding)} ({reading.reader.name}): {words}"
     return Problem(reading.image_id, rule, text, reading.reader.id, finding.id)
+
+
+def against_truth(truth: Truth, readings: Sequence[Reading]) -> Iterator[Problem]:
+    if truth.doubt is Doubt.UNSETTLED:
+        consensus = truth.readings[0]
+        text = "Its readings have changed since it was settled, or contradict the consensus"
+        yield Problem(consensus.image_id, "unsettled", text, consensus.reader.id)
+    if truth.reading and consensus_of(readings):
+        return  # It carries the imported assessment, and is checked like any other reading.
+    clear = [reading for reading in voters(readings) if reading.status is Status.CLEAR]
+    for other in readings if clear else ():
+        if other.status is Status.UNREAD and rules_out_clear(other):
+            given = f"{other.reader.name} gives BI-RADS {other.summary.assessment}"
+            text = f"{clear[0].reader.name} calls it clear, but {given}"
+            yield Problem(other.image_id, "labels", text, clear[0].reader.id)
 
 
 def within_image(image: ImageRecord, readings: Sequence[Reading]) -> Iterator[Problem]:

@@ -12,6 +12,7 @@ TITLES = {
     "duplicate": "Duplicate image",
     "mirrored": "Mirrored image",
     "split": "Patient in two splits",
+    "unsettled": "Consensus no longer holds",
     "labels": "Contradictory labels",
     "disputed": "Label disputed by a model",
     "side": "Side contradicts the picture",

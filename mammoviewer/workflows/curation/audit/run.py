@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from mammoviewer.findings.reading import Reading
+from mammoviewer.findings.truth import standing
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.methods.likeness import Fingerprint, fingerprint, same_pictures
 from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.images import Copy, ImageRecord
 from mammoviewer.project.problems import Problem
-from mammoviewer.project.readings import latest
 from mammoviewer.project.store import Project
 from mammoviewer.workflows.curation.audit import labels, picture
 from mammoviewer.workflows.curation.audit.rules import TITLES
@@ -32,7 +32,9 @@ def _problems(project: Project, progress: Progress) -> Iterator[Problem]:
     opened = []
     for number, record in enumerate(images):
         progress(0.95 * number / len(images), f"Checked {number} of {len(images)} images")
-        readings = latest(project.readings.of_image(record.id))
+        stored = project.readings.of_image(record.id)
+        readings = standing(stored)
+        yield from labels.against_truth(project.readings.truth_among(stored), readings)
         yield from labels.within_image(record, readings)
         for reading in readings:
             across.add(record, reading)

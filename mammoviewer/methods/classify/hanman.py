@@ -23,6 +23,8 @@ class HanmanClassifier(Classifier):
     paired: bool = setting(False, help="Each row is information values, then their grey values.")
     base: float = setting(2.0, 1.1, 20.0, help="P of the Frank t-norm.")
     device: str = "cpu"
+    sigmoid_rows: bool = False
+    """The rows hold S(a) already, as HanmanNet-1S's do, so the sigmoid error takes them as is."""
 
     def transforms(self, X: Any, progress: Progress = silent) -> tuple[np.ndarray, np.ndarray]:
         """Each class's least transform (row x class) and its two training rows (x 2)."""
@@ -71,4 +73,6 @@ class HanmanClassifier(Classifier):
         values = values.clip(-4, 4)  # Information values lie in [0, 2]; others must not overflow.
         if self.error == "plain":
             return values, np.ones_like(values)
-        return np.exp(-values) if self.error == "exponential" else 1 / (1 + np.exp(-values)), grey
+        if self.error == "exponential":
+            return np.exp(-values), grey
+        return values if self.sigmoid_rows else 1 / (1 + np.exp(-values)), grey

@@ -43,7 +43,8 @@ class Pipeline:
 
     def __init__(self, recipe: Recipe, classes: int, arrays: Arrays, run: Run) -> None:
         self.recipe, self.classes, self.arrays = recipe, classes, arrays
-        self.classifier = new_classifier(recipe, int(arrays["seed"]))
+        # A 1S model of format 1 lacks this array: it was calibrated with a second sigmoid.
+        self.classifier = new_classifier(recipe, int(arrays["seed"]), "sigmoid_rows" in arrays)
         tissue = [str(kind) if kind >= 0 else "" for kind in arrays["tissue"]]
         _fit(
             "classify",
@@ -146,6 +147,10 @@ def reduced_once(recipe: Recipe, table: Table) -> tuple[Recipe, Table]:
     stages = {
         key: value for key, value in recipe.stages.items() if key not in ("features", "reduce")
     }
+    if _has_sigmoid_values(recipe) and stages["classify"].values.get("error") == "sigmoid":
+        # Without grey values, the sigmoid error of sigmoid values is their plain difference.
+        values = {**stages["classify"].values, "error": "plain"}
+        stages["classify"] = replace(stages["classify"], values=values)
     return replace(recipe, stages=stages), replace(table, rows=rows)
 
 
@@ -167,6 +172,8 @@ def _fit_steps(
         "seed": np.array(run.seed),
         "calibration": uncalibrated(classes),
     }
+    if _has_sigmoid_values(recipe):
+        arrays["sigmoid_rows"] = np.array(True)
     return Pipeline(recipe, classes, arrays, run.part(0.9, 1))
 
 
@@ -178,7 +185,7 @@ def _selected(recipe: Recipe, table: Table, run: Run, splits: list[Split] | None
         order = np.random.default_rng(run.seed).permutation(len(table.rows))
         one_of_each = order[np.unique(table.labels[order], return_index=True)[1]]
         table = table[np.union1d(order[:most], one_of_each)]
-    classifier = new_classifier(recipe, run.seed)
+    classifier = new_classifier(recipe, run.seed, _has_sigmoid_values(recipe))
     selector = _built("select", replace(choice, values=values), run.seed, classifier=classifier)
     extras = {"groups": table.patients, "progress": run.progress, "splits": splits}
     _fit("select", selector, table.rows, table.labels, **extras)
@@ -187,8 +194,13 @@ def _selected(recipe: Recipe, table: Table, run: Run, splits: list[Split] | None
     return np.flatnonzero(selector.get_support())
 
 
-def new_classifier(recipe: Recipe, seed: int) -> Any:
-    return _built("classify", recipe.stages["classify"], seed, paired=_is_paired(recipe))
+def new_classifier(recipe: Recipe, seed: int, sigmoid_rows: bool = False) -> Any:
+    choice = recipe.stages["classify"]
+    return _built("classify", choice, seed, paired=_is_paired(recipe), sigmoid_rows=sigmoid_rows)
+
+
+def _has_sigmoid_values(recipe: Recipe) -> bool:
+    return _has_grey_values(recipe) and recipe.stages["features"].values.get("kind") == "1s"
 
 
 def _has_grey_values(recipe: Recipe) -> bool:

@@ -136,9 +136,12 @@ def _decide(sitting: Sitting) -> Scene:
     images, all_maps = _phantoms(sitting["size"], sitting["layer"])
     rows = [sets.information_row(*each, kind) for each in zip(images, all_maps, strict=True)]
     model = practice.classifier("hanman", error=sitting["error"], paired=True, base=sitting["base"])
-    model.fit(rows, np.arange(_CASES) % 2)
+    model.set_params(sigmoid_rows=kind == "1s").fit(rows, np.arange(_CASES) % 2)
     (least,), (pairs,) = model.transforms([sets.information_row(image, maps, kind)])
     winner = least.argmin()
+    error = _ERRORS[sitting["error"]]
+    if (kind, sitting["error"]) == ("1s", "sigmoid"):
+        error = "e = |x (H − H′)|, since H is a sigmoid already"
     nearest = [
         Picture(f"The nearest {name} pair", montage(list(images[pair]), 2))
         for name, pair in zip(_CLASSES, pairs, strict=True)
@@ -151,7 +154,7 @@ def _decide(sitting: Sitting) -> Scene:
             Table("The least wins", [("Class", "T"), *scores]),
         ],
         f"It says {_CLASSES[winner]}. {practice.CAUTION}",
-        f"{_ERRORS[sitting['error']]};  class = argmin over classes of min over pairs of T",
+        f"{error};  class = argmin over classes of min over pairs of T",
     )
 
 

@@ -1,13 +1,17 @@
 """A model's card in words, for the window and the command line."""
 
 from mammoviewer.models.evaluation.result import figure_rows
-from mammoviewer.models.model_file import Card
+from mammoviewer.models.model_file import Card, TrainingData
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.tasks import TASKS
 
 
 def training_in_words(card: Card) -> str:
-    data = card.data
+    words = _data_in_words(card.data)
+    return f"{words}, starting from {card.ancestors[0].name}" if card.ancestors else words
+
+
+def _data_in_words(data: TrainingData) -> str:
     if not data.cases:
         return data.description
     total = sum(data.counts.values())
@@ -21,13 +25,15 @@ def training_in_words(card: Card) -> str:
 def card_rows(card: Card) -> list[tuple[str, str]]:
     recipe, figures = card.recipe, card.figures
     paper = PAPERS.get(recipe.paper)
+    credits = [card.data.credit, *(ancestor.data.credit for ancestor in card.ancestors)]
     rows = [
         ("Model", recipe.title),
         ("About", recipe.description),
         ("Task", TASKS[card.task].title),
         ("Steps", " → ".join(choice.step.name for choice in recipe.stages.values())),
         ("Trained on", training_in_words(card)),
-        ("Credit", card.data.credit),
+        *(("Ancestor", f"{a.name}, trained on {_data_in_words(a.data)}") for a in card.ancestors),
+        *(("Credit", credit) for credit in dict.fromkeys(credits)),
         ("Measured", card.performance),
         ("By", str(figures.get("procedure", ""))),
         *(
@@ -37,6 +43,7 @@ def card_rows(card: Card) -> list[tuple[str, str]]:
         ("The paper claims", paper.claim if paper else ""),
         *(("Note", str(note)) for note in figures.get("notes", ())),
         *(("Limit", limit) for limit in card.limits),
+        *(("Limit", f"Of {a.name}: {limit}") for a in card.ancestors for limit in a.limits),
         ("Made", card.made and f"{card.made}, MammoViewer {card.release}, seed {card.seed}"),
     ]
     return [(title, text) for title, text in rows if text]

@@ -99,6 +99,8 @@ class DataSet:
     examples: list[Example] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
     """How many were left out, for each reason."""
+    groups: dict[str, list[ImageRecord]] = field(default_factory=dict)
+    """All the project's images, labelled or not, under what `Example.patient` calls them."""
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -153,6 +155,8 @@ def gather(
             else:
                 data.examples.append(found)
     groups = image_groups(project, progress) if data.examples else {}
+    for record in project.images.many(groups):
+        data.groups.setdefault(groups[record.id], []).append(record)
     data.examples = [
         replace(example, group=groups[example.record.id])
         for example in _sized_like_findings(data.examples)

@@ -46,6 +46,8 @@ class Learner(ABC):
 
     def __init__(self, recipe: Recipe, task: str, classes: Sequence[str]) -> None:
         self.recipe, self.task, self.classes = recipe, task, tuple(classes)
+        self.seen_before: set[str] = set()
+        """When fine-tuning, the patients whom an ancestor has seen. They are never held out."""
 
     def prepare(self, examples: Sequence[Example], run: Run) -> dict[str, UserError]:
         """Work done once before any fit. Gives the key and the fault of each unusable example."""

@@ -17,13 +17,19 @@ from mammoviewer import __version__
 from mammoviewer.errors import UserError
 from mammoviewer.files import writing
 from mammoviewer.findings.finding import Kind
+from mammoviewer.models.evaluation.result import HELD_OUT, NOT_HELD_OUT
+from mammoviewer.models.format_1 import seen_by_shipped, shipped_headers
 from mammoviewer.models.learner import Arrays
 from mammoviewer.models.recipe import Recipe, recipe_from_table
+from mammoviewer.models.seen import Seen
+from mammoviewer.models.tasks import TASKS
 
 SUFFIX = ".mvmodel"
-VERSION = 1
+VERSION = 2
 _HEADER = "mammoviewer"
 _PACKED = "file/"
+_SEEN = "seen/"
+_CHANGED = "is damaged: its {} changed since it was written"
 _DAMAGED = "is damaged, or is not a MammoViewer model"
 
 
@@ -44,6 +50,15 @@ class TrainingData:
 
 
 @dataclass(frozen=True)
+class Ancestor:
+    """A model that another was fine-tuned from, directly or not."""
+
+    name: str
+    data: TrainingData
+    limits: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Card:
     recipe: Recipe
     task: str
@@ -59,6 +74,10 @@ class Card:
     release: str = __version__
     path: Path | None = None
     """Where it was read from; not stored."""
+    ancestors: tuple[Ancestor, ...] = ()
+    """The parent first."""
+    seen: Seen = field(default_factory=Seen)
+    """By it and its ancestors, if it can be fine-tuned. `read_card` does not read this."""
 
     @property
     def kinds(self) -> Sequence[str]:
@@ -80,11 +99,14 @@ def write_model(path: Path, card: Card, arrays: Arrays) -> None:
         if given := choice.values.get("file"):
             name = recipe[stage]["file"] = PureWindowsPath(given).name
             tensors[_PACKED + name] = np.frombuffer(card.recipe.file(given), np.uint8)
-    facts = {item.name: getattr(card, item.name) for item in fields(card) if item.name != "path"}
+    if card.seen != Seen():
+        tensors |= {_SEEN + name: array for name, array in card.seen.to_arrays().items()}
+    names = (item.name for item in fields(card) if item.name not in ("path", "seen"))
+    facts: dict[str, Any] = {"version": VERSION, "arrays_checksum": checksum(tensors)}
+    facts |= {name: getattr(card, name) for name in names}
     facts |= {"recipe": recipe, "recipe_name": card.recipe.name, "data": asdict(card.data)}
-    header = json.dumps(
-        {"version": VERSION, "checksum": checksum(tensors)} | facts, allow_nan=False
-    )
+    facts |= {"ancestors": [asdict(ancestor) for ancestor in card.ancestors]}
+    header = json.dumps(facts | {"checksum": header_checksum(facts)}, allow_nan=False)
     with writing(path) as scratch:
         scratch.write_bytes(save(tensors, {_HEADER: header}))
 
@@ -99,11 +121,26 @@ def read_model(path: Path) -> tuple[Card, Arrays]:
     with _opened(path) as file:
         card = _card(file, path)
         arrays = {name: file.get_tensor(name).copy() for name in file.keys()}  # noqa: SIM118
-        if checksum(arrays) != json.loads(file.metadata()[_HEADER])["checksum"]:
-            raise UserError("is damaged: its numbers have changed since it was written")
-    names = [name for name in arrays if name.startswith(_PACKED)]
-    packed = {name.removeprefix(_PACKED): arrays.pop(name).tobytes() for name in names}
+        facts = json.loads(file.metadata()[_HEADER])
+        if checksum(arrays) != facts.get("arrays_checksum", facts["checksum"]):
+            raise UserError(_CHANGED.format("numbers have"))
+        if recorded := _taken(arrays, _SEEN):
+            card = replace(card, seen=Seen.from_arrays(recorded))
+        elif facts["checksum"] in shipped_headers():
+            card = replace(card, seen=seen_by_shipped())
+    packed = {name: array.tobytes() for name, array in _taken(arrays, _PACKED).items()}
     return replace(card, recipe=replace(card.recipe, packed=packed)), arrays
+
+
+def _taken(arrays: Arrays, prefix: str) -> Arrays:
+    names = [name for name in arrays if name.startswith(prefix)]
+    return {name.removeprefix(prefix): arrays.pop(name) for name in names}
+
+
+def header_checksum(facts: Mapping[str, Any]) -> str:
+    """It covers the version and the arrays' checksum too."""
+    rest = {name: value for name, value in facts.items() if name != "checksum"}
+    return hashlib.sha256(json.dumps(rest).encode()).hexdigest()
 
 
 def checksum(arrays: Arrays) -> str:
@@ -136,7 +173,8 @@ def _card(file: Any, path: Path) -> Card:
     recipe.check_task(facts["task"])
     if len(set(facts["classes"])) < 2:
         raise UserError(_DAMAGED)
-    return Card(
+    _check_header(facts)
+    card = Card(
         recipe,
         facts["task"],
         tuple(map(str, facts["classes"])),
@@ -148,4 +186,38 @@ def _card(file: Any, path: Path) -> Card:
         str(facts["made"]),
         str(facts["release"]),
         path,
+        tuple(
+            Ancestor(str(a["name"]), TrainingData(**a["data"]), tuple(map(str, a["limits"])))
+            for a in facts.get("ancestors", ())
+        ),
+    )
+    if facts["version"] >= 2 or facts["checksum"] in shipped_headers():
+        return card
+    return _doubted(card) if recipe.fine_tunes or recipe.trained_elsewhere else card
+
+
+def _check_header(facts: Mapping[str, Any]) -> None:
+    """Format 1 has no checksum of its header, but always lists classes in the task's order."""
+    actual = header_checksum(facts)
+    if facts["version"] >= 2 or facts.keys() & {"arrays_checksum", "ancestors"}:
+        intact = actual == facts["checksum"]
+    else:
+        classes = facts["classes"]
+        order = TASKS[facts["task"]].classes or sorted(classes)
+        in_order = classes == [name for name in order if name in classes]
+        intact = in_order and actual == shipped_headers().get(facts["checksum"], actual)
+    if not intact:
+        raise UserError(_CHANGED.format("card has"))
+
+
+def _doubted(card: Card) -> Card:
+    """Format 1 called every figure held-out, even of a network that had seen the patients."""
+    if not card.performance.startswith(HELD_OUT):
+        return card
+    note = "This file does not record what its network had learned from before it was measured."
+    notes = [note, *card.figures.get("notes", ())]
+    return replace(
+        card,
+        performance=NOT_HELD_OUT + card.performance.removeprefix(HELD_OUT),
+        figures={**card.figures, "optimistic": True, "notes": notes},
     )

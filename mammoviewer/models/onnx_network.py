@@ -36,7 +36,6 @@ class OnnxLearner(Learner):
         self._said[example.key] = self._probabilities(image, outline, run)
 
     def fit(self, examples: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
-        run.note("The network was trained elsewhere: its figures hold only for cases new to it.")
         return {}
 
     def load(self, arrays: Arrays, run: Run) -> None:

@@ -66,6 +66,15 @@ class Recipe:
     def files(self) -> tuple[str, ...]:
         return self._values_of("file")
 
+    @property
+    def fine_tunes(self) -> bool:
+        return any(choice.step.fine_tunes for choice in self.stages.values())
+
+    @property
+    def trained_elsewhere(self) -> bool:
+        """It runs a network of the user's, whose training data is unknown here."""
+        return any(c.step.pretrained or c.step.name == "onnx" for c in self.stages.values())
+
     def _values_of(self, name: str) -> tuple[str, ...]:
         given = (choice.values.get(name, "") for choice in self.stages.values())
         return tuple(dict.fromkeys(value for value in given if value not in ("", "none")))

@@ -1,19 +1,29 @@
 """From a recipe and a project to a model file that carries its own held-out figures."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from mammoviewer.errors import UserError
 from mammoviewer.findings.finding import Kind
-from mammoviewer.models.evaluation.protocols import OWN_SPLIT, by_patient
+from mammoviewer.models.evaluation.protocols import FOLDS, OWN_SPLIT, by_patient
 from mammoviewer.models.evaluation.result import performance
 from mammoviewer.models.evaluation.trial import Trial
 from mammoviewer.models.examples import Example
-from mammoviewer.models.folds import patient_folds
+from mammoviewer.models.folds import Fold, patient_folds
 from mammoviewer.models.learner import Arrays
-from mammoviewer.models.model_file import Card, TrainingData, read_card, read_model, write_model
+from mammoviewer.models.model_file import (
+    Ancestor,
+    Card,
+    TrainingData,
+    read_card,
+    read_model,
+    write_model,
+)
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
+from mammoviewer.models.seen import Seen
 
 
 def train(
@@ -30,10 +40,15 @@ def train(
     credit: str = "",
     limits: tuple[str, ...] = (),
 ) -> Card:
-    """The figures come from the test split if `split` leaves one over, and else from folds."""
+    """The figures come from the test split if `split` leaves one over, and else from folds.
+
+    They are never of a patient whom `start_from` or its ancestors are known to have seen.
+    """
     _check_target(target)
     trial = Trial.of(project, recipe, task, run, reader=reader)
-    start = _starting_point(trial, start_from) if start_from else None
+    parent, start = _starting_point(recipe, start_from) if start_from else (None, None)
+    if parent:
+        trial.learner.seen_before = parent.seen.among(trial.data.groups)
     examples = trial.in_split(split) if split else trial.data.examples
     chosen = set(examples)
     spare = [e for e in trial.data.examples if e.record.split == "test" and e not in chosen]
@@ -44,20 +59,58 @@ def train(
     if not trial.data.task.dense and len({example.label for example in test}) < 2:
         test = []
     protocol, procedure = "split", OWN_SPLIT
-    if trial.learner.costly and not test:
-        examples, test = patient_folds(examples, 5, run.seed)[0]
-        protocol, procedure = "patient", "a fifth of the patients, kept out of training"
+    if (trial.learner.costly or parent) and not test:
+        examples, test = _fifth_held_out(examples, trial.learner.seen_before, run)
+        whom = "the patients whom no ancestor saw" if trial.learner.seen_before else "the patients"
+        protocol, procedure = "patient", f"a fifth of {whom}, kept out of training"
     if test:
         arrays = trial.fit(examples, run.part(0.4, 0.9), start)
         outcomes = trial.learner.outcomes(test, run.part(0.9, 1))
-        figures = trial.evaluation(outcomes, run, protocol, procedure).figures
+        figures = trial.evaluation(outcomes, run, protocol, procedure, _doubt(parent)).figures
+    elif parent:
+        arrays = trial.fit(examples, run.part(0.4, 1), start)
+        figures = _unmeasured(parent, trial.notes(examples) + run.notes)
     else:
         figures = by_patient(trial, examples, run.part(0.4, 0.9)).figures
-        arrays = trial.fit(examples, run.part(0.9, 1), start)
+        arrays = trial.fit(examples, run.part(0.9, 1))
     data = _described(examples, description, credit)
-    classes, words = trial.learner.classes, performance(figures)
-    write_model(target, Card(recipe, task, classes, data, figures, words, limits, run.seed), arrays)
+    words = "Not measured" if parent and not test else performance(figures)
+    card = Card(recipe, task, trial.learner.classes, data, figures, words, limits, run.seed)
+    if recipe.fine_tunes:
+        patients = {example.patient for example in examples}
+        card = replace(card, seen=Seen.of([r for p in patients for r in trial.data.groups[p]]))
+    if parent:
+        ancestors = (Ancestor(parent.name, parent.data, parent.limits), *parent.ancestors)
+        card = replace(card, ancestors=ancestors, seen=card.seen | parent.seen)
+    write_model(target, card, arrays)
     return read_card(target)
+
+
+def _fifth_held_out(examples: list[Example], seen: set[str], run: Run) -> Fold:
+    """Patients who have been seen stay in training. Too few others give no test."""
+    new = [example for example in examples if example.patient not in seen]
+    if seen and len({example.patient for example in new}) < FOLDS:
+        return examples, []
+    test = patient_folds(new, FOLDS, run.seed)[0][1]
+    held_out = set(test)
+    return [example for example in examples if example not in held_out], test
+
+
+def _doubt(parent: Card | None) -> str:
+    if parent is None or parent.seen.complete:
+        return ""
+    return (
+        f"{parent.name} may have seen these patients, since it or an ancestor was made on another "
+        "computer or by an earlier release"
+    )
+
+
+def _unmeasured(parent: Card, notes: list[str]) -> dict[str, Any]:
+    why = (
+        f"Fewer than {FOLDS} of these patients are new to {parent.name}, so the model has no "
+        "figures. Add new patients to measure it."
+    )
+    return {"procedure": "the rule that a test patient must be new", "notes": [why, *notes]}
 
 
 def _check_target(target: Path) -> None:
@@ -70,8 +123,7 @@ def _check_target(target: Path) -> None:
                 raise UserError(f"{target}: exists and is not a model file")
 
 
-def _starting_point(trial: Trial, path: Path) -> Arrays:
-    recipe = trial.learner.recipe
+def _starting_point(recipe: Recipe, path: Path) -> tuple[Card, Arrays]:
     own = recipe.stages.get("network")
     if not own or not own.step.fine_tunes:
         raise UserError(f"{recipe.name}: always trains from the start, so it cannot fine-tune")
@@ -79,7 +131,7 @@ def _starting_point(trial: Trial, path: Path) -> Arrays:
     network = card.recipe.stages.get("network")
     if not network or network.step.name != own.step.name:
         raise UserError(f"{path}: was made by {card.recipe.name}, not by {recipe.name}")
-    return arrays
+    return card, arrays
 
 
 def _described(examples: list[Example], description: str, credit: str) -> TrainingData:

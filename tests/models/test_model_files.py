@@ -1,6 +1,7 @@
 import csv
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,7 +16,13 @@ from mammoviewer.imaging.arrays import Box
 from mammoviewer.models.batch import predict_project
 from mammoviewer.models.evaluation.protocols import evaluate
 from mammoviewer.models.library import find_model, find_recipe
-from mammoviewer.models.model_file import checksum
+from mammoviewer.models.model_file import (
+    checksum,
+    header_checksum,
+    read_card,
+    read_model,
+    write_model,
+)
 from mammoviewer.models.predict import load_model, predict
 from mammoviewer.models.run import Run
 from mammoviewer.models.train import train
@@ -32,8 +39,10 @@ def rewritten(source, target, change):
     arrays = load_file(source)
     with safe_open(source, "numpy") as file:
         card = json.loads(file.metadata()["mammoviewer"])
+    card["version"] = 2
     change(card, arrays)
-    card["checksum"] = checksum(arrays)
+    card["arrays_checksum"] = checksum(arrays)
+    card["checksum"] = header_checksum(card)
     save_file(arrays, target, {"mammoviewer": json.dumps(card)})
     return target
 
@@ -86,7 +95,7 @@ def test_the_same_seed_gives_the_same_file(labelled, tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda card, _: card.update(version=2), "newer MammoViewer"),
+        (lambda card, _: card.update(version=3), "newer MammoViewer"),
         (lambda card, _: card.pop("task"), "damaged"),
         (lambda _, arrays: arrays.pop("rows"), "damaged"),
         (lambda card, _: card["recipe"].update(classify="os:system"), "must be one of k-means"),
@@ -118,6 +127,52 @@ def test_one_changed_bit_is_noticed(tmp_path):
     (tmp_path / "m").write_bytes(content)
     with pytest.raises(UserError, match="its numbers have changed"):
         load_model(tmp_path / "m", Run())
+
+
+def with_header(source, target, change):
+    with safe_open(source, "numpy") as file:
+        card = json.loads(file.metadata()["mammoviewer"])
+    change(card)
+    save_file(load_file(source), target, {"mammoviewer": json.dumps(card)})
+    return target
+
+
+def as_format_1(card):
+    del card["arrays_checksum"], card["ancestors"]
+    card.update(version=1, performance="Held-out AUC 1.00")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda card: card["classes"].reverse(),
+        lambda card: card["recipe"]["input"].update(margin=0.5),
+        lambda card: card["data"].update(credit=""),
+        lambda card: card.update(version=1, performance="Held-out AUC 1.00"),
+    ],
+)
+@pytest.mark.parametrize("new", [True, False])
+def test_a_changed_header_is_noticed_in_a_new_file_and_a_shipped_one(tmp_path, change, new):
+    source = find_model("fuzzy-masses")
+    if new:
+        write_model(tmp_path / "new", *read_model(source))
+        source = tmp_path / "new"
+    assert read_card(with_header(source, tmp_path / "same", lambda card: None)).task == "malignancy"
+    with pytest.raises(UserError, match="m: is damaged: its card has changed"):
+        read_card(with_header(source, tmp_path / "m", change))
+
+
+def test_a_new_file_cannot_pass_for_an_old_one(tmp_path):
+    write_model(tmp_path / "new", *read_model(find_model("fuzzy-masses")))
+    with pytest.raises(UserError, match="m: is damaged"):
+        load_model(with_header(tmp_path / "new", tmp_path / "m", as_format_1), Run())
+
+
+def test_swapped_classes_are_noticed_in_a_users_old_file(tmp_path):
+    old = Path(__file__).with_name("stored") / "hanman-1s-format-1.mvmodel"
+    assert read_card(old).classes == ("benign", "malignant")
+    with pytest.raises(UserError, match="its card has changed"):
+        read_card(with_header(old, tmp_path / "m", lambda card: card["classes"].reverse()))
 
 
 def test_a_classifier_that_now_fits_differently_is_noticed(tmp_path):

@@ -198,6 +198,7 @@ def test_an_onnx_network_runs_untrained_and_is_packed_into_a_model(labelled, uns
     card = train(labelled, find_recipe("own"), "abnormality", tmp_path / "m.mvmodel", Run())
     network.unlink()
     assert b"private-folder" not in card.path.read_bytes() and card.figures["auc"] > 0.7
+    assert card.performance.startswith("Possibly optimistic AUC") and card.figures["optimistic"]
     assert predict(load_model(card.path, Run()), unseen.image, outline, Run()).score == said.score
 
 

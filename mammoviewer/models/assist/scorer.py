@@ -57,7 +57,11 @@ class MalignancyLearner(MassLearner):
             if isinstance(module, EfficientEncoder):
                 module.start_from(load_file(backbone_file(_PRETRAINED, run.part(0, 0))))
         held_out = train_members(network.listed(), cases, schedule, run.progress)
-        network.calibrate(held_out, [mass.malignant for case in cases for mass in case.masses])
+        held_out[[case.patient in self.seen_before for case in cases for _ in case.masses]] = np.nan
+        malignant = np.array([mass.malignant for case in cases for mass in case.masses])
+        # Without new cases of both classes, the parent's calibration is the better one.
+        if not self.seen_before or len(set(malignant[np.isfinite(held_out)])) == 2:
+            network.calibrate(held_out, malignant.tolist())
 
     def masses_of(self, example: Example, image: Mammogram) -> list[Finding]:
         assert example.finding and example.finding.outline

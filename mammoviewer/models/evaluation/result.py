@@ -11,6 +11,7 @@ PROTOCOLS = {
     "split": "The data's own training and test split",
     "paper": "The paper's own procedure",
 }
+HELD_OUT, NOT_HELD_OUT = "Held-out", "Possibly optimistic"
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,8 @@ def performance(figures: Mapping[str, Any]) -> str:
     title, value, interval = figure_rows(
         {name: figures[name], "intervals": {name: figures["intervals"][name]}}
     )[0]
-    words = f"Held-out {title if name == 'auc' else title.lower()} {value} ({interval})"
+    kind = NOT_HELD_OUT if figures["optimistic"] else HELD_OUT
+    words = f"{kind} {title if name == 'auc' else title.lower()} {value} ({interval})"
     if name == "accuracy":
         words += f", against {figures['majority_accuracy']:.2f} for the commonest class,"
     return f"{words} on {figures['n']} cases"

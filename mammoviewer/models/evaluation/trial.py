@@ -80,12 +80,15 @@ class Trial:
         _check_enough(self.project, self.data, examples, where)
 
     def apart(self, train: Sequence[Example], test: Sequence[Example]) -> list[Example]:
-        """The test cases of patients who are not in training."""
+        """The test cases of patients who are not in training, and whom no ancestor has seen."""
         trained = {example.patient for example in train}
         kept = [example for example in test if example.patient not in trained]
         if len(kept) < len(test):
             self.data.left_out["in the test split, of a training patient"] = len(test) - len(kept)
-        return kept
+        new = [example for example in kept if example.patient not in self.learner.seen_before]
+        if seen := len(kept) - len(new):
+            self.data.left_out["in the test split, of a patient whom an ancestor saw"] = seen
+        return new
 
     def fit(self, train: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
         arrays = self.learner.fit(train, run, start)
@@ -106,6 +109,9 @@ class Trial:
         self, outcomes: Sequence[Outcome], run: Run, protocol: str, procedure: str, flaw: str = ""
     ) -> Evaluation:
         classes = self.learner.classes
+        if self.learner.recipe.trained_elsewhere:
+            elsewhere = "the network was trained elsewhere, and may have seen these patients"
+            flaw = f"{flaw}; also, {elsewhere}" if flaw else elsewhere
         examples = list({outcome.example.key: outcome.example for outcome in outcomes}.values())
         figures: dict[str, Any] = {
             "recipe": self.learner.recipe.name,

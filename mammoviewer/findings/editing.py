@@ -3,15 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 from shapely.geometry.base import BaseGeometry
 from shapely.ops import substring
 
-from mammoviewer.findings.geometry import from_geometry, to_geometry
+from mammoviewer.findings.geometry import from_geometry, from_mask, to_geometry
 from mammoviewer.findings.outline import Outline, Ring, Shape
+from mammoviewer.findings.tangles import is_tangled
 from mammoviewer.imaging.arrays import Box, Floats
+
+_SCRIBBLE_GRID = 512
 
 
 @dataclass(frozen=True)
@@ -84,11 +88,24 @@ def enclosed(points: ArrayLike, tolerance: float = 0) -> Outline | None:
     line = shapely.linearrings(np.concatenate([ring, ring[:1]]))
     if tolerance:
         line = shapely.simplify(line, tolerance)
+    if is_tangled(Outline.polygon(shapely.get_coordinates(line))):
+        return _filled_scribble(ring)
     if line.is_simple:
         return from_geometry(shapely.Polygon(line))
     return from_geometry(
         shapely.union_all(shapely.get_parts(shapely.polygonize([shapely.node(line)])))
     )
+
+
+def _filled_scribble(ring: Ring) -> Outline | None:
+    """On a grid, as its crossings are too many to follow."""
+    box = Outline.polygon(ring).bounds
+    box = box.grown(max(box.width, box.height) / 100)
+    cells = (ring - (box.x0, box.y0)) / (box.width, box.height) * _SCRIBBLE_GRID
+    outside = np.zeros((_SCRIBBLE_GRID, _SCRIBBLE_GRID), np.uint8)
+    cv2.polylines(outside, [cells.astype(np.int32)], isClosed=True, color=(1,))
+    cv2.floodFill(outside, None, (0, 0), (2,))
+    return from_mask(outside != 2, box, tolerance=1)
 
 
 def stroke(points: ArrayLike, radius: float, within: Box) -> BaseGeometry:

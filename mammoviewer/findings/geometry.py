@@ -1,20 +1,74 @@
 """Outlines as areas: to and from shapely and masks."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import combinations
+
 import cv2
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
 from mammoviewer.findings.outline import Outline, Shape
+from mammoviewer.findings.tangles import are_interwoven, is_tangled
 from mammoviewer.imaging.arrays import Box, Mask
+
+_FEW_VERTICES, _QUICK_TO_CHECK = 16, 2000
+_COARSE_GRID = 64
 
 
 def to_geometry(outline: Outline) -> BaseGeometry:
-    """A valid geometry, even of an outline that crosses itself."""
+    """A valid geometry, even of an outline that crosses itself. That of a tangle is coarse."""
     if outline.shape is Shape.POINT:
         return shapely.Point(outline.bounds.centre)
-    parts = [shapely.make_valid(shapely.Polygon(part[0], part[1:])) for part in outline.parts]
+    if outline.vertex_count <= _QUICK_TO_CHECK and (whole := _as_given(outline)).is_valid:
+        return whole
+    return _mended(outline)
+
+
+def to_geometries(outlines: Sequence[Outline]) -> list[BaseGeometry]:
+    """For overlaying them: coarse if the exact ones would cross each other too often."""
+    if any(are_interwoven(a, b) for a, b in combinations(outlines, 2)):
+        return [_coarse(outline) for outline in outlines]
+    return [to_geometry(outline) for outline in outlines]
+
+
+def _as_given(outline: Outline) -> BaseGeometry:
+    parts = [shapely.Polygon(part[0], part[1:]) for part in outline.parts]
+    return parts[0] if len(parts) == 1 else shapely.multipolygons(parts)
+
+
+@lru_cache(maxsize=64)
+def _mended(outline: Outline) -> BaseGeometry:
+    if is_tangled(outline):
+        return _coarse(outline)
+    whole = _as_given(outline)
+    if whole.is_valid:
+        return whole
+    parts = [_even_odd(part) for part in shapely.get_parts(whole)]
     return parts[0] if len(parts) == 1 else shapely.union_all(parts)
+
+
+def _even_odd(polygon: shapely.Polygon) -> BaseGeometry:
+    """As `make_valid`, whose time grows with the square of the crossings."""
+    if polygon.is_valid or shapely.get_num_coordinates(polygon) <= _FEW_VERTICES:
+        return shapely.make_valid(polygon)
+    lines = shapely.union_all(shapely.get_rings(polygon))
+    faces = shapely.get_parts(shapely.polygonize([lines]))
+    x, y = shapely.get_coordinates(shapely.point_on_surface(faces)).T
+    inside = faces[shapely.contains_xy(polygon, x, y)]
+    if not len(inside):
+        return lines
+    area = inside[0] if len(inside) == 1 else shapely.multipolygons(inside)
+    return area if area.is_valid else shapely.union_all(inside)
+
+
+@lru_cache(maxsize=16)
+def _coarse(outline: Outline) -> BaseGeometry:
+    """The outline's mask on a small grid, traced."""
+    box = outline.bounds
+    traced = box.width and box.height and from_mask(outline.mask((_COARSE_GRID,) * 2, box), box)
+    return _as_given(traced) if traced else shapely.box(*box).convex_hull
 
 
 def from_geometry(geometry: BaseGeometry) -> Outline | None:

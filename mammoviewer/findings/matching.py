@@ -1,15 +1,17 @@
 """Which findings of several readings are the same lesion."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import accumulate, combinations
 
 import numpy as np
 import shapely
 
 from mammoviewer.findings.finding import Finding, Kind, Pathology
-from mammoviewer.findings.geometry import to_geometry
+from mammoviewer.findings.geometry import to_geometries, to_geometry
 from mammoviewer.findings.outline import Outline, Shape
 from mammoviewer.findings.reading import Reading
+from mammoviewer.findings.tangles import are_interwoven
+from mammoviewer.imaging.arrays import Box, Floats
 from mammoviewer.imaging.header import Header
 
 LEAST_DICE = 0.1
@@ -17,6 +19,9 @@ POINT_REACH_MM = 5.0
 FRAME_REACH = 5
 """Tomosynthesis slices, which are usually 1 mm apart."""
 _USUAL_FIELD_MM = 240.0
+_MOST_BOX_PAIRS, _MOST_COMPARED, _NEAREST = 4_000_000, 2000, 4
+_MOST_FILLING = 5_000_000
+"""Edges times rows."""
 _ADVICE = (
     {"0": "recall", "3": "follow up"}
     | dict.fromkeys("12", "routine")
@@ -30,10 +35,14 @@ Group = tuple[Finding | None, ...]
 def match(readings: Sequence[Sequence[Finding]], header: Header) -> list[Group]:
     """Every finding is in exactly one group. The most alike pairs are joined first."""
     marks = [(index, finding) for index, findings in enumerate(readings) for finding in findings]
+    starts = list(accumulate(map(len, readings), initial=0))
+    near = sorted(
+        (starts[i] + a, starts[j] + b)
+        for i, j in combinations(range(len(readings)), 2)
+        for a, b in neighbours(readings[i], readings[j], header)
+    )
     pairs = [
-        (alike, a, b)
-        for a, b in _neighbours([finding for _, finding in marks], header)
-        if marks[a][0] != marks[b][0] and (alike := likeness(marks[a][1], marks[b][1], header)) > 0
+        (alike, a, b) for a, b in near if (alike := likeness(marks[a][1], marks[b][1], header)) > 0
     ]
     groups = {number: {owner: number} for number, (owner, _) in enumerate(marks)}
     for _, a, b in sorted(pairs, key=lambda pair: -pair[0]):
@@ -52,7 +61,13 @@ def has_area(finding: Finding) -> bool:
 
 
 def dice(a: Outline, b: Outline) -> float:
-    """Of the exact areas, so it does not depend on a pixel grid."""
+    """Of the exact areas; on a grid only if the outlines cross each other too often for that."""
+    if are_interwoven(a, b):
+        corners = np.array([a.bounds, b.bounds])
+        box = Box(*corners[:, :2].min(axis=0), *corners[:, 2:].max(axis=0))
+        side = min(max(_MOST_FILLING // (a.vertex_count + b.vertex_count), 32), 1024)
+        one, other = a.mask((side, side), box), b.mask((side, side), box)
+        return float(2 * (one & other).sum() / (one.sum() + other.sum()))
     first, second = to_geometry(a), to_geometry(b)
     total = first.area + second.area
     return 2 * shapely.intersection(first, second).area / total if total else 0.0
@@ -95,12 +110,38 @@ def _reach(header: Header) -> float:
     return POINT_REACH_MM / (spacing.row if spacing else _USUAL_FIELD_MM / max(header.shape))
 
 
-def _neighbours(findings: list[Finding], header: Header) -> list[list[int]]:
-    """The pairs whose boxes are near enough to match. A reading may hold hundreds of points."""
-    anywhere = (-np.inf, -np.inf, np.inf, np.inf)
-    boxes = np.array([f.outline.bounds if f.outline else anywhere for f in findings]).reshape(-1, 4)
-    before = (boxes[:, None, :2] - _reach(header) <= boxes[None, :, 2:]).all(axis=2)
-    return np.argwhere(np.triu(before & before.T, 1)).tolist()
+def neighbours(
+    first: Sequence[Finding], second: Sequence[Finding], header: Header
+) -> list[list[int]]:
+    """The indices of the pairs whose boxes are near enough to match.
+
+    In a crowd, where comparing all of them would take minutes, each finding is paired only with
+    those whose boxes are most like its own.
+    """
+    if not (first and second):
+        return []
+    a, b, reach = _boxes(first), _boxes(second), _reach(header)
+    if len(a) * len(b) <= _MOST_BOX_PAIRS:
+        near = (a[:, None, :2] - reach <= b[:, 2:]) & (b[:, :2] - reach <= a[:, None, 2:])
+        pairs = np.argwhere(near.all(axis=2))
+        if len(pairs) <= _MOST_COMPARED + _NEAREST * (len(a) + len(b)):
+            return pairs.tolist()
+
+    from scipy.spatial import KDTree
+
+    def places(findings: Sequence[Finding], boxes: Floats) -> Floats:
+        # The last column spreads equal boxes, so that they do not all choose the same partners.
+        frames = [finding.frame * reach / FRAME_REACH for finding in findings]
+        return np.column_stack([boxes, frames, np.arange(len(boxes)) * 1e-9])
+
+    count = min(_NEAREST, len(b))
+    nearest = KDTree(places(second, b)).query(places(first, a), count)[1]
+    return np.column_stack([np.arange(len(a)).repeat(count), np.ravel(nearest)]).tolist()
+
+
+def _boxes(findings: Sequence[Finding]) -> Floats:
+    anywhere = (-1e9, -1e9, 1e9, 1e9)
+    return np.array([f.outline.bounds if f.outline else anywhere for f in findings], float)
 
 
 def likeness(a: Finding, b: Finding, header: Header) -> float:
@@ -113,7 +154,7 @@ def likeness(a: Finding, b: Finding, header: Header) -> float:
         if abs(place.get(a.frame, a.frame) - place.get(b.frame, b.frame)) > FRAME_REACH:
             return 0.0
     reach = _reach(header)
-    first, second = to_geometry(a.outline), to_geometry(b.outline)
+    first, second = to_geometries([a.outline, b.outline])
     if has_area(a) and has_area(b) and (smaller := min(first.area, second.area)):
         shared = shapely.intersection(first, second).area
         overlap = 2 * shared / (first.area + second.area)

@@ -13,6 +13,8 @@ from mammoviewer.imaging.arrays import Floats
 from mammoviewer.imaging.header import Spacing
 from mammoviewer.imaging.mammogram import Mammogram
 
+_MOST_CHORDS = 2000
+
 
 @dataclass(frozen=True)
 class Size:
@@ -54,7 +56,9 @@ def size_of(outline: Outline, spacing: Spacing | None) -> Size:
 
     points = _physical(np.concatenate([part[0] for part in outline.parts]), spacing)
     hull = points[cv2.convexHull(points.astype(np.float32), returnPoints=False).ravel().astype(int)]
-    chords = [hull[np.argmax(np.sum((hull - point) ** 2, axis=1))] - point for point in hull]
+    # Of a very fine hull, every few corners are enough to find its longest chord.
+    starts = hull[:: len(hull) // _MOST_CHORDS + 1]
+    chords = [hull[np.argmax(np.sum((hull - point) ** 2, axis=1))] - point for point in starts]
     dx, dy = max(chords, key=lambda chord: math.hypot(*chord))
     long = math.hypot(dx, dy)
     short = float(np.ptp(hull @ (-dy, dx))) / long if long else 0.0

@@ -74,6 +74,18 @@ class Outline:
     def rings(self) -> Iterator[Ring]:
         return (ring for part in self.parts for ring in part)
 
+    def edges(self) -> Floats:
+        """Of all rings, in the shape (edges, start and end, x and y)."""
+        rings = list(self.rings())
+        points, lengths = np.concatenate(rings), np.array([len(ring) for ring in rings])
+        following = np.arange(1, len(points) + 1)
+        following[lengths.cumsum() - 1] -= lengths
+        return np.stack([points, points[following]], axis=1)
+
+    @cached_property
+    def vertex_count(self) -> int:
+        return sum(map(len, self.rings()))
+
     @cached_property
     def bounds(self) -> Box:
         points = np.concatenate([part[0] for part in self.parts])
@@ -101,7 +113,9 @@ class Outline:
         window = outline.bounds.whole(shape)
         if self.shape is not Shape.POINT:
             for part in outline.parts:
-                mask[window.slices] |= _inside(part, window)
+                own = Box(*part[0].min(axis=0), *part[0].max(axis=0)).whole(shape)
+                if own.width and own.height:
+                    mask[own.slices] |= _inside(part, own)
         x, y = outline.bounds.centre
         if (
             not mask[window.slices].any()

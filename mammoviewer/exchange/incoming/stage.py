@@ -18,6 +18,7 @@ from mammoviewer.files import absolute
 from mammoviewer.findings.finding import Finding, Origin
 from mammoviewer.findings.outline import Outline
 from mammoviewer.findings.reading import Summary
+from mammoviewer.findings.tangles import why_refused
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.header import Spacing, SpacingBasis
 from mammoviewer.imaging.read import digest_of, read_header
@@ -26,9 +27,6 @@ from mammoviewer.project.database import StoreError
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
-MAX_COORDINATE = 100_000
-MAX_LENGTH = 1_000_000
-"""Of an outline, in pixels. Filling or mending a longer tangle takes minutes and gigabytes."""
 _SIDE_FOLDERS = MASK_FOLDERS | {"annotations", "csv", "allxml", "splits"}
 _IMAGE_FOLDERS = ("images", "Images", "image", "imgs", "jpeg", "AllDICOMs")
 """Where the images are when the truth has a folder of its own."""
@@ -152,10 +150,8 @@ class Stage:
 
     @staticmethod
     def plausible(outline: Outline) -> Outline:
-        if any(abs(ring).max() > MAX_COORDINATE for ring in outline.rings()):
-            raise RowError("its coordinates are far outside any image")
-        if sum(abs(ring[1:] - ring[:-1]).sum() for ring in outline.rings()) > MAX_LENGTH:
-            raise RowError(f"its outline is too long: the limit is {MAX_LENGTH:,} pixels")
+        if cause := why_refused(outline):
+            raise RowError(cause)
         return outline
 
     def add(self, entry: Entry, finding: Finding, *, reader: str = "", keep: bool = False) -> None:

@@ -27,6 +27,10 @@ def cache_folder() -> Path:
     return _folder("cache", _DIRS.user_cache_path)
 
 
+def window_settings() -> Path:
+    return config_folder() / "window.ini"
+
+
 def default_project() -> Path:
     return data_folder() / "default.mvproj"
 

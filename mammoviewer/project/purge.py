@@ -1,15 +1,28 @@
-"""Removing images so that no trace of them stays in a project file or its backups."""
+"""Removing images so that no trace of them stays in a project file or its backups.
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+It can be stopped at any point and run again. The project loses the images last, and until its
+file has been rewritten it holds a record, without any name, that says so.
+"""
+
+import contextlib
+import json
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from mammoviewer.files import absolute
+from mammoviewer.findings.reading import Reader, Role
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project import backups, predictions
 from mammoviewer.project.database import StoreError
+from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
 _FORGET = "DELETE FROM records WHERE key = ? AND image_id IS NULL"
+_UNFINISHED = ("purge", "unfinished")
+_SCRATCH = re.compile(r"\.[0-9a-f]{32}\.mvproj(-journal)?")
+"""What a killed backup, restore or copy leaves."""
 
 
 @dataclass
@@ -21,57 +34,110 @@ class Purged:
 
 
 def purge(
-    path: Path, patient_id: str = "", digests: Collection[str] = (), progress: Progress = silent
+    path: Path,
+    patient_id: str = "",
+    digests: Collection[str] = (),
+    progress: Progress = silent,
+    beforehand: Callable[[list[ImageRecord]], object] = lambda images: None,
 ) -> Purged:
-    """Remove a patient's images, or those with these digests. Image files are not touched.
+    """Remove a patient's images, or those with these digests.
 
-    The project comes last, so that an interrupted purge leaves the patient there to be purged.
+    `beforehand` is given the images while a second run could still find them, to remove what
+    other places hold of them.
     """
     with Project(path) as project:
         project.database.check()
-        digests = {*digests, *_of_patient(project, patient_id)}
-    purged = Purged()
-    kept = sorted(backups.folder_of(path).glob("*.mvproj*"))
+        with project.transaction():  # A project that cannot be written keeps its backups whole.
+            images = _chosen(project, patient_id, digests)
+    places = {path, path.resolve()}
+    files = {f.resolve() for place in places for f in backups.folder_of(place).glob("*.mvproj*")}
+    scratch = {file for file in files if _SCRATCH.fullmatch(file.name)}
+    kept = sorted(files - scratch)
+    digests = {*digests, *(image.digest for image in images)}
+    for file in kept:
+        progress(0, "Searching backups")
+        with contextlib.suppress(StoreError):
+            if file.suffix == ".mvproj":
+                with Project(file) as backup:
+                    found = _chosen(backup, patient_id, digests)
+                images += [_as_in(path, file, i) for i in found if i.digest not in digests]
+                digests |= {image.digest for image in found}
+    purged = Purged({image.digest for image in images})
+    beforehand(images)
+    if images:
+        beside = (f for place in places for f in place.parent.glob(".*.mvproj*"))
+        for file in scratch | {f for f in beside if _SCRATCH.fullmatch(f.name)}:
+            file.unlink(missing_ok=True)
     for number, file in enumerate(kept):
         progress(number / (len(kept) + 1), "Purging backups")
         if file.suffix == ".mvproj":
             try:
-                purged.digests |= _wipe(file, patient_id, digests)
+                _wipe(file, patient_id, digests)
             except StoreError:
                 purged.unpurged.append(file)
         elif file.exists():
             purged.unpurged.append(file)
     progress(len(kept) / (len(kept) + 1), "Purging the project")
-    purged.digests |= _wipe(path, patient_id, digests)
+    _wipe(path, patient_id, digests)
     return purged
 
 
-def _of_patient(project: Project, patient_id: str) -> set[str]:
-    images = project.images.where("patient_id = ?", patient_id) if patient_id else []
-    return {image.digest for image in images}
+def is_unfinished(project: Project) -> bool:
+    """Images have gone from its tables, but perhaps not yet from its file."""
+    return bool(project.records.get(*_UNFINISHED))
 
 
-def _wipe(path: Path, patient_id: str, digests: Collection[str]) -> set[str]:
+def finish(path: Path, progress: Progress = silent) -> None:
+    """Rewrite the project and its backups, which may have been made since it was stopped."""
+    purge(path, progress=progress)
+
+
+def _as_in(project: Path, backup: Path, image: ImageRecord) -> ImageRecord:
+    """A relative path in a backup starts at the project's folder."""
+    if not image.path.is_relative_to(backup.parent):
+        return image
+    return replace(image, path=absolute(project).parent / image.path.relative_to(backup.parent))
+
+
+def _chosen(project: Project, patient_id: str, digests: Collection[str]) -> list[ImageRecord]:
+    return project.images.where(
+        "(patient_id = ?1 AND ?1 != '') OR digest IN (SELECT value FROM json_each(?2))",
+        patient_id,
+        json.dumps(list(digests)),
+    )
+
+
+def _wipe(path: Path, patient_id: str, digests: Collection[str]) -> None:
     with Project(path) as project:
         database = project.database
         database.run("PRAGMA secure_delete = ON")
         with project.transaction():
-            wanted = {*digests, *_of_patient(project, patient_id)}
-            images = [image for digest in wanted if (image := project.images.by_digest(digest))]
-            for image in images:
-                project.images.remove(image.id)
-                # A result for another image may show this one as a similar case.
-                database.run(
-                    "DELETE FROM records WHERE kind = ? AND instr(data, ?)",
-                    (predictions.KIND, image.digest),
-                )
-            if patient_id:
-                database.run("DELETE FROM copies WHERE patient_id = ?", (patient_id,))
-                database.run(_FORGET, (patient_id,))
-            for uid in {image.header.study_uid for image in images} - {""}:
-                if not project.images.where("study_uid = ?", uid):
-                    database.run(_FORGET, (uid,))
+            _delete(project, patient_id, _chosen(project, patient_id, digests))
+            project.records.put(*_UNFINISHED, True)
         # The search index keeps deleted words until it is rebuilt, and the file its old pages.
         database.run("INSERT INTO search (search) VALUES ('rebuild')")
         database.run("VACUUM")
-    return {image.digest for image in images}
+        project.records.remove(*_UNFINISHED)
+
+
+def _delete(project: Project, patient_id: str, images: list[ImageRecord]) -> None:
+    database = project.database
+    readings = project.readings.of_images(image.id for image in images)
+    truths = {r.reader.id for own in readings.values() for r in own if r.reader.role is Role.TRUTH}
+    for image in images:
+        project.images.remove(image.id)
+        # A result for another image may show this one as a similar case.
+        database.run(
+            "DELETE FROM records WHERE kind = ? AND instr(data, ?)",
+            (predictions.KIND, image.digest),
+        )
+    if patient_id:
+        database.run("DELETE FROM copies WHERE patient_id = ?", (patient_id,))
+        database.run(_FORGET, (patient_id,))
+    for uid in {image.header.study_uid for image in images} - {""}:
+        if not project.images.where("study_uid = ?", uid):
+            database.run(_FORGET, (uid,))
+    # Imported truth is named after its file, and that may be named after the patient.
+    for reader_id in truths:
+        if not database.value("SELECT 1 FROM readings WHERE reader_id = ?", (reader_id,)):
+            project.readers.put(Reader(reader_id, f"Removed {reader_id[:6]}", Role.TRUTH))

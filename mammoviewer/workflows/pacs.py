@@ -8,14 +8,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from mammoviewer import locations
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.incoming.importing import opened_if_there, stage_source, store_staged
 from mammoviewer.exchange.pacs import client
-from mammoviewer.exchange.pacs.link import PacsError
+from mammoviewer.exchange.pacs.link import LoginRefused, PacsError
 from mammoviewer.exchange.pacs.servers import Server
 from mammoviewer.exchange.pacs.studies import Outgoing, Study
 from mammoviewer.files import writing
 from mammoviewer.progress import Progress, portion, silent
+from mammoviewer.project.images import ImageRecord
 from mammoviewer.workflows.report import lesions
 
 CONTENTS = {
@@ -26,6 +28,7 @@ CONTENTS = {
     "report": "Finished report (PDF)",
     "images": "The images themselves",
 }
+_NOTHING = ". Nothing was imported."
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,44 @@ class Retrieved:
     message: str
     image_ids: list[int]
     problems: list[str]
+
+
+class Retrieval:
+    """Several studies, each by itself, so that one that fails stops no other."""
+
+    def __init__(self, server: Server, studies: Sequence[Study], project: Path) -> None:
+        self._server, self._project = server, project
+        self.studies = studies
+        self.arrived: dict[Study, Retrieved] = {}
+        self.failed: dict[Study, str] = {}
+
+    def run(self, progress: Progress = silent) -> None:
+        count = len(self.studies)
+        for index, study in enumerate(self.studies):
+            share = portion(progress, index / count, (index + 1) / count)
+            try:
+                self.arrived[study] = retrieve(self._server, study, self._project, share)
+            except UserError as error:
+                self.failed[study] = str(error).removesuffix(_NOTHING)
+                if isinstance(error, LoginRefused):  # Trying again might lock the account.
+                    return
+
+    @property
+    def complete(self) -> bool:
+        return len(self.arrived) == len(self.studies)
+
+    def words(self) -> str:
+        """What came, and each study that did not; also after a cancel."""
+        if self.complete:
+            return f"Retrieved: {'; '.join(each.message for each in self.arrived.values())}."
+        missing = [
+            f"{study.title} ({self.failed.get(study, 'stopped')})"
+            for study in self.studies
+            if study not in self.arrived
+        ]
+        came = f"Retrieved {len(self.arrived)} of {len(self.studies)} studies"
+        start = came if self.arrived else "Nothing was imported"
+        return f"{start}. Not retrieved: {'; '.join(missing)}."
 
 
 def folder_for(project: Path) -> Path:
@@ -67,7 +108,7 @@ def retrieve(server: Server, study: Study, project: Path, progress: Progress = s
         for file in added:
             file.unlink(missing_ok=True)
         if isinstance(error, PacsError):
-            raise type(error)(f"{error}. Nothing was imported.") from error
+            raise type(error)(f"{error}{_NOTHING}") from error
         if isinstance(error, OSError):
             raise UserError(f"{folder.parent}: cannot be written: {error.strerror}") from error
         raise
@@ -78,9 +119,51 @@ def retrieve(server: Server, study: Study, project: Path, progress: Progress = s
     return Retrieved(str(outcome), outcome.image_ids, problems)
 
 
+def purge_transfers(project: Path, gone: Sequence[ImageRecord], left: Collection[str]) -> int:
+    """Delete our own files of these images: retrieved ones, and what a killed transfer left.
+
+    Of the studies in `left`, which keep other images, only these go. Returns how many retrieved
+    files went.
+    """
+    homes, retrieved = {folder_for(project)}, set()
+    for record in gone:
+        study, home = record.path.parent, record.path.parent.parent
+        # The project may have been renamed since. A folder that another one owns is not touched.
+        owner = home.parent / (home.name.removesuffix("-pacs") + project.suffix)
+        ours = home.name.endswith("-pacs") and study.name == _name(record.header.study_uid)
+        if ours and home.parent == project.parent and not owner.exists():
+            homes.add(home)
+    for header in (record.header for record in gone if record.header.study_uid):
+        name = f"{_name(header.instance_uid)}.dcm" if header.study_uid in left else "*.dcm"
+        retrieved |= {f for home in homes for f in (home / _name(header.study_uid)).glob(name)}
+    uids = {record.header.study_uid.encode() for record in gone} - {b""}
+    scratch = [*_sending().rglob("*"), *(f for home in homes for f in home.glob(".incoming-*/*"))]
+    for file in scratch:
+        with suppress(FileNotFoundError):
+            data = file.read_bytes() if file.is_file() else b""
+            if any(uid in data for uid in uids):
+                file.unlink()
+    for file in retrieved:
+        file.unlink(missing_ok=True)
+    for folder in (*{file.parent for file in retrieved}, *homes):
+        with suppress(OSError):
+            folder.rmdir()
+    return len(retrieved)
+
+
 def _name(uid: str) -> str:
     """A UID comes from the server, so it is not trusted as a file's name."""
     return hashlib.sha256(uid.encode()).hexdigest()[:20]
+
+
+def sending_folder() -> tempfile.TemporaryDirectory[str]:
+    """For `prepare`. It lies in the cache, so that a purge finds what a kill leaves in it."""
+    _sending().mkdir(parents=True, exist_ok=True)
+    return tempfile.TemporaryDirectory(dir=_sending(), ignore_cleanup_errors=True)
+
+
+def _sending() -> Path:
+    return locations.cache_folder() / "sending"
 
 
 def prepare(

@@ -7,6 +7,7 @@ from mammoviewer.cli.selection import image_named
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.text import counted
+from mammoviewer.project.purge import is_unfinished
 from mammoviewer.project.store import Project
 from mammoviewer.workflows.curation.removing import remove_patient
 
@@ -23,14 +24,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with Project(args.project) as project:
-        images = [image_named(project, name) for name in args.image]
+        resuming = args.yes and is_unfinished(project)
+        # The images of a purge that was stopped near its end have gone from the tables.
+        names = [name for name in args.image if not resuming or _is_there(project, name)]
+        images = [image_named(project, name) for name in names]
         if args.patient:
             images = project.images.where("patient_id = ?", args.patient)
-    if not images:
-        raise UserError(f"{args.project}: has no patient {args.patient}")
     if not args.yes:
+        if not images:
+            raise UserError(f"{args.project}: has no patient {args.patient}")
         what = counted(len(images), "image")
         raise UserError(f"{args.project}: would lose {what} and their readings; add --yes to go on")
     with TerminalProgress() as progress:
         done = remove_patient(args.project, args.patient, [i.digest for i in images], progress)
     print(done)
+
+
+def _is_there(project: Project, name: str) -> bool:
+    return bool(project.images.where("name = ?1 OR id = ?1", name))

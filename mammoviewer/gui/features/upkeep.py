@@ -15,7 +15,7 @@ from mammoviewer.gui.features.cases import worklist_of
 from mammoviewer.gui.features.readers.desk import desk_of
 from mammoviewer.gui.session import WAIT_SECONDS
 from mammoviewer.gui.widgets import button, column, confirm, label, row
-from mammoviewer.project import backups
+from mammoviewer.project import backups, purge
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.relink import Relinked, relink
 from mammoviewer.project.store import Project
@@ -56,6 +56,15 @@ class Upkeep(QObject):
         bench.opener.show_backups = self.show_backups
         bench.closing.connect(self._back_up_at_close)
         self._offer_relink()
+        self._finish_purge()
+
+    def _finish_purge(self) -> None:
+        """One that was stopped after the patient had gone from the list."""
+        project = self._session.project
+        if purge.is_unfinished(project):
+            self._bench.jobs.start(
+                "Finishing a patient's removal", purge.finish, project.path, key="upkeep"
+            )
 
     def back_up_if_due(self) -> None:
         self._timer.start(_LOOK_MS)
@@ -88,8 +97,7 @@ class Upkeep(QObject):
 
     def _project_changed(self) -> None:
         self._timer.start(_FIRST_LOOK_MS)
-        for key in ("backup", "relink"):
-            self._bench.window.banner.clear(key)
+        self._finish_purge()
 
     def show_backups(self, path: Path | None = None) -> None:
         self._bench.show_dialog(
@@ -141,7 +149,7 @@ class Upkeep(QObject):
             self._session.refresh(force=True)
             if relinked.missing:
                 paths = "\n".join(str(image.path) for image in relinked.missing[:1000])
-                bench.warn(f"{relinked.words()}\nStill missing:\n{paths}")
+                bench.warn(f"{relinked.words()}\nStill missing:\n{paths}", "project:relink")
             else:
                 bench.notify(relinked.words())
 
@@ -159,7 +167,7 @@ class Upkeep(QObject):
         question = (
             f"Remove {what} from this project and its backups? All readings, revisions, comments, "
             "thumbnails and cached features go too, and cannot be brought back. "
-            "The image files are not touched."
+            "Files that were retrieved from a PACS are deleted; other image files are not touched."
         )
         if confirm(self._bench.window, question, "Remove for good"):
             self.remove(header.patient_id, active.record.digest)
@@ -173,6 +181,8 @@ class Upkeep(QObject):
         worklist = worklist_of(bench)
         worklist.hide()  # Or it might cache a thumbnail again, just after the purge.
         worklist.pictures.clear()
+        session.outbox.flush()
+        bench.settings.remove("folder")
 
         def ended() -> None:
             session.refresh(force=True)

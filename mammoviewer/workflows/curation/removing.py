@@ -1,13 +1,21 @@
-"""Removing a patient from a project, its backups and this computer's caches."""
+"""Removing a patient from a project, its backups and all else that we keep on this computer."""
 
+import contextlib
+import re
 from collections.abc import Collection
 from pathlib import Path
 
+from mammoviewer import locations
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.text import counted
+from mammoviewer.files import writing
 from mammoviewer.models.feature_cache import purge_features
 from mammoviewer.progress import Progress, silent
-from mammoviewer.project.purge import purge
+from mammoviewer.project.images import ImageRecord
+from mammoviewer.project.purge import is_unfinished, purge
+from mammoviewer.project.store import Project
+from mammoviewer.workflows.pacs import purge_transfers
+from mammoviewer.workflows.rescue.files import purge_rescued
 from mammoviewer.workflows.thumbnails import purge_thumbnails
 
 
@@ -15,12 +23,50 @@ def remove_patient(
     path: Path, patient_id: str = "", digests: Collection[str] = (), progress: Progress = silent
 ) -> str:
     """By patient id or, for images without one, by their digests. Says what was done."""
-    purged = purge(path, patient_id, digests, progress)
-    for digest in purged.digests:
-        purge_features(digest)
-        purge_thumbnails(digest)
+    with Project(path) as project:
+        resumed = is_unfinished(project)
+    retrieved = 0
+
+    def remove_traces(images: list[ImageRecord]) -> None:
+        nonlocal retrieved
+        gone = {image.digest for image in images}
+        with Project(path) as project:
+            purge_rescued(project, gone)
+            left = {
+                uid
+                for uid in {image.header.study_uid for image in images}
+                if any(r.digest not in gone for r in project.images.where("study_uid = ?", uid))
+            }
+        retrieved = purge_transfers(project.path, images, left)
+        _purge_caches(gone)
+        if images:
+            _forget_last_folder()
+
+    purged = purge(path, patient_id, digests, progress, remove_traces)
+    _purge_caches(purged.digests)  # An open window may have filled them again.
+    if not (purged.digests or resumed):
+        raise UserError(f"{path}: has no patient {patient_id}")
     done = f"Purged {counted(len(purged.digests), 'image')}"
+    if not purged.digests:
+        done = "Finished the purge that was stopped"
     if purged.unpurged:
         files = ", ".join(map(str, purged.unpurged))
         raise UserError(f"{done}, but these backups could not be changed, so delete them: {files}")
+    if retrieved:
+        return f"{done}, from the backups too, and deleted {counted(retrieved, 'retrieved file')}."
     return f"{done}, from the backups too. The image files were not touched."
+
+
+def _purge_caches(digests: Collection[str]) -> None:
+    for digest in digests:
+        purge_features(digest)
+        purge_thumbnails(digest)
+
+
+def _forget_last_folder() -> None:
+    """Where file dialogs start. It may be named after the patient."""
+    with contextlib.suppress(FileNotFoundError):
+        settings = locations.window_settings().read_bytes()
+        if (rest := re.sub(rb"(?m)^folder=.*\n?", b"", settings)) != settings:
+            with writing(locations.window_settings()) as scratch:
+                scratch.write_bytes(rest)

@@ -1,0 +1,1 @@
+"""Rescue files: edits that could not be stored, kept until their project can take them."""

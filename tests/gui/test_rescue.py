@@ -1,0 +1,40 @@
+import sqlite3
+from contextlib import closing
+
+from PySide6.QtWidgets import QPushButton
+
+
+def draw_while_locked_and_quit(launch, path):
+    ui = launch(path)
+    ui.open_phantom()
+    with closing(sqlite3.connect(path, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        ui.key("B")
+        ui.drag((100, 100), (200, 200))
+        drawn = ui.findings
+        ui.window.close()
+    assert len(drawn) == 1
+    return drawn
+
+
+def reopen(launch, path):
+    ui = launch(path)
+    ui.bench.browser.resume()
+    ui.settle()
+    return ui
+
+
+def test_a_finding_drawn_while_locked_is_there_after_a_move(launch, tmp_path):
+    drawn = draw_while_locked_and_quit(launch, tmp_path / "work" / "p.mvproj")
+    ui = reopen(launch, (tmp_path / "work").rename(tmp_path / "moved") / "p.mvproj")
+    assert ui.findings == drawn and "Recovered 1 edit" in ui.messages[0]
+
+
+def test_a_copy_takes_rescued_edits_when_the_user_says_so(launch, tmp_path):
+    path, copy = tmp_path / "p.mvproj", tmp_path / "copy.mvproj"
+    drawn = draw_while_locked_and_quit(launch, path)
+    copy.write_bytes(path.read_bytes())
+    ui = reopen(launch, copy)
+    assert ui.findings == ()
+    next(b for b in ui.window.banner.findChildren(QPushButton) if "Apply" in b.text()).click()
+    assert ui.findings == drawn and "Recovered 1 edit" in ui.messages[0]

@@ -4,7 +4,6 @@ import getpass
 import json
 import os
 import sys
-import tempfile
 from argparse import Namespace
 from dataclasses import asdict, fields, replace
 from pathlib import Path
@@ -69,19 +68,27 @@ def _retrieve(args: Namespace) -> None:
         raise UserError(
             f"{server.name}: {len(found.studies)} studies match; narrow it, or add --all"
         )
-    for study in found.studies:
+    retrieval = pacs.Retrieval(server, found.studies, args.project.absolute())
+    try:
         with TerminalProgress() as progress:
-            retrieved = pacs.retrieve(server, study, args.project.absolute(), progress)
-        for problem in retrieved.problems:
-            print(problem, file=sys.stderr)
-        _print(f"{study.uid}: {retrieved.message}")
+            retrieval.run(progress)
+    except KeyboardInterrupt:
+        print(_printable(retrieval.words()), file=sys.stderr)
+        raise
+    finally:
+        for study, retrieved in retrieval.arrived.items():
+            for problem in retrieved.problems:
+                print(problem, file=sys.stderr)
+            _print(f"{study.uid}: {retrieved.message}")
+    if not retrieval.complete:
+        raise UserError(_printable(retrieval.words()))
 
 
 def _send(args: Namespace) -> None:
     if bool(args.files) == bool(args.project):
         raise UserError("pacs send needs either files or --project")
     server = _server(args)
-    with tempfile.TemporaryDirectory(prefix="mammoviewer-") as folder:
+    with pacs.sending_folder() as folder:
         files = _of_project(args, Path(folder)) if args.project else _of_paths(args.files)
         if not files:
             raise UserError(f"{args.project or args.files[0]}: there is nothing to send")
@@ -90,8 +97,15 @@ def _send(args: Namespace) -> None:
             _print("", file.patient, file.date, file.kind, file.description)
         if not (args.yes or _agreed(f"Send {counted(len(files), 'file')}? [y/N] ")):
             raise UserError(f"{server.name}: nothing was sent; agree to it, or add --yes")
-        with TerminalProgress() as progress:
-            client.send(server, files, progress)
+        confirmed: list[Outgoing] = []
+        try:
+            with TerminalProgress() as progress:
+                client.send(server, files, progress, confirmed)
+        except KeyboardInterrupt:
+            print(_printable(client.progress_words(files, confirmed)), file=sys.stderr)
+            raise
+        except UserError as error:
+            raise UserError(_printable(str(error))) from error
     print(f"Sent {counted(len(files), 'file')}")
 
 
@@ -149,8 +163,12 @@ def _agreed(question: str) -> bool:
 
 
 def _print(*cells: str) -> None:
+    print("\t".join(map(_printable, cells)))
+
+
+def _printable(text: str) -> str:
     """A server's text must not steer the terminal."""
-    print("\t".join("".join(c if c.isprintable() else " " for c in cell) for cell in cells))
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 ACTIONS = {

@@ -174,7 +174,7 @@ def test_a_send_that_is_cut_says_how_far_it_came(archive, protocol, tmp_path):
     files = [Outgoing.of_file(path) for path in write_study(tmp_path, f"CUT-{protocol}")]
     with (
         relayed(getattr(archive, protocol), after=600_000, upstream=True) as server,
-        pytest.raises(PacsError, match=r"broke off.*confirmed 2 of 4 files"),
+        pytest.raises(PacsError, match=r"broke off.*confirmed 2 of 4 files.*2 files of .*CUT-"),
     ):
         client.send(server, files)
     assert archive.modalities(f"CUT-{protocol}") == ["MG"] * 2

@@ -1,9 +1,12 @@
 import socket
+from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from mammoviewer.__main__ import main
+from mammoviewer.exchange.pacs import client
 from mammoviewer.exchange.pacs.servers import Server, save_servers, servers_file
 from mammoviewer.findings.finding import Finding
 from mammoviewer.findings.outline import Outline
@@ -45,6 +48,7 @@ def test_set_up_search_retrieve_and_send(ui, orthanc, tmp_path, home):  # noqa: 
     ui.bench.editor.add(ui.document, Finding(Outline.box(20, 30, 60, 80)))
     desk = ui.bench.parts["report"]
     desk.reports.finish(gather(ui.session.project.path, desk.study()), "Ann")
+    ui.run("report.unlock")
     ui.run("pacs.send")
     send = ui.window.findChild(SendDialog)
     ui.settle()
@@ -102,3 +106,42 @@ def test_a_cut_retrieval_says_so_and_lists_no_image(ui, orthanc, tmp_path):  # n
             ui.settle()
     assert "Nothing was imported" in search.status.text()
     assert ui.session.project.images.count() == 0
+
+
+@pytest.fixture
+def one_bad_study(orthanc, tmp_path, monkeypatch):  # noqa: F811
+    """Of the patient's three studies, the middle one arrives with a file too few."""
+    for date in ("20220101", "20240101", "20260101"):
+        orthanc.put(write_study(tmp_path / date, "PARTLY", date))
+    save_servers({orthanc.dimse.name: orthanc.dimse})
+    retrieve = client.retrieve
+
+    def short(server, study, *rest):
+        return retrieve(server, replace(study, instances=4 + (study.date == "2024-01-01")), *rest)
+
+    monkeypatch.setattr(client, "retrieve", short)
+    return orthanc.dimse.name
+
+
+def test_a_failed_study_is_named_and_stops_no_other(ui, one_bad_study):
+    ui.run("pacs.search")
+    search = ui.window.findChild(SearchDialog)
+    search.patient_id.setText("PARTLY")
+    search.search.click()
+    ui.settle()
+    search.results.selectAll()
+    search.retrieve.click()
+    ui.settle()
+    said = search.status.text()
+    assert said.startswith("Retrieved 2 of 3 studies") and "(PARTLY), 2024-01-01" in said
+    assert "Nothing" not in said and ui.session.project.images.count() == 8
+    assert [item.text(3) for item in search.results.selectedItems()] == ["2024-01-01"]
+
+
+def test_the_command_names_a_failed_study_too(one_bad_study, tmp_path, capsys):
+    options = ["--patient-id", "PARTLY", "--all", "--project", str(tmp_path / "p.mvproj")]
+    assert main(["pacs", "retrieve", one_bad_study, *options]) == 1
+    out, error = capsys.readouterr()
+    assert out.count("4 images (4 new)") == 2
+    assert "Retrieved 2 of 3 studies" in error and "(PARTLY), 2024-01-01" in error
+    assert "Nothing" not in error

@@ -1,5 +1,6 @@
 """The four things that can be asked of a server. Nothing connects until one is called."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
@@ -8,6 +9,7 @@ from mammoviewer.exchange.dicom.whole import read_whole
 from mammoviewer.exchange.pacs.link import PacsError, converse
 from mammoviewer.exchange.pacs.servers import Server
 from mammoviewer.exchange.pacs.studies import Found, Outgoing, Query, Study
+from mammoviewer.exchange.text import counted
 from mammoviewer.imaging.dicom.dataset import text
 from mammoviewer.progress import Progress, silent
 
@@ -42,12 +44,27 @@ def retrieve(
     return files
 
 
-def send(server: Server, files: Sequence[Outgoing], progress: Progress = silent) -> None:
-    stored: list[Outgoing] = []
+def send(
+    server: Server,
+    files: Sequence[Outgoing],
+    progress: Progress = silent,
+    confirmed: list[Outgoing] | None = None,
+) -> None:
+    """`confirmed` gains each file that the server has stored, for a caller who may cancel."""
+    stored = [] if confirmed is None else confirmed
     try:
         converse(server, lambda link: _protocol(server).send(link, files, stored), progress)
     except PacsError as error:
-        raise type(error)(f"{error}. It confirmed {len(stored)} of {len(files)} files.") from error
+        raise type(error)(f"{error}. {progress_words(files, stored)}") from error
+
+
+def progress_words(files: Sequence[Outgoing], confirmed: Sequence[Outgoing]) -> str:
+    """How far a send that stopped had come, and which studies lack files."""
+    done = set(confirmed)
+    lacking = Counter(f"{f.patient}, {f.date}".rstrip(", ") for f in files if f not in done)
+    studies = "; ".join(f"{counted(count, 'file')} of {study}" for study, count in lacking.items())
+    words = f"The server confirmed {len(confirmed)} of {len(files)} files."
+    return f"{words} Not confirmed: {studies}." if lacking else words
 
 
 def _protocol(server: Server) -> ModuleType:

@@ -88,6 +88,13 @@ class Study:
             int(number(answer, "NumberOfStudyRelatedInstances")),
         )
 
+    @property
+    def title(self) -> str:
+        """Enough for the user to find it again."""
+        patient = f"{self.patient_name or 'No name'} ({self.patient_id or 'no id'})"
+        accession = self.accession and f"accession {self.accession}"
+        return ", ".join(filter(None, (patient, self.date, accession, f"study {self.uid}")))
+
 
 @dataclass
 class Found:

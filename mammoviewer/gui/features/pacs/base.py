@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtWidgets import QDialog, QLineEdit, QProgressBar, QPushButton, QTreeWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QProgressBar, QTreeWidget
 
 from mammoviewer.exchange.pacs.servers import Server, load_servers
 from mammoviewer.gui.bench import Bench
@@ -24,13 +24,13 @@ class PacsDialog(QDialog):
         self.servers = choice({})
         self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self.server_row = row(label("Server", wrap=False), self.servers, self.password)
-        self.server_row.addWidget(plain_button("Servers…", self._edit_servers))
+        self.server_row.addWidget(button("Servers…", self._edit_servers))
         self.server_row.setStretchFactor(self.servers, 1)
         self.status = label()
         self._bar = QProgressBar(textVisible=False)
         self._bar.setMaximumHeight(8)
         self._bar.hide()
-        self.stop = plain_button("Cancel", self._cancel)
+        self.stop = button("Cancel", self._cancel)
         self.stop.hide()
         self.status_row = row(self.status, self._bar, self.stop)
         self.status_row.setStretchFactor(self.status, 1)
@@ -67,10 +67,21 @@ class PacsDialog(QDialog):
             self.bench.warn(text, "pacs") if role else self.bench.notify(text)
 
     def run(
-        self, title: str, work: Callable[..., Any], *arguments: Any, done: Callable[[Any], object]
+        self,
+        title: str,
+        work: Callable[..., Any],
+        *arguments: Any,
+        done: Callable[[Any], object],
+        cancelled: Callable[[], str] = str,
     ) -> None:
+        """`cancelled` says how far the work had come."""
+
         def ended() -> None:
             if self.job is job:
+                if job.cancelled and (reached := cancelled()):
+                    self.fail(f"{title} was cancelled. {reached}")
+                elif job.cancelled:
+                    self.say(f"{title} was cancelled.")
                 self._set_job(None)
 
         job = self.bench.jobs.start(
@@ -78,7 +89,7 @@ class PacsDialog(QDialog):
             work,
             *arguments,
             done=done,
-            failed=self._failed,
+            failed=lambda error: self.fail(str(error)),
             progressed=self._progressed,
             ended=ended,
             owner=self.bench.session.project,
@@ -87,8 +98,6 @@ class PacsDialog(QDialog):
         self._set_job(job)
 
     def _set_job(self, job: Job | None) -> None:
-        if job is None and self.job and self.job.cancelled:
-            self.say(f"{self.job.title} was cancelled.")
         self.job = job
         self._bar.setRange(0, 0)
         for part in (self._bar, self.stop):
@@ -96,10 +105,10 @@ class PacsDialog(QDialog):
         self.servers.setEnabled(job is None)
         self.refresh()
 
-    def _failed(self, error: Exception) -> None:
+    def fail(self, text: str) -> None:
         if self.bench.session.presenting:
             self.bench.warn("A transfer with the PACS failed.", "pacs")
-        self.say(str(error), "warning")
+        self.say(text, "warning")
 
     def _progressed(self, job: Job) -> None:
         self.status.setText(job.text or f"{job.title}…")
@@ -147,13 +156,6 @@ class PacsDialog(QDialog):
         if server:
             self.password.setPlaceholderText("Token" if server.token else "Password")
             self.password.setText(self._passwords.get(server.destination, ""))
-
-
-def plain_button(text: str, run: Callable[[], object]) -> QPushButton:
-    """One that Enter does not press."""
-    widget = button(text, run)
-    widget.setAutoDefault(False)
-    return widget
 
 
 def table(*titles: str) -> QTreeWidget:

@@ -6,10 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QLineEdit, QTreeWidgetItem
 
 from mammoviewer.exchange.pacs import client
-from mammoviewer.exchange.pacs.servers import Server
 from mammoviewer.exchange.pacs.studies import Found, Query, Study
 from mammoviewer.gui.bench import Bench
-from mammoviewer.gui.features.pacs.base import PacsDialog, fit_columns, plain_button, table
+from mammoviewer.gui.features.pacs.base import PacsDialog, fit_columns, table
 from mammoviewer.gui.widgets import button, choice, column, row
 from mammoviewer.workflows import pacs
 
@@ -43,9 +42,9 @@ class SearchDialog(PacsDialog):
         self.results.sortByColumn(3, Qt.SortOrder.DescendingOrder)
         self.results.itemSelectionChanged.connect(self.refresh)
         self.results.itemActivated.connect(self._retrieve)
-        self.retrieve = plain_button("Retrieve", self._retrieve)
+        self.retrieve = button("Retrieve", self._retrieve)
         self.retrieve.setProperty("primary", True)
-        self.status_row.addWidget(plain_button("Close", self.close))
+        self.status_row.addWidget(button("Close", self.close))
         self.status_row.addWidget(self.retrieve)
         fields = (self.name, self.patient_id, self.accession, self.period, self.mammograms)
         self.setLayout(
@@ -94,25 +93,27 @@ class SearchDialog(PacsDialog):
     def _retrieve(self) -> None:
         studies = [self._studies[item.data(0, _PLACE)] for item in self.results.selectedItems()]
         if self.job is None and studies and (server := self.ready_server()):
-            self._retrieve_next(server, sorted(studies, key=lambda study: study.date), [])
+            studies.sort(key=lambda study: study.date)
+            retrieval = pacs.Retrieval(server, studies, self.bench.session.project.path)
+            self.run(
+                "Retrieving" + (f" {len(studies)} studies" if studies[1:] else ""),
+                retrieval.run,
+                done=lambda _: self._retrieved(retrieval),
+                cancelled=retrieval.words,
+            )
 
-    def _retrieve_next(self, server: Server, studies: list[Study], problems: list[str]) -> None:
-        """Oldest first, so that the newest opens with its priors at hand."""
-        bench = self.bench
-
-        def arrived(retrieved: pacs.Retrieved) -> None:
-            bench.session.refresh()
-            problems.extend(retrieved.problems)
-            if studies[1:]:
-                self._retrieve_next(server, studies[1:], problems)
-                return
-            self.say(f"Retrieved: {retrieved.message}.")
-            if problems:
-                bench.warn("\n".join(problems), "pacs")
-            # Someone who has gone back to reading is not taken to another patient.
-            if self.isActiveWindow() or bench.browser.case is None:
-                bench.browser.open(retrieved.image_ids[0])
-                self.close()
-
-        title = "Retrieving" + (f" {len(studies)} studies" if studies[1:] else "")
-        self.run(title, pacs.retrieve, server, studies[0], bench.session.project.path, done=arrived)
+    def _retrieved(self, retrieval: pacs.Retrieval) -> None:
+        bench, arrived = self.bench, list(retrieval.arrived.values())
+        bench.session.refresh()
+        if problems := [problem for each in arrived for problem in each.problems]:
+            bench.warn("\n".join(problems), "pacs:files")
+        if not retrieval.complete:
+            for item in self.results.selectedItems():  # Retrieve then tries only the rest.
+                item.setSelected(self._studies[item.data(0, _PLACE)] not in retrieval.arrived)
+            self.fail(retrieval.words())
+            return
+        self.say(retrieval.words())
+        # Someone who has gone back to reading is not taken to another patient.
+        if arrived[-1].image_ids and (self.isActiveWindow() or bench.browser.case is None):
+            bench.browser.open(arrived[-1].image_ids[0])
+            self.close()

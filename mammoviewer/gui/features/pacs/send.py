@@ -1,6 +1,7 @@
 """The send dialog. It lists each file and the destination, and sends exactly those."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QLocale
@@ -10,10 +11,10 @@ from mammoviewer.exchange.pacs import client
 from mammoviewer.exchange.pacs.studies import Outgoing
 from mammoviewer.exchange.text import counted
 from mammoviewer.gui.bench import Bench
-from mammoviewer.gui.features.pacs.base import PacsDialog, fit_columns, plain_button, table
+from mammoviewer.gui.features.pacs.base import PacsDialog, fit_columns, table
 from mammoviewer.gui.features.report.actions import Actions
 from mammoviewer.gui.features.report.desk import Desk
-from mammoviewer.gui.widgets import column, label
+from mammoviewer.gui.widgets import button, column, label
 from mammoviewer.workflows import pacs
 from mammoviewer.workflows.report.lesions import Study
 from mammoviewer.workflows.report.model import Report
@@ -31,9 +32,7 @@ class SendDialog(PacsDialog):
         self._study, self._report = self._now()
         super().__init__(bench, passwords, "Send to a PACS")
         self._project = bench.session.project.path
-        self._scratch = tempfile.TemporaryDirectory(
-            prefix="mammoviewer-", ignore_cleanup_errors=True
-        )
+        self._scratch = pacs.sending_folder()
         self.files: list[Outgoing] = []
         hidden = bench.session.blind and not all(r.summary.finished for _, r in self._study)
         offered = {"report": bool(self._report.finished), "maps": not hidden}
@@ -47,10 +46,10 @@ class SendDialog(PacsDialog):
         self._offered = [box for box in self.contents.values() if box.isEnabled()]
         self.list = table("Patient", "Study date", "Content", "Size", "Kind")
         self.summary = label()
-        self.save = plain_button("Save to a folder…", self._ask_folder)
-        self.send = plain_button("Send", self._send)
+        self.save = button("Save to a folder…", self._ask_folder)
+        self.send = button("Send", self._send)
         self.send.setProperty("primary", True)
-        for part in (self.save, plain_button("Close", self.close), self.send):
+        for part in (self.save, button("Close", self.close), self.send):
             self.status_row.addWidget(part)
         self.setLayout(column(self.server_row, grid, self.list, self.summary, self.status_row))
         self.resize(860, 480)
@@ -120,7 +119,15 @@ class SendDialog(PacsDialog):
             self._prepare()
             self._notice = "The study has changed, so the list was made again. Nothing is sent yet."
         elif server := self.ready_server():
-            self.run("Sending", client.send, server, self.files, done=sent)
+            files, confirmed = self.files, list[Outgoing]()
+            self.run(
+                "Sending",
+                partial(client.send, confirmed=confirmed),
+                server,
+                files,
+                done=sent,
+                cancelled=lambda: client.progress_words(files, confirmed),
+            )
 
     def _ask_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(self, "Save to", str(self.bench.folder())):

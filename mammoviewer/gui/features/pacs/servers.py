@@ -20,7 +20,6 @@ from mammoviewer.exchange.pacs import client
 from mammoviewer.exchange.pacs.servers import Server, load_servers, save_servers
 from mammoviewer.gui import theme
 from mammoviewer.gui.bench import Bench
-from mammoviewer.gui.features.pacs.base import plain_button
 from mammoviewer.gui.jobs import Job
 from mammoviewer.gui.widgets import button, column, label, row
 
@@ -70,11 +69,11 @@ class ServersDialog(QDialog):
             self._form.addRow(titles[name], self.lines[name])
             self._add_browsing(self.lines[name])
         self._form.addRow("Time-out", self.timeout)
-        self.test = plain_button("Test", self._test)
+        self.test = button("Test", self._test)
         self.save = button("Save", self._save, primary=True)
-        self.remove = plain_button("Remove", self._remove)
-        left = column(self.list, row(plain_button("New", self._new), self.remove))
-        buttons = row(None, self.test, plain_button("Close", self.close), self.save)
+        self.remove = button("Remove", self._remove)
+        left = column(self.list, row(button("New", self._new), self.remove))
+        buttons = row(None, self.test, button("Close", self.close), self.save)
         self.setLayout(whole := row(left, column(self._form, None, self.status, buttons)))
         whole.setStretch(1, 1)
         self.save.setDefault(True)

@@ -29,7 +29,7 @@ _LOOKING_SECONDS = 6
 
 
 def user_settings() -> QSettings:
-    return QSettings(str(locations.config_folder() / "window.ini"), QSettings.Format.IniFormat)
+    return QSettings(str(locations.window_settings()), QSettings.Format.IniFormat)
 
 
 def own_reader(settings: QSettings) -> Reader:
@@ -64,7 +64,10 @@ class Bench(QObject):
         self.closed = False
         self._tools = QActionGroup(self)
 
-        self.jobs.failed.connect(self.warn)
+        self.jobs.failed.connect(lambda text: self.warn(text, f"job:{text}"))
+        self.browser.leaving.connect(self.window.leave_case)
+        self.browser.case_changed.connect(self._focus_image)
+        self.session.project_changed.connect(self.window.banner.leave_project)
         self.window.closed.connect(self._close)
         session = self.session
         for signal in (
@@ -92,7 +95,7 @@ class Bench(QObject):
     def warn(
         self, text: str, key: str = "", actions: Mapping[str, Callable[[], object]] | None = None
     ) -> None:
-        """A message in the banner, which stays until it is dismissed."""
+        """A message in the banner, until it is dismissed or, by its key, its case is left."""
         self.window.banner.warn(text, key, actions)
 
     def add_panel(self, name: str, title: str, icon: str, widget: QWidget, order: int) -> None:
@@ -140,6 +143,10 @@ class Bench(QObject):
         self.window.menus.fill_toolbar()
         self.commands.refresh()
         self.opener.ready()
+
+    def _focus_image(self) -> None:
+        if self.stage.active:
+            self.stage.active.setFocus()
 
     def _restore_layout(self) -> None:
         window = self.window

@@ -13,6 +13,8 @@ _MOST_SKIPPED = 250
 
 
 class Browser(QObject):
+    leaving = Signal()
+    """The open case is about to go."""
     case_changed = Signal()
     """Another case is open, or none."""
     hung = Signal()
@@ -38,9 +40,11 @@ class Browser(QObject):
         record = session.project.images.get(image_id)
         if record is None:
             return
-        self._anchor = image_id
         case = case_of(session.project, record)
         same = self.case is not None and any(r.id == image_id for r in self.case.current)
+        if self.case and not same:
+            self.leaving.emit()
+        self._anchor = image_id
         if not same:
             self._stage.gestures.abandon()
             self._stage.hang([], [], False)
@@ -64,6 +68,8 @@ class Browser(QObject):
                 self._stage.navigation.reveal(viewport, finding.outline.bounds)
 
     def close(self) -> None:
+        if self.case:
+            self.leaving.emit()
         self._stage.gestures.abandon()
         self.case = None
         self._stage.hang([], [], False)

@@ -70,7 +70,7 @@ def start(paths: Sequence[Path], path: Path | None, demo: bool) -> Bench:
     if failed and can_be_restored(failed):
         bench.opener.offer_backups(problem, failed.path)
     elif problem:
-        bench.warn(problem)
+        bench.warn(problem, "project")
     if sources:
         bench.opener.open(sources)
     else:

@@ -4,6 +4,7 @@ import html
 from collections.abc import Callable
 
 from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -35,8 +36,27 @@ def tooltip(text: str) -> str:
     return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
 
 
+class _Button(QPushButton):
+    """Enter presses it only if it has the focus, or was made its dialog's default.
+
+    Qt would make a dialog's first button the default, whatever that button does.
+    """
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.setAutoDefault(False)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.setAutoDefault(True)
+        super().focusInEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self.setAutoDefault(False)
+
+
 def button(text: str, run: Callable[[], object], *, primary: bool = False) -> QPushButton:
-    widget = QPushButton(text)
+    widget = _Button(text)
     widget.setProperty("primary", primary)
     widget.clicked.connect(lambda: run())
     return widget

@@ -120,6 +120,7 @@ def test_from_draft_to_addendum_and_pdf(study, tmp_path, qtbot):
     assert sorted(summaries) == [("c", "1"), ("c", "1"), ("c", "5"), ("c", "5")]
 
     assert not form.outdated.isVisible()
+    study.run("report.unlock")
     study.run("edit.delete")
     assert form.outdated.isVisible() and stored(study) == report
     study.run("report.addendum")

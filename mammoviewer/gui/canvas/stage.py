@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QColor, QPainter, QResizeEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from mammoviewer.gui import theme
@@ -37,6 +37,8 @@ class Stage(QWidget):
     pointer_moved = Signal(object)
     double_clicked = Signal()
     painted = Signal()
+    arrow_pressed = Signal(int)
+    """Down (+1) or Up (-1), while an image has the focus."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -129,6 +131,12 @@ class Stage(QWidget):
         """Give the second half of each hanging to a layout in another window, or take it back."""
         self._annex = grid
         self._arrange()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Up):
+            self.arrow_pressed.emit(1 if event.key() == Qt.Key.Key_Down else -1)
+        else:
+            super().keyPressEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()

@@ -23,6 +23,8 @@ class Pointer:
     """In stored pixels; they may lie outside the image."""
     shift: bool = False
     control: bool = False
+    activates: bool = False
+    """This press makes its view the active one, whose selection did not show until now."""
 
     @property
     def point(self) -> tuple[float, float]:

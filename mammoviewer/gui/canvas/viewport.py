@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -151,10 +152,11 @@ class Viewport(QWidget):
 
     @_refusals_shown()
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        activates = self.document is not self.stage.session.active
         if self.document:
             self.stage.session.activate(self.document)
         if pointer := self.pointer(event):
-            self.stage.gestures.press(pointer, event.button())
+            self.stage.gestures.press(replace(pointer, activates=activates), event.button())
 
     @_refusals_shown()
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:

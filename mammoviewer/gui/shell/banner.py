@@ -11,6 +11,20 @@ from mammoviewer.gui.widgets import button, column, label, row
 
 _MOST_MESSAGES = 3
 _LONGEST_LINE = 320
+_ABOUT_WINDOW = {"job", "models"}
+_ABOUT_PROJECT = {
+    "backup",
+    "import",
+    "merge",
+    "opening",
+    "outbox",
+    "pacs",
+    "project",
+    "report",
+    "rescue",
+    "screening",
+}
+"""Keys, up to any colon. A message with any other key is about the open case, and goes with it."""
 
 
 class _Message(QFrame):
@@ -81,7 +95,8 @@ class Banner(QWidget):
     ) -> None:
         """Replaces the message of the same key. Lines after the first go behind a button."""
         key = key or text
-        if key in self._messages and self._messages[key].text == text and not dismissible:
+        shown = key in self._messages and self._messages[key].text == text
+        if shown and not (dismissible and actions):
             return
         self.clear(key)
         passing = [name for name, message in self._messages.items() if message.dismissible]
@@ -96,6 +111,17 @@ class Banner(QWidget):
         if message := self._messages.pop(key, None):
             message.hide()
             message.deleteLater()
+
+    def leave_case(self) -> None:
+        self._keep(_ABOUT_PROJECT | _ABOUT_WINDOW)
+
+    def leave_project(self) -> None:
+        self._keep(_ABOUT_WINDOW)
+
+    def _keep(self, topics: set[str]) -> None:
+        for key in list(self._messages):
+            if key.partition(":")[0] not in topics:
+                self.clear(key)
 
     def conceal(self, concealed: bool) -> None:
         self._concealed = concealed

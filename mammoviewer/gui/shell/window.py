@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
     QAbstractSpinBox,
+    QApplication,
     QComboBox,
     QLineEdit,
     QMainWindow,
@@ -82,6 +83,13 @@ class Window(QMainWindow):
         self.resize(1360, 740)
         # Otherwise the first text field takes the focus, and with it every one-letter key.
         self.centre.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.centre.setFocus()
+
+    def leave_case(self) -> None:
+        """Nothing that was open for one patient may take keys meant for the next."""
+        self.banner.leave_case()
+        while (popup := QApplication.activePopupWidget()) and popup.close():
+            pass
         self.centre.setFocus()
 
     def event(self, event: QEvent) -> bool:

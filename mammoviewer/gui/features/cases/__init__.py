@@ -66,6 +66,7 @@ def install(bench: Bench) -> None:
     )
     for name, text, run, order, key, enabled in rows:
         add(f"cases.{name}", text, run, menu="Curate", order=order, key=key, enabled=enabled)
+    bench.commands["cases.next"].setAutoRepeat(False)  # Held down, it would clear unseen cases.
 
     def follow() -> None:
         done.setChecked(marking.is_done())

@@ -8,6 +8,7 @@ from mammoviewer.findings.reading import Role, Status
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.document import Document
 from mammoviewer.gui.features.readers.desk import desk_of
+from mammoviewer.gui.features.reported import why_not_clear
 from mammoviewer.gui.widgets import button, column, label, row
 from mammoviewer.project.remarks import Remark
 
@@ -49,7 +50,11 @@ class Marking:
         ):
             self._bench.notify("Checked off. The truth stands, and your own reading stays empty")
             return False
-        return not reading.findings
+        if reading.findings:
+            return False
+        if why := why_not_clear(self._bench, document.record, reading):
+            self._bench.notify(f"Marked as done, but not as clear, as {why}")
+        return not why
 
     def done_and_next(self) -> None:
         """Goes on to a view of this case that is not done before it leaves the case."""

@@ -107,6 +107,7 @@ class Worklist(QWidget):
         self._desk.remarked.connect(self.refresh)
         session.active_changed.connect(self._follow)
         bench.browser.hung.connect(self.rows.viewport().update)
+        bench.stage.arrow_pressed.connect(self._step)
         bench.browser.neighbour = self.neighbour
         self.reload()
 
@@ -180,7 +181,16 @@ class Worklist(QWidget):
     def _open_first(self) -> None:
         self.reload()
         self._open(self.model.index(0))
-        self.rows.setFocus()
+        if self._bench.stage.active:
+            self._bench.stage.active.setFocus()
+
+    def _step(self, direction: int) -> None:
+        """Opening a case takes the focus from the list, so its arrows also work on the image."""
+        active = self._session.active
+        if active and self.rows.isVisible() and not self._desk.in_quiz:
+            image_id = self.neighbour(active.record.id, direction)
+            if image_id is not None:
+                self._bench.browser.open(image_id)
 
     def _show_menu(self, position: QPoint) -> None:
         commands = self._bench.commands

@@ -27,7 +27,7 @@ class Select(DrawingTool):
     name, title, icon, key = "select", "Select and edit", "cursor-default-outline", "V"
     hint = (
         "Drag for window and level, middle-drag or Space to pan, wheel to zoom. "
-        "On an outline, drag a vertex or an edge; Ctrl+click deletes a vertex."
+        "Select an outline, then drag it, a vertex or an edge; Ctrl+click deletes a vertex."
     )
     cursor = Qt.CursorShape.ArrowCursor
 
@@ -41,16 +41,17 @@ class Select(DrawingTool):
         if not self.bench.stage.marks_shown:
             return False
         self._pressed_at, document = pointer.position, pointer.document
-        if (
-            document.selected
-            and document.roi
-            and self._grab(pointer, document.selected, document.roi)
-        ):
+        self._change = None
+        selected = None if pointer.activates else document.selected
+        if selected and document.roi and self._grab(pointer, selected, document.roi):
             return True
         finding = _finding_at(pointer)
         if finding is None or finding.outline is None:
             return False
-        self._start(pointer, finding, "Move", _mover(finding.outline, pointer))
+        if selected and selected.id == finding.id:
+            self._start(pointer, finding, "Move", _mover(finding.outline, pointer))
+        else:  # The drag may have been meant for window and level.
+            self.bench.session.select(document, finding.id)
         return True
 
     def click(self, pointer: Pointer) -> None:

@@ -1,5 +1,6 @@
-"""Pictures that may leave: pixels only, with whatever lies outside the breast blanked."""
+"""Pictures that may leave: pixels only, with the air and all burned-in text blanked."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,22 +9,59 @@ import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 
+from mammoviewer.errors import UserError
+from mammoviewer.findings.finding import Finding
+from mammoviewer.findings.outline import Outline
 from mammoviewer.imaging.arrays import Mask
 from mammoviewer.imaging.mammogram import Mammogram
 
+_MOST_LETTERING = 0.25
+"""Of the breast's area."""
+_MOST_LOST = 0.1
+"""Of a finding's area."""
+_ABOVE_AIR = 0.05
 
-def kept_region(image: Mammogram) -> Mask:
-    """At full size: the breast with its skin line, and no label, tape or burned-in text."""
-    region = image.text_free_mask * np.uint8(255)
+
+class CannotBeCleaned(UserError):
+    """The picture must be left out. The message follows "because", and holds no identity."""
+
+
+def kept_region(image: Mammogram, findings: Iterable[Finding] = ()) -> Mask:
+    """At full size: the breast with its skin line, and no label, tape or burned-in text.
+
+    Raises CannotBeCleaned if text might remain, or one of the findings would be blanked.
+    """
+    blanking = image.blanking
+    if blanking.doubtful:
+        raise CannotBeCleaned("something on the breast may be burned-in text")
+    if blanking.lettering.sum() > _MOST_LETTERING * (blanking.kept | blanking.lettering).sum():
+        raise CannotBeCleaned("burned-in text covers much of the breast")
+    for finding in findings:
+        if finding.outline and finding.frame == image.frame:
+            _check_kept(image, finding.outline)
+    region = blanking.kept * np.uint8(255)
     return cv2.resize(region, image.shape[::-1], interpolation=cv2.INTER_LINEAR) > 127
 
 
-def blanked(image: Mammogram) -> NDArray[Any]:
+def _check_kept(image: Mammogram, outline: Outline) -> None:
+    kept, values = image.blanking.kept, image.overview
+    inside = outline.mask(kept.shape, image.box)
+    if image.blanking.lettering[inside].any():
+        raise CannotBeCleaned("burned-in text lies over a finding")
+    if kept[inside].all():
+        return
+    # A loose outline takes in some air, which is no loss.
+    lost = inside & ~kept & (values > np.median(values[~kept]) + _ABOVE_AIR)
+    if lost.sum() > _MOST_LOST * inside.sum():
+        raise CannotBeCleaned("a finding lies outside the breast, where the picture is blanked")
+
+
+def blanked(image: Mammogram, findings: Iterable[Finding] = ()) -> NDArray[Any]:
     """Stored orientation, the default look, tissue bright; 8 bits if the source has no more."""
     curve = image.greyscale.curve
     depth = np.uint8 if len(curve) <= 256 or image.pixels.max() < 256 else np.uint16
     levels = np.rint(curve * np.iinfo(depth).max).astype(depth)
-    return levels.take(image.pixels) * kept_region(image)
+    return levels.take(image.pixels) * kept_region(image, findings)
 
 
 def write_png(path: Path, pixels: NDArray[Any]) -> None:

@@ -22,6 +22,8 @@ class Loader:
         self._images: OrderedDict[tuple[str, int], Mammogram] = OrderedDict()
         self._stacks: dict[ImageRecord, ImageFile] = {}
         self._ahead: list[tuple[ImageRecord, int]] = []
+        self.finds_text = False
+        """Search each image for burned-in text as it is decoded, also when reading ahead."""
 
     def cached(self, record: ImageRecord, frame: int) -> Mammogram | None:
         key = (record.digest, frame)
@@ -95,6 +97,9 @@ class Loader:
         image.pyramid.level(image.pyramid.depth)
         if not record.header.oriented:
             _ = image.breast
+        if self.finds_text:
+            progress(0.5, "")
+            _ = image.blanking
         memory.trim()
         return image
 

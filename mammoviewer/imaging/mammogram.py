@@ -10,7 +10,7 @@ from mammoviewer.imaging.arrays import Box, Mask, Pixels, Values
 from mammoviewer.imaging.greyscale import Greyscale
 from mammoviewer.imaging.header import Header
 from mammoviewer.imaging.pyramid import Pyramid
-from mammoviewer.imaging.text_free import text_free_region
+from mammoviewer.imaging.text_free import Blanking, find_blanking
 from mammoviewer.methods.segment.breast import breast_mask, spacing_from_size
 
 OVERVIEW_SIZE = 512
@@ -25,6 +25,13 @@ class Mammogram:
     frame: int = 0
     colour: bool = False
     """The file holds a colour picture, and `pixels` its luminance."""
+    negative: bool = False
+    """The file shows a dark breast in white air, which was inverted on reading."""
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What the reader must be told about the picture."""
+        return self.header.notices + ("Stored as a negative, shown inverted",) * self.negative
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -61,9 +68,19 @@ class Mammogram:
         return breast_mask(self.overview)
 
     @cached_property
+    def blanking(self) -> Blanking:
+        """Takes up to a second the first time: too long for the GUI thread."""
+        return find_blanking(self.pixels, self.greyscale.curve, self.overview, self.breast)
+
+    @property
+    def blanking_is_known(self) -> bool:
+        """`blanking` and `text_free_mask` will answer at once."""
+        return "blanking" in vars(self)
+
+    @property
     def text_free_mask(self) -> Mask:
-        """`breast` with a margin for the skin. Burned-in text lies outside it."""
-        return text_free_region(self.overview, self.breast)
+        """Every breast with its skin, less any burned-in text, at the size of `overview`."""
+        return self.blanking.kept
 
     @cached_property
     def mm_per_pixel(self) -> float:
@@ -74,9 +91,15 @@ class Mammogram:
 
     def tissue(self, box: Box | None = None, shape: tuple[int, int] | None = None) -> Mask:
         """`breast` on the grid of `values(box, shape)`."""
+        return self._on_grid(self.breast, box, shape)
+
+    def text_free(self, box: Box | None = None, shape: tuple[int, int] | None = None) -> Mask:
+        """`text_free_mask` on the grid of `values(box, shape)`."""
+        return self._on_grid(self.text_free_mask, box, shape)
+
+    def _on_grid(self, small: Mask, box: Box | None, shape: tuple[int, int] | None) -> Mask:
         box = self.box if box is None else box.whole(self.shape)
         rows, columns = shape or box.shape
-        small = self.breast
         y = (box.y0 + (np.arange(rows) + 0.5) * box.height / max(rows, 1)) / self.header.rows
         x = (box.x0 + (np.arange(columns) + 0.5) * box.width / max(columns, 1)) / self.shape[1]
         picked = small.take((y * small.shape[0]).astype(int), axis=0, mode="clip")

@@ -13,6 +13,7 @@ from mammoviewer.imaging.greyscale import plain_greyscale, used_range
 from mammoviewer.imaging.header import Header, Orientation
 from mammoviewer.imaging.luminance import luminance
 from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.imaging.polarity import is_negative
 
 _SIGNATURES = {
     "png": re.compile(rb"\x89PNG\r\n\x1a\n"),
@@ -85,7 +86,17 @@ def read_image(path: Path, kind: str, header: Header) -> Mammogram:
     pixels, colour = luminance(_as_levels(array))
     # Many writers state 65535 whatever they hold.
     top = top if pixels.max() <= top < 65535 and top else used_range(pixels)
-    return Mammogram(header, pixels, plain_greyscale(top, monochrome1=monochrome1), colour=colour)
+    greyscale = plain_greyscale(top, monochrome1=monochrome1)
+    # The negative of 12-bit values in a 16-bit file uses only the top of the range.
+    used = min(top, used_range(np.uint16(top) - pixels.min(keepdims=True)))
+    stretched = 1 - (1 - greyscale.curve) * np.float32(top / used)
+    if colour or not is_negative(pixels, greyscale.curve if monochrome1 else stretched):
+        return Mammogram(header, pixels, greyscale, colour=colour)
+    if not monochrome1:
+        # A negative is made by subtracting from the top of the range, or from the brightest pixel.
+        pixels = np.uint16(top if pixels.max() > 0.8 * top else pixels.max()) - pixels
+        top = min(top, used_range(pixels))
+    return Mammogram(header, pixels, plain_greyscale(top), negative=True)
 
 
 def _pgm_header(path: Path) -> tuple[bool, int, int, int, int]:

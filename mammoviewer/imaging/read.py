@@ -13,6 +13,7 @@ from mammoviewer.imaging.errors import ImageError, NotAnImage
 from mammoviewer.imaging.header import Header
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.names import side_and_view
+from mammoviewer.imaging.polarity import is_negative
 
 # A damaged file gets our one message, not also the decoder's.
 for _library in ("tifffile", "imagecodecs"):
@@ -53,7 +54,11 @@ class ImageFile:
 
             levels, colour = pixels.decode(self.path, self._dataset, index)
             grey = greyscale.greyscale_of(self._dataset, index, levels, self.header.for_processing)
-            return Mammogram(self.header, levels, grey, index, colour)
+            # The frames of a stack must all look alike, so they stay as the header says.
+            negative = not colour and self.header.frames == 1 and is_negative(levels, grey.curve)
+            if negative:
+                grey = replace(grey, monochrome1=not grey.monochrome1)
+            return Mammogram(self.header, levels, grey, index, colour, negative)
 
 
 def read_header(path: Path) -> Header:

@@ -1,29 +1,44 @@
 """The part of an image that may be shown or exported, since no burned-in text lies there."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
-from mammoviewer.imaging.arrays import Mask, Values
-from mammoviewer.methods.segment.breast import breast_mask
+from mammoviewer.imaging.arrays import Mask, Pixels, Values
+from mammoviewer.methods.segment.breast import breast_mask, other_breasts
+
+_SKIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
 
 
-def text_free_region(values: Values, breast: Mask) -> Mask:
-    """`values` is an overview, and `breast` its mask."""
-    if breast.all():
-        breast = _breast_in_noise(values)
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
-    grown = cv2.dilate(breast.astype(np.uint8), disc).astype(bool)
-    return grown & ~_lettering(values, grown)
+@dataclass(frozen=True, eq=False)
+class Blanking:
+    """Masks at the size of the image's overview."""
+
+    kept: Mask
+    """Every breast with a margin for the skin, less `lettering`."""
+    lettering: Mask
+    """What is blanked of the breasts because text, or something like it, lies there."""
+    doubtful: bool
+    """Some of `lettering` may be no text, or only the plainest part of more text."""
 
 
-def _breast_in_noise(values: Values) -> Mask:
+def find_blanking(pixels: Pixels, curve: Values, overview: Values, breast: Mask) -> Blanking:
+    breasts = _breasts_in_noise(overview) if breast.all() else breast | other_breasts(overview)
+    breasts = cv2.dilate(breasts.view(np.uint8), _SKIN) > 0
+    lettering = breasts & _lettering(overview, breasts)
+    return Blanking(breasts & ~lettering, lettering, False)
+
+
+def _breasts_in_noise(values: Values) -> Mask:
     """Noisy air is not flat, so it passes for tissue until it is blurred. A crop stays whole."""
     blurred = cv2.GaussianBlur(values, (0, 0), 3)
     low, high = np.percentile(blurred, (0.5, 99))
     air = blurred < low + 0.06 * (high - low)
     if low > 0.2 or air.mean() < 0.15:
         return np.ones(values.shape, bool)
-    return breast_mask(np.where(air, np.float32(0), values))
+    quiet = np.where(air, np.float32(0), values)
+    return breast_mask(quiet) | other_breasts(quiet)
 
 
 def _lettering(values: Values, kept: Mask) -> Mask:

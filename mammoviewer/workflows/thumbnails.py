@@ -21,6 +21,8 @@ from mammoviewer.imaging.mammogram import Mammogram, resampled
 from mammoviewer.project.images import ImageRecord
 
 WHOLE_SIZE, CROP_SIZE = 128, 256
+_EDITION = 2
+"""Raised when pictures are made otherwise, so that the cached ones are not used."""
 Greys = NDArray[np.uint8]
 
 
@@ -30,12 +32,12 @@ class Thumbnail:
 
     record: ImageRecord
     blanked: bool = False
-    """Without whatever lies outside the breast."""
+    """Without the air and any burned-in text."""
     box: Box | None = None
     frame: int | None = None
 
     def greys(self, load: Callable[[], Mammogram]) -> Greys:
-        key = repr((self.blanked, self.box, self.frame, self.record.header.orientation))
+        key = repr((_EDITION, self.blanked, self.box, self.frame, self.record.header.orientation))
         path = _folder(self.record.digest) / f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.png"
         with contextlib.suppress(OSError, cv2.error):
             if (
@@ -52,7 +54,7 @@ class Thumbnail:
         return greys
 
     def _whole(self, image: Mammogram) -> Greys:
-        values = image.overview * image.breast if self.blanked else image.overview
+        values = image.overview * image.text_free_mask if self.blanked else image.overview
         rows, columns = (max(1, round(n * WHOLE_SIZE / max(values.shape))) for n in values.shape)
         return _bytes(image.header.orientation.apply(resampled(values, (rows, columns))))
 
@@ -63,9 +65,8 @@ class Thumbnail:
         place = Box(*corners.round().clip(0, CROP_SIZE))
         if inside.width and inside.height and place.width and place.height:
             values = image.values(inside, place.shape)
-            picture[place.slices] = values * (
-                image.tissue(inside, place.shape) | (not self.blanked)
-            )
+            kept = image.text_free(inside, place.shape) if self.blanked else 1
+            picture[place.slices] = values * kept
         return _bytes(picture)
 
 

@@ -240,7 +240,7 @@ def packs(folder):
     from mammoviewer.workflows.curation.packs import pack_reader, write_pack
 
     own = _project(folder)
-    pack = write_pack(own, [1], "Bo", folder / "pack")
+    pack = write_pack(own, [1], "Bo", folder / "pack").file
     with Project(pack) as project:
         reading = project.readings.get(project.images.all()[0].id, pack_reader(project))
         project.readings.apply(reading, Edit("Draw", FINDINGS, summary=Summary(finished=True)))

@@ -39,7 +39,7 @@ def pack(project, tmp_path):
         record = project.images.add(replace(ImageRecord.of_file(file), split="Zyxw"))
         read(project, record.id, TRUTH, box(40, pathology=Pathology.MALIGNANT, note="Zyxw"))
         project.remarks.put(record.id, Remark(BOB, True, "Zyxw"))
-    with Project(write_pack(project.path, [1, 2], "Ann", tmp_path / "pack")) as pack:
+    with Project(write_pack(project.path, [1, 2], "Ann", tmp_path / "pack").file) as pack:
         yield pack
 
 

@@ -1,6 +1,7 @@
 """Write a reader pack: pseudonymised images with no truth."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from mammoviewer.cli.selection import add_filters, query_of
@@ -23,5 +24,9 @@ def run(args: argparse.Namespace) -> None:
     with Project(args.project) as project:
         ids = Listing(project, query_of(args, project)).ids.tolist()
     with TerminalProgress() as progress:
-        file = write_pack(args.project, ids, args.reader, args.output, progress)
-    print(f"Packed {counted(len(ids), 'image')} for {args.reader}: {file}")
+        pack = write_pack(args.project, ids, args.reader, args.output, progress)
+    for image, cause in pack.left_out:
+        print(f"{image.path}: left out, because {cause}", file=sys.stderr)
+    packed = counted(len(ids) - len(pack.left_out), "image")
+    absent = f" ({len(pack.left_out):,} left out)" if pack.left_out else ""
+    print(f"Packed {packed}{absent} for {args.reader}: {pack.file}")

@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from mammoviewer.exchange.outgoing.dataset import Case, Dataset, Options
-from mammoviewer.exchange.pixels import blanked, write_png
+from mammoviewer.exchange.pixels import CannotBeCleaned, blanked, write_png
 from mammoviewer.findings.finding import Finding, Kind, Pathology
 from mammoviewer.findings.outline import Outline
 from mammoviewer.imaging.errors import ImageError
@@ -45,7 +45,10 @@ def pictures(
         frames = sorted({finding.frame for finding in findings}) or [middle]
         try:
             file = case.record.open() if pixels else None
-            decoded = {frame: blanked(file.frame(frame)) for frame in frames} if file else {}
+            decoded = {n: blanked(file.frame(n), findings) for n in frames} if file else {}
+        except CannotBeCleaned as cause:
+            dataset.leave_out(case, str(cause))
+            continue
         except ImageError:
             dataset.leave_out(case, "its file is missing, has changed or cannot be read")
             continue

@@ -1,6 +1,8 @@
 """Presentation mode and figures: nothing on screen or on paper says who the patient is."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +15,12 @@ from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.canvas.raster import Raster
 from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.figures import ask_figure_path, save_figure
+from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.progress import Progress, silent
 
 _LARGE_TYPE = 1.3
 _FIGURE_SIDE = 2400
+_SEARCHING = "Looking for burned-in text"
 
 
 def install(bench: Bench) -> None:
@@ -43,10 +48,19 @@ def install(bench: Bench) -> None:
     )
 
 
+def _find_text(images: Sequence[Mammogram], progress: Progress) -> None:
+    for done, image in enumerate(images):
+        progress(done / len(images), "")
+        _ = image.blanking
+
+
 class Presenter:
     def __init__(self, bench: Bench) -> None:
         self._bench = bench
-        bench.stage.retouchers.append(self._blank_surroundings)
+        self._searching = False
+        self._failed: WeakSet[Mammogram] = WeakSet()
+        bench.stage.retouchers.append(self._blank)
+        bench.stage.badges.append(self._badge)
         bench.closing.connect(lambda: self._scale(1) if bench.session.presenting else None)
 
     def present(self, presenting: bool) -> None:
@@ -58,16 +72,24 @@ class Presenter:
                     dialog.close()
         window.banner.conceal(presenting)
         window.job_status.concealed = presenting
+        self._bench.session.loader.finds_text = presenting
         self._bench.session.set_mode(presenting=presenting)
         self._scale(_LARGE_TYPE if presenting else 1)
 
     def ask_figure(self) -> None:
-        if path := ask_figure_path(self._bench.window, self._bench.folder()):
+        path = ask_figure_path(self._bench.window, self._bench.folder())
+        if not path:
+            return
+
+        def save(_: None) -> None:
             self.save_figure(path)
             self._bench.notify("The figure is saved")
 
+        self._bench.jobs.start(_SEARCHING, _find_text, self._unsearched(), done=save)
+
     def save_figure(self, path: Path) -> None:
         """The hanging as presentation mode would show it, without handles or pointer."""
+        _find_text(self._unsearched(), silent)
         stage, session = self._bench.stage, self._bench.session
         places = {viewport: viewport.geometry() for viewport in stage.viewports}
         for viewport, place in places.items():
@@ -99,8 +121,42 @@ class Presenter:
         theme.scale_type(app, factor)
         self._bench.window.panels.setMinimumWidth(round(310 * (1 + 0.8 * (factor - 1))))
 
-    def _blank_surroundings(
-        self, viewport: Viewport, raster: Raster, greys: NDArray[np.uint8]
-    ) -> None:
-        if self._bench.session.presenting:
+    def _blank(self, viewport: Viewport, raster: Raster, greys: NDArray[np.uint8]) -> None:
+        """An image stays black until its text has been found."""
+        if not self._bench.session.presenting:
+            return
+        if raster.image.blanking_is_known:
             greys *= raster.sample(raster.image.text_free_mask, raster.image.box)
+        else:
+            greys[:] = 0
+            self._search(raster.image)
+
+    def _badge(self, viewport: Viewport) -> str:
+        image = viewport.document and viewport.document.image
+        if not (image and self._bench.session.presenting):
+            return ""
+        if not image.blanking_is_known:
+            return "Cannot be searched for text" if image in self._failed else f"{_SEARCHING}…"
+        return "Text on the breast is blanked" if image.blanking.lettering.any() else ""
+
+    def _unsearched(self) -> list[Mammogram]:
+        images = (view.document and view.document.image for view in self._bench.stage.viewports)
+        return [image for image in images if image and not image.blanking_is_known]
+
+    def _search(self, image: Mammogram) -> None:
+        """One at a time: the repaint at its end asks for the next image that is still in view."""
+
+        def ended() -> None:
+            self._searching = False
+            self._bench.stage.redraw()
+
+        if not self._searching and image not in self._failed:
+            self._searching = True
+            self._bench.jobs.start(
+                _SEARCHING,
+                _find_text,
+                [image],
+                failed=lambda _: self._failed.add(image),
+                ended=ended,
+                quiet=True,
+            )

@@ -17,14 +17,7 @@ def breast_mask(values: np.ndarray) -> np.ndarray:
     An image without air, such as a crop, is all breast.
     """
     everything = np.ones(values.shape, bool)
-    if min(values.shape) < 16:
-        return everything
-    smooth = cv2.medianBlur(np.ascontiguousarray(values, np.float32), 5)
-    low, high = np.percentile(smooth[::4], (0.5, 99.0))
-    if high <= low:
-        return everything
-    smooth = ((smooth - low) / (high - low)).astype(np.float32)
-    level = _air_level(smooth)
+    smooth, level = _smooth_and_air_level(values)
     if level is None:
         return everything
     bright = _without_specks(smooth > level) & ~_labels(smooth, level) & ~_plates(smooth)
@@ -32,13 +25,52 @@ def breast_mask(values: np.ndarray) -> np.ndarray:
     core = largest_region(_erode(bright, radius))
     if not core.any():
         return everything
-    # Growing back a little further than was eroded restores the nipple and the corners.
-    return fill_holes(largest_region(~_erode(~core, radius * 1.6) & bright))
+    return _grown_back(core, radius, bright)
+
+
+def other_breasts(values: np.ndarray) -> np.ndarray:
+    """The breasts that `breast_mask` leaves out of a picture of several; usually empty."""
+    others = np.zeros(values.shape, bool)
+    smooth, level = _smooth_and_air_level(values)
+    if level is None:
+        return others
+    bright = _without_specks(smooth > level) & ~_plates(smooth)
+    radius = max(2, round(max(values.shape) / 40))
+    thick = _erode(bright, radius)
+    if not thick.any():
+        return others
+    # Glow, tape and a scanner's edge can be as large as a small breast, but are dim or narrow.
+    depth = cv2.distanceTransform(np.pad(smooth > level + 0.06, 1).view(np.uint8), cv2.DIST_L2, 5)
+    deep = depth[1:-1, 1:-1] > max(0.3 * depth.max(), 1.5 * radius)
+    count, parts = cv2.connectedComponents(thick.view(np.uint8))
+    cores = [parts == part for part in range(1, count) if deep[parts == part].any()]
+    first = breast_mask(values) if len(cores) > 1 else ~others
+    for core in cores:
+        if first[core].mean() < 0.5:
+            others |= _grown_back(core, radius, bright)
+    return others
 
 
 def spacing_from_size(mask: np.ndarray) -> float:
     """A guess at the millimetres per pixel of `mask`, taking its breast to be of middling size."""
     return TYPICAL_BREAST_MM / max(int(np.count_nonzero(mask)), 1) ** 0.5
+
+
+def _smooth_and_air_level(values: np.ndarray) -> tuple[np.ndarray, float | None]:
+    """The values without noise and stretched to about [0, 1]; no level if there is no air."""
+    if min(values.shape) < 16:
+        return values, None
+    smooth = cv2.medianBlur(np.ascontiguousarray(values, np.float32), 5)
+    low, high = np.percentile(smooth[::4], (0.5, 99.0))
+    if high <= low:
+        return smooth, None
+    smooth = ((smooth - low) / (high - low)).astype(np.float32)
+    return smooth, _air_level(smooth)
+
+
+def _grown_back(core: np.ndarray, radius: int, bright: np.ndarray) -> np.ndarray:
+    """Growing back a little further than was eroded restores the nipple and the corners."""
+    return fill_holes(largest_region(~_erode(~core, radius * 1.6) & bright))
 
 
 def _air_level(smooth: np.ndarray) -> float | None:

@@ -3,6 +3,7 @@
 The file is written from scratch, so no element of the source can slip into it.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import imagecodecs
@@ -11,14 +12,18 @@ from pydicom import encaps, uid
 from pydicom.dataset import Dataset, FileMetaDataset
 
 from mammoviewer.exchange.pixels import kept_region
+from mammoviewer.findings.finding import Finding
 from mammoviewer.imaging.greyscale import Look
 from mammoviewer.imaging.read import ImageFile
 
 
-def write_pack_image(source: ImageFile, target: Path) -> None:
-    """Level 0 is padding, which is also what everything outside the breast becomes."""
+def write_pack_image(source: ImageFile, target: Path, findings: Sequence[Finding] = ()) -> None:
+    """Level 0 is padding, which is also what air and burned-in text become.
+
+    Raises CannotBeCleaned, and writes nothing, if text might remain or a finding would be blanked.
+    """
     middle = source.frame()
-    greyscale, kept = middle.greyscale, kept_region(middle)
+    greyscale = middle.greyscale
     curves = [greyscale.brightness(Look(preset)) for preset in range(len(greyscale.presets))]
     direction = -1 if curves[0][-1] < curves[0][0] else 1
     levels = np.minimum(np.arange(1, len(curves[0]) + 1), 65535)[::direction]
@@ -27,6 +32,7 @@ def write_pack_image(source: ImageFile, target: Path) -> None:
         bytes(imagecodecs.jpegls_encode(levels.take(image.pixels, mode="clip") * kept))
         for index in range(source.header.frames)
         for image in [middle if index == middle.frame else source.frame(index)]
+        for kept in [kept_region(image, findings)]
     ]
 
     dataset = Dataset()

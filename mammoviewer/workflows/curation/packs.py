@@ -4,10 +4,11 @@ import datetime
 import shutil
 import uuid
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mammoviewer.errors import UserError
+from mammoviewer.exchange.pixels import CannotBeCleaned
 from mammoviewer.exchange.pseudonyms import Pseudonyms
 from mammoviewer.findings.reading import Reader
 from mammoviewer.imaging.header import Header
@@ -23,6 +24,14 @@ When you have finished, send back {PACK_FILE} alone; the images are not needed.
 """
 
 
+@dataclass(frozen=True)
+class Pack:
+    file: Path
+    """The pack's project."""
+    left_out: list[tuple[ImageRecord, str]]
+    """The images that could not be cleaned of burned-in text, each with the cause."""
+
+
 def pack_reader(project: Project) -> Reader | None:
     """Whom this project was made for, if it is a pack."""
     return project.readers.get(project.records.get("pack", "reader", ""))
@@ -30,18 +39,18 @@ def pack_reader(project: Project) -> Reader | None:
 
 def write_pack(
     path: Path, image_ids: Sequence[int], name: str, folder: Path, progress: Progress = silent
-) -> Path:
-    """For the reader of this name. The folder appears whole or not at all; returns its project."""
+) -> Pack:
+    """For the reader of this name. The folder appears whole or not at all."""
     with Project(path) as project:
         reader = project.readers.person(name)
-        file = _write(project, project.images.many(image_ids), reader, folder, progress)
+        pack = _write(project, project.images.many(image_ids), reader, folder, progress)
         project.readers.add(reader)
-    return file
+    return pack
 
 
 def _write(
     project: Project, images: list[ImageRecord], reader: Reader, folder: Path, progress: Progress
-) -> Path:
+) -> Pack:
     from mammoviewer.workflows.curation.pack_image import write_pack_image  # Spares launch pydicom.
 
     if not images:
@@ -53,6 +62,7 @@ def _write(
     images = sorted(images, key=lambda image: (names.patient(image), names.image(image)))
     folder = folder.resolve()
     scratch = folder.with_name(f".{uuid.uuid4().hex}")
+    left_out = []
     try:
         (scratch / "images").mkdir(parents=True)
         (scratch / "README.txt").write_text(_INSTRUCTIONS, encoding="utf-8")
@@ -62,11 +72,19 @@ def _write(
             for number, image in enumerate(images):
                 progress(number / len(images), f"Packed {number} of {len(images)} images")
                 file = scratch / "images" / f"{names.image(image)}.dcm"
-                write_pack_image(image.open(), file)
+                readings = project.readings.of_images([image.id])[image.id]
+                findings = [finding for reading in readings for finding in reading.findings]
+                try:
+                    write_pack_image(image.open(), file, findings)
+                except CannotBeCleaned as cause:
+                    left_out.append((image, str(cause)))
+                    continue
                 packed = pack.images.add(
                     replace(ImageRecord.of_file(file), header=_header(image, names))
                 )
                 pack.records.put("source", str(packed.id), image.digest, image_id=packed.id)
+        if len(left_out) == len(images):
+            raise UserError(f"{project.path}: no image could be packed: {left_out[0][1]}")
         if folder.exists():
             folder.rmdir()
         scratch.rename(folder)
@@ -74,7 +92,7 @@ def _write(
         raise UserError(f"{folder}: cannot be written: {error.strerror or error}") from error
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
-    return folder / PACK_FILE
+    return Pack(folder / PACK_FILE, left_out)
 
 
 def _header(image: ImageRecord, names: Pseudonyms) -> Header:

@@ -8,7 +8,7 @@ import numpy as np
 from mammoviewer.findings.outline import Outline
 from mammoviewer.imaging.arrays import Box, Mask, Values
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.models.crop import Crop, breast_box, crop, finding_box
+from mammoviewer.models.crop import breast_box, crop, finding_box
 from mammoviewer.models.refusals import check_image, check_region
 from mammoviewer.progress import Progress, silent
 
@@ -19,7 +19,7 @@ _SMALLEST, _GUESSED = 16, 70
 @dataclass(frozen=True, eq=False)
 class Subject:
     values: Values
-    """Chest wall on the left, and zero outside the breast, where labels are burned in."""
+    """Chest wall on the left, and zero outside the breast and on burned-in text."""
     tissue: Mask
     finding: Box
     guessed: bool = False
@@ -38,7 +38,8 @@ def subject_of(image: Mammogram, outline: Outline | None, progress: Progress = s
     """Raises Refusal where a model would."""
     check_image(image)
     breast = crop(image, breast_box(image), MM_PER_PIXEL)
-    tissue = breast.tissue & _text_free(image, breast)
+    text_free = image.text_free(breast.box, breast.stored(breast.tissue).shape)
+    tissue = breast.tissue & breast.turn.apply(text_free)
     values = breast.values * tissue
     if outline is None:
         x, y = _brightest_blob(values, tissue)
@@ -49,18 +50,6 @@ def subject_of(image: Mammogram, outline: Outline | None, progress: Progress = s
     box = Box(left, top, left + width, top + height)
     spare = (max(_SMALLEST - side, 0) / 2 for side in (width, height))
     return Subject(values, tissue, box.grown(*spare))
-
-
-def _text_free(image: Mammogram, part: Crop) -> Mask:
-    rows, columns = part.stored(part.tissue).shape
-    small, box = image.text_free_mask, part.box
-    y, x = (
-        np.linspace(low, high, 2 * count + 1)[1::2] * small.shape[axis] / image.shape[axis]
-        for axis, (low, high, count) in enumerate(
-            [(box.y0, box.y1, rows), (box.x0, box.x1, columns)]
-        )
-    )
-    return part.turn.apply(small[np.ix_(y.astype(int), x.astype(int))])
 
 
 def _brightest_blob(values: Values, tissue: Mask) -> tuple[int, int]:

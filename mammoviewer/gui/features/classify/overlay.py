@@ -81,6 +81,8 @@ class Overlay:
         colours = table.take(on_screen, mode="clip")
         if self._session.presenting:  # A map follows the pixels, and so the letters among them.
             image = raster.image
+            if not image.blanking_is_known:
+                return
             colours *= raster.sample(image.text_free_mask, image.box)[raster.window(shown.box)]
         raster.draw(painter, colours, shown.box)
 

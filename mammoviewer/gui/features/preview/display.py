@@ -75,6 +75,11 @@ class Display(Tool):
             return
         (mask, box), raster = result.region, viewport.raster
         if mask.size and (inside := raster.sample(mask, box).view(np.uint8)).size:
+            if self._stage.session.presenting:  # A threshold traces letters too.
+                if not raster.image.blanking_is_known:
+                    return
+                kept = raster.sample(raster.image.text_free_mask, raster.image.box)
+                inside &= kept[raster.window(box)]
             # 1 on the edge and 2 within.
             eroded = cv2.erode(inside, _CROSS, iterations=round(1.5 * raster.ratio))
             shade = np.add(inside, eroded, dtype=np.uint8)

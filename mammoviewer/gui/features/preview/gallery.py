@@ -17,9 +17,18 @@ from mammoviewer.gui.widgets import label
 from mammoviewer.imaging.arrays import Mask
 from mammoviewer.methods.enhance import ENHANCERS
 from mammoviewer.methods.segment.thresholds import THRESHOLDS
-from mammoviewer.workflows.preview import GALLERY_THRESHOLDS, Settings, gallery
+from mammoviewer.progress import Progress
+from mammoviewer.workflows.preview import GALLERY_THRESHOLDS, Scope, Settings, gallery
 
 _SIDE = 150
+_Results = list[tuple[Settings, NDArray[np.uint8], Mask]]
+
+
+def _text_free(scope: Scope, settings: Settings, longest: int, progress: Progress) -> _Results:
+    """The gallery, with no burned-in text in its pictures or traced by its regions."""
+    results, grid = gallery(scope, settings, longest, progress), scope.grid(longest)
+    kept = scope.image.text_free(grid.box, grid.levels.shape)
+    return [(choice, greys * kept, mask & kept) for choice, greys, mask in results]
 
 
 class Gallery(QDialog):
@@ -29,8 +38,6 @@ class Gallery(QDialog):
         result, viewport = preview.result, bench.stage.active
         assert result and viewport
         self._preview, self._orientation = preview, viewport.orientation
-        cells = result.scope.grid(2 * _SIDE)
-        self._tissue = result.scope.image.tissue(cells.box, cells.levels.shape)
         self.cells: dict[tuple[str, str], QToolButton] = {}
         grid = QGridLayout(self)
         grid.setSpacing(2)
@@ -47,16 +54,16 @@ class Gallery(QDialog):
             grid.addWidget(label(THRESHOLDS[threshold].title, "heading"), down, 0)
         arguments = (result.scope, result.settings, 2 * _SIDE)
         job = bench.jobs.start(
-            "Making the gallery", gallery, *arguments, done=self._fill, owner=preview.document
+            "Making the gallery", _text_free, *arguments, done=self._fill, owner=preview.document
         )
         self.finished.connect(lambda _: job.cancel())
         bench.session.active_changed.connect(self.reject)
 
-    def _fill(self, results: list[tuple[Settings, NDArray[np.uint8], Mask]]) -> None:
+    def _fill(self, results: _Results) -> None:
         for settings, greys, mask in results:
             if greys.size:
                 cell = self.cells[settings.enhancer, settings.threshold]
-                cell.setIcon(self._pixmap(greys * self._tissue, mask))
+                cell.setIcon(self._pixmap(greys, mask))
                 cell.clicked.connect(partial(self._pick, settings))
 
     def _pixmap(self, greys: NDArray[np.uint8], mask: Mask) -> QPixmap:

@@ -59,7 +59,7 @@ class Corners:
             "FOR PROCESSING: not for reading" if header.for_processing else "",
             "Colour picture, shown in grey" if document.image.colour else "",
             "Mirrored to hang" if viewport.orientation != header.orientation else "",
-            *header.notices,
+            *document.image.notices,
             *(badge(viewport) for badge in self._bench.stage.badges),
         ]
         lines += [(text, theme.WARNING, 1.0) for text in warnings if text]

@@ -18,7 +18,7 @@ from mammoviewer.gui import theme
 from mammoviewer.gui.bench import Bench, user_settings
 from mammoviewer.gui.housekeeping import Collector, show_errors
 from mammoviewer.gui.opener import PROJECT_SUFFIX, project_or_self
-from mammoviewer.gui.session import WAIT_SECONDS
+from mammoviewer.gui.session import open_in_window
 from mammoviewer.project.backups import can_be_restored
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.store import Project
@@ -57,7 +57,7 @@ def start(paths: Sequence[Path], path: Path | None, demo: bool) -> Bench:
     problem, failed = "", None
     if path or named:
         try:
-            project = Project(path or named[0], create=path is not None, wait=WAIT_SECONDS)
+            project = open_in_window(path or named[0], create=path is not None)
         except StoreError as error:
             if not can_be_restored(error):
                 raise
@@ -93,13 +93,13 @@ def _usual_project(resume: bool, demo: bool) -> tuple[Project, str, StoreError |
     problem, failed = "", None
     for path, create in choices:
         try:
-            project = Project(path, create=create, wait=WAIT_SECONDS)
+            project = open_in_window(path, create=create)
         except StoreError as error:
             problem, failed = str(error), error
         else:
             return project, problem and f"{problem}. The default project is open instead.", failed
     spare = Path(tempfile.mkdtemp(prefix="mammoviewer-")) / f"spare{PROJECT_SUFFIX}"
-    project = Project(spare, create=True, wait=WAIT_SECONDS)
+    project = open_in_window(spare, create=True)
     return project, f"{problem}. Your work goes to {spare} for now; move it somewhere safe.", failed
 
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QSettings
 
 from mammoviewer.gui.browser import Browser
 from mammoviewer.gui.jobs import Jobs
-from mammoviewer.gui.session import WAIT_SECONDS, Session
+from mammoviewer.gui.session import Session, open_in_window
 from mammoviewer.gui.shell.window import Window
 from mammoviewer.project.backups import can_be_restored
 from mammoviewer.project.database import StoreError
@@ -72,7 +72,7 @@ class Opener:
         if not all(guard() for guard in self._window.close_guards):
             return False
         try:
-            self.use(Project(path, create=create, wait=WAIT_SECONDS))
+            self.use(open_in_window(path, create=create))
         except StoreError as error:
             if not can_be_restored(error):
                 raise

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -16,9 +17,15 @@ from mammoviewer.project.database import StoreError
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 from mammoviewer.workflows.outbox import Outbox
+from mammoviewer.workflows.rescue.files import follow_move
 
 WAIT_SECONDS = 2.0
 """How long the window waits for another writer before it keeps an edit for later."""
+
+
+def open_in_window(path: Path, *, create: bool = False) -> Project:
+    follow_move(path)
+    return Project(path, create=create, wait=WAIT_SECONDS)
 
 
 class Session(QObject):

@@ -4,11 +4,11 @@ from contextlib import closing
 from PySide6.QtWidgets import QPushButton
 
 
-def draw_while_locked_and_quit(launch, path):
+def draw_while_locked_and_quit(launch, path, lock="IMMEDIATE"):
     ui = launch(path)
     ui.open_phantom()
     with closing(sqlite3.connect(path, isolation_level=None)) as other:
-        other.execute("BEGIN IMMEDIATE")
+        other.execute(f"BEGIN {lock}")
         ui.key("B")
         ui.drag((100, 100), (200, 200))
         drawn = ui.findings
@@ -38,3 +38,8 @@ def test_a_copy_takes_rescued_edits_when_the_user_says_so(launch, tmp_path):
     assert ui.findings == ()
     next(b for b in ui.window.banner.findChildren(QPushButton) if "Apply" in b.text()).click()
     assert ui.findings == drawn and "Recovered 1 edit" in ui.messages[0]
+
+
+def test_drawing_goes_on_while_the_project_cannot_even_be_read(launch, tmp_path):
+    drawn = draw_while_locked_and_quit(launch, tmp_path / "p.mvproj", "EXCLUSIVE")
+    assert reopen(launch, tmp_path / "p.mvproj").findings == drawn

@@ -15,21 +15,24 @@ from mammoviewer.findings.reading import Edit, Reading
 from mammoviewer.project.store import Project
 from mammoviewer.workflows.outbox import Outbox
 from mammoviewer.workflows.report.model import Reports
-from mammoviewer.workflows.rescue.files import rescue_files
+from mammoviewer.workflows.rescue.files import follow_move, rescue_files
 from tests.project.samples import ANN, BOB, add_record, box, read
 
 FINDING = box(10)
 HISTORIES = ["opened before", "read by another", "only images"]
-"""What a project has seen before the edit. The last two have never been writable for us."""
+"""What a project has seen before the edit. The last two are of format 1, and not upgraded."""
 
 
 def make(path, history="opened before"):
     with Project(path, create=True) as project:
         add_record(project, "a.png")
+        if history == "read by another":
+            read(project, 1, BOB, box(300))
         if history == "opened before":
             Outbox(project)
-        elif history == "read by another":
-            read(project, 1, BOB, box(300))
+        else:
+            project.database.run("DELETE FROM records")
+            project.database.run("PRAGMA user_version = 1")
     return path
 
 
@@ -41,12 +44,13 @@ def locked(path):
 
 
 def draw_while_locked(path):
-    with Project(path, wait=0) as project, locked(path):
+    with locked(path), Project(path, wait=0) as project:
         edit = Edit("Add", put=(FINDING,))
         assert not Outbox(project).submit(project.images.get(1).digest, Reading(1, ANN), edit)
 
 
 def reopen(path):
+    follow_move(path)
     with Project(path) as project:
         notices = Outbox(project).take_notices()
         return project.readings.get(1, ANN).findings, [notice.text for notice in notices]

@@ -16,6 +16,8 @@ from mammoviewer.project.store import Project
 from mammoviewer.workflows.rescue.edits import WaitingEdit
 from mammoviewer.workflows.rescue.identity import Identity, Relation, created_at
 
+_MAYBE_OURS = (Relation.SAME, Relation.UNSURE)
+
 
 @dataclass(frozen=True)
 class RescueFile:
@@ -80,6 +82,16 @@ def rescue_files() -> list[RescueFile]:
     return [RescueFile.read(path) for path in _paths() if not path.name.startswith(".")]
 
 
+def follow_move(path: Path) -> None:
+    """Call before opening a project, as upgrading it changes what it may be known by."""
+    files = [file for file in rescue_files() if file.project and not file.project.marked]
+    with contextlib.suppress(UserError, OSError):
+        for file in files:
+            with Project(path, wait=0, upgrade=False) as project:
+                if file.relation(project) is Relation.SAME:
+                    replace(file, project=Identity.of(project)).write()
+
+
 def purge_rescued(project: Project, digests: Collection[str]) -> None:
     """Drop the edits of these images, except those that are known to be for another project."""
     for path in _paths():
@@ -91,9 +103,6 @@ def purge_rescued(project: Project, digests: Collection[str]) -> None:
         kept = tuple(edit for edit in file.edits if edit.digest not in digests)
         if len(kept) < len(file.edits) and file.relation(project) in _MAYBE_OURS:
             replace(file, edits=kept).write()
-
-
-_MAYBE_OURS = (Relation.SAME, Relation.UNSURE)
 
 
 def _folders() -> list[Path]:

@@ -54,6 +54,11 @@ class Identity:
             _version(project.path),
         )
 
+    @property
+    def marked(self) -> bool:
+        """Something in the project's content tells it from others."""
+        return bool(self.id or self.revision)
+
     def relation(self, project: Project) -> Relation:
         now = Identity.of(project)
         same_file = bool(self.file) and now.file == self.file
@@ -69,8 +74,7 @@ class Identity:
         if descends or (same_id and (same_file or now.path == self.path)):
             return Relation.SAME
         # Restoring a backup takes revisions away, and a project with none has only its file.
-        unmarked = not (self.id or self.revision)
-        return Relation.UNSURE if same_id or same_file or unmarked else Relation.OTHER
+        return Relation.UNSURE if same_id or same_file or not self.marked else Relation.OTHER
 
 
 def give_id(project: Project) -> None:

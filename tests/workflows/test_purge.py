@@ -12,9 +12,9 @@ import pytest
 from mammoviewer import locations
 from mammoviewer.__main__ import main
 from mammoviewer.findings.reading import Edit, Reader, Reading, Role
-from mammoviewer.models.feature_cache import cached
 from mammoviewer.project import backups
 from mammoviewer.project.database import Database
+from mammoviewer.project.feature_cache import cached
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 from mammoviewer.workflows import pacs

@@ -9,6 +9,7 @@ from mammoviewer.findings.reading import Edit, Reading, Role
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.document import Document, History
 from mammoviewer.gui.features.report.desk import Desk
+from mammoviewer.project.database import StoreError
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.workflows.clear import against_clear
 from mammoviewer.workflows.hanging import case_of
@@ -18,7 +19,7 @@ _LOCKED = "This study's report is signed, so its findings are locked."
 
 
 def install(bench: Bench) -> None:
-    rules = _Rules(bench)
+    rules = bench.parts["report rules"] = ReportRules(bench)
     bench.commands.add(
         "report.unlock",
         "Unlock the signed study's findings",
@@ -29,42 +30,37 @@ def install(bench: Bench) -> None:
     )
 
 
-def why_not_clear(bench: Bench, record: ImageRecord, reading: Reading) -> str:
-    """Empty if the image may be called clear."""
-    if reading.reader.role is Role.LEARNER:
-        return ""
-    return against_clear(reading.summary, record.header.side, _report(bench, record, reading))
+def report_rules(bench: Bench) -> "ReportRules":
+    rules = bench.parts["report rules"]
+    assert isinstance(rules, ReportRules)
+    return rules
 
 
-def _desk(bench: Bench) -> Desk:
-    desk = bench.parts["report"]
-    assert isinstance(desk, Desk)
-    return desk
-
-
-def _report(bench: Bench, record: ImageRecord, reading: Reading) -> Report:
-    """The open study's, with what is not stored yet; for a prior, its own."""
-    case, project = bench.browser.case, bench.session.project
-    current = case is not None and any(record.id == other.id for other in case.current)
-    if current and "report" in bench.parts and (report := _desk(bench).report()):
-        return report
-    return Reports(project, case_of(project, record).current, reading.reader, reading.round).get()
-
-
-class _Rules:
+class ReportRules:
     def __init__(self, bench: Bench) -> None:
-        self._bench = bench
+        desk = bench.parts["report"]
+        assert isinstance(desk, Desk)
+        self._bench, self._desk = bench, desk
         self._unlocked: set[str] = set()
+        self._open_report: Report | None = None
+        """As it was last read. Drawing must go on while another program holds the project."""
         self._withdrawing = False
         bench.editor.guards += [self._refuse_if_signed, self._refuse_if_not_clear]
-        bench.browser.leaving.connect(self._unlocked.clear)
-        _desk(bench).changed.connect(self._withdraw_clear)
+        bench.browser.leaving.connect(self._leave)
+        desk.changed.connect(self._follow_report)
+        self._follow_report()
+
+    def why_not_clear(self, record: ImageRecord, reading: Reading) -> str:
+        """Empty if the image may be called clear."""
+        if reading.reader.role is Role.LEARNER:
+            return ""
+        return against_clear(reading.summary, record.header.side, self._report(record, reading))
 
     def unlock(self) -> None:
         """Until another case is opened."""
         bench = self._bench
         if document := bench.session.active:
-            report = _report(bench, document.record, document.reading)
+            report = self._report(document.record, document.reading)
             if not report.finished:
                 raise UserError("This study's report is not signed, so nothing is locked")
             self._unlocked.add(report.id)
@@ -74,7 +70,7 @@ class _Rules:
     def _refuse_if_signed(self, document: Document, edit: Edit) -> str | None:
         if not (edit.put or edit.remove):
             return None
-        report = _report(self._bench, document.record, document.reading)
+        report = self._report(document.record, document.reading)
         if not report.finished or report.id in self._unlocked:
             return None
         self._bench.warn(_LOCKED, actions={"Unlock": self.unlock})
@@ -83,23 +79,43 @@ class _Rules:
     def _refuse_if_not_clear(self, document: Document, edit: Edit) -> str | None:
         if edit.summary is None or not edit.summary.clear or document.reading.summary.clear:
             return None
-        why = why_not_clear(self._bench, document.record, document.reading.after(edit))
+        why = self.why_not_clear(document.record, document.reading.after(edit))
         return f"This image cannot be called clear, as {why}." if why else None
 
-    def _withdraw_clear(self) -> None:
+    def _report(self, record: ImageRecord, reading: Reading) -> Report:
+        """The open study's, with what is not stored yet; for a prior, its own."""
+        case, project = self._bench.browser.case, self._bench.session.project
+        report = None
+        if case and any(record.id == other.id for other in case.current):
+            with contextlib.suppress(StoreError), project.database.impatient():
+                self._open_report = self._desk.report()
+            report = self._open_report
+        if report is None:
+            images = case_of(project, record).current
+            report = Reports(project, images, reading.reader, reading.round).get()
+        return report
+
+    def _leave(self) -> None:
+        self._unlocked.clear()
+        self._open_report = None
+
+    def _follow_report(self) -> None:
+        bench = self._bench
+        if self._withdrawing or bench.closed:
+            return
+        with contextlib.suppress(StoreError), bench.session.project.database.impatient():
+            report = self._open_report = self._desk.report()
+            if report and (report.entries or report.addenda):
+                self._withdraw_clear(report)
+
+    def _withdraw_clear(self, report: Report) -> None:
         """For images that were called clear before the report said otherwise."""
-        bench, desk = self._bench, _desk(self._bench)
-        if self._withdrawing or bench.closed or not desk.open:
-            return
-        clear = [(record, reading) for record, reading in desk.study() if reading.summary.clear]
-        report = desk.report() if clear else None
-        if report is None or not (report.entries or report.addenda):
-            return
-        self._withdrawing = True
+        bench, self._withdrawing = self._bench, True
         try:
-            for record, reading in clear:
-                if why := against_clear(reading.summary, record.header.side, report):
-                    edit = Edit("Withdraw clear", summary=replace(reading.summary, clear=False))
+            for record, reading in self._desk.study():
+                summary = reading.summary
+                if summary.clear and (why := against_clear(summary, record.header.side, report)):
+                    edit = Edit("Withdraw clear", summary=replace(summary, clear=False))
                     with contextlib.suppress(UserError):  # A revealed blind reading stays.
                         bench.editor.apply(Document(record, reading, History()), edit)
                         bench.session.refresh(force=True)

@@ -9,8 +9,8 @@ from mammoviewer import locations
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.text import counted
 from mammoviewer.files import writing
-from mammoviewer.models.feature_cache import purge_features
 from mammoviewer.progress import Progress, silent
+from mammoviewer.project.feature_cache import purge_features
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.purge import is_unfinished, purge
 from mammoviewer.project.store import Project

@@ -8,7 +8,7 @@ from mammoviewer.findings.reading import Role, Status
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.document import Document
 from mammoviewer.gui.features.readers.desk import desk_of
-from mammoviewer.gui.features.reported import why_not_clear
+from mammoviewer.gui.features.reported import report_rules
 from mammoviewer.gui.widgets import button, column, label, row
 from mammoviewer.project.remarks import Remark
 
@@ -52,7 +52,7 @@ class Marking:
             return False
         if reading.findings:
             return False
-        if why := why_not_clear(self._bench, document.record, reading):
+        if why := report_rules(self._bench).why_not_clear(document.record, reading):
             self._bench.notify(f"Marked as done, but not as clear, as {why}")
         return not why
 

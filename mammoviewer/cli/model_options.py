@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mammoviewer.cli.terminal import TerminalProgress
-from mammoviewer.errors import UserError
 from mammoviewer.models.settings import DEVICES
 
 if TYPE_CHECKING:
@@ -48,14 +47,6 @@ def running(args: argparse.Namespace, backbones: Sequence[str] = ()) -> Iterator
         yield replace(run, progress=progress)
     for note in run.notes:
         print(note, file=sys.stderr)
-
-
-def check_output(target: Path, *sources: Path | str) -> None:
-    """Before the work, so that a slip of the hand costs neither the wait nor an input."""
-    if target.is_dir():
-        raise UserError(f"{target}: is a folder; name a file")
-    if target.exists() and any(Path(s).exists() and target.samefile(s) for s in sources):
-        raise UserError(f"{target}: is an input of this command, and would be overwritten")
 
 
 def _seed(text: str) -> int:

@@ -7,8 +7,11 @@ A command is a module of `mammoviewer.cli.commands`. The first line of its docst
 import argparse
 import importlib
 import pkgutil
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from types import ModuleType
 from typing import NoReturn
 
@@ -40,7 +43,8 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
     parser = Parser(prog=f"mammoviewer {name}", description=_summary(module))
     module.configure(parser)
     try:
-        return module.run(parser.parse_args(arguments)) or 0
+        with _terminable():
+            return module.run(parser.parse_args(arguments)) or 0
     except (KeyboardInterrupt, Cancelled):
         return 130
     except UserError as error:
@@ -49,6 +53,19 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     print("mammoviewer:", " ".join(message.splitlines()), file=sys.stderr)
     return 1
+
+
+@contextmanager
+def _terminable() -> Iterator[None]:
+    """A request to terminate stops the command as Ctrl+C does, so that it cleans up."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)
 
 
 def _summary(module: ModuleType) -> str:

@@ -1,10 +1,11 @@
 """The columns of a manifest, under the names that people give them."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mammoviewer.exchange.finder import Finder
-from mammoviewer.exchange.table import Row, Table, read_table
+from mammoviewer.exchange.resolver import ImageResolver
+from mammoviewer.exchange.table import Row, Table, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted
 from mammoviewer.imaging.arrays import Box
 
@@ -17,6 +18,8 @@ class Column:
 
 
 BOX = ("box_x0", "box_y0", "box_x1", "box_y1")
+IMAGE_KEY, SOURCE_PATH = "image_key", "source_path"
+"""In the tables that we write: the image's name by content, and its path from the table."""
 CLICK = ("click_x", "click_y")
 DESCRIPTORS = ("shape", "margin", "mass_density", "morphology", "distribution", "subtlety")
 COLUMNS = {
@@ -85,7 +88,20 @@ def guess_fields(table: Table) -> dict[str, int]:
     if loose.keys() >= {"x", "y"}:
         names = BOX[:2] if "box_width" in fields else CLICK
         fields = dict(zip(names, (loose["x"], loose["y"]), strict=True)) | fields
-    return fields
+    own = table.fields(dict.fromkeys((IMAGE_KEY, SOURCE_PATH, "reason"), ()))
+    return fields | own if IMAGE_KEY in own else fields
+
+
+def image_of(row: Row) -> str:
+    """A row's name for its image."""
+    return row.text(SOURCE_PATH) or row.text("image")
+
+
+def names_in(tables: Sequence[tuple[Table, dict[str, int]]]) -> Iterator[tuple[str, str]]:
+    """Each row's image and patient, for the resolver to expect."""
+    for table, fields in tables:
+        for row in table.rows(fields):
+            yield image_of(row), row.text("patient_id")
 
 
 def require_image(table: Table, fields: dict[str, int]) -> None:
@@ -123,21 +139,22 @@ class Prompt:
 
 
 def read_prompts(path: Path) -> list[Prompt]:
-    """One for each row, usable or not. No other column is read."""
-    table = read_table(path, KNOWN)
-    fields = guess_fields(table)
-    require_image(table, fields)
-    finder = Finder([path.parent])
-    prompts = []
-    for row in table.rows(fields):
-        image = row.text("image")
-        try:
-            row.check()
-            if not image:
-                raise RowError("names no image")
-            click = row.numbers(*CLICK)
-            point = (click[0], click[1]) if click else None
-            prompts.append(Prompt(image, finder.find(image), box_of(row), point))
-        except RowError as error:
-            prompts.append(Prompt(image, problem=f"{row.place}: {error}"))
-    return prompts
+    """One for each row of each sheet that names images, usable or not."""
+    every = [(table, guess_fields(table)) for table in read_tables(path, KNOWN)]
+    tables = [(table, fields) for table, fields in every if "image" in fields]
+    require_image(*(tables or every)[0])
+    resolver = ImageResolver([path.parent])
+    resolver.expect(names_in(tables))
+    return [_prompt(row, resolver) for table, fields in tables for row in table.rows(fields)]
+
+
+def _prompt(row: Row, resolver: ImageResolver) -> Prompt:
+    try:
+        row.check()
+        if not (name := image_of(row)):
+            raise RowError("names no image")
+        click = row.numbers(*CLICK)
+        file = resolver.find(name, patient=row.text("patient_id"))
+        return Prompt(row.text("image"), file, box_of(row), (click[0], click[1]) if click else None)
+    except RowError as error:
+        return Prompt(row.text("image"), problem=f"{row.place}: {error}")

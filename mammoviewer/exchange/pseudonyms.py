@@ -11,6 +11,11 @@ IMAGE_NAME = re.compile(r"img-([0-9a-f]{16})")
 PATIENT_NAME = re.compile(r"pat-[0-9a-f]{12}")
 
 
+def image_key(digest: str) -> str:
+    """From the file's content, so that whoever has the file can match it, and nobody else."""
+    return f"img-{digest[:16]}"
+
+
 class Pseudonyms:
     """Keyed with a secret that never leaves the project, so hashing guessed ids finds nothing."""
 
@@ -26,8 +31,7 @@ class Pseudonyms:
 
     @staticmethod
     def image(record: ImageRecord) -> str:
-        """From the file's content, so that whoever has the file can match it, and nobody else."""
-        return f"img-{record.digest[:16]}"
+        return image_key(record.digest)
 
     def of(self, kind: str, value: str) -> str:
         code = hmac.digest(self._secret, f"{kind}:{value}".encode(errors="replace"), "sha256")

@@ -1,7 +1,6 @@
 """CSV and xlsx tables as people and spreadsheets save them."""
 
 import csv
-import io
 import math
 import re
 import unicodedata
@@ -10,16 +9,15 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
-from mammoviewer.exchange.text import FormatError, RowError, quoted, read_text
+from mammoviewer.exchange import delimited
+from mammoviewer.exchange.text import FormatError, RowError, quoted
 from mammoviewer.exchange.workbook import Line, is_workbook, sheets
 
 MAX_TABLE_BYTES = 200_000_000
-MAX_ROWS = 2_000_000
 _HEADER_WITHIN = 50
-_SEPARATORS = ",;\t|"
 _NO_VALUE = frozenset(("na", "n/a", "#n/a", "nan", "null", "-", "–", "—"))
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
@@ -38,9 +36,18 @@ class Table:
     path: Path
     columns: tuple[str, ...]
     """The header's cells, as written."""
-    lines: Sequence[Line]
-    separator: str
+    lines: Callable[[], Iterator[Line]]
+    """Reads those below the header."""
+    size: int
+    """The number of lines."""
+    separator: str = ""
     """Empty for a workbook."""
+    sheet: str = ""
+    """Its title, in a workbook of several."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.path.name}, sheet {quoted(self.sheet)}" if self.sheet else self.path.name
 
     def column(self, *names: str) -> int | None:
         """The position of the first of these names that the header has."""
@@ -54,7 +61,7 @@ class Table:
 
     def rows(self, fields: Mapping[str, int]) -> Iterator["Row"]:
         """`fields` gives the position of each column under the name that the caller uses."""
-        return (Row(self, line, cells, fields) for line, cells in self.lines)
+        return (Row(self, line, cells, fields) for line, cells in self.lines())
 
     def fields(self, names: Mapping[str, Sequence[str]]) -> dict[str, int]:
         """Finds each field under its own name, or else under one of its other names."""
@@ -65,7 +72,7 @@ class Table:
     def decimal_mark(self) -> str:
         """The mark that the table's other numbers show it to use; empty if they do not."""
         marks: set[str] = set()
-        for _, cells in self.lines:
+        for _, cells in self.lines():
             for cell in cells:
                 if grouped := _GROUPED.fullmatch(cell):
                     marks.update((grouped["rest"] or "")[:1])
@@ -85,7 +92,7 @@ class Row:
 
     @property
     def place(self) -> str:
-        return f"{self.table.path.name}, row {self.line}"
+        return f"{self.table.name}, row {self.line}"
 
     def check(self) -> None:
         """Refuse a row whose cells have slipped, as after a separator inside a value."""
@@ -145,24 +152,43 @@ def is_table(path: Path) -> bool:
 
 
 def read_table(path: Path, known: Collection[str] = (), *, peek: bool = False) -> Table:
-    """The header is the early row with most of the `known` names, on any sheet, by any separator.
-
-    `peek` stops after the first rows.
-    """
+    """Of a workbook, the sheet whose header has most of the `known` names."""
     keys = set(map(key_of, known))
-    try:
-        candidates = _candidates(path)
-        best = max(candidates, key=lambda candidate: _header(candidate[1](), keys)[0])
-        separator, start = best[0], _header(best[1](), keys)[1]
-        lines = list(islice(_filled(best[1]()), start, 2 * _HEADER_WITHIN if peek else MAX_ROWS))
-    except csv.Error as error:
-        raise FormatError(f"{path}: is not a sound CSV table: {error}") from error
-    if not lines:
+    tables = read_tables(path, known, peek=peek)
+    return max(tables, key=lambda table: (_hits(table.columns, keys), len(table.columns)))
+
+
+def read_tables(path: Path, known: Collection[str] = (), *, peek: bool = False) -> list[Table]:
+    """One for a CSV file, and one for each visible sheet of a workbook that is not empty.
+
+    The header is the early row with most of the `known` names, by any separator. `peek` stops
+    after the first rows.
+    """
+    keys, last = set(map(key_of, known)), 2 * _HEADER_WITHIN if peek else None
+    if is_workbook(path):
+        # Parsing a sheet is slow, and its size is bounded by the file's, so its lines are kept.
+        read = sheets(path, MAX_TABLE_BYTES).items()
+        kept = {title: list(islice(_filled(lines()), last)) for title, lines in read}
+        kept = {title: lines for title, lines in kept.items() if lines}
+        tables = [
+            _table(path, lines.__iter__, keys, sheet=title * (len(kept) > 1))
+            for title, lines in kept.items()
+        ]
+    else:
+        data = delimited.read_delimited(path, MAX_TABLE_BYTES)
+
+        def lines(separator: str) -> Iterator[Line]:
+            return islice(_filled(delimited.lines(path, data, separator)), last)
+
+        separator = max(delimited.SEPARATORS, key=lambda each: _header(lines(each), keys)[0])
+        try:
+            filled = next(lines(separator), None)
+            tables = [_table(path, partial(lines, separator), keys, separator)] if filled else []
+        except csv.Error as error:
+            raise FormatError(f"{path}: is not a sound CSV table: {error}") from error
+    if not tables:
         raise FormatError(f"{path}: has no rows")
-    if start + len(lines) == MAX_ROWS:
-        raise FormatError(f"{path}: is too large: the limit is {MAX_ROWS:,} rows")
-    columns = lines[0][1]
-    return Table(path, tuple(columns), [line for line in lines if line[1] != columns], separator)
+    return tables
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
@@ -182,26 +208,20 @@ def safe_cell(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _candidates(path: Path) -> list[tuple[str, Callable[[], Iterator[Line]]]]:
-    """Each way to read the file: its separator, and a function that starts at its first line."""
-    if is_workbook(path):
-        return [("", sheet) for sheet in sheets(path, MAX_TABLE_BYTES)]
-    text = read_text(path, MAX_TABLE_BYTES)
-    if "\0" in text:
-        raise FormatError(f"{path}: is not a UTF-8 CSV or an xlsx table")
-    stream = io.StringIO(text, newline="")
+def _table(
+    path: Path,
+    lines: Callable[[], Iterator[Line]],
+    keys: set[str],
+    separator: str = "",
+    sheet: str = "",
+) -> Table:
+    start = _header(lines(), keys)[1]
+    columns = next(islice(lines(), start, None))[1]
 
-    def lines(separator: str) -> Iterator[Line]:
-        stream.seek(0)
-        reader = csv.reader(chain(stream, ["\n", "\0"]), delimiter=separator, skipinitialspace=True)
-        for number, cells in enumerate(reader, 1):
-            if cells == ["\0"]:
-                return
-            if cells and cells[-1].endswith("\0"):  # The end mark was read as part of a value.
-                raise csv.Error(f"a quote in row {number} is never closed")
-            yield number, cells
+    def below() -> Iterator[Line]:
+        return (line for line in islice(lines(), start, None) if line[1] != columns)
 
-    return [(separator, partial(lines, separator)) for separator in _SEPARATORS]
+    return Table(path, tuple(columns), below, sum(1 for _ in below()), separator, sheet)
 
 
 def _filled(lines: Iterable[Line]) -> Iterator[Line]:
@@ -217,7 +237,7 @@ def _header(lines: Iterable[Line], keys: set[str]) -> tuple[tuple[int, int], int
     """How much the best of the first lines looks like a header, and which line that is."""
     first: list[Sequence[str]] = []
     with suppress(csv.Error):  # The wrong separator may cause it; the right one meets it again.
-        first.extend(cells for _, cells in islice(_filled(lines), _HEADER_WITHIN))
+        first.extend(cells for _, cells in islice(lines, _HEADER_WITHIN))
     if not first:
         return (-1, 0), 0
     hits = [_hits(cells, keys) for cells in first]

@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
+from functools import cache
 
 from mammoviewer.exchange.table import key_of
 from mammoviewer.exchange.text import RowError, quoted
 from mammoviewer.findings.finding import Basis, Finding, Kind, Pathology
+from mammoviewer.findings.lexicon import SEPARATOR, birads
 from mammoviewer.imaging.header import VIEWS
 
 _NORMAL = frozenset(("normal", "norm", "none", "nofinding", "nofindings", "clear", "healthy"))
@@ -15,11 +17,21 @@ _PATHOLOGY = {
     **dict.fromkeys(("m", "malignant", "malign", "cancer", "carcinoma"), Pathology.MALIGNANT),
 }
 _KINDS = {
-    "calc|cluster": Kind.CALCIFICATION,
-    "distor|^arch$": Kind.DISTORTION,
-    "as+ym": Kind.ASYMMETRY,
-    "mass|nodule|^circ$|^spic$|^misc$": Kind.MASS,
+    r"(micro|macro)?calc(s|ifications?)?|clusters?": Kind.CALCIFICATION,
+    r"(architectural)?distor[ts]ions?|arch": Kind.DISTORTION,
+    r"(focal|global)?as+ym(m?etr(y|ies))?": Kind.ASYMMETRY,
+    r"(breast)?mass(es)?|nodules?": Kind.MASS,
 }
+_MIAS_MASSES = ("circ", "spic", "misc")
+_QUALIFIERS = {
+    *("a", "the", "of", "breast", "mammographic", "left", "right", "suspicious", "typically"),
+    *("small", "large", "single", "multiple", "micro", "macro", "clustered", "scattered", "solid"),
+    *("cystic", "well", "ill", "defined", "dense", "architectural", "lesion", "lesions", "tumor"),
+    *("tumour", "tumors", "tumours", "finding", "region", "roi", "abnormality", "case", "cases"),
+    *("mask", "masks", "images"),
+}
+"""Words that leave a type of finding what it is, as do those of the lexicon's descriptors."""
+_ABSENCE = re.compile(r"^(no|without|negative for)\b|\b(absent|free|not (seen|found|present))$")
 _PLAIN = {*Kind, *Pathology, "", "b", "m"}
 _YES_NO = {
     **dict.fromkeys(("1", "true", "yes", "y"), True),
@@ -30,21 +42,24 @@ _SPLITS = {"training": "train", "testing": "test", "val": "validation", "valid":
 
 
 def is_normal(term: str) -> bool:
-    return key_of(term) in _NORMAL
+    return _key(term) in _NORMAL
+
+
+def denies(term: str) -> bool:
+    """It says that something is not there, as `no mass` does, and nothing of what else is."""
+    return _ABSENCE.search(" ".join(_words(term))) is not None
 
 
 def labelled(kind: str = "", pathology: str = "", **descriptors: str) -> Finding:
     """A finding without a place. A term that is not exactly ours is also kept as it was given."""
-    found = next((k for pattern, k in _KINDS.items() if re.search(pattern, key_of(kind))), None)
-    if found is None:
-        found = Kind.UNSPECIFIED if key_of(kind) in ("", "unspecified") else Kind.OTHER
+    found = _kind(kind)
     for name, term in (("given_type", kind), ("given_pathology", pathology)):
-        if key_of(term) not in _PLAIN:
+        if _key(term) not in _PLAIN:
             descriptors[name] = term
     return Finding(
         None,
         found,
-        _PATHOLOGY.get(key_of(pathology), Pathology.UNKNOWN),
+        _PATHOLOGY.get(_key(pathology), Pathology.UNKNOWN),
         Basis.OPINION if key_of(pathology) == "benignwithoutcallback" else Basis.UNKNOWN,
         descriptors={name: term for name, term in descriptors.items() if term},
     )
@@ -54,15 +69,67 @@ def from_label(label: str) -> Finding:
     """For formats with one label a shape, such as `mass`, `malignant` or `benign_mass`."""
     if len(label) > 1 and knows_pathology(label):
         return labelled("", label)
-    words = re.split(r"[\W_]+", label.casefold())
+    words = _words(label)
     said = [word for word in words if len(word) > 1 and word in _PATHOLOGY]
-    if len(said) != 1 or {"non", "not", "no"} & set(words):
+    rest = [word for word in words if word not in said]
+    if len({_PATHOLOGY[word] for word in said}) != 1 or not all(map(_is_understood, rest)):
         return labelled(label)
-    return labelled(" ".join(word for word in words if word != said[0]).strip(), said[0])
+    return labelled(" ".join(rest), said[0])
 
 
 def knows_pathology(term: str) -> bool:
-    return key_of(term) in _PATHOLOGY
+    return _key(term) in _PATHOLOGY
+
+
+def is_vocabulary(text: str) -> bool:
+    """It is a term of the lexicon, or is made of the field's own words alone."""
+    if any(d.term(text) for d in birads().descriptors.values()):
+        return True
+    parts = text.split(SEPARATOR)
+    if len(parts) > 1:
+        return all(map(is_vocabulary, parts))
+    words = _words(text)
+    # A longer number could be a patient's.
+    return all(word in _PATHOLOGY or _is_understood(word) for word in words) and not any(
+        word.isdecimal() and len(word) > 2 for word in words
+    )
+
+
+def _kind(term: str) -> Kind:
+    """Every word must be understood, so `no mass` and `mass-like artefact` are no masses."""
+    if _key(term) in ("", "unspecified"):
+        return Kind.UNSPECIFIED
+    if _key(term) in _MIAS_MASSES:
+        return Kind.MASS
+    words = _words(term)
+    kinds = {kind for word in words if (kind := _kind_of_word(word))}
+    understood = all(word in _PATHOLOGY or _is_understood(word) for word in words)
+    return kinds.pop() if len(kinds) == 1 and understood else Kind.OTHER
+
+
+def _kind_of_word(word: str) -> Kind | None:
+    return next((kind for pattern, kind in _KINDS.items() if re.fullmatch(pattern, word)), None)
+
+
+def _is_understood(word: str) -> bool:
+    return word.isdecimal() or word in _qualifiers() or _kind_of_word(word) is not None
+
+
+@cache
+def _qualifiers() -> set[str]:
+    names = ("shape", "margin", "density", "morphology", "distribution", "asymmetry")
+    described = (term.name for name in names for term in birads().descriptors[name].terms)
+    return _QUALIFIERS | {word for name in described for word in _words(name)} - {"like"}
+
+
+def _words(term: str) -> list[str]:
+    """A question mark counts as a word, since it takes back what is said."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", term))
+    return re.findall(r"[^\W\d_]+|\d+|\?", spaced.casefold())
+
+
+def _key(term: str) -> str:
+    return key_of(term) and key_of(term) + "?" * ("?" in term)
 
 
 def yes_or_no(term: str) -> bool | None:

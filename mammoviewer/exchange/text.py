@@ -10,6 +10,11 @@ from typing import Any
 from mammoviewer.errors import UserError
 
 MAX_BYTES = 500_000_000
+MAX_JSON_MEMORY = 1_200_000_000
+_JSON_BYTES = {b",": 32, b'"': 25, b"[": 80, b"{": 190}
+"""About what each mark of a JSON text costs once it is parsed."""
+_HALF_A_PAIR = re.compile(r"\\ud[89a-f]", re.IGNORECASE)
+_ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f])", re.IGNORECASE)
 
 
 class FormatError(UserError):
@@ -34,22 +39,34 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     return data
 
 
-def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+@contextmanager
+def as_utf8(path: Path) -> Iterator[None]:
     try:
-        return read_bytes(path, limit).decode("utf-8-sig")
+        yield
     except UnicodeDecodeError as error:
         raise FormatError(
             f"{path}: is not UTF-8 text; save it as UTF-8 (in a spreadsheet, as CSV UTF-8 or xlsx)"
         ) from error
 
 
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    with as_utf8(path):
+        return read_bytes(path, limit).decode("utf-8-sig")
+
+
 def read_json(path: Path) -> Any:
+    data = read_bytes(path)
+    weight = sum(size * data.count(mark) for mark, size in _JSON_BYTES.items())
+    if weight + len(data) * (2 if data.isascii() else 5) > MAX_JSON_MEMORY:
+        limit = f"{MAX_JSON_MEMORY / 10**9:g} GB of memory"
+        raise FormatError(f"{path}: is too large: its values would need over {limit}; split it")
     try:
-        text = read_text(path)
-        content = json.loads(text)
-        if re.search(r"\\u[dD][89a-fA-F]", text):  # Half a surrogate pair could never be stored.
-            json.dumps(content, ensure_ascii=False).encode()
-        return content
+        with as_utf8(path):
+            text = data.decode("utf-8-sig")
+        del data
+        if _HALF_A_PAIR.search(text) and any(m[1] for m in _ESCAPES.finditer(text)):
+            raise ValueError("it holds half a surrogate pair")  # That could never be stored.
+        return json.loads(text)
     except ValueError as error:
         raise FormatError(f"{path}: is not valid JSON: {error}") from error
     except RecursionError as error:

@@ -2,11 +2,13 @@
 
 import datetime
 import io
+import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +17,10 @@ from mammoviewer.exchange.text import FormatError, read_bytes
 Line = tuple[int, Sequence[str]]
 """A row's number, as a spreadsheet shows it, and its cells."""
 
-_MAX_CELLS = 50_000_000
-_LAST_ROW = 1_048_576
+MAX_ROWS = 1_048_576
+MAX_CELLS = 50_000_000
+_MERGED = re.compile(rb"mergeCell\s+ref=[\"']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})[\"']")
+_FORMAT_PART = re.compile(r'"([^"]*)"|\\(.)|([-/ ])|([0#])')
 
 
 def is_workbook(path: Path) -> bool:
@@ -25,8 +29,8 @@ def is_workbook(path: Path) -> bool:
     return path.suffix.lower() in (".xlsx", ".xlsm")
 
 
-def sheets(path: Path, limit: int) -> list[Callable[[], Iterator[Line]]]:
-    """For each visible sheet, a function that reads it from the top."""
+def sheets(path: Path, limit: int) -> dict[str, Callable[[], Iterator[Line]]]:
+    """By its title, for each visible sheet, a function that reads it from the top."""
     import openpyxl
 
     data = io.BytesIO(read_bytes(path, limit))
@@ -38,31 +42,82 @@ def sheets(path: Path, limit: int) -> list[Callable[[], Iterator[Line]]]:
         visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     if not visible:
         raise FormatError(f"{path}: has no rows")
-    return [partial(_lines, path, sheet) for sheet in visible]
+    return {s.title: partial(_lines, path, s, cache(partial(_merged, s))) for s in visible}
 
 
-def _lines(path: Path, sheet: Any) -> Iterator[Line]:
+def _merged(sheet: Any) -> dict[int, list[tuple[int, int]]]:
+    """By its first row, the column and the last row of each cell that spans several rows."""
+    from openpyxl.utils import column_index_from_string
+
+    found = defaultdict(list)
+    with sheet._get_source() as source:  # openpyxl lists merged cells only if it loads every cell.
+        for column, first, last in _MERGED.findall(source.read()):
+            if int(last) > int(first):
+                found[int(first)].append((column_index_from_string(column.decode()) - 1, int(last)))
+    return found
+
+
+def _lines(
+    path: Path, sheet: Any, merged: Callable[[], dict[int, list[tuple[int, int]]]]
+) -> Iterator[Line]:
     sheet.reset_dimensions()  # Some writers state a wrong size.
-    rows, cells = sheet.iter_rows(values_only=True), 0
-    for number in range(1, _LAST_ROW + 1):
+    rows, count = sheet.iter_rows(), 0
+    spans: dict[int, tuple[int, str]] = {}
+    for number in range(1, MAX_ROWS + 1):
         with _explained(path):
-            row = next(rows, None)
-        if row is None:
-            return
-        cells += len(row)
-        if cells > _MAX_CELLS:
-            raise FormatError(f"{path}: is too large: the limit is {_MAX_CELLS:,} cells")
-        yield number, [_text(value) for value in row]
+            if (row := next(rows, None)) is None:
+                return
+            cells, starting = list(map(_text, row)), merged().get(number, ())
+        if any(cells):
+            spans = {column: span for column, span in spans.items() if span[0] >= number}
+            for column, (_, text) in spans.items():
+                cells += [""] * (column + 1 - len(cells))
+                cells[column] = text
+        spans |= {column: (last, cells[column]) for column, last in starting if column < len(cells)}
+        count += len(cells)
+        if count > MAX_CELLS:
+            raise FormatError(f"{path}: is too large: the limit is {MAX_CELLS:,} cells")
+        yield number, cells
 
 
-def _text(value: object) -> str:
+def _text(cell: Any) -> str:
+    value = cell.value
+    if value is None:
+        return ""
+    whole = type(value) in (int, float) and value >= 0 and value == value // 1
+    if whole and (layout := _id_layout(cell.number_format)):
+        return _laid_out(f"{int(value)}", layout)
     if isinstance(value, float):
         text = f"{value:.15g}"
         # A true number, unlike text, must not be mistaken for one with a thousands mark.
         return text + "0" if text[-4:-3] == "." and "e" not in text else text
     if isinstance(value, datetime.datetime):
         return value.date().isoformat()
-    return "" if value is None else str(value)
+    return str(value)
+
+
+@lru_cache(maxsize=256)
+def _id_layout(number_format: str) -> list[tuple[str, str]]:
+    """Fixed text and digit places of a format for ids, such as `0000` or `"P-"000`; else empty."""
+    first = number_format.partition(";")[0]
+    if _FORMAT_PART.sub("", first):
+        return []
+    layout = [("".join(part[:3]), part[3]) for part in _FORMAT_PART.findall(first)]
+    padded = sum(place == "0" for _, place in layout) > 1
+    prefixed = bool(layout) and layout[0][0].strip()[:1].isalpha()
+    return layout if (padded or prefixed) and any(place for _, place in layout) else []
+
+
+def _laid_out(digits: str, layout: list[tuple[str, str]]) -> str:
+    """The digits fill the places from the right, and the first place takes all that remain."""
+    first = next(index for index, (_, place) in enumerate(layout) if place)
+    shown = ""
+    for index, (text, place) in reversed(list(enumerate(layout))):
+        if place:
+            cut = 0 if index == first else -1
+            text, digits = digits[cut:] or place.strip("#"), digits[:cut]
+        shown = text + shown
+    return shown
 
 
 @contextmanager

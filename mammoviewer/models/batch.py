@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from mammoviewer.errors import Refusal, UserError
-from mammoviewer.exchange.columns import Prompt, read_prompts
+from mammoviewer.exchange.columns import IMAGE_KEY, SOURCE_PATH, Prompt, read_prompts
+from mammoviewer.exchange.own_files import is_our_table
+from mammoviewer.exchange.row_names import names_of_images, names_of_prompt
 from mammoviewer.exchange.table import write_table
-from mammoviewer.files import writing
 from mammoviewer.findings.outline import Outline
 from mammoviewer.findings.prediction import Prediction
 from mammoviewer.imaging.errors import ImageError, NotAnImage
@@ -15,11 +16,19 @@ from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.read import read_header, read_mammogram
 from mammoviewer.models.predict import Model, predict
 from mammoviewer.models.run import Run
+from mammoviewer.output import OutputFile
 from mammoviewer.project.predictions import StoredPrediction, store_prediction
 from mammoviewer.project.store import Project
 
 T = TypeVar("T")
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
+_SCORE_COLUMNS = ("image", "score", "label", "reason", "model")
+is_scores_table = is_our_table(
+    _SCORE_COLUMNS,
+    lambda name: (
+        name.startswith("p_") or name in ("image_id", "finding_id", IMAGE_KEY, SOURCE_PATH)
+    ),
+)
 
 
 def prompts_in(source: str) -> list[Prompt]:
@@ -32,6 +41,10 @@ def prompts_in(source: str) -> list[Prompt]:
     except NotAnImage as error:
         raise UserError(f"{error}, nor a table ({', '.join(_TABLE_SUFFIXES)})") from error
     return read_prompts(path)
+
+
+def inputs_of(source: Path, prompts: Sequence[Prompt]) -> list[Path]:
+    return [source, *(prompt.path for prompt in prompts if prompt.path)]
 
 
 def each_prompt(
@@ -54,7 +67,11 @@ def each_prompt(
             yield prompt, None, str(error).removeprefix(f"{prompt.path}: ")
 
 
-def predict_table(model: Model, prompts: Sequence[Prompt], run: Run) -> list[dict[str, Any]]:
+def predict_table(
+    model: Model, prompts: Sequence[Prompt], folder: Path, run: Run
+) -> list[dict[str, Any]]:
+    """The rows of a table that is to lie in `folder`."""
+
     def work(prompt: Prompt, image: Mammogram, share: Run) -> Prediction:
         outline = Outline.box(*prompt.box) if prompt.box else None
         if outline is None and prompt.click and model.card.recipe.unit == "window":
@@ -62,7 +79,7 @@ def predict_table(model: Model, prompts: Sequence[Prompt], run: Run) -> list[dic
         return predict(model, image, outline, share)
 
     return [
-        {"image": prompt.image} | _cells(said, reason)
+        names_of_prompt(prompt, folder) | _cells(said, reason)
         for prompt, said, reason in each_prompt(prompts, run, work)
     ]
 
@@ -75,15 +92,16 @@ def predict_project(
     with Project(path) as project:
         chosen = project.readers.named(reader) if reader else None
         records = project.images.all() if image_ids is None else project.images.many(image_ids)
+        names = names_of_images(project.images.all())
         for index, record in enumerate(records):
             share = run.part(index / len(records), (index + 1) / len(records))
             share = share.titled(f"Image {index + 1} of {len(records)}")
             share.progress(0, "Reading")
-            readings = project.readings.reference(record.id, chosen)
+            readings = project.readings.truth(record.id, chosen).readings
             findings = [f for reading in readings for f in reading.findings if f.outline]
             whole = model.card.recipe.unit == "image" or not findings
             for finding in [None] if whole else findings:
-                row: dict[str, Any] = {"image": record.name, "image_id": record.id}
+                row: dict[str, Any] = names[record.id] | {"image_id": record.id}
                 row["finding_id"] = finding.id if finding else ""
                 try:
                     if finding is None and model.card.recipe.unit == "roi":
@@ -109,8 +127,7 @@ def _cells(said: Prediction | None, reason: str) -> dict[str, Any]:
     return {"score": said.score, "label": said.label, "model": said.model} | classes
 
 
-def write_scores(path: Path, rows: Sequence[dict[str, Any]]) -> None:
-    first = ("image", "score", "label", "reason", "model")
-    columns = list(dict.fromkeys((*first, *(name for row in rows for name in row))))
-    with writing(path) as scratch:
-        write_table(scratch, columns, rows)
+def write_scores(output: OutputFile, rows: Sequence[dict[str, Any]]) -> None:
+    columns = dict.fromkeys((*_SCORE_COLUMNS, *(name for row in rows for name in row)))
+    with output.staged() as scratch:
+        write_table(scratch, sorted(columns, key=(IMAGE_KEY, SOURCE_PATH).__contains__), rows)

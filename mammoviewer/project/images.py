@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,23 @@ from mammoviewer.imaging.read import ImageFile, digest_of, read_header
 from mammoviewer.project.database import Database
 
 _COLUMNS = "digest, path, size, modified_ns, header, split, id"
+_STACK_BYTES = 100_000_000
+"""Hashing a larger DICOM file would delay its first frame, so its UID vouches for it."""
+
+
+def content_of(path: Path) -> str:
+    """The file's digest. It is read again only if the system says that it is another file now."""
+    try:
+        status = path.stat()
+    except OSError:
+        return digest_of(path)
+    times = status.st_mtime_ns, status.st_ctime_ns
+    return _digest(path, (status.st_dev, status.st_ino, status.st_size, *times))
+
+
+@lru_cache(maxsize=4096)
+def _digest(path: Path, stamp: tuple[int, ...]) -> str:
+    return digest_of(path)
 
 
 @dataclass(frozen=True)
@@ -35,7 +53,7 @@ class ImageRecord:
         header = read_header(path)
         status = path.stat()
         return ImageRecord(
-            digest_of(path), absolute(path), status.st_size, status.st_mtime_ns, header
+            content_of(path), absolute(path), status.st_size, status.st_mtime_ns, header
         )
 
     @property
@@ -43,17 +61,26 @@ class ImageRecord:
         return self.path.name
 
     def in_place(self) -> bool:
-        """The file is there, and nothing has touched it."""
+        """A file of its size and time is there. Only `is_intact` shows that it is the same."""
         try:
             status = self.path.stat()
         except OSError:
             return False
         return (status.st_size, status.st_mtime_ns) == (self.size, self.modified_ns)
 
+    def is_intact(self) -> bool:
+        """The file has this image's content. It may be read whole, so not in a transaction."""
+        try:
+            return self.path.stat().st_size == self.size and content_of(self.path) == self.digest
+        except (OSError, ImageError):
+            return False
+
     def open(self) -> ImageFile:
         """The file, checked to be the same one still, with this record's corrections."""
         file = ImageFile(self.path)
-        if not self.in_place() and digest_of(self.path) != self.digest:
+        uid = file.header.instance_uid
+        known = self.size > _STACK_BYTES and uid and uid == self.header.instance_uid
+        if not (known and self.in_place()) and not self.is_intact():
             raise ImageError(f"{self.path}: has changed since it was added to the project")
         file.header = self.header
         return file
@@ -96,7 +123,7 @@ class Images:
             place = (record.path, record.size, record.modified_ns)
             if (known.path, known.size, known.modified_ns) == place:
                 return known
-            if not known.in_place():
+            if not known.in_place() or self._displaced(known):
                 known = replace(known, path=place[0], size=place[1], modified_ns=place[2])
                 self.update(known)
             elif not _same_file(known.path, record.path):
@@ -110,6 +137,10 @@ class Images:
                     ),
                 )
             return known
+
+    def _displaced(self, record: ImageRecord) -> bool:
+        """A later image has been found in its place."""
+        return any(other.id > record.id for other in self.at(record.path))
 
     def update(self, record: ImageRecord) -> None:
         with self._db.changing(record.id):
@@ -138,6 +169,10 @@ class Images:
 
     def by_digest(self, digest: str) -> ImageRecord | None:
         return next(iter(self.where("digest = ?", digest)), None)
+
+    def starting(self, digits: str) -> list[ImageRecord]:
+        """The images whose digest starts so."""
+        return self.where("digest BETWEEN ? AND ?", digits, digits + "g")
 
     def at(self, path: Path) -> list[ImageRecord]:
         """The images that were last seen at this absolute path."""

@@ -1,6 +1,7 @@
 """Finding moved images again, by their content."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -30,14 +31,20 @@ def relink(path: Path, folder: Path, progress: Progress = silent) -> Relinked:
         raise UserError(f"{folder}: is not a folder")
     with Project(path) as project:
         images = project.images.all()
+    files = _by_size(folder, {image.size for image in images}, progress)
+    recorded = {image.path for image in images}
+    spare = {size for size, own in files.items() if not recorded.issuperset(own)}
     missing, settled = {}, set()
     for number, image in enumerate(images):
-        progress(0.1 * number / len(images), "Checking which images are missing")
-        if image.in_place():
+        progress(0.5 * number / len(images), "Checking which images are missing")
+        # Where a file in the folder could be the true one, the file in its place must prove itself.
+        if image.in_place() and (image.size not in spare or image.is_intact()):
             settled.add(image.path)
         else:
             missing[image.digest] = image
-    found = _search(missing, folder, settled, portion(progress, 0.1, 1)) if missing else []
+    sizes = {image.size for image in missing.values()}
+    candidates = [file for size in sizes for file in files.get(size, ()) if file not in settled]
+    found = _search(missing, candidates, portion(progress, 0.5, 1))
     with Project(path) as project, project.transaction():
         for place in found:
             # Read again, so as to keep a correction that was made during the search.
@@ -46,31 +53,27 @@ def relink(path: Path, folder: Path, progress: Progress = silent) -> Relinked:
     return Relinked(len(found), list(missing.values()))
 
 
-def _search(
-    missing: dict[str, ImageRecord], folder: Path, settled: set[Path], progress: Progress
-) -> list[ImageRecord]:
-    """Takes what it finds out of `missing`. Only files of a wanted size are read."""
-    sizes = {image.size for image in missing.values()}
-    wanted, present = defaultdict(list), defaultdict(list)
-    for image in missing.values():
-        wanted[image.name, image.size, image.modified_ns].append(image.digest)
+def _by_size(folder: Path, sizes: set[int], progress: Progress) -> dict[int, list[Path]]:
+    found = defaultdict(list)
     for file in files_under([absolute(folder)]):
         progress(0, "Looking for files")
-        if file not in settled and file.is_file() and (status := file.stat()).st_size in sizes:
-            present[file.name, status.st_size, status.st_mtime_ns].append(file)
+        if file.is_file() and (size := file.stat().st_size) in sizes:
+            found[size].append(file)
+    return found
 
+
+def _search(
+    missing: dict[str, ImageRecord], files: list[Path], progress: Progress
+) -> list[ImageRecord]:
+    """Takes what it finds out of `missing`. Files that have kept their names are read first."""
+    names = {image.name for image in missing.values()}
     found: list[ImageRecord] = []
-    for number, (stamp, files) in enumerate(present.items()):
-        progress(number / len(present), f"Found {len(found)} images")
-        # A move keeps name, size and time, the test that an untouched file passes in its old place.
-        unmistakable = len(files) == len(wanted[stamp]) == 1
-        for file in files:
-            try:
-                digest = wanted[stamp][0] if unmistakable else digest_of(file)
-            except ImageError:
-                continue
-            if digest in missing:
-                found.append(replace(missing.pop(digest), path=file, modified_ns=stamp[2]))
+    for number, file in enumerate(sorted(files, key=lambda file: (file.name not in names, file))):
         if not missing:
             break
+        progress(number / len(files), f"Found {len(found)} images")
+        with suppress(ImageError, OSError):
+            modified = file.stat().st_mtime_ns
+            if image := missing.pop(digest_of(file), None):
+                found.append(replace(image, path=file, modified_ns=modified))
     return found

@@ -1,5 +1,6 @@
 """A project: one SQLite file of images, readers, readings and records."""
 
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self
@@ -55,3 +56,12 @@ class Project:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def files_of(path: Path) -> Iterator[Path]:
+    """A project's file and its images, which are the inputs of whatever is made from it."""
+    yield path
+    with Project(path) as project:
+        images, copies = project.images.all(), project.images.copies()
+    yield from (image.path for image in images)
+    yield from (copy.path for copy in copies)

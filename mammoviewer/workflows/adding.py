@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mammoviewer.exchange.finder import is_mask
+from mammoviewer.exchange.file_names import is_mask
+from mammoviewer.exchange.own_files import is_derived
 from mammoviewer.files import absolute
 from mammoviewer.imaging.errors import ImageError, NotAnImage
 from mammoviewer.imaging.read import files_under
@@ -38,9 +39,11 @@ def add_images(
     files = []
     for file in files_under(named):
         progress(0, "Looking for files")
-        if is_mask(file) and file not in named:
+        if (is_mask(file) or is_derived(file)) and file not in named:
             added.others.append(file)
-            added.problems[file] = f"{file}: is taken for a mask; open it by itself to see it"
+            added.problems[file] = (
+                f"{file}: is taken for a mask or a crop; open it by itself to see it"
+            )
         elif ".mvproj" not in file.name:
             files.append(file)
     with Project(path, create=True) as project:
@@ -48,7 +51,7 @@ def add_images(
         stored_at = 0.0
         for index, file in enumerate(files):
             try:
-                batch.append(_unchanged(project, file) or ImageRecord.of_file(file))
+                batch.append(_unchanged(project, file, file in named) or ImageRecord.of_file(file))
             except ImageError as error:
                 added.problems[file] = str(error)
                 if isinstance(error, NotAnImage):
@@ -71,8 +74,10 @@ def _store(project: Project, batch: list[ImageRecord]) -> list[int]:
         return [record.id or project.images.add(record).id for record in batch]
 
 
-def _unchanged(project: Project, file: Path) -> ImageRecord | None:
-    for record in project.images.at(file):
-        if record.in_place():
+def _unchanged(project: Project, file: Path, by_name: bool) -> ImageRecord | None:
+    """A folder's known files are not read again here: each is checked as it is opened."""
+    records = project.images.at(file)
+    for record in records:
+        if record.is_intact() if by_name or len(records) > 1 else record.in_place():
             return record
     return None

@@ -266,7 +266,7 @@ def test_a_refused_row_keeps_its_line(labelled, tmp_path, command):
         tmp_path / "one.csv",
     )
     assert scores_in(tmp_path / "one.csv")[0]["score"] == said[0]["score"]
-    assert "would be overwritten" in command("predict", table, "-o", table)[2]
+    assert "never overwritten" in command("predict", table, "-o", table)[2]
 
 
 def test_a_project_is_classified_finding_by_finding(editable):

@@ -4,7 +4,10 @@ import argparse
 import json
 from pathlib import Path
 
-from mammoviewer.cli.model_options import add_case_options, add_run_options, check_output, running
+from mammoviewer.cli.model_options import add_case_options, add_run_options, running
+from mammoviewer.cli.output_options import add_overwrite, replacing
+from mammoviewer.output import OutputFile
+from mammoviewer.project.store import files_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,14 +17,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--shuffle-labels", action="store_true", help="an honest protocol then gives chance")
     add("-o", "--output", type=Path, metavar="OUT.csv", help="also write the table")
     add("--json", action="store_true", help="print JSON")
+    add_overwrite(parser)
     add_run_options(parser, seed=True)
 
 
 def run(args: argparse.Namespace) -> None:
     from mammoviewer.models.evaluation import combinations as table
 
-    if args.output:
-        check_output(args.output, args.project)
+    allowed = replacing(args, table.is_combinations_table, files_of(args.project))
+    output = OutputFile(args.output, allowed) if args.output else None
     with running(args) as work:
         rows = table.evaluate_combinations(
             args.project,
@@ -40,5 +44,5 @@ def run(args: argparse.Namespace) -> None:
         for row in rows:
             figures = ("-" if row[name] is None else f"{row[name]:.2f}" for name in table.FIGURES)
             print(*(f"{cell:<11}" for cell in (*(row[name] for name in table.NAMES), *figures)))
-    if args.output:
-        table.write_combinations(args.output, rows)
+    if output:
+        table.write_combinations(output, rows)

@@ -4,8 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from mammoviewer.cli.model_options import add_run_options, check_output, running
+from mammoviewer.cli.model_options import add_run_options, running
+from mammoviewer.cli.output_options import add_overwrite, replacing
 from mammoviewer.errors import UserError
+from mammoviewer.output import OutputFile
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,36 +16,37 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--model", metavar="NAME|FILE", help="see `models`; by default the shipped detector")
     add("--min-score", type=_score, default=0.0, metavar="S", help="leave out marks below this")
     add("-o", "--output", type=Path, required=True, metavar="OUT.csv")
+    add_overwrite(parser)
     add_run_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from mammoviewer.exchange.table import write_table
-    from mammoviewer.files import writing
-    from mammoviewer.models.assist.tables import MARK_COLUMNS, detect_table, mark_rows
-    from mammoviewer.models.batch import prompts_in
+    from mammoviewer.models.assist.tables import (
+        MARK_COLUMNS,
+        detect_project,
+        detect_table,
+        is_marks_table,
+    )
+    from mammoviewer.models.batch import inputs_of, prompts_in
     from mammoviewer.models.library import card_of, default_model, find_model
     from mammoviewer.models.predict import load_model
+    from mammoviewer.project.store import files_of
 
     path = find_model(args.model) if args.model else default_model("detect")
     card, source = card_of(path), Path(args.source)
     if card.task != "detect":
         raise UserError(f"{args.model}: is a model for {card.task}, and makes no marks")
     prompts = None if source.suffix.lower() == ".mvproj" else prompts_in(args.source)
-    check_output(args.output, source, path, *(p.path for p in prompts or () if p.path))
+    inputs = files_of(source) if prompts is None else inputs_of(source, prompts)
+    output = OutputFile(args.output, replacing(args, is_marks_table, [path], inputs))
     with running(args) as work:
         model = load_model(path, work)
         if prompts is not None:
-            rows = detect_table(model, prompts, args.min_score, work)
+            rows = detect_table(model, prompts, args.min_score, args.output.parent, work)
         else:
-            from mammoviewer.models.assist.screening import screen
-
-            rows = [
-                row
-                for record, said, reason in screen(source, model, None, work)
-                for row in mark_rows(record.name, said, reason, args.min_score)
-            ]
-    with writing(args.output) as scratch:
+            rows = detect_project(model, source, args.min_score, work)
+    with output.staged() as scratch:
         write_table(scratch, MARK_COLUMNS, rows)
     print(f"{card.name}: {card.performance}. No marks does not mean normal.", file=sys.stderr)
     reasons = [row["reason"] for row in rows if "reason" in row]

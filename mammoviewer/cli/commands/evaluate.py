@@ -4,7 +4,10 @@ import argparse
 import json
 from pathlib import Path
 
-from mammoviewer.cli.model_options import add_case_options, add_run_options, check_output, running
+from mammoviewer.cli.model_options import add_case_options, add_run_options, running
+from mammoviewer.cli.output_options import add_overwrite, replacing
+from mammoviewer.output import OutputFile
+from mammoviewer.project.store import files_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,18 +19,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--shuffle-labels", action="store_true", help="an honest protocol then gives chance")
     add("--report", type=Path, metavar="OUT.html", help="also write a report with plots")
     add("--json", action="store_true", help="print JSON")
+    add_overwrite(parser)
     add_run_options(parser, seed=True)
 
 
 def run(args: argparse.Namespace) -> None:
     from mammoviewer.models.evaluation.protocols import evaluate
-    from mammoviewer.models.evaluation.report import write_report
+    from mammoviewer.models.evaluation.report import is_report, write_report
     from mammoviewer.models.evaluation.result import figure_rows, heading
     from mammoviewer.models.library import find_recipe
 
     recipe = find_recipe(args.recipe)
-    if args.report:
-        check_output(args.report, args.project, args.recipe)
+    allowed = replacing(args, is_report, [Path(args.recipe)], files_of(args.project))
+    report = OutputFile(args.report, allowed) if args.report else None
     with running(args, recipe.backbones) as work:
         result = evaluate(
             args.project,
@@ -49,5 +53,5 @@ def run(args: argparse.Namespace) -> None:
             print(f"  {title:<28}{value:<11}{interval}".rstrip())
         for note in result.figures["notes"]:
             print(note)
-    if args.report:
-        write_report(args.report, result)
+    if report:
+        write_report(report, result)

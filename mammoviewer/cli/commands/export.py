@@ -5,10 +5,11 @@ import sys
 from pathlib import Path
 
 from mammoviewer.cli.terminal import TerminalProgress
-from mammoviewer.errors import UserError
 from mammoviewer.exchange.outgoing.dataset import Options
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
 from mammoviewer.exchange.outgoing.exporting import check_key_place, export, write_key
+from mammoviewer.output import OutputFile, Replacing
+from mammoviewer.project.store import files_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,10 +29,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    key = None
     if args.key:
         check_key_place(args.key, args.output)
-    if args.key and args.key.exists() and not args.overwrite:
-        raise UserError(f"{args.key}: already exists; choose another name, or add --overwrite")
+        key = OutputFile(
+            args.key, Replacing(None, files_of(args.project), overwrite=args.overwrite)
+        )
     options = Options(
         format=args.format,
         reader=args.reader,
@@ -45,8 +48,8 @@ def run(args: argparse.Namespace) -> None:
     )
     with TerminalProgress() as progress:
         dataset = export(args.project, args.output, options, progress)
-    if args.key:
-        write_key(dataset, args.key)
+    if key:
+        write_key(dataset, key)
     for case in dataset.cases:
         if cause := dataset.left_out.get(case.name):
             print(f"{case.record.path}: left out, because {cause}", file=sys.stderr)

@@ -1,13 +1,16 @@
 """Write an image as the window first shows it: full size, 8 bits, no text."""
 
 import argparse
+import io
 from pathlib import Path
 
+from mammoviewer.cli.output_options import add_overwrite, replacing
 from mammoviewer.errors import UserError
-from mammoviewer.files import writing
+from mammoviewer.exchange.own_files import RENDERING, is_our_png, stamped_png
 from mammoviewer.imaging.read import read_mammogram
 from mammoviewer.imaging.render import render
 from mammoviewer.methods.enhance import ENHANCERS
+from mammoviewer.output import OutputFile
 from mammoviewer.workflows.preview import Scope, best_curve
 
 
@@ -16,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.png")
     parser.add_argument("--enhance", type=str.lower, choices=list(ENHANCERS), help="an enhancer")
     parser.add_argument("--frame", type=int, help="a stored frame, from 1; default: the middle one")
+    add_overwrite(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -24,8 +28,8 @@ def run(args: argparse.Namespace) -> None:
     if args.output.suffix.lower() != ".png":
         raise UserError(f"{args.output}: the output must end in .png")
     image = read_mammogram(args.image, None if args.frame is None else args.frame - 1)
-    if args.output.exists() and args.output.samefile(args.image):
-        raise UserError(f"{args.output}: is the source image, which is never overwritten")
+    output = OutputFile(args.output, replacing(args, is_our_png(RENDERING), [args.image]))
     greys = render(image, enhance=args.enhance and best_curve(Scope(image), args.enhance))
-    with writing(args.output) as scratch:
-        Image.fromarray(greys).save(scratch, compress_level=3)
+    Image.fromarray(greys).save(data := io.BytesIO(), "PNG", compress_level=3)
+    with output.staged() as scratch:
+        scratch.write_bytes(stamped_png(data.getvalue(), RENDERING))

@@ -1,6 +1,7 @@
 """Segmentations, reports and presentation states, matched with their images and staged."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,9 +15,10 @@ from mammoviewer.exchange.dicom.seg import read_seg
 from mammoviewer.exchange.dicom.sr_reading import observer_of, read_sr
 from mammoviewer.exchange.dicom.whole import read_whole
 from mammoviewer.exchange.incoming.stage import Entry, Stage
-from mammoviewer.exchange.text import counted
+from mammoviewer.exchange.text import counted, quoted
 from mammoviewer.findings.prediction import Prediction
 from mammoviewer.imaging.dicom.dataset import spoken_name, text
+from mammoviewer.imaging.errors import ImageError
 from mammoviewer.project import predictions
 from mammoviewer.project.predictions import StoredPrediction
 
@@ -96,11 +98,24 @@ def _image(
         header, (rows, columns) = entries[0].record.header, content.shape or (0, 0)
         raise UserError(f"is {columns} x {rows}, and its image {header.columns} x {header.rows}")
     patient = text(dataset, "PatientID")
-    fitting = [e for e in fitting if e.record.header.patient_id == patient] or fitting
+    if patient and not (stamp and fitting[0].record.digest == stamp.image):
+        owners = {entry.record.path: _patient_ids(entry) for entry in fitting}
+        fitting = [e for e in fitting if patient in owners[e.record.path]] or [
+            e for e in fitting if not owners[e.record.path]
+        ]
+        if not fitting:
+            raise UserError(f"is of patient {quoted(patient)}, and the image with its UID is not")
     if len(fitting) > 1:
         names = " and ".join(entry.record.name for entry in fitting[:2])
         raise UserError(f"it cannot be told which image it means: {names} share a UID")
     return fitting[0]
+
+
+def _patient_ids(entry: Entry) -> set[str]:
+    ids = {entry.record.header.patient_id}
+    with suppress(ImageError):
+        ids.add(entry.record.own_patient_id())
+    return ids - {""}
 
 
 def _stage_ours(statements: list[_Statement], stage: Stage) -> None:

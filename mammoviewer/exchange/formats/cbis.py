@@ -12,11 +12,11 @@ from pathlib import Path
 
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.columns import KNOWN, guess_fields
-from mammoviewer.exchange.finder import IMAGE_SUFFIXES
+from mammoviewer.exchange.file_names import IMAGE_SUFFIXES
 from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
-from mammoviewer.exchange.table import Row, Table, is_table, read_table
+from mammoviewer.exchange.table import Row, Table, is_table, read_table, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted
 from mammoviewer.findings.outline import Outline
 from mammoviewer.imaging.errors import ImageError
@@ -40,13 +40,14 @@ def claims(path: Path, start: bytes) -> bool:
 def read(files: Sequence[Path], stage: Stage) -> None:
     index = _index(stage)
     for path in files:
-        table = read_table(path, _KNOWN)
-        fields = _fields(table)
-        if lacking := [names[0] for field, names in _PATHS.items() if field not in fields]:
-            raise FormatError(f"{path}: has no column called {quoted(lacking[0])}")
-        for row in stage.each(list(table.rows(fields)), path.name):
-            with stage.row(row.place):
-                _row(stage, row, index)
+        tables = read_tables(path, _KNOWN)
+        for table in [each for each in tables if "image" in _fields(each)] or tables[:1]:
+            fields = _fields(table)
+            if lacking := [names[0] for field, names in _PATHS.items() if field not in fields]:
+                raise FormatError(f"{path}: has no column called {quoted(lacking[0])}")
+            for row in stage.each(table.rows(fields), path.name, table.size):
+                with stage.row(row.place):
+                    _row(stage, row, index)
 
 
 def _fields(table: Table) -> dict[str, int]:
@@ -57,7 +58,7 @@ def _fields(table: Table) -> dict[str, int]:
 def _index(stage: Stage) -> Index:
     """Image files by the case that their path names, and by their folder, which may be a UID."""
     index: Index = defaultdict(list)
-    for file in stage.finder.everything():
+    for file in stage.resolver.everything():
         if file.suffix.lower() in IMAGE_SUFFIXES:
             cases = [match[0] for match in _CASE.finditer(file.as_posix())]
             index[file.parent.name.casefold()].append(file)
@@ -86,7 +87,7 @@ def _row(stage: Stage, row: Row, index: Index) -> None:
     if len(films) != 1:
         raise RowError(f"{'several images' if films else 'no image'} of {case[0]} found")
     entry, patient = stage.image(films[0]), row.text("patient_id")
-    stage.source = case[1].casefold()
+    stage.begin(row.table.path, case[1].casefold())
     stage.correct(
         entry,
         patient_id=patient,

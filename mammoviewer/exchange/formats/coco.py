@@ -9,6 +9,7 @@ from typing import Any
 
 from mammoviewer import __version__
 from mammoviewer.exchange import terms
+from mammoviewer.exchange.columns import IMAGE_KEY
 from mammoviewer.exchange.formats import coco_shapes
 from mammoviewer.exchange.formats.tables import image_name, image_row
 from mammoviewer.exchange.incoming.sizes import Fit, fit
@@ -36,7 +37,6 @@ def read(files: Sequence[Path], stage: Stage) -> None:
     for path in files:
         if path.parent.name == _SPLITS and path.parent.with_name(ANNOTATIONS) in files:
             continue
-        stage.source = str(path)
         try:
             with well_formed("COCO file"):
                 content = read_json(path)
@@ -49,6 +49,8 @@ def read(files: Sequence[Path], stage: Stage) -> None:
                     by_image[str(annotation["image_id"])].append((number, annotation))
         except RowError as error:
             raise FormatError(f"{path}: {error}") from error
+        stage.begin(path)
+        stage.resolver.expect((str(image.get("file_name")), "") for image in images.values())
         for key in stage.each(list(images), "images"):
             with stage.row(f"{path.name}, image {key}"), well_formed("COCO image"):
                 _image(stage, path, images[key], by_image.pop(key, []), names)
@@ -60,12 +62,12 @@ def read(files: Sequence[Path], stage: Stage) -> None:
 def _image(
     stage: Stage, path: Path, image: Any, annotations: list[tuple[int, Any]], names: dict[str, str]
 ) -> None:
-    entry = stage.named(str(image["file_name"]), path.parent)
+    ours = image.get(_OURS) or {}
+    text = {key: str(value) for key, value in ours.items() if value is not None}.get
+    entry = stage.named(str(image["file_name"]), path.parent, key=text(IMAGE_KEY, ""))
     header = entry.record.header
     size = int(image.get("height") or header.rows), int(image.get("width") or header.columns)
     fitted = fit(stage, entry, size, "the annotated picture")
-    ours = image.get(_OURS) or {}
-    text = {key: str(value) for key, value in ours.items() if value is not None}.get
     stage.identify(entry, text("patient_id", ""), text("study", ""))
     spacing = [float(ours[key]) for key in ("spacing_mm", "column_spacing_mm") if ours.get(key)]
     stage.correct(

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from mammoviewer.exchange import terms
-from mammoviewer.exchange.finder import IMAGE_SUFFIXES, is_mask
+from mammoviewer.exchange.file_names import IMAGE_SUFFIXES, is_mask
 from mammoviewer.exchange.incoming.sizes import Fit, fit
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
@@ -57,7 +57,7 @@ def claims(path: Path, start: bytes) -> bool:
 def read(files: Sequence[Path], stage: Stage) -> None:
     """A case's `.ics` file brings all its films, and an overlay its own film."""
     by_case = defaultdict(list)
-    for file in dict.fromkeys([*files, *stage.finder.everything()]):
+    for file in dict.fromkeys([*files, *stage.resolver.everything()]):
         by_case[_parts(file)[0]].append(file)
     wanted = defaultdict(set)
     for file in files:

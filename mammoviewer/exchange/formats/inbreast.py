@@ -13,10 +13,10 @@ from xml.parsers.expat import ExpatError
 import numpy as np
 
 from mammoviewer.exchange import terms
-from mammoviewer.exchange.finder import IMAGE_SUFFIXES, is_mask, stem_of
+from mammoviewer.exchange.file_names import IMAGE_SUFFIXES, is_mask, is_picture, stem_of
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
-from mammoviewer.exchange.table import Row, is_table, read_table
+from mammoviewer.exchange.table import Row, is_table, read_table, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted, read_bytes, well_formed
 from mammoviewer.findings.finding import Kind
 from mammoviewer.findings.outline import Outline
@@ -42,7 +42,7 @@ def claims(path: Path, start: bytes) -> bool:
 
 def read(files: Sequence[Path], stage: Stage) -> None:
     index: Index = defaultdict(list)
-    for file in stage.finder.everything():
+    for file in stage.resolver.everything():
         if file.suffix.lower() in IMAGE_SUFFIXES and not is_mask(file):
             stem = stem_of(file.name)
             for key in {stem, stem.partition("_")[0]}:
@@ -50,17 +50,17 @@ def read(files: Sequence[Path], stage: Stage) -> None:
     tables = [file for file in files if file.suffix.lower() != ".xml"]
     outlines = [file for file in files if file not in tables]
     if tables and not outlines:
-        beside = (file for file in stage.finder.files if file.suffix.lower() == ".xml")
+        beside = (file for file in stage.resolver.files if file.suffix.lower() == ".xml")
         outlines = [file for file in beside if file.stem.isdecimal()]
     for path in tables[:1]:
-        stage.source = "table"
-        table = read_table(path, _FIELDS)
-        if table.column("file name") is None:
+        stage.begin(path, "table")
+        sheets = [s for s in read_tables(path, _FIELDS) if s.column("file name") is not None]
+        if not sheets:
             raise FormatError(f"{path}: has no column called File Name")
-        for row in stage.each(list(table.rows(table.fields(_FIELDS))), "rows"):
-            with stage.row(row.place):
-                _row(stage, row, index)
-    stage.source = "outlines"
+        for table in sheets:
+            for row in stage.each(table.rows(table.fields(_FIELDS)), "rows", table.size):
+                with stage.row(row.place):
+                    _row(stage, row, index)
     for path in stage.each(outlines, "ROI files"):
         if not path.stem.endswith("_muscle"):  # The pectoral muscle's edge is no finding.
             with stage.row(path.name):
@@ -70,10 +70,14 @@ def read(files: Sequence[Path], stage: Stage) -> None:
         stage.note(f"Images above BI-RADS 1 with no ROI file, which stay unread: {waiting:,}")
 
 
-def _image(stage: Stage, name: str, index: Index) -> Entry:
+def _image(stage: Stage, name: str, index: Index, beside: Path) -> Entry:
     if not name:
         raise RowError("names no image")
     found = index.get(name.casefold(), [])
+    if not (name.isdecimal() and len(name) > 6):  # No number of INbreast's, so perhaps not unique.
+        stems = {stem_of(file.name) for file in found}
+        near = (stage.resolver.annotated_by(beside, stem, is_picture) for stem in stems)
+        found = list(filter(None, near))
     found = [file for file in found if file.suffix.lower() == ".dcm"] or found
     if len(found) != 1:
         raise RowError(f"{'several images' if found else 'no image'} called {quoted(name)} found")
@@ -86,7 +90,9 @@ def _image(stage: Stage, name: str, index: Index) -> Entry:
 
 
 def _row(stage: Stage, row: Row, index: Index) -> None:
-    entry = _image(stage, re.sub(r"[.,\s]", "", terms.category(row.text("file name"))), index)
+    entry = _image(
+        stage, re.sub(r"[.,\s]", "", terms.category(row.text("file name"))), index, row.table.path
+    )
     row.check()
     side, view = terms.side_of(row.text("laterality")), terms.view_of(row.text("view"))
     stage.correct(entry, side=side, view=view)
@@ -95,7 +101,8 @@ def _row(stage: Stage, row: Row, index: Index) -> None:
 
 
 def _roi_file(stage: Stage, path: Path, index: Index) -> None:
-    entry = _image(stage, path.stem, index)
+    entry = _image(stage, path.stem, index, path)
+    stage.begin(path, "outlines")
     try:
         content = plistlib.loads(read_bytes(path, 50_000_000), fmt=plistlib.FMT_XML)
     except (ExpatError, ValueError, LookupError, TypeError, AttributeError) as error:

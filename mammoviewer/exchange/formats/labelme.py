@@ -12,12 +12,13 @@ import numpy as np
 from PIL import Image
 
 from mammoviewer.exchange import terms
+from mammoviewer.exchange.file_names import is_picture, stem_of
 from mammoviewer.exchange.incoming.mask_files import traced
 from mammoviewer.exchange.incoming.sizes import fit
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.text import RowError, quoted, read_json, well_formed
-from mammoviewer.findings.finding import Finding
+from mammoviewer.findings.finding import Finding, Pathology
 from mammoviewer.findings.geometry import from_geometry, to_geometry
 from mammoviewer.findings.outline import Outline, Shape
 from mammoviewer.imaging.errors import MAX_PIXELS
@@ -33,8 +34,8 @@ def claims(path: Path, start: bytes) -> bool:
 
 
 def read(files: Sequence[Path], stage: Stage) -> None:
+    stage.resolver.expect((path.with_suffix("").as_posix(), "") for path in files)
     for path in stage.each(files, "labelme files"):
-        stage.source = str(path)
         with stage.row(path.name), well_formed("labelme file"):
             _file(stage, path, read_json(path))
 
@@ -43,9 +44,11 @@ def _file(stage: Stage, path: Path, content: dict[str, Any]) -> None:
     try:
         entry = stage.named(str(content.get("imagePath") or path.stem), path.parent)
     except RowError:
-        if not stage.finder.with_stem(path.stem.casefold()):
+        # The pair may have been renamed together.
+        if not (image := stage.resolver.annotated_by(path, stem_of(path.stem), is_picture)):
             raise
-        entry = stage.named(path.stem)  # The pair was renamed together.
+        entry = stage.image(image)
+    stage.begin(path)
     header = entry.record.header
     # labelme shows a photograph turned as its EXIF tag says, and stores what it shows.
     turn = Orientation() if header.dicom else header.orientation
@@ -89,7 +92,12 @@ def _findings(stage: Stage, entry: Entry, path: Path, shapes: Sequence[Any]) -> 
 
 def _labelled(shape: dict[str, Any]) -> Finding:
     said = [flag for flag in _raised(shape) if terms.knows_pathology(flag)]
-    finding = terms.from_label(" ".join([str(shape["label"] or ""), *said]))
+    finding = terms.from_label(str(shape["label"] or ""))
+    flagged = {terms.labelled("", flag).pathology for flag in said} | {finding.pathology}
+    flagged.discard(Pathology.UNKNOWN)
+    if len(flagged) > 1:
+        said = []
+    finding = replace(finding, pathology=flagged.pop() if len(flagged) == 1 else Pathology.UNKNOWN)
     others = "; ".join(flag for flag in _raised(shape) if flag not in said)
     descriptors = {**finding.descriptors, **({"flags": others} if others else {})}
     return replace(finding, descriptors=descriptors, note=str(shape.get("description") or ""))

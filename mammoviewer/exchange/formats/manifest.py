@@ -1,6 +1,6 @@
 """Any table with a row an image or a finding, including our own `findings.csv`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,16 +10,21 @@ from mammoviewer.exchange.columns import (
     CLICK,
     COLUMNS,
     DESCRIPTORS,
+    IMAGE_KEY,
     KNOWN,
     box_of,
     guess_fields,
+    image_of,
+    names_in,
     require_image,
 )
+from mammoviewer.exchange.file_names import stem_of
 from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
-from mammoviewer.exchange.table import Row, Table, is_table, key_of, read_table
+from mammoviewer.exchange.table import Row, Table, is_table, key_of, read_table, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted, read_json, well_formed
+from mammoviewer.files import absolute
 from mammoviewer.findings.finding import Finding
 from mammoviewer.findings.outline import Outline, Shape
 from mammoviewer.imaging.errors import ImageError
@@ -28,6 +33,9 @@ FINDINGS, IMAGES, OUTLINES = "findings.csv", "images.csv", "outlines.json"
 DESCRIPTOR_PREFIX = "descriptor:"
 """Starts the name of a column that holds a descriptor with no column of its own."""
 _OWN = ("finding_id", "outline", "edition")
+_SAID_OF_FINDINGS = {"mask", "pathology", "malignant", "finding", "label", "box_x0", "click_x"}
+Mapped = tuple[Table, dict[str, int]]
+"""A table, and the position of each of its fields."""
 _TRUTH_FIELDS = {"mask", "pathology", "malignant", "finding", "label", "box_x0", "patient_id"}
 
 
@@ -49,20 +57,24 @@ def read(files: Sequence[Path], stage: Stage) -> None:
         stage.note(f"The folder holds several tables ({names}); import them one at a time")
         return
     path = chosen[0]
-    stage.source = str(path)
-    table = read_table(path, [*KNOWN, *stage.options.columns.values()])
-    stage.staged.columns = table.columns
-    stage.staged.fields = mapped_fields(table, stage.options.columns)
+    tables = _sheets(stage, path, stage.options.columns)
+    stage.begin(
+        path,
+        names_readers=not stage.options.reader and any("reader" in fields for _, fields in tables),
+    )
     outlines: Any = {}
-    if table.column("finding_id") is not None and table.column("outline") is not None:
+    if tables[0][1].keys() >= {"finding_id", "outline"}:
         if (listing := path.with_name(IMAGES)).is_file():
-            _read(stage, read_table(listing, KNOWN), {}, {})
+            images = read_table(listing, KNOWN)
+            tables.insert(0, (images, _fields(images, {})))
             stage.consumed.add(listing)
         if path.with_name(OUTLINES).is_file():
             outlines = read_json(path.with_name(OUTLINES))
         if path.with_name("masks").is_dir():
             stage.note(f"Outlines come from {OUTLINES}; for edited masks, import the masks folder")
-    _read(stage, table, stage.options.columns, outlines if isinstance(outlines, dict) else {})
+    stage.resolver.expect(names_in(tables))
+    for (table, fields), reader in zip(tables, _readers(stage, tables), strict=True):
+        _read(stage, table, fields, outlines if isinstance(outlines, dict) else {}, reader)
     for file in files:
         if file != path and file not in stage.consumed:
             stage.note(f"{file.name} was not imported; import it on its own")
@@ -82,22 +94,62 @@ def mapped_fields(table: Table, columns: Mapping[str, str]) -> dict[str, int]:
     return {f: at for f, at in guessed if f not in columns and at not in chosen.values()} | chosen
 
 
-def _read(stage: Stage, table: Table, columns: Mapping[str, str], outlines: dict[str, Any]) -> None:
+def _fields(table: Table, columns: Mapping[str, str]) -> dict[str, int]:
     fields = mapped_fields(table, columns)
     require_image(table, fields)
     fields |= table.fields(dict.fromkeys(_OWN, ()))
-    fields |= {n: at for at, n in enumerate(table.columns) if n.startswith(DESCRIPTOR_PREFIX)}
+    return fields | {n: at for at, n in enumerate(table.columns) if n.startswith(DESCRIPTOR_PREFIX)}
+
+
+def _sheets(stage: Stage, path: Path, columns: Mapping[str, str]) -> list[Mapped]:
+    """Those that name images. A column that the user has mapped need be on one of them only."""
+    tables = read_tables(path, [*KNOWN, *columns.values()])
+
+    def present(table: Table) -> dict[str, str]:
+        return {f: n for f, n in columns.items() if not n or table.column(n) is not None}
+
+    main = max(tables, key=lambda table: (len(present(table)), len(guess_fields(table))))
+    stage.staged.columns, stage.staged.fields = main.columns, mapped_fields(main, columns)
+    used = [table for table in tables if "image" in mapped_fields(table, present(table))] or [main]
+    for table in tables:
+        if table not in used:
+            stage.note(f"{table.name} was not imported, as it has no column called image")
+    return [(table, _fields(table, present(table))) for table in used]
+
+
+def _readers(stage: Stage, tables: Sequence[Mapped]) -> Iterator[str]:
+    """For each sheet, a reader of its own if it goes over an earlier sheet's ground again."""
+    earlier: list[tuple[set[str], set[tuple[str, str]]]] = []
+    for table, fields in tables:
+        rows = table.rows(fields) if table.sheet and "reader" not in fields else ()
+        about = {(stem_of(row.text("image")), key_of(row.text("finding"))) for row in rows}
+        said = fields.keys() & _SAID_OF_FINDINGS
+        again = any(said & own and len(about & theirs) > len(about) / 2 for own, theirs in earlier)
+        earlier.append((said, about))
+        reader = f"{stage.staged.reader} ({table.sheet})" if again else ""
+        if again:
+            stage.note(f"{table.name} repeats an earlier sheet's images, so it is reader {reader}")
+        yield reader
+
+
+def _read(
+    stage: Stage, table: Table, fields: dict[str, int], outlines: dict[str, Any], reader: str
+) -> None:
     ignored = [name for at, name in enumerate(table.columns) if name and at not in fields.values()]
-    if ignored and not {"finding_id", "status"} & fields.keys():
+    if ignored and not {"finding_id", "status", IMAGE_KEY} & fields.keys():
         stage.note(f"Columns that were not used: {quoted(', '.join(ignored))}")
-    for row in stage.each(list(table.rows(fields)), "rows"):
+    folder = table.path.parent
+    for row in stage.each(table.rows(fields), "rows", table.size):
         with stage.row(row.place):
-            if not row.text("image"):
-                raise RowError("names no image")
-            entry = stage.named(row.text("image"), table.path.parent)
+            mask = absolute(folder / row.text("mask")) if row.text("mask") else None
+            patient, key = row.text("patient_id"), row.text(IMAGE_KEY)
+            entry = stage.named(image_of(row), folder, patient=patient, key=key, other_than=mask)
             row.check()
             _image(stage, entry, row)
-            _reading(stage, entry, row, outlines.get(row.text("finding_id")))
+            if row.text("reason"):
+                raise RowError(f"the model gave no result: {row.text('reason')}")
+            named = "" if stage.options.reader else row.text("reader")
+            _reading(stage, entry, row, outlines.get(row.text("finding_id")), named or reader)
 
 
 def _image(stage: Stage, entry: Entry, row: Row) -> None:
@@ -115,8 +167,7 @@ def _image(stage: Stage, entry: Entry, row: Row) -> None:
             stage.warn(f"{error}; the rest of the row is used")
 
 
-def _reading(stage: Stage, entry: Entry, row: Row, exact: Any) -> None:
-    reader = "" if stage.options.reader else row.text("reader")
+def _reading(stage: Stage, entry: Entry, row: Row, exact: Any, reader: str) -> None:
     kind, pathology, label = (row.text(field) for field in ("finding", "pathology", "label"))
     assessment = terms.category(row.text("assessment"))
     normal = any(map(terms.is_normal, (kind, pathology, label)))
@@ -125,6 +176,10 @@ def _reading(stage: Stage, entry: Entry, row: Row, exact: Any) -> None:
     finding = _finding(row, assessment)
     if normal and (outlines or finding.pathology == "malignant"):
         raise RowError("calls the image normal, and also gives a finding")
+    denied = next(filter(terms.denies, (kind, label)), "")
+    if denied and not (normal or outlines or finding.pathology != "unknown"):
+        stage.warn(f"{quoted(denied)} is no finding, and does not say that the image is normal")
+        kind = label = ""
     said = (kind, row.text("mask"), row.text("margin"), row.text("morphology"))
     found = not normal and bool(outlines or any(said) or _is_understood(finding, pathology))
     if not normal and not found and (pathology or label):
@@ -185,7 +240,9 @@ def _places(
     """From the mask, else the box, else the click; and how they were made."""
     if row.text("mask"):
         try:
-            path = stage.finder.find(row.text("mask"), row.table.path.parent, mask=True)
+            path = stage.resolver.find(
+                row.text("mask"), row.table.path.parent, mask=True, other_than=entry.record.path
+            )
             outlines, method = read_mask(stage, entry, path)
             return list(outlines.values()), method
         except (RowError, ImageError) as error:

@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from mammoviewer.exchange import terms
-from mammoviewer.exchange.finder import IMAGE_SUFFIXES, MASK_ENDING, is_mask, stem_of, within
+from mammoviewer.exchange.file_names import IMAGE_SUFFIXES, MASK_ENDING, is_mask, stem_of
 from mammoviewer.exchange.formats.tables import write_tables
 from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
-from mammoviewer.exchange.incoming.stage import Stage
+from mammoviewer.exchange.incoming.stage import NotFound, Stage
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.outgoing.dataset import Dataset
 from mammoviewer.exchange.outgoing.pictures import Picture, pictures
+from mammoviewer.exchange.own_files import is_exported_picture
 from mammoviewer.exchange.pixels import write_png
 from mammoviewer.exchange.pseudonyms import IMAGE_NAME
 from mammoviewer.exchange.text import RowError
@@ -31,6 +32,9 @@ def read(files: Sequence[Path], stage: Stage) -> None:
     masks = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES]
     taken = set(masks)
     stage.consumed |= taken
+    stage.resolver.expect((f"{mask.parent}/{_names(mask)[1]}", "") for mask in masks)
+    if not stage.options.only:
+        stage.begin(stage.staged.source)
     for path in stage.each(masks, "masks"):
         with stage.row(path.name):
             entry = _image_of(stage, path, taken)
@@ -53,29 +57,33 @@ def read(files: Sequence[Path], stage: Stage) -> None:
                 stage.add(entry, replace(finding, outline=outline, descriptors=label))
 
 
+def _names(mask: Path) -> list[str]:
+    """What its image may be called."""
+    stem = stem_of(mask.name)
+    return [stem, MASK_ENDING.sub("", stem), _FRAME.sub("", stem)]
+
+
 def _image_of(stage: Stage, mask: Path, masks: Collection[Path]) -> Entry:
     def is_image(path: Path) -> bool:
-        return path not in masks
+        return path not in masks and path.suffix.lower() in (*IMAGE_SUFFIXES, "")
 
-    stem = stem_of(mask.name)
-    for name in dict.fromkeys((stem, MASK_ENDING.sub("", stem), _FRAME.sub("", stem))):
+    key = IMAGE_NAME.search(mask.stem)
+    for name in dict.fromkeys(_names(mask)):
         if name:
-            found = stage.finder.with_stem(within(mask.parent.name, name), is_image)
-            found = found or stage.finder.with_stem(name, is_image)
+            found = stage.resolver.annotated_by(mask, name, is_image)
         else:  # A folder for each case, which holds mask.png beside its image.
-            beside = filter(is_image, mask.parent.iterdir())
-            found = sorted(file for file in beside if file.suffix.lower() in IMAGE_SUFFIXES)
-        found = [file for file in found if file.suffix.lower() in (*IMAGE_SUFFIXES, "")]
-        shared = [len(set(file.parent.parts) & set(mask.parent.parts)) for file in found]
-        most = max(shared, default=0)
-        nearest = [file for file, number in zip(found, shared, strict=True) if number == most]
-        if len(nearest) > 1:
-            raise RowError(f"could belong to {nearest[0]} or {nearest[1]}")
-        if nearest:
-            return stage.image(nearest[0])
-    if (pseudonym := IMAGE_NAME.search(stem)) and (entry := stage.by_content(pseudonym[1])):
+            beside = sorted(
+                file for file in mask.parent.iterdir() if file.suffix and is_image(file)
+            )
+            if len(beside) > 1:
+                raise RowError(f"could belong to {beside[0]} or {beside[1]}")
+            found = next(iter(beside), None)
+        if found:
+            original = key and is_exported_picture(found) and stage.original_of(found, key[1])
+            return original or stage.image(found)
+    if key and (entry := stage.by_content(key[1])):
         return entry
-    raise RowError("is taken for a mask, and no image of that name was found")
+    raise NotFound("is taken for a mask, and no image of that name was found", *_names(mask))
 
 
 def write(dataset: Dataset, folder: Path, progress: Progress) -> None:

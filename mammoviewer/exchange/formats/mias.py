@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mammoviewer.exchange.finder import is_mask
+from mammoviewer.exchange.file_names import is_mask
 from mammoviewer.exchange.incoming.stage import Stage
-from mammoviewer.exchange.table import read_table
+from mammoviewer.exchange.table import read_tables
 from mammoviewer.exchange.text import RowError, quoted, read_text
 from mammoviewer.exchange.workbook import is_workbook
 from mammoviewer.findings.finding import Finding, Kind, Pathology
@@ -37,7 +37,7 @@ def claims(path: Path, start: bytes) -> bool:
 def read(files: Sequence[Path], stage: Stage) -> None:
     # Info.txt and the README hold the same rows.
     path = min(files, key=lambda file: not file.name.lower().startswith("info"))
-    stage.source = str(path)
+    stage.begin(path)
     for number, line in enumerate(stage.each(_lines(path), "rows"), 1):
         separator = ";" if ";" in line else "\t" if "\t" in line else ","
         words = [word.strip("\"'") for word in line.upper().replace(separator, " ").split()]
@@ -50,14 +50,14 @@ def read(files: Sequence[Path], stage: Stage) -> None:
 
 
 def _files(stage: Stage, film: str) -> list[Path]:
-    return stage.finder.with_stem(film, lambda path: not is_mask(path))
+    return stage.resolver.with_stem(film, lambda path: not is_mask(path))
 
 
 def _lines(path: Path, *, peek: bool = False) -> list[str]:
     if not is_workbook(path):
         return read_text(path, 10_000_000).splitlines()
-    table = read_table(path, peek=peek)
-    return [" ".join(cells) for cells in (table.columns, *(cells for _, cells in table.lines))]
+    tables = read_tables(path, peek=peek)
+    return [" ".join(cells) for t in tables for _, cells in ((0, t.columns), *t.lines())]
 
 
 def _row(stage: Stage, film: str, words: list[str]) -> None:

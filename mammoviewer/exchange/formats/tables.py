@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from mammoviewer.exchange.columns import DESCRIPTORS
+from mammoviewer.exchange.columns import DESCRIPTORS, IMAGE_KEY
 from mammoviewer.exchange.formats.manifest import DESCRIPTOR_PREFIX, FINDINGS, IMAGES, OUTLINES
 from mammoviewer.exchange.outgoing.dataset import Dataset, Options
 from mammoviewer.exchange.outgoing.pictures import Picture, pictures
+from mammoviewer.exchange.pseudonyms import image_key
 from mammoviewer.exchange.table import write_table
 from mammoviewer.findings.finding import Finding
 from mammoviewer.progress import Progress
@@ -15,11 +16,12 @@ from mammoviewer.progress import Progress
 _IMAGE_COLUMNS = (
     *("image", "patient_id", "study", "side", "view", "rows", "columns", "frame", "spacing_mm"),
     *("column_spacing_mm", "split", "status", "density", "image_assessment", "read_by"),
+    IMAGE_KEY,
 )
 FINDING_COLUMNS = (
     *("image", "x0", "y0", "x1", "y1", "pathology", "finding", "basis", "outline", "frame"),
     *("assessment", *DESCRIPTORS, "edition", "lesion", "note", "patient_id", "side", "view"),
-    *("split", "read_by", "origin", "method", "saw_model", "finding_id"),
+    *("split", "read_by", "origin", "method", "saw_model", "finding_id", IMAGE_KEY),
 )
 _DESCRIPTOR_COLUMNS = {name.removeprefix("mass_"): name for name in (*DESCRIPTORS, "assessment")}
 
@@ -71,6 +73,7 @@ def image_row(picture: Picture, options: Options) -> dict[str, object]:
         "density": reading.summary.density,
         "image_assessment": reading.summary.assessment,
         "read_by": reading.reader.name,
+        IMAGE_KEY: image_key(case.record.digest),
     }
 
 

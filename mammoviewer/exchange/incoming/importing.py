@@ -6,12 +6,15 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.finder import IMAGE_SUFFIXES, Finder
+from mammoviewer.exchange.file_names import IMAGE_SUFFIXES
 from mammoviewer.exchange.incoming.recognise import IMPORTERS, Importer, importer_of, truth_files
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import DEFAULTS, Options, Staged
-from mammoviewer.exchange.incoming.store import Outcome, store
-from mammoviewer.exchange.text import FormatError, read_json
+from mammoviewer.exchange.incoming.store import Outcome, foresee, store
+from mammoviewer.exchange.own_files import is_derived, is_exported_picture
+from mammoviewer.exchange.pseudonyms import IMAGE_NAME
+from mammoviewer.exchange.resolver import ImageResolver
+from mammoviewer.exchange.text import FormatError, counted, quoted, read_json
 from mammoviewer.imaging.errors import DicomObject, NotAnImage
 from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.backups import back_up_if_due
@@ -45,18 +48,19 @@ def stage_source(
         stage = Stage(into or Staged(source), existing, options, progress)
         source = stage.staged.source
         if source.is_dir():
-            _folder(stage, list(options.only) or Finder([source], progress=progress).files)
+            _folder(stage, list(options.only) or ImageResolver([source], progress=progress).files)
         elif importer := IMPORTERS.get(options.format) or _importer_of_file(source):
             _truth(stage, importer, [source])
         else:
             _images(stage, [source], alone=True)
     _note_crossing_patients(stage)
+    _note_other_patient_ids(stage)
     return stage.staged
 
 
 def store_staged(staged: Staged, project: Path, progress: Progress = silent) -> Outcome:
     """All or nothing: after a failure or a cancel, a new project is not left behind either."""
-    if not staged.entries:
+    if not staged.entries and not _takes_back(staged, project):
         more = f" (and {len(staged.unused) - 1:,} more)" if len(staged.unused) > 1 else ""
         cause = f"{staged.unused[0]}{more}" if staged.unused else "it names or holds no image"
         raise UserError(f"{staged.source}: nothing could be imported: {cause}")
@@ -70,6 +74,12 @@ def store_staged(staged: Staged, project: Path, progress: Progress = silent) -> 
         if not existed:
             project.unlink(missing_ok=True)
         raise
+
+
+def _takes_back(staged: Staged, project: Path) -> bool:
+    """A source from which every row has been deleted."""
+    with opened_if_there(project) as existing:
+        return not staged.unused and foresee(staged, existing).withdrawn > 0
 
 
 def opened_if_there(project: Path) -> AbstractContextManager[Project | None]:
@@ -115,6 +125,12 @@ def _images(stage: Stage, files: Sequence[Path], *, alone: bool = False) -> None
     objects = []
     for file in stage.each(files, "images"):
         with stage.row(file.name):
+            if not alone and is_derived(file):
+                stage.note("Masks and crops that MammoViewer wrote were not added as images")
+                continue
+            key = IMAGE_NAME.search(file.stem)
+            if key and is_exported_picture(file) and stage.original_of(file, key[1]):
+                continue
             try:
                 stage.image(file)
             except DicomObject:
@@ -134,6 +150,22 @@ def _note_crossing_patients(stage: Stage) -> None:
     splits = Counter(patient for patient, split in pairs if patient and split)
     if crossing := sum(number > 1 for number in splits.values()):
         stage.note(f"Patients in more than one of the source's splits: {crossing:,}")
+
+
+def _note_other_patient_ids(stage: Stage) -> None:
+    changed = []
+    for entry in stage.staged.entries.values():
+        record, given = entry.record, entry.corrections.get("patient_id")
+        if given and record.header.patient_id not in ("", given):
+            changed.append((record, given))
+    if changed:
+        record, given = changed[0]
+        own = quoted(record.header.patient_id)
+        kept = " Reports and DICOM exports keep the file's own." * record.header.dicom
+        stage.note(
+            f"The source gives {counted(len(changed), 'image')} another patient id, such as "
+            f"{quoted(given)} for {record.path}, which has {own}.{kept}"
+        )
 
 
 def _dicom_objects(stage: Stage, files: Sequence[Path]) -> None:

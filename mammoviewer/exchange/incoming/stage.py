@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.finder import MASK_FOLDERS, Finder
+from mammoviewer.exchange.file_names import MASK_FOLDERS, stem_of
 from mammoviewer.exchange.incoming.staged import DEFAULTS, Entry, Options, Said, Staged, Unused
+from mammoviewer.exchange.own_files import is_exported_picture
 from mammoviewer.exchange.pseudonyms import IMAGE_NAME, PATIENT_NAME
-from mammoviewer.exchange.text import RowError
+from mammoviewer.exchange.resolver import ImageResolver
+from mammoviewer.exchange.text import FormatError, RowError, quoted
 from mammoviewer.files import absolute
 from mammoviewer.findings.finding import Finding, Origin
 from mammoviewer.findings.outline import Outline
@@ -21,16 +23,30 @@ from mammoviewer.findings.reading import Summary
 from mammoviewer.findings.tangles import why_refused
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.header import Spacing, SpacingBasis
-from mammoviewer.imaging.read import digest_of, read_header
+from mammoviewer.imaging.read import digest_of, files_under, read_header
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.database import StoreError
-from mammoviewer.project.images import ImageRecord
+from mammoviewer.project.images import ImageRecord, content_of
 from mammoviewer.project.store import Project
 
+MAX_FINDINGS = 500_000
+_MOST_UNUSED = 100_000
 _SIDE_FOLDERS = MASK_FOLDERS | {"annotations", "csv", "allxml", "splits"}
 _IMAGE_FOLDERS = ("images", "Images", "image", "imgs", "jpeg", "AllDICOMs")
 """Where the images are when the truth has a folder of its own."""
 Item = TypeVar("Item")
+
+
+class TooLarge(FormatError):
+    """The import as a whole is past a limit."""
+
+
+class NotFound(RowError):
+    """A row's name leads to no image."""
+
+    def __init__(self, cause: str, *stems: str) -> None:
+        super().__init__(cause)
+        self.stems = stems
 
 
 class Stage:
@@ -49,19 +65,27 @@ class Stage:
         if self.folder.name.casefold() in _SIDE_FOLDERS:
             beside = (self.folder.parent / name for name in _IMAGE_FOLDERS)
             folders += [folder for folder in beside if folder.is_dir()][:1]
-        self.finder = Finder(folders, self._project_paths(), progress)
+        self.resolver = ImageResolver(folders, self._project_images, progress)
         self.source = str(source)
         """Importing the same source again replaces what it said before."""
+        self._file: Path | None = None
+        self._findings = 0
         self.consumed: set[Path] = set()
         """Masks, crops and truth files, which are not to be added as images."""
         self._place = ""
         self._touched: list[Entry] = []
         self._by_uid: dict[str, list[Entry]] = {}
 
-    def each(self, items: Sequence[Item], what: str) -> Iterator[Item]:
+    def each(self, items: Iterable[Item], what: str, count: int = 0) -> Iterator[Item]:
+        count = len(items) if isinstance(items, Sized) else count
         for index, item in enumerate(items):
-            self.progress(index / len(items), f"Reading {what}: {index + 1:,} of {len(items):,}")
+            self.progress(index / count, f"Reading {what}: {index + 1:,} of {count:,}")
             yield item
+
+    def begin(self, file: Path, source: str = "", *, names_readers: bool = False) -> None:
+        """What follows is all that this file says. `source` is for a part of a published set."""
+        self.source, self._file = source or str(file), file
+        self.staged.files[file] = names_readers
 
     @contextmanager
     def row(self, place: str, *about: Entry) -> Iterator[None]:
@@ -70,12 +94,16 @@ class Stage:
         self._place, self._touched = place, list(about)
         try:
             yield
-        except StoreError:
+        except (StoreError, TooLarge):
             raise
         except UserError as error:
             self.warn(str(error))
             for entry in self._touched:
                 entry.incomplete = True
+            if isinstance(error, NotFound):
+                self.staged.unplaced.update(error.stems)
+            elif not self._touched:
+                self.staged.unplaced.add("")
         finally:
             self._place, self._touched = outer
 
@@ -84,10 +112,12 @@ class Stage:
         if rest and first.endswith(place):  # The cause starts with the same file's whole path.
             place, cause = first, rest
         self.staged.unused.append(Unused(place, cause))
+        if len(self.staged.unused) > _MOST_UNUSED:
+            first = f"the first: {self.staged.unused[0]}"
+            raise TooLarge(f"{self.staged.source}: has over {_MOST_UNUSED:,} problems; {first}")
 
     def note(self, text: str) -> None:
-        if text not in self.staged.notes:
-            self.staged.notes.append(text)
+        self.staged.note(text)
 
     def image(self, path: Path) -> Entry:
         """Stage an image file. Raises ImageError."""
@@ -97,21 +127,56 @@ class Stage:
                 raise RowError("its name or its folder's is not valid Unicode; rename it")
             known = self.project.images.at(path) if self.project else []
             known += filter(None, [self.staged.seen.get(path)])
-            record = next((record for record in known if record.in_place()), None)
+            record = next((record for record in known if record.is_intact()), None)
             self._enter(record or ImageRecord.of_file(path))
         self._touched.append(self.staged.entries[path])
         return self.staged.entries[path]
 
-    def named(self, given: str, base: Path | None = None) -> Entry:
-        """The image that a source means by a path, a name, or the name that an export gave it."""
+    def named(
+        self,
+        given: str,
+        base: Path | None = None,
+        *,
+        patient: str = "",
+        key: str = "",
+        other_than: Path | None = None,
+    ) -> Entry:
+        """The image that a source means by a path or a name.
+
+        `key` is the image's name by content, which our own files give, and which then decides.
+        """
+        if not given:
+            raise NotFound("names no image")
+        stem = stem_of(given.replace("\\", "/").rpartition("/")[2])
+        match = IMAGE_NAME.fullmatch(key) or IMAGE_NAME.search(stem)
+        patient = "" if PATIENT_NAME.fullmatch(patient) else patient
         try:
-            return self.image(self.finder.find(given, base))
-        except RowError:
-            match = IMAGE_NAME.search(given)
+            path = self.resolver.find(given, base, patient=patient, other_than=other_than)
+        except RowError as error:
             if match is None or (entry := self.by_content(match[1])) is None:
-                raise
-            self._touched.append(entry)
+                raise NotFound(str(error), stem) from error
             return entry
+        if match and is_exported_picture(path) and (not key or given.startswith("images/")):
+            return self.original_of(path, match[1], stacks=bool(key)) or self.image(path)
+        if not (match and key) or content_of(path).startswith(match[1]):
+            return self.image(path)
+        if entry := self.by_content(match[1]):
+            return entry
+        raise NotFound(f"image {quoted(given)} was not found ({path} has other content)", stem)
+
+    def original_of(self, picture: Path, start: str, *, stacks: bool = True) -> Entry | None:
+        """The project's image of which an export holds this picture, unless it has the picture.
+
+        `start` begins the image's digest. `stacks` says that the caller knows the frame.
+        """
+        if self.project is None or self.project.images.at(picture):
+            return None
+        for record in self.project.images.starting(start):
+            header = record.header
+            if header.shape == read_header(picture).shape and (stacks or header.frames == 1):
+                self.consumed.add(picture)
+                return self.by_content(start)
+        return None
 
     def with_uid(self, instance_uid: str) -> list[Entry]:
         """The images of this SOP Instance UID: staged, in the project, or else nearby."""
@@ -163,6 +228,10 @@ class Stage:
             self.plausible(finding.outline)
         if finding.frame not in entry.record.header.frame_order:
             raise RowError(f"{entry.record.name} has no frame {finding.frame}")
+        self._findings += 1
+        if self._findings > MAX_FINDINGS:
+            limit = f"the limit is {MAX_FINDINGS:,} findings in one import"
+            raise TooLarge(f"{self.staged.source}: is too large: {limit}")
         findings = self._said(entry, reader).findings
         if keep:
             findings[finding.id] = finding
@@ -196,6 +265,8 @@ class Stage:
             )
 
     def _said(self, entry: Entry, reader: str) -> Said:
+        if self._file:
+            entry.files[self.source] = self._file
         return entry.said.setdefault((reader, self.source), Said())
 
     def _enter(self, record: ImageRecord) -> Entry:
@@ -205,21 +276,21 @@ class Stage:
             self._by_uid.setdefault(record.header.instance_uid, []).append(known)
         return known
 
-    def _project_paths(self) -> Iterator[Path]:
-        if self.project:
-            yield from (record.path for record in self.project.images.all())
+    def _project_images(self) -> dict[Path, str]:
+        records = self.project.images.all() if self.project else []
+        return {record.path: record.header.patient_id for record in records}
 
     def by_content(self, start: str) -> Entry | None:
         """The image whose digest starts so, in the project or under the `images` folder."""
-        if self.project:
-            for record in self.project.images.where("digest BETWEEN ? AND ?", start, start + "g"):
-                return self._enter(record)
+        for record in self.project.images.starting(start) if self.project else ():
+            self._touched.append(self._enter(record))
+            return self._touched[-1]
         return self.image(self._digests[start]) if start in self._digests else None
 
     @cached_property
     def _nearby_uids(self) -> dict[str, list[Path]]:
         found: dict[str, list[Path]] = {}
-        unread = [file for file in self.finder.files if file not in self.staged.entries]
+        unread = [file for file in self.resolver.files if file not in self.staged.entries]
         for file in self.each(unread, "images to match by UID"):
             with suppress(ImageError):
                 found.setdefault(read_header(file).instance_uid, []).append(file)
@@ -227,7 +298,7 @@ class Stage:
 
     @cached_property
     def _digests(self) -> dict[str, Path]:
-        files = Finder([self.options.images]).files if self.options.images else []
+        files = list(files_under([self.options.images])) if self.options.images else []
         digests = {}
         for file in self.each(files, "images to match by content"):
             with suppress(ImageError):

@@ -62,6 +62,8 @@ class Entry:
     mask_faults: list[str] = field(default_factory=list)
     records: dict[tuple[str, str], Any] = field(default_factory=dict)
     """Documents for `project.records`, by kind and key."""
+    files: dict[str, Path] = field(default_factory=dict)
+    """By source, the file that holds it."""
     incomplete: bool = False
     """A row about this image could not be used."""
 
@@ -91,5 +93,14 @@ class Staged:
     columns: Sequence[str] = ()
     """The header of a table whose columns can be mapped."""
     fields: Mapping[str, int] = field(default_factory=dict)
+    files: dict[Path, bool] = field(default_factory=dict)
+    """Those that were read whole, and whether each names its own readers. What one said at an
+    earlier import, and says no longer, is taken back."""
+    unplaced: set[str] = field(default_factory=set)
+    """The stems of names that led to no image; an empty one if a row's image is not known."""
     seen: dict[Path, ImageRecord] = field(default_factory=dict)
     """Files that an earlier preview has read."""
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)

@@ -1,24 +1,24 @@
 """Storing what was staged, in one transaction."""
 
-import hashlib
-import json
+import re
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Any
+from pathlib import Path
 
+from mammoviewer.exchange.file_names import stem_of
+from mammoviewer.exchange.incoming import memos
 from mammoviewer.exchange.incoming.staged import Entry, Said, Staged
 from mammoviewer.exchange.text import counted
-from mammoviewer.findings.reading import Edit, Reader, Reading, Role, Summary
+from mammoviewer.findings.reading import Edit, Reading, Role, Summary
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.problems import Problem
 from mammoviewer.project.store import Project
 
-_MEMO = "imported"
-"""For each image and reader: {source: {finding id or "summary": fingerprint}}. With it a second
-import changes only what the source has changed, and leaves a curator's corrections alone."""
-Memo = dict[str, dict[str, str]]
+_FEWEST_IN_A_BATCH = 3
+"""A file that named so many images, and now names only others, is another file of that name."""
 
 
 @dataclass
@@ -29,6 +29,8 @@ class Outcome:
     new_findings: int = 0
     changed_findings: int = 0
     removed_findings: int = 0
+    withdrawn: int = 0
+    """Images of which the source no longer says anything."""
     clear: int = 0
     readers: list[str] = field(default_factory=list)
     image_ids: list[int] = field(default_factory=list)
@@ -42,6 +44,8 @@ class Outcome:
             parts.append(f"{counted(self.findings, 'finding')} ({', '.join(changes)})")
         if self.clear:
             parts.append(f"{self.clear:,} read as clear")
+        if self.withdrawn:
+            parts.append(f"{counted(self.withdrawn, 'image')} no longer in the source")
         return ", ".join(parts) + (f"; reader: {', '.join(self.readers)}" if self.readers else "")
 
 
@@ -62,6 +66,10 @@ class _Storing:
         readers = project.readers.all() if project else []
         self._readers = {r.name: r for r in readers if r.role is Role.TRUTH}
         self._outcome = Outcome()
+        self._names = {reader.id: name for name, reader in self._readers.items()}
+        self._earlier = list(memos.statements_of(project, staged.files)) if project else []
+        self._repeated: set[tuple[int, str, str]] = set()
+        self._images: dict[int, list[Entry]] = {}
         self._copies: dict[str, list[Entry]] = {}
         for entry in staged.entries.values():
             self._copies.setdefault(entry.record.digest, []).append(entry)
@@ -71,14 +79,21 @@ class _Storing:
         for index, copies in enumerate(self._copies.values()):
             progress(index / len(self._copies), "Storing" if self._target else "Comparing")
             image_id = self._image(copies)
+            self._images[image_id] = copies
             for (name, source), said in _merged(copies).items():
-                self._reading(image_id, name or own, source, said)
+                self._repeated.add((image_id, name or own, memos.key_of(source)))
+                self._reading(image_id, name or own, memos.key_of(source), said)
+        self._withdraw(own)
         progress(1, "Storing" if self._target else "Comparing")
         return self._outcome
 
     def _own_reader(self) -> str:
         """Two raters' files, imported one after the other, must not become one reading."""
         base = self._staged.reader
+        if self._staged.apart and len(self._staged.files) == 1:
+            for name in {self._names.get(each.reader_id, "") for each in self._earlier}:
+                if re.fullmatch(rf"{re.escape(base)}( \d+)?", name):
+                    return name
         names = (f"{base} {number}" if number > 1 else base for number in count(1))
         return next(name for name in names if not (self._staged.apart and self._disputes(name)))
 
@@ -89,8 +104,8 @@ class _Storing:
             known = self._project.images.by_digest(digest)
             memo = self._memo(known.id, name) if known else {}
             for (reader, source), said in _merged(copies).items():
-                fresh = memo and not reader and _key(source) not in memo
-                if fresh and _fingerprints(said) not in memo.values():
+                fresh = memo and not reader and memos.key_of(source) not in memo
+                if fresh and memos.fingerprints(said) not in memo.values():
                     return True
         return False
 
@@ -105,6 +120,7 @@ class _Storing:
         if stored.path == first.record.path or not stored.split:
             _correct(self._target, stored, first)
         for entry in copies:
+            memos.put_files(self._target, stored.id, entry.files)
             for fault in entry.mask_faults:
                 self._target.problems.add(Problem(stored.id, "mask", fault))
             for (kind, key), data in entry.records.items():
@@ -112,9 +128,51 @@ class _Storing:
         self._outcome.image_ids.append(stored.id)
         return stored.id
 
-    def _reading(self, image_id: int, name: str, source: str, said: Said) -> None:
-        memo, now = self._memo(image_id, name), _fingerprints(said)
-        own = memo.pop(_key(source), {})
+    def _withdraw(self, own: str) -> None:
+        """Take back what the source's files said before, and say no longer."""
+        staged, by_file = self._staged, defaultdict[Path, list[memos.Statement]](list)
+        for each in self._earlier:
+            name = self._names.get(each.reader_id, "")
+            if name == own or name.startswith(f"{own} (") or (name and staged.files[each.file]):
+                by_file[each.file].append(each)
+        for file, statements in by_file.items():
+            before = {each.image_id for each in statements}
+            gone = [each for each in statements if self._is_gone(each)]
+            if gone and "" in staged.unplaced:
+                staged.note(f"What {file.name} said of other images stays, as some rows failed")
+            elif (
+                len(before) >= _FEWEST_IN_A_BATCH
+                and self._images
+                and before.isdisjoint(self._images)
+            ):
+                staged.note(f"{file.name} has none of the images that it had; their truth stays")
+                for each in gone:
+                    self._detach(each)
+            else:
+                self._outcome.withdrawn += len({each.image_id for each in gone})
+                for each in gone:
+                    self._reading(each.image_id, self._names[each.reader_id], each.source, None)
+
+    def _is_gone(self, statement: memos.Statement) -> bool:
+        """A row that has failed this time has not been deleted."""
+        image_id = statement.image_id
+        if (image_id, self._names[statement.reader_id], statement.source) in self._repeated:
+            return False
+        record = self._project and self._project.images.get(image_id)
+        failed = any(entry.incomplete for entry in self._images.get(image_id, ()))
+        return bool(record and not failed and stem_of(record.name) not in self._staged.unplaced)
+
+    def _detach(self, statement: memos.Statement) -> None:
+        if self._target:
+            memo = memos.get(self._target, statement.image_id, statement.reader_id)
+            memo[f"{statement.source}-{len(memo)}"] = memo.pop(statement.source)
+            memos.put(self._target, statement.image_id, statement.reader_id, memo)
+
+    def _reading(self, image_id: int, name: str, source: str, given: Said | None) -> None:
+        """With nothing `given`, all that the source said is taken back."""
+        said = given or Said(summary=Summary(finished=True))
+        memo, now = self._memo(image_id, name), memos.fingerprints(said)
+        own = memo.pop(source, {})
         others = {key: mark for marks in memo.values() for key, mark in marks.items()}
         before = others | own
         gone = tuple(own.keys() - now.keys() - others.keys())
@@ -138,27 +196,26 @@ class _Storing:
         reader = self._readers[name]
         if put or gone or before.get("summary") != now["summary"]:
             reading = self._target.readings.get(image_id, reader)
-            summary = _summary(reading, said, shared=bool(memo))
+            summary = _summary(reading, said, own, shared=bool(memo))
             edit = Edit("Import", put, gone, summary if summary != reading.summary else None)
             self._target.readings.apply(reading, edit)
-        memo[_key(source)] = now
-        self._target.records.put(_MEMO, _memo_key(image_id, reader), memo, image_id=image_id)
+        memos.put(self._target, image_id, reader.id, memo | {source: now} if given else memo)
 
-    def _memo(self, image_id: int, name: str) -> Memo:
+    def _memo(self, image_id: int, name: str) -> memos.Memo:
         if self._project is None or name not in self._readers:
             return {}
-        return self._project.records.get(_MEMO, _memo_key(image_id, self._readers[name]), {})
+        return memos.get(self._project, image_id, self._readers[name].id)
 
 
 def _correct(project: Project, stored: ImageRecord, entry: Entry) -> None:
     """What the source said last time too is left alone, as a curator may have mended it since."""
     key = f"{stored.id}/header"
-    before = project.records.get(_MEMO, key, {})
+    before = project.records.get(memos.KIND, key, {})
     given = entry.corrections | ({"split": entry.split} if entry.split else {})
-    now = {name: _key(str(value)) for name, value in given.items()}
+    now = {name: memos.key_of(str(value)) for name, value in given.items()}
     fresh = {name: value for name, value in given.items() if before.get(name) != now[name]}
     if fresh:
-        project.records.put(_MEMO, key, before | now, image_id=stored.id)
+        project.records.put(memos.KIND, key, before | now, image_id=stored.id)
         split = fresh.pop("split", "")
         corrected = Entry(stored, fresh, split).corrected(stored)
         if corrected != stored:
@@ -188,8 +245,11 @@ def _merged(copies: list[Entry]) -> Mapping[tuple[str, str], Said]:
     }
 
 
-def _summary(reading: Reading, said: Said, *, shared: bool) -> Summary:
+def _summary(reading: Reading, said: Said, marks: Mapping[str, str], *, shared: bool) -> Summary:
+    """`marks` are of what the source said last time; `shared` says that others have a say too."""
     old, new = reading.summary, said.summary
+    if new.finished and not shared and memos.gave_labels(marks, old):
+        old = replace(old, density="", assessment="")
     clear = (new.clear or (shared and old.clear)) and not said.findings
     return replace(
         old,
@@ -198,16 +258,3 @@ def _summary(reading: Reading, said: Said, *, shared: bool) -> Summary:
         density=new.density or old.density,
         assessment=new.assessment or old.assessment,
     )
-
-
-def _fingerprints(said: Said) -> dict[str, str]:
-    marks = {key: _key(finding.to_json()) for key, finding in said.findings.items()}
-    return marks | {"summary": _key(asdict(said.summary))}
-
-
-def _key(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def _memo_key(image_id: int, reader: Reader) -> str:
-    return f"{image_id}/{reader.id}"

@@ -1,18 +1,21 @@
 """What an export holds: the chosen readings, under the names that may leave."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mammoviewer.errors import UserError
+from mammoviewer.exchange.file_names import folded, is_generic
 from mammoviewer.exchange.formats.mias import FILM
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
 from mammoviewer.exchange.outgoing.splits import split_by_patient
 from mammoviewer.exchange.pseudonyms import Pseudonyms, scrubbed
+from mammoviewer.exchange.terms import is_vocabulary
 from mammoviewer.exchange.text import counted
 from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.reading import Reader, Reading, Status
+from mammoviewer.findings.reading import Reader, Reading, Role, Status
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.groups import image_groups
 from mammoviewer.project.images import ImageRecord
@@ -88,8 +91,9 @@ def gather(project: Project, options: Options, progress: Progress = silent) -> D
     exporter = EXPORTERS[options.format]
     reader = project.readers.named(options.reader) if options.reader else None
     chosen = options.image_ids
-    records = project.images.all() if chosen is None else project.images.many(chosen)
-    pseudonyms, names = Pseudonyms(project), set[str]()
+    every = project.images.all()
+    records = every if chosen is None else project.images.many(chosen)
+    pseudonyms, names = Pseudonyms(project), Counter(r.path.stem.casefold() for r in every)
     dataset = Dataset(project.path, options, [])
     for index, record in enumerate(records):
         progress(index / len(records), "Reading the project")
@@ -108,45 +112,57 @@ def gather(project: Project, options: Options, progress: Progress = silent) -> D
         patient, study = header.patient_id, header.study_uid
         if not options.identify:
             patient, study = pseudonyms.patient(record), pseudonyms.study(record)
-        if not exporter.dicom:
-            reading = _leaving(reading, record, options, pseudonyms)
         name = _name(record, options.identify, names)
         split = re.sub(r"[^\w-]+", "-", record.split)[:40]  # It becomes a folder's name.
         dataset.cases.append(Case(record, reading, name, patient, study, split))
         if truth.doubt:
             dataset.leave_out(dataset.cases[-1], f"it {truth.doubt.value}")
+    if not exporter.dicom:
+        dataset.cases = list(_leaving(dataset.cases, options, pseudonyms))
     if options.splits:
         dataset.cases = _split(dataset.cases, image_groups(project, progress), options)
     return dataset
 
 
-def _name(record: ImageRecord, identify: bool, taken: set[str]) -> str:
-    stem, name = record.path.stem, Pseudonyms.image(record)
+def _name(record: ImageRecord, identify: bool, stems: Counter[str]) -> str:
+    """A name that other images have, here or anywhere, gets the image's key too."""
+    stem, key = record.path.stem, Pseudonyms.image(record)
     # A mini-MIAS film's name is its number in a public catalogue.
-    if identify or FILM.fullmatch(stem):
-        name = f"{stem}-{name}" if stem.casefold() in taken else stem
-    taken.add(name.casefold())
-    return name
+    if not identify and not FILM.fullmatch(stem):
+        return key
+    return f"{stem}-{key}" if stems[stem.casefold()] > 1 or is_generic(folded(stem)) else stem
 
 
-def _leaving(
-    reading: Reading, record: ImageRecord, options: Options, pseudonyms: Pseudonyms
-) -> Reading:
-    def cleaned(finding: Finding) -> Finding:
+def _leaving(cases: Sequence[Case], options: Options, pseudonyms: Pseudonyms) -> Iterator[Case]:
+    """Without what may name the patient. A label that others have too names nobody."""
+    labels: set[str] = set()
+    for case in cases:
+        given = {case.reading.reader.name}
+        for finding in case.reading.findings:
+            given |= {finding.method, *finding.descriptors.values()}
+        labels |= {text for text in given - labels if scrubbed(text, case.record) == text}
+
+    def label(text: str, case: Case) -> str:
+        return text if text in labels or is_vocabulary(text) else scrubbed(text, case.record)
+
+    def cleaned(finding: Finding, case: Case) -> Finding:
         note = finding.note if options.notes else ""
         if options.identify:
             return replace(finding, note=note)
         return replace(
             finding,
-            note=scrubbed(note, record),
-            method=scrubbed(finding.method, record),
-            descriptors={key: scrubbed(term, record) for key, term in finding.descriptors.items()},
+            note=scrubbed(note, case.record),
+            method=label(finding.method, case),
+            descriptors={key: label(term, case) for key, term in finding.descriptors.items()},
             lesion=pseudonyms.of("lesion", finding.lesion),
         )
 
-    name = reading.reader.name if options.identify else scrubbed(reading.reader.name, record)
-    reader = replace(reading.reader, name=name)
-    return replace(reading, reader=reader, findings=tuple(map(cleaned, reading.findings)))
+    for case in cases:
+        reader = case.reading.reader
+        if not options.identify and reader.role is Role.TRUTH:  # It may be named after a file.
+            reader = replace(reader, name=label(reader.name, case))
+        findings = tuple(cleaned(finding, case) for finding in case.reading.findings)
+        yield replace(case, reading=replace(case.reading, reader=reader, findings=findings))
 
 
 def _split(cases: Sequence[Case], groups: dict[int, str], options: Options) -> list[Case]:

@@ -22,8 +22,8 @@ _CONVENTIONS = (
 )
 _PICTURES = (
     "Pictures are PNG files with no header, in stored orientation, after the file's default "
-    "window, with tissue bright. Everything outside the breast is set to 0. Text that lies on the "
-    "breast itself is not removed."
+    "window, with tissue bright. Everything outside the breast is set to 0, and so is burned-in "
+    "text wherever it was found."
 )
 
 
@@ -31,9 +31,8 @@ def sheet_name(format_: str) -> str:
     return f"datasheet-{format_}.md"
 
 
-def write(dataset: Dataset, folder: Path, progress: Progress) -> list[Path]:
-    """Returns all the folder's files, relative to it, with the data sheet last."""
-    files = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+def write(dataset: Dataset, folder: Path, files: Sequence[Path], progress: Progress) -> None:
+    """Adds the sheet, and the checksums of `files`, which are relative to the folder."""
     sums = []
     for index, file in enumerate(files):
         progress(index / len(files), "Computing checksums")
@@ -56,7 +55,6 @@ def write(dataset: Dataset, folder: Path, progress: Progress) -> list[Path]:
         f"them with `sha256sum -c {listing}`. Its own SHA-256 is `{digest_of(folder / listing)}`.",
     )
     (folder / sheet).write_text("\n\n".join(sections) + "\n", encoding="utf-8")
-    return [*files, listing, sheet]
 
 
 def unchanged_files(folder: Path, format_: str) -> list[Path]:

@@ -15,6 +15,8 @@ class Exporter:
     """Its objects go back to the archive, and so keep their patient and all their text."""
     of_models: bool = False
     """It holds what models have said, also of unread images, and no reading."""
+    by_split: tuple[str, ...] = ()
+    """Its folders that have a folder for each split."""
 
 
 EXPORTERS = {
@@ -45,6 +47,7 @@ EXPORTERS = {
             "YOLO",
             "formats.yolo:write",
             "labels/ has a file of boxes for each image, and data.yaml names the classes.",
+            by_split=("images", "labels"),
         ),
         Exporter(
             "crops",
@@ -52,6 +55,7 @@ EXPORTERS = {
             "formats.crops:write",
             "crops/ has a picture of each finding with a margin, crop-masks/ its mask, and "
             "crops.csv its labels.",
+            by_split=("crops", "crop-masks"),
         ),
         Exporter(
             "dicom-seg",

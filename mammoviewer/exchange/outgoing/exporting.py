@@ -1,11 +1,6 @@
 """An export from end to end. It appears whole or not at all, and replaces nothing unasked."""
 
-import filecmp
 import importlib
-import os
-import tempfile
-from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from mammoviewer.errors import UserError
@@ -13,47 +8,44 @@ from mammoviewer.exchange.outgoing import datasheet
 from mammoviewer.exchange.outgoing.dataset import Dataset, Options, gather
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
 from mammoviewer.exchange.table import write_table
-from mammoviewer.files import writing
+from mammoviewer.output import OutputFile, OutputFolder, Replacing
 from mammoviewer.progress import Progress, portion, silent
-from mammoviewer.project.store import Project
-
-
-class WouldOverwrite(UserError):
-    """The folder already holds a file that the export would write."""
-
-    def __init__(self, path: Path) -> None:
-        super().__init__(f"{path}: already exists; choose another folder, or add --overwrite")
-        self.path = path
+from mammoviewer.project.store import Project, files_of
 
 
 def export(project: Path, folder: Path, options: Options, progress: Progress = silent) -> Dataset:
     exporter = EXPORTERS[options.format]
-    sheet = folder / datasheet.sheet_name(exporter.name)
-    if sheet.exists() and not options.overwrite:
-        raise WouldOverwrite(sheet)
-    with Project(project) as opened:
-        dataset = gather(opened, options, portion(progress, 0, 0.1))
     module, function = exporter.writer.split(":")
     write = getattr(importlib.import_module(f"mammoviewer.exchange.{module}"), function)
-    existed = folder.exists()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".export-", dir=folder) as name:
-            scratch = Path(name, "new")
-            scratch.mkdir()
-            write(dataset, scratch, portion(progress, 0.1, 0.95))
-            if dataset.cases and not dataset.written:
-                cause = next(iter(dataset.left_out.values()))
-                raise UserError(f"{project}: no image could be exported: {cause}")
-            files = datasheet.write(dataset, scratch, portion(progress, 0.95, 1))
-            _move_in(files, scratch, folder, options)
-    except OSError as error:
-        raise UserError(f"{folder}: cannot be written: {error.strerror or error}") from error
-    finally:
-        if not existed:
-            with suppress(OSError):
-                folder.rmdir()
+    sheet = Path(datasheet.sheet_name(exporter.name))
+    replacing = Replacing(None, files_of(project), overwrite=options.overwrite)
+    output = OutputFolder(folder, replacing)
+    with output.staged() as scratch:
+        replacing.check(folder / sheet)
+        with Project(project) as opened:
+            dataset = gather(opened, options, portion(progress, 0, 0.1))
+        write(dataset, scratch, portion(progress, 0.1, 0.95))
+        if dataset.cases and not dataset.written:
+            cause = next(iter(dataset.left_out.values()))
+            raise UserError(f"{project}: no image could be exported: {cause}")
+        datasheet.write(dataset, scratch, output.files(), portion(progress, 0.95, 1))
+        outdated = _in_other_splits(output, exporter.by_split)
+        for file in outdated:
+            replacing.check(folder / file)
+        if options.overwrite:
+            outdated += datasheet.unchanged_files(folder, options.format)
+        output.move_in(sheet, outdated)
     return dataset
+
+
+def _in_other_splits(output: OutputFolder, tops: tuple[str, ...]) -> list[Path]:
+    """Files in the folder that the export is about to write again, under another split."""
+    files = set(output.files())
+    names = {(file.parts[0], file.name) for file in files}
+    present = (
+        p.relative_to(output.folder) for top in tops for p in (output.folder / top).glob("*/**/*")
+    )
+    return [file for file in present if (file.parts[0], file.name) in names and file not in files]
 
 
 def check_key_place(key: Path, folder: Path) -> None:
@@ -61,7 +53,7 @@ def check_key_place(key: Path, folder: Path) -> None:
         raise UserError(f"{key}: the key names patients, so keep it outside {folder}")
 
 
-def write_key(dataset: Dataset, path: Path) -> None:
+def write_key(dataset: Dataset, output: OutputFile) -> None:
     """The table that leads from pseudonyms back to patients and files. It is not for sharing."""
     rows = (
         {
@@ -72,30 +64,5 @@ def write_key(dataset: Dataset, path: Path) -> None:
         }
         for case in dataset.written
     )
-    with writing(path) as scratch:
+    with output.staged() as scratch:
         write_table(scratch, ("image", "patient", "source_patient_id", "source_path"), rows)
-
-
-def _move_in(files: Sequence[Path], scratch: Path, folder: Path, options: Options) -> None:
-    """`files` are relative, and the data sheet is last: a folder that has one is complete."""
-    there = [file for file in files if os.path.lexists(folder / file)]
-    for file in there:
-        target = folder / file
-        same = target.is_file() and filecmp.cmp(scratch / file, target, shallow=False)
-        if target.is_dir() or not (options.overwrite or same):
-            raise WouldOverwrite(target)
-    # Files of the export that is being replaced would otherwise stay on, perhaps in another split.
-    stale = datasheet.unchanged_files(folder, options.format) if options.overwrite else []
-    old = scratch.with_name("old")
-    moves = [(folder / file, old / file) for file in dict.fromkeys([*there[::-1], *stale])]
-    moves += [(scratch / file, folder / file) for file in files]
-    done = 0
-    try:
-        for source, target in moves:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            os.replace(source, target)
-            done += 1
-    except BaseException:
-        for source, target in reversed(moves[:done]):
-            os.replace(target, source)
-        raise

@@ -6,12 +6,13 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from mammoviewer.exchange.own_files import is_our_table
 from mammoviewer.exchange.table import write_table
-from mammoviewer.files import writing
 from mammoviewer.methods.enhance import ENHANCERS
 from mammoviewer.models.library import find_recipe
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
+from mammoviewer.output import OutputFile
 from mammoviewer.progress import silent
 
 THRESHOLDS = ("global", "otsu", "type-2")
@@ -89,9 +90,12 @@ def caution(rows: list[dict[str, Any]]) -> list[str]:
     ]
 
 
-def write_combinations(path: Path, rows: list[dict[str, Any]]) -> None:
-    columns = (*NAMES, "n", *FIGURES, "auc_low", "auc_high", "protocol", "optimistic", "shuffled")
+_COLUMNS = (*NAMES, "n", *FIGURES, "auc_low", "auc_high", "protocol", "optimistic", "shuffled")
+is_combinations_table = is_our_table(_COLUMNS)
+
+
+def write_combinations(output: OutputFile, rows: list[dict[str, Any]]) -> None:
     ends = (row["intervals"].get("auc", (None, None)) for row in rows)
     cells = (row | {"auc_low": a, "auc_high": b} for row, (a, b) in zip(rows, ends, strict=True))
-    with writing(path) as scratch:
-        write_table(scratch, columns, cells)
+    with output.staged() as scratch:
+        write_table(scratch, _COLUMNS, cells)

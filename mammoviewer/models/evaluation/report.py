@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from mammoviewer import __version__
-from mammoviewer.files import writing
 from mammoviewer.models.evaluation.result import Evaluation, figure_rows, heading
+from mammoviewer.output import OutputFile
 
 COLOURS = ("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#0072b2", "#999933")
 AXES = {
@@ -23,8 +23,13 @@ svg text { font-size: 12px; } .count { text-align: center; } .warning { backgrou
 """
 
 
-def write_report(path: Path, result: Evaluation) -> None:
-    with writing(path) as scratch:
+def is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _STYLE.strip().splitlines()[-1].encode() in file.read(8192)
+
+
+def write_report(output: OutputFile, result: Evaluation) -> None:
+    with output.staged() as scratch:
         scratch.write_text(report_html(result), "utf-8")
 
 

@@ -12,6 +12,8 @@ from mammoviewer.exchange.incoming.importing import import_source
 from mammoviewer.exchange.outgoing import dataset
 from mammoviewer.exchange.outgoing.exporting import export
 from mammoviewer.findings.reading import Edit, Role, Summary
+from mammoviewer.imaging.dicom.phantom import phantom_dataset
+from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
@@ -34,6 +36,16 @@ class Lab:
         pixels = np.full(shape, 90, np.uint8)
         pixels[0, :2] = divmod(next(self._numbers), 256)
         return self.picture(name, pixels)
+
+    def dicom(self, name, patient, seed=None):
+        image = draw_phantom(
+            shape=(160, 130), seed=next(self._numbers) if seed is None else seed
+        ).image
+        dataset = phantom_dataset(image, patient=patient)
+        for keyword in ("SOPInstanceUID", "StudyInstanceUID", "SeriesInstanceUID"):
+            setattr(dataset, keyword, dataset.get(keyword)[:50] + "1")  # So that sizes are equal.
+        dataset.save_as(self.path(name), enforce_file_format=True)
+        return self.path(name)
 
     def picture(self, name, pixels, **options):
         Image.fromarray(pixels).save(self.path(name), **options)

@@ -146,7 +146,7 @@ def test_a_project_with_no_reading_exports_empty_tables(lab, capsys):
 
 def test_the_consensus_or_the_only_reading_or_the_named_readers(lab, read):
     lab.read(lab.path("a.png"), FINDINGS[1], reader="Bo")
-    with pytest.raises(UserError, match=r"a\.png was read by Ann and Bo"):
+    with pytest.raises(UserError, match=r"a\.png has several readings.*Ann, Bo"):
         lab.export("csv")
     assert len(lab.rows(lab.export("csv", reader="bo") / "findings.csv")) == 1
     lab.read(lab.path("a.png"), *FINDINGS[:2], reader="Consensus", role=Role.CONSENSUS)

@@ -15,6 +15,7 @@ from mammoviewer.gui.features.classify.tables import Table, case_name, open_case
 from mammoviewer.gui.widgets import button, choice, column, label, row
 from mammoviewer.models.batch import write_scores
 from mammoviewer.models.model_file import Card
+from mammoviewer.output import OutputFile, Replacing
 
 
 class BatchDialog(JobDialog):
@@ -91,7 +92,7 @@ class ScoresWindow(QDialog):
 
     def _save(self) -> None:
         if path := ask_where(self._bench, self, "scores.csv", "Tables"):
-            write_scores(path, self._rows)
+            write_scores(OutputFile(path, Replacing(overwrite=True)), self._rows)
 
 
 def _suspicion(row: dict[str, Any]) -> float | None:

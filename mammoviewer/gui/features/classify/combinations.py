@@ -14,6 +14,7 @@ from mammoviewer.models.evaluation import combinations as table
 from mammoviewer.models.evaluation.figures import TITLES
 from mammoviewer.models.evaluation.result import figure_rows, heading
 from mammoviewer.models.library import find_recipe
+from mammoviewer.output import OutputFile, Replacing
 
 
 class CombinationsWindow(QDialog):
@@ -46,7 +47,7 @@ class CombinationsWindow(QDialog):
 
     def _save(self) -> None:
         if path := ask_where(self._bench, self, "combinations.csv", "Tables"):
-            table.write_combinations(path, self._rows)
+            table.write_combinations(OutputFile(path, Replacing(overwrite=True)), self._rows)
 
     def _edit(self) -> None:
         chosen = self._rows[self.table.chosen or 0]

@@ -17,6 +17,7 @@ from mammoviewer.gui.features.classify.tables import Table, case_name, open_case
 from mammoviewer.gui.widgets import button, column, label, row
 from mammoviewer.models.evaluation.report import AXES, COLOURS, write_report
 from mammoviewer.models.evaluation.result import Evaluation, figure_rows, heading
+from mammoviewer.output import OutputFile, Replacing
 
 
 class EvaluationWindow(QDialog):
@@ -93,7 +94,7 @@ class EvaluationWindow(QDialog):
     def _save(self) -> None:
         name = f"{self._result.figures['recipe']}.html"
         if path := ask_where(self._bench, self, name, "Web pages"):
-            write_report(path, self._result)
+            write_report(OutputFile(path, Replacing(overwrite=True)), self._result)
 
 
 def _titled(title: str, widget: QWidget) -> QWidget:

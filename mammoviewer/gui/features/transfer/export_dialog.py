@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QSpinBox, QWi
 from mammoviewer.exchange.outgoing.dataset import Dataset, Options
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
 from mammoviewer.exchange.outgoing.exporting import (
-    WouldOverwrite,
     check_key_place,
     export,
     write_key,
@@ -18,6 +17,8 @@ from mammoviewer.gui.features.cases import worklist_of
 from mammoviewer.gui.features.transfer.job_dialog import JobDialog, PathField
 from mammoviewer.gui.features.transfer.listing import Listing
 from mammoviewer.gui.widgets import button, choice, column, label, row
+from mammoviewer.output import OutputFile, Replacing, WouldOverwrite
+from mammoviewer.project.store import files_of
 
 _SCOPES = {
     "all": "All that have been read",
@@ -195,5 +196,6 @@ class ExportDialog(JobDialog):
             name, _ = QFileDialog.getSaveFileName(self, "Save the key", start, "CSV (*.csv)")
             if name:
                 check_key_place(Path(name), folder)
-                write_key(dataset, Path(name))
+                replacing = Replacing(None, files_of(dataset.project), overwrite=True)
+                write_key(dataset, OutputFile(Path(name), replacing))
                 self.say("The key is saved. It names patients, so do not share it.")

@@ -1,0 +1,41 @@
+"""The cells that say which image a row of our own tables is about."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from mammoviewer.exchange.columns import IMAGE_KEY, SOURCE_PATH, Prompt
+from mammoviewer.exchange.pseudonyms import image_key
+from mammoviewer.imaging.errors import ImageError
+from mammoviewer.project.images import ImageRecord, content_of
+
+
+def names_of_prompt(prompt: Prompt, folder: Path) -> dict[str, Any]:
+    """The name as it was given, and what leads to the file from a table in `folder`."""
+    names = {"image": prompt.image}
+    if prompt.path:
+        with suppress(ImageError):
+            names[IMAGE_KEY] = image_key(content_of(prompt.path))
+        try:
+            way = os.path.relpath(prompt.path.resolve(), folder.resolve())
+        except ValueError:  # They are on different drives.
+            way = str(prompt.path.resolve())
+        names[SOURCE_PATH] = Path(way).as_posix()
+    return names
+
+
+def names_of_images(records: Sequence[ImageRecord]) -> dict[int, dict[str, Any]]:
+    """By id. A file's name gets as many of its folders as tell it from the others."""
+    names: dict[int, dict[str, Any]] = {}
+    left, depth = list(records), 1
+    while left:
+        endings = [Path(*record.path.parts[-depth:]).as_posix() for record in left]
+        counts = Counter(map(str.casefold, endings))
+        for record, ending in zip(left, endings, strict=True):
+            if counts[ending.casefold()] == 1 or depth >= len(record.path.parts):
+                names[record.id] = {"image": ending, IMAGE_KEY: image_key(record.digest)}
+        left, depth = [record for record in left if record.id not in names], depth + 1
+    return names

@@ -1,8 +1,6 @@
 """Reader packs: a folder with pseudonymised images and a project that holds no reading."""
 
 import datetime
-import shutil
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +10,7 @@ from mammoviewer.exchange.pixels import CannotBeCleaned
 from mammoviewer.exchange.pseudonyms import Pseudonyms
 from mammoviewer.findings.reading import Reader
 from mammoviewer.imaging.header import Header
+from mammoviewer.output import STAGING, OutputFolder, Replacing
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
@@ -55,16 +54,15 @@ def _write(
 
     if not images:
         raise UserError(f"{project.path}: has no such images to put in a pack")
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UserError(f"{folder}: is not an empty folder, and a pack never overwrites")
     names = Pseudonyms(project)
     # The order of a data set often follows its labels; that of the pseudonyms says nothing.
     images = sorted(images, key=lambda image: (names.patient(image), names.image(image)))
-    folder = folder.resolve()
-    scratch = folder.with_name(f".{uuid.uuid4().hex}")
-    left_out = []
-    try:
-        (scratch / "images").mkdir(parents=True)
+    folder, left_out = folder.resolve(), []
+    output = OutputFolder(folder, Replacing())
+    with output.staged() as scratch:
+        if any(path.name != STAGING for path in folder.iterdir()):
+            raise UserError(f"{folder}: is not an empty folder, and a pack never overwrites")
+        (scratch / "images").mkdir()
         (scratch / "README.txt").write_text(_INSTRUCTIONS, encoding="utf-8")
         with Project(scratch / PACK_FILE, create=True) as pack, pack.transaction():
             pack.readers.put(reader)
@@ -72,7 +70,7 @@ def _write(
             for number, image in enumerate(images):
                 progress(number / len(images), f"Packed {number} of {len(images)} images")
                 file = scratch / "images" / f"{names.image(image)}.dcm"
-                readings = project.readings.of_images([image.id])[image.id]
+                readings = project.readings.of_image(image.id)
                 findings = [finding for reading in readings for finding in reading.findings]
                 try:
                     write_pack_image(image.open(), file, findings)
@@ -85,13 +83,7 @@ def _write(
                 pack.records.put("source", str(packed.id), image.digest, image_id=packed.id)
         if len(left_out) == len(images):
             raise UserError(f"{project.path}: no image could be packed: {left_out[0][1]}")
-        if folder.exists():
-            folder.rmdir()
-        scratch.rename(folder)
-    except OSError as error:
-        raise UserError(f"{folder}: cannot be written: {error.strerror or error}") from error
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        output.move_in(Path(PACK_FILE))
     return Pack(folder / PACK_FILE, left_out)
 
 

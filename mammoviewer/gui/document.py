@@ -1,21 +1,37 @@
 """An open image with the reading that is being edited."""
 
+import itertools
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from mammoviewer.findings.finding import Finding
 from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.reading import Edit, Reading
+from mammoviewer.findings.reading import Edit, Reading, Summary
 from mammoviewer.imaging.greyscale import Look
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.project.images import ImageRecord
 
+Change = Callable[[str], "Change"]
+"""Makes a change, under the given name of the action, and returns the one that takes it back."""
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One thing to undo or redo: an edit to the document's reading, or any other change."""
+
+    action: str
+    change: Edit | Change
+    summary: Summary | None = None
+    """The summary that the edit starts from. Only what it changes of that is applied."""
+    order: int = field(default_factory=itertools.count().__next__)
+
 
 @dataclass
 class History:
-    """The edits that would take a reading back, and forward again."""
+    """The steps that would take a reading or a report back, and forward again."""
 
-    undo: list[Edit] = field(default_factory=list)
-    redo: list[Edit] = field(default_factory=list)
+    undo: list[Step] = field(default_factory=list)
+    redo: list[Step] = field(default_factory=list)
 
 
 @dataclass(eq=False)

@@ -157,11 +157,11 @@ def test_an_entry_that_cannot_be_stored_is_kept_and_stored_later(study):
     box = study.window.findChild(StudyForm).boxes["assessment"]
     other.execute("BEGIN IMMEDIATE")
     QTest.keyClick(box, "3")
-    assert any("not stored yet" in text for text in study.messages) and box.value == "3"
+    assert any("not in test.mvproj yet" in text for text in study.messages) and box.value == "3"
     other.close()
-    study.bench.parts["report"].store()
+    study.session.refresh()
     assert stored(study)["assessment"] == "3"
-    assert not any("not stored yet" in text for text in study.messages)
+    assert not study.messages
 
 
 def test_a_quiz_attempt_has_no_report_and_sends_nothing(study):

@@ -23,6 +23,7 @@ from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.predictions import StoredPrediction, store_prediction
 from mammoviewer.project.store import Project
 from mammoviewer.workflows.report.checks import doubts, gaps
+from mammoviewer.workflows.report.chosen import entry_name, entry_value
 from mammoviewer.workflows.report.facts import gather
 from mammoviewer.workflows.report.lesions import lesions_of, state_of
 from mammoviewer.workflows.report.model import Report, Reports
@@ -163,16 +164,35 @@ def test_a_finished_report_is_frozen_and_gains_only_addenda(desk):
 def test_a_models_result_is_marked_and_never_becomes_an_assessment(desk):
     finding = Finding(BOX, Kind.MASS, origin=Origin.MODEL, method="outliner")
     desk.mark("RCC", finding)
-    said = Prediction("net", "malignancy", 0.99, performance="AUC 0.61")
-    store_prediction(desk.project, StoredPrediction(desk.views["RCC"].id, said, finding.id, BOX))
-    assert not desk.facts().model_results, "the reader has not seen it"
+    said = Prediction("net", "malignancy", 0.99, "benign", performance="AUC 0.61")
+    stored = StoredPrediction(desk.views["RCC"].id, said, finding.id, BOX)
+    store_prediction(desk.project, stored)
     desk.mark("RCC", summary=Summary(saw_model=True))
+    assert not desk.facts().model_results, "the reader has not chosen it"
+    desk.reports.enter({entry_name(stored): entry_value(stored, "Score for malignant: 0.99")})
     text = " ".join(pages(desk.pdf()))
-    assert "Model net: finding 1, malignancy score 0.99 AUC 0.61" in text
+    assert "Model net: finding 1. Score for malignant: 0.99 AUC 0.61" in text
+    assert "benign" not in text
     assert "proposed by a model (outliner)" in text
     assert "Not given yet" in text and text.count("BI-RADS") == text.count("BI-RADS fifth")
     desk.mark("RCC", replace(finding, outline=BOX.moved(9, 0)))
     assert not desk.facts().model_results, "it is about another outline"
+    desk.mark("RCC", replace(finding, kind=Kind.CALCIFICATION))
+    assert not desk.facts().model_results, "it is about a mass"
+    desk.mark("RCC", finding)
+    store_prediction(desk.project, StoredPrediction(stored.image_id, said, finding.id, BOX))
+    assert desk.facts().model_results, "a later run gave the same answer"
+    store_prediction(desk.project, replace(stored, prediction=replace(said, score=0.1)))
+    assert not desk.facts().model_results, "the reader has not chosen this answer"
+
+
+def test_a_report_has_the_files_own_patient_id(desk):
+    own = desk.views["RCC"].header.patient_id
+    for view, record in desk.views.items():
+        desk.views[view] = replace(record, header=replace(record.header, patient_id="P_00042"))
+        desk.project.images.update(desk.views[view])
+    text = " ".join(pages(desk.pdf()))
+    assert own in text and "P_00042" not in text
 
 
 @pytest.mark.parametrize(

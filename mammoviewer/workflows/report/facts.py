@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from mammoviewer.exchange.text import counted
 from mammoviewer.findings import measure, wording
 from mammoviewer.findings.finding import Finding, Origin
 from mammoviewer.findings.lexicon import birads
@@ -12,9 +11,9 @@ from mammoviewer.imaging.dicom.dataset import iso_date, read_dataset, spoken_nam
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.images import ImageRecord
-from mammoviewer.project.results import current_results
 from mammoviewer.project.store import Project
 from mammoviewer.workflows.report import pictures
+from mammoviewer.workflows.report.chosen import chosen_results
 from mammoviewer.workflows.report.lesions import (
     Linked,
     Seen,
@@ -84,7 +83,7 @@ def _identity(record: ImageRecord) -> dict[str, str]:
     return {
         "Patient": " · ".join(filter(None, scripts)),
         "Study date": header.study_date,
-        "Patient ID": header.patient_id,
+        "Patient ID": record.own_patient_id(),
         "Accession": text(dataset, "AccessionNumber"),
         "Born": iso_date(text(dataset, "PatientBirthDate")),
         "Referred by": spoken_name(text(dataset, "ReferringPhysicianName")),
@@ -134,18 +133,10 @@ def _lesion(lesion: Linked, sightings: dict[tuple[int, str], Sighting]) -> Lesio
 
 
 def _model_results(path: Path, study: Study, lesions: list[Linked]) -> Iterator[tuple[str, ...]]:
-    """Only where the reader has seen one, so that a report gives nothing away in a blind read."""
     numbers = {(s.record.id, s.finding.id): one.number for one in lesions for s in one.seen}
     with Project(path) as project:
-        for record, reading in study:
-            results = current_results(project.database, reading)
-            for stored in results if reading.summary.saw_model else ():
-                said, number = stored.prediction, numbers.get((record.id, stored.finding_id))
-                parts = (
-                    f"finding {number}" if number else "whole image",
-                    said.label,
-                    "" if said.score is None else f"{said.task} score {said.score:.2f}",
-                    counted(len(said.marks), "mark") if said.marks else "",
-                )
-                result = ", ".join(filter(None, parts))
-                yield _view(record, stored.frame), said.model, result, said.performance
+        chosen = chosen_results(project, study)
+    for record, stored, words in sorted(chosen, key=lambda each: hanging_order(each.record)):
+        said, number = stored.prediction, numbers.get((record.id, stored.finding_id))
+        about = f"finding {number}" if number else "whole image"
+        yield _view(record, stored.frame), said.model, f"{about}. {words}", said.performance

@@ -13,7 +13,7 @@ from mammoviewer.findings.prediction import Map, Prediction
 from mammoviewer.gui import theme
 from mammoviewer.gui.canvas.painting import draw_outline, draw_tag, tag_outline
 from mammoviewer.gui.canvas.viewport import Viewport
-from mammoviewer.gui.features.classify.results import Results
+from mammoviewer.gui.features.classify.results import Results, verdict
 from mammoviewer.gui.session import Session
 from mammoviewer.project.predictions import StoredPrediction
 
@@ -21,17 +21,6 @@ CLASS_COLOURS = ("#0072b2", theme.MODEL, "#cc79a7", "#00c795", "#d55e00", "#9d9d
 """The first class is the background, and is only tinted."""
 _STALE_OPACITY = 0.35
 _MOST_TAGS = 12
-
-
-def verdict(said: Prediction) -> str:
-    """Such as `Score for malignant: 0.43`."""
-    if said.score is None:
-        return said.label
-    if len(said.probabilities) == 2:
-        return f"Score for {list(said.probabilities)[1]}: {said.score:.2f}"
-    if said.task == "density":
-        return f"Density {said.label}: {said.score:.2f}"
-    return f"{said.label.capitalize() or 'Score'}: {said.score:.2f}"
 
 
 class Overlay:

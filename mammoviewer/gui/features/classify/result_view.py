@@ -18,9 +18,10 @@ from mammoviewer.findings.prediction import Prediction
 from mammoviewer.gui import theme
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.document import Document
-from mammoviewer.gui.features.classify.overlay import class_colour, verdict
-from mammoviewer.gui.features.classify.results import Results
+from mammoviewer.gui.features.classify.overlay import class_colour
+from mammoviewer.gui.features.classify.results import Results, verdict
 from mammoviewer.gui.features.classify.shelf import Shelf, device_in_words
+from mammoviewer.gui.features.report.result_choice import ResultChoice
 from mammoviewer.gui.figures import picture
 from mammoviewer.gui.widgets import button, choice, column, label, row, tooltip
 from mammoviewer.imaging.arrays import Values
@@ -43,6 +44,7 @@ class ResultView(QWidget):
         self.stale = label(role="warning")
         self.score = label()
         self.figure = label()
+        self.report = ResultChoice(bench)
         self.notes = label(role="muted")
         self.values = QTreeWidget(columnCount=2)
         self.values.setRootIsDecorated(False)
@@ -64,6 +66,7 @@ class ResultView(QWidget):
                 self.score,
                 self.figure,
                 self.notes,
+                self.report,
                 self._deciding_title,
                 row(*self.deciding),
                 self.values,
@@ -80,11 +83,13 @@ class ResultView(QWidget):
         self.setVisible(stored is not None)
         if document is None or stored is None:
             self._shown = self._state = None
+            self.report.offer(None, None, "")
             return
         self._shown, session = (document, stored), self._bench.session
         stale = self._results.staleness(document, stored)
         self.stale.setText(f"{stale}. Classify again for a new score.")
         self.stale.setVisible(bool(stale))
+        self.report.offer(document, stored, self._results.in_words(document, stored))
         self.accept.setEnabled(self._results.may_accept(document, stored))
         listed = self._results.listed(document)
         numbers = {f.id: number for number, f in enumerate(document.reading.findings, 1)}

@@ -29,6 +29,17 @@ if TYPE_CHECKING:
     from mammoviewer.models.model_file import Card
 
 
+def verdict(said: Prediction) -> str:
+    """Such as `Score for malignant: 0.43`."""
+    if said.score is None:
+        return said.label
+    if len(said.probabilities) == 2:
+        return f"Score for {list(said.probabilities)[1]}: {said.score:.2f}"
+    if said.task == "density":
+        return f"Density {said.label}: {said.score:.2f}"
+    return f"{said.label.capitalize() or 'Score'}: {said.score:.2f}"
+
+
 @dataclass
 class ImageResults:
     stored: dict[str, StoredPrediction] = field(default_factory=dict)
@@ -58,6 +69,8 @@ class Results(QObject):
         self.opacity = float(str(bench.settings.value("models/opacity", 0.8)))
         self.adjusters: list[Callable[[Document, Prediction], Prediction]] = []
         """Each may change what is drawn of a result, such as which marks."""
+        self.describers: dict[str, Callable[[Document, Prediction], str]] = {}
+        """For a task whose results a panel of its own shows: the words for what it shows."""
         self._selected: tuple[int, str | None] | None = None
         self.runs = Runs(bench)
         self.runs.changed.connect(self._announce)
@@ -112,6 +125,15 @@ class Results(QObject):
             findings = [replace(own, outline=dragged) if dragged else own]
         reason = staleness(stored, findings)
         return reason and f"Stale: {reason}"
+
+    def in_words(self, document: Document, stored: StoredPrediction) -> str:
+        """A result as the screen now shows it, for a report. Empty if it is stale."""
+        said = stored.prediction
+        if self.staleness(document, stored):
+            return ""
+        if describe := self.describers.get(said.task):
+            return describe(document, said)
+        return verdict(said) or ", ".join(shown.name for shown in said.maps)
 
     def may_accept(self, document: Document, stored: StoredPrediction) -> bool:
         """It has traced something that the reading does not hold yet."""

@@ -38,6 +38,7 @@ def install(bench: Bench) -> None:
     bench.add_panel("findings", "Findings", "vector-polygon", FindingsPanel(bench), 10)
 
     session = bench.session
+    bench.editor.history_changed.connect(bench.commands.refresh)
 
     def selected() -> object:
         return session.active and session.active.selected
@@ -51,7 +52,7 @@ def install(bench: Bench) -> None:
         key="Ctrl+Z",
         icon="undo",
         toolbar=True,
-        enabled=lambda: session.active and (session.active.history.undo or stage.tool.busy),
+        enabled=lambda: session.active and (bench.editor.last_step() or stage.tool.busy),
     )
     add(
         "edit.redo",
@@ -62,7 +63,7 @@ def install(bench: Bench) -> None:
         key=("Ctrl+Shift+Z", "Ctrl+Y"),
         icon="redo",
         toolbar=True,
-        enabled=lambda: session.active and session.active.history.redo,
+        enabled=lambda: session.active and bench.editor.last_step(undone=True),
     )
     add("edit.accept", "Accept", editing.accept, menu="Edit", order=100, key=("Return", "Enter"))
     add("edit.cancel", "Reject or deselect", editing.cancel, menu="Edit", order=101, key="Esc")
@@ -106,6 +107,8 @@ class Editing:
             stage.redraw()
         elif self._session.active and not stage.gestures.abandon():
             self._bench.editor.undo(self._session.active)
+            if step := self._bench.editor.last_step(undone=True):
+                self._bench.notify(f"Undone: {step.action}")  # Its field may be out of sight.
 
     def redo(self) -> None:
         self._bench.stage.gestures.abandon()

@@ -10,6 +10,7 @@ from mammoviewer.findings.measure import basis, mean_value, size_of
 from mammoviewer.findings.outline import Shape
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.document import Document
+from mammoviewer.gui.text_undo import use_window_undo
 from mammoviewer.gui.widgets import button, choice, column, label, row
 
 _FIELDS: dict[str, tuple[str, type[StrEnum]]] = {
@@ -55,6 +56,8 @@ class FindingsPanel(QWidget):
         self.note.editingFinished.connect(self._store_note)
         self.note.returnPressed.connect(self.note.clearFocus)
         bench.closing.connect(self._store_note)
+        bench.editor.store_typing.connect(self._store_note)
+        use_window_undo(self.note, bench.editor)
         self.list.currentRowChanged.connect(self._picked)
         self.clear.clicked.connect(lambda: bench.commands["edit.clear"].trigger())
         for signal in (

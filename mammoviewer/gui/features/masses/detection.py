@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 from PySide6.QtCore import QObject
 
 from mammoviewer.errors import UserError
+from mammoviewer.exchange.text import counted
 from mammoviewer.findings.finding import Finding, Kind, Origin
 from mammoviewer.findings.outline import Outline
 from mammoviewer.findings.prediction import Mark, Prediction
@@ -41,6 +42,7 @@ class Detection(QObject):
         self.cut_off = float(str(bench.settings.value("assist/cut-off", USUAL_CUT_OFF)))
         self.screening: Job | None = None
         staff.results.adjusters.append(self._only_open_marks)
+        staff.results.describers["detect"] = self._in_words
         self._session.store_changed.connect(self._rejected.clear)
 
     def run(self) -> None:
@@ -138,6 +140,15 @@ class Detection(QObject):
                 for image_id, name, reason in failed[:_MOST_LISTED_FAILURES]
             ]
             self._bench.warn("\n".join(lines), "screening")
+
+    def _in_words(self, document: Document, said: Prediction) -> str:
+        marks = [
+            f"{mark.score:.2f}" + (verdict.value and f" ({verdict.value.lower()})")
+            for mark, verdict in self.judged(document, said)
+        ]
+        if not marks:
+            return f"No mark from {self.cut_off:.2f}. That does not mean normal."
+        return f"{counted(len(marks), 'mark')} from {self.cut_off:.2f}: {', '.join(marks)}"
 
     def _only_open_marks(self, document: Document, said: Prediction) -> Prediction:
         if said.task != "detect":

@@ -13,6 +13,7 @@ from mammoviewer.gui.features.classify.tables import Table
 from mammoviewer.gui.features.masses.detection import Detection, Verdict
 from mammoviewer.gui.features.masses.section import Section, say
 from mammoviewer.gui.features.masses.staff import Staff
+from mammoviewer.gui.features.report.result_choice import ResultChoice
 from mammoviewer.gui.widgets import button, label, row
 from mammoviewer.models.assist.steps import DETECTOR
 
@@ -41,6 +42,7 @@ class DetectionSection(Section):
         self.accept = button("Accept", self._accept)
         self.accept.setToolTip("Outline the mass at this mark as your finding.")
         self.reject = button("Reject", self._reject)
+        self.report = ResultChoice(bench)
         self.arrange(
             row(self.run, self.many),
             row(label("Sensitivity", wrap=False), self.slider),
@@ -49,6 +51,7 @@ class DetectionSection(Section):
             self.outcome,
             self.table,
             row(self.accept, self.reject),
+            self.report,
         )
 
     def present(self, document: Document | None) -> None:
@@ -69,6 +72,8 @@ class DetectionSection(Section):
         else:
             outcome = ""
         say(self.outcome, outcome)
+        words = staff.results.in_words(document, stored) if document and stored else ""
+        self.report.offer(document, stored, words)
         if judged != self._judged:
             self._judged = judged
             self._list()

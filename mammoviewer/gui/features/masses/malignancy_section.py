@@ -10,11 +10,12 @@ from mammoviewer.findings.finding import Basis, Kind
 from mammoviewer.gui import theme
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.document import Document
-from mammoviewer.gui.features.classify.overlay import verdict
+from mammoviewer.gui.features.classify.results import verdict
 from mammoviewer.gui.features.classify.tables import case_name
 from mammoviewer.gui.features.masses.malignancy import Malignancy, Search
 from mammoviewer.gui.features.masses.section import Section, say
 from mammoviewer.gui.features.masses.staff import Staff
+from mammoviewer.gui.features.report.result_choice import ResultChoice
 from mammoviewer.gui.figures import picture
 from mammoviewer.gui.widgets import button, label, row, tooltip
 from mammoviewer.models.assist.steps import SCORER
@@ -41,7 +42,9 @@ class MalignancySection(Section):
         for index, thumbnail in enumerate(self.thumbnails):
             grid.addWidget(thumbnail, *divmod(index, _COLUMNS))
         buttons = row(self.run, self.similar)
-        self.arrange(buttons, self.problem, self.score, self.meaning, self.searched, grid)
+        self.report = ResultChoice(bench)
+        parts = (self.problem, self.score, self.meaning, self.report, self.searched)
+        self.arrange(buttons, *parts, grid)
 
     def present(self, document: Document | None) -> None:
         super().present(document)
@@ -61,6 +64,8 @@ class MalignancySection(Section):
             running = document and staff.is_running(document, SCORER)
             idle = "" if finding else "Outline or select a mass first."
             say(self.meaning, "Scoring…" if running else idle)
+        words = staff.results.in_words(document, stored) if document and stored else ""
+        self.report.offer(document, stored, words if self.score.text() else "")
         shown = document and staff.results.visible(document)
         self._show_search(self._malignancy.search(document) if document and shown else None)
 

@@ -12,7 +12,8 @@ from mammoviewer.findings.prediction import Prediction
 from mammoviewer.gui import theme
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.canvas.viewport import Viewport
-from mammoviewer.gui.features.classify.overlay import paint_shapes, verdict
+from mammoviewer.gui.features.classify.overlay import paint_shapes
+from mammoviewer.gui.features.classify.results import verdict
 from mammoviewer.gui.features.classify.shelf import JOBS
 from mammoviewer.gui.features.masses.detection import USUAL_CUT_OFF
 from mammoviewer.project.images import ImageRecord

@@ -4,13 +4,13 @@ from PySide6.QtWidgets import QTabWidget
 
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.report.actions import Actions
-from mammoviewer.gui.features.report.desk import Desk
+from mammoviewer.gui.features.report.desk import report_desk
 from mammoviewer.gui.features.report.finding_form import FindingForm
 from mammoviewer.gui.features.report.study_form import StudyForm
 
 
 def install(bench: Bench) -> None:
-    desk = bench.parts["report"] = Desk(bench)
+    desk = report_desk(bench)
     actions = bench.parts["report.actions"] = Actions(bench, desk)
     tabs = QTabWidget(documentMode=True)
 

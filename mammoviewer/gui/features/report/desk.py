@@ -1,22 +1,39 @@
 """The open study's report: state without widgets, which stores what is entered."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mammoviewer.errors import UserError
-from mammoviewer.findings.reading import Reading, Role
+from mammoviewer.findings.reading import Edit, Reading, Role
 from mammoviewer.gui.bench import Bench
-from mammoviewer.gui.document import Document, History
-from mammoviewer.gui.widgets import confirm
+from mammoviewer.gui.document import Change, Document, History, Step
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.images import ImageRecord
+from mammoviewer.workflows.report.chosen import Chosen, chosen_results
 from mammoviewer.workflows.report.lesions import Study
 from mammoviewer.workflows.report.model import Report, Reports
 
-_TYPING_PAUSE_MS, _RETRY_MS = 600, 5000
-_SUMMARY_FIELDS = {"composition": "density", "assessment": "assessment"}
+T = TypeVar("T")
+_TYPING_PAUSE_MS = 600
+_SUMMARY_FIELDS = {
+    f"{side} {part}": (side, field)
+    for side in "RL"
+    for part, field in (("composition", "density"), ("assessment", "assessment"))
+}
+
+
+def report_desk(bench: Bench) -> "Desk":
+    """Made by whichever feature asks first."""
+    if "report" not in bench.parts:
+        bench.parts["report"] = Desk(bench)
+    desk = bench.parts["report"]
+    assert isinstance(desk, Desk)
+    return desk
 
 
 class Desk(QObject):
@@ -25,18 +42,26 @@ class Desk(QObject):
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
         self._bench, self._session = bench, bench.session
-        self._waiting: dict[Reports, dict[str, str]] = {}
-        self._timer = QTimer(self, singleShot=True)
+        self._typed: dict[Reports, dict[str, str]] = {}
+        self._typing: tuple[Step, str, int] | None = None
+        """The last typing's step and field, and by how much it changed the text's length."""
+        self._histories: dict[Hashable, History] = {}
+        self._last_read: dict[Hashable, Any] = {}
+        self._timer = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._timer.timeout.connect(self.store)
-        bench.window.close_guards.append(self._may_leave)
+        # First, since a later guard asks about whatever the project has not taken.
+        bench.window.close_guards.insert(0, self._may_leave)
         bench.closing.connect(self._timer.stop)
         session = bench.session
-        session.project_changed.connect(self._waiting.clear)
+        session.project_changed.connect(self._histories.clear)
+        bench.browser.leaving.connect(self.store)
         for signal in (bench.browser.case_changed, session.reader_changed):
-            signal.connect(self.store)
+            signal.connect(self._start_afresh)
         for signal in (session.store_changed, session.mode_changed):
             signal.connect(self.changed)
-        session.reading_changed.connect(lambda _: self.changed.emit())
+        session.active_changed.connect(self._store_if_none_is_active)
+        session.reading_changed.connect(self._follow_reading)
+        self.changed.connect(self._offer_history)
 
     @property
     def open(self) -> bool:
@@ -57,66 +82,146 @@ class Desk(QObject):
         reports = self.reports
         if reports is None:
             return None
-        report = reports.get()
-        return replace(report, entries={**report.entries, **self._waiting.get(reports, {})})
+        report, digests = self._read(reports, reports.get), [r.digest for r in reports.images]
+        waiting = self._session.outbox.waiting_entries(digests, reports.reader, report.round)
+        return replace(
+            report, entries={**report.entries, **waiting, **self._typed.get(reports, {})}
+        )
 
     def study(self, images: Sequence[ImageRecord] | None = None) -> Study:
         case = self._bench.browser.case
         images = images or (case.current if case else ())
         return [(record, self._reading(record)) for record in images]
 
+    def chosen(self, report: Report) -> list[Chosen]:
+        """The model results in the open study's draft."""
+        read = partial(chosen_results, self._session.project, self.study(), report)
+        return self._read("chosen", read)
+
     def document_of(self, record: ImageRecord) -> Document:
         """The open document; for a view that is not hung, a stand-in that the editor can change."""
         hung = (d for d in self._session.documents if d.record.id == record.id)
         return next(hung, None) or Document(record, self._reading(record), History())
 
-    def type(self, name: str, value: str) -> None:
-        if reports := self.reports:
-            self._waiting.setdefault(reports, {})[name] = value
-            self._timer.start(_TYPING_PAUSE_MS)
+    def type(self, name: str, text: str) -> None:
+        """Letters typed in a row are one step to undo, and so are letters deleted in a row."""
+        reports, report, editor = self.reports, self.report(), self._bench.editor
+        if reports is None or report is None or text == report[name]:
+            return
+        growth = len(text) - len(report[name])
+        step, field, before = self._typing or (None, "", 0)
+        goes_on = field == name and (growth == 1 or growth == before == -1)
+        if step is None or not goes_on or step is not editor.last_step():
+            undo = partial(self._enter, {name: report[name]}, {})
+            step = editor.record(self._history(reports), f"Write {name}", undo)
+        self._typing = step, name, growth
+        self._typed.setdefault(reports, {})[name] = text
+        self._timer.start()
 
-    def choose(self, name: str, value: str) -> None:
+    def choose(self, name: str, value: str, action: str = "") -> None:
         """A breast's composition and assessment also go to its images, for exports and training."""
-        self.type(name, value)
-        self.store()
-        side, _, part = name.partition(" ")
-        for record, reading in self.study() if part else ():
-            if record.header.side == side and not reading.summary.finished:
-                apart = Document(record, reading, History())
-                self._bench.editor.summarise(apart, f"Set {part}", **{_SUMMARY_FIELDS[part]: value})
-        self._session.refresh(force=bool(part))
+        reports, report = self.reports, self.report()
+        if reports is None or report is None:
+            return
+        summaries = {
+            record.id: {field: value}
+            for side, field in filter(None, [_SUMMARY_FIELDS.get(name)])
+            for record, reading in self.study()
+            if record.header.side == side and not reading.summary.finished
+        }
+        before, action = (report.entries, self.study()), action or f"Set {name}"
+        undo = self._enter({name: value}, summaries, action)
+        if (report := self.report()) and (report.entries, self.study()) != before:
+            self._bench.editor.record(self._history(reports), action, undo)
 
     def store(self) -> None:
-        """What cannot be written now is kept, and tried again."""
-        try:
-            for reports, entries in list(self._waiting.items()):
-                self._store(reports, entries)
-                del self._waiting[reports]
-            self._bench.window.banner.clear("report")
-        except StoreError as error:
-            text = f"The report's last changes are not stored yet: {error.cause}. Keep this window"
-            self._bench.warn(f"{text} open; they will be stored as soon as possible.", "report")
-            self._timer.start(_RETRY_MS)
+        """What the project cannot take now waits in the outbox, with the edits to readings."""
+        self._store_typed()
         self.changed.emit()
 
     def require_stored(self) -> None:
         self.store()
-        if self._waiting or len(self._session.outbox):
+        if len(self._session.outbox):
             raise UserError("Some edits are not in the project yet, so this has to wait")
 
-    def _store(self, reports: Reports, entries: dict[str, str]) -> None:
-        if reports.get().finished:
-            self._bench.warn("The report was finished meanwhile. Put your change in an addendum.")
-        elif reports.project.images.get(reports.images[0].id):
-            reports.enter(entries)
+    def _enter(
+        self, entries: Mapping[str, str], summaries: Mapping[int, dict[str, Any]], action: str
+    ) -> Change:
+        """Returns the change that takes this back, with all that followed from it in summaries."""
+        reports, report, before = self.reports, self.report(), self.study()
+        assert reports and report
+        self._typed.setdefault(reports, {}).update(entries)
+        self._store_typed()
+        for record, _ in before:
+            document = self.document_of(record)
+            summary = replace(document.reading.summary, **summaries.get(record.id, {}))
+            with suppress(UserError):  # A reading that is locked stays as it is.
+                self._bench.editor.write(document, Edit(action, summary=summary))
+        self.changed.emit()
+        earlier = {
+            record.id: dict(asdict(old.summary).items() - asdict(new.summary).items())
+            for (record, old), (_, new) in zip(before, self.study(), strict=True)
+        }
+        return partial(self._enter, {name: report[name] for name in entries}, earlier)
+
+    def _store_typed(self) -> None:
+        session, typed, self._typed = self._session, self._typed, {}
+        for reports, entries in typed.items():
+            if known := self._last_read.get(reports):
+                self._last_read[reports] = replace(known, entries={**known.entries, **entries})
+            digest, round = reports.images[0].digest, reports.round or 1
+            with self._bench.editor.submitting():
+                session.outbox.submit_entries(digest, reports.reader, round, entries)
+        if typed:
+            session.outbox_changed.emit()
+
+    def _store_if_none_is_active(self) -> None:
+        """That is the last signal before a project is closed for another."""
+        if self._session.active is None:
+            self._store_typed()
+
+    def _start_afresh(self) -> None:
+        self._store_typed()
+        self._last_read.clear()
+        self.changed.emit()
+
+    def _follow_reading(self, document: Document) -> None:
+        self._last_read[self._key(document.record)] = document.reading
+        self.changed.emit()
+
+    def _history(self, reports: Reports) -> History:
+        key = (frozenset(record.id for record in reports.images), reports.reader.id, reports.round)
+        self._bench.editor.study_history = history = self._histories.setdefault(key, History())
+        return history
+
+    def _offer_history(self) -> None:
+        """A finished report's entries cannot be undone."""
+        editor = self._bench.editor
+        editor.study_history = None
+        if self._histories and (reports := self.reports):
+            self._history(reports)
+            if self._read(reports, reports.get).finished:
+                editor.study_history = None
+        editor.history_changed.emit()
 
     def _reading(self, record: ImageRecord) -> Reading:
         session = self._session
-        stored = session.project.readings.get(record.id, session.reader, session.round)
+        read = partial(session.project.readings.get, record.id, session.reader, session.round)
+        stored = self._read(self._key(record), read)
         return session.outbox.with_waiting(record.digest, replace(stored, reader=session.reader))
 
+    def _key(self, record: ImageRecord) -> Hashable:
+        return record.digest, self._session.reader.id, self._session.round
+
+    def _read(self, key: Hashable, read: Callable[[], T]) -> T:
+        """While another program holds the file, entering goes on from what was read last."""
+        if key not in self._last_read:
+            self._last_read[key] = read()
+        else:
+            with suppress(StoreError), self._session.project.database.impatient():
+                self._last_read[key] = read()
+        return self._last_read[key]
+
     def _may_leave(self) -> bool:
-        if self._waiting:
-            self.store()
-        question = "The report's last changes could not be stored."
-        return not self._waiting or confirm(self._bench.window, question, "Discard them")
+        self._store_typed()
+        return True

@@ -1,6 +1,8 @@
 """The selected finding's type and descriptors, and its link to the same lesion in another view."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QRegularExpression
 from PySide6.QtGui import QRegularExpressionValidator, QShowEvent
@@ -8,11 +10,13 @@ from PySide6.QtWidgets import QLineEdit
 
 from mammoviewer.findings.finding import Finding, Kind, new_id
 from mammoviewer.findings.lexicon import Descriptor, Term, birads
+from mammoviewer.findings.reading import Edit
 from mammoviewer.findings.wording import title
 from mammoviewer.gui.bench import Bench
-from mammoviewer.gui.document import Document
+from mammoviewer.gui.document import Change, Document
 from mammoviewer.gui.features.report.desk import Desk
 from mammoviewer.gui.features.report.term_box import TermForm
+from mammoviewer.gui.text_undo import use_window_undo
 from mammoviewer.gui.widgets import button, column, label
 from mammoviewer.workflows.hanging import case_of
 from mammoviewer.workflows.report.lesions import Seen, view_name
@@ -46,6 +50,8 @@ class FindingForm(TermForm):
         self.distance.setValidator(QRegularExpressionValidator(pattern, self))
         self.distance.textEdited.connect(self._distance_edited)
         self.distance.editingFinished.connect(self._store_distance)
+        bench.editor.store_typing.connect(self._store_distance)
+        use_window_undo(self.distance, bench.editor)
         self.distance.returnPressed.connect(self.focusNextChild)
         self.add_box("kind", "Type", _own("kind", _KINDS))
         for name, descriptor in birads().descriptors.items():
@@ -99,11 +105,27 @@ class FindingForm(TermForm):
         if not value:
             editor.change(document, finding, "Unlink lesion", lesion="")
             return
-        record, other = self._partners[int(value.split()[1]) - 1]
+        partner = self._partners[int(value.split()[1]) - 1]
+        other = partner.finding
         lesion = other.lesion or finding.lesion or new_id()
-        editor.change(self._desk.document_of(record), other, "Link lesion", lesion=lesion)
         kind = other.kind if finding.kind is Kind.UNSPECIFIED else finding.kind
-        editor.change(document, finding, "Link lesion", lesion=lesion, kind=kind)
+        own = Seen(document.record, finding), {"lesion": lesion, "kind": kind}
+        if (other.lesion, finding.lesion, finding.kind) != (lesion, lesion, kind):
+            undo = self._set_fields([(partner, {"lesion": lesion}), own], "Link lesion")
+            editor.record(document.history, "Link lesion", undo)
+
+    def _set_fields(self, changes: list[tuple[Seen, dict[str, Any]]], action: str) -> Change:
+        """Change findings on several images as one step, or none of them."""
+        editor, edits, back = self._bench.editor, [], []
+        for seen, fields in changes:
+            document = self._desk.document_of(seen.record)
+            if finding := document.reading.finding(seen.finding.id):
+                edits.append((document, Edit(action, put=(replace(finding, **fields),))))
+                editor.check(*edits[-1])
+                back.append((seen, {name: getattr(finding, name) for name in fields}))
+        for document, edit in edits:
+            editor.write(document, edit)
+        return partial(self._set_fields, back)
 
     def _distance_edited(self) -> None:
         if (document := self._session.active) and document.selected:

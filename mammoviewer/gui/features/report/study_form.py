@@ -1,7 +1,7 @@
 """The report's own entries: each breast, the whole study, and the free text."""
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QShowEvent, QTextCursor
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QPushButton
 
 from mammoviewer.findings.lexicon import birads
@@ -9,9 +9,10 @@ from mammoviewer.findings.wording import SIDES, category, title
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.report.desk import Desk
 from mammoviewer.gui.features.report.term_box import TermForm
+from mammoviewer.gui.text_undo import use_window_undo
 from mammoviewer.gui.widgets import button, column, label, row
 from mammoviewer.workflows.report.checks import sides_of
-from mammoviewer.workflows.report.lesions import Linked, Study, lesions_of, state_of
+from mammoviewer.workflows.report.lesions import Linked, Study, lesions_of, state_of, view_name
 from mammoviewer.workflows.report.model import Report
 
 _MOST_LISTED = 8
@@ -22,7 +23,7 @@ class StudyForm(TermForm):
         super().__init__(bench)
         self._desk = desk
         self.state, self.outdated = label(role="heading"), label(role="warning")
-        self.lesions = label(role="muted")
+        self.lesions, self.results = label(role="muted"), label(role="muted")
         descriptors = birads().descriptors
         for part in ("composition", "assessment"):
             for side, name in SIDES.items():
@@ -35,10 +36,12 @@ class StudyForm(TermForm):
         self.impression.textChanged.connect(
             lambda: desk.type("impression", self.impression.toPlainText())
         )
+        use_window_undo(self.impression, bench.editor)
         self.rows.addRow(self.impression)
         self.lines = {name: QLineEdit() for name in ("indication", "comparison")}
         for name, line in self.lines.items():
             line.textEdited.connect(lambda text, name=name: desk.type(name, text))
+            use_window_undo(line, bench.editor)
             self.rows.addRow(name.capitalize(), line)
         self._finish = self._button("Finish…", "report.finish", primary=True)
         self._addendum = self._button("Addendum…", "report.addendum")
@@ -48,7 +51,7 @@ class StudyForm(TermForm):
             other.setMinimumWidth(56)
         buttons = row(self._finish, self._addendum, *self._others)
         parts = (self.state, self.outdated, self.fields, buttons, self.legend, self.lesions)
-        self.setLayout(column(*parts, None))
+        self.setLayout(column(*parts, self.results, None))
         desk.changed.connect(self._show)
 
     def begin(self) -> None:
@@ -86,8 +89,25 @@ class StudyForm(TermForm):
         lesions = lesions_of(study)
         more = [f"and {len(lesions) - _MOST_LISTED} more"] * (len(lesions) > _MOST_LISTED)
         self.lesions.setText("\n".join([*map(_line, lesions[:_MOST_LISTED]), *more]))
+        self._show_results(report)
         if report:
             self._show_entries(report, study, private)
+
+    def _show_results(self, report: Report | None) -> None:
+        session = self._bench.session
+        if report is None or session.withholds(session.active):
+            lines = []
+        elif report.facts:
+            lines = [
+                f"{view}, {model}: {said}" for view, model, said, _ in report.facts.model_results
+            ]
+        else:
+            lines = [
+                f"{view_name(record)}, {stored.prediction.model}: {words}"
+                for record, stored, words in self._desk.chosen(report)
+            ]
+        self.results.setText("\n".join(["Model results in the report:", *lines]))
+        self.results.setVisible(bool(lines))
 
     def _show_entries(self, report: Report, study: Study, private: bool) -> None:
         sides = sides_of(study)
@@ -99,6 +119,7 @@ class StudyForm(TermForm):
         if self.impression.toPlainText() != report["impression"]:
             with QSignalBlocker(self.impression):
                 self.impression.setPlainText(report["impression"])
+                self.impression.moveCursor(QTextCursor.MoveOperation.End)
         for name, line in self.lines.items():
             if line.text() != report[name]:
                 line.setText(report[name])

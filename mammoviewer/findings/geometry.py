@@ -38,7 +38,7 @@ def _as_given(outline: Outline) -> BaseGeometry:
     return parts[0] if len(parts) == 1 else shapely.multipolygons(parts)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def _mended(outline: Outline) -> BaseGeometry:
     if is_tangled(outline):
         return _coarse(outline)

@@ -62,8 +62,10 @@ def has_area(finding: Finding) -> bool:
 
 def dice(a: Outline, b: Outline) -> float:
     """Of the exact areas; on a grid only if the outlines cross each other too often for that."""
+    corners = np.array([a.bounds, b.bounds])
+    if (corners[:, :2].max(axis=0) >= corners[:, 2:].min(axis=0)).any():
+        return 0.0
     if are_interwoven(a, b):
-        corners = np.array([a.bounds, b.bounds])
         box = Box(*corners[:, :2].min(axis=0), *corners[:, 2:].max(axis=0))
         side = min(max(_MOST_FILLING // (a.vertex_count + b.vertex_count), 32), 1024)
         one, other = a.mask((side, side), box), b.mask((side, side), box)

@@ -1,7 +1,13 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
 from PySide6.QtWidgets import QPushButton
+
+from mammoviewer.project.database import Database
+from mammoviewer.project.purge import purge
+from mammoviewer.project.store import Project
+from tests.project.samples import add_record
 
 
 def draw_while_locked_and_quit(launch, path, lock="IMMEDIATE"):
@@ -43,3 +49,21 @@ def test_a_copy_takes_rescued_edits_when_the_user_says_so(launch, tmp_path):
 def test_drawing_goes_on_while_the_project_cannot_even_be_read(launch, tmp_path):
     drawn = draw_while_locked_and_quit(launch, tmp_path / "p.mvproj", "EXCLUSIVE")
     assert reopen(launch, tmp_path / "p.mvproj").findings == drawn
+
+
+def test_the_window_finishes_a_purge_that_was_stopped_before_the_rewrite(launch, tmp_path):
+    path, run = tmp_path / "p.mvproj", Database.run
+    with Project(path, create=True) as project:
+        add_record(project, "Zyxw.png", patient_id="Zyxw")
+
+    def stopping(self, sql, values=()):
+        if "rebuild" in sql:
+            raise KeyboardInterrupt
+        return run(self, sql, values)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Database, "run", stopping)
+        purge(path, "Zyxw")
+    assert b"yxw" in path.read_bytes()
+    launch(path).settle()
+    assert b"yxw" not in path.read_bytes()

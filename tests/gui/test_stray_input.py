@@ -154,6 +154,14 @@ def test_a_recall_withdraws_an_earlier_clear(two):
     assert statuses(two, "A") == ({Status.CLEAR}, {Status.UNREAD})
 
 
+def test_undoing_a_mistyped_recall_brings_the_clear_back(two):
+    two.key("Ctrl+D")
+    assess(two, "cc0")
+    assert statuses(two, "A") == ({Status.UNREAD}, {Status.CLEAR})
+    two.key("Ctrl+Z")
+    assert statuses(two, "A") == ({Status.CLEAR}, {Status.CLEAR})
+
+
 def test_a_first_drag_only_selects(two):
     finding = draw_box(two)
     two.key("Esc")
@@ -176,7 +184,7 @@ def test_a_signed_study_changes_only_once_it_is_unlocked(two):
     sign(two)
     two.drag((150, 150), (170, 190))
     two.drag((200, 200), (240, 240))
-    for key in ("Del", "O"):
+    for key in ("Del", "Ctrl+Z", "O"):
         two.key(key)
     two.click(30, 30)
     two.key("V")

@@ -7,8 +7,8 @@ from dataclasses import replace
 from mammoviewer.errors import UserError
 from mammoviewer.findings.reading import Edit, Reading, Role
 from mammoviewer.gui.bench import Bench
-from mammoviewer.gui.document import Document, History
-from mammoviewer.gui.features.report.desk import Desk
+from mammoviewer.gui.document import Document
+from mammoviewer.gui.features.report.desk import report_desk
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.workflows.clear import against_clear
@@ -38,16 +38,12 @@ def report_rules(bench: Bench) -> "ReportRules":
 
 class ReportRules:
     def __init__(self, bench: Bench) -> None:
-        desk = bench.parts["report"]
-        assert isinstance(desk, Desk)
-        self._bench, self._desk = bench, desk
+        self._bench, self._desk = bench, report_desk(bench)
         self._unlocked: set[str] = set()
-        self._open_report: Report | None = None
-        """As it was last read. Drawing must go on while another program holds the project."""
         self._withdrawing = False
         bench.editor.guards += [self._refuse_if_signed, self._refuse_if_not_clear]
-        bench.browser.leaving.connect(self._leave)
-        desk.changed.connect(self._follow_report)
+        bench.browser.leaving.connect(self._unlocked.clear)
+        self._desk.changed.connect(self._follow_report)
         self._follow_report()
 
     def why_not_clear(self, record: ImageRecord, reading: Reading) -> str:
@@ -85,26 +81,18 @@ class ReportRules:
     def _report(self, record: ImageRecord, reading: Reading) -> Report:
         """The open study's, with what is not stored yet; for a prior, its own."""
         case, project = self._bench.browser.case, self._bench.session.project
-        report = None
-        if case and any(record.id == other.id for other in case.current):
-            with contextlib.suppress(StoreError), project.database.impatient():
-                self._open_report = self._desk.report()
-            report = self._open_report
-        if report is None:
-            images = case_of(project, record).current
-            report = Reports(project, images, reading.reader, reading.round).get()
-        return report
-
-    def _leave(self) -> None:
-        self._unlocked.clear()
-        self._open_report = None
+        current = case is not None and any(record.id == other.id for other in case.current)
+        if current and (report := self._desk.report()):
+            return report
+        images = case_of(project, record).current
+        return Reports(project, images, reading.reader, reading.round).get()
 
     def _follow_report(self) -> None:
         bench = self._bench
         if self._withdrawing or bench.closed:
             return
         with contextlib.suppress(StoreError), bench.session.project.database.impatient():
-            report = self._open_report = self._desk.report()
+            report = self._desk.report()
             if report and (report.entries or report.addenda):
                 self._withdraw_clear(report)
 
@@ -117,8 +105,7 @@ class ReportRules:
                 if summary.clear and (why := against_clear(summary, record.header.side, report)):
                     edit = Edit("Withdraw clear", summary=replace(summary, clear=False))
                     with contextlib.suppress(UserError):  # A revealed blind reading stays.
-                        bench.editor.apply(Document(record, reading, History()), edit)
-                        bench.session.refresh(force=True)
+                        bench.editor.write(self._desk.document_of(record), edit)
                         bench.notify(f"No longer called clear, as {why}")
         finally:
             self._withdrawing = False

@@ -20,7 +20,6 @@ _ABOUT_PROJECT = {
     "outbox",
     "pacs",
     "project",
-    "report",
     "rescue",
     "screening",
 }

@@ -133,6 +133,8 @@ def test_a_map_shows_no_burned_in_text_while_presenting(ui):
     in_air, in_breast = (750, 200), (150, 500)
     assert ui.colour_at(*in_air) != [0, 0, 0]
     ui.run("teach.present")
+    assert ui.colour_at(*in_air) == [0, 0, 0]
+    ui.settle()
     red, _, blue = ui.colour_at(*in_breast)
     assert ui.colour_at(*in_air) == [0, 0, 0] and red > blue + 40
 

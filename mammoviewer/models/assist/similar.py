@@ -7,11 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mammoviewer.errors import Refusal
-from mammoviewer.exchange.pixels import kept_region
 from mammoviewer.findings.finding import Basis, Kind, Pathology
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.errors import ImageError
-from mammoviewer.imaging.mammogram import resampled
 from mammoviewer.models.assist.matches import Match
 from mammoviewer.models.assist.scorer import MalignancyLearner
 from mammoviewer.models.examples import Example
@@ -83,8 +81,7 @@ def _picture(example: Example) -> NDArray[np.uint8]:
         box = Box(x, y, x, y).grown(0.9 * max(bounds.width, bounds.height)).whole(image.shape)
         scale = _PICTURE_SIDE / max(box.shape)
         shape = max(1, round(box.height * scale)), max(1, round(box.width * scale))
-        kept = resampled(kept_region(image)[box.slices].astype(np.float32), shape) > 0.99
-        values = image.values(box, shape)
+        values, kept = image.values(box, shape), image.text_free(box, shape)
         low, high = np.percentile(values[kept], (1, 99.8)) if kept.any() else (0, 1)
         greys = ((values - low) / max(high - low, 1e-6)).clip(0, 1) * 255 * kept
         return {"picture": image.header.orientation.apply(greys.astype(np.uint8))}

@@ -25,7 +25,6 @@ from mammoviewer.gui.features.report.result_choice import ResultChoice
 from mammoviewer.gui.figures import picture
 from mammoviewer.gui.widgets import button, choice, column, label, row, tooltip
 from mammoviewer.imaging.arrays import Values
-from mammoviewer.imaging.mammogram import resampled
 from mammoviewer.progress import Progress
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.predictions import StoredPrediction
@@ -209,8 +208,7 @@ class ResultView(QWidget):
 
 def _overview(record: ImageRecord, *, progress: Progress) -> Values:
     image = record.load()
-    text_free = resampled(image.text_free_mask.astype(np.float32), image.overview.shape) > 0.99
-    return image.header.orientation.apply(image.overview * text_free)
+    return image.header.orientation.apply(image.overview * image.text_free_mask)
 
 
 def _icon(values: Values) -> QIcon:

@@ -26,12 +26,11 @@ def _recover(path: Path) -> list[str]:
     from mammoviewer.exchange.text import counted
     from mammoviewer.project.store import Project
     from mammoviewer.workflows.outbox import Outbox
-    from mammoviewer.workflows.rescue.files import follow_move, rescue_files
+    from mammoviewer.workflows.rescue.files import rescue_files
 
     if not rescue_files():
         return []
-    follow_move(path)
-    with Project(path) as project:
+    with Project(path, upgrade=False) as project:
         outbox = Outbox(project, editing=False)
         outbox.flush()
     lines = [

@@ -11,7 +11,7 @@ def add_overwrite(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--overwrite",
         action="store_true",
-        help="replace a file that is not an earlier output of this kind",
+        help="replace a file that is in the way, unless it is a project or an input",
     )
 
 

@@ -9,7 +9,9 @@ from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from mammoviewer.errors import UserError
-from mammoviewer.files import writing
+from mammoviewer.gui.bench import Bench
+from mammoviewer.gui.saving import chosen_output
+from mammoviewer.output import OutputFile, Replacing
 
 _DOTS_AN_INCH = 300
 
@@ -21,22 +23,22 @@ def picture(array: NDArray[np.uint8]) -> QImage:
     return QImage(array.data, array.shape[1], array.shape[0], array.strides[0], kind).copy()
 
 
-def ask_figure_path(parent: QWidget, folder: Path) -> Path | None:
-    dialog = QFileDialog(parent, "Export figure", str(folder / "figure"))
+def ask_figure_path(bench: Bench, parent: QWidget) -> Path | None:
+    dialog = QFileDialog(parent, "Export figure", str(bench.folder() / "figure"))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setNameFilters(["PNG picture (*.png)", "PDF document (*.pdf)"])
     dialog.setDefaultSuffix("png")
     dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(name[-4:-1]))
     path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
-    return path
+    return path and chosen_output(bench, path).path
 
 
 def save_figure(image: QImage, path: Path) -> None:
     kind = path.suffix.lower()
     if kind not in (".png", ".pdf"):
         raise UserError(f"{path}: a figure must end in .png or .pdf")
-    with writing(path) as scratch:
+    with OutputFile(path, Replacing(overwrite=True)).staged() as scratch:
         if not (image.save(str(scratch)) if kind == ".png" else _write_pdf(image, scratch)):
             raise UserError(f"{path}: cannot be written")
 

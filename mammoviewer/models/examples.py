@@ -139,17 +139,13 @@ def gather(
     chosen = project.readers.named(reader) if reader else None
     data = DataSet(task)
     for record in project.images.all():
-        readings = project.readings.reference(record.id, chosen)
-        if len(readings) > 1:
-            names = ", ".join(reading.reader.name for reading in readings)
-            raise UserError(
-                f"{project.path}: {record.name} has several readings and no consensus; "
-                f"choose a reader (--reader): {names}"
-            )
-        if not readings:
-            data.left_out["unread"] += 1
+        truth = project.readings.truth(record.id, chosen)
+        if truth.doubt and chosen is None:
+            raise UserError(f"{project.path}: {record.name} {truth.problem()}")
+        if truth.reading is None:
+            data.left_out["with a consensus that no longer holds" if truth.doubt else "unread"] += 1
             continue
-        for found in _examples(record, readings[0], recipe, task):
+        for found in _examples(record, truth.reading, recipe, task):
             if isinstance(found, str):
                 data.left_out[found] += 1
             else:

@@ -4,7 +4,7 @@ import datetime
 import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -115,6 +115,12 @@ def read_card(path: Path) -> Card:
     """Reads only the header."""
     with _opened(path) as file:
         return _card(file, path)
+
+
+def is_model_file(path: Path) -> bool:
+    with suppress(UserError):
+        return read_card(path) is not None
+    return False
 
 
 def read_model(path: Path) -> tuple[Card, Arrays]:

@@ -17,6 +17,7 @@ from mammoviewer.models.model_file import (
     Ancestor,
     Card,
     TrainingData,
+    is_model_file,
     read_card,
     read_model,
     write_model,
@@ -24,6 +25,8 @@ from mammoviewer.models.model_file import (
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.seen import Seen
+from mammoviewer.output import OutputFile, Replacing
+from mammoviewer.project.store import files_of
 
 
 def train(
@@ -39,12 +42,15 @@ def train(
     description: str = "",
     credit: str = "",
     limits: tuple[str, ...] = (),
+    overwrite: bool = False,
 ) -> Card:
     """The figures come from the test split if `split` leaves one over, and else from folds.
 
     They are never of a patient whom `start_from` or its ancestors are known to have seen.
     """
-    _check_target(target)
+    sources = filter(None, (recipe.path, start_from))
+    replacing = Replacing(is_model_file, sources, files_of(project), overwrite=overwrite)
+    output = OutputFile(target, replacing)
     trial = Trial.of(project, recipe, task, run, reader=reader)
     parent, start = _starting_point(recipe, start_from) if start_from else (None, None)
     if parent:
@@ -82,7 +88,8 @@ def train(
     if parent:
         ancestors = (Ancestor(parent.name, parent.data, parent.limits), *parent.ancestors)
         card = replace(card, ancestors=ancestors, seen=card.seen | parent.seen)
-    write_model(target, card, arrays)
+    with output.staged() as scratch:
+        write_model(scratch, card, arrays)
     return read_card(target)
 
 
@@ -111,16 +118,6 @@ def _unmeasured(parent: Card, notes: list[str]) -> dict[str, Any]:
         "figures. Add new patients to measure it."
     )
     return {"procedure": "the rule that a test patient must be new", "notes": [why, *notes]}
-
-
-def _check_target(target: Path) -> None:
-    """Found out before the training, not after it. Only a model file is ever replaced."""
-    if target.is_dir():
-        raise UserError(f"{target}: is a folder; name a file for the model")
-    if target.is_file() and target.stat().st_size:
-        with target.open("rb") as file:
-            if file.read(9)[8:] != b"{":
-                raise UserError(f"{target}: exists and is not a model file")
 
 
 def _starting_point(recipe: Recipe, path: Path) -> tuple[Card, Arrays]:

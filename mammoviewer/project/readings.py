@@ -85,9 +85,6 @@ class Readings:
             readings, settled=consensus_holds(changes), reader_id=reader.id if reader else ""
         )
 
-    def reference(self, image_id: int, reader: Reader | None = None) -> list[Reading]:
-        return list(self.truth(image_id, reader).readings)
-
     def _ensure(self, reading: Reading) -> int:
         reader = reading.reader
         Readers(self._db).add(reader)

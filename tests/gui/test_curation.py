@@ -167,12 +167,12 @@ def test_checking_off_the_truth_adds_no_opinion_but_finishing_a_reading_does(ui)
     readings = ui.session.project.readings
     ui.key("Ctrl+D")
     assert ui.document.reading.summary.finished
-    assert [reading.reader for reading in readings.reference(1)] == [TRUTH]
+    assert [reading.reader for reading in readings.truth(1).readings] == [TRUTH]
     show(ui, 4)
     ui.key("Ctrl+D")
-    assert [reading.status for reading in readings.reference(4)] == [Status.CLEAR]
+    assert [reading.status for reading in readings.truth(4).readings] == [Status.CLEAR]
     ui.key("Ctrl+D")
-    assert readings.reference(4) == []
+    assert readings.truth(4).readings == ()
 
 
 def test_the_contact_sheet_filters_findings_and_opens_one_to_correct(ui):
@@ -245,9 +245,9 @@ def test_two_people_at_one_desk_read_compare_and_settle(ui):
 
     ui.run("readers.propose")
     assert "Cem and Ann: Dice 0.9" in ui.window.panels["readers"].differences.text()
-    assert len(project.readings.reference(1)) == 3
+    assert len(project.readings.truth(1).readings) == 3
     ui.key("Return")
-    (settled,) = project.readings.reference(1)
+    (settled,) = project.readings.truth(1).readings
     assert settled.reader.role is ui.session.reader.role is Role.CONSENSUS
     assert settled.findings[0].outline.bounds == pytest.approx((44, 140, 84, 180), abs=1)
     assert project.history.of(settled)[0].author == "Cem"
@@ -290,7 +290,7 @@ def test_a_pack_goes_out_is_read_blind_and_comes_back(ui, path, tmp_path):
     ui.settle()
     press(dialog(ui).ok)
     ui.settle()
-    (settled,) = ui.session.project.readings.reference(1)
+    (settled,) = ui.session.project.readings.truth(1).readings
     assert settled.findings[0].outline.bounds == pytest.approx((42, 140, 80, 180), abs=1)
 
 

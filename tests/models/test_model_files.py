@@ -64,7 +64,7 @@ def test_a_saved_model_gives_the_scores_that_its_card_was_measured_with(
     assert (model.card.data.cases, model.card.data.synthetic) == (8, True)
     with Project(labelled) as project:
         for case in tested.cases:
-            (finding,) = project.readings.reference(case.image_id)[0].findings
+            (finding,) = project.readings.truth(case.image_id).readings[0].findings
             said = predict(model, project.images.get(case.image_id).load(), finding.outline, Run())
             assert said.probabilities == pytest.approx(case.probabilities)
             assert "demonstration" in said.notes[0]
@@ -274,7 +274,7 @@ def test_a_project_is_classified_finding_by_finding(editable):
     assert sum("score" in row for row in rows) == sum("reason" in row for row in rows) == PATIENTS
     with Project(editable) as project:
         (stored,) = predictions_of(project, 1)
-        assert stored.region == project.readings.reference(1)[0].findings[0].outline
+        assert stored.region == project.readings.truth(1).readings[0].findings[0].outline
         assert stored.prediction.score == rows[0]["score"]
         assert project.scores.models() == ["fuzzy-masses"]
 

@@ -65,7 +65,7 @@ def test_attempts_never_mix_with_ground_truth(project):
     answer(project, attempt, (5, 6), "5", box(100, note="guess"))
     answer(project, attempt, (9, 10), "5", box(100))
     assert [project.readings.of_image(image_id) for image_id in range(1, 11)] == before
-    assert project.readers.all() == [TRUTH] and project.readings.reference(9) == []
+    assert project.readers.all() == [TRUTH] and project.readings.truth(9).readings == ()
     assert Listing(project, Query(show=Show.FINDINGS)).ids.tolist() == [1, 2, 3, 7]
     assert not len(Listing(project, Query(disagreeing=True)))
     assert not len(Listing(project, Query(text="guess")))

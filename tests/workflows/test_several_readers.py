@@ -189,13 +189,13 @@ def test_a_repeat_is_compared_with_the_round_before(compared):
 def test_only_accepted_proposals_count_and_none_replaces_a_consensus(compared):
     proposal = propose_all(compared.path, Rule.MAJORITY)
     assert ([reading.image_id for reading, _ in proposal.edits], proposal.left) == ([1, 3], 2)
-    assert len(compared.readings.reference(1)) == 2
+    assert len(compared.readings.truth(1).readings) == 2
     accept_all(compared.path, proposal, "Judge")
-    (settled,) = compared.readings.reference(1)
+    (settled,) = compared.readings.truth(1).readings
     assert settled.findings[0].outline.bounds == (20, 100, 100, 200)
     assert {revision.author for revision in compared.history.of(settled)} == {"Judge"}
 
     accept_all(compared.path, proposal, "Judge")
     later = propose_all(compared.path, Rule.UNION, disputed=True)
     assert ([reading.image_id for reading, _ in later.edits], later.settled) == ([2, 4], 2)
-    assert compared.readings.reference(1) == [settled]
+    assert compared.readings.truth(1).readings == (settled,)

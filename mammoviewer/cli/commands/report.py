@@ -4,29 +4,29 @@ import argparse
 import sys
 from pathlib import Path
 
+from mammoviewer.cli.output_options import add_overwrite, replacing
 from mammoviewer.cli.study_options import add_study_options
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.errors import UserError
-from mammoviewer.files import writing
+from mammoviewer.output import OutputFile
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--project", type=Path, required=True)
     add_study_options(parser)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.pdf")
-    parser.add_argument("--overwrite", action="store_true")
+    add_overwrite(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from mammoviewer.exchange.pdf import typeset
-    from mammoviewer.project.store import Project
+    from mammoviewer.project.store import Project, files_of
     from mammoviewer.workflows.report.facts import gather
     from mammoviewer.workflows.report.model import Reports
     from mammoviewer.workflows.report.pages import pages_of
     from mammoviewer.workflows.report.studies import named_study
 
-    if args.output.exists() and not args.overwrite:
-        raise UserError(f"{args.output}: already exists; choose another name, or add --overwrite")
+    output = OutputFile(args.output, replacing(args, None, files_of(args.project)))
     with Project(args.project) as project:
         study, reader = named_study(project, args.study, args.reader)
         if not reader.id:
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     with TerminalProgress() as progress:
         facts = report.facts or gather(project.path, study, progress)
     pdf = typeset(pages_of(report, facts))
-    with writing(args.output) as scratch:
+    with output.staged() as scratch:
         scratch.write_bytes(pdf.data)
     if pdf.warning:
         print(pdf.warning, file=sys.stderr)

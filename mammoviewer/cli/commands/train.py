@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from mammoviewer.cli.model_options import add_case_options, add_run_options, running
+from mammoviewer.cli.output_options import add_overwrite
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--from", dest="start", metavar="MODEL", help="fine-tune this model, if the recipe can")
     add("--description", default="", help="what the model's card says of the training data")
     add("--credit", default="", help="whom the card credits for the data")
+    add_overwrite(parser)
     add_run_options(parser, seed=True)
 
 
@@ -35,6 +37,7 @@ def run(args: argparse.Namespace) -> None:
             start_from=find_model(args.start) if args.start else None,
             description=args.description,
             credit=args.credit,
+            overwrite=args.overwrite,
         )
     for note in card.figures["notes"]:
         if note not in work.notes:

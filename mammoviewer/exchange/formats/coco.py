@@ -49,6 +49,7 @@ def read(files: Sequence[Path], stage: Stage) -> None:
                     by_image[str(annotation["image_id"])].append((number, annotation))
         except RowError as error:
             raise FormatError(f"{path}: {error}") from error
+        stage.check_size(max(len(images), sum(map(len, by_image.values()))))
         stage.begin(path)
         stage.resolver.expect((str(image.get("file_name")), "") for image in images.values())
         for key in stage.each(list(images), "images"):

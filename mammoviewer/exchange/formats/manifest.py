@@ -58,6 +58,7 @@ def read(files: Sequence[Path], stage: Stage) -> None:
         return
     path = chosen[0]
     tables = _sheets(stage, path, stage.options.columns)
+    stage.check_size(sum(table.size for table, _ in tables))
     stage.begin(
         path,
         names_readers=not stage.options.reader and any("reader" in fields for _, fields in tables),

@@ -30,6 +30,7 @@ from mammoviewer.project.images import ImageRecord, content_of
 from mammoviewer.project.store import Project
 
 MAX_FINDINGS = 500_000
+_MOST_ON_AN_IMAGE = 5000
 _MOST_UNUSED = 100_000
 _SIDE_FOLDERS = MASK_FOLDERS | {"annotations", "csv", "allxml", "splits"}
 _IMAGE_FOLDERS = ("images", "Images", "image", "imgs", "jpeg", "AllDICOMs")
@@ -81,6 +82,12 @@ class Stage:
         for index, item in enumerate(items):
             self.progress(index / count, f"Reading {what}: {index + 1:,} of {count:,}")
             yield item
+
+    def check_size(self, count: int) -> None:
+        """Of rows or findings. An importer that can count them first spares the user the wait."""
+        if count > MAX_FINDINGS:
+            limit = f"the limit is {MAX_FINDINGS:,} rows or findings in one import"
+            raise TooLarge(f"{self.staged.source}: is too large: {limit}")
 
     def begin(self, file: Path, source: str = "", *, names_readers: bool = False) -> None:
         """What follows is all that this file says. `source` is for a part of a published set."""
@@ -229,10 +236,11 @@ class Stage:
         if finding.frame not in entry.record.header.frame_order:
             raise RowError(f"{entry.record.name} has no frame {finding.frame}")
         self._findings += 1
-        if self._findings > MAX_FINDINGS:
-            limit = f"the limit is {MAX_FINDINGS:,} findings in one import"
-            raise TooLarge(f"{self.staged.source}: is too large: {limit}")
+        self.check_size(self._findings)
         findings = self._said(entry, reader).findings
+        if len(findings) >= _MOST_ON_AN_IMAGE:
+            limit = f"the limit is {_MOST_ON_AN_IMAGE:,} findings on an image"
+            raise TooLarge(f"{self.staged.source}: gives {entry.record.name} too many: {limit}")
         if keep:
             findings[finding.id] = finding
             return

@@ -77,7 +77,7 @@ class Presenter:
         self._scale(_LARGE_TYPE if presenting else 1)
 
     def ask_figure(self) -> None:
-        path = ask_figure_path(self._bench.window, self._bench.folder())
+        path = ask_figure_path(self._bench, self._bench.window)
         if not path:
             return
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from mammoviewer.errors import Refusal
 from mammoviewer.findings.finding import Basis, Kind, Pathology
+from mammoviewer.findings.truth import Doubt
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.models.assist.matches import Match
@@ -51,7 +52,8 @@ def _proven(project: Project, run: Run) -> Iterator[Example]:
     """A pathology that rests on opinion alone is no proof."""
     for record in project.images.all():
         run.progress(0, "Collecting cases")
-        for reading in project.readings.reference(record.id, None):
+        truth = project.readings.truth(record.id)
+        for reading in () if truth.doubt is Doubt.UNSETTLED else truth.readings:
             for finding in reading.findings:
                 if (
                     finding.outline

@@ -33,7 +33,7 @@ def _only_reader(project: Project, images: tuple[ImageRecord, ...]) -> Reader:
     readers = {known.get(author.id, author) for author in authors} or {
         reading.reader
         for record in images
-        for reading in project.readings.reference(record.id)
+        for reading in project.readings.truth(record.id).readings
         if reading.status is not Status.UNREAD
     }
     if len(readers) > 1:

@@ -9,13 +9,13 @@ from mammoviewer.errors import UserError
 from mammoviewer.findings.prediction import suspicion
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.cases import worklist_of
-from mammoviewer.gui.features.classify.job_dialog import JobDialog, ask_where
+from mammoviewer.gui.features.classify.job_dialog import JobDialog
 from mammoviewer.gui.features.classify.shelf import Shelf
 from mammoviewer.gui.features.classify.tables import Table, case_name, open_case, without_default
+from mammoviewer.gui.saving import ask_output
 from mammoviewer.gui.widgets import button, choice, column, label, row
 from mammoviewer.models.batch import write_scores
 from mammoviewer.models.model_file import Card
-from mammoviewer.output import OutputFile, Replacing
 
 
 class BatchDialog(JobDialog):
@@ -91,8 +91,8 @@ class ScoresWindow(QDialog):
             open_case(self._bench, self._project, each["image_id"], each["finding_id"])
 
     def _save(self) -> None:
-        if path := ask_where(self._bench, self, "scores.csv", "Tables"):
-            write_scores(OutputFile(path, Replacing(overwrite=True)), self._rows)
+        if output := ask_output(self._bench, self, "scores.csv", "Tables"):
+            write_scores(output, self._rows)
 
 
 def _suspicion(row: dict[str, Any]) -> float | None:

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDialog, QFormLayout, QScrollArea, QWidget
 
-from mammoviewer.files import writing
 from mammoviewer.gui import widgets
 from mammoviewer.gui.bench import Bench
-from mammoviewer.gui.features.classify.job_dialog import ask_where
 from mammoviewer.gui.features.classify.shelf import Shelf
+from mammoviewer.gui.saving import ask_output
 from mammoviewer.gui.widgets import button, column, label, row
 from mammoviewer.models.card_text import card_rows
 from mammoviewer.models.library import is_shipped
@@ -36,8 +35,8 @@ class CardDialog(QDialog):
         self.resize(680, 600)
 
     def _copy(self, path: Path) -> None:
-        if target := ask_where(self._bench, self, path.name, "MammoViewer models"):
-            with writing(target) as scratch:
+        if output := ask_output(self._bench, self, path.name, "MammoViewer models"):
+            with output.staged() as scratch:
                 shutil.copyfile(path, scratch)
 
     def _delete(self, path: Path) -> None:

@@ -5,16 +5,15 @@ from typing import Any
 from PySide6.QtWidgets import QDialog
 
 from mammoviewer.gui.bench import Bench
-from mammoviewer.gui.features.classify.job_dialog import ask_where
 from mammoviewer.gui.features.classify.recipe_editor import RecipeEditor
 from mammoviewer.gui.features.classify.shelf import Shelf
 from mammoviewer.gui.features.classify.tables import Table, without_default
+from mammoviewer.gui.saving import ask_output
 from mammoviewer.gui.widgets import button, column, label, row
 from mammoviewer.models.evaluation import combinations as table
 from mammoviewer.models.evaluation.figures import TITLES
 from mammoviewer.models.evaluation.result import figure_rows, heading
 from mammoviewer.models.library import find_recipe
-from mammoviewer.output import OutputFile, Replacing
 
 
 class CombinationsWindow(QDialog):
@@ -46,8 +45,8 @@ class CombinationsWindow(QDialog):
         self.resize(940, 620)
 
     def _save(self) -> None:
-        if path := ask_where(self._bench, self, "combinations.csv", "Tables"):
-            table.write_combinations(OutputFile(path, Replacing(overwrite=True)), self._rows)
+        if output := ask_output(self._bench, self, "combinations.csv", "Tables"):
+            table.write_combinations(output, self._rows)
 
     def _edit(self) -> None:
         chosen = self._rows[self.table.chosen or 0]

@@ -12,12 +12,11 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from mammoviewer.gui import theme
 from mammoviewer.gui.bench import Bench
-from mammoviewer.gui.features.classify.job_dialog import ask_where
 from mammoviewer.gui.features.classify.tables import Table, case_name, open_case, without_default
+from mammoviewer.gui.saving import ask_output
 from mammoviewer.gui.widgets import button, column, label, row
 from mammoviewer.models.evaluation.report import AXES, COLOURS, write_report
 from mammoviewer.models.evaluation.result import Evaluation, figure_rows, heading
-from mammoviewer.output import OutputFile, Replacing
 
 
 class EvaluationWindow(QDialog):
@@ -93,8 +92,8 @@ class EvaluationWindow(QDialog):
 
     def _save(self) -> None:
         name = f"{self._result.figures['recipe']}.html"
-        if path := ask_where(self._bench, self, name, "Web pages"):
-            write_report(OutputFile(path, Replacing(overwrite=True)), self._result)
+        if output := ask_output(self._bench, self, name, "Web pages"):
+            write_report(output, self._result)
 
 
 def _titled(title: str, widget: QWidget) -> QWidget:

@@ -1,11 +1,10 @@
 """A form that starts a long job and follows it. Closing the form leaves the job running."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import shiboken6
-from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QFormLayout, QProgressBar, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QProgressBar
 
 from mammoviewer.errors import UserError
 from mammoviewer.findings.reading import Role
@@ -13,12 +12,6 @@ from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.classify.shelf import JOBS, Shelf
 from mammoviewer.gui.jobs import Job
 from mammoviewer.gui.widgets import button, choice, column, label, row
-
-
-def ask_where(bench: Bench, parent: QWidget, name: str, kind: str) -> Path | None:
-    pattern = f"{kind} (*{Path(name).suffix})"
-    chosen, _ = QFileDialog.getSaveFileName(parent, "Save", str(bench.folder() / name), pattern)
-    return Path(chosen) if chosen else None
 
 
 class JobDialog(QDialog):

@@ -7,10 +7,10 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog
 
 from mammoviewer.errors import UserError
-from mammoviewer.files import writing
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.report.desk import Desk
 from mammoviewer.gui.features.report.dialogs import AddendumDialog, FinishDialog
+from mammoviewer.gui.saving import chosen_output
 from mammoviewer.progress import Progress
 from mammoviewer.workflows.report.checks import doubts, gaps
 from mammoviewer.workflows.report.lesions import Study
@@ -71,10 +71,11 @@ class Actions:
 
     def save_pdf(self, path: Path) -> None:
         bench, (reports, report) = self._bench, self._stored()
+        output = chosen_output(bench, path)
 
         def save(facts: Facts) -> None:
             data = self.typeset(report, facts)
-            with writing(path) as scratch:
+            with output.staged() as scratch:
                 scratch.write_bytes(data)
             bench.settings.setValue("folder", str(path.parent))
             url = QUrl.fromLocalFile(path)

@@ -203,5 +203,5 @@ class WalkthroughDialog(QDialog):
         )
 
     def _ask_export(self) -> None:
-        if path := ask_figure_path(self, self._bench.folder()):
+        if path := ask_figure_path(self._bench, self):
             self.walker.export(path)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
 
 from mammoviewer.exchange.outgoing.dataset import Dataset, Options
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
@@ -16,9 +16,9 @@ from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.features.cases import worklist_of
 from mammoviewer.gui.features.transfer.job_dialog import JobDialog, PathField
 from mammoviewer.gui.features.transfer.listing import Listing
+from mammoviewer.gui.saving import ask_output
 from mammoviewer.gui.widgets import button, choice, column, label, row
-from mammoviewer.output import OutputFile, Replacing, WouldOverwrite
-from mammoviewer.project.store import files_of
+from mammoviewer.output import WouldOverwrite
 
 _SCOPES = {
     "all": "All that have been read",
@@ -192,10 +192,8 @@ class ExportDialog(JobDialog):
     def _ask_key(self) -> None:
         if self._exported:
             dataset, folder = self._exported
-            start = str(folder.absolute().parent / f"{folder.name}-key.csv")
-            name, _ = QFileDialog.getSaveFileName(self, "Save the key", start, "CSV (*.csv)")
-            if name:
-                check_key_place(Path(name), folder)
-                replacing = Replacing(None, files_of(dataset.project), overwrite=True)
-                write_key(dataset, OutputFile(Path(name), replacing))
+            start = folder.absolute().parent / f"{folder.name}-key.csv"
+            if output := ask_output(self.bench, self, start, "CSV"):
+                check_key_place(output.path, folder)
+                write_key(dataset, output)
                 self.say("The key is saved. It names patients, so do not share it.")

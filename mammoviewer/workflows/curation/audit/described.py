@@ -33,8 +33,8 @@ def out_of_fold_by_description(
     images = project.images.all()
     for number, image in enumerate(images):
         progress(0.2 * number / len(images), "Collecting labels")
-        if len(readings := project.readings.reference(image.id, reader)) == 1:
-            labelled += [(image, f) for f in readings[0].findings if f.pathology in _CLASSES]
+        if reading := project.readings.truth(image.id, reader).reading:
+            labelled += [(image, f) for f in reading.findings if f.pathology in _CLASSES]
     truths = np.array([finding.pathology.value for _, finding in labelled])
     groups = image_groups(project, portion(progress, 0.2, 1)) if labelled else {}
     patients = np.array([groups[image.id] for image, _ in labelled])

@@ -50,7 +50,7 @@ def dispute(
             right = sum(case.called == case.truth for case in cases) / len(cases)
             notes.append(f"{title}: the model agrees with {right:.0%} of {len(cases)} labels.")
             for case in disputed(cases):
-                owners = project.readings.reference(case.image_id, chosen)
+                owners = project.readings.truth(case.image_id, chosen).readings
                 text = (
                     f"Is labelled {case.truth}, but from its {evidence} a model says {case.called}"
                 )

@@ -11,7 +11,7 @@ import numpy as np
 import shapely
 
 from mammoviewer.findings.finding import Basis, Finding, Kind, Origin, Pathology
-from mammoviewer.findings.geometry import from_geometry, from_mask, to_geometry
+from mammoviewer.findings.geometry import from_geometry, from_mask, to_geometries
 from mammoviewer.findings.matching import has_area, match
 from mammoviewer.findings.outline import Outline
 from mammoviewer.findings.prediction import Map
@@ -167,7 +167,7 @@ def _outline(marked: list[Finding], header: Header, rule: Rule) -> Outline | Non
 
 
 def _area(areas: list[Outline], header: Header, rule: Rule) -> Outline | None:
-    shapes = [to_geometry(outline) for outline in areas]
+    shapes = to_geometries(areas)
     needed = rule.votes_needed(len(areas))
     if rule is not Rule.STAPLE and math.comb(len(areas), needed) <= 200:
         shared = [shapely.intersection_all(some) for some in combinations(shapes, needed)]

@@ -103,6 +103,9 @@ class Database:
                 statement = ""
         secret = json.dumps(secrets.token_hex(32))
         self.run("INSERT INTO records VALUES ('secret', 'pseudonyms', NULL, ?)", (secret,))
+        # Rescue files know their project by it.
+        identity = json.dumps(secrets.token_hex(16))
+        self.run("INSERT INTO records VALUES ('project', 'id', NULL, ?)", (identity,))
         self.run(f"PRAGMA application_id = {schema.APPLICATION_ID}")
         self.run(f"PRAGMA user_version = {schema.VERSION}")
 

@@ -9,10 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mammoviewer.__main__ import main
+from mammoviewer.exchange.dicom.graphics import Graphic, graphics_of, outline_of
 from mammoviewer.findings import editing, matching
+from mammoviewer.findings.consensus import Rule, propose
 from mammoviewer.findings.finding import Finding
 from mammoviewer.findings.geometry import from_mask, to_geometry
 from mammoviewer.findings.outline import Outline
+from mammoviewer.findings.reading import Reading
 from mammoviewer.findings.tangles import why_refused
 from mammoviewer.project.store import Project
 from tests.project.samples import ANN, BOB, HEADER, add_picture, breast, read
@@ -121,3 +124,23 @@ def test_a_project_that_holds_a_tangle_still_works(tmp_path, monkeypatch, comman
         read(project, 1, ANN, Finding(TANGLE))
         read(project, 1, BOB, Finding(TANGLE.moved(1, 1)))
     assert main([*command.split(), "--project", "p.mvproj"]) == 0
+
+
+@pytest.mark.parametrize("rings", [[(RANDOM * 50).round()], (RANDOM * 50).reshape(-1, 4, 2)])
+def test_tangled_dicom_graphics_are_handed_on_to_be_refused(rings):
+    graphics = [Graphic("POLYLINE", np.concatenate([ring, ring[:1]])) for ring in rings]
+    assert "crosses" in why_refused(outline_of(graphics))
+
+
+@pytest.mark.parametrize("slit", [False, True])
+def test_a_speckled_outline_comes_back_from_dicom_graphics(slit):
+    mask = np.random.default_rng(0).random((60, 60)) < 0.7
+    graphics = graphics_of(from_mask(mask), mask.shape, slit=slit)
+    assert (outline_of(graphics).mask(mask.shape) == mask).all()
+
+
+def test_crossed_combs_have_a_small_consensus():
+    outlines = [Outline.polygon(comb()), Outline.polygon(comb()[:, ::-1])]
+    readings = [Reading(1, ANN, findings=(Finding(outline),)) for outline in outlines]
+    [finding], _ = propose(readings, HEADER, Rule.UNION)
+    assert finding.outline.vertex_count < 4 * 64**2

@@ -1,7 +1,6 @@
 """Outlines as the points, ellipses and polylines that SR and GSPS share, and back."""
 
 from collections.abc import Iterable, Iterator
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from pydicom.dataset import Dataset
 
 from mammoviewer.findings.geometry import from_geometry, to_geometry
 from mammoviewer.findings.outline import Outline, Part, Shape
+from mammoviewer.findings.tangles import is_tangled
 from mammoviewer.imaging.arrays import Floats
 from mammoviewer.imaging.dicom.dataset import numbers, text
 
@@ -61,11 +61,17 @@ def outline_of(graphics: list[Graphic]) -> Outline | None:
     areas = [outline for outline in outlines if outline.shape is not Shape.POINT]
     if len(areas) < 2:
         return next(iter(areas or outlines), None)
-    return from_geometry(reduce(_with, sorted(map(to_geometry, areas), key=lambda a: -a.area)))
-
-
-def _with(whole: shapely.Geometry, ring: shapely.Geometry) -> shapely.Geometry:
-    return whole - ring if whole.covers(ring) else whole | ring
+    together = Outline.polygons(part for area in areas for part in area.parts)
+    if is_tangled(together):
+        return together  # The import refuses it, with the cause.
+    shapes = np.array([to_geometry(area) for area in areas])
+    outer, inner = shapely.STRtree(shapes).query(shapes, predicate="covers")
+    depths = np.bincount(inner[outer != inner], minlength=len(shapes))
+    whole: shapely.Geometry = shapely.Polygon()
+    for depth in np.unique(depths):
+        level = shapely.union_all(shapes[depths == depth])
+        whole = whole - level if depth % 2 else whole | level
+    return from_geometry(whole)
 
 
 def _outline(graphic: Graphic) -> Outline | None:
@@ -93,11 +99,20 @@ def _ellipse(ends: Floats) -> Outline:
 
 def _polygon(ring: Floats) -> Outline | None:
     outline = Outline.polygon(ring)
+    loops = [Outline.polygon(loop) for loop in _loops(ring) if len(loop) > 2]
+    if loops and is_tangled(Outline.polygons(loop.parts[0] for loop in loops)):
+        return outline  # The import refuses it, with the cause.
     polygon = shapely.Polygon(ring)
     if not polygon.is_valid:
-        loops = [to_geometry(Outline.polygon(loop)) for loop in _loops(ring) if len(loop) > 2]
-        return from_geometry(reduce(shapely.symmetric_difference, loops, shapely.Polygon()))
+        return from_geometry(_odd([to_geometry(loop) for loop in loops]))
     return Outline.box(*outline.bounds) if polygon.equals(polygon.envelope) else outline
+
+
+def _odd(areas: list[shapely.Geometry]) -> shapely.Geometry:
+    """What an odd number of them cover. By halves, as one by one takes quadratic time."""
+    if len(areas) < 2:
+        return areas[0] if areas else shapely.Polygon()
+    return _odd(areas[: len(areas) // 2]) ^ _odd(areas[len(areas) // 2 :])
 
 
 def _loops(ring: Floats) -> Iterator[list[tuple[float, ...]]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from mammoviewer.findings.finding import Finding, Pathology
-from mammoviewer.findings.matching import dice, has_area, match
+from mammoviewer.findings.matching import dice, has_area, match, neighbours
 from mammoviewer.findings.reading import Reading, Role, Status
 from mammoviewer.findings.truth import Doubt, Truth, consensus_of, rules_out_clear, voters
 from mammoviewer.findings.wording import title
@@ -38,7 +38,7 @@ def against_truth(truth: Truth, readings: Sequence[Reading]) -> Iterator[Problem
 
 def within_image(image: ImageRecord, readings: Sequence[Reading]) -> Iterator[Problem]:
     for reading in readings:
-        yield from _within_reading(reading)
+        yield from _within_reading(image, reading)
     # People may differ, which is disagreement. Two sources of truth may not.
     truths = [r for r in readings if r.reader.role is Role.TRUTH and r.status is not Status.UNREAD]
     for a, b in combinations(truths, 2):
@@ -52,7 +52,7 @@ def within_image(image: ImageRecord, readings: Sequence[Reading]) -> Iterator[Pr
                 yield about(a, first, "labels", words)
 
 
-def _within_reading(reading: Reading) -> Iterator[Problem]:
+def _within_reading(image: ImageRecord, reading: Reading) -> Iterator[Problem]:
     for finding in reading.findings:
         assessment = finding.descriptors.get("assessment") or reading.summary.assessment
         if finding.pathology is Pathology.MALIGNANT and assessment == "1":
@@ -64,9 +64,13 @@ def _within_reading(reading: Reading) -> Iterator[Problem]:
     if reading.status is Status.CLEAR and reading.summary.assessment[:1] in ("4", "5", "6"):
         text = f"{reading.reader.name} calls it clear, but BI-RADS {reading.summary.assessment}"
         yield Problem(reading.image_id, "labels", text, reading.reader.id)
-    for a, b in combinations(filter(has_area, reading.findings), 2):
-        opposed = {a.pathology, b.pathology} == _BOTH and a.frame == b.frame
-        if opposed and a.outline and b.outline and dice(a.outline, b.outline) >= _SAME_PLACE_DICE:
+    areas = [finding for finding in reading.findings if has_area(finding)]
+    benign, malignant = ([f for f in areas if f.pathology is each] for each in sorted(_BOTH))
+    places = {finding.id: place for place, finding in enumerate(areas)}
+    for i, j in neighbours(benign, malignant, image.header):
+        a, b = sorted((benign[i], malignant[j]), key=lambda finding: places[finding.id])
+        assert a.outline and b.outline
+        if a.frame == b.frame and dice(a.outline, b.outline) >= _SAME_PLACE_DICE:
             yield about(reading, a, "labels", "is marked twice, as benign and as malignant")
 
 

@@ -16,6 +16,7 @@ from types import ModuleType
 from typing import NoReturn
 
 from mammoviewer.cli import commands
+from mammoviewer.cli.rescued import recover_edits
 from mammoviewer.errors import Cancelled, UserError
 
 
@@ -44,7 +45,9 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
     module.configure(parser)
     try:
         with _terminable():
-            return module.run(parser.parse_args(arguments)) or 0
+            args = parser.parse_args(arguments)
+            recover_edits(args)
+            return module.run(args) or 0
     except (KeyboardInterrupt, Cancelled):
         return 130
     except UserError as error:

@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from mammoviewer.__main__ import main
 from mammoviewer.cli.rescued import recover_edits
 from mammoviewer.findings.reading import Edit, Reading
 from mammoviewer.project.store import Project
@@ -177,6 +178,16 @@ def test_an_edit_that_a_command_has_recovered_is_not_stored_again(tmp_path, caps
         assert "Recovered 1 edit" in capsys.readouterr().err
         project.readings.apply(Reading(1, ANN), Edit("Delete", remove=(FINDING.id,)))
         assert outbox.flush() and project.readings.get(1, ANN).findings == ()
+
+
+def test_an_export_holds_rescued_edits(tmp_path, capsys):
+    path = make(tmp_path / "work" / "p.mvproj")
+    draw_while_locked(path)
+    options = ["--project", str(move_folder(path)), "--format", "coco", "-o", str(tmp_path / "out")]
+    assert main(["export", *options]) == 0
+    assert "Recovered 1 edit" in capsys.readouterr().err
+    [file] = (tmp_path / "out").glob("annotations*.json")
+    assert len(json.loads(file.read_text())["annotations"]) == 1
 
 
 def test_report_entries_are_rescued_too(tmp_path):

@@ -20,10 +20,11 @@ _QUICK = {
 }
 
 
-def make_project(folder):
+def make_project(folder, heights=(400,)):
     """Each patient has a mass on the left and a clear right breast. The last four are for testing.
 
     Malignant masses are spiculated and larger. Every third and fourth patient is dense.
+    The patients take the `heights`, in rows, in turn.
     """
     path = folder / "labelled.mvproj"
     with Project(path, create=True) as project:
@@ -33,12 +34,13 @@ def make_project(folder):
                 Lesion("spiculated", 0.5, 0.1, 14) if patient % 2 else Lesion("round", 0.45, 0, 9)
             )
             dense = patient % 4 > 1
+            rows = heights[patient % len(heights)]
             for side, lesions in (("L", [mass]), ("R", [])):
                 phantom = draw_phantom(
                     side=side,
                     view="CC",
                     lesions=lesions,
-                    shape=(400, 240),
+                    shape=(rows, rows * 3 // 5),
                     density=0.9 if dense else 0.05,
                     seed=2 * patient + len(lesions),
                 )

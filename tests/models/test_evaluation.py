@@ -146,9 +146,10 @@ def learning_steps():
 
 @pytest.mark.parametrize("name", learning_steps())
 def test_shuffled_labels_give_chance(name):
-    trial = twins(quick(find_recipe(name)), shuffle=True)
+    """With 240 cases a class, the bound is 3.8 standard errors of a chance AUC."""
+    trial = twins(quick(find_recipe(name)), patients=240, shuffle=True)
     figures = by_patient(trial, trial.data.examples, Run(), folds=2).figures
-    assert figures["auc"] == pytest.approx(0.5, abs=0.15)
+    assert figures["auc"] == pytest.approx(0.5, abs=0.1)
     assert figures["log_loss"] < 0.8
 
 

@@ -17,7 +17,7 @@ from mammoviewer.models.library import find_recipe
 from mammoviewer.models.model_file import Card, read_card, write_model
 from mammoviewer.models.predict import load_model, predict
 from mammoviewer.models.run import Run
-from tests.models.labelled import quick
+from tests.models.labelled import make_project, quick
 
 SHIPPED = {path.stem: path for path in sorted(locations.resources().glob("models/*.mvmodel"))}
 UNSHIPPED = sorted(
@@ -70,6 +70,12 @@ def film_copies(data, unseen, tmp_path_factory):
     return copies_of(pixels, box, tmp_path_factory.mktemp("copies"), unseen.image)
 
 
+@pytest.fixture(scope="module")
+def varied(tmp_path_factory):
+    """At one resolution a model learns its pixel noise, which real data would not allow."""
+    return make_project(tmp_path_factory.mktemp("varied"), heights=(400, 600, 900))
+
+
 def picture(said, back, shape):
     """The result's first map, blurred over a millimetre, on the grid of the first copy."""
     shown, whole = said.maps[0], np.zeros(shape)
@@ -80,13 +86,17 @@ def picture(said, back, shape):
     return cv2.GaussianBlur(whole, (0, 0), 3)
 
 
-def check_invariance(model, copies, tolerance):
+def check_invariance(models, copies, tolerance):
+    """`models` are fits of one recipe. The bound is on their median change of score."""
     (first, box, _), *_ = copies.values()
-    expected = predict(model, first, box, Run())
+    originals = [predict(model, first, box, Run()) for model in models]
+    expected = originals[0]
     assert expected.score is None or 0 <= expected.score <= 1
     for name, (image, outline, back) in list(copies.items())[1:]:
-        said = predict(model, image, outline, Run())
-        assert said.score == pytest.approx(expected.score, abs=tolerance), name
+        said, *_ = results = [predict(model, image, outline, Run()) for model in models]
+        if expected.score is not None:
+            changes = [abs(a.score - b.score) for a, b in zip(originals, results, strict=True)]
+            assert np.median(changes) <= tolerance, name
         if expected.outlines:
             a = expected.outlines[0].mask(first.shape)
             b = said.outlines[0].scaled(*back).mask(first.shape)
@@ -125,24 +135,27 @@ def test_shipped_model_on_a_real_film(name, film_copies):
         pytest.skip("its backbone has not been downloaded")
     model = load_model(SHIPPED[name], Run())
     assert not model.notes
-    check_invariance(model, film_copies, 0.06)
+    check_invariance([model], film_copies, 0.06)
     check_refusals(model, film_copies)
 
 
 @pytest.mark.parametrize("name", UNSHIPPED)
-def test_recipe_trained_on_phantoms(name, labelled, phantom_copies, tmp_path, request, monkeypatch):
+def test_recipe_trained_on_phantoms(name, varied, phantom_copies, tmp_path, request, monkeypatch):
     recipe = quick(find_recipe(name))
     if recipe.backbones:
         request.getfixturevalue("small_backbones")
     # Recipes that describe images alike then share their features.
-    monkeypatch.setattr(locations, "cache_folder", lambda: labelled.parent.with_suffix(".cache"))
+    monkeypatch.setattr(locations, "cache_folder", lambda: varied.parent.with_suffix(".cache"))
     whole = recipe.unit == "image" and "density" in recipe.tasks
     run, task = Run(), "density" if whole else recipe.tasks[0]
-    trial = Trial.of(labelled, recipe, task, run)
-    arrays = trial.fit(trial.usable(trial.data.examples, run), run)
-    write_model(tmp_path / "m.mvmodel", Card(recipe, task, trial.learner.classes), arrays)
-    model = load_model(tmp_path / "m.mvmodel", run)
-    assert not model.notes
-    # Fitted to 24 much alike phantoms, a classifier is steeper than a real one.
-    check_invariance(model, phantom_copies, 0.15)
-    check_refusals(model, phantom_copies)
+    trial = Trial.of(varied, recipe, task, run)
+    examples, models = trial.usable(trial.data.examples, run), []
+    # What a random search picks from 24 images is a draw, so one draw is too small a sample.
+    searches = "select" in recipe.stages and recipe.stages["select"].step.name != "exhaustive"
+    for seed in range(5 if searches else 1):
+        path, arrays = tmp_path / f"{seed}.mvmodel", trial.fit(examples, Run(seed=seed))
+        write_model(path, Card(recipe, task, trial.learner.classes), arrays)
+        models.append(load_model(path, run))
+    assert not models[0].notes
+    check_invariance(models, phantom_copies, 0.1)
+    check_refusals(models[0], phantom_copies)

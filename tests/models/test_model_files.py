@@ -217,9 +217,11 @@ def test_what_a_mass_model_refuses(unseen, outline, kind, words):
 
 
 @pytest.mark.parametrize("name", ["rank-r", "ant-cuckoo-windows"])
-def test_a_map_fills_in_and_is_highest_near_the_mass(name, unseen):
-    parts = []
-    said = predict(shipped(name), unseen.image, None, Run(show=parts.append))
+def test_a_map_fills_in_and_is_highest_near_the_mass(name, unseen, labelled, tmp_path):
+    parts, path = [], find_model(name)
+    if name == "ant-cuckoo-windows":  # The shipped one knows film's texture, not a phantom's.
+        path = train(labelled, quick(find_recipe(name)), "abnormality", tmp_path / "m", Run()).path
+    said = predict(load_model(path, Run()), unseen.image, None, Run(show=parts.append))
     (shown,) = said.maps
 
     def filled(values):
@@ -229,7 +231,8 @@ def test_a_map_fills_in_and_is_highest_near_the_mass(name, unseen):
     mass = Outline.polygon(unseen.rings[0]).mask(shown.values.shape, shown.box)
     heat = (shown.values == 1) if shown.classes else shown.values
     breast = unseen.image.tissue(shown.box, shown.values.shape)
-    assert heat[mass].mean() > 1.2 * heat[breast & ~mass].mean()
+    scored = breast if shown.classes else heat > 0  # Windows at the skin are left at 0.
+    assert heat[mass].mean() > 1.5 * heat[scored & ~mass].mean()
     if said.outlines:
         centre = Outline.point(*said.outlines[0].bounds.centre)
         assert heat[centre.mask(heat.shape, shown.box)].item() == heat.max()

@@ -119,36 +119,14 @@ def retrieve(server: Server, study: Study, project: Path, progress: Progress = s
     return Retrieved(str(outcome), outcome.image_ids, problems)
 
 
-def purge_transfers(project: Path, gone: Sequence[ImageRecord], left: Collection[str]) -> int:
-    """Delete our own files of these images: retrieved ones, and what a killed transfer left.
-
-    Of the studies in `left`, which keep other images, only these go. Returns how many retrieved
-    files went.
-    """
-    homes, retrieved = {folder_for(project)}, set()
-    for record in gone:
-        study, home = record.path.parent, record.path.parent.parent
-        # The project may have been renamed since. A folder that another one owns is not touched.
-        owner = home.parent / (home.name.removesuffix("-pacs") + project.suffix)
-        ours = home.name.endswith("-pacs") and study.name == _name(record.header.study_uid)
-        if ours and home.parent == project.parent and not owner.exists():
-            homes.add(home)
-    for header in (record.header for record in gone if record.header.study_uid):
-        name = f"{_name(header.instance_uid)}.dcm" if header.study_uid in left else "*.dcm"
-        retrieved |= {f for home in homes for f in (home / _name(header.study_uid)).glob(name)}
+def purge_transfers(project: Path, gone: Sequence[ImageRecord]) -> None:
+    """Delete what a killed retrieve or send has left of these images' studies."""
     uids = {record.header.study_uid.encode() for record in gone} - {b""}
-    scratch = [*_sending().rglob("*"), *(f for home in homes for f in home.glob(".incoming-*/*"))]
-    for file in scratch:
+    for file in [*_sending().rglob("*"), *folder_for(project).glob(".incoming-*/*")]:
         with suppress(FileNotFoundError):
             data = file.read_bytes() if file.is_file() else b""
             if any(uid in data for uid in uids):
                 file.unlink()
-    for file in retrieved:
-        file.unlink(missing_ok=True)
-    for folder in (*{file.parent for file in retrieved}, *homes):
-        with suppress(OSError):
-            folder.rmdir()
-    return len(retrieved)
 
 
 def _name(uid: str) -> str:

@@ -329,7 +329,7 @@ def test_a_moved_folder_is_relinked(launch, path, tmp_path):
 
 
 def test_removing_a_patient_purges_thumbnails_and_features(ui, monkeypatch):
-    from mammoviewer.models.feature_cache import cached
+    from mammoviewer.project.feature_cache import cached
 
     def thumbnails():
         return len(list(locations.cache_folder().glob("thumbnails/*/*")))

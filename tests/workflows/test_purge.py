@@ -134,7 +134,7 @@ def test_an_unknown_patient_is_a_mistake(path, capsys):
     assert "has no patient nobody" in capsys.readouterr().err
 
 
-def test_retrieved_files_go_and_the_users_own_stay(tmp_path, monkeypatch):
+def test_a_killed_transfers_files_go_and_images_stay(tmp_path, monkeypatch, capsys):
     path = tmp_path / "work" / "p.mvproj"
     own = write_study(tmp_path / "work" / "own", "Zyxw-1", "20240101")
     for patient in ("Zyxw-1", "kept"):
@@ -146,6 +146,8 @@ def test_retrieved_files_go_and_the_users_own_stay(tmp_path, monkeypatch):
         pacs.retrieve(None, pacs.Study(headers[0].study_uid, *[""] * 7, 4), path)
     assert main(["import", str(own[0].parent), "--project", str(path)]) == 0
     assert purge(path) == 0
-    assert sorted(traces(path.parent)) == sorted(own) and len(list(left.iterdir())) == 4
+    (folder,) = {file.parent for file in traces(path.parent) if file not in own}
+    assert folder.parent == pacs.folder_for(path) and str(folder) in capsys.readouterr().out
+    assert len(traces(path.parent)) == 8 and len(list(left.iterdir())) == 4
     with Project(path) as project:
         assert [image.in_place() for image in project.images.all()] == [True] * 4

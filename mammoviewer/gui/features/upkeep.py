@@ -167,7 +167,7 @@ class Upkeep(QObject):
         question = (
             f"Remove {what} from this project and its backups? All readings, revisions, comments, "
             "thumbnails and cached features go too, and cannot be brought back. "
-            "Files that were retrieved from a PACS are deleted; other image files are not touched."
+            "The image files are not touched."
         )
         if confirm(self._bench.window, question, "Remove for good"):
             self.remove(header.patient_id, active.record.digest)

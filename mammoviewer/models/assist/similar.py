@@ -14,9 +14,9 @@ from mammoviewer.imaging.errors import ImageError
 from mammoviewer.models.assist.matches import Match
 from mammoviewer.models.assist.scorer import MalignancyLearner
 from mammoviewer.models.examples import Example
-from mammoviewer.models.feature_cache import cached
 from mammoviewer.models.learner import Arrays, checked
 from mammoviewer.models.run import Run
+from mammoviewer.project.feature_cache import cached
 from mammoviewer.project.store import Project
 
 _SHOWN = 6

@@ -14,7 +14,7 @@ from mammoviewer.project.feature_cache import purge_features
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.purge import is_unfinished, purge
 from mammoviewer.project.store import Project
-from mammoviewer.workflows.pacs import purge_transfers
+from mammoviewer.workflows.pacs import folder_for, purge_transfers
 from mammoviewer.workflows.rescue.files import purge_rescued
 from mammoviewer.workflows.thumbnails import purge_thumbnails
 
@@ -25,19 +25,15 @@ def remove_patient(
     """By patient id or, for images without one, by their digests. Says what was done."""
     with Project(path) as project:
         resumed = is_unfinished(project)
-    retrieved = 0
+    retrieved: set[Path] = set()
 
     def remove_traces(images: list[ImageRecord]) -> None:
-        nonlocal retrieved
         gone = {image.digest for image in images}
         with Project(path) as project:
             purge_rescued(project, gone)
-            left = {
-                uid
-                for uid in {image.header.study_uid for image in images}
-                if any(r.digest not in gone for r in project.images.where("study_uid = ?", uid))
-            }
-        retrieved = purge_transfers(project.path, images, left)
+        purge_transfers(project.path, images)
+        home = folder_for(project.path)
+        retrieved.update(image.path.parent for image in images if image.path.is_relative_to(home))
         _purge_caches(gone)
         if images:
             _forget_last_folder()
@@ -52,9 +48,9 @@ def remove_patient(
     if purged.unpurged:
         files = ", ".join(map(str, purged.unpurged))
         raise UserError(f"{done}, but these backups could not be changed, so delete them: {files}")
-    if retrieved:
-        return f"{done}, from the backups too, and deleted {counted(retrieved, 'retrieved file')}."
-    return f"{done}, from the backups too. The image files were not touched."
+    done = f"{done}, from the backups too. The image files were not touched."
+    folders = ", ".join(map(str, sorted(retrieved)))
+    return f"{done} Those that came from a PACS are in {folders}." if retrieved else done
 
 
 def _purge_caches(digests: Collection[str]) -> None:

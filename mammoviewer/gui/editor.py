@@ -52,6 +52,19 @@ class Editor(QObject):
         self.apply(document, Edit(action, put=(replace(finding, frame=document.shown_frame),)))
         self._session.select(document, finding.id)
 
+    def adder(self, document: Document, action: str) -> Callable[[Finding], None]:
+        """`add` for a finding that is still being made: the reader may have gone on by then."""
+        session, project, frame = self._session, self._session.project, document.shown_frame
+
+        def add(finding: Finding) -> None:
+            if document in session.documents and document.shown_frame == frame:
+                self.add(document, finding, action)
+            elif session.project is project:
+                self.apply(document, Edit(action, put=(replace(finding, frame=frame),)))
+                session.refresh(force=True)
+
+        return add
+
     def change(self, document: Document, finding: Finding, action: str, **fields: Any) -> None:
         """Change some of a finding's fields, and leave the others as they now are."""
         current = document.reading.finding(finding.id) or finding

@@ -10,14 +10,14 @@ from mammoviewer.exchange.own_files import is_our_table
 from mammoviewer.exchange.row_names import names_of_images, names_of_prompt
 from mammoviewer.exchange.table import write_table
 from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Prediction
+from mammoviewer.findings.prediction import Prediction, suspicion
 from mammoviewer.imaging.errors import ImageError, NotAnImage
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.read import read_header, read_mammogram
 from mammoviewer.models.predict import Model, predict
 from mammoviewer.models.run import Run
 from mammoviewer.output import OutputFile
-from mammoviewer.project.predictions import StoredPrediction, store_prediction
+from mammoviewer.project.predictions import StoredPrediction, kinds_for, store_prediction
 from mammoviewer.project.store import Project
 
 T = TypeVar("T")
@@ -112,8 +112,9 @@ def predict_project(
                 except (Refusal, ImageError) as error:
                     rows.append(row | _cells(None, str(error).removeprefix(f"{record.path}: ")))
                     continue
+                kinds = kinds_for(finding.kind, model.card.kinds) if finding else ()
                 stored = StoredPrediction(
-                    record.id, said, row["finding_id"], region[0], image.frame
+                    record.id, said, row["finding_id"], region[0], image.frame, kinds=kinds
                 )
                 store_prediction(project, stored)
                 rows.append(row | _cells(said, ""))
@@ -123,7 +124,9 @@ def predict_project(
 def _cells(said: Prediction | None, reason: str) -> dict[str, Any]:
     if said is None:
         return {"reason": reason}
-    classes = {f"p_{name}": value for name, value in said.probabilities.items()}
+    classes: dict[str, Any] = {f"p_{name}": value for name, value in said.probabilities.items()}
+    if len(classes) > 2:
+        classes["suspicion"] = suspicion(said.score, said.probabilities)
     return {"score": said.score, "label": said.label, "model": said.model} | classes
 
 

@@ -127,10 +127,11 @@ def _delete(project: Project, patient_id: str, images: list[ImageRecord]) -> Non
     for image in images:
         project.images.remove(image.id)
         # A result for another image may show this one as a similar case.
-        database.run(
-            "DELETE FROM records WHERE kind = ? AND instr(data, ?)",
+        for (other_id,) in database.run(
+            "DELETE FROM records WHERE kind = ? AND instr(data, ?) RETURNING image_id",
             (predictions.KIND, image.digest),
-        )
+        ):
+            database.changed(other_id)
     if patient_id:
         database.run("DELETE FROM copies WHERE patient_id = ?", (patient_id,))
         database.run(_FORGET, (patient_id,))

@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QDialog, QLabel, QListWidget
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QDialog, QFileDialog, QLabel, QListWidget
 
 from mammoviewer import locations
 from mammoviewer.findings.finding import Pathology
@@ -255,6 +255,30 @@ def test_two_people_at_one_desk_read_compare_and_settle(ui):
     ui.run("readers.agreement")
     ui.settle()
     assert dialog(ui).tables[0][1][:3] == ["Truth and Ann", "1", "1"]
+
+
+def test_a_consensus_that_no_longer_holds_says_so_until_it_is_kept(ui):
+    project, panel = ui.session.project, ui.window.panels["readers"]
+    read(project, 1, BOB, box(42, 140, 40))
+    ui.session.refresh(force=True)
+    ui.run("readers.propose")
+    ui.key("Return")
+    assert not panel.doubt.isVisible() and not panel.keep.isVisible()
+    read(project, 1, BOB, box(100, 200, 20))
+    ui.session.refresh(force=True)
+    assert "no longer holds" in panel.doubt.text() and project.readings.truth(1).reading is None
+    press(panel.keep)
+    assert len(project.readings.truth(1).reading.findings) == 1 and not panel.keep.isVisible()
+
+
+def test_a_figure_never_replaces_one_of_the_projects_images(ui, monkeypatch):
+    source = ui.session.project.images.get(2).path
+    before = source.read_bytes()
+    monkeypatch.setattr(QFileDialog, "exec", lambda _: True)
+    monkeypatch.setattr(QFileDialog, "selectedFiles", lambda _: [str(source)])
+    ui.key("Ctrl+Shift+E")
+    ui.settle()
+    assert "never overwritten" in ui.messages[0] and source.read_bytes() == before
 
 
 def test_a_name_given_later_reaches_earlier_readings(ui, path, tmp_path):

@@ -84,6 +84,20 @@ def test_outlining_by_click_box_and_corrections(ui):
     assert len(ui.findings) == 2 and "air" in ui.messages[0]
 
 
+def test_an_outline_that_is_ready_after_the_reader_has_gone_on_is_kept(ui):
+    ui.open_phantom(seed=1)
+    truth = Outline.polygon(ui.open_phantom().rings[0])
+    asked = ui.document.record.id
+    ui.key("S")
+    ui.click(*truth.bounds.centre)
+    ui.key("PgUp")
+    ui.settle()
+    assert ui.document.record.id != asked and not ui.findings
+    ui.key("PgDown")
+    ui.settle()
+    assert [overlap(finding.outline, truth) > 0.8 for finding in ui.findings] == [True]
+
+
 def test_marks_are_ranked_accepted_and_rejected_for_good(launch):
     ui = launch()
     truth = Outline.polygon(ui.open_phantom().rings[0])

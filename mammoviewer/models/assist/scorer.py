@@ -86,15 +86,10 @@ class MalignancyLearner(MassLearner):
         return self.using(run, work)
 
     def likeness(self, image: Mammogram, outline: Outline, run: Run) -> Arrays:
-        """`vector`, for finding similar masses, and `picture`, in 8 bits."""
+        """`vector`, for finding similar masses."""
         canvas, box = canvas_of(image), _box(outline)
-        vector, (picture, _) = self.using(
-            run, lambda network: scoring.likeness(network.listed()[0], canvas, box)
-        )
-        tissue = picture[picture > 0]
-        low, high = np.percentile(tissue, (1, 99.8)) if tissue.size else (0, 1)
-        shown = ((picture - low) / max(high - low, 1e-6)).clip(0, 1) * 255
-        return {"vector": vector, "picture": image.header.orientation.apply(shown.astype(np.uint8))}
+        vector = self.using(run, lambda network: scoring.likeness(network.listed()[0], canvas, box))
+        return {"vector": vector}
 
 
 def _box(outline: Outline) -> Box:

@@ -68,7 +68,7 @@ def _vector(learner: MalignancyLearner, example: Example, run: Run) -> NDArray[n
     def compute() -> Arrays:
         image, outline = checked(example)
         assert outline
-        return {"vector": learner.likeness(image, outline, run)["vector"]}
+        return learner.likeness(image, outline, run)
 
     return cached(example.record.digest, [learner.fingerprint, example.content], compute)["vector"]
 

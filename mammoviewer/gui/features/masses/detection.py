@@ -63,10 +63,11 @@ class Detection(QObject):
         bench, frame = self._bench, document.shown_frame
         method = f"{self._staff.name(DETECTOR)}, {self._staff.name(OUTLINER)}"
 
+        add = bench.editor.adder(document, "Accept mark")
+
         def done(outline: Outline) -> None:
-            if document.shown_frame == frame and not _is_taken(document, mark):
-                finding = Finding(outline, Kind.MASS, origin=Origin.MODEL, method=method)
-                bench.editor.add(document, finding, "Accept mark")
+            if document.shown_frame != frame or not _is_taken(document, mark):
+                add(Finding(outline, Kind.MASS, origin=Origin.MODEL, method=method))
 
         if self._verdict(document, mark) is Verdict.REJECTED:
             self.set_rejected(document, mark, False)
@@ -78,7 +79,6 @@ class Detection(QObject):
             frame,
             Outline.point(mark.x, mark.y),
             done=done,
-            owner=document,
         )
 
     def set_rejected(self, document: Document, mark: Mark, rejected: bool) -> None:

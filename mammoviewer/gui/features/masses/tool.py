@@ -136,13 +136,11 @@ class MassTool(Tool):
         return self._make(document, Outline.point(x, y))
 
     def _make(self, document: Document, prompt: Outline) -> None:
-        frame, made = document.shown_frame, self._provenance()
+        add, made = self._bench.editor.adder(document, "Outline mass"), self._provenance()
 
         def done(outline: Outline) -> None:
-            if document.shown_frame == frame:
-                finding = Finding(outline, Kind.MASS, **made)
-                self._bench.editor.add(document, finding, "Outline mass")
-                self._fresh = finding.id
+            add(finding := Finding(outline, Kind.MASS, **made))
+            self._fresh = finding.id
 
         self._start(document, prompt, "outline", prompt, done=done)
 
@@ -187,7 +185,7 @@ class MassTool(Tool):
             done=done,
             failed=failed,
             ended=ended,
-            owner=document,
+            owner=document if work == "correct" else None,
         )
         self._asked = (document, prompt)
 

@@ -44,12 +44,11 @@ def opinion(members: Sequence[Member], canvas: Canvas, box: Box) -> Opinion:
 
 
 @torch.inference_mode()
-def likeness(member: Member, canvas: Canvas, box: Box) -> tuple[np.ndarray, Patch]:
-    """A unit vector that is close for masses that look alike, and a picture of the mass."""
-    crop, box_half, centre, half = _framed(member, canvas, box)
+def likeness(member: Member, canvas: Canvas, box: Box) -> np.ndarray:
+    """A unit vector that is close for masses that look alike."""
+    crop, box_half, _, _ = _framed(member, canvas, box)
     features = member(crop, box_half)[2][0].cpu().numpy()
-    picture = (crop[0, 0] * crop[0, 1]).cpu().numpy()
-    return features / np.linalg.norm(features), canvas.laid(picture, centre, half)
+    return features / np.linalg.norm(features)
 
 
 def checked_box(canvas: Canvas, box: Box) -> tuple[np.ndarray, np.ndarray]:

@@ -31,7 +31,7 @@ def _recover(path: Path) -> list[str]:
     if not rescue_files():
         return []
     with Project(path, upgrade=False) as project:
-        outbox = Outbox(project, editing=False)
+        outbox = Outbox(project)
         outbox.flush()
     lines = [
         notice.text + " Open the project in the window to decide." * bool(notice.file)

@@ -4,7 +4,7 @@ import hmac
 import re
 
 from mammoviewer.project.images import ImageRecord
-from mammoviewer.project.secret import secret_of
+from mammoviewer.project.random_keys import secret_of
 from mammoviewer.project.store import Project
 
 IMAGE_NAME = re.compile(r"img-([0-9a-f]{16})")

@@ -26,7 +26,8 @@ _SCORE_COLUMNS = ("image", "score", "label", "reason", "model")
 is_scores_table = is_our_table(
     _SCORE_COLUMNS,
     lambda name: (
-        name.startswith("p_") or name in ("image_id", "finding_id", IMAGE_KEY, SOURCE_PATH)
+        name.startswith("p_")
+        or name in ("suspicion", "image_id", "finding_id", IMAGE_KEY, SOURCE_PATH)
     ),
 )
 

@@ -104,7 +104,7 @@ def restore(path: Path, backup: Path, progress: Progress = silent) -> Path | Non
 
 
 def _open(path: Path) -> Database:
-    return Database(path, create=False, wait=30)
+    return Database(path, create=None, wait=30)
 
 
 def _check(path: Path) -> None:

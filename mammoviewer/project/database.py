@@ -1,7 +1,5 @@
 """The connection to a project file: opening it safely, transactions, and errors in plain words."""
 
-import json
-import secrets
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -54,7 +52,10 @@ def explained(path: Path) -> Iterator[None]:
 class Database:
     """Belongs to the thread that opened it. Other threads and processes open their own."""
 
-    def __init__(self, path: Path, *, create: bool, wait: float) -> None:
+    def __init__(
+        self, path: Path, *, create: Callable[["Database"], None] | None, wait: float
+    ) -> None:
+        """With `create`, a missing file is made, and `create` adds its first rows."""
         self.path = path
         self.before_commit: Callable[[Iterable[int]], None] = lambda image_ids: None
         """Is given the images that the transaction has changed."""
@@ -75,7 +76,7 @@ class Database:
             self.connection.close()
             raise
 
-    def _prepare(self, create: bool) -> None:
+    def _prepare(self, create: Callable[["Database"], None] | None) -> None:
         # The default rollback journal stays: unlike WAL, it works on network shares.
         self.run("PRAGMA foreign_keys = ON")
         try:
@@ -88,6 +89,7 @@ class Database:
             with self.transaction():
                 if not self.value("SELECT count(*) FROM sqlite_schema"):
                     self._create_tables()
+                    create(self)
         if self.value("PRAGMA application_id") != schema.APPLICATION_ID:
             raise StoreError(self.path, _CAUSES[sqlite3.SQLITE_NOTADB])
         if self.value("PRAGMA user_version") > schema.VERSION:
@@ -101,11 +103,6 @@ class Database:
             if sqlite3.complete_statement(statement):
                 self.run(statement)
                 statement = ""
-        secret = json.dumps(secrets.token_hex(32))
-        self.run("INSERT INTO records VALUES ('secret', 'pseudonyms', NULL, ?)", (secret,))
-        # Rescue files know their project by it.
-        identity = json.dumps(secrets.token_hex(16))
-        self.run("INSERT INTO records VALUES ('project', 'id', NULL, ?)", (identity,))
         self.run(f"PRAGMA application_id = {schema.APPLICATION_ID}")
         self.run(f"PRAGMA user_version = {schema.VERSION}")
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from mammoviewer.errors import UserError
-from mammoviewer.project import backups, schema, secret
+from mammoviewer.project import backups, random_keys, schema
 from mammoviewer.project.database import Database
 
 _STALE_IN_THE_INDEX = """
@@ -26,7 +26,7 @@ def migrate(database: Database) -> None:
         backups.back_up(database.path, "before-upgrade")
         with database.transaction():
             if not _is_current(database):
-                secret.store(database)
+                random_keys.create(database, random_keys.secret_of(database))
                 for (image_id,) in database.run(_STALE_IN_THE_INDEX):
                     database.changed(image_id)
                 database.run(f"PRAGMA user_version = {schema.VERSION}")

@@ -1,11 +1,17 @@
-"""The key of a project's pseudonyms. It never leaves the project."""
+"""A project's id, by which rescue files know it, and the secret key of its pseudonyms."""
 
 import hashlib
+import secrets
 
 from mammoviewer.project.database import Database
 from mammoviewer.project.records import Records
 
-_KIND, _KEY = "secret", "pseudonyms"
+_SECRET, _ID = ("secret", "pseudonyms"), ("project", "id")
+
+
+def id_of(database: Database) -> str:
+    """Empty in a project of format 1."""
+    return Records(database).get(*_ID, "")
 
 
 def secret_of(database: Database) -> bytes:
@@ -13,7 +19,7 @@ def secret_of(database: Database) -> bytes:
 
     The derived key rests on random ids and fine times that no export holds.
     """
-    if stored := Records(database).get(_KIND, _KEY):
+    if stored := Records(database).get(*_SECRET):
         with database.decoding():
             return bytes.fromhex(stored)
     firsts = [
@@ -23,6 +29,7 @@ def secret_of(database: Database) -> bytes:
     return hashlib.sha256(repr(firsts).encode()).digest()
 
 
-def store(database: Database) -> None:
-    """Keep the key as it now is, whatever becomes of the rows that it was derived from."""
-    Records(database).put(_KIND, _KEY, secret_of(database).hex())
+def create(database: Database, secret: bytes | None = None) -> None:
+    records = Records(database)
+    records.put(*_SECRET, (secret or secrets.token_bytes(32)).hex())
+    records.put(*_ID, secrets.token_hex(16))

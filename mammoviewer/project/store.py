@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from mammoviewer.files import absolute
+from mammoviewer.project import random_keys
 from mammoviewer.project.database import Database
 from mammoviewer.project.history import History
 from mammoviewer.project.images import Images
@@ -30,7 +31,9 @@ class Project:
         Without `upgrade`, a file of an earlier format stays in it.
         """
         self.path = absolute(path)
-        self.database = Database(self.path, create=create, wait=wait)
+        self.database = Database(
+            self.path, create=random_keys.create if create else None, wait=wait
+        )
         self.images = Images(self.database)
         self.readers = Readers(self.database)
         self.readings = Readings(self.database)

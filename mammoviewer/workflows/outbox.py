@@ -13,7 +13,7 @@ from mammoviewer.project.database import StoreError
 from mammoviewer.project.store import Project
 from mammoviewer.workflows.rescue.edits import WaitingEdit
 from mammoviewer.workflows.rescue.files import RescueFile, rescue, rescue_files
-from mammoviewer.workflows.rescue.identity import Identity, Relation, give_id
+from mammoviewer.workflows.rescue.identity import Identity, Relation
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ class Notice:
 
 
 class Outbox:
-    def __init__(self, project: Project, *, editing: bool = True) -> None:
-        """Stores the project's rescued edits if it can. Without `editing` it writes no more."""
+    def __init__(self, project: Project) -> None:
+        """Stores the project's rescued edits if it can."""
         self._project = project
         self._recovered: list[RescueFile] = []
         self._own: list[WaitingEdit] = []
@@ -41,8 +41,7 @@ class Outbox:
         for file in rescue_files():
             self._consider(file)
         with project.database.impatient():
-            if self.flush() and editing:
-                give_id(project)
+            self.flush()
         self._identity = Identity.of(project)
 
     def __len__(self) -> int:

@@ -1,6 +1,6 @@
 """The writers of the formats `dicom-seg`, `dicom-sr`, `dicom-gsps` and `dicom-maps`."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydicom.dataset import Dataset
@@ -19,17 +19,14 @@ KINDS = ("sr", "gsps", "seg", "maps")
 _WRITERS = {"seg": write_seg, "sr": write_sr, "gsps": write_gsps}
 
 
-def objects_of(
-    kind: str, source: Source, reading: Reading, project: Path, only: Collection[str] | None = None
-) -> Iterator[Dataset]:
-    """`only` limits the maps to those of the results with these keys."""
+def objects_of(kind: str, source: Source, reading: Reading, project: Path) -> Iterator[Dataset]:
     if kind != "maps":
         yield from _WRITERS[kind](source, reading)
         return
     with Project(project) as opened:
         results = current_results(opened.database, reading)
     for stored in results:
-        if stored.prediction.maps and (only is None or stored.key in only):
+        if stored.prediction.maps:
             yield write_maps(source, stored.prediction.model, stored.prediction.maps, stored.frame)
 
 

@@ -1,6 +1,5 @@
 """Recognising a project after it has been moved or renamed, even one that was never writable."""
 
-import contextlib
 import ctypes
 import hashlib
 import os
@@ -10,11 +9,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
 
-from mammoviewer.findings.finding import new_id
-from mammoviewer.project.database import StoreError
+from mammoviewer.project.random_keys import id_of
 from mammoviewer.project.store import Project
 
-_ID_RECORD = ("project", "id")
 _AT_FDCWD, _STATX_BTIME, _STATX_BYTES, _BTIME_OFFSET = -100, 0x800, 256, 80
 
 
@@ -47,7 +44,7 @@ class Identity:
         revision = project.database.value("SELECT max(id) FROM revisions") or 0
         return Identity(
             str(project.path),
-            project.records.get(*_ID_RECORD, ""),
+            id_of(project.database),
             revision,
             _revision_hash(project, revision),
             _file(project.path),
@@ -75,14 +72,6 @@ class Identity:
             return Relation.SAME
         # Restoring a backup takes revisions away, and a project with none has only its file.
         return Relation.UNSURE if same_id or same_file or not self.marked else Relation.OTHER
-
-
-def give_id(project: Project) -> None:
-    """Give the project a random id, if it has none and can be written now."""
-    with contextlib.suppress(StoreError), project.database.impatient():
-        if not project.records.get(*_ID_RECORD):
-            with project.transaction():
-                project.records.put(*_ID_RECORD, project.records.get(*_ID_RECORD) or new_id())
 
 
 def created_at(path: Path) -> float:

@@ -1,3 +1,3 @@
 """MammoViewer: a desktop workstation for mammograms, for research and teaching."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

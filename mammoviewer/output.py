@@ -20,7 +20,7 @@ from mammoviewer.files import explained, writing
 
 STAGING = ".mammoviewer-staging"
 _OLD_STAGING = ".export-*/new"
-"""Where release 0.1 built an export."""
+"""Where release 0.1.0 built an export."""
 _SQLITE = b"SQLite format 3\0"
 
 

@@ -1,17 +1,27 @@
 """Inputs that no model should put a number on."""
 
-import numpy as np
+import functools
 
+import numpy as np
+from safetensors.numpy import load_file
+
+from mammoviewer import locations
 from mammoviewer.errors import Refusal
 from mammoviewer.findings.outline import Outline
 from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.methods.mammogram_check import fine_share, mammogram_odds
 
 SMALLEST_IMAGE = 32
+CHECK_FILE = "models/mammogram-check.safetensors"
+_LEAST_ODDS = -1.0
+_MOST_FINE_SHARE, _FINE_FROM_PIXELS = 0.3, 256
 _LEAST_TISSUE = 0.25
 _GRID = (32, 32)
 
 
 def check_image(image: Mammogram) -> None:
+    if said := image.header.other_exam:
+        raise Refusal(f"This is not a mammogram: its DICOM header says {said}.")
     if image.colour:
         raise Refusal("This is a colour picture, not a mammogram.")
     if image.header.for_processing:
@@ -20,6 +30,16 @@ def check_image(image: Mammogram) -> None:
         raise Refusal(f"This image is under {SMALLEST_IMAGE} pixels across.")
     if np.ptp(image.overview) < 1e-5:
         raise Refusal("This image is blank.")
+    # Small print is lost at the network's size, and a small crop of fat may be mostly noise.
+    if max(image.shape) >= _FINE_FROM_PIXELS and fine_share(image.overview) > _MOST_FINE_SHARE:
+        raise Refusal("This is not a mammogram: the picture is mostly text, lines or noise.")
+    if mammogram_odds(image.overview, _check_weights()) < _LEAST_ODDS:
+        raise Refusal("This is not a mammogram: the picture shows no breast or breast tissue.")
+
+
+@functools.cache
+def _check_weights() -> dict[str, np.ndarray]:
+    return load_file(locations.resources() / CHECK_FILE)
 
 
 def check_region(image: Mammogram, outline: Outline) -> None:

@@ -17,12 +17,16 @@ from mammoviewer import __version__, locations
 from mammoviewer.errors import UserError
 from mammoviewer.files import writing
 
+_REVISION = 2
+"""Raise it when images are read or refused differently, since a cached row skips both."""
+
 
 def cached(
     digest: str, settings: Any, compute: Callable[[], dict[str, NDArray[Any]]]
 ) -> dict[str, NDArray[Any]]:
     """`settings` is everything else that the result depends on, as plain JSON values."""
-    key = hashlib.sha256(json.dumps([__version__, settings], sort_keys=True).encode()).hexdigest()
+    facts = json.dumps([__version__, _REVISION, settings], sort_keys=True)
+    key = hashlib.sha256(facts.encode()).hexdigest()
     path = _folder(digest) / f"{key[:32]}.safetensors"
     with contextlib.suppress(OSError, SafetensorError):
         return load(path.read_bytes())

@@ -186,7 +186,7 @@ def test_a_classifier_that_now_fits_differently_is_noticed(tmp_path):
 def test_training_never_writes_over_something_that_is_no_model(editable, command):
     before = editable.read_bytes()
     options = ("--project", editable, "--task", "malignancy", "-o", editable)
-    assert "is not a model file" in command("train", "fuzzy-masses", *options)[2]
+    assert "never overwritten" in command("train", "fuzzy-masses", *options)[2]
     assert editable.read_bytes() == before
 
 

@@ -70,7 +70,7 @@ class Mammogram:
     @cached_property
     def blanking(self) -> Blanking:
         """Takes up to a second the first time: too long for the GUI thread."""
-        return find_blanking(self.pixels, self.greyscale.curve, self.overview, self.breast)
+        return find_blanking(self.pixels, self.greyscale, self.overview, self.breast)
 
     @property
     def blanking_is_known(self) -> bool:

@@ -28,26 +28,23 @@ def breast_mask(values: np.ndarray) -> np.ndarray:
     return _grown_back(core, radius, bright)
 
 
-def other_breasts(values: np.ndarray) -> np.ndarray:
-    """The breasts that `breast_mask` leaves out of a picture of several; usually empty."""
+def other_breasts(values: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """The breasts that `first`, the `breast_mask`, leaves out of a picture of several."""
     others = np.zeros(values.shape, bool)
     smooth, level = _smooth_and_air_level(values)
     if level is None:
         return others
     bright = _without_specks(smooth > level) & ~_plates(smooth)
-    radius = max(2, round(max(values.shape) / 40))
-    thick = _erode(bright, radius)
-    if not thick.any():
-        return others
-    # Glow, tape and a scanner's edge can be as large as a small breast, but are dim or narrow.
-    depth = cv2.distanceTransform(np.pad(smooth > level + 0.06, 1).view(np.uint8), cv2.DIST_L2, 5)
-    deep = depth[1:-1, 1:-1] > max(0.3 * depth.max(), 1.5 * radius)
-    count, parts = cv2.connectedComponents(thick.view(np.uint8))
-    cores = [parts == part for part in range(1, count) if deep[parts == part].any()]
-    first = breast_mask(values) if len(cores) > 1 else ~others
-    for core in cores:
-        if first[core].mean() < 0.5:
-            others |= _grown_back(core, radius, bright)
+    # Glow, tape and labels can be as large as a small breast, but are dim or narrow.
+    lit = np.pad(bright & _without_specks(smooth > level + 0.06), 1)
+    depth = cv2.distanceTransform(lit.view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
+    deep = depth > max(0.25 * depth.max(), min(values.shape) / 17)
+    radius = max(2, round(min(values.shape) / 40))
+    _, cores = cv2.connectedComponents(_erode(bright, radius).view(np.uint8))
+    relief = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+    for core in np.setdiff1d(cores[deep & ~first], 0):
+        if np.median(relief[cores == core]) > 0.002:  # The white beside a film has no texture.
+            others |= _grown_back(cores == core, radius, bright)
     return others
 
 

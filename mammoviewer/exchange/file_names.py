@@ -16,10 +16,10 @@ _CONTENT_FOLDERS = MASK_FOLDERS | {
     *("annotations", "csv", "json", "xml", "allxml", "splits", "tables", "truth"),
 }
 _SPLITS = frozenset(("train", "training", "val", "valid", "validation", "test", "testing"))
-_GENERIC = re.compile(
-    r"(im|mg)[-_]?\d{1,8}([-_]\d+)*|(img|image|i)[-_]?0{3}\d+|0{3}\d+|\d{1,2}([-_.]\d{1,3})?"
-    r"|(l|r|left|right)?[-_ ]?(cc|mlo|ml|lm)([-_ ]?(l|r|left|right|\d))?"
-    r"|image|img|scan|mammo|mammogram|film|dicom|left|right"
+_COUNTED = re.compile(r"(im|mg)[-_]?\d{1,8}([-_]\d+)*|[a-z]*[-_]?0{3}\d+|\d{1,2}([-_.]\d{1,3})?")
+_PLAIN_WORDS = re.compile(
+    r"[lr]?(cc|mlo|ml|lm)[lr]?|[lr]|left|right|breast|view|mammo(gram|graphy)?|mg|image|img|im|bild"
+    r"|scan|film|dicom|picture|photo|export|full|processed|raw|original|file"
 )
 _COUNTER = re.compile(r"\d+|(?<=[a-z])[A-Z]$|(?<=[-_ ])[A-Za-z]$")
 
@@ -48,9 +48,20 @@ def is_picture(path: Path) -> bool:
     return path.suffix.lower() in (*IMAGE_SUFFIXES, "") and not is_mask(path)
 
 
+def parts_of(given: str) -> tuple[str, ...]:
+    """Of a path from any system, without `.` and `..`."""
+    return tuple(p for p in given.replace("\\", "/").split("/") if p not in ("", ".", ".."))[-60:]
+
+
+def is_plain(stem: str) -> bool:
+    """It holds no word that could name a patient, as `image12` or `left breast` does not."""
+    words, numbers = re.findall(r"[^\W\d_]+", stem), re.findall(r"\d+", stem)
+    return all(map(_PLAIN_WORDS.fullmatch, words)) and all(int(n[:9]) < 20 for n in numbers)
+
+
 def is_generic(stem: str) -> bool:
     """A name that scanners and people give in every case anew, such as IM0001, 1-1 or LCC."""
-    return _GENERIC.fullmatch(stem) is not None
+    return bool(_COUNTED.fullmatch(stem)) or (is_plain(stem) and not re.search(r"\d", stem))
 
 
 def is_unique(stem: str) -> bool:

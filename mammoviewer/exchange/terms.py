@@ -31,7 +31,9 @@ _QUALIFIERS = {
     *("mask", "masks", "images"),
 }
 """Words that leave a type of finding what it is, as do those of the lexicon's descriptors."""
-_ABSENCE = re.compile(r"^(no|without|negative for)\b|\b(absent|free|not (seen|found|present))$")
+_ABSENCE = re.compile(
+    r"^(no|not|without|negative)\b|\b(absent|free|negative|excluded|ruled out|not \w+)$"
+)
 _PLAIN = {*Kind, *Pathology, "", "b", "m"}
 _YES_NO = {
     **dict.fromkeys(("1", "true", "yes", "y"), True),

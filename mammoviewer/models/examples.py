@@ -141,7 +141,7 @@ def gather(
     for record in project.images.all():
         truth = project.readings.truth(record.id, chosen)
         if truth.doubt and chosen is None:
-            raise UserError(f"{project.path}: {record.name} {truth.problem()}")
+            raise UserError(f"{project.path}: {record.path} {truth.problem()}")
         if truth.reading is None:
             data.left_out["with a consensus that no longer holds" if truth.doubt else "unread"] += 1
             continue

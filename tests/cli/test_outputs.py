@@ -142,7 +142,8 @@ def test_a_projects_marks_name_their_patients_files(run):
     run("detect", "p.mvproj", "-o", "results/marks.csv")
     with Path("results/marks.csv").open() as file:
         assert {row["image"] for row in csv.DictReader(file)} == {f"{p}/IM0001.png" for p in EDGES}
-    assert "4 images (0 new)" in run("import", "results/marks.csv", "--project", "p.mvproj")
+    said = run("import", "results/marks.csv", "--project", "p.mvproj")
+    assert "4 images (0 new)" in said and "reader: Model results" in said
 
 
 @pytest.mark.parametrize("identify", [(), ("--identify",)])

@@ -53,6 +53,8 @@ def run(args: argparse.Namespace) -> None:
     for case in dataset.cases:
         if cause := dataset.left_out.get(case.name):
             print(f"{case.record.path}: left out, because {cause}", file=sys.stderr)
+    if EXPORTERS[args.format].dicom:
+        print("DICOM objects go back to the archive, so they name their patient.", file=sys.stderr)
     print(f"Exported {dataset} to {args.output}")
 
 

@@ -46,6 +46,7 @@ def _facts(row: Row) -> dict[str, object]:
     return {
         "number": row.image.id,
         "image": row.image.name,
+        "patient": row.image.header.patient_id,
         "view": row.image.header.label,
         "status": row.status.value,
         "done": row.done,

@@ -36,7 +36,7 @@ def claims(path: Path, start: bytes) -> bool:
 def read(files: Sequence[Path], stage: Stage) -> None:
     stage.resolver.expect((path.with_suffix("").as_posix(), "") for path in files)
     for path in stage.each(files, "labelme files"):
-        with stage.row(path.name), well_formed("labelme file"):
+        with stage.row(stage.place_of(path)), well_formed("labelme file"):
             _file(stage, path, read_json(path))
 
 

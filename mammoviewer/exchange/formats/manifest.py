@@ -18,18 +18,18 @@ from mammoviewer.exchange.columns import (
     names_in,
     require_image,
 )
-from mammoviewer.exchange.file_names import stem_of
 from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.table import Row, Table, is_table, key_of, read_table, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted, read_json, well_formed
 from mammoviewer.files import absolute
-from mammoviewer.findings.finding import Finding
+from mammoviewer.findings.finding import Basis, Finding
 from mammoviewer.findings.outline import Outline, Shape
 from mammoviewer.imaging.errors import ImageError
 
 FINDINGS, IMAGES, OUTLINES = "findings.csv", "images.csv", "outlines.json"
+MODEL_READER = "Model results"
 DESCRIPTOR_PREFIX = "descriptor:"
 """Starts the name of a column that holds a descriptor with no column of its own."""
 _OWN = ("finding_id", "outline", "edition")
@@ -63,6 +63,8 @@ def read(files: Sequence[Path], stage: Stage) -> None:
         path,
         names_readers=not stage.options.reader and any("reader" in fields for _, fields in tables),
     )
+    if "reason" in tables[0][1] and not stage.options.reader:
+        stage.staged.reader = MODEL_READER
     outlines: Any = {}
     if tables[0][1].keys() >= {"finding_id", "outline"}:
         if (listing := path.with_name(IMAGES)).is_file():
@@ -120,13 +122,16 @@ def _sheets(stage: Stage, path: Path, columns: Mapping[str, str]) -> list[Mapped
 
 def _readers(stage: Stage, tables: Sequence[Mapped]) -> Iterator[str]:
     """For each sheet, a reader of its own if it goes over an earlier sheet's ground again."""
-    earlier: list[tuple[set[str], set[tuple[str, str]]]] = []
+    earlier: list[tuple[set[str], set[str], set[str]]] = []
     for table, fields in tables:
-        rows = table.rows(fields) if table.sheet and "reader" not in fields else ()
-        about = {(stem_of(row.text("image")), key_of(row.text("finding"))) for row in rows}
+        rows = list(table.rows(fields)) if table.sheet and "reader" not in fields else []
+        images, kinds = ({key_of(row.text(name)) for row in rows} for name in ("image", "finding"))
         said = fields.keys() & _SAID_OF_FINDINGS
-        again = any(said & own and len(about & theirs) > len(about) / 2 for own, theirs in earlier)
-        earlier.append((said, about))
+        again = any(
+            said & their_said and kinds & their_kinds and len(images & theirs) > len(images) / 2
+            for their_said, their_kinds, theirs in earlier
+        )
+        earlier.append((said, kinds, images))
         reader = f"{stage.staged.reader} ({table.sheet})" if again else ""
         if again:
             stage.note(f"{table.name} repeats an earlier sheet's images, so it is reader {reader}")
@@ -175,11 +180,14 @@ def _reading(stage: Stage, entry: Entry, row: Row, exact: Any, reader: str) -> N
     outlines, method = _places(stage, entry, row, exact, normal)
     normal |= not outlines and terms.yes_or_no(kind) is False
     finding = _finding(row, assessment)
+    if "reason" in row.fields:  # One of our tables of a model's results.
+        finding = replace(finding, basis=Basis.OPINION, saw_model=True)
     if normal and (outlines or finding.pathology == "malignant"):
         raise RowError("calls the image normal, and also gives a finding")
     denied = next(filter(terms.denies, (kind, label)), "")
     if denied and not (normal or outlines or finding.pathology != "unknown"):
-        stage.warn(f"{quoted(denied)} is no finding, and does not say that the image is normal")
+        if assessment != "1":
+            stage.warn(f"{quoted(denied)} is no finding, and does not say that the image is normal")
         kind = label = ""
     said = (kind, row.text("mask"), row.text("margin"), row.text("morphology"))
     found = not normal and bool(outlines or any(said) or _is_understood(finding, pathology))
@@ -241,8 +249,8 @@ def _places(
     """From the mask, else the box, else the click; and how they were made."""
     if row.text("mask"):
         try:
-            path = stage.resolver.find(
-                row.text("mask"), row.table.path.parent, mask=True, other_than=entry.record.path
+            path = stage.resolver.find_mask(
+                row.text("mask"), row.table.path.parent, entry.record.path
             )
             outlines, method = read_mask(stage, entry, path)
             return list(outlines.values()), method

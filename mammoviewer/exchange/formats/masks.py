@@ -36,7 +36,7 @@ def read(files: Sequence[Path], stage: Stage) -> None:
     if not stage.options.only:
         stage.begin(stage.staged.source)
     for path in stage.each(masks, "masks"):
-        with stage.row(path.name):
+        with stage.row(stage.place_of(path)):
             entry = _image_of(stage, path, taken)
             try:
                 outlines, method = read_mask(stage, entry, path)

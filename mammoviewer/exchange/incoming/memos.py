@@ -6,17 +6,19 @@ corrections alone.
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from mammoviewer.exchange.incoming.staged import Said
+from mammoviewer.exchange.incoming.staged import Entry, Said, Staged
 from mammoviewer.findings.reading import Summary
 from mammoviewer.project.store import Project
 
 KIND = "imported"
+_MOST_ANCHORS = 50
 Memo = dict[str, dict[str, str]]
 """For one image and reader: {source's key: {finding id or "summary": fingerprint}}."""
 
@@ -57,22 +59,59 @@ def put(project: Project, image_id: int, reader_id: str, memo: Memo) -> None:
     project.records.put(KIND, f"{image_id}/{reader_id}", memo, image_id=image_id)
 
 
-def put_files(project: Project, image_id: int, files: Mapping[str, Path]) -> None:
-    """For sources that are not named after their file, the file that now holds each."""
-    own = {
-        key_of(source): key_of(str(file)) for source, file in files.items() if source != str(file)
-    }
-    before = project.records.get(KIND, f"{image_id}/files", {}) if own else {}
-    if before | own != before:
-        project.records.put(KIND, f"{image_id}/files", before | own, image_id=image_id)
+def put_files(project: Project, image_id: int, origins: Mapping[str, str]) -> None:
+    before = project.records.get(KIND, f"{image_id}/files", {}) if origins else {}
+    if {**before, **origins} != before:
+        project.records.put(KIND, f"{image_id}/files", {**before, **origins}, image_id=image_id)
 
 
-def statements_of(project: Project, files: Mapping[Path, Any]) -> Iterator[Statement]:
-    wanted = {key_of(str(file)): file for file in files}
-    records = project.records.all(KIND) if wanted else {}
-    for key, memo in records.items():
-        image_id, _, reader_id = key.partition("/")
-        origins = records.get(f"{image_id}/files", {})
-        for source in memo if reader_id not in ("files", "header") else ():
-            if file := wanted.get(origins.get(source, source)):
-                yield Statement(file, int(image_id), reader_id, source)
+class Sources:
+    """The keys of an import's sources. One that has moved with its images keeps its key."""
+
+    def __init__(self, project: Project | None, staged: Staged) -> None:
+        self._files = staged.files
+        self._records = project.records.all(KIND) if project and staged.files else {}
+        self._moved: dict[str, str] = {}
+        self._anchors: dict[Path, list[Path]] = defaultdict(list)
+        for entry in staged.entries.values():
+            for file in entry.files.values():
+                if len(self._anchors[file]) < _MOST_ANCHORS:
+                    self._anchors[file].append(entry.record.path)
+                    known = project and project.images.by_digest(entry.record.digest)
+                    # A second rater's copy of the folder has not moved: the first is still there.
+                    if known and (known.path == entry.record.path or not known.in_place()):
+                        origins = self._records.get(f"{known.id}/files", {})
+                        if earlier := origins.get(_way(entry, file)):
+                            self._moved[str(file)] = earlier
+
+    def key(self, source: str | Path) -> str:
+        return self._moved.get(str(source)) or key_of(str(source))
+
+    def origins(self, entry: Entry) -> dict[str, str]:
+        """For `put_files`: the file of each source that is not named after it, and for the first
+        few of a file's images, the way to that file."""
+        origins = {}
+        for source, file in entry.files.items():
+            if source != str(file):
+                origins[self.key(source)] = self.key(file)
+            if entry.record.path in self._anchors[file]:
+                origins[_way(entry, file)] = self.key(file)
+        return origins
+
+    def statements(self) -> Iterator[Statement]:
+        """What the import's files have said before."""
+        wanted = {self.key(file): file for file in self._files}
+        for key, memo in self._records.items():
+            image_id, _, reader_id = key.partition("/")
+            origins = self._records.get(f"{image_id}/files", {})
+            for source in memo if reader_id not in ("files", "header") else ():
+                if file := wanted.get(origins.get(source, source)):
+                    yield Statement(file, int(image_id), reader_id, source)
+
+
+def _way(entry: Entry, file: Path) -> str:
+    """Names where the file lies, as seen from the image."""
+    image = entry.record.path
+    shared = next((folder for folder in image.parents if file.is_relative_to(folder)), None)
+    start = len(shared.parts) if shared else 0
+    return "way " + key_of([len(image.parts) - start, file.parts[start:]])

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.file_names import MASK_FOLDERS, stem_of
+from mammoviewer.exchange.file_names import MASK_FOLDERS, parts_of, stem_of
 from mammoviewer.exchange.incoming.staged import DEFAULTS, Entry, Options, Said, Staged, Unused
 from mammoviewer.exchange.own_files import is_exported_picture
 from mammoviewer.exchange.pseudonyms import IMAGE_NAME, PATIENT_NAME
@@ -62,11 +62,11 @@ class Stage:
         self.staged = staged
         self.options, self.progress, self.project = options, progress, project
         self.folder = source if source.is_dir() else source.parent
-        folders = [options.images, self.folder] if options.images else [self.folder]
+        folders = [self.folder]
         if self.folder.name.casefold() in _SIDE_FOLDERS:
             beside = (self.folder.parent / name for name in _IMAGE_FOLDERS)
             folders += [folder for folder in beside if folder.is_dir()][:1]
-        self.resolver = ImageResolver(folders, self._project_images, progress)
+        self.resolver = ImageResolver(folders, self._project_images, progress, options.images)
         self.source = str(source)
         """Importing the same source again replaces what it said before."""
         self._file: Path | None = None
@@ -114,6 +114,11 @@ class Stage:
         finally:
             self._place, self._touched = outer
 
+    def place_of(self, file: Path) -> str:
+        """With the folders that tell it from a namesake in the source."""
+        inside = file.is_relative_to(self.folder)
+        return file.relative_to(self.folder).as_posix() if inside else file.name
+
     def warn(self, cause: str) -> None:
         place, (first, _, rest) = self._place, cause.partition(": ")
         if rest and first.endswith(place):  # The cause starts with the same file's whole path.
@@ -154,7 +159,7 @@ class Stage:
         """
         if not given:
             raise NotFound("names no image")
-        stem = stem_of(given.replace("\\", "/").rpartition("/")[2])
+        stem = stem_of("".join(parts_of(given)[-1:]))
         match = IMAGE_NAME.fullmatch(key) or IMAGE_NAME.search(stem)
         patient = "" if PATIENT_NAME.fullmatch(patient) else patient
         try:

@@ -29,6 +29,8 @@ class Outcome:
     new_findings: int = 0
     changed_findings: int = 0
     removed_findings: int = 0
+    relabelled: int = 0
+    """Images of which only clear, the density or the assessment has changed."""
     withdrawn: int = 0
     """Images of which the source no longer says anything."""
     clear: int = 0
@@ -44,6 +46,8 @@ class Outcome:
             parts.append(f"{counted(self.findings, 'finding')} ({', '.join(changes)})")
         if self.clear:
             parts.append(f"{self.clear:,} read as clear")
+        if self.relabelled:
+            parts.append(f"{self.relabelled:,} with changed labels")
         if self.withdrawn:
             parts.append(f"{counted(self.withdrawn, 'image')} no longer in the source")
         return ", ".join(parts) + (f"; reader: {', '.join(self.readers)}" if self.readers else "")
@@ -67,7 +71,8 @@ class _Storing:
         self._readers = {r.name: r for r in readers if r.role is Role.TRUTH}
         self._outcome = Outcome()
         self._names = {reader.id: name for name, reader in self._readers.items()}
-        self._earlier = list(memos.statements_of(project, staged.files)) if project else []
+        self._sources = memos.Sources(project, staged)
+        self._earlier = list(self._sources.statements())
         self._repeated: set[tuple[int, str, str]] = set()
         self._images: dict[int, list[Entry]] = {}
         self._copies: dict[str, list[Entry]] = {}
@@ -81,8 +86,8 @@ class _Storing:
             image_id = self._image(copies)
             self._images[image_id] = copies
             for (name, source), said in _merged(copies).items():
-                self._repeated.add((image_id, name or own, memos.key_of(source)))
-                self._reading(image_id, name or own, memos.key_of(source), said)
+                self._repeated.add((image_id, name or own, self._sources.key(source)))
+                self._reading(image_id, name or own, self._sources.key(source), said)
         self._withdraw(own)
         progress(1, "Storing" if self._target else "Comparing")
         return self._outcome
@@ -104,7 +109,7 @@ class _Storing:
             known = self._project.images.by_digest(digest)
             memo = self._memo(known.id, name) if known else {}
             for (reader, source), said in _merged(copies).items():
-                fresh = memo and not reader and memos.key_of(source) not in memo
+                fresh = memo and not reader and self._sources.key(source) not in memo
                 if fresh and memos.fingerprints(said) not in memo.values():
                     return True
         return False
@@ -120,7 +125,7 @@ class _Storing:
         if stored.path == first.record.path or not stored.split:
             _correct(self._target, stored, first)
         for entry in copies:
-            memos.put_files(self._target, stored.id, entry.files)
+            memos.put_files(self._target, stored.id, self._sources.origins(entry))
             for fault in entry.mask_faults:
                 self._target.problems.add(Problem(stored.id, "mask", fault))
             for (kind, key), data in entry.records.items():
@@ -186,6 +191,13 @@ class _Storing:
         outcome.new_findings += sum(finding.id not in before for finding in put)
         outcome.changed_findings += sum(finding.id in before for finding in put)
         outcome.removed_findings += len(gone)
+        relabelled = own and not (put or gone) and own["summary"] != now["summary"]
+        outcome.relabelled += bool(given and relabelled)
+        if put and not own and others.keys() - {"summary"} and self._staged.files:
+            self._staged.note(
+                f"Some images have findings of {name} from another file, and these are added to "
+                "them. An edited file replaces its findings only under its own name"
+            )
         outcome.clear += said.summary.clear and not said.findings
         if name not in outcome.readers:
             outcome.readers.append(name)

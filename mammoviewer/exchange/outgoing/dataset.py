@@ -99,7 +99,7 @@ def gather(project: Project, options: Options, progress: Progress = silent) -> D
         progress(index / len(records), "Reading the project")
         truth = project.readings.truth(record.id, reader)
         if truth.doubt and reader is None:
-            raise UserError(f"{project.path}: {record.name} {truth.problem()}")
+            raise UserError(f"{project.path}: {record.path} {truth.problem()}")
         reading = truth.reading
         if truth.readings and (truth.doubt or exporter.dicom):
             reading = truth.readings[0]  # A DICOM object is stamped with its reading as stored.

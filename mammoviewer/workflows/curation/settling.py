@@ -78,7 +78,9 @@ def propose_all(
     with Project(path) as project:
         consensus = consensus_reader(project)
         for image, readings in read_twice(project, progress, "Proposing a consensus"):
-            voting = [r for r in voters(readings) if not chosen or r.reader.id in chosen]
+            voting = [
+                r for r in voters(readings) if not chosen or r.reader.id in chosen or not is_read(r)
+            ]
             read = list(filter(is_read, voting))
             unsettled = project.readings.truth_among(readings).doubt is Doubt.UNSETTLED
             if consensus_of(readings) and not unsettled:

@@ -1,5 +1,6 @@
 """Importing an edited source again, and the words and sheets of a table."""
 
+import shutil
 import tracemalloc
 from dataclasses import replace
 
@@ -48,6 +49,21 @@ def test_what_a_table_no_longer_says_is_taken_back(imported, rows, left):
     assert imported.readings()["a.png"].summary.density == "c" * (left[0] == "f")
     table(imported, *ROWS.values())
     assert statuses(imported) == "fcf"
+
+
+@pytest.mark.parametrize("reader", ["", "Imported truth"])
+def test_a_table_that_has_moved_with_its_images_is_still_that_table(imported, reader):
+    imported.folder = imported.folder.rename(imported.root / "moved")
+    edited = imported.text("t.csv", f"{HEADER}\na.png,normal,,\nb.png,normal,,")
+    assert imported.load(edited, reader=reader).readers == ["Imported truth"]
+    assert statuses(imported) == "ccu"
+
+
+def test_a_second_raters_copy_of_the_folder_is_another_table(imported):
+    imported.folder = shutil.copytree(imported.folder, imported.root / "second")
+    assert table(imported, "a.png,normal,,").readers == ["Imported truth 2"]
+    with Project(imported.project) as project:
+        assert [reading.status for reading in project.readings.of_image(1)] == ["findings", "clear"]
 
 
 def test_a_row_that_fails_takes_nothing_back(imported):
@@ -116,10 +132,12 @@ def test_a_pathology_is_a_whole_term(term):
     assert terms.from_label(term).pathology == terms.labelled("", term).pathology == "unknown"
 
 
-def test_a_row_that_only_denies_is_no_finding(lab):
-    lab.image("a.png")
-    lab.load(lab.text("t.csv", "image,finding,density\na.png,No mass,b"))
-    assert lab.readings()["a.png"].status == "unread" and "No mass" in lab.problems[0]
+@pytest.mark.parametrize("term", ["No mass", "negative", "not a mass", "mass ruled out"])
+def test_a_row_that_only_denies_is_no_finding(lab, term):
+    lab.image("a.png"), lab.image("b.png")
+    lab.load(lab.text("t.csv", f"image,finding,density,birads\na.png,{term},b,\nb.png,{term},,1"))
+    (problem,) = lab.problems
+    assert statuses(lab) == "uc" and term in problem
 
 
 def workbook(lab, sheets, prepare=lambda book: None):
@@ -155,11 +173,11 @@ def test_sheets_about_the_same_findings_are_readers_and_not_twice_the_findings(l
     sheets = {
         "Ann": [head, ["a.png", "mass", 1, 1]],
         "Calcifications": [head, ["a.png", "calcification", 50, 50]],
-        "Bob": [head, ["a.png", "mass", 2, 2]],
+        "Bob": [head, ["a.png", "asymmetry", 2, 2], ["a.png", "mass", 9, 9]],
     }
     assert workbook(lab, sheets).readers == ["Imported truth", "Imported truth (Bob)"]
     with Project(lab.project) as project:
-        assert [len(reading.findings) for reading in project.readings.of_image(1)] == [2, 1]
+        assert [len(reading.findings) for reading in project.readings.of_image(1)] == [2, 2]
 
 
 @pytest.mark.parametrize(

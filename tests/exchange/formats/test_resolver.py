@@ -36,6 +36,8 @@ def refused(lab, source, **options):
         ("smith/LCC.dcm", "jones", "LCC.dcm", ""),
         ("smith/breast.dcm", "jones", "breast.dcm", "TC0002"),
         ("smith/breast.dcm", "smith", "../jones/breast.dcm", ""),
+        ("smith/breast_left.dcm", "jones", "breast_left.dcm", ""),
+        ("smith/Image (1).dcm", "jones", "Image (1).dcm", ""),
         ("patientA/breast.dcm", "patientB", "breast.dcm", ""),
         ("2019/IM0001.dcm", "2021", "IM0001.dcm", "TC0001"),
         ("train/17b.dcm", "", "test/17b.dcm", ""),
@@ -92,6 +94,34 @@ def test_the_patient_tells_namesakes_apart(lab):
 def test_one_file_is_not_given_to_two_patients(lab, rows):
     lab.load(lab.image("scan.png")), lab.load(lab.image("scan7.png"))
     assert refused(lab, lab.text("truth.csv", HEADER + rows))
+
+
+def test_pictures_without_an_id_go_by_their_folders(lab):
+    for name in ("P1/LCC", "P1/RCC", "P2/RCC"):
+        lab.image(f"{name}.png")
+    lab.load(lab.text("t.csv", HEADER + "RCC.png,P1,benign\nRCC.png,P2,benign\nLCC.png,P2,benign"))
+    assert "LCC.png" not in lab.records() and "another patient's" in lab.problems[0]
+
+
+@pytest.mark.parametrize("both", [False, True])
+@pytest.mark.parametrize("name", ["LCC", "obs"])
+def test_a_row_gets_only_its_own_images_mask(lab, both, name):
+    lab.image(f"ann/{name}.png"), lab.image(f"eve/{name}.jpg")
+    lab.mask(f"ann/{name}_mask.png", (1, 1, 9, 9))
+    if both:
+        lab.mask(f"eve/{name}_mask.png", (20, 20, 30, 30))
+    rows = f"ann/{name}.png,{name}_mask.png\neve/{name}.jpg,{name}_mask.png"
+    lab.load(lab.text("t.csv", "image,mask\n" + rows))
+    assert lab.boxes(f"{name}.png") == [(1, 1, 9, 9)]
+    assert lab.boxes(f"{name}.jpg") == [(20, 20, 30, 30) if both else None]
+
+
+def test_the_folder_that_the_user_names_is_trusted(lab):
+    films = lab.image("films/1.png").parent
+    lab.image("films/2.png")
+    lab.load(lab.mask("ann/masks/1.png", (1, 1, 9, 9)).parent, images=films)
+    lab.load(lab.text("eve/t.csv", HEADER + "C:\\study\\export\\2.png,,benign"), images=films)
+    assert lab.readings().keys() == {"1.png", "2.png"}
 
 
 def test_masks_and_shapes_do_not_reach_another_case(lab):

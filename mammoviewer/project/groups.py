@@ -26,6 +26,11 @@ def fingerprint_of(record: ImageRecord) -> Fingerprint | None:
         return None
 
 
+def show_one_picture(a: ImageRecord, b: ImageRecord) -> bool:
+    prints = [found for found in map(fingerprint_of, (a, b)) if found is not None]
+    return any(same_pictures(prints))
+
+
 def image_groups(project: Project, progress: Progress = silent) -> dict[int, str]:
     """For each image's id, its group. The project is only read.
 

@@ -82,7 +82,8 @@ class ImageRecord:
         known = self.size > _STACK_BYTES and uid and uid == self.header.instance_uid
         if not (known and self.in_place()) and not self.is_intact():
             raise ImageError(f"{self.path}: has changed since it was added to the project")
-        file.header = self.header
+        # Records of release 0.1.0 lack `other_exam`.
+        file.header = replace(self.header, other_exam=file.header.other_exam)
         return file
 
     def own_patient_id(self) -> str:

@@ -21,6 +21,7 @@ from mammoviewer.models.evaluation.protocols import evaluate
 from mammoviewer.models.library import find_recipe
 from mammoviewer.models.refusals import check_image
 from mammoviewer.models.run import Run
+from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 from tests.project.samples import TRUTH, add_picture, read
 
@@ -153,3 +154,10 @@ def test_crops_round_real_masses_pass(data, tmp_path):
         pixels = cv2.imread(data / "cbis-ddsm" / row["image"], 0)
         crop = pixels[max(y0 - 16, 0) : y1 + 16, max(x0 - 16, 0) : x1 + 16]
         check_image(read_mammogram(as_png(tmp_path, crop)))
+
+
+def test_an_image_that_an_earlier_release_added_is_refused_by_its_header(data):
+    record = ImageRecord.of_file(data / "dicom/syntax/MR_small.dcm")
+    stored = replace(record, header=replace(record.header, other_exam=""))
+    with pytest.raises(Refusal, match="modality MR"):
+        check_image(stored.load())

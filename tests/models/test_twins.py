@@ -10,6 +10,11 @@ import numpy as np
 import pytest
 
 from mammoviewer.methods.likeness import SAME_FROM, matches
+from mammoviewer.models.assist.similar import similar_cases
+from mammoviewer.models.examples import Example
+from mammoviewer.models.library import find_model
+from mammoviewer.models.predict import load_model
+from mammoviewer.models.run import Run
 from mammoviewer.project.groups import fingerprint_of, image_groups
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
@@ -142,3 +147,13 @@ def test_the_audit_judges_twins_with_one_model(twins):
     said = {case.image_name: case.probabilities["malignant"] for case in cases}
     for number in range(FILMS):
         assert said[f"{number}.jpg"] == pytest.approx(said[f"{number}.png"], abs=0.002)
+
+
+def test_a_twin_is_no_similar_case(twins):
+    with Project(twins) as project:
+        record = project.images.get(1)
+        (finding,) = project.readings.of_image(record.id)[0].findings
+    learner = load_model(find_model("mass-malignancy"), Run()).learner
+    *_, matches = similar_cases(twins, learner, Example(record, (), finding=finding), Run())
+    films = {match.record.path.stem for match in matches}
+    assert len(films) == 6 and record.path.stem not in films

@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--format", choices=EXPORTERS, type=str.lower, required=True)
     add("-o", "--output", type=Path, required=True, metavar="DIR")
     add("--reader", default="", metavar="NAME", help="default: the consensus, or the only reading")
-    add("--images", action="store_true", help="add the pictures, blanked outside the breast")
+    add("--images", action="store_true", help="add the pictures, without burned-in text")
     add("--split", type=_shares, default=(), metavar="80/20", help="new splits by patient")
     add("--seed", type=int, default=0, help="for --split (default 0)")
     add("--classes", choices=("type", "pathology"), default="type", help="for coco and yolo")

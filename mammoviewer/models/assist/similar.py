@@ -17,6 +17,8 @@ from mammoviewer.models.examples import Example
 from mammoviewer.models.learner import Arrays, checked
 from mammoviewer.models.run import Run
 from mammoviewer.project.feature_cache import cached
+from mammoviewer.project.groups import show_one_picture
+from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
 _SHOWN = 6
@@ -38,6 +40,10 @@ def similar_cases(
             last = list(best.values())[-1] if len(best) == _SHOWN else None
             if (rival := best.get(example.patient, last)) and similarity <= rival.similarity:
                 continue
+            if any(
+                show_one_picture(example.record, r) for r in (asked.record, *_shown(best, example))
+            ):
+                continue
             assert example.finding
             best[example.patient] = Match(
                 example.record, example.finding, similarity, _picture(example)
@@ -46,6 +52,11 @@ def similar_cases(
             continue
         best = dict(sorted(best.items(), key=lambda pair: -pair[1].similarity)[:_SHOWN])
         yield list(best.values())
+
+
+def _shown(best: dict[str, Match], example: Example) -> list[ImageRecord]:
+    """The images of the other patients' matches."""
+    return [match.record for patient, match in best.items() if patient != example.patient]
 
 
 def _proven(project: Project, run: Run) -> Iterator[Example]:

@@ -72,8 +72,6 @@ class Overlay:
             image = raster.image
             if not image.blanking_is_known:
                 return
-            if not image.blanking_is_known:
-                return
             colours *= raster.sample(image.text_free_mask, image.box)[raster.window(shown.box)]
         raster.draw(painter, colours, shown.box)
 

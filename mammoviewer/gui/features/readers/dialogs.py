@@ -24,7 +24,7 @@ from mammoviewer.gui.features.readers.panel import RULES
 from mammoviewer.gui.widgets import button, choice, column, label, row
 from mammoviewer.workflows.curation import settling
 from mammoviewer.workflows.curation.agreement import Agreement
-from mammoviewer.workflows.curation.packs import write_pack
+from mammoviewer.workflows.curation.packs import Pack, write_pack
 
 
 def _people(bench: Bench, text: str = "") -> QComboBox:
@@ -176,7 +176,7 @@ class PackDialog(_Dialog):
         form.addRow("Reader", self.name)
         about = label(
             f"The pack holds the {counted(len(image_ids), 'image')} that the case list shows now, "
-            "under pseudonyms and blanked outside the breast, with no reading, comment or score. "
+            "under pseudonyms and without burned-in text, with no reading, comment or score. "
             "The reader opens it in MammoViewer, reads blind, and sends back one small file.",
             "muted",
         )
@@ -198,9 +198,13 @@ class PackDialog(_Dialog):
     def write(self, folder: Path) -> None:
         bench = self._bench
 
-        def done(_: Path) -> None:
+        def done(pack: Pack) -> None:
             bench.session.refresh()
             bench.notify("The pack is ready to be sent")
+            if pack.left_out:
+                lines = [f"{image.path}: {cause}" for image, cause in pack.left_out]
+                first = f"{counted(len(lines), 'image')} could not go into the pack."
+                bench.warn("\n".join([first, *lines]), "project:pack")
 
         arguments = (bench.session.project.path, self._ids, self.name.currentText(), folder)
         bench.jobs.start("Making the pack", write_pack, *arguments, done=done)

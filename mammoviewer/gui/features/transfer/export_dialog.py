@@ -50,7 +50,7 @@ class ExportDialog(JobDialog):
         self.splits = choice(_SPLITS)
         self.seed = QSpinBox(maximum=999_999, prefix="Seed ")
         self.classes = choice({"type": "Type of finding", "pathology": "Pathology"})
-        self.images = QCheckBox("Pictures: pixels only, blanked outside the breast")
+        self.images = QCheckBox("Pictures: pixels only, without burned-in text")
         self.notes = QCheckBox("Notes, which are free text and may name people")
         self.identify = QCheckBox("File names, paths and patient ids, in place of pseudonyms")
         self.identity = label()

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -95,3 +96,9 @@ def test_real_tissue_is_kept_and_a_real_label_on_the_breast_goes(data):
     kept = read_mammogram(data / "mini-mias/mdb274.png").text_free()
     assert not kept[220:258, 585:650].any() and kept[300:600, 100:600].all()
     assert not kept[:, 800:].any()
+
+
+def test_a_date_stamp_is_no_second_breast(data):
+    image = read_mammogram(data / "cbis-ddsm/images/P_00126_RIGHT_CC.jpg")
+    kept = image.text_free_mask.view(np.uint8)
+    assert cv2.connectedComponents(kept)[0] == 2 and not image.blanking.lettering.any()

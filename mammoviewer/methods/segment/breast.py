@@ -35,7 +35,7 @@ def other_breasts(values: np.ndarray, first: np.ndarray) -> np.ndarray:
     if level is None:
         return others
     bright = _without_specks(smooth > level) & ~_plates(smooth)
-    # Glow, tape and labels can be as large as a small breast, but are dim or narrow.
+    # Glow and tape can be as large as a small breast, but are dim or narrow.
     lit = np.pad(bright & _without_specks(smooth > level + 0.06), 1)
     depth = cv2.distanceTransform(lit.view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
     deep = depth > max(0.25 * depth.max(), min(values.shape) / 17)
@@ -43,8 +43,10 @@ def other_breasts(values: np.ndarray, first: np.ndarray) -> np.ndarray:
     _, cores = cv2.connectedComponents(_erode(bright, radius).view(np.uint8))
     relief = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
     for core in np.setdiff1d(cores[deep & ~first], 0):
-        if np.median(relief[cores == core]) > 0.002:  # The white beside a film has no texture.
-            others |= _grown_back(cores == core, radius, bright)
+        other = _grown_back(cores == core, radius, bright)
+        # A date stamp is small, and the white beside a film has no texture.
+        if other.sum() > 0.2 * first.sum() and np.median(relief[cores == core]) > 0.002:
+            others |= other
     return others
 
 

@@ -36,7 +36,7 @@ class Lettering:
 
     @property
     def certain(self) -> bool:
-        return self.strength >= max(25, len(self.cells) / 2)
+        return self.strength >= max(35, len(self.cells) / 2)
 
 
 def find_lettering(values: np.ndarray, where: np.ndarray) -> Iterator[Lettering]:

@@ -171,13 +171,14 @@ def test_a_deciding_image_shows_no_burned_in_text(ui, tmp_path):
 def test_a_similar_case_shows_no_burned_in_text(tmp_path):
     plain, named, _ = lettered()
     mass = box(90, 135, 50, pathology=Pathology.BENIGN)
-    with Project(tmp_path / "p.mvproj", create=True) as project:
-        asked = add_picture(project, tmp_path / "asked.png", breast(1))
-        for name, pixels in (("plain", plain), ("named", named)):
-            read(project, add_picture(project, tmp_path / f"{name}.png", pixels).id, TRUTH, mass)
     model, quiet = default_model("malignancy"), {"progress": silent, "emit": lambda _: None}
-    matches = find_similar(project.path, model, asked, mass, **quiet)
-    pictures = {match.record.name: match.picture.astype(int) for match in matches}
+    pictures = {}
+    for name, pixels in (("plain.png", plain), ("named.png", named)):  # Copies are shown once.
+        with Project(tmp_path / f"{name}.mvproj", create=True) as project:
+            asked = add_picture(project, tmp_path / "asked.png", breast(1))
+            read(project, add_picture(project, tmp_path / name, pixels).id, TRUTH, mass)
+        (match,) = find_similar(project.path, model, asked, mass, **quiet)
+        pictures[name] = match.picture.astype(int)
     assert pictures["named.png"].max() > 200
     assert np.mean(pictures["named.png"] - pictures["plain.png"] > 100) < 0.005
 

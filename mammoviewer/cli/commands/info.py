@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
         "for_processing": header.for_processing,
         "colour": image.colour,
         "synthetic": header.synthetic,
-        "notices": list(header.notices),
+        "notices": list(image.notices),
     }
     if args.json:
         print(json.dumps(facts))

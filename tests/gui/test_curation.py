@@ -271,6 +271,21 @@ def test_a_consensus_that_no_longer_holds_says_so_until_it_is_kept(ui):
     assert len(project.readings.truth(1).reading.findings) == 1 and not panel.keep.isVisible()
 
 
+def test_marking_done_does_not_settle_a_readers_finding_as_clear(ui):
+    read(ui.session.project, 1, BOB, box(42, 140, 40))
+    ui.session.refresh(force=True)
+    ui.run("readers.propose")
+    ui.key("Return")
+    show(ui, 3)
+    assert ui.session.reader.role is Role.CONSENSUS
+    ui.key("Ctrl+G")
+    ui.settle()
+    assert len(ui.session.project.readings.truth(3).reading.findings) == 1
+    show(ui, 3)
+    ui.key("Ctrl+0")
+    assert ui.session.project.readings.truth(3).reading.status is Status.CLEAR
+
+
 def test_a_figure_never_replaces_one_of_the_projects_images(ui, monkeypatch):
     source = ui.session.project.images.get(2).path
     before = source.read_bytes()

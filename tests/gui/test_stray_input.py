@@ -1,12 +1,22 @@
 """A key or a drag changes only what the reader meant it for."""
 
+from types import SimpleNamespace
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QPushButton, QTableView
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QLineEdit,
+    QPlainTextEdit,
+    QPushButton,
+    QTableView,
+)
 
 from mammoviewer.findings.reading import Status
 from mammoviewer.gui.features.report.dialogs import FinishDialog
+from mammoviewer.gui.shell import window
 from mammoviewer.project import backups
 from mammoviewer.workflows.report.model import Reports
 from tests.archive import write_study
@@ -229,3 +239,34 @@ def test_enter_presses_the_button_that_has_the_focus(two, qtbot):
     cancel.setFocus()
     with qtbot.waitSignal(dialog.rejected):
         QTest.keyClick(cancel, Qt.Key_Return)
+
+
+def test_the_rest_of_a_sentence_gives_the_next_patient_no_commands(two, monkeypatch):
+    ui, now = two, [100.0]
+    monkeypatch.setattr(window, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    ui.key("Ctrl+R")
+    (impression,) = [w for w in ui.window.panels.findChildren(QPlainTextEdit) if w.isVisible()]
+    impression.setFocus()
+    QTest.keyClicks(impression, "For ")
+    ui.bench.notify("About A")
+    ui.key("PgDown")
+    ui.settle()
+    tool = ui.stage.tool
+    type_keys(ui, "biopsy")
+    ui.settle()
+    ui.key("Return")
+    assert patient_shown(ui) == "B" and ui.stage.tool is tool and not ui.findings
+    assert not entries(ui, "B") and not ui.window.statusBar().currentMessage()
+    now[0] += 1
+    ui.key("B")
+    assert ui.stage.tool is not tool
+
+
+def test_a_study_is_clear_again_once_a_mistyped_assessment_is_mended(two):
+    two.key("Ctrl+D")
+    assess(two, "bb110a")
+    assert statuses(two, "A") == ({Status.UNREAD}, {Status.UNREAD})
+    assess(two, "bb111r")
+    assert entries(two, "A")["management"] == "routine screening"
+    two.key("Ctrl+G")
+    assert statuses(two, "A") == ({Status.CLEAR}, {Status.CLEAR})

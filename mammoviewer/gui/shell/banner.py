@@ -42,7 +42,8 @@ class _Message(QFrame):
         self._line = label()
         self._line.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._details = button("Details", self._show_details)
-        layout = row(self._details, *(button(title, run) for title, run in actions.items()))
+        self._actions = [button(title, run) for title, run in actions.items()]
+        layout = row(self._details, *self._actions)
         layout.insertWidget(0, self._line, 1)
         layout.setContentsMargins(12, 4, 4, 4)
         if dismiss:
@@ -59,6 +60,8 @@ class _Message(QFrame):
             first = f"{first[:100]} … {first[-200:]}"
         self._line.setText("There is a message, which may name a file." if concealed else first)
         self._details.setVisible(concealed or first != self.text)
+        for action in self._actions:  # One may open a patient's report.
+            action.setVisible(not concealed)
 
     def _show_details(self) -> None:
         dialog = QDialog(self.window())

@@ -1,5 +1,6 @@
 """The main window: it lays the parts out, and knows nothing of what they do."""
 
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QLineEdit,
     QMainWindow,
+    QPlainTextEdit,
     QSizePolicy,
     QSplitter,
     QStackedWidget,
@@ -29,6 +31,7 @@ from mammoviewer.gui.shell.panels import Panels
 from mammoviewer.gui.widgets import column, label, row
 
 _NOTICE = "For research and teaching. Not a certified medical device."
+_TYPING_PAUSE_SECONDS = 0.8
 
 
 class Window(QMainWindow):
@@ -38,6 +41,8 @@ class Window(QMainWindow):
     def __init__(self, stage: Stage, commands: Commands, jobs: Jobs) -> None:
         super().__init__()
         self._commands = commands
+        self._typing_until = 0.0
+        self._typing_for_last_case = False
         self.close_guards: list[Callable[[], bool]] = []
         """Each may return False to keep the window open."""
         self.menus = Menus(self, commands)
@@ -88,18 +93,28 @@ class Window(QMainWindow):
     def leave_case(self) -> None:
         """Nothing that was open for one patient may take keys meant for the next."""
         self.banner.leave_case()
+        self.statusBar().clearMessage()
+        self._typing_for_last_case = time.monotonic() < self._typing_until
         while (popup := QApplication.activePopupWidget()) and popup.close():
             pass
         self.centre.setFocus()
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            if self._belongs_to_focus(event):
+            if self._belongs_to_focus(event) or self._continues_typing(event):
                 event.accept()
                 return True
         elif event.type() == QEvent.Type.WindowDeactivate:
             self._commands.release()
         return super().event(event)
+
+    def _continues_typing(self, event: QKeyEvent) -> bool:
+        """The rest of a sentence that a change of case has cut off is no row of commands."""
+        self._typing_for_last_case &= time.monotonic() < self._typing_until
+        if self._typing_for_last_case and _is_text(event):
+            self._typing_until = time.monotonic() + _TYPING_PAUSE_SECONDS
+            return True
+        return False
 
     def _belongs_to_focus(self, event: QKeyEvent) -> bool:
         """Keys that are commands, but that the focused control needs first."""
@@ -123,6 +138,10 @@ class Window(QMainWindow):
         return True
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        focus = self.focusWidget()
+        in_field = isinstance(focus, QLineEdit | QPlainTextEdit) and self.panels.isAncestorOf(focus)
+        if in_field and _is_text(event):
+            self._typing_until = time.monotonic() + _TYPING_PAUSE_SECONDS
         if not event.isAutoRepeat():
             self._commands.release(event.key())
 
@@ -142,3 +161,9 @@ class Window(QMainWindow):
             self.closed.emit()
         else:
             event.ignore()
+
+
+def _is_text(event: QKeyEvent) -> bool:
+    commanding = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
+    entering = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+    return (event.key() < Qt.Key.Key_Escape or entering) and not event.modifiers() & commanding

@@ -4,13 +4,18 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QDialog, QPlainTextEdit
 
-from mammoviewer.findings.reading import Role, Status
+from mammoviewer.findings.reading import Reading, Role, Status
 from mammoviewer.gui.bench import Bench
 from mammoviewer.gui.document import Document
 from mammoviewer.gui.features.readers.desk import desk_of
 from mammoviewer.gui.features.reported import report_rules
 from mammoviewer.gui.widgets import button, column, label, row
 from mammoviewer.project.remarks import Remark
+
+
+def _is_unsettled(reading: Reading) -> bool:
+    """Marking an empty consensus as done would overrule the readers' findings in passing."""
+    return reading.reader.role is Role.CONSENSUS and reading.status is Status.UNREAD
 
 
 class Marking:
@@ -30,9 +35,12 @@ class Marking:
 
     def set_done(self, done: bool) -> None:
         self._bench.stage.gestures.abandon()
+        action = "Mark done" if done else "Mark not done"
         for document in self.on_screen():
-            if document.reading.summary.finished != done:
-                action = "Mark done" if done else "Mark not done"
+            reading = document.reading
+            if done and _is_unsettled(reading):
+                self._bench.notify("Views with no consensus were left out. Ctrl+0 calls one clear")
+            elif reading.summary.finished != done or (done and reading.status is Status.UNREAD):
                 clear = self._is_clear(document, done)
                 self._bench.editor.summarise(document, action, finished=done, clear=clear)
 
@@ -64,7 +72,7 @@ class Marking:
         for record in browser.case.current if browser.case else ():
             stored = session.project.readings.get(record.id, session.reader)
             reading = session.outbox.with_waiting(record.digest, stored)
-            if record.id not in shown and not reading.summary.finished:
+            if not (record.id in shown or reading.summary.finished or _is_unsettled(reading)):
                 browser.open(record.id)
                 return
         if not browser.next_case():

@@ -1,5 +1,6 @@
 """Any Prediction on the image: dashed and in the model's colour, never like a person's finding."""
 
+import textwrap
 from dataclasses import replace
 
 import cv2
@@ -21,6 +22,8 @@ CLASS_COLOURS = ("#0072b2", theme.MODEL, "#cc79a7", "#00c795", "#d55e00", "#9d9d
 """The first class is the background, and is only tinted."""
 _STALE_OPACITY = 0.35
 _MOST_TAGS = 12
+_CORNER_LETTERS, _CORNER_LINES = 22, 6
+"""The room that a view's corner text takes."""
 
 
 class Overlay:
@@ -94,8 +97,11 @@ def _paint_caption(
     """Beside the region, since readers' tags lie above and below it; else atop the view."""
     said = stored.prediction
     metrics = painter.fontMetrics()
+    letters = max(12, viewport.width() // (metrics.averageCharWidth() + 1))
+    lines = [part for line in lines for part in textwrap.wrap(line, letters)]
     width, height = max(map(metrics.horizontalAdvance, lines)) + 8, len(lines) * metrics.height()
-    at = QPointF((viewport.width() - width) / 2, 6)
+    crowded = viewport.width() - width < 2 * _CORNER_LETTERS * metrics.averageCharWidth()
+    at = QPointF((viewport.width() - width) / 2, 6 + crowded * _CORNER_LINES * metrics.height())
     if stored.region:
         place = QRectF()
         for box in (outline.bounds for outline in (stored.region, *said.outlines)):

@@ -133,7 +133,9 @@ class Results(QObject):
             return ""
         if describe := self.describers.get(said.task):
             return describe(document, said)
-        return verdict(said) or ", ".join(shown.name for shown in said.maps)
+        if said.score is not None:
+            return f"{verdict(said)}. A score is not this patient's risk."
+        return said.label or ", ".join(shown.name for shown in said.maps)
 
     def may_accept(self, document: Document, stored: StoredPrediction) -> bool:
         """It has traced something that the reading does not hold yet."""

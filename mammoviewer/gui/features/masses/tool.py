@@ -139,6 +139,7 @@ class MassTool(Tool):
         add, made = self._bench.editor.adder(document, "Outline mass"), self._provenance()
 
         def done(outline: Outline) -> None:
+            self._bench.window.banner.clear("outliner")
             add(finding := Finding(outline, Kind.MASS, **made))
             self._fresh = finding.id
 

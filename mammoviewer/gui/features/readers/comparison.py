@@ -112,7 +112,7 @@ class Comparison(QObject):
         self._bench.editor.apply(document, replace(edit, remove=gone))
         self._session.refresh(force=True)
         if document.reading.status is Status.UNREAD:
-            self._bench.notify("Not settled: draw the consensus, or mark it done as clear")
+            self._bench.notify("Not settled: draw the consensus, or call it clear with Ctrl+0")
         return True
 
     def keep(self) -> None:

@@ -30,11 +30,13 @@ def why_refused(outline: Outline) -> str:
     """Why an outline from outside cannot be taken in, or nothing."""
     if outline.vertex_count > MAX_VERTICES:
         return f"its outline has too many points: the limit is {MAX_VERTICES:,}"
-    edges = outline.edges()
-    if abs(edges).max() > MAX_COORDINATE:
+    farthest = max(float(abs(ring).max()) for ring in outline.rings())
+    if farthest > MAX_COORDINATE:
         return "its coordinates are far outside any image"
-    if abs(edges[:, 1] - edges[:, 0]).sum() > MAX_LENGTH:
-        return f"its outline is too long: the limit is {MAX_LENGTH:,} pixels"
+    if 4 * farthest * outline.vertex_count > MAX_LENGTH:
+        edges = outline.edges()
+        if abs(edges[:, 1] - edges[:, 0]).sum() > MAX_LENGTH:
+            return f"its outline is too long: the limit is {MAX_LENGTH:,} pixels"
     if is_tangled(outline):
         return f"its outline crosses or overlaps itself more than {MAX_CROSSINGS:,} times"
     return ""

@@ -260,7 +260,7 @@ def _merged(copies: list[Entry]) -> Mapping[tuple[str, str], Said]:
 def _summary(reading: Reading, said: Said, marks: Mapping[str, str], *, shared: bool) -> Summary:
     """`marks` are of what the source said last time; `shared` says that others have a say too."""
     old, new = reading.summary, said.summary
-    if new.finished and not shared and memos.gave_labels(marks, old):
+    if marks and new.finished and not shared and memos.gave_labels(marks, old):
         old = replace(old, density="", assessment="")
     clear = (new.clear or (shared and old.clear)) and not said.findings
     return replace(

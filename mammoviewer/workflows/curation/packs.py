@@ -6,11 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.pixels import CannotBeCleaned
 from mammoviewer.exchange.pseudonyms import Pseudonyms
 from mammoviewer.findings.reading import Reader
 from mammoviewer.imaging.header import Header
-from mammoviewer.output import STAGING, OutputFolder, Replacing
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
@@ -50,7 +48,10 @@ def write_pack(
 def _write(
     project: Project, images: list[ImageRecord], reader: Reader, folder: Path, progress: Progress
 ) -> Pack:
-    from mammoviewer.workflows.curation.pack_image import write_pack_image  # Spares launch pydicom.
+    # Launch is spared these, and pydicom with them.
+    from mammoviewer.exchange.pixels import CannotBeCleaned
+    from mammoviewer.output import STAGING, OutputFolder, Replacing
+    from mammoviewer.workflows.curation.pack_image import write_pack_image
 
     if not images:
         raise UserError(f"{project.path}: has no such images to put in a pack")

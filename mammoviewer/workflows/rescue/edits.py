@@ -8,7 +8,6 @@ from mammoviewer.findings.finding import Finding
 from mammoviewer.findings.reading import Edit, Reader, Reading, Role, Summary
 from mammoviewer.project.store import Project
 from mammoviewer.workflows.hanging import case_of
-from mammoviewer.workflows.report.model import Reports
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,8 @@ class WaitingEdit:
             reading = Reading(image.id, self.reader, self.round)
             project.readings.apply(reading, self.change, self.author, time=self.time)
             return ""
+        from mammoviewer.workflows.report.model import Reports  # Launch is spared it.
+
         reports = Reports(project, case_of(project, image).current, self.reader, self.round)
         report = reports.get()
         if any(report[name] != value for name, value in self.change.items()):

@@ -39,6 +39,19 @@ def is_negative(pixels: Pixels, curve: Values) -> bool:
     return _has_skin(positive, breast, air)
 
 
+def may_be_negative(values: Values) -> bool:
+    """Much of it is white and flat, and little black and flat. Too little to invert it on."""
+    scale = min(1.0, _SIDE / max(values.shape))
+    size = np.maximum(np.rint(np.multiply(values.shape[::-1], scale)), 1).astype(int)
+    small = cv2.medianBlur(cv2.resize(values, tuple(size), interpolation=cv2.INTER_AREA), 3)
+    darkest, white = np.percentile(small, (1, 97))
+    stretched = ((small - darkest) / max(white - darkest, 1e-6)).astype(np.float32)
+    relief = cv2.morphologyEx(stretched, cv2.MORPH_GRADIENT, _SQUARE)
+    white_air = (relief < 0.005) & (stretched > 0.85) & (small > 0.55)
+    black_air = (relief < 0.02) & (stretched < 0.15)
+    return bool(white_air.mean() > max(0.12, 2 * black_air.mean()))
+
+
 def _has_skin(positive: Values, breast: Mask, air: Mask) -> bool:
     """Whether the breast bulges into the air, and ends abruptly or fades evenly."""
     bulge = _hull(air)[breast].mean() - (_hull(breast) & air).sum() / breast.sum()

@@ -9,6 +9,7 @@ from mammoviewer import locations
 from mammoviewer.errors import Refusal
 from mammoviewer.findings.outline import Outline
 from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.imaging.polarity import may_be_negative
 from mammoviewer.methods.mammogram_check import fine_share, mammogram_odds
 
 SMALLEST_IMAGE = 32
@@ -35,6 +36,10 @@ def check_image(image: Mammogram) -> None:
         raise Refusal("This is not a mammogram: the picture is mostly text, lines or noise.")
     if mammogram_odds(image.overview, _check_weights()) < _LEAST_ODDS:
         raise Refusal("This is not a mammogram: the picture shows no breast or breast tissue.")
+    if may_be_negative(image.overview):
+        raise Refusal(
+            "This picture is largely flat white, as a negative is. If it is one, invert it."
+        )
 
 
 @functools.cache

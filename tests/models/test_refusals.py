@@ -161,3 +161,14 @@ def test_an_image_that_an_earlier_release_added_is_refused_by_its_header(data):
     stored = replace(record, header=replace(record.header, other_exam=""))
     with pytest.raises(Refusal, match="modality MR"):
         check_image(stored.load())
+
+
+@pytest.mark.parametrize("name", ["mdb028", "mdb034", "mdb010", "mdb200"])
+def test_a_negative_is_read_upright_or_refused(data, tmp_path, name):
+    positive = read_mammogram(data / "mini-mias" / f"{name}.png")
+    Image.fromarray(np.uint8(255 - positive.pixels)).save(tmp_path / "negative.png")
+    negative = read_mammogram(tmp_path / "negative.png")
+    check_image(positive)
+    if not np.array_equal(negative.values(), positive.values()):
+        with pytest.raises(Refusal, match="negative"):
+            check_image(negative)

@@ -1,6 +1,7 @@
 """How many mammograms, crops of them and other pictures the models refuse by their pixels."""
 
 import contextlib
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 import pydicom
 import skimage
 import sklearn
+from PIL import Image
 
 from benchmarks.timing import print_table
 from mammoviewer.errors import Refusal
@@ -45,6 +47,15 @@ def refused(image, area=np.s_[:, :]):
     return False
 
 
+def negative_is_scored(image):
+    """Its negative is neither read upright nor refused."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "negative.png")
+        Image.fromarray(255 - np.uint8(np.rint(image.values() * 255))).save(path, compress_level=0)
+        negative = read_mammogram(path)
+    return not (negative.negative or refused(negative))
+
+
 def crop_of(image, random):
     """A square round a place in the breast, a tenth to a half of the image's height across."""
     side = int(image.shape[0] * np.exp(random.uniform(np.log(0.1), np.log(0.5))))
@@ -56,13 +67,17 @@ def crop_of(image, random):
 def main():
     random, rows = np.random.default_rng(0), []
     for name in SETS:
-        said = [(refused(i), refused(i, crop_of(i, random))) for i in images(DATA / name)]
+        said = [
+            (refused(i), refused(i, crop_of(i, random)), negative_is_scored(i))
+            for i in images(DATA / name)
+        ]
         rows.append((name, len(said), *np.sum(said, axis=0)))
     for name, folder in OTHERS.items():
         said = [refused(image) for image in images(folder)]
-        rows.append((name, len(said), sum(said), ""))
+        rows.append((name, len(said), sum(said), "", ""))
     print_table(
-        ("Pictures", "Number", "Refused", "Crops refused"), [list(map(str, r)) for r in rows]
+        ("Pictures", "Number", "Refused", "Crops refused", "Negatives scored"),
+        [list(map(str, r)) for r in rows],
     )
 
 

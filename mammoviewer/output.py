@@ -142,15 +142,15 @@ class OutputFolder:
 
     def move_in(self, last: Path, outdated: Sequence[Path] = ()) -> None:
         """The file `last` shows that the folder is complete. `outdated` files are removed."""
-        files, present = [], []
-        for file in sorted(self.files(), key=last.__eq__):
+        staged, files, present = self.files(), [], []
+        for file in sorted(staged, key=last.__eq__):
             target = self.folder / file
             if target.is_file() and filecmp.cmp(self.scratch / file, target, shallow=False):
                 continue
             self._replacing.check(target)
             files.append(file)
             present += [file] * os.path.lexists(target)
-        kept = set(self.files())
+        kept = set(staged)
         gone = [
             f for f in outdated if f not in kept and not self._replacing.protection(self.folder / f)
         ]

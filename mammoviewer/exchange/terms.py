@@ -92,9 +92,7 @@ def is_vocabulary(text: str) -> bool:
         return all(map(is_vocabulary, parts))
     words = _words(text)
     # A longer number could be a patient's.
-    return all(word in _PATHOLOGY or _is_understood(word) for word in words) and not any(
-        word.isdecimal() and len(word) > 2 for word in words
-    )
+    return _are_terms(words) and not any(word.isdecimal() and len(word) > 2 for word in words)
 
 
 def _kind(term: str) -> Kind:
@@ -105,12 +103,15 @@ def _kind(term: str) -> Kind:
         return Kind.MASS
     words = _words(term)
     kinds = {kind for word in words if (kind := _kind_of_word(word))}
-    understood = all(word in _PATHOLOGY or _is_understood(word) for word in words)
-    return kinds.pop() if len(kinds) == 1 and understood else Kind.OTHER
+    return kinds.pop() if len(kinds) == 1 and _are_terms(words) else Kind.OTHER
 
 
 def _kind_of_word(word: str) -> Kind | None:
     return next((kind for pattern, kind in _KINDS.items() if re.fullmatch(pattern, word)), None)
+
+
+def _are_terms(words: list[str]) -> bool:
+    return all(word in _PATHOLOGY or _is_understood(word) for word in words)
 
 
 def _is_understood(word: str) -> bool:

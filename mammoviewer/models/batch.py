@@ -92,8 +92,9 @@ def predict_project(
     rows = []
     with Project(path) as project:
         chosen = project.readers.named(reader) if reader else None
-        records = project.images.all() if image_ids is None else project.images.many(image_ids)
-        names = names_of_images(project.images.all())
+        every = project.images.all()
+        records = every if image_ids is None else project.images.many(image_ids)
+        names = names_of_images(every)
         for index, record in enumerate(records):
             share = run.part(index / len(records), (index + 1) / len(records))
             share = share.titled(f"Image {index + 1} of {len(records)}")

@@ -11,7 +11,6 @@ from itertools import product
 from mammoviewer.findings.finding import Kind, Pathology
 from mammoviewer.findings.reading import Reading, Role, Status
 from mammoviewer.findings.truth import (
-    Doubt,
     clear_against_evidence,
     consensus_of,
     is_read,
@@ -114,10 +113,10 @@ class Index:
                     said[image.id] += [finding.note, *finding.descriptors.values()]
                 if is_read(reading) and reading.reader.role is not Role.CONSENSUS:
                     compared.append(reading)
-            doubt = self._readings.truth_among(readings[image.id]).doubt
             if consensus_of(readings[image.id]):
+                doubt = self._readings.truth_among(readings[image.id]).doubt
                 state[image.id] |= UNSETTLED if doubt else SETTLED
-            if doubt is Doubt.UNSETTLED or clear_against_evidence(readings[image.id]):
+            if state[image.id] & UNSETTLED or clear_against_evidence(readings[image.id]):
                 differences[image.id] = level(1)
             elif len(compared) > 1:
                 from mammoviewer.findings.matching import disagreement  # Spares launch shapely.

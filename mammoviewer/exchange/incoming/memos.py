@@ -18,7 +18,7 @@ from mammoviewer.findings.reading import Summary
 from mammoviewer.project.store import Project
 
 KIND = "imported"
-_MOST_ANCHORS = 50
+_FIRST_IMAGES = 50
 Memo = dict[str, dict[str, str]]
 """For one image and reader: {source's key: {finding id or "summary": fingerprint}}."""
 
@@ -34,21 +34,20 @@ class Statement:
     """Its key in the memo."""
 
 
-def key_of(value: Any) -> str:
+def hash_of(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def fingerprints(said: Said) -> dict[str, str]:
-    marks = {key: key_of(finding.to_json()) for key, finding in said.findings.items()}
-    return marks | {"summary": key_of(asdict(said.summary))}
+    marks = {key: hash_of(finding.to_json()) for key, finding in said.findings.items()}
+    return marks | {"summary": hash_of(asdict(said.summary))}
 
 
 def gave_labels(marks: Mapping[str, str], summary: Summary) -> bool:
     """The density and assessment of this summary are the ones that the source gave."""
-    labels = {"density": summary.density, "assessment": summary.assessment}
     flags = product((False, True), repeat=2)
-    given = (Summary(clear, finished, **labels) for clear, finished in flags)  # type: ignore[arg-type]
-    return any(key_of(asdict(each)) == marks.get("summary") for each in given)
+    given = (Summary(clear, done, summary.density, summary.assessment) for clear, done in flags)
+    return any(hash_of(asdict(each)) == marks.get("summary") for each in given)
 
 
 def get(project: Project, image_id: int, reader_id: str) -> Memo:
@@ -72,20 +71,20 @@ class Sources:
         self._files = staged.files
         self._records = project.records.all(KIND) if project and staged.files else {}
         self._moved: dict[str, str] = {}
-        self._anchors: dict[Path, list[Path]] = defaultdict(list)
+        self._first_images: dict[Path, list[Path]] = defaultdict(list)
         for entry in staged.entries.values():
             for file in entry.files.values():
-                if len(self._anchors[file]) < _MOST_ANCHORS:
-                    self._anchors[file].append(entry.record.path)
+                if len(self._first_images[file]) < _FIRST_IMAGES:
+                    self._first_images[file].append(entry.record.path)
                     known = project and project.images.by_digest(entry.record.digest)
                     # A second rater's copy of the folder has not moved: the first is still there.
                     if known and (known.path == entry.record.path or not known.in_place()):
                         origins = self._records.get(f"{known.id}/files", {})
-                        if earlier := origins.get(_way(entry, file)):
+                        if earlier := origins.get(_relative_key(entry, file)):
                             self._moved[str(file)] = earlier
 
     def key(self, source: str | Path) -> str:
-        return self._moved.get(str(source)) or key_of(str(source))
+        return self._moved.get(str(source)) or hash_of(str(source))
 
     def origins(self, entry: Entry) -> dict[str, str]:
         """For `put_files`: the file of each source that is not named after it, and for the first
@@ -94,8 +93,8 @@ class Sources:
         for source, file in entry.files.items():
             if source != str(file):
                 origins[self.key(source)] = self.key(file)
-            if entry.record.path in self._anchors[file]:
-                origins[_way(entry, file)] = self.key(file)
+            if entry.record.path in self._first_images[file]:
+                origins[_relative_key(entry, file)] = self.key(file)
         return origins
 
     def statements(self) -> Iterator[Statement]:
@@ -109,9 +108,9 @@ class Sources:
                     yield Statement(file, int(image_id), reader_id, source)
 
 
-def _way(entry: Entry, file: Path) -> str:
+def _relative_key(entry: Entry, file: Path) -> str:
     """Names where the file lies, as seen from the image."""
     image = entry.record.path
     shared = next((folder for folder in image.parents if file.is_relative_to(folder)), None)
     start = len(shared.parts) if shared else 0
-    return "way " + key_of([len(image.parts) - start, file.parts[start:]])
+    return "way " + hash_of([len(image.parts) - start, file.parts[start:]])

@@ -224,7 +224,7 @@ def _correct(project: Project, stored: ImageRecord, entry: Entry) -> None:
     key = f"{stored.id}/header"
     before = project.records.get(memos.KIND, key, {})
     given = entry.corrections | ({"split": entry.split} if entry.split else {})
-    now = {name: memos.key_of(str(value)) for name, value in given.items()}
+    now = {name: memos.hash_of(str(value)) for name, value in given.items()}
     fresh = {name: value for name, value in given.items() if before.get(name) != now[name]}
     if fresh:
         project.records.put(memos.KIND, key, before | now, image_id=stored.id)

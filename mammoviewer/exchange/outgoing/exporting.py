@@ -28,8 +28,9 @@ def export(project: Path, folder: Path, options: Options, progress: Progress = s
         if dataset.cases and not dataset.written:
             cause = next(iter(dataset.left_out.values()))
             raise UserError(f"{project}: no image could be exported: {cause}")
-        datasheet.write(dataset, scratch, output.files(), portion(progress, 0.95, 1))
-        outdated = _in_other_splits(output, exporter.by_split)
+        files = output.files()
+        datasheet.write(dataset, scratch, files, portion(progress, 0.95, 1))
+        outdated = _in_other_splits(folder, set(files), exporter.by_split)
         for file in outdated:
             replacing.check(folder / file)
         if options.overwrite:
@@ -38,13 +39,10 @@ def export(project: Path, folder: Path, options: Options, progress: Progress = s
     return dataset
 
 
-def _in_other_splits(output: OutputFolder, tops: tuple[str, ...]) -> list[Path]:
+def _in_other_splits(folder: Path, files: set[Path], tops: tuple[str, ...]) -> list[Path]:
     """Files in the folder that the export is about to write again, under another split."""
-    files = set(output.files())
     names = {(file.parts[0], file.name) for file in files}
-    present = (
-        p.relative_to(output.folder) for top in tops for p in (output.folder / top).glob("*/**/*")
-    )
+    present = (path.relative_to(folder) for top in tops for path in (folder / top).glob("*/**/*"))
     return [file for file in present if (file.parts[0], file.name) in names and file not in files]
 
 

@@ -13,7 +13,7 @@ from mammoviewer.gui.widgets import button, column, label, row
 from mammoviewer.project.remarks import Remark
 
 
-def _is_unsettled(reading: Reading) -> bool:
+def _is_empty_consensus(reading: Reading) -> bool:
     """Marking an empty consensus as done would overrule the readers' findings in passing."""
     return reading.reader.role is Role.CONSENSUS and reading.status is Status.UNREAD
 
@@ -38,7 +38,7 @@ class Marking:
         action = "Mark done" if done else "Mark not done"
         for document in self.on_screen():
             reading = document.reading
-            if done and _is_unsettled(reading):
+            if done and _is_empty_consensus(reading):
                 self._bench.notify("Views with no consensus were left out. Ctrl+0 calls one clear")
             elif reading.summary.finished != done or (done and reading.status is Status.UNREAD):
                 clear = self._is_clear(document, done)
@@ -72,7 +72,7 @@ class Marking:
         for record in browser.case.current if browser.case else ():
             stored = session.project.readings.get(record.id, session.reader)
             reading = session.outbox.with_waiting(record.digest, stored)
-            if not (record.id in shown or reading.summary.finished or _is_unsettled(reading)):
+            if not (record.id in shown or reading.summary.finished or _is_empty_consensus(reading)):
                 browser.open(record.id)
                 return
         if not browser.next_case():

@@ -22,7 +22,7 @@ CLASS_COLOURS = ("#0072b2", theme.MODEL, "#cc79a7", "#00c795", "#d55e00", "#9d9d
 """The first class is the background, and is only tinted."""
 _STALE_OPACITY = 0.35
 _MOST_TAGS = 12
-_CORNER_LETTERS, _CORNER_LINES = 22, 6
+_CORNER_LETTERS, _CORNER_LINES = 22, 5
 """The room that a view's corner text takes."""
 
 
@@ -47,6 +47,7 @@ class Overlay:
             painter.setOpacity(results.opacity * (_STALE_OPACITY if stale else 1))
             for shown in stored.prediction.maps if stored.prediction.model == model else ():
                 self._paint_map(painter, viewport, shown)
+        taken = 0
         for stored, stale in drawn:
             said, colour = stored.prediction, theme.MUTED if stale else theme.MODEL
             for adjust in results.adjusters:
@@ -61,7 +62,8 @@ class Overlay:
             paint_shapes(painter, viewport, said, colour)
             painter.setOpacity(1)
             if lines:
-                _paint_caption(painter, viewport, stored, [*filter(None, lines)], colour)
+                lines = [*filter(None, lines)]
+                taken += _paint_caption(painter, viewport, stored, lines, colour, taken)
 
     def _paint_map(self, painter: QPainter, viewport: Viewport, shown: Map) -> None:
         raster = viewport.raster
@@ -92,16 +94,29 @@ def paint_shapes(painter: QPainter, viewport: Viewport, said: Prediction, colour
 
 
 def _paint_caption(
-    painter: QPainter, viewport: Viewport, stored: StoredPrediction, lines: list[str], colour: str
-) -> None:
-    """Beside the region, since readers' tags lie above and below it; else atop the view."""
+    painter: QPainter,
+    viewport: Viewport,
+    stored: StoredPrediction,
+    lines: list[str],
+    colour: str,
+    taken: int,
+) -> int:
+    """Beside the region, since readers' tags lie above and below it; else atop the view.
+
+    There it goes below the height that earlier captions have `taken`, and returns its own.
+    """
     said = stored.prediction
     metrics = painter.fontMetrics()
-    letters = max(12, viewport.width() // (metrics.averageCharWidth() + 1))
+    letter, room = metrics.averageCharWidth(), viewport.width()
+    free = room - 2 * _CORNER_LETTERS * letter
+    crowded = not stored.region and max(map(metrics.horizontalAdvance, lines)) + 8 > free
+    letters = max(12, (room // 2 if crowded else room) // (letter + 1))
     lines = [part for line in lines for part in textwrap.wrap(line, letters)]
     width, height = max(map(metrics.horizontalAdvance, lines)) + 8, len(lines) * metrics.height()
-    crowded = viewport.width() - width < 2 * _CORNER_LETTERS * metrics.averageCharWidth()
-    at = QPointF((viewport.width() - width) / 2, 6 + crowded * _CORNER_LINES * metrics.height())
+    at = QPointF((room - width) / 2, 6 + taken)
+    if crowded:  # Below the corner text, on the side away from the chest wall.
+        left = viewport.document and viewport.document.record.header.side == "L"
+        at = QPointF(room - width - 4 if left else 4, _CORNER_LINES * metrics.height() + taken)
     if stored.region:
         place = QRectF()
         for box in (outline.bounds for outline in (stored.region, *said.outlines)):
@@ -109,7 +124,7 @@ def _paint_caption(
                 QRectF(box.x0, box.y0, box.width + 1, box.height + 1)
             )
         if not place.intersects(QRectF(viewport.rect())):
-            return
+            return 0
         top = place.center().y() - height / 2
         if place.right() + 10 + width <= viewport.width():
             at = QPointF(place.right() + 10, top)
@@ -118,6 +133,7 @@ def _paint_caption(
         else:
             at = place.topLeft() - QPointF(0, height + 2 * metrics.height())
     draw_tag(painter, at, "\n".join(lines), colour)
+    return 0 if stored.region else height + 8
 
 
 def _words(rgb: NDArray[np.number], alpha: NDArray[np.floating]) -> NDArray[np.uint32]:

@@ -10,14 +10,14 @@ import cv2
 import numpy as np
 
 from benchmarks.timing import print_table
+from mammoviewer.curation.audit.disputes import dispute
+from mammoviewer.curation.audit.run import audit
+from mammoviewer.domain.finding import Pathology
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.reading import Edit
 from mammoviewer.exchange.incoming.importing import import_source
 from mammoviewer.exchange.incoming.staged import Options
-from mammoviewer.findings.finding import Pathology
-from mammoviewer.findings.reading import Edit
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
-from mammoviewer.workflows.curation.audit.disputes import dispute
-from mammoviewer.workflows.curation.audit.run import audit
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 SOURCES = {"mini-MIAS": DATA / "mini-mias", "CBIS-DDSM": DATA / "cbis-ddsm" / "manifest.csv"}

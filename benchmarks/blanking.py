@@ -18,10 +18,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.timing import print_table
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.geometry import from_mask
+from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange.pixels import CannotBeCleaned, kept_region
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.geometry import from_mask
-from mammoviewer.findings.outline import Outline
 from mammoviewer.imaging.greyscale import plain_greyscale
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.polarity import is_negative

@@ -10,9 +10,9 @@ from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication
 
-from mammoviewer.gui import theme
-from mammoviewer.gui.bench import Bench
-from mammoviewer.gui.housekeeping import Collector
+from mammoviewer.gui.app.housekeeping import Collector
+from mammoviewer.gui.application import Application
+from mammoviewer.gui.widgets import theme
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.project.store import Project
@@ -41,9 +41,9 @@ def scratch_home():
 def window(folder):
     app = QApplication.instance() or QApplication([])
     theme.apply(app)
-    bench = Bench(Project(folder / "benchmark.mvproj", create=True))
+    bench = Application(Project(folder / "benchmark.mvproj", create=True))
     Collector(bench)
-    list(bench.installing())
+    bench.install_all()
     bench.window.resize(*WINDOW)
     bench.window.show()
     try:
@@ -68,13 +68,13 @@ def rest(bench, seconds=0.5):
 def until_painted(bench, act):
     """Seconds from an input event to the finished paint of an image, and of all else it dirtied."""
     painted = []
-    connection = bench.stage.painted.connect(lambda: painted.append(True))
+    connection = bench.canvas.painted.connect(lambda: painted.append(True))
     start = time.perf_counter()
     act()
     wait(lambda: painted)
     QApplication.processEvents()
     spent = time.perf_counter() - start
-    bench.stage.disconnect(connection)
+    bench.canvas.disconnect(connection)
     return spent
 
 

@@ -10,8 +10,8 @@ from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 
 from benchmarks import desk
 from benchmarks.timing import duration, print_table
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.outline import Outline
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.outline import Outline
 from mammoviewer.project.predictions import predictions_of
 
 CASES = 200
@@ -25,7 +25,7 @@ def megabytes():
 
 def delays_while_panning(bench, going_on):
     """How late a timer fires that also pans the image."""
-    viewport, button, late = bench.stage.active, Qt.MouseButton.MiddleButton, []
+    viewport, button, late = bench.canvas.active, Qt.MouseButton.MiddleButton, []
     last = time.perf_counter()
 
     def tick():
@@ -47,7 +47,7 @@ def delays_while_panning(bench, going_on):
 
 
 def responsiveness(bench, ring):
-    bench.editor.add(bench.document, Finding(Outline.polygon(ring)))
+    bench.editor.add(bench.session.loaded, Finding(Outline.polygon(ring)))
     until = time.perf_counter() + 4
     idle = delays_while_panning(bench, lambda: time.perf_counter() < until)
     until = time.perf_counter() + 15
@@ -60,7 +60,7 @@ def responsiveness(bench, ring):
         return True
 
     busy = delays_while_panning(bench, classify_again_and_again)
-    assert predictions_of(bench.session.project, bench.document.record.id)
+    assert predictions_of(bench.session.project, bench.session.loaded.record.id)
     return [
         "Event-loop delay while panning, 99th percentile",
         f"{busy} with a model running",
@@ -74,8 +74,8 @@ def stepping(bench):
     for image_id in range(CASES - 1, CASES - 10, -1):
         desk.rest(bench, 0.3)
         bench.session.loader.clear()
-        cold.append(desk.until_painted(bench, lambda i=image_id: bench.browser.open(i)))
-    bench.browser.open(1)
+        cold.append(desk.until_painted(bench, lambda i=image_id: bench.navigator.open(i)))
+    bench.navigator.open(1)
     warm = []
     for _ in range(CASES - 1):
         desk.rest(bench, 0.2)
@@ -103,7 +103,7 @@ def scrolling(bench, source, path):
     dataset.save_as(path)
     del dataset
     bench.opener.open([path])
-    desk.wait(lambda: bench.document and bench.document.record.header.frames > 1)
+    desk.wait(lambda: bench.session.loaded and bench.session.loaded.record.header.frames > 1)
     peak = 0
     for command in ["frame.previous"] * (STACK_FRAMES // 2) + ["frame.next"] * STACK_FRAMES:
         bench.commands[command].trigger()

@@ -13,8 +13,8 @@ from skimage import filters, measure
 
 from benchmarks import desk
 from benchmarks.timing import duration, print_table, timed
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.outline import Outline
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.outline import Outline
 
 REPEATS = 40
 
@@ -53,7 +53,7 @@ def repeated(bench, act):
 
 
 def dragged(bench, start, button):
-    viewport = bench.stage.active
+    viewport = bench.canvas.active
     desk.mouse(viewport, QEvent.Type.MouseButtonPress, start, button)
 
     def move(n):
@@ -65,7 +65,7 @@ def dragged(bench, start, button):
 
 
 def gestures(bench, ring):
-    viewport, button, at = bench.stage.active, Qt.MouseButton, QPointF(300, 300)
+    viewport, button, at = bench.canvas.active, Qt.MouseButton, QPointF(300, 300)
 
     def wheel(n):
         turn = QPoint(0, 40 if n % 2 else -40)
@@ -104,9 +104,9 @@ def main():
         slow, _ = timed(lambda: per_pixel(phantom.image.pixels), 2)
         bare = bare_rewindow(phantom.image.pixels)
         bench.opener.open([desk.save(phantom.image, folder / "a.dcm")])
-        desk.wait(lambda: bench.document)
-        bench.editor.add(bench.document, Finding(Outline.polygon(ring)))
-        navigation, viewport = bench.stage.navigation, bench.stage.active
+        desk.wait(lambda: bench.session.loaded)
+        bench.editor.add(bench.session.loaded, Finding(Outline.polygon(ring)))
+        navigation, viewport = bench.canvas.navigation, bench.canvas.active
         for zoom in ("fitted", "1:1"):
             if zoom == "1:1":
                 navigation.actual_size(viewport)
@@ -118,7 +118,7 @@ def main():
                 for name, ours in cases:
                     ratio = f"{theirs / ours:.1f}×"
                     rows.append([f"{name}, {zoom}", duration(ours), peer, duration(theirs), ratio])
-            bench.editor.undo(bench.document)
+            bench.editor.undo(bench.session.loaded)
     print_table(["Gesture", "MammoViewer", "Peer", "Peer's time", "Faster"], rows)
 
 

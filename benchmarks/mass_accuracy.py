@@ -8,10 +8,10 @@ import argparse
 import numpy as np
 
 from benchmarks.timing import print_table
+from mammoviewer.domain.finding import Kind
+from mammoviewer.domain.outline import Outline
 from mammoviewer.errors import Refusal
 from mammoviewer.exchange.columns import read_prompts
-from mammoviewer.findings.finding import Kind
-from mammoviewer.findings.outline import Outline
 from mammoviewer.models.assist.baselines import BASELINES
 from mammoviewer.models.assist.froc import Marked, operating_point
 from mammoviewer.models.assist.tables import model_outliner

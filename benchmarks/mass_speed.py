@@ -5,7 +5,7 @@ from dataclasses import replace
 import torch
 
 from benchmarks.timing import duration, print_table, timed
-from mammoviewer.findings.outline import Outline
+from mammoviewer.domain.outline import Outline
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.models.assist.base import canvas_of
 from mammoviewer.models.assist.baselines import BASELINES

@@ -16,12 +16,12 @@ import numpy as np
 
 from benchmarks.desk import rest, scratch_home, window
 from benchmarks.timing import duration, print_table
-from mammoviewer.findings.finding import Finding, Kind, Pathology
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Prediction
-from mammoviewer.findings.reading import Edit, Reader, Reading, Role, Summary
+from mammoviewer.domain.finding import Finding, Kind, Pathology
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Prediction
+from mammoviewer.domain.reading import Edit, Reader, Reading, Role, Summary
 from mammoviewer.imaging.header import Header
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.predictions import StoredPrediction, store_prediction
 from mammoviewer.project.problems import Problem
 from mammoviewer.project.store import Project

@@ -32,7 +32,7 @@ def wait(bench, condition):
 
 def opened(paths):
     bench = start(paths, None, demo=False)
-    wait(bench, lambda: bench.document and bench.window.menus.toolbar.actions())
+    wait(bench, lambda: bench.session.loaded and bench.window.menus.toolbar.actions())
     return bench
 
 
@@ -44,21 +44,21 @@ def main():
     phantom_dataset(phantom.image).save_as("a.dcm", enforce_file_format=True)
 
     bench = opened([Path("a.dcm")])
-    viewport, ring = bench.stage.active, phantom.rings[0]
+    viewport, ring = bench.canvas.active, phantom.rings[0]
     first, last = (viewport.to_screen(*end).toPoint() for end in (ring.min(0), ring.max(0)))
     bench.commands["tool.box"].trigger()
     QTest.mousePress(viewport, Qt.MouseButton.LeftButton, pos=first - QPoint(9, 9))
     QTest.mouseRelease(viewport, Qt.MouseButton.LeftButton, pos=last + QPoint(9, 9))
     bench.commands["preview.toggle"].trigger()
     bench.commands["edit.accept"].trigger()
-    wait(bench, lambda: bench.document.reading.findings[0].origin == "threshold")
+    wait(bench, lambda: bench.session.loaded.reading.findings[0].origin == "threshold")
     bench.commands["models.run"].trigger()
     wait(bench, lambda: predictions_of(bench.session.project, 1))
-    findings = bench.document.reading.findings
+    findings = bench.session.loaded.reading.findings
     bench.window.close()
 
     bench = opened([])
-    assert bench.document.reading.findings == findings
+    assert bench.session.loaded.reading.findings == findings
     assert 0 <= predictions_of(bench.session.project, 1)[0].prediction.score <= 1
     bench.window.close()
     print(Path(mammoviewer.__file__).parent)

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from benchmarks import desk
-from mammoviewer.findings.finding import Finding, Kind
-from mammoviewer.findings.outline import Outline
-from mammoviewer.workflows.demo import TRUTH, add_demo
+from mammoviewer.domain.finding import Finding, Kind
+from mammoviewer.domain.outline import Outline
+from mammoviewer.teaching.demo import TRUTH, add_demo
 
 
 def main():
@@ -14,14 +14,14 @@ def main():
         project = bench.session.project
         add_demo(project.path)
         bench.session.refresh()
-        bench.browser.open(3)
+        bench.navigator.open(3)
         bench.commands["hanging.mlo"].trigger()
         desk.rest(bench)
         (truth,) = project.readings.get(3, project.readers.named(TRUTH)).findings
         project.database.run("DELETE FROM readings WHERE image_id = 3")
         bench.session.refresh(force=True)
         box = Outline.box(*truth.outline.bounds.grown(45))
-        bench.editor.add(bench.document, Finding(box, Kind.MASS, method="box"))
+        bench.editor.add(bench.session.loaded, Finding(box, Kind.MASS, method="box"))
         bench.parts["shelf"].choose("fuzzy-masses")
         bench.commands["models.run"].trigger()
         desk.rest(bench, 2)

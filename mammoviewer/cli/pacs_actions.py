@@ -11,6 +11,7 @@ from pathlib import Path
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.pacs import client
+from mammoviewer.exchange.pacs import transfer as pacs
 from mammoviewer.exchange.pacs.servers import (
     PASSWORD_VARIABLE,
     Server,
@@ -19,10 +20,9 @@ from mammoviewer.exchange.pacs.servers import (
     server_named,
 )
 from mammoviewer.exchange.pacs.studies import Found, Outgoing, Query
-from mammoviewer.exchange.text import counted
 from mammoviewer.imaging.read import files_under
 from mammoviewer.project.store import Project
-from mammoviewer.workflows import pacs
+from mammoviewer.words import counted
 
 
 def _list(args: Namespace) -> None:
@@ -123,8 +123,8 @@ def _of_paths(paths: list[Path]) -> list[Outgoing]:
 
 
 def _of_project(args: Namespace, folder: Path) -> list[Outgoing]:
-    from mammoviewer.workflows.report.model import Reports
-    from mammoviewer.workflows.report.studies import named_study
+    from mammoviewer.project.reports import Reports
+    from mammoviewer.reporting.studies import named_study
 
     with Project(args.project) as project:
         study, reader = named_study(project, args.study, args.reader)
@@ -132,7 +132,7 @@ def _of_project(args: Namespace, folder: Path) -> list[Outgoing]:
     data = None
     if report.facts and "report" in args.include:
         from mammoviewer.exchange.pdf import typeset
-        from mammoviewer.workflows.report.pages import pages_of
+        from mammoviewer.reporting.pages import pages_of
 
         pdf = typeset(pages_of(report, report.facts))
         data = pdf.data

@@ -23,10 +23,10 @@ def recover_edits(args: argparse.Namespace) -> None:
 
 
 def _recover(path: Path) -> list[str]:
-    from mammoviewer.exchange.text import counted
+    from mammoviewer.project.outbox import Outbox
+    from mammoviewer.project.rescue.files import rescue_files
     from mammoviewer.project.store import Project
-    from mammoviewer.workflows.outbox import Outbox
-    from mammoviewer.workflows.rescue.files import rescue_files
+    from mammoviewer.words import counted
 
     if not rescue_files():
         return []

@@ -2,9 +2,9 @@
 
 import argparse
 
+from mammoviewer.domain.finding import Kind, Pathology
+from mammoviewer.domain.image import ImageRecord
 from mammoviewer.errors import UserError
-from mammoviewer.findings.finding import Kind, Pathology
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Query, Show
 

@@ -9,9 +9,9 @@ import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.outline import Outline
 from mammoviewer.errors import UserError
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.outline import Outline
 from mammoviewer.imaging.arrays import Mask
 from mammoviewer.imaging.mammogram import Mammogram
 

@@ -3,7 +3,7 @@
 import hmac
 import re
 
-from mammoviewer.project.images import ImageRecord
+from mammoviewer.domain.image import ImageRecord
 from mammoviewer.project.random_keys import secret_of
 from mammoviewer.project.store import Project
 

@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from mammoviewer.domain.image import ImageRecord, content_of
 from mammoviewer.exchange.columns import IMAGE_KEY, SOURCE_PATH, Prompt
 from mammoviewer.exchange.pseudonyms import image_key
 from mammoviewer.imaging.errors import ImageError
-from mammoviewer.project.images import ImageRecord, content_of
 
 
 def names_of_prompt(prompt: Prompt, folder: Path) -> dict[str, Any]:

@@ -4,10 +4,10 @@ import re
 import unicodedata
 from functools import cache
 
+from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
+from mammoviewer.domain.lexicon import SEPARATOR, birads
 from mammoviewer.exchange.table import key_of
 from mammoviewer.exchange.text import RowError, quoted
-from mammoviewer.findings.finding import Basis, Finding, Kind, Pathology
-from mammoviewer.findings.lexicon import SEPARATOR, birads
 from mammoviewer.imaging.header import VIEWS
 
 _NORMAL = frozenset(("normal", "norm", "none", "nofinding", "nofindings", "clear", "healthy"))

@@ -89,7 +89,3 @@ def quoted(value: object) -> str:
     text = " ".join(str(value)[:1000].split())
     text = "".join(character if character.isprintable() else "?" for character in text)
     return f'"{text}"' if len(text) <= 120 else f'"{text[:60]}…{text[-59:]}"'
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -14,11 +14,18 @@ from PySide6.QtWidgets import QApplication
 
 from mammoviewer import locations
 from mammoviewer.errors import UserError
-from mammoviewer.gui import theme
-from mammoviewer.gui.bench import Bench, user_settings
-from mammoviewer.gui.housekeeping import Collector, show_errors
-from mammoviewer.gui.opener import PROJECT_SUFFIX, project_or_self
-from mammoviewer.gui.session import open_in_window
+from mammoviewer.gui.app.housekeeping import Collector, show_errors
+from mammoviewer.gui.app.opener import PROJECT_SUFFIX, project_or_self
+from mammoviewer.gui.application import (
+    PANELS,
+    READING_PANELS,
+    Application,
+    import_panel,
+    user_settings,
+)
+from mammoviewer.gui.state.session import open_in_window
+from mammoviewer.gui.widgets import theme
+from mammoviewer.progress import Progress
 from mammoviewer.project.backups import can_be_restored
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.store import Project
@@ -32,25 +39,25 @@ def launch(paths: Sequence[Path], project: Path | None, demo: bool) -> int:
         print("mammoviewer: there is no display to open the window on", file=sys.stderr)
         return 1
     os.environ["QT_API"] = "pyside6"
-    app = QApplication(["mammoviewer"])
-    app.setApplicationName("MammoViewer")
-    app.setDesktopFileName("mammoviewer")
-    app.setWindowIcon(QIcon(str(locations.resources() / "icons" / "mammoviewer.png")))
-    theme.apply(app)
-    Collector(app)
+    qt = QApplication(["mammoviewer"])
+    qt.setApplicationName("MammoViewer")
+    qt.setDesktopFileName("mammoviewer")
+    qt.setWindowIcon(QIcon(str(locations.resources() / "icons" / "mammoviewer.png")))
+    theme.apply(qt)
+    Collector(qt)
     try:
-        bench = start(paths, project, demo)
+        app = start(paths, project, demo)
     except UserError as error:
         print(f"mammoviewer: {error}", file=sys.stderr)
         return 1
-    show_errors(bench.warn)
+    show_errors(app.window.warn)
     for name in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(name, lambda *_: QTimer.singleShot(0, bench.window.close))
-    bench.window.closed.connect(app.quit)
-    return app.exec()
+        signal.signal(name, lambda *_: QTimer.singleShot(0, app.window.close))
+    app.window.closed.connect(qt.quit)
+    return qt.exec()
 
 
-def start(paths: Sequence[Path], path: Path | None, demo: bool) -> Bench:
+def start(paths: Sequence[Path], path: Path | None, demo: bool) -> Application:
     paths = [project_or_self(other) for other in paths]
     named = [other for other in paths if other.suffix.lower() == PROJECT_SUFFIX]
     sources = [other for other in paths if other not in named]
@@ -65,27 +72,27 @@ def start(paths: Sequence[Path], path: Path | None, demo: bool) -> Bench:
             failed, sources, demo = error, [], False
     else:
         project, problem, failed = _usual_project(resume=not sources, demo=demo)
-    bench = Bench(project)
-    bench.settings.setValue("project", str(project.path))
+    app = Application(project)
+    app.settings.setValue("project", str(project.path))
     if failed and can_be_restored(failed):
-        bench.opener.offer_backups(problem, failed.path)
+        app.opener.offer_backups(problem, failed.path)
     elif problem:
-        bench.warn(problem, "project")
+        app.window.warn(problem, "project")
     if sources:
-        bench.opener.open(sources)
+        app.opener.open(sources)
     else:
-        bench.browser.resume()
+        app.navigator.resume()
     if demo:
-        bench.opener.open_demo(into_open_project=True)
-    bench.window.show()
-    _install_soon(bench, wait_for_image=bool(sources or bench.browser.case))
-    return bench
+        app.opener.open_demo(into_open_project=True)
+    app.window.show()
+    _install_soon(app, wait_for_image=bool(sources or app.navigator.hanging))
+    return app
 
 
 def _usual_project(resume: bool, demo: bool) -> tuple[Project, str, StoreError | None]:
     choices = [(locations.default_project(), True)]
     if demo:
-        from mammoviewer.workflows.demo import demo_project
+        from mammoviewer.teaching.demo import demo_project
 
         choices = [(demo_project(), True)]
     elif resume and (last := user_settings().value("project")):
@@ -103,22 +110,33 @@ def _usual_project(resume: bool, demo: bool) -> tuple[Project, str, StoreError |
     return project, f"{problem}. Your work goes to {spare} for now; move it somewhere safe.", failed
 
 
-def _install_soon(bench: Bench, wait_for_image: bool) -> None:
-    steps = bench.installing()
-    timer = QTimer(bench, interval=_FIRST_IMAGE_MS if wait_for_image else 0)
+def _install_soon(app: Application, wait_for_image: bool) -> None:
+    """Install the panels one by one after the first image, while the window keeps answering."""
+    waiting = list(PANELS)
+    first = QTimer(app, singleShot=True, interval=_FIRST_IMAGE_MS if wait_for_image else 0)
 
     def hurry() -> None:
-        if timer.interval():
-            timer.setInterval(0)
+        if first.isActive() and first.interval():
+            first.start(0)
 
-    def step() -> None:
-        hurry()
-        if bench.closed or next(steps, None) is None:
-            timer.stop()
-            bench.stage.painted.disconnect(hurry)
+    def install_next(_: object = None) -> None:
+        if app.session.closed:
+            return
+        app.install(waiting.pop(0))
+        if not waiting:
+            app.canvas.painted.disconnect(hurry)
             # What exists now lives as long as the window: later collections need not visit it.
             gc.freeze()
+        elif waiting[0] in READING_PANELS:
+            QTimer.singleShot(0, app, install_next)
+        else:
+            app.jobs.start("Starting", _import, waiting[0], done=install_next, quiet=True)
 
-    timer.timeout.connect(step)
-    bench.stage.painted.connect(hurry)
-    timer.start()
+    first.timeout.connect(install_next)
+    app.canvas.painted.connect(hurry)
+    first.start()
+
+
+def _import(panel: str, progress: Progress) -> None:
+    """On a thread, as the libraries behind some panels take half a second to load."""
+    import_panel(panel)

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Prediction, suspicion
 from mammoviewer.errors import Refusal, UserError
 from mammoviewer.exchange.columns import IMAGE_KEY, SOURCE_PATH, Prompt, read_prompts
 from mammoviewer.exchange.own_files import is_our_table
 from mammoviewer.exchange.row_names import names_of_images, names_of_prompt
 from mammoviewer.exchange.table import write_table
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Prediction, suspicion
 from mammoviewer.imaging.errors import ImageError, NotAnImage
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.read import read_header, read_mammogram

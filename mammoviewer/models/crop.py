@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mammoviewer.findings.geometry import from_mask
-from mammoviewer.findings.outline import Outline, Shape
-from mammoviewer.findings.prediction import Map
+from mammoviewer.domain.geometry import from_mask
+from mammoviewer.domain.outline import Outline, Shape
+from mammoviewer.domain.prediction import Map
 from mammoviewer.imaging.arrays import Box, Floats, Mask, Values
 from mammoviewer.imaging.header import Orientation
 from mammoviewer.imaging.mammogram import Mammogram

@@ -9,16 +9,16 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
+from mammoviewer.domain.finding import Finding, Kind
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.reading import Reading, Status
 from mammoviewer.errors import Refusal, UserError
-from mammoviewer.findings.finding import Finding, Kind
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.reading import Reading, Status
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.tasks import NORMAL, Task, density_names
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.groups import image_groups, patient_of
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
 _MASS_KINDS = (Kind.MASS, Kind.UNSPECIFIED)

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from mammoviewer.findings.finding import Finding, Kind
-from mammoviewer.findings.prediction import Map, Prediction
+from mammoviewer.domain.finding import Finding, Kind
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.prediction import Map, Prediction
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.models.backbones import BACKBONES, fetch_backbones
 from mammoviewer.models.batch import predict_project
@@ -20,7 +21,6 @@ from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Device, Run
 from mammoviewer.models.train import train
 from mammoviewer.progress import Progress
-from mammoviewer.project.images import ImageRecord
 
 
 @functools.lru_cache(maxsize=2)

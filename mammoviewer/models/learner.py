@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Prediction
 from mammoviewer.errors import Refusal, UserError
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Prediction
 from mammoviewer.imaging.arrays import Floats
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.mammogram import Mammogram

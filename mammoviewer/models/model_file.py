@@ -14,9 +14,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from mammoviewer import __version__
+from mammoviewer.domain.finding import Kind
 from mammoviewer.errors import UserError
 from mammoviewer.files import writing
-from mammoviewer.findings.finding import Kind
 from mammoviewer.models.evaluation.result import HELD_OUT, NOT_HELD_OUT
 from mammoviewer.models.format_1 import seen_by_shipped, shipped_headers
 from mammoviewer.models.learner import Arrays

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Prediction
 from mammoviewer.errors import UserError
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Prediction
 from mammoviewer.imaging.arrays import Floats, Values
 from mammoviewer.imaging.mammogram import Mammogram, resampled
 from mammoviewer.models.examples import Example

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Map, Prediction
 from mammoviewer.errors import Refusal, UserError
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Map, Prediction
 from mammoviewer.imaging.arrays import Floats
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.methods.networks import sampling

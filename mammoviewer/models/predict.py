@@ -4,10 +4,10 @@ import functools
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mammoviewer.domain.finding import Kind
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Prediction
 from mammoviewer.errors import Refusal, UserError
-from mammoviewer.findings.finding import Kind
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Prediction
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.models.backbones import backbone_file
 from mammoviewer.models.learner import Arrays, Learner, learner_for

@@ -6,8 +6,8 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from mammoviewer import locations
+from mammoviewer.domain.outline import Outline
 from mammoviewer.errors import Refusal
-from mammoviewer.findings.outline import Outline
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.polarity import may_be_negative
 from mammoviewer.methods.mammogram_check import fine_share, mammogram_odds

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from mammoviewer.domain.prediction import Map
 from mammoviewer.errors import UserError
-from mammoviewer.findings.prediction import Map
 from mammoviewer.models.settings import ModelSettings
 from mammoviewer.progress import Progress, portion, silent
 

@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mammoviewer import locations
+from mammoviewer.domain.image import ImageRecord
 from mammoviewer.methods.likeness import GRID, Fingerprint, matches
 from mammoviewer.project.groups import fingerprint_of
-from mammoviewer.project.images import ImageRecord
 
 PUBLIC_KEY = b""
 """For what is no secret: digests, and the patient numbers of a published data set."""

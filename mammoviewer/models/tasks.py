@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.errors import UserError
-from mammoviewer.findings.finding import Finding, Kind, Pathology
 
 NORMAL = "normal"
 LESION_TYPES = (

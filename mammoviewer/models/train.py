@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mammoviewer.domain.finding import Kind
 from mammoviewer.errors import UserError
-from mammoviewer.findings.finding import Kind
 from mammoviewer.models.evaluation.protocols import FOLDS, OWN_SPLIT, by_patient
 from mammoviewer.models.evaluation.result import performance
 from mammoviewer.models.evaluation.trial import Trial

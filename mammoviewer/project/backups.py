@@ -11,7 +11,7 @@ from mammoviewer.errors import UserError
 from mammoviewer.files import writing
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.database import Database, StoreError, explained
-from mammoviewer.project.history import local_time
+from mammoviewer.times import local_time
 
 AUTOMATIC = "automatic"
 INTERVAL = datetime.timedelta(minutes=30)

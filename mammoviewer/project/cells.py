@@ -4,8 +4,8 @@ import json
 from dataclasses import fields
 from typing import Any, TypeVar
 
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.reading import Summary
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.reading import Summary
 
 T = TypeVar("T", Finding, Summary)
 _FARTHEST = 1e9

@@ -179,6 +179,10 @@ class Database:
         except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
             raise StoreError(self.path, DAMAGED) from error
 
+    def version(self) -> int:
+        """A number that changes whenever another connection has written to the file."""
+        return self.value("PRAGMA data_version")
+
     def check(self) -> None:
         """Read the whole file, and write nothing more to it if it is damaged."""
         if self.value("PRAGMA quick_check(1)") != "ok":

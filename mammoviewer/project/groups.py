@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from mammoviewer.domain.image import ImageRecord
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.methods.likeness import Fingerprint, fingerprint, same_pictures
 from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.feature_cache import cached
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
 

@@ -1,19 +1,15 @@
 """Who changed a reading, when and how."""
 
-import datetime
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.reading import Edit, Reader, Reading, Role, Summary
-from mammoviewer.findings.truth import Change
-from mammoviewer.findings.wording import category, describe
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.reading import Edit, Reader, Reading, Role, Summary
+from mammoviewer.domain.truth import Change
+from mammoviewer.domain.wording import category, describe
 from mammoviewer.project.cells import finding_of, summary_of
 from mammoviewer.project.database import Database
-
-
-def local_time(stored: str) -> str:
-    return f"{datetime.datetime.fromisoformat(stored).astimezone():%Y-%m-%d %H:%M:%S}"
+from mammoviewer.times import local_time
 
 
 @dataclass(frozen=True)

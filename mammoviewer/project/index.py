@@ -8,9 +8,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import product
 
-from mammoviewer.findings.finding import Kind, Pathology
-from mammoviewer.findings.reading import Reading, Role, Status
-from mammoviewer.findings.truth import (
+from mammoviewer.domain.finding import Kind, Pathology
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.reading import Reading, Role, Status
+from mammoviewer.domain.truth import (
     clear_against_evidence,
     consensus_of,
     is_read,
@@ -18,7 +19,7 @@ from mammoviewer.findings.truth import (
 )
 from mammoviewer.project.columns import Columns
 from mammoviewer.project.database import Database
-from mammoviewer.project.images import ImageRecord, Images
+from mammoviewer.project.images import Images
 from mammoviewer.project.readings import Readings
 
 # The names, types and bits below are stored in projects: add to them, but never change one.
@@ -119,7 +120,7 @@ class Index:
             if state[image.id] & UNSETTLED or clear_against_evidence(readings[image.id]):
                 differences[image.id] = level(1)
             elif len(compared) > 1:
-                from mammoviewer.findings.matching import disagreement  # Spares launch shapely.
+                from mammoviewer.domain.matching import disagreement  # Spares launch shapely.
 
                 differences[image.id] = level(disagreement(compared, image.header))
             words[image.id] = (

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mammoviewer.findings.finding import Kind
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Map, Mark, Prediction
+from mammoviewer.domain.finding import Kind
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Map, Mark, Prediction
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.project.database import Database
 from mammoviewer.project.records import Records

@@ -11,12 +11,12 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.reading import Reader, Role
 from mammoviewer.files import absolute
-from mammoviewer.findings.reading import Reader, Role
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project import backups, predictions
 from mammoviewer.project.database import StoreError
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
 _FORGET = "DELETE FROM records WHERE key = ? AND image_id IS NULL"

@@ -1,8 +1,8 @@
 """The people, truth files and consensus that have readings in a project."""
 
+from mammoviewer.domain.finding import new_id
+from mammoviewer.domain.reading import Reader, Role
 from mammoviewer.errors import UserError
-from mammoviewer.findings.finding import new_id
-from mammoviewer.findings.reading import Reader, Role
 from mammoviewer.project.database import Database
 
 

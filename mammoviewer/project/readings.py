@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.reading import Edit, Reader, Reading, Role
-from mammoviewer.findings.truth import Truth, consensus_holds, consensus_of, truth_of
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.reading import Edit, Reader, Reading, Role
+from mammoviewer.domain.truth import Truth, consensus_holds, consensus_of, truth_of
 from mammoviewer.project.cells import finding_of, summary_of
 from mammoviewer.project.database import Database
 from mammoviewer.project.history import History

@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mammoviewer.domain.image import ImageRecord
 from mammoviewer.errors import UserError
 from mammoviewer.files import absolute
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.read import digest_of, files_under
 from mammoviewer.progress import Progress, portion, silent
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
 

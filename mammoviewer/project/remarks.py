@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mammoviewer.findings.reading import Reader, Role
+from mammoviewer.domain.reading import Reader, Role
 from mammoviewer.project.database import Database
 from mammoviewer.project.readers import Readers
 

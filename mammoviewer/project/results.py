@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.reading import Reading
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.reading import Reading
 from mammoviewer.project.database import Database
 from mammoviewer.project.predictions import StoredPrediction, read_predictions
 

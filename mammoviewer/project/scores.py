@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 
-from mammoviewer.findings.prediction import suspicion
+from mammoviewer.domain.prediction import suspicion
 from mammoviewer.project import index
 from mammoviewer.project.columns import Columns
 from mammoviewer.project.database import Database, StoreError

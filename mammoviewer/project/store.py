@@ -18,6 +18,7 @@ from mammoviewer.project.readings import Readings
 from mammoviewer.project.records import Records
 from mammoviewer.project.remarks import Remarks
 from mammoviewer.project.scores import Scores
+from mammoviewer.project.studies import Studies
 
 
 class Project:
@@ -35,6 +36,7 @@ class Project:
             self.path, create=random_keys.create if create else None, wait=wait
         )
         self.images = Images(self.database)
+        self.studies = Studies(self.database, self.images)
         self.readers = Readers(self.database)
         self.readings = Readings(self.database)
         self.records = Records(self.database)

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mammoviewer.findings.finding import Kind, Pathology
-from mammoviewer.findings.reading import Reader, Status
+from mammoviewer.domain.finding import Kind, Pathology
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.reading import Reader, Status
 from mammoviewer.imaging.arrays import Mask
 from mammoviewer.project import index
 from mammoviewer.project.columns import Columns
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
 DISAGREE_FROM = 0.5

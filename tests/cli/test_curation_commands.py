@@ -6,12 +6,12 @@ from dataclasses import replace
 import pytest
 
 from mammoviewer.cli.run import run_command
-from mammoviewer.findings.finding import Pathology
+from mammoviewer.curation.packs import pack_reader
+from mammoviewer.domain.finding import Pathology
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.project.store import Project
-from mammoviewer.workflows import quiz
-from mammoviewer.workflows.curation.packs import pack_reader
-from mammoviewer.workflows.demo import true_findings
+from mammoviewer.teaching import quiz
+from mammoviewer.teaching.demo import true_findings
 from tests.project.samples import TRUTH, add_picture, box, breast, read
 
 

@@ -11,6 +11,12 @@ from PIL import Image
 from pydicom import dcmread
 from pydicom.sr.codedict import codes
 
+from mammoviewer.domain.finding import Basis, Finding, Kind, Origin, Pathology
+from mammoviewer.domain.geometry import from_mask
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Map, Prediction
+from mammoviewer.domain.reading import Edit, Reader, Status, Summary
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.dicom.document import write_document
 from mammoviewer.exchange.dicom.exporting import save
@@ -19,15 +25,9 @@ from mammoviewer.exchange.dicom.source import Source
 from mammoviewer.exchange.incoming.importing import import_source, stage_source
 from mammoviewer.exchange.outgoing.dataset import Options
 from mammoviewer.exchange.outgoing.exporting import export
-from mammoviewer.findings.finding import Basis, Finding, Kind, Origin, Pathology
-from mammoviewer.findings.geometry import from_mask
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Map, Prediction
-from mammoviewer.findings.reading import Edit, Reader, Status, Summary
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.read import read_mammogram
 from mammoviewer.imaging.render import render
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.predictions import StoredPrediction, predictions_of, store_prediction
 from mammoviewer.project.store import Project
 from tests.archive import tool, validation_errors, write_study

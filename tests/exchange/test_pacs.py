@@ -15,16 +15,16 @@ import trustme
 from pydicom import dcmread
 
 from mammoviewer.cli.run import run_command
+from mammoviewer.domain.finding import Finding, Kind
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.reading import Edit, Reader
 from mammoviewer.errors import Cancelled, UserError
 from mammoviewer.exchange.pacs import client, dimse, servers
+from mammoviewer.exchange.pacs import transfer as pacs
 from mammoviewer.exchange.pacs.link import PacsError
 from mammoviewer.exchange.pacs.servers import Server
 from mammoviewer.exchange.pacs.studies import Outgoing, Query
-from mammoviewer.findings.finding import Finding, Kind
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.reading import Edit, Reader
 from mammoviewer.project.store import Project
-from mammoviewer.workflows import pacs
 from tests.archive import PASSWORD, USER, Orthanc, free_port, orthanc, relayed, write_study  # noqa: F401
 
 both = pytest.mark.parametrize("protocol", ["dimse", "web"])

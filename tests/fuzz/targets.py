@@ -14,18 +14,18 @@ from PIL import Image
 from pydicom import dcmread, encaps, uid
 
 from mammoviewer import locations
+from mammoviewer.domain.finding import Finding, Kind, Pathology
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.reading import Edit, Role, Summary
 from mammoviewer.exchange.columns import read_prompts
 from mammoviewer.exchange.incoming.importing import import_source
 from mammoviewer.exchange.outgoing.dataset import Options
 from mammoviewer.exchange.outgoing.exporting import export
-from mammoviewer.findings.finding import Finding, Kind, Pathology
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.reading import Edit, Role, Summary
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.imaging.read import read_mammogram
 from mammoviewer.imaging.render import render
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
@@ -236,8 +236,8 @@ def models(folder):
 
 
 def packs(folder):
-    from mammoviewer.workflows.curation.merging import merge
-    from mammoviewer.workflows.curation.packs import pack_reader, write_pack
+    from mammoviewer.curation.merging import merge
+    from mammoviewer.curation.packs import pack_reader, write_pack
 
     own = _project(folder)
     pack = write_pack(own, [1], "Bo", folder / "pack").file

@@ -7,8 +7,8 @@ from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
 from mammoviewer.errors import UserError
-from mammoviewer.gui import theme
-from mammoviewer.gui.bench import Bench
+from mammoviewer.gui.application import Application
+from mammoviewer.gui.widgets import theme
 from mammoviewer.project.store import Project
 from tests.gui.driver import Driver
 
@@ -22,16 +22,16 @@ def launch(qtbot, tmp_path, monkeypatch):
     fail_test = sys.excepthook
 
     def hook(kind, error, trace):
-        benches[-1].warn(str(error)) if isinstance(error, UserError) else fail_test(
+        benches[-1].window.warn(str(error)) if isinstance(error, UserError) else fail_test(
             kind, error, trace
         )
 
     monkeypatch.setattr(sys, "excepthook", hook)
 
     def open_window(path=tmp_path / "test.mvproj"):
-        bench = Bench(Project(path, create=True, wait=0.2))
+        bench = Application(Project(path, create=True, wait=0.2))
         benches.append(bench)
-        list(bench.installing())
+        bench.install_all()
         bench.window.show()
         bench.window.activateWindow()
         qtbot.waitUntil(bench.window.isActiveWindow)

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QImage, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
@@ -14,9 +14,10 @@ MASS = Lesion("round", 0.5, 0.2, 11)
 
 
 class Driver:
-    def __init__(self, qtbot, bench, folder):
-        self.qtbot, self.bench, self.folder = qtbot, bench, folder
-        self.session, self.stage, self.window = bench.session, bench.stage, bench.window
+    def __init__(self, qtbot, app, folder):
+        self.qtbot, self.app, self.folder = qtbot, app, folder
+        self.bench = app  # TRANSITIONAL
+        self.session, self.canvas, self.window = app.session, app.canvas, app.window
 
     @property
     def document(self):
@@ -24,7 +25,7 @@ class Driver:
 
     @property
     def viewport(self):
-        return self.stage.active
+        return self.canvas.active
 
     @property
     def findings(self):
@@ -36,11 +37,11 @@ class Driver:
 
     def settle(self, timeout=400_000):
         """Wait until no job is left."""
-        self.qtbot.waitUntil(lambda: not self.bench.jobs.active, timeout=timeout)
+        self.qtbot.waitUntil(lambda: not self.app.jobs.active, timeout=timeout)
         QApplication.processEvents()
 
     def open(self, *paths):
-        self.bench.opener.open(paths)
+        self.app.opener.open(paths)
         self.settle()
 
     def open_phantom(self, lesions=(MASS,), **options):
@@ -51,9 +52,25 @@ class Driver:
         return phantom
 
     def run(self, command):
-        action = self.bench.commands[command]
+        action = self.app.commands[command]
         assert action.isEnabled(), command
         action.trigger()
+
+    def find(self, kind):
+        """The window's latest widget of a class, such as the dialog that a command opened."""
+        return self.window.findChildren(kind)[-1]
+
+    def panel(self, name):
+        """Opens a side panel, as its menu item does."""
+        self.run(f"panel.{name}")
+        return self.window.panels[name]
+
+    def press(self, text, within=None):
+        """Clicks the one visible button with this text."""
+        buttons = (within or self.window).findChildren(QAbstractButton)
+        (button,) = [each for each in buttons if each.isVisible() and each.text() == text]
+        assert button.isEnabled(), text
+        QTest.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
 
     def key(self, keys):
         QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(keys))

@@ -7,14 +7,14 @@ import pytest
 from PIL import Image
 from PySide6.QtWidgets import QApplication, QToolButton
 
-from mammoviewer.findings.outline import Outline
-from mammoviewer.gui.features import presenting
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.outline import Outline
+from mammoviewer.gui.panels import presenting
 from mammoviewer.imaging import mammogram
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.read import read_mammogram
-from mammoviewer.project.images import ImageRecord
-from mammoviewer.workflows.teaching.subject import subject_of
-from mammoviewer.workflows.thumbnails import Thumbnail
+from mammoviewer.project.thumbnails import Thumbnail
+from mammoviewer.teaching.walkthroughs.subject import subject_of
 from tests.imaging.lettering import burned, film, ink
 
 TISSUE = film() // 2

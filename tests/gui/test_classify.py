@@ -6,10 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
-from mammoviewer.findings.finding import Finding, Kind, Origin, Pathology
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Map, Mark, Prediction
-from mammoviewer.gui import theme, widgets
+from mammoviewer.domain.finding import Finding, Kind, Origin, Pathology
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Map, Mark, Prediction
+from mammoviewer.gui.widgets import controls as widgets
+from mammoviewer.gui.widgets import theme
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.header import Orientation
 from mammoviewer.models import backbones
@@ -29,7 +30,7 @@ def panel(ui):
 @pytest.fixture
 def no_worker(monkeypatch):
     """Showing the panel otherwise starts the model process, to learn the device."""
-    monkeypatch.setattr("mammoviewer.gui.features.classify.shelf.Shelf.find_device", lambda _: None)
+    monkeypatch.setattr("mammoviewer.gui.panels.classify.shelf.Shelf.find_device", lambda _: None)
 
 
 def in_model_colour(ui):
@@ -87,7 +88,7 @@ def test_draw_classify_edit_and_come_back(launch, no_worker):
     image_id = ui.document.record.id
     ui.window.close()
     again = launch()
-    again.bench.browser.open(image_id)
+    again.bench.navigator.open(image_id)
     again.settle()
     assert panel(again).view.score.text() == score and in_model_colour(again) > before + 100
 
@@ -101,7 +102,7 @@ def test_a_map_fills_in_and_a_cancel_or_a_failure_leaves_no_result(ui, no_worker
     ui.settle()
     assert not results(ui).listed(ui.document) and results(ui).runs.growing(ui.document) is None
 
-    ui.bench.browser.close()
+    ui.bench.navigator.close()
     ui.open_phantom(seed=1)
     ui.document.record.path.unlink()
     ui.key("Shift+K")
@@ -120,7 +121,7 @@ def test_hide_key_opacity_and_blind_mode(ui, no_worker):
     shown = in_model_colour(ui)
     panel(ui).opacity.setValue(10)
     assert bare < in_model_colour(ui) < shown
-    ui.session.set_mode(blind=True)
+    ui.session.set_visibility(blind=True)
     assert in_model_colour(ui) <= bare and not panel(ui).view.isVisible()
     assert not any(
         ui.bench.commands[f"models.{n}"].isEnabled() for n in ("run", "evaluate", "batch")
@@ -184,7 +185,7 @@ def test_a_result_that_cannot_be_stored_is_still_shown(ui, no_worker, monkeypatc
     def full(project, _):
         raise StoreError(project.path, "the disk is full")
 
-    monkeypatch.setattr("mammoviewer.gui.features.classify.results.store_prediction", full)
+    monkeypatch.setattr("mammoviewer.gui.panels.classify.results.store_prediction", full)
     with_result(ui)
     assert "disk is full" in ui.messages[0] and panel(ui).view.score.text().endswith("0.70")
 

@@ -11,12 +11,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QDialog, QFileDialog, QLabel, QListWidget
 
 from mammoviewer import locations
-from mammoviewer.findings.finding import Pathology
-from mammoviewer.findings.prediction import Mark, Prediction
-from mammoviewer.findings.reading import Role, Status
-from mammoviewer.gui import theme
-from mammoviewer.gui.features import upkeep
-from mammoviewer.gui.features.cases.delegate import lines_of, marks_of
+from mammoviewer.domain.finding import Pathology
+from mammoviewer.domain.prediction import Mark, Prediction
+from mammoviewer.domain.reading import Role, Status
+from mammoviewer.gui.panels import upkeep
+from mammoviewer.gui.panels.cases.delegate import lines_of, marks_of
+from mammoviewer.gui.widgets import theme
 from mammoviewer.project import backups
 from mammoviewer.project.predictions import StoredPrediction, store_prediction
 from mammoviewer.project.problems import Problem
@@ -49,7 +49,7 @@ def ui(launch, path):
 
 
 def show(ui, image_id):
-    ui.bench.browser.open(image_id)
+    ui.bench.navigator.open(image_id)
     ui.settle()
 
 
@@ -229,7 +229,7 @@ def test_finishing_blind_reveals_and_locks_and_a_repeat_hides_again(ui):
     ui.run("readers.again")
     ui.settle()
     assert (ui.document.reading.round, ui.findings) == (2, ())
-    assert not shows(ui, theme.OTHERS[0]) and ui.bench.parts["desk"].others(ui.document) == []
+    assert not shows(ui, theme.OTHERS[0]) and ui.bench.readers.others(ui.document) == []
     assert len(ui.session.project.readings.get(1, ui.session.reader, 1).findings) == 1
 
 
@@ -299,7 +299,7 @@ def test_a_figure_never_replaces_one_of_the_projects_images(ui, monkeypatch):
 def test_a_name_given_later_reaches_earlier_readings(ui, path, tmp_path):
     draw_box(ui, (44, 140), (84, 180))
     ui.bench.opener.open_project(tmp_path / "other.mvproj", create=True)
-    ui.bench.parts["desk"].introduce("Ann")
+    ui.bench.readers.introduce("Ann")
     ui.open(path)
     assert [reading.reader.name for reading in ui.session.project.readings.of_image(1)][1:] == [
         "Ann"

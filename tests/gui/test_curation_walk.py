@@ -5,9 +5,9 @@ import random
 
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QListWidget
 
-from mammoviewer.findings.reading import Role
+from mammoviewer.domain.reading import Role
 from mammoviewer.project.store import Project
-from mammoviewer.workflows.demo import add_demo
+from mammoviewer.teaching.demo import add_demo
 from tests.gui.test_curation import click_row
 
 STEPS = int(os.environ.get("MAMMOVIEWER_GESTURES", "300"))
@@ -24,10 +24,10 @@ def test_blind_stays_blind_and_the_screen_equals_the_store(launch, tmp_path):
         launch(tmp_path / "demo.mvproj"),
         random.Random(os.environ.get("MAMMOVIEWER_SEED", "0")),
     )
-    bench, session, desk = ui.bench, ui.session, ui.bench.parts["desk"]
+    bench, session, desk = ui.bench, ui.session, ui.bench.readers
     ui.run("teach.quiz")
     bench.parts["quiz"].first.model.setChecked(False)
-    bench.browser.resume()
+    bench.navigator.resume()
     owners = [bench.parts[name] for name in ("quiz", "reader bar", "cases")]
     owners.append(ui.window.panels["readers"])
 
@@ -55,13 +55,13 @@ def test_blind_stays_blind_and_the_screen_equals_the_store(launch, tmp_path):
                 click_row(rows, rng.randrange(rows.count()))
 
     def draw():
-        if bench.document:
+        if bench.session.loaded:
             ui.run("tool.box")
             x, y = rng.uniform(10, 100), rng.uniform(40, 120)
             ui.drag((x, y), (x + 30, y + 30))
 
     def move():
-        bench.browser.next_case(rng.choice((1, -1)))
+        bench.navigator.next_study(rng.choice((1, -1)))
 
     roles = set()
     for _ in range(STEPS):

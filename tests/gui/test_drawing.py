@@ -3,9 +3,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from mammoviewer.findings.geometry import to_geometry
-from mammoviewer.findings.outline import Shape
-from mammoviewer.findings.reading import Status
+from mammoviewer.domain.geometry import to_geometry
+from mammoviewer.domain.outline import Shape
+from mammoviewer.domain.reading import Status
 from mammoviewer.project.store import Project
 from tests.imaging.files import write_dicom
 
@@ -148,7 +148,7 @@ def test_undo_is_unlimited_and_outlives_a_change_of_image(ui):
         ui.click(100 + n, 400)
     drawn, first = ui.findings, ui.document.record.id
     ui.open_phantom(seed=1)
-    ui.bench.browser.open(first)
+    ui.bench.navigator.open(first)
     for _ in drawn:
         ui.key("Ctrl+Z")
     assert stored(ui) == ui.findings == ()
@@ -166,7 +166,7 @@ def test_everything_is_there_next_time_even_a_half_typed_note(ui, launch):
     drawn = ui.findings[0].outline
     ui.window.close()
     again = launch()
-    again.bench.browser.resume()
+    again.bench.navigator.resume()
     (finding,) = again.findings
     assert (finding.outline, finding.pathology, finding.note) == (drawn, "benign", "<b>big, free")
 
@@ -193,7 +193,7 @@ def test_a_failed_write_is_announced_at_once_and_keeps_the_edit(ui):
 def test_two_windows_on_one_project_keep_each_others_edits(ui, launch):
     draw_box(ui)
     other = launch()
-    other.bench.browser.resume()
+    other.bench.navigator.resume()
     other.settle()
     draw_box(other, (400, 400), (450, 450))
     ui.drag((200, 500), (220, 500))

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from mammoviewer.gui.housekeeping import show_errors
-from mammoviewer.workflows import faults
+from mammoviewer.gui.app.housekeeping import show_errors
+from mammoviewer.jobs import faults
 from tests.gui import work
 
 
@@ -75,7 +75,7 @@ def test_the_process_stays_warm_and_a_crash_or_hang_costs_one_job(ui):
 
 def test_errors_become_messages_and_the_log_holds_no_data(ui, task, monkeypatch):
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)
-    show_errors(ui.bench.warn)
+    show_errors(ui.bench.window.warn)
     for name in ("refuse", "blunder"):
         ui.bench.jobs.start("Work", task(name))
         ui.settle()

@@ -6,12 +6,11 @@ import pytest
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QDialog, QLabel
 
-from mammoviewer.findings.finding import Finding, Kind, Origin
-from mammoviewer.findings.geometry import to_geometry
-from mammoviewer.findings.outline import Outline
-from mammoviewer.gui.features.cases import worklist_of
-from mammoviewer.gui.features.masses.tool import holds
-from mammoviewer.gui.features.readers.desk import desk_of
+from mammoviewer.domain.finding import Finding, Kind, Origin
+from mammoviewer.domain.geometry import to_geometry
+from mammoviewer.domain.outline import Outline
+from mammoviewer.gui.panels.cases import worklist_of
+from mammoviewer.gui.panels.masses.tool import holds
 from tests.gui.driver import LEFT
 from tests.models.labelled import make_project
 
@@ -74,7 +73,7 @@ def test_outlining_by_click_box_and_corrections(ui):
     assert len(ui.findings) == 1 and ui.document.draft is None
 
     ui.bench.editor.add(ui.document, Finding(Outline.box(100, 400, 160, 460)))
-    ui.stage.use_tool()
+    ui.canvas.use_tool()
     ui.key("S")
     ui.click(170, 430, keys=Qt.ShiftModifier)
     ui.settle()
@@ -121,7 +120,7 @@ def test_marks_are_ranked_accepted_and_rejected_for_good(launch):
     ui.window.close()
 
     ui = launch()
-    ui.bench.browser.open(image_id)
+    ui.bench.navigator.open(image_id)
     ui.settle()
     part = assist(ui).detection
     assert best not in drawn_marks(ui) and part.table.items.item(0, 2).text() == "Rejected"
@@ -145,8 +144,8 @@ def test_nothing_found_and_failed_look_different(ui):
 @pytest.fixture
 def project(launch, tmp_path):
     ui = launch(make_project(tmp_path))
-    desk_of(ui.bench).edit(ui.session.project.readers.named("Truth"))
-    ui.bench.browser.open(3)
+    ui.bench.readers.edit(ui.session.project.readers.named("Truth"))
+    ui.bench.navigator.open(3)
     ui.settle()
     return ui
 
@@ -161,17 +160,17 @@ def test_a_score_comes_with_its_meaning_similar_cases_and_refusals(project):
     press(ui, part.similar)
     assert [t.text() for t in part.thumbnails[:2] if t.isVisible()] == ["Malignant"] * 2
     assert "Secret" in part.thumbnails[0].toolTip()
-    ui.session.set_mode(presenting=True)
+    ui.session.set_visibility(presenting=True)
     assert "Secret" not in part.thumbnails[0].toolTip()
 
-    ui.session.set_mode(presenting=False, blind=True)
+    ui.session.set_visibility(presenting=False, blind=True)
     assert not any(widget.isVisible() for widget in (part.score, *part.thumbnails))
     assert not part.similar.isEnabled() and not ui.bench.commands["assist.screen"].isEnabled()
     ui.key("S")
     ui.click(60, 150)
     ui.settle()
     assert len(ui.findings) == 1
-    ui.session.set_mode(blind=False)
+    ui.session.set_visibility(blind=False)
 
     ui.bench.editor.change(ui.document, finding, "Move", outline=finding.outline.moved(2, 0))
     assert "Stale" in part.meaning.text() and not part.thumbnails[0].isVisible()

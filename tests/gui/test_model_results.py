@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from PySide6.QtGui import QColor, QImage
 
-from mammoviewer.findings.finding import Finding, Kind, Pathology
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Map, Mark, Prediction
-from mammoviewer.gui import theme
+from mammoviewer.domain.finding import Finding, Kind, Pathology
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Map, Mark, Prediction
+from mammoviewer.gui.widgets import theme
 from mammoviewer.models.assist.jobs import find_similar
 from mammoviewer.models.library import default_model
 from mammoviewer.progress import silent
@@ -24,7 +24,7 @@ TRACING = Outline.polygon([(220, 580), (330, 600), (320, 700), (230, 690)])
 
 @pytest.fixture(autouse=True)
 def no_device_search(monkeypatch):
-    monkeypatch.setattr("mammoviewer.gui.features.classify.shelf.Shelf.find_device", lambda _: None)
+    monkeypatch.setattr("mammoviewer.gui.panels.classify.shelf.Shelf.find_device", lambda _: None)
 
 
 def panel(ui, name="models"):
@@ -50,12 +50,12 @@ def test_runs_queue_and_outlast_a_change_of_case(ui):
     ui.key("Shift+S")
     assert "Waiting: mass-malignancy" in panel(ui).status.text()
     ui.run("assist.detect")
-    ui.bench.browser.open(1)
+    ui.bench.navigator.open(1)
     ui.settle()
     assert models_on(ui, 2) == ["mass-detector", "mass-malignancy"] and not ui.messages
     assert not ui.session.project.readings.get(2, ui.session.reader).summary.saw_model
 
-    ui.bench.browser.open(2)
+    ui.bench.navigator.open(2)
     ui.settle()
     assist = panel(ui, "assist")
     assert assist.malignancy.score.isVisible() and assist.detection.table.isVisible()

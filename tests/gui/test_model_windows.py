@@ -3,14 +3,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog
 
-from mammoviewer.gui import widgets
-from mammoviewer.gui.features.classify.batch import BatchDialog, ScoresWindow
-from mammoviewer.gui.features.classify.card import CardDialog
-from mammoviewer.gui.features.classify.combinations import CombinationsWindow
-from mammoviewer.gui.features.classify.evaluation import EvaluationWindow
-from mammoviewer.gui.features.classify.recipe_editor import RecipeEditor
-from mammoviewer.gui.features.classify.settings import SettingsDialog
-from mammoviewer.gui.features.classify.training import EvaluateDialog, TrainDialog
+from mammoviewer.gui.panels.classify.batch import BatchDialog, ScoresWindow
+from mammoviewer.gui.panels.classify.card import CardDialog
+from mammoviewer.gui.panels.classify.combinations import CombinationsWindow
+from mammoviewer.gui.panels.classify.evaluation import EvaluationWindow
+from mammoviewer.gui.panels.classify.recipe_editor import RecipeEditor
+from mammoviewer.gui.panels.classify.settings import SettingsDialog
+from mammoviewer.gui.panels.classify.training import EvaluateDialog, TrainDialog
+from mammoviewer.gui.widgets import controls as widgets
 from mammoviewer.models.library import find_model, find_recipe
 from mammoviewer.models.model_file import read_card
 from mammoviewer.models.settings import ModelSettings
@@ -19,7 +19,7 @@ from tests.models.labelled import make_project
 
 @pytest.fixture(autouse=True)
 def no_device_query(monkeypatch):
-    monkeypatch.setattr("mammoviewer.gui.features.classify.shelf.Shelf.find_device", lambda _: None)
+    monkeypatch.setattr("mammoviewer.gui.panels.classify.shelf.Shelf.find_device", lambda _: None)
 
 
 def shown(ui, kind, command=""):
@@ -61,9 +61,9 @@ def test_evaluate_train_and_classify_a_project(launch, tmp_path):
     assert window.width() < 500 and not window.figures.isVisible()
     window.back.click()
     assert window.width() > 900 and window.figures.isVisible()
-    ui.session.set_mode(presenting=True)
+    ui.session.set_visibility(presenting=True)
     assert "Secret" not in window.wrong.items.item(0, 0).text()
-    ui.session.set_mode(presenting=False)
+    ui.session.set_visibility(presenting=False)
     window.close()
 
     form = shown(ui, TrainDialog, "train")
@@ -122,7 +122,9 @@ def test_the_combinations_sort_by_value_and_a_row_becomes_a_recipe(ui):
         {**figures, "enhancer": name, "threshold": "global", "classifier": "anfis", "f1": f1}
         for name, f1 in (("ifs", 0.3), ("pfs", None), ("ffs", 0.301))
     ]
-    ui.bench.show_dialog(window := CombinationsWindow(ui.bench, ui.bench.parts["shelf"], rows))
+    ui.bench.window.show_dialog(
+        window := CombinationsWindow(ui.bench, ui.bench.parts["shelf"], rows)
+    )
     window.table.sortByColumn(7, Qt.DescendingOrder)
     assert [window.table.items.item(n, 0).text() for n in range(3)] == ["ffs", "ifs", "pfs"]
     click_first_row(window.table)

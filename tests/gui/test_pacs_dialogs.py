@@ -6,14 +6,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from mammoviewer.__main__ import main
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange.pacs import client
 from mammoviewer.exchange.pacs.servers import Server, save_servers, servers_file
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.outline import Outline
-from mammoviewer.gui.features.pacs.search import SearchDialog
-from mammoviewer.gui.features.pacs.send import SendDialog
-from mammoviewer.gui.features.pacs.servers import ServersDialog
-from mammoviewer.workflows.report.facts import gather
+from mammoviewer.gui.panels.pacs.search import SearchDialog
+from mammoviewer.gui.panels.pacs.send import SendDialog
+from mammoviewer.gui.panels.pacs.servers import ServersDialog
+from mammoviewer.reporting.facts import gather
 from tests.archive import PASSWORD, USER, orthanc, relayed, write_study  # noqa: F401
 
 
@@ -43,10 +43,10 @@ def test_set_up_search_retrieve_and_send(ui, orthanc, tmp_path, home):  # noqa: 
     assert search.results.topLevelItem(0).text(1) == "WINDOW"
     search.retrieve.click()
     ui.settle()
-    assert len(ui.bench.browser.case.current) == 4 and not search.isVisible()
+    assert len(ui.bench.navigator.hanging.study.images) == 4 and not search.isVisible()
 
     ui.bench.editor.add(ui.document, Finding(Outline.box(20, 30, 60, 80)))
-    desk = ui.bench.parts["report"]
+    desk = ui.bench.report
     desk.reports.finish(gather(ui.session.project.path, desk.study()), "Ann")
     ui.run("report.unlock")
     ui.run("pacs.send")

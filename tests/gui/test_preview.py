@@ -3,9 +3,9 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from mammoviewer.findings.finding import Origin
-from mammoviewer.findings.outline import Outline, Shape
-from mammoviewer.gui.features.preview.gallery import Gallery
+from mammoviewer.domain.finding import Origin
+from mammoviewer.domain.outline import Outline, Shape
+from mammoviewer.gui.panels.preview.gallery import Gallery
 from tests.gui.driver import RIGHT
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from mammoviewer.gui import theme
-from mammoviewer.workflows import quiz
-from mammoviewer.workflows.demo import add_demo
+from mammoviewer.gui.widgets import theme
+from mammoviewer.teaching import quiz
+from mammoviewer.teaching.demo import add_demo
 from tests.gui.test_curation import click_row, draw_box, press, shows
 
 
@@ -36,7 +36,7 @@ def test_a_whole_quiz_on_the_demo(ui):
         ui.settle()
         masses = [(image, f) for image, f in truths(ui) if f.kind == "mass"]
         for image_id, finding in masses[:1]:
-            ui.bench.browser.open(image_id)
+            ui.bench.navigator.open(image_id)
             assert not shows(ui, theme.OTHERS[0])
             draw_box(ui, finding.outline.bounds[:2], finding.outline.bounds[2:])
         answer(ui, 4 if masses else 1)

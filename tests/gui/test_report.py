@@ -6,13 +6,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from mammoviewer.findings.finding import Finding, Kind
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.reading import Reader, Role
-from mammoviewer.gui.features.report.dialogs import AddendumDialog, FinishDialog
-from mammoviewer.gui.features.report.finding_form import FindingForm
-from mammoviewer.gui.features.report.study_form import StudyForm
-from mammoviewer.workflows.hanging import Step
+from mammoviewer.domain.finding import Finding, Kind
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.reading import Reader, Role
+from mammoviewer.gui.panels.report.dialogs import AddendumDialog, FinishDialog
+from mammoviewer.gui.panels.report.finding_form import FindingForm
+from mammoviewer.gui.panels.report.study_form import StudyForm
+from mammoviewer.reading.hanging import Layout
 from tests.archive import write_study
 
 
@@ -29,19 +29,19 @@ def type_keys(text):
 
 
 def draw(ui, view, **facts):
-    record = next(r for r in ui.bench.browser.case.current if r.header.label == view)
-    ui.bench.browser.hang(Step.SINGLE, record)
+    record = next(r for r in ui.bench.navigator.hanging.study.images if r.header.label == view)
+    ui.bench.navigator.hang(Layout.SINGLE, record)
     ui.settle()
     ui.bench.editor.add(ui.document, Finding(Outline.box(200, 100, 240, 120), **facts))
 
 
 def stored(ui):
-    return ui.bench.parts["report"].reports.get()
+    return ui.bench.report.reports.get()
 
 
 def test_one_key_for_each_descriptor(study):
     draw(study, "RCC")
-    tool = study.stage.tool
+    tool = study.canvas.tool
     study.key("Ctrl+B")
     type_keys("mishb10p4,5\nsa")
     (finding,) = study.findings
@@ -57,7 +57,7 @@ def test_one_key_for_each_descriptor(study):
         "nipple_distance": "4.5",
         "associated": "skin retraction; axillary adenopathy",
     }
-    assert study.stage.tool is tool and not study.document.look.inverted
+    assert study.canvas.tool is tool and not study.document.look.inverted
     study.key("Del")
     assert "associated" not in study.findings[0].descriptors
     study.key("Esc")
@@ -90,7 +90,7 @@ def test_a_lesion_is_linked_to_a_view_of_the_same_breast_that_is_not_hung(study)
     assert [term.words for term in box.descriptor.terms] == ["RCC 1, mass"]
     box.setFocus()
     type_keys("1")
-    found = {r.header.label: x.findings for r, x in study.bench.parts["report"].study()}
+    found = {r.header.label: x.findings for r, x in study.bench.report.study()}
     assert found["RCC"][0].lesion == found["RMLO"][0].lesion != found["LCC"][0].lesion
     assert found["RMLO"][0].kind is Kind.MASS and box.currentText() == "RCC 1, mass"
 
@@ -114,9 +114,7 @@ def test_from_draft_to_addendum_and_pdf(study, tmp_path, qtbot):
         "5",
     )
     assert report.finished and not form.boxes["assessment"].isEnabled()
-    summaries = [
-        (x.summary.density, x.summary.assessment) for _, x in study.bench.parts["report"].study()
-    ]
+    summaries = [(x.summary.density, x.summary.assessment) for _, x in study.bench.report.study()]
     assert sorted(summaries) == [("c", "1"), ("c", "1"), ("c", "5"), ("c", "5")]
 
     assert not form.outdated.isVisible()
@@ -141,13 +139,13 @@ def test_typing_stays_with_its_study_and_survives_closing(launch, tmp_path):
     ui.key("Ctrl+R")
     form = ui.window.findChild(StudyForm)
     QTest.keyClicks(form.impression, "about B")
-    ui.bench.browser.open(1)
+    ui.bench.navigator.open(1)
     assert form.impression.toPlainText() == ""
     QTest.keyClicks(form.impression, "about A")
     ui.window.close()
     again = launch()
     for image_id, words in ((1, "about A"), (5, "about B")):
-        again.bench.browser.open(image_id)
+        again.bench.navigator.open(image_id)
         assert stored(again).entries == {"impression": words}
 
 
@@ -176,7 +174,7 @@ def test_presenting_hides_free_text_and_whatever_names_the_patient(study):
     study.key("Ctrl+R")
     form = study.window.findChild(StudyForm)
     assert form.impression.isVisible()
-    study.session.set_mode(presenting=True)
+    study.session.set_visibility(presenting=True)
     assert not form.impression.isVisible() and form.boxes["assessment"].isVisible()
     for name in ("report.pdf", "report.finish", "pacs.search", "pacs.send"):
         assert not study.bench.commands[name].isEnabled()

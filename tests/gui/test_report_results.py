@@ -4,10 +4,10 @@ import pytest
 from pypdf import PdfReader
 
 from mammoviewer.cli.run import run_command
-from mammoviewer.findings.finding import Finding, Kind
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Mark, Prediction
-from mammoviewer.gui.features.report.study_form import StudyForm
+from mammoviewer.domain.finding import Finding, Kind
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Mark, Prediction
+from mammoviewer.gui.panels.report.study_form import StudyForm
 from tests.gui.driver import LEFT
 from tests.gui.test_model_results import no_device_search, panel, store  # noqa: F401
 

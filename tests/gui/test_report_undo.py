@@ -5,13 +5,12 @@ import sqlite3
 import pytest
 from PySide6.QtTest import QTest
 
-from mammoviewer.findings.finding import Kind
-from mammoviewer.gui.features.report.dialogs import FinishDialog
-from mammoviewer.gui.features.report.finding_form import FindingForm
-from mammoviewer.gui.features.report.study_form import StudyForm
+from mammoviewer.domain.finding import Kind
+from mammoviewer.gui.panels.report.dialogs import FinishDialog
+from mammoviewer.gui.panels.report.finding_form import FindingForm
+from mammoviewer.gui.panels.report.study_form import StudyForm
+from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import Project
-from mammoviewer.workflows.hanging import case_of
-from mammoviewer.workflows.report.model import Reports
 from tests.archive import write_study
 from tests.gui.test_report import draw, type_keys
 
@@ -25,7 +24,7 @@ def study(ui, tmp_path):
 def entries(ui, path=None, image_id=1):
     """As the project's file has them."""
     with Project(path or ui.session.project.path) as project:
-        images = case_of(project, project.images.get(image_id)).current
+        images = project.studies.of(project.images.get(image_id)).images
         report = Reports(project, images, ui.session.reader).get()
     return {name: value for name, value in report.entries.items() if value}
 
@@ -98,7 +97,7 @@ def test_undo_never_reaches_another_study_or_a_signed_report(study, tmp_path):
     type_keys("bb111r")
     study.open(*write_study(tmp_path / "other", "OTHER"))
     assert not study.bench.commands["edit.undo"].isEnabled()
-    study.bench.browser.open(1)
+    study.bench.navigator.open(1)
     study.settle()
     study.key("Ctrl+Z")
     assert "management" not in entries(study)

@@ -25,7 +25,7 @@ def draw_while_locked_and_quit(launch, path, lock="IMMEDIATE"):
 
 def reopen(launch, path):
     ui = launch(path)
-    ui.bench.browser.resume()
+    ui.bench.navigator.resume()
     ui.settle()
     return ui
 

@@ -12,8 +12,8 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QLabel, QLineEdit, QWidget
 
-from mammoviewer.gui.features.help.keys import KeySheet
-from mammoviewer.gui.features.help.palette import Palette
+from mammoviewer.gui.panels.help.keys import KeySheet
+from mammoviewer.gui.panels.help.palette import Palette
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
 
@@ -61,7 +61,7 @@ def test_the_window_fits_a_projector_with_any_panel(ui):
             assert not ui.window.panels.currentWidget().horizontalScrollBar().maximum(), (
                 command.name
             )
-            assert ui.stage.width() > 1366 / 2
+            assert ui.canvas.width() > 1366 / 2
 
 
 def test_the_palette_finds_and_runs_a_command(ui):
@@ -84,7 +84,7 @@ def test_keys_layout_and_settings_are_remembered(ui, launch):
     assert "Box" in sheet.outcome.text()
     ui.window.close()
     again = launch()
-    again.bench.browser.resume()
+    again.bench.navigator.resume()
     again.settle()
     again.key("B")
     assert again.document.look.inverted
@@ -93,7 +93,7 @@ def test_keys_layout_and_settings_are_remembered(ui, launch):
 
 
 def test_a_message_is_never_read_as_html(ui):
-    ui.bench.warn("<h1>a.dcm</h1>: is empty")
+    ui.bench.window.warn("<h1>a.dcm</h1>: is empty")
     (line,) = [w for w in ui.window.banner.findChildren(QLabel) if "a.dcm" in w.text()]
     assert line.textFormat() == Qt.PlainText
 
@@ -116,7 +116,7 @@ def labelled(launch, tmp_path):
 
 def test_presentation_mode_hides_identity_everywhere(labelled):
     ui = labelled
-    ui.bench.warn("Zyxwv.txt: is empty")
+    ui.bench.window.warn("Zyxwv.txt: is empty")
     a, b = ui.viewport.to_screen(590, 350).toPoint(), ui.viewport.to_screen(800, 410).toPoint()
     assert ui.screen()[a.y() : b.y(), a.x() : b.x()].max() == 255
     assert "Zyxwv" in visible_text(ui.window)
@@ -138,7 +138,7 @@ def test_presentation_mode_hides_identity_everywhere(labelled):
 
 def test_a_figure_does_not_depend_on_who_the_patient_is(labelled, tmp_path):
     ui = labelled
-    save = ui.bench.parts["presenter"].save_figure
+    save = ui.bench.presenter.save_figure
     save(tmp_path / "a.png")
     save(tmp_path / "a.pdf")
     dataset = phantom_dataset(draw_phantom().image, patient="Other")
@@ -164,8 +164,8 @@ from mammoviewer.__main__ import main
 def start(*arguments, real=launch.start):
     bench = real(*arguments)
     def check():
-        if bench.document and bench.window.menus.toolbar.actions():
-            print(bench.document.record.header.label, {"torch", "sklearn"} & set(sys.modules))
+        if bench.session.loaded and bench.window.menus.toolbar.actions():
+            print(bench.session.loaded.record.header.label, {"torch", "sklearn"} & set(sys.modules))
             bench.window.close()
     timer = QTimer(bench, interval=50)
     timer.timeout.connect(check)

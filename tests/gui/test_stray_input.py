@@ -14,11 +14,11 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from mammoviewer.findings.reading import Status
-from mammoviewer.gui.features.report.dialogs import FinishDialog
-from mammoviewer.gui.shell import window
+from mammoviewer.domain.reading import Status
+from mammoviewer.gui.app import window
+from mammoviewer.gui.panels.report.dialogs import FinishDialog
 from mammoviewer.project import backups
-from mammoviewer.workflows.report.model import Reports
+from mammoviewer.project.reports import Reports
 from tests.archive import write_study
 
 
@@ -94,7 +94,7 @@ ROUTES = {
     "page down": lambda ui: ui.key("PgDown"),
     "done and next": lambda ui: ui.key("Ctrl+G"),
     "list": click_last_row,
-    "another dialog": lambda ui: ui.bench.browser.open(5),
+    "another dialog": lambda ui: ui.bench.navigator.open(5),
 }
 
 
@@ -114,7 +114,7 @@ def test_an_open_list_of_terms_closes_with_its_case(two):
     two.key("Ctrl+R")
     QApplication.focusWidget().showPopup()
     assert QApplication.activePopupWidget()
-    two.bench.browser.next_case()
+    two.bench.navigator.next_study()
     assert QApplication.activePopupWidget() is None
 
 
@@ -183,7 +183,7 @@ def test_a_first_drag_only_selects(two):
 
 def test_a_drag_in_another_view_does_not_move_what_was_selected_there(two):
     finding, first = draw_box(two), two.viewport
-    two.click(50, 50, viewport=next(v for v in two.stage.filled() if v is not first))
+    two.click(50, 50, viewport=next(v for v in two.canvas.filled() if v is not first))
     two.drag((150, 150), (170, 190), viewport=first)
     assert two.findings == (finding,)
 
@@ -206,7 +206,7 @@ def test_a_signed_study_changes_only_once_it_is_unlocked(two):
     assert moved != (finding,)
     image_id = two.document.record.id
     two.key("PgDown")
-    two.bench.browser.open(image_id, finding.id)
+    two.bench.navigator.open(image_id, finding.id)
     two.settle()
     two.key("Del")
     assert two.findings == moved
@@ -248,18 +248,18 @@ def test_the_rest_of_a_sentence_gives_the_next_patient_no_commands(two, monkeypa
     (impression,) = [w for w in ui.window.panels.findChildren(QPlainTextEdit) if w.isVisible()]
     impression.setFocus()
     QTest.keyClicks(impression, "For ")
-    ui.bench.notify("About A")
+    ui.bench.window.notify("About A")
     ui.key("PgDown")
     ui.settle()
-    tool = ui.stage.tool
+    tool = ui.canvas.tool
     type_keys(ui, "biopsy")
     ui.settle()
     ui.key("Return")
-    assert patient_shown(ui) == "B" and ui.stage.tool is tool and not ui.findings
+    assert patient_shown(ui) == "B" and ui.canvas.tool is tool and not ui.findings
     assert not entries(ui, "B") and not ui.window.statusBar().currentMessage()
     now[0] += 1
     ui.key("B")
-    assert ui.stage.tool is not tool
+    assert ui.canvas.tool is not tool
 
 
 def test_a_study_is_clear_again_once_a_mistyped_assessment_is_mended(two):

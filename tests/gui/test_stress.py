@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtWidgets import QApplication
 
 from mammoviewer.project.store import Project
-from mammoviewer.workflows.demo import add_demo
+from mammoviewer.teaching.demo import add_demo
 from tests.gui.driver import LEFT, MIDDLE, RIGHT
 from tests.imaging.files import write_stack
 
@@ -57,7 +57,7 @@ class Walk:
         ]
 
     def drag(self):
-        viewport = self.random.choice(self.ui.stage.filled())
+        viewport = self.random.choice(self.ui.canvas.filled())
         button = self.random.choice([LEFT] * 8 + [RIGHT, MIDDLE])
         keys = self.random.choice([Qt.NoModifier] * 6 + [Qt.ShiftModifier, Qt.ControlModifier])
         self.ui.drag(*self.path(viewport), button=button, keys=keys, screen=True, viewport=viewport)
@@ -82,7 +82,7 @@ class Walk:
         self.check()
         self.ui.window.close()
         self.ui = self.launch()
-        self.ui.bench.browser.resume()
+        self.ui.bench.navigator.resume()
 
     def check(self):
         """What is on screen is what another connection finds in the file."""
@@ -97,7 +97,7 @@ def test_a_random_walk_keeps_the_store_equal_to_the_screen(launch, tmp_path):
     add_demo(tmp_path / "test.mvproj", shape=(320, 260))
     walk = Walk(launch)
     walk.ui.open(write_stack(tmp_path / "stack.dcm", range(5)))
-    walk.ui.bench.browser.open(1)
+    walk.ui.bench.navigator.open(1)
     for _ in range(GESTURES):
         walk.step()
         walk.check()

@@ -9,9 +9,9 @@ from PySide6.QtTest import QTest
 
 from mammoviewer.exchange.outgoing.dataset import Options
 from mammoviewer.exchange.outgoing.exporting import export
-from mammoviewer.gui.features.transfer import import_dialog
-from mammoviewer.gui.features.transfer.export_dialog import ExportDialog
-from mammoviewer.gui.features.transfer.import_dialog import ImportDialog
+from mammoviewer.gui.panels.transfer import import_dialog
+from mammoviewer.gui.panels.transfer.export_dialog import ExportDialog
+from mammoviewer.gui.panels.transfer.import_dialog import ImportDialog
 
 
 @pytest.fixture
@@ -101,7 +101,7 @@ def test_stopping_in_mid_import_adds_nothing(ui, source, monkeypatch, how):
 
 
 def test_blind_mode_hides_truth_in_the_preview_and_exports_only_ones_own(ui, source):
-    ui.session.set_mode(blind=True)
+    ui.session.set_visibility(blind=True)
     ui.open(source)
     dialog = ui.window.findChild(ImportDialog)
     shown = [cells(dialog.entries), cells(dialog.problems), dialog.status.text()]

@@ -11,11 +11,11 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from mammoviewer.gui.features.viewing.correcting import Calibration, SideAndView
+from mammoviewer.gui.panels.viewing.correcting import Calibration, SideAndView
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.imaging.render import render
-from mammoviewer.workflows.demo import add_demo
+from mammoviewer.teaching.demo import add_demo
 from tests.gui.driver import MIDDLE, RIGHT
 from tests.imaging.files import item, write_dicom, write_stack
 
@@ -27,7 +27,7 @@ def corner_text(ui, viewport=None):
 def hung(ui):
     return [
         ("prior " if v.slot.prior else "") + (v.document.record.header.label if v.document else "-")
-        for v in ui.stage.viewports
+        for v in ui.canvas.viewports
     ]
 
 
@@ -45,7 +45,7 @@ def write_view(folder, label, name="", shape=(256, 208), **attributes):
 def demo(ui):
     add_demo(ui.session.project.path, shape=(256, 208))
     ui.session.refresh()
-    ui.bench.browser.resume()
+    ui.bench.navigator.resume()
     ui.settle()
     return ui
 
@@ -53,7 +53,7 @@ def demo(ui):
 def test_one_to_one_shows_the_rendered_pixels_exactly(ui, data):
     ui.open(data / "dicom/mg/ge_essential_rmlo.dcm")
     ui.key("Q")
-    ui.stage.navigation.centre_on(ui.viewport, 1900, 1700)
+    ui.canvas.navigation.centre_on(ui.viewport, 1900, 1700)
     at = ui.viewport.to_screen(1800, 1600).toPoint()
     seen = ui.screen()[at.y() : at.y() + 200, at.x() : at.x() + 200, 0]
     assert np.array_equal(seen, render(ui.document.image)[1600:1800, 1800:2000])
@@ -128,7 +128,7 @@ def test_tiles_at_one_to_one_cover_the_whole_breast(ui):
     phantom = ui.open_phantom(shape=(2048, 1664))
     seen = np.zeros(phantom.breast.shape, bool)
     ui.key("J")
-    while not ui.stage.navigation.fitted:
+    while not ui.canvas.navigation.fitted:
         assert ui.viewport.scale == pytest.approx(1)
         x, y = (round(value) for value in ui.viewport.to_image(QPointF()))
         seen[max(y, 0) : y + ui.viewport.height(), max(x, 0) : x + ui.viewport.width()] = True
@@ -156,7 +156,7 @@ def test_a_changed_file_is_noticed(ui, launch, tmp_path):
     ui.window.close()
     write_dicom(tmp_path / "a", [[1, 3]])
     again = launch()
-    again.bench.browser.resume()
+    again.bench.navigator.resume()
     again.settle()
     assert "has changed" in again.document.problem
 
@@ -175,8 +175,8 @@ def test_a_prior_says_so_even_without_corner_text(demo):
     demo.key("T")
     demo.run("hanging.prior_cc")
     demo.settle()
-    assert corner_text(demo, demo.stage.viewports[0]) == ["RCC", "PRIOR 2024-03-05", "SYNTHETIC"]
-    assert corner_text(demo, demo.stage.viewports[3]) == ["LCC", "SYNTHETIC"]
+    assert corner_text(demo, demo.canvas.viewports[0]) == ["RCC", "PRIOR 2024-03-05", "SYNTHETIC"]
+    assert corner_text(demo, demo.canvas.viewports[3]) == ["LCC", "SYNTHETIC"]
 
 
 def test_page_down_goes_to_another_study(demo):
@@ -190,7 +190,7 @@ def test_views_hang_back_to_back_at_one_size_and_move_as_mirror_images(ui, tmp_p
     write_view(tmp_path / "s", "RCC")
     write_view(tmp_path / "s", "LCC", shape=(512, 416))
     ui.open(tmp_path / "s")
-    right, left = ui.stage.viewports
+    right, left = ui.canvas.viewports
     assert right.to_screen(208, 0).x() == pytest.approx(right.width(), abs=1)
     assert left.to_screen(0, 0).x() == 0
     ui.session.activate(right.document)
@@ -224,16 +224,16 @@ def test_plain_files_hang_by_their_names_with_chest_walls_inward(ui, tmp_path):
         ).save(tmp_path / f"s/{name}.png")
     ui.open(tmp_path / "s")
     assert hung(ui) == ["RCC", "LCC"]
-    assert [viewport.orientation.flip_x for viewport in ui.stage.viewports] == [True, False]
+    assert [viewport.orientation.flip_x for viewport in ui.canvas.viewports] == [True, False]
 
 
 def test_two_monitors_take_half_a_hanging_each(demo):
     demo.run("view.annex")
-    windows = [viewport.window() for viewport in demo.stage.viewports]
+    windows = [viewport.window() for viewport in demo.canvas.viewports]
     assert windows == [demo.window] * 2 + [demo.bench.parts["annex"]] * 2
-    assert all(viewport.isVisible() for viewport in demo.stage.viewports)
+    assert all(viewport.isVisible() for viewport in demo.canvas.viewports)
     demo.bench.parts["annex"].close()
-    assert {viewport.window() for viewport in demo.stage.viewports} == {demo.window}
+    assert {viewport.window() for viewport in demo.canvas.viewports} == {demo.window}
 
 
 def test_a_finding_belongs_to_its_frame(ui, tmp_path):
@@ -250,7 +250,7 @@ def test_a_finding_belongs_to_its_frame(ui, tmp_path):
 
 
 def test_rulers_are_in_pixels_until_calibrated(ui, tmp_path):
-    from mammoviewer.gui.features.viewing.measuring import reading
+    from mammoviewer.gui.panels.viewing.measuring import reading
 
     def readings():
         spacing = ui.document.record.header.spacing
@@ -267,8 +267,8 @@ def test_rulers_are_in_pixels_until_calibrated(ui, tmp_path):
     dialog = ui.window.findChild(Calibration)
     dialog.length.setValue(30)
     dialog.ok.click()
-    ui.bench.browser.close()
-    ui.bench.browser.resume()
+    ui.bench.navigator.close()
+    ui.bench.navigator.resume()
     assert readings() == ["30.0 mm, by your calibration", "45.0°"]
 
 

@@ -9,11 +9,11 @@ from pypdf import PdfReader
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from mammoviewer.gui.features.teaching import dialog as dialog_module
-from mammoviewer.gui.features.teaching.charts import ticks
-from mammoviewer.gui.features.teaching.walker import WITHHELD
+from mammoviewer.gui.panels.teaching import dialog as dialog_module
+from mammoviewer.gui.panels.teaching.charts import ticks
+from mammoviewer.gui.panels.teaching.walker import WITHHELD
 from mammoviewer.models.backbones import DownloadNeeded
-from mammoviewer.workflows.teaching.stage import NO_IMAGE
+from mammoviewer.teaching.walkthroughs.stage import NO_IMAGE
 
 
 def opened(ui, method=None, stage=0):
@@ -92,7 +92,7 @@ def test_play_adds_the_harmonics_one_by_one(ui, monkeypatch):
 def test_a_blind_reading_is_not_helped(ui):
     ui.open_phantom()
     dialog = opened(ui)
-    ui.session.set_mode(blind=True)
+    ui.session.set_visibility(blind=True)
     assert dialog.view.message == WITHHELD and not dialog.view.exhibits
     summary = replace(ui.document.reading.summary, finished=True)
     ui.session.set_reading(ui.document, replace(ui.document.reading, summary=summary))

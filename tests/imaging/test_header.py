@@ -3,7 +3,7 @@ import pydicom
 import pytest
 from pydicom import uid
 
-from mammoviewer.findings.measure import distance
+from mammoviewer.domain.measure import distance
 from mammoviewer.imaging.names import side_and_view
 from mammoviewer.imaging.read import ImageFile, read_header, read_mammogram
 from mammoviewer.imaging.render import render

@@ -1,11 +1,11 @@
 """A small labelled project of phantoms, and recipes cut down to train on it in a moment."""
 
-from mammoviewer.findings.reading import Edit, Role, Summary
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.reading import Edit, Role, Summary
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
-from mammoviewer.workflows.demo import true_findings
+from mammoviewer.teaching.demo import true_findings
 
 PATIENTS = 12
 _QUICK = {

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 from mammoviewer import locations
+from mammoviewer.domain.finding import Basis, Kind, Pathology
+from mammoviewer.domain.geometry import to_geometry
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Mark
+from mammoviewer.domain.reading import Edit
 from mammoviewer.errors import Cancelled, Refusal
 from mammoviewer.exchange.columns import read_prompts
-from mammoviewer.findings.finding import Basis, Kind, Pathology
-from mammoviewer.findings.geometry import to_geometry
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Mark
-from mammoviewer.findings.reading import Edit
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.imaging.read import read_mammogram
 from mammoviewer.models.assist import screening

@@ -4,7 +4,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from mammoviewer.findings.outline import Outline
+from mammoviewer.domain.outline import Outline
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.greyscale import plain_greyscale
 from mammoviewer.imaging.header import Header, Orientation, Spacing, SpacingBasis

@@ -7,10 +7,11 @@ import pytest
 from scipy.special import expit
 from sklearn import metrics
 
+from mammoviewer.domain.finding import Finding, Kind, Pathology
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.reading import Edit, Role, Summary
 from mammoviewer.errors import Cancelled, UserError
-from mammoviewer.findings.finding import Finding, Kind, Pathology
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.reading import Edit, Role, Summary
 from mammoviewer.imaging.header import Header
 from mammoviewer.models.calibration import calibrated, fit_calibration
 from mammoviewer.models.evaluation import combinations
@@ -26,7 +27,6 @@ from mammoviewer.models.library import all_recipes, find_recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import TASKS
 from mammoviewer.project import feature_cache
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 from tests.models.labelled import PATIENTS, quick
 

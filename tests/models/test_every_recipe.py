@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from mammoviewer import locations
+from mammoviewer.domain.outline import Outline
 from mammoviewer.errors import Refusal
-from mammoviewer.findings.outline import Outline
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.read import read_mammogram
 from mammoviewer.models.backbones import missing_backbones

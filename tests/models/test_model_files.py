@@ -8,10 +8,10 @@ import pytest
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
+from mammoviewer.domain.finding import Kind
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Map, Mark, Prediction
 from mammoviewer.errors import Refusal, UserError
-from mammoviewer.findings.finding import Kind
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Map, Mark, Prediction
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.models.batch import predict_project
 from mammoviewer.models.evaluation.protocols import evaluate

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from mammoviewer.domain.outline import Outline
 from mammoviewer.errors import UserError
-from mammoviewer.findings.outline import Outline
 from mammoviewer.models.evaluation.protocols import evaluate
 from mammoviewer.models.library import all_models, all_recipes, find_recipe, user_recipes_folder
 from mammoviewer.models.predict import load_model, predict

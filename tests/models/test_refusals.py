@@ -13,6 +13,7 @@ from skimage import data as samples
 from sklearn.datasets import load_sample_image
 from torch.nn import functional
 
+from mammoviewer.domain.image import ImageRecord
 from mammoviewer.errors import Refusal
 from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.imaging.read import read_mammogram
@@ -21,7 +22,6 @@ from mammoviewer.models.evaluation.protocols import evaluate
 from mammoviewer.models.library import find_recipe
 from mammoviewer.models.refusals import check_image
 from mammoviewer.models.run import Run
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 from tests.project.samples import TRUTH, add_picture, read
 

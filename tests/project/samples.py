@@ -6,13 +6,13 @@ from pathlib import Path
 
 import imagecodecs
 
-from mammoviewer.findings.finding import Finding, Kind, Pathology
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Prediction
-from mammoviewer.findings.reading import Edit, Reader, Role, Summary
+from mammoviewer.domain.finding import Finding, Kind, Pathology
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Prediction
+from mammoviewer.domain.reading import Edit, Reader, Role, Summary
 from mammoviewer.imaging.header import Header, Spacing, SpacingBasis
 from mammoviewer.imaging.phantom import draw_phantom
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.predictions import StoredPrediction, store_prediction
 
 ANN, BOB, CEM = Reader("ann", "Ann"), Reader("bob", "Bob"), Reader("cem", "Cem")

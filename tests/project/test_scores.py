@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from mammoviewer.findings.finding import Kind
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Prediction, suspicion
-from mammoviewer.findings.reading import Edit
+from mammoviewer.domain.finding import Kind
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Prediction, suspicion
+from mammoviewer.domain.reading import Edit
 from mammoviewer.project.history import restoring
 from mammoviewer.project.predictions import (
     KIND,

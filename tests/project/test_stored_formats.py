@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange.pseudonyms import Pseudonyms
-from mammoviewer.findings.outline import Outline
 from mammoviewer.project import backups
 from mammoviewer.project.index import Index
 from mammoviewer.project.predictions import predictions_of

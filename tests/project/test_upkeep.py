@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import pytest
 
-from mammoviewer.findings.finding import Pathology
-from mammoviewer.findings.reading import Edit
+from mammoviewer.domain.finding import Pathology
+from mammoviewer.domain.reading import Edit
 from mammoviewer.project import backups
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.history import restoring

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from mammoviewer.findings.finding import Kind, Pathology
-from mammoviewer.findings.reading import Edit, Reader, Role, Status
+from mammoviewer.domain.finding import Kind, Pathology
+from mammoviewer.domain.reading import Edit, Reader, Role, Status
 from mammoviewer.project import columns
 from mammoviewer.project.problems import Problem
 from mammoviewer.project.remarks import Remark

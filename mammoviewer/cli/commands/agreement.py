@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mammoviewer.cli.tables import print_table
 from mammoviewer.cli.terminal import TerminalProgress
-from mammoviewer.workflows.curation.agreement import agreement
+from mammoviewer.curation.agreement import agreement
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from mammoviewer.cli.tables import print_table
 from mammoviewer.errors import UserError
-from mammoviewer.project.history import local_time
 from mammoviewer.project.store import Project
-from mammoviewer.workflows import quiz
+from mammoviewer.teaching import quiz
+from mammoviewer.times import local_time
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from mammoviewer.cli.tables import print_table
 from mammoviewer.cli.terminal import TerminalProgress
-from mammoviewer.exchange.text import counted
+from mammoviewer.curation.audit.rules import TITLES, in_order
 from mammoviewer.project.store import Project
-from mammoviewer.workflows.curation.audit.rules import TITLES, in_order
+from mammoviewer.words import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,13 +23,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mammoviewer.workflows.curation.audit.run import audit
+    from mammoviewer.curation.audit.run import audit
 
     notes = []
     with TerminalProgress() as progress:
         audit(args.project, progress)
         if not args.no_model:
-            from mammoviewer.workflows.curation.audit.disputes import dispute
+            from mammoviewer.curation.audit.disputes import dispute
 
             notes = dispute(args.project, args.reader, args.recipe, progress)
     with Project(args.project) as project:

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from mammoviewer.cli.terminal import TerminalProgress
-from mammoviewer.findings.consensus import Rule
+from mammoviewer.curation.settling import accept_all, propose_all
+from mammoviewer.domain.consensus import Rule
 from mammoviewer.project.store import Project
-from mammoviewer.workflows.curation.settling import accept_all, propose_all
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

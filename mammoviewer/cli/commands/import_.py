@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.exchange.incoming.recognise import IMPORTERS
-from mammoviewer.exchange.text import counted
+from mammoviewer.words import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

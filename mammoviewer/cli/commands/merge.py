@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from mammoviewer.cli.terminal import TerminalProgress
-from mammoviewer.workflows.curation.merging import merge
+from mammoviewer.curation.merging import merge
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from mammoviewer.cli.selection import add_filters, query_of
 from mammoviewer.cli.terminal import TerminalProgress
-from mammoviewer.exchange.text import counted
+from mammoviewer.curation.packs import write_pack
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing
-from mammoviewer.workflows.curation.packs import write_pack
+from mammoviewer.words import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from mammoviewer.cli.selection import image_named
 from mammoviewer.cli.terminal import TerminalProgress
+from mammoviewer.curation.removing import remove_patient
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.text import counted
 from mammoviewer.project.purge import is_unfinished
 from mammoviewer.project.store import Project
-from mammoviewer.workflows.curation.removing import remove_patient
+from mammoviewer.words import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

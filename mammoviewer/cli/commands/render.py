@@ -11,7 +11,7 @@ from mammoviewer.imaging.read import read_mammogram
 from mammoviewer.imaging.render import render
 from mammoviewer.methods.enhance import ENHANCERS
 from mammoviewer.output import OutputFile
-from mammoviewer.workflows.preview import Scope, best_curve
+from mammoviewer.reading.preview import Scope, best_curve
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -20,11 +20,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from mammoviewer.exchange.pdf import typeset
+    from mammoviewer.project.reports import Reports
     from mammoviewer.project.store import Project, files_of
-    from mammoviewer.workflows.report.facts import gather
-    from mammoviewer.workflows.report.model import Reports
-    from mammoviewer.workflows.report.pages import pages_of
-    from mammoviewer.workflows.report.studies import named_study
+    from mammoviewer.reporting.facts import gather
+    from mammoviewer.reporting.pages import pages_of
+    from mammoviewer.reporting.studies import named_study
 
     output = OutputFile(args.output, replacing(args, None, files_of(args.project)))
     with Project(args.project) as project:

@@ -7,9 +7,9 @@ from pydicom import uid
 from pydicom.dataset import Dataset
 from pydicom.sr.coding import Code, snomed_mapping
 
+from mammoviewer.domain.finding import Finding, Kind, Pathology
+from mammoviewer.domain.lexicon import Coded, Descriptor, birads
 from mammoviewer.exchange.dicom.source import short_text
-from mammoviewer.findings.finding import Finding, Kind, Pathology
-from mammoviewer.findings.lexicon import Coded, Descriptor, birads
 from mammoviewer.imaging.dicom.dataset import items, text
 
 LOCAL_SCHEME = "99MAMMOVIEWER"

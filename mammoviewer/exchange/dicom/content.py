@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from pydicom.dataset import Dataset
 
-from mammoviewer.findings.finding import Finding, Origin
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Map
-from mammoviewer.findings.reading import Reading, Summary
+from mammoviewer.domain.finding import Finding, Origin
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Map
+from mammoviewer.domain.reading import Reading, Summary
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.errors import check_size
 

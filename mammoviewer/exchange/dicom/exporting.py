@@ -5,12 +5,12 @@ from pathlib import Path
 
 from pydicom.dataset import Dataset
 
+from mammoviewer.domain.reading import Reading
 from mammoviewer.exchange.dicom.gsps import write_gsps
 from mammoviewer.exchange.dicom.seg import write_maps, write_seg
 from mammoviewer.exchange.dicom.source import Source, Unfit
 from mammoviewer.exchange.dicom.sr import write_sr
 from mammoviewer.exchange.outgoing import dataset as outgoing
-from mammoviewer.findings.reading import Reading
 from mammoviewer.progress import Progress
 from mammoviewer.project.results import current_results
 from mammoviewer.project.store import Project

@@ -8,9 +8,9 @@ import shapely
 from pydicom import uid
 from pydicom.dataset import Dataset
 
-from mammoviewer.findings.geometry import from_geometry, to_geometry
-from mammoviewer.findings.outline import Outline, Part, Shape
-from mammoviewer.findings.tangles import is_tangled
+from mammoviewer.domain.geometry import from_geometry, to_geometry
+from mammoviewer.domain.outline import Outline, Part, Shape
+from mammoviewer.domain.tangles import is_tangled
 from mammoviewer.imaging.arrays import Floats
 from mammoviewer.imaging.dicom.dataset import numbers, text
 

@@ -9,6 +9,9 @@ import highdicom as hd
 import numpy as np
 from pydicom.dataset import Dataset
 
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.reading import Reading
+from mammoviewer.domain.wording import title
 from mammoviewer.exchange.dicom import codes
 from mammoviewer.exchange.dicom.content import (
     Content,
@@ -26,9 +29,6 @@ from mammoviewer.exchange.dicom.graphics import (
     syntax_for,
 )
 from mammoviewer.exchange.dicom.source import Source, Unfit, person_name, short_text
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.reading import Reading
-from mammoviewer.findings.wording import title
 from mammoviewer.imaging.dicom.dataset import items, numbers, text
 from mammoviewer.imaging.greyscale import Greyscale, Window
 from mammoviewer.imaging.header import Header

@@ -8,6 +8,7 @@ from pathlib import Path
 from pydicom import uid
 from pydicom.dataset import Dataset
 
+from mammoviewer.domain.prediction import Prediction
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.dicom.content import Content, Stamp, stamp_of, state_of
 from mammoviewer.exchange.dicom.gsps import read_gsps
@@ -15,12 +16,12 @@ from mammoviewer.exchange.dicom.seg import read_seg
 from mammoviewer.exchange.dicom.sr_reading import observer_of, read_sr
 from mammoviewer.exchange.dicom.whole import read_whole
 from mammoviewer.exchange.incoming.stage import Entry, Stage
-from mammoviewer.exchange.text import counted, quoted
-from mammoviewer.findings.prediction import Prediction
+from mammoviewer.exchange.text import quoted
 from mammoviewer.imaging.dicom.dataset import spoken_name, text
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.project import predictions
 from mammoviewer.project.predictions import StoredPrediction
+from mammoviewer.words import counted
 
 FOREIGN_READER = "Imported DICOM"
 _UNKNOWN_MERIT = "Imported; how well this model does is not known."

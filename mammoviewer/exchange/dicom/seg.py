@@ -13,15 +13,15 @@ from pydicom import uid
 from pydicom.dataset import Dataset
 from pydicom.sr.coding import Code
 
+from mammoviewer.domain.finding import Finding, Kind, Origin
+from mammoviewer.domain.geometry import from_mask
+from mammoviewer.domain.prediction import Map
+from mammoviewer.domain.reading import Reading
+from mammoviewer.domain.wording import describe, title
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.dicom import codes
 from mammoviewer.exchange.dicom.content import Content, attach_finding, exact, imported, stamp
 from mammoviewer.exchange.dicom.source import Source, person_name, short_text
-from mammoviewer.findings.finding import Finding, Kind, Origin
-from mammoviewer.findings.geometry import from_mask
-from mammoviewer.findings.prediction import Map
-from mammoviewer.findings.reading import Reading
-from mammoviewer.findings.wording import describe, title
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.dicom import pixels
 from mammoviewer.imaging.dicom.dataset import functional_group, items, number, numbers, text

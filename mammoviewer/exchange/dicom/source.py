@@ -10,11 +10,11 @@ from pydicom import uid
 from pydicom.dataset import Dataset, FileMetaDataset
 
 from mammoviewer import __version__
+from mammoviewer.domain.image import ImageRecord
 from mammoviewer.errors import UserError
 from mammoviewer.imaging.dicom.dataset import iso_date, items, number, read_dataset, text
 from mammoviewer.imaging.dicom.pixels import stored_range
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.project.images import ImageRecord
 
 MAKER = "MammoViewer"
 

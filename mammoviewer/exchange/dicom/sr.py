@@ -7,16 +7,16 @@ import highdicom as hd
 from pydicom.dataset import Dataset
 from pydicom.sr.coding import Code
 
+from mammoviewer.domain import measure
+from mammoviewer.domain.finding import Finding, Origin
+from mammoviewer.domain.lexicon import birads
+from mammoviewer.domain.outline import Shape
+from mammoviewer.domain.reading import Reading, Status
+from mammoviewer.domain.wording import title
 from mammoviewer.exchange.dicom import codes
 from mammoviewer.exchange.dicom.content import attach_finding, stamp
 from mammoviewer.exchange.dicom.graphics import Graphic, graphics_of, syntax_for
 from mammoviewer.exchange.dicom.source import Source, long_text, person_name, short_text
-from mammoviewer.findings import measure
-from mammoviewer.findings.finding import Finding, Origin
-from mammoviewer.findings.lexicon import birads
-from mammoviewer.findings.outline import Shape
-from mammoviewer.findings.reading import Reading, Status
-from mammoviewer.findings.wording import title
 
 _COMMENT = Code("121106", "DCM", "Comment")
 _UNITS = {

@@ -8,13 +8,13 @@ from pathlib import Path
 from pydicom.dataset import Dataset
 from pydicom.sr.coding import Code
 
+from mammoviewer.domain.finding import Finding, Kind, Pathology
+from mammoviewer.domain.lexicon import SEPARATOR
+from mammoviewer.domain.reading import Summary
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.dicom import codes
 from mammoviewer.exchange.dicom.content import Content, attached, exact, imported
 from mammoviewer.exchange.dicom.graphics import Graphic, outline_of
-from mammoviewer.findings.finding import Finding, Kind, Pathology
-from mammoviewer.findings.lexicon import SEPARATOR
-from mammoviewer.findings.reading import Summary
 from mammoviewer.imaging.dicom.dataset import items, number, numbers, text
 
 _GROUP, _TRACKING_UID, _FINDING, _CATEGORY = "125007", "112040", "121071", "276214006"

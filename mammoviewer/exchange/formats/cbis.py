@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.columns import KNOWN, guess_fields
 from mammoviewer.exchange.file_names import IMAGE_SUFFIXES
@@ -18,7 +19,6 @@ from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.table import Row, Table, is_table, read_table, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted
-from mammoviewer.findings.outline import Outline
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.read import read_header
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from mammoviewer import __version__
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.columns import IMAGE_KEY
 from mammoviewer.exchange.formats import coco_shapes
@@ -18,8 +20,6 @@ from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.outgoing.dataset import Dataset
 from mammoviewer.exchange.outgoing.pictures import Picture, class_names, class_of, pictures
 from mammoviewer.exchange.text import FormatError, RowError, read_json, well_formed
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.outline import Outline
 from mammoviewer.progress import Progress
 
 ANNOTATIONS, _SPLITS, _OURS = "annotations.json", "splits", "mammoviewer"

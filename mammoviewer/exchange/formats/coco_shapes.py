@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from mammoviewer.domain.outline import Outline, Shape
 from mammoviewer.exchange.incoming.mask_files import traced
 from mammoviewer.exchange.text import RowError
-from mammoviewer.findings.outline import Outline, Shape
 from mammoviewer.imaging.errors import MAX_PIXELS
 
 _SMALLEST_POLYGON = 16

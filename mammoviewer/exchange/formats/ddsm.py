@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.file_names import IMAGE_SUFFIXES, is_mask
 from mammoviewer.exchange.incoming.sizes import Fit, fit
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.text import RowError, read_text
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.outline import Outline
 
 _LIMIT = 5_000_000
 _NAME = re.compile(r"(?i)([A-Z][-_]\d{4}[-_]\d)(?:[._]((?:LEFT|RIGHT)_(?:CC|MLO)))?")

@@ -12,14 +12,14 @@ from xml.parsers.expat import ExpatError
 
 import numpy as np
 
+from mammoviewer.domain.finding import Kind
+from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.file_names import IMAGE_SUFFIXES, is_mask, is_picture, stem_of
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.table import Row, is_table, read_table, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted, read_bytes, well_formed
-from mammoviewer.findings.finding import Kind
-from mammoviewer.findings.outline import Outline
 
 SPACING_MM = 0.07
 _FIELDS = {"file name": (), "acr": (), "bi-rads": (), "laterality": (), "view": ()}

@@ -11,6 +11,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from mammoviewer.domain.finding import Finding, Pathology
+from mammoviewer.domain.geometry import from_geometry, to_geometry
+from mammoviewer.domain.outline import Outline, Shape
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.file_names import is_picture, stem_of
 from mammoviewer.exchange.incoming.mask_files import traced
@@ -18,9 +21,6 @@ from mammoviewer.exchange.incoming.sizes import fit
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.text import RowError, quoted, read_json, well_formed
-from mammoviewer.findings.finding import Finding, Pathology
-from mammoviewer.findings.geometry import from_geometry, to_geometry
-from mammoviewer.findings.outline import Outline, Shape
 from mammoviewer.imaging.errors import MAX_PIXELS
 from mammoviewer.imaging.header import Orientation
 

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mammoviewer.domain.finding import Basis, Finding
+from mammoviewer.domain.outline import Outline, Shape
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.columns import (
     CLICK,
@@ -24,8 +26,6 @@ from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.table import Row, Table, is_table, key_of, read_table, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted, read_json, well_formed
 from mammoviewer.files import absolute
-from mammoviewer.findings.finding import Basis, Finding
-from mammoviewer.findings.outline import Outline, Shape
 from mammoviewer.imaging.errors import ImageError
 
 FINDINGS, IMAGES, OUTLINES = "findings.csv", "images.csv", "outlines.json"

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from mammoviewer.domain.finding import Finding, Kind, Pathology
+from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange.file_names import is_mask
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.table import read_tables
 from mammoviewer.exchange.text import RowError, quoted, read_text
 from mammoviewer.exchange.workbook import is_workbook
-from mammoviewer.findings.finding import Finding, Kind, Pathology
-from mammoviewer.findings.outline import Outline
 
 FILM = re.compile(r"mdb\d{3}", re.IGNORECASE | re.ASCII)
 SIZE = 1024

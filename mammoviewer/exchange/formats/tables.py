@@ -4,13 +4,13 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from mammoviewer.domain.finding import Finding
 from mammoviewer.exchange.columns import DESCRIPTORS, IMAGE_KEY
 from mammoviewer.exchange.formats.manifest import DESCRIPTOR_PREFIX, FINDINGS, IMAGES, OUTLINES
 from mammoviewer.exchange.outgoing.dataset import Dataset, Options
 from mammoviewer.exchange.outgoing.pictures import Picture, pictures
 from mammoviewer.exchange.pseudonyms import image_key
 from mammoviewer.exchange.table import write_table
-from mammoviewer.findings.finding import Finding
 from mammoviewer.progress import Progress
 
 _IMAGE_COLUMNS = (

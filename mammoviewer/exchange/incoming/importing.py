@@ -14,11 +14,12 @@ from mammoviewer.exchange.incoming.store import Outcome, foresee, store
 from mammoviewer.exchange.own_files import is_derived, is_exported_picture
 from mammoviewer.exchange.pseudonyms import IMAGE_NAME
 from mammoviewer.exchange.resolver import ImageResolver
-from mammoviewer.exchange.text import FormatError, counted, quoted, read_json
+from mammoviewer.exchange.text import FormatError, quoted, read_json
 from mammoviewer.imaging.errors import DicomObject, NotAnImage
 from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.backups import back_up_if_due
 from mammoviewer.project.store import Project
+from mammoviewer.words import counted
 
 GENERAL_READER = "Imported truth"
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mammoviewer.domain.geometry import from_mask
+from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange.incoming.sizes import fit
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.text import RowError
-from mammoviewer.findings.geometry import from_mask
-from mammoviewer.findings.outline import Outline
 from mammoviewer.imaging.arrays import Mask
 from mammoviewer.imaging.read import read_mammogram
 

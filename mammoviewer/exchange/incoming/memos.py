@@ -13,8 +13,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from mammoviewer.domain.reading import Summary
 from mammoviewer.exchange.incoming.staged import Entry, Said, Staged
-from mammoviewer.findings.reading import Summary
 from mammoviewer.project.store import Project
 
 KIND = "imported"

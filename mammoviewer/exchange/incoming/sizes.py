@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.text import RowError
-from mammoviewer.findings.outline import Outline
 
 
 @dataclass(frozen=True)

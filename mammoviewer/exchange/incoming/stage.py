@@ -9,6 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from mammoviewer.domain.finding import Finding, Origin
+from mammoviewer.domain.image import ImageRecord, content_of
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.reading import Summary
+from mammoviewer.domain.tangles import why_refused
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.file_names import MASK_FOLDERS, parts_of, stem_of
 from mammoviewer.exchange.incoming.staged import DEFAULTS, Entry, Options, Said, Staged, Unused
@@ -17,16 +22,11 @@ from mammoviewer.exchange.pseudonyms import IMAGE_NAME, PATIENT_NAME
 from mammoviewer.exchange.resolver import ImageResolver
 from mammoviewer.exchange.text import FormatError, RowError, quoted
 from mammoviewer.files import absolute
-from mammoviewer.findings.finding import Finding, Origin
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.reading import Summary
-from mammoviewer.findings.tangles import why_refused
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.header import Spacing, SpacingBasis
 from mammoviewer.imaging.read import digest_of, files_under, read_header
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.database import StoreError
-from mammoviewer.project.images import ImageRecord, content_of
 from mammoviewer.project.store import Project
 
 MAX_FINDINGS = 500_000

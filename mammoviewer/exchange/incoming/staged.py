@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.reading import Summary
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.reading import Summary
 from mammoviewer.imaging.header import SpacingBasis
-from mammoviewer.project.images import ImageRecord
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.reading import Edit, Reading, Role, Summary
 from mammoviewer.exchange.file_names import stem_of
 from mammoviewer.exchange.incoming import memos
 from mammoviewer.exchange.incoming.staged import Entry, Said, Staged
-from mammoviewer.exchange.text import counted
-from mammoviewer.findings.reading import Edit, Reading, Role, Summary
 from mammoviewer.progress import Progress, silent
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.problems import Problem
 from mammoviewer.project.store import Project
+from mammoviewer.words import counted
 
 _FEWEST_IN_A_BATCH = 3
 """A file that named so many images, and now names only others, is another file of that name."""

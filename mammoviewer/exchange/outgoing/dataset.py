@@ -6,6 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.reading import Reader, Reading, Role, Status
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.file_names import folded, is_generic
 from mammoviewer.exchange.formats.mias import FILM
@@ -13,13 +16,10 @@ from mammoviewer.exchange.outgoing.exporters import EXPORTERS
 from mammoviewer.exchange.outgoing.splits import split_by_patient
 from mammoviewer.exchange.pseudonyms import Pseudonyms, scrubbed
 from mammoviewer.exchange.terms import is_vocabulary
-from mammoviewer.exchange.text import counted
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.reading import Reader, Reading, Role, Status
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.groups import image_groups
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
+from mammoviewer.words import counted
 
 
 @dataclass(frozen=True)

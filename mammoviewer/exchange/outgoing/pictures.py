@@ -7,10 +7,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from mammoviewer.domain.finding import Finding, Kind, Pathology
+from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange.outgoing.dataset import Case, Dataset, Options
 from mammoviewer.exchange.pixels import CannotBeCleaned, blanked, write_png
-from mammoviewer.findings.finding import Finding, Kind, Pathology
-from mammoviewer.findings.outline import Outline
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.progress import Progress
 

@@ -9,9 +9,9 @@ from mammoviewer.exchange.dicom.whole import read_whole
 from mammoviewer.exchange.pacs.link import PacsError, converse
 from mammoviewer.exchange.pacs.servers import Server
 from mammoviewer.exchange.pacs.studies import Found, Outgoing, Query, Study
-from mammoviewer.exchange.text import counted
 from mammoviewer.imaging.dicom.dataset import text
 from mammoviewer.progress import Progress, silent
+from mammoviewer.words import counted
 
 
 def echo(server: Server, progress: Progress = silent) -> None:

@@ -10,7 +10,7 @@ from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.imaging.greyscale import Look
 
 if TYPE_CHECKING:
-    from mammoviewer.gui.canvas.stage import Stage
+    from mammoviewer.gui.canvas.grid import ViewportGrid
 
 _ZOOM_A_NOTCH = 1.2
 _PIXELS_A_WIDTH = 500
@@ -29,8 +29,8 @@ class _Drag:
 
 
 class Gestures:
-    def __init__(self, stage: "Stage") -> None:
-        self._stage = stage
+    def __init__(self, canvas: "ViewportGrid") -> None:
+        self._canvas = canvas
         self._drag: _Drag | None = None
         self._notches = 0.0
         self.panning = False
@@ -40,40 +40,40 @@ class Gestures:
         if self._drag and self._drag.button != button:
             return
         self._drag = None
-        left, tool = button == Qt.MouseButton.LeftButton, self._stage.tool
+        left, tool = button == Qt.MouseButton.LeftButton, self._canvas.tool
         kind: Literal["pan", "window", "tool"] = "window"
         if button == Qt.MouseButton.MiddleButton or (left and self.panning):
             kind = "pan"
-        elif left and (handle := next((h for h in self._stage.handles if h.press(pointer)), None)):
+        elif left and (handle := next((h for h in self._canvas.handles if h.press(pointer)), None)):
             kind, tool = "tool", handle
         elif left and (tool.double_click(pointer) if double else tool.press(pointer)):
             kind = "tool"
         elif left and double:
-            self._stage.double_clicked.emit()
+            self._canvas.double_clicked.emit()
             return
         self._drag = _Drag(kind, button, pointer, pointer.position, pointer.document.look, tool)
         pointer.viewport.update()
 
     def move(self, pointer: Pointer) -> None:
-        drag, stage = self._drag, self._stage
+        drag, canvas = self._drag, self._canvas
         if drag is None:
-            stage.tool.hover(pointer)
+            canvas.tool.hover(pointer)
         elif drag.start.document is not pointer.document:
             return
         elif drag.kind == "tool":
             drag.tool.drag(pointer)
         elif drag.kind == "pan":
-            stage.navigation.pan(pointer.viewport, pointer.position - drag.last)
+            canvas.navigation.pan(pointer.viewport, pointer.position - drag.last)
         elif drag.moved or (pointer.position - drag.start.position).manhattanLength() >= 3:
             moved, drag.moved = pointer.position - drag.start.position, True
-            stage.navigation.adjust(
+            canvas.navigation.adjust(
                 pointer.viewport,
                 shift=min(max(drag.look.shift + moved.y() / _PIXELS_A_WIDTH, -8), 8),
                 stretch=min(max(drag.look.stretch + moved.x() / _PIXELS_A_DOUBLING, -8), 6),
             )
         if drag:
             drag.last = pointer.position
-        stage.pointer_moved.emit(pointer)
+        canvas.pointer_moved.emit(pointer)
 
     def release(self, pointer: Pointer, button: Qt.MouseButton) -> None:
         drag = self._drag
@@ -83,13 +83,13 @@ class Gestures:
                 drag.tool.release(pointer)
                 pointer.viewport.update()
             elif drag.kind == "window" and button == Qt.MouseButton.LeftButton and not drag.moved:
-                self._stage.tool.click(pointer)
+                self._canvas.tool.click(pointer)
 
     def abandon(self) -> bool:
         """Drop the gesture in progress, and say whether the tool had something to drop."""
         self._drag = None
-        dropped = self._stage.tool.cancel()
-        self._stage.redraw()
+        dropped = self._canvas.tool.cancel()
+        self._canvas.redraw()
         return dropped
 
     def wheel(self, viewport: Viewport, notches: float, at: QPointF, control: bool) -> None:
@@ -100,10 +100,12 @@ class Gestures:
             self._notches -= steps
             self.step_frame(viewport, steps)
         else:
-            self._stage.navigation.zoom(viewport, viewport.camera.zoom * _ZOOM_A_NOTCH**notches, at)
+            self._canvas.navigation.zoom(
+                viewport, viewport.camera.zoom * _ZOOM_A_NOTCH**notches, at
+            )
 
     def step_frame(self, viewport: Viewport, steps: int) -> None:
-        document, session = viewport.document, self._stage.session
+        document, session = viewport.document, self._canvas.session
         if document is None or not steps:
             return
         order = document.record.header.frame_order

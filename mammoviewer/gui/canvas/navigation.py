@@ -10,23 +10,23 @@ from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.imaging.arrays import Box
 
 if TYPE_CHECKING:
-    from mammoviewer.gui.canvas.stage import Stage
+    from mammoviewer.gui.canvas.grid import ViewportGrid
 
 
 class Navigation:
-    def __init__(self, stage: "Stage") -> None:
-        self._stage = stage
+    def __init__(self, canvas: "ViewportGrid") -> None:
+        self._canvas = canvas
         self.linked = True
         self.fitted = True
 
     def fit(self) -> None:
         """All views at the one size at which the largest fits."""
         self.fitted = True
-        viewports = self._stage.filled()
+        viewports = self._canvas.filled()
         zoom = min((viewport.placement.fitting_zoom for viewport in viewports), default=1)
         for viewport in viewports:
             viewport.camera = Camera(zoom)
-        self._stage.redraw()
+        self._canvas.redraw()
 
     def keep_fitted(self) -> None:
         if self.fitted:
@@ -68,7 +68,7 @@ class Navigation:
         """Set fields of the Look."""
         for other in self._with(viewport):
             assert other.document
-            self._stage.session.set_look(other.document, replace(other.document.look, **look))
+            self._canvas.session.set_look(other.document, replace(other.document.look, **look))
 
     def _with(self, viewport: Viewport) -> list[Viewport]:
-        return self._stage.filled() if self.linked else [viewport]
+        return self._canvas.filled() if self.linked else [viewport]

@@ -7,7 +7,7 @@ import shiboken6
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
 
-from mammoviewer.findings.outline import Outline, Shape
+from mammoviewer.domain.outline import Outline, Shape
 from mammoviewer.imaging.arrays import Box, Floats
 
 _SHADOW = QColor(0, 0, 0, 150)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter
 
-from mammoviewer.gui.document import Document
+from mammoviewer.gui.state.document import Document
 
 if TYPE_CHECKING:
     from mammoviewer.gui.canvas.viewport import Viewport

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,17 +21,19 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
+from mammoviewer.domain.visibility import Content
 from mammoviewer.errors import UserError
-from mammoviewer.gui import theme
 from mammoviewer.gui.canvas.camera import Camera, Edge, Placement
 from mammoviewer.gui.canvas.raster import Raster
 from mammoviewer.gui.canvas.tool import Pointer
-from mammoviewer.gui.document import Document
+from mammoviewer.gui.state.document import Document
+from mammoviewer.gui.widgets import theme
+from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.header import Orientation
-from mammoviewer.workflows.hanging import Slot
+from mammoviewer.reading.hanging import Slot
 
 if TYPE_CHECKING:
-    from mammoviewer.gui.canvas.stage import Stage
+    from mammoviewer.gui.canvas.grid import ViewportGrid
 
 
 @contextmanager
@@ -44,9 +46,9 @@ def _refusals_shown() -> Iterator[None]:
 
 
 class Viewport(QWidget):
-    def __init__(self, stage: "Stage") -> None:
+    def __init__(self, canvas: "ViewportGrid") -> None:
         super().__init__()
-        self.stage = stage
+        self.canvas = canvas
         self.slot = Slot("", None)
         self.document: Document | None = None
         self.edge = Edge.CENTRE
@@ -105,15 +107,29 @@ class Viewport(QWidget):
         table = greyscale.to_screen(greyscale.brightness(look), look.inverted)
         greys = table.take(raster.levels, mode="clip")
         if greys.size:
-            for retouch in self.stage.retouchers:
+            for retouch in self.canvas.retouchers:
                 retouch(self, raster, greys)
+            self.blank_text(raster, greys)
         return greys
+
+    def blank_text(self, raster: Raster, values: NDArray[Any], box: Box | None = None) -> None:
+        """While identity is hidden, set to 0 what lies on burned-in text, or may.
+
+        `values` follow the pixels of the raster, or of `box` in it, and so show the letters.
+        """
+        if self.canvas.session.visibility.allows(Content.IDENTITY):
+            return
+        if raster.image.blanking_is_known:
+            kept = raster.sample(raster.image.text_free_mask, raster.image.box)
+            values *= kept if box is None else kept[raster.window(box)]
+        else:
+            values[:] = 0
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             self._paint(painter)
             if self.document and self.document.image:
-                self.stage.paint_tool(painter, self)
+                self.canvas.paint_tool(painter, self)
 
     def paint_figure(self, painter: QPainter, ratio: float) -> None:
         """Paint at `ratio` pixels a logical one, without the tool's handles."""
@@ -129,15 +145,15 @@ class Viewport(QWidget):
         if self.document and self.document.image:
             self.raster.draw(painter, self.greys(self.raster))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self.stage.paint_layers(painter, self)
+            self.canvas.paint_layers(painter, self)
         else:
             self._paint_absence(painter)
 
     def _paint_absence(self, painter: QPainter) -> None:
         name = ("prior " if self.slot.prior else "") + self.slot.label
-        text = f"No {name}" if self.document is None else self.document.problem or "Opening…"
-        if self.document and self.document.problem and self.stage.session.presenting:
-            text = "This image cannot be opened"
+        text = f"No {name}" if self.document is None else "Opening…"
+        if self.document and (problem := self.document.problem):
+            text = self.canvas.session.visibility.text(problem, "This image cannot be opened")
         painter.setPen(QColor(theme.MUTED))
         flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
         painter.drawText(self.rect().adjusted(16, 0, -16, 0), flags, text)
@@ -152,45 +168,47 @@ class Viewport(QWidget):
 
     @_refusals_shown()
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        activates = self.document is not self.stage.session.active
+        activates = self.document is not self.canvas.session.active
         if self.document:
-            self.stage.session.activate(self.document)
+            self.canvas.session.activate(self.document)
         if pointer := self.pointer(event):
-            self.stage.gestures.press(replace(pointer, activates=activates), event.button())
+            self.canvas.gestures.press(replace(pointer, activates=activates), event.button())
 
     @_refusals_shown()
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if pointer := self.pointer(event):
-            self.stage.session.activate(pointer.document)
-            self.stage.gestures.press(pointer, event.button(), double=True)
+            self.canvas.session.activate(pointer.document)
+            self.canvas.gestures.press(pointer, event.button(), double=True)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self.cursor_at = event.position()
         if pointer := self.pointer(event):
-            self.stage.gestures.move(pointer)
+            self.canvas.gestures.move(pointer)
 
     @_refusals_shown()
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if pointer := self.pointer(event):
-            self.stage.gestures.release(pointer, event.button())
+            self.canvas.gestures.release(pointer, event.button())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self.document and self.document.image:
             control = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
-            self.stage.gestures.wheel(self, event.angleDelta().y() / 120, event.position(), control)
+            self.canvas.gestures.wheel(
+                self, event.angleDelta().y() / 120, event.position(), control
+            )
 
     def leaveEvent(self, event: QEvent) -> None:
         self.cursor_at = None
         self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.stage.navigation.keep_fitted()
+        self.canvas.navigation.keep_fitted()
 
     def event(self, event: QEvent) -> bool:
         pinch = Qt.NativeGestureType.ZoomNativeGesture
         if isinstance(event, QNativeGestureEvent) and event.gestureType() == pinch:
             if self.document:
                 zoom = self.camera.zoom * (1 + event.value())
-                self.stage.navigation.zoom(self, zoom, event.position())
+                self.canvas.navigation.zoom(self, zoom, event.position())
             return True
         return super().event(event)

@@ -14,9 +14,9 @@ from safetensors.numpy import load
 from torch import nn
 
 from mammoviewer import locations
+from mammoviewer.domain.finding import Finding, Kind, Pathology
+from mammoviewer.domain.outline import Outline, Shape
 from mammoviewer.errors import Refusal
-from mammoviewer.findings.finding import Finding, Kind, Pathology
-from mammoviewer.findings.outline import Outline, Shape
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.methods.networks.masses.canvas import Canvas

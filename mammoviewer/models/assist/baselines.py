@@ -2,8 +2,8 @@
 
 from functools import partial
 
+from mammoviewer.domain.outline import Outline, Shape
 from mammoviewer.errors import Refusal
-from mammoviewer.findings.outline import Outline, Shape
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.methods.segment.mass import segment_mass

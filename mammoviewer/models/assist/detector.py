@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Map, Mark, Prediction
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Map, Mark, Prediction
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.methods.networks.masses.cases import Case

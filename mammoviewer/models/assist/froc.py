@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from mammoviewer.findings.geometry import to_geometry
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Mark
+from mammoviewer.domain.geometry import to_geometry
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Mark
 from mammoviewer.imaging.arrays import Floats
 
 

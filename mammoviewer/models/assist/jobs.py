@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.outline import Outline
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.outline import Outline
 from mammoviewer.methods.networks.masses.canvas import Point
 from mammoviewer.models.assist.base import canvas_of
 from mammoviewer.models.assist.matches import Match
@@ -18,7 +19,6 @@ from mammoviewer.models.predict import load_model, predict
 from mammoviewer.models.refusals import check_image
 from mammoviewer.models.run import Run
 from mammoviewer.progress import Progress
-from mammoviewer.project.images import ImageRecord
 
 
 def warm_up(model: Path, record: ImageRecord, frame: int, *, progress: Progress) -> None:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mammoviewer.findings.finding import Finding
-from mammoviewer.project.images import ImageRecord
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.image import ImageRecord
 
 
 class Match(NamedTuple):

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.geometry import from_geometry, from_mask, to_geometry
+from mammoviewer.domain.matching import dice
+from mammoviewer.domain.outline import Outline, Shape
+from mammoviewer.domain.prediction import Prediction
 from mammoviewer.errors import Refusal
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.geometry import from_geometry, from_mask, to_geometry
-from mammoviewer.findings.matching import dice
-from mammoviewer.findings.outline import Outline, Shape
-from mammoviewer.findings.prediction import Prediction
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.methods.networks.masses import outlining

@@ -9,10 +9,10 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from mammoviewer.domain.finding import Finding, Pathology
+from mammoviewer.domain.outline import Outline, Shape
+from mammoviewer.domain.prediction import Map, Prediction
 from mammoviewer.errors import Refusal
-from mammoviewer.findings.finding import Finding, Pathology
-from mammoviewer.findings.outline import Outline, Shape
-from mammoviewer.findings.prediction import Map, Prediction
 from mammoviewer.imaging.arrays import Box, Floats
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.methods.networks.masses import scoring

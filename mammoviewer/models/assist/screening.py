@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.prediction import Prediction
 from mammoviewer.errors import Refusal
-from mammoviewer.findings.prediction import Prediction
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.models.assist.base import MassLearner
 from mammoviewer.models.predict import Model, predict
 from mammoviewer.models.run import Run
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.predictions import StoredPrediction, predictions_of, store_prediction
 from mammoviewer.project.store import Project
 

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from mammoviewer.domain.finding import Basis, Kind, Pathology
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.truth import Doubt
 from mammoviewer.errors import Refusal
-from mammoviewer.findings.finding import Basis, Kind, Pathology
-from mammoviewer.findings.truth import Doubt
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.models.assist.matches import Match
@@ -18,7 +19,6 @@ from mammoviewer.models.learner import Arrays, checked
 from mammoviewer.models.run import Run
 from mammoviewer.project.feature_cache import cached
 from mammoviewer.project.groups import show_one_picture
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
 _SHOWN = 6

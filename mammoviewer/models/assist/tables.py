@@ -7,12 +7,12 @@ from typing import Any
 import imagecodecs
 import numpy as np
 
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Prediction
 from mammoviewer.errors import Refusal
 from mammoviewer.exchange.columns import IMAGE_KEY, SOURCE_PATH, Prompt
 from mammoviewer.exchange.own_files import MASK, is_our_png, is_our_table, stamped_png
 from mammoviewer.exchange.row_names import names_of_images, names_of_prompt
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Prediction
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.models.assist.screening import screen
 from mammoviewer.models.batch import each_prompt

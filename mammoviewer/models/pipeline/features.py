@@ -1,6 +1,6 @@
 """The features steps that need no network."""
 
-from mammoviewer.findings.outline import Outline
+from mammoviewer.domain.outline import Outline
 from mammoviewer.methods.features import haralick as texture
 from mammoviewer.methods.features.fourier import fourier_features, fourier_names, fourier_outline
 from mammoviewer.methods.features.nine import NAMES, nine_features

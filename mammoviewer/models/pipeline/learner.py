@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Map, Prediction
 from mammoviewer.errors import Refusal, UserError
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Map, Prediction
 from mammoviewer.imaging.arrays import Box, Floats
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.models.calibration import calibrated

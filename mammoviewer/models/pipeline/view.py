@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Map
 from mammoviewer.errors import Refusal, UserError
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.prediction import Map
 from mammoviewer.imaging.arrays import Box, Floats, Mask, Values
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.methods.segment.mass import EnhancedRoi, Mass, enhance_roi, threshold_roi

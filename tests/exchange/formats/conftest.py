@@ -7,14 +7,14 @@ import pytest
 from PIL import Image
 
 from mammoviewer.__main__ import main
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.reading import Edit, Role, Summary
 from mammoviewer.exchange.incoming import staged
 from mammoviewer.exchange.incoming.importing import import_source
 from mammoviewer.exchange.outgoing import dataset
 from mammoviewer.exchange.outgoing.exporting import export
-from mammoviewer.findings.reading import Edit, Role, Summary
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
-from mammoviewer.project.images import ImageRecord
 from mammoviewer.project.store import Project
 
 

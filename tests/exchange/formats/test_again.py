@@ -7,11 +7,11 @@ from dataclasses import replace
 import openpyxl
 import pytest
 
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.table import read_table
 from mammoviewer.exchange.text import FormatError, read_json
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.outline import Outline
 from mammoviewer.project.store import Project
 
 HEADER = "image,pathology,density,reader"

@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from mammoviewer.__main__ import main
-from mammoviewer.findings.finding import Finding
-from mammoviewer.findings.outline import Outline
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.outline import Outline
 from mammoviewer.imaging.read import read_mammogram
 from mammoviewer.project.store import Project
 from tests.imaging.lettering import burned, film, ink

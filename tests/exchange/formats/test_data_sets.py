@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from mammoviewer.findings.geometry import to_geometry
+from mammoviewer.domain.geometry import to_geometry
 
 
 def test_mini_mias_as_it_is(lab, data):

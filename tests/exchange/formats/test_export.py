@@ -14,6 +14,9 @@ from PIL import Image
 from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 
+from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.reading import Role
 from mammoviewer.errors import Cancelled, UserError
 from mammoviewer.exchange.formats import coco_shapes
 from mammoviewer.exchange.outgoing.dataset import Options
@@ -21,9 +24,6 @@ from mammoviewer.exchange.outgoing.exporting import export
 from mammoviewer.exchange.outgoing.splits import split_by_patient
 from mammoviewer.exchange.pixels import kept_region
 from mammoviewer.exchange.pseudonyms import Pseudonyms
-from mammoviewer.findings.finding import Basis, Finding, Kind, Pathology
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.reading import Role
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.project.store import Project

@@ -5,10 +5,10 @@ import cv2
 import numpy as np
 import pytest
 
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.reading import Edit
 from mammoviewer.errors import Cancelled, UserError
 from mammoviewer.exchange.incoming.importing import import_source
-from mammoviewer.findings.outline import Outline
-from mammoviewer.findings.reading import Edit
 from mammoviewer.project.store import Project
 
 TABLE = """image,mask,patient_id,side,view,finding,pathology,margins,density,split,x0,y0,x1,y1,x,y

@@ -1,0 +1,149 @@
+"""Bringing the readings of a returned pack into a project, without losing any on either side."""
+
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mammoviewer.curation.packs import PACK_FILE
+from mammoviewer.domain.reading import Reader, Reading, Role
+from mammoviewer.errors import UserError
+from mammoviewer.progress import Progress, portion, silent
+from mammoviewer.project import backups
+from mammoviewer.project.database import DAMAGED, StoreError
+from mammoviewer.project.history import Revision
+from mammoviewer.project.remarks import Remark
+from mammoviewer.project.store import Project
+
+
+@dataclass
+class Merged:
+    added: int = 0
+    continued: int = 0
+    """Merged before, and worked on in the pack since."""
+    repeated: int = 0
+    """Added as a further round, beside a different reading by the same reader."""
+    known: int = 0
+    foreign: int = 0
+    """Of images that the project does not have. They stay in the pack."""
+
+    def words(self) -> str:
+        counts = {
+            "added": self.added,
+            "continued from an earlier merge": self.continued,
+            "added as a further round": self.repeated,
+            "already here": self.known,
+            "left in the pack, as this project lacks their images": self.foreign,
+        }
+        parts = [f"{count} {words}" for words, count in counts.items() if count]
+        return f"Readings: {', '.join(parts)}." if parts else "The pack holds no reading yet."
+
+
+@dataclass(frozen=True)
+class _Returned:
+    digest: str
+    readings: list[tuple[Reader, list[Revision]]]
+    remarks: list[Remark]
+
+
+def merge_all(path: Path, packs: Sequence[Path], progress: Progress = silent) -> str:
+    """Each pack by itself, so a bad one stops no other. Says what became of them."""
+    lines = []
+    for number, pack in enumerate(packs):
+        share = portion(progress, number / len(packs), (number + 1) / len(packs))
+        try:
+            lines.append(f"{pack.parent.name}/{pack.name}: {merge(path, pack, share).words()}")
+        except UserError as error:
+            lines.append(str(error))
+    return "   ".join(lines)
+
+
+def merge(path: Path, pack_path: Path, progress: Progress = silent) -> Merged:
+    """In one transaction, with each revision's author and time. The pack is not changed."""
+    pack_path = pack_path / PACK_FILE if pack_path.is_dir() else pack_path
+    merged, returned = Merged(), _read_pack(pack_path)
+    with Project(path) as project:
+        if path.samefile(pack_path):
+            raise UserError(f"{pack_path}: is the project itself")
+        if not any(project.images.by_digest(each.digest) for each in returned):
+            raise UserError(f"{pack_path}: has none of the images of {path.name}")
+        backups.back_up_if_due(path)
+        with project.transaction():
+            for number, each in enumerate(returned):
+                progress(number / len(returned), "Merging readings")
+                image = project.images.by_digest(each.digest)
+                if image is None:
+                    merged.foreign += len(each.readings)
+                    continue
+                for reader, revisions in each.readings:
+                    _merge_reading(project, Reading(image.id, _admitted(reader)), revisions, merged)
+                for remark in each.remarks:
+                    _merge_remark(project, image.id, remark)
+    return merged
+
+
+def _read_pack(path: Path) -> list[_Returned]:
+    """All of it, before anything is written."""
+    returned = []
+    with Project(path, upgrade=False) as pack, pack.database.decoding():
+        try:
+            pack.database.check()
+            sources = pack.records.all("source")
+            for image in pack.images.all():
+                readings = []
+                for reading in sorted(pack.readings.of_image(image.id), key=lambda r: r.round):
+                    revisions = pack.history.of(reading)
+                    if not _leads_to(revisions, reading):
+                        raise StoreError(pack.path, DAMAGED)
+                    readings.append((reading.reader, revisions))
+                digest = str(sources.get(str(image.id), image.digest))
+                returned.append(_Returned(digest, readings, pack.remarks.of_image(image.id)))
+        except sqlite3.Error as error:
+            raise StoreError(pack.path, DAMAGED) from error
+    return returned
+
+
+def _leads_to(revisions: list[Revision], reading: Reading) -> bool:
+    """It is the history that is merged, so it must give what the reader saw."""
+    state = Reading(reading.image_id, reading.reader, reading.round)
+    for revision in revisions:
+        state = state.after(revision.edit(revision.action))
+    return state == reading
+
+
+def _admitted(reader: Reader) -> Reader:
+    """A pack cannot settle an image."""
+    if reader.role is Role.CONSENSUS:
+        return Reader(f"merged-{reader.id}", f"Merged {reader.name.lower()}")
+    return reader
+
+
+def _merge_reading(project: Project, own: Reading, theirs: list[Revision], merged: Merged) -> None:
+    rounds = [r for r in project.readings.of_image(own.image_id) if r.reader.id == own.reader.id]
+    histories = [(reading, project.history.of(reading)) for reading in rounds]
+    if not theirs or any(ours[: len(theirs)] == theirs for _, ours in histories):
+        merged.known += bool(theirs)
+        return
+    for reading, ours in histories:
+        if ours and theirs[: len(ours)] == ours:
+            own, theirs = reading, theirs[len(ours) :]
+            merged.continued += 1
+            break
+    else:
+        own = replace(own, round=1 + max((reading.round for reading in rounds), default=0))
+        merged.repeated += bool(rounds)
+        merged.added += not rounds
+    for revision in theirs:
+        edit = revision.edit(revision.action)
+        project.readings.apply(own, edit, revision.author, time=revision.time)
+
+
+def _merge_remark(project: Project, image_id: int, theirs: Remark) -> None:
+    ours = project.remarks.get(image_id, _admitted(theirs.reader))
+    if theirs.comment in ours.comment:
+        comment = ours.comment
+    elif ours.comment in theirs.comment:
+        comment = theirs.comment
+    else:
+        comment = f"{ours.comment}\n{theirs.comment}"
+    project.remarks.put(image_id, Remark(ours.reader, ours.flagged or theirs.flagged, comment))

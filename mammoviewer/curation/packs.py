@@ -1,0 +1,116 @@
+"""Reader packs: a folder with pseudonymised images and a project that holds no reading."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.reading import Reader
+from mammoviewer.errors import UserError
+from mammoviewer.exchange.pseudonyms import Pseudonyms
+from mammoviewer.imaging.header import Header
+from mammoviewer.progress import Progress, silent
+from mammoviewer.project.store import Project
+
+PACK_FILE = "reading.mvproj"
+_INSTRUCTIONS = f"""\
+Open {PACK_FILE} in MammoViewer (File > Open project).
+Mark what you find, and mark each image as done. Every edit is stored at once.
+When you have finished, send back {PACK_FILE} alone; the images are not needed.
+"""
+
+
+@dataclass(frozen=True)
+class Pack:
+    file: Path
+    """The pack's project."""
+    left_out: list[tuple[ImageRecord, str]]
+    """The images that could not be cleaned of burned-in text, each with the cause."""
+
+
+def pack_reader(project: Project) -> Reader | None:
+    """Whom this project was made for, if it is a pack."""
+    return project.readers.get(project.records.get("pack", "reader", ""))
+
+
+def write_pack(
+    path: Path, image_ids: Sequence[int], name: str, folder: Path, progress: Progress = silent
+) -> Pack:
+    """For the reader of this name. The folder appears whole or not at all."""
+    with Project(path) as project:
+        reader = project.readers.person(name)
+        pack = _write(project, project.images.many(image_ids), reader, folder, progress)
+        project.readers.add(reader)
+    return pack
+
+
+def _write(
+    project: Project, images: list[ImageRecord], reader: Reader, folder: Path, progress: Progress
+) -> Pack:
+    # Launch is spared these, and pydicom with them.
+    from mammoviewer.curation.pack_image import write_pack_image
+    from mammoviewer.exchange.pixels import CannotBeCleaned
+    from mammoviewer.output import STAGING, OutputFolder, Replacing
+
+    if not images:
+        raise UserError(f"{project.path}: has no such images to put in a pack")
+    names = Pseudonyms(project)
+    # The order of a data set often follows its labels; that of the pseudonyms says nothing.
+    images = sorted(images, key=lambda image: (names.patient(image), names.image(image)))
+    folder, left_out = folder.resolve(), []
+    output = OutputFolder(folder, Replacing())
+    with output.staged() as scratch:
+        if any(path.name != STAGING for path in folder.iterdir()):
+            raise UserError(f"{folder}: is not an empty folder, and a pack never overwrites")
+        (scratch / "images").mkdir()
+        (scratch / "README.txt").write_text(_INSTRUCTIONS, encoding="utf-8")
+        with Project(scratch / PACK_FILE, create=True) as pack, pack.transaction():
+            pack.readers.put(reader)
+            pack.records.put("pack", "reader", reader.id)
+            for number, image in enumerate(images):
+                progress(number / len(images), f"Packed {number} of {len(images)} images")
+                file = scratch / "images" / f"{names.image(image)}.dcm"
+                readings = project.readings.of_image(image.id)
+                findings = [finding for reading in readings for finding in reading.findings]
+                try:
+                    write_pack_image(image.open(), file, findings)
+                except CannotBeCleaned as cause:
+                    left_out.append((image, str(cause)))
+                    continue
+                packed = pack.images.add(
+                    replace(ImageRecord.of_file(file), header=_header(image, names))
+                )
+                pack.records.put("source", str(packed.id), image.digest, image_id=packed.id)
+        if len(left_out) == len(images):
+            raise UserError(f"{project.path}: no image could be packed: {left_out[0][1]}")
+        output.move_in(Path(PACK_FILE))
+    return Pack(folder / PACK_FILE, left_out)
+
+
+def _header(image: ImageRecord, names: Pseudonyms) -> Header:
+    """Names each field that goes in, so that one added to Header later stays out."""
+    source, patient = image.header, names.patient(image)
+    date = ""
+    if source.study_date and patient:
+        # One secret shift for a patient keeps the order of her studies and the time between them.
+        shift = 30 + int(names.of("days", source.patient_id)[-6:], 16) % 1000
+        day = datetime.date.fromisoformat(source.study_date).toordinal()
+        date = datetime.date.fromordinal(max(day - shift, 1)).isoformat()
+    return Header(
+        source.rows,
+        source.columns,
+        side=source.side,
+        view=source.view,
+        modifiers=source.modifiers,
+        spacing=source.spacing,
+        orientation=source.orientation,
+        oriented=source.oriented,
+        frame_order=source.frame_order,
+        for_processing=source.for_processing,
+        synthetic=source.synthetic,
+        notices=source.notices,
+        patient_id=patient,
+        study_uid=names.study(image),
+        study_date=date,
+    )

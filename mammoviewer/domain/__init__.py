@@ -1,0 +1,1 @@
+"""The field's nouns: Patient, Study, Reading, Finding, Prediction, Report and Visibility."""

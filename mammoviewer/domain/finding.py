@@ -1,0 +1,86 @@
+"""One thing that a reader marks or says about an image."""
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+from typing import Any
+
+from mammoviewer.domain.outline import Outline
+
+
+class Kind(StrEnum):
+    UNSPECIFIED = "unspecified"
+    MASS = "mass"
+    CALCIFICATION = "calcification"
+    DISTORTION = "distortion"
+    ASYMMETRY = "asymmetry"
+    OTHER = "other"
+
+
+class Pathology(StrEnum):
+    UNKNOWN = "unknown"
+    BENIGN = "benign"
+    MALIGNANT = "malignant"
+
+
+class Basis(StrEnum):
+    """What a pathology label rests on."""
+
+    UNKNOWN = "unknown"
+    BIOPSY = "biopsy"
+    FOLLOW_UP = "follow-up"
+    OPINION = "opinion"
+
+
+class Origin(StrEnum):
+    DRAWN = "drawn"
+    THRESHOLD = "threshold"
+    MODEL = "model"
+    IMPORTED = "imported"
+    CONSENSUS = "consensus"
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+@dataclass(frozen=True)
+class Finding:
+    outline: Outline | None
+    """None for a finding that has no place, such as scattered calcifications."""
+    kind: Kind = Kind.UNSPECIFIED
+    pathology: Pathology = Pathology.UNKNOWN
+    basis: Basis = Basis.UNKNOWN
+    note: str = ""
+    frame: int = 0
+    """The stored frame's index."""
+    descriptors: Mapping[str, str] = field(default_factory=dict)
+    """Such as `shape`, `margin` and `assessment`. Imported terms stay as they were given."""
+    edition: str = ""
+    """The edition of the lexicon that the descriptors come from."""
+    lesion: str = ""
+    """Findings that share this are one lesion seen in several views."""
+    origin: Origin = Origin.DRAWN
+    method: str = ""
+    """The tool, threshold, model or format that made the outline."""
+    saw_model: bool = False
+    """A model's result for the image had been shown when this was last edited."""
+    id: str = field(default_factory=new_id)
+    """Unique within its reading."""
+
+    def to_json(self) -> dict[str, Any]:
+        data = {item.name: getattr(self, item.name) for item in fields(self)}
+        outline = self.outline and self.outline.to_json()
+        return data | {"outline": outline, "descriptors": dict(self.descriptors)}
+
+    @staticmethod
+    def from_json(data: Mapping[str, Any]) -> "Finding":
+        typed: dict[str, Any] = {
+            "outline": data["outline"] and Outline.from_json(data["outline"]),
+            "kind": Kind(data["kind"]),
+            "pathology": Pathology(data["pathology"]),
+            "basis": Basis(data["basis"]),
+            "origin": Origin(data["origin"]),
+        }
+        return Finding(**{**data, **typed})

@@ -1,0 +1,71 @@
+"""What a model says of an image. It stays a suggestion until a reader accepts it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+from mammoviewer.domain.outline import Outline, Shape
+from mammoviewer.imaging.arrays import Box
+
+_DENSE = ("c", "d", "dense")
+
+
+@dataclass(frozen=True, eq=False)
+class Map:
+    """A picture laid over `box`, at any resolution."""
+
+    name: str
+    box: Box
+    values: NDArray[Any]
+    """Floats from 0 to 1; or, with `classes`, indices into them, and 255 where none applies."""
+    classes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Mark:
+    x: float
+    y: float
+    score: float
+    radius: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    model: str
+    task: str
+    score: float | None = None
+    label: str = ""
+    probabilities: Mapping[str, float] = field(default_factory=dict)
+    outlines: tuple[Outline, ...] = ()
+    maps: tuple[Map, ...] = ()
+    marks: tuple[Mark, ...] = ()
+    features: Mapping[str, float] = field(default_factory=dict)
+    performance: str = ""
+    """The model's held-out figure in words, shown beside the score."""
+    notes: tuple[str, ...] = ()
+    device: str = ""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """Anything else that a model's own panel shows, as plain JSON values."""
+
+    @property
+    def tracings(self) -> tuple[Outline, ...]:
+        """The outlines that follow a lesion's edge. A box only shows where a model looked."""
+        return tuple(o for o in self.outlines if o.shape not in (Shape.BOX, Shape.POINT))
+
+
+def suspicion(score: float | None, probabilities: Mapping[str, float]) -> float | None:
+    """What results are ranked by. With many classes, `score` is only the called class's.
+
+    It is then the probability of malignant, or else of not normal, or else of a dense breast.
+    Classes that have no such order, such as types of lesion, give None.
+    """
+    if len(probabilities) <= 2:
+        return score
+    if "malignant" in probabilities:
+        return probabilities["malignant"]
+    if "normal" in probabilities:
+        return 1 - probabilities["normal"]
+    dense = [probabilities[name] for name in _DENSE if name in probabilities]
+    return sum(dense) if dense else None

@@ -1,0 +1,85 @@
+"""What one reader says of one image, and the edits that change it."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from mammoviewer.domain.finding import Finding
+
+
+class Role(StrEnum):
+    PERSON = "person"
+    TRUTH = "truth"
+    CONSENSUS = "consensus"
+    LEARNER = "learner"
+    """One attempt at a quiz. It never counts as a reading of the image."""
+
+
+@dataclass(frozen=True)
+class Reader:
+    id: str
+    name: str
+    role: Role = Role.PERSON
+
+
+class Status(StrEnum):
+    UNREAD = "unread"
+    CLEAR = "clear"
+    FINDINGS = "findings"
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a reading says of the image as a whole."""
+
+    clear: bool = False
+    """The reader looked and found nothing. Findings overrule it."""
+    finished: bool = False
+    density: str = ""
+    """BI-RADS `a` to `d`, or a data set's own term."""
+    assessment: str = ""
+    saw_model: bool = False
+    """A model's result for the image has been shown to this reader."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One undoable step: findings stored or replaced, findings removed, a new summary."""
+
+    action: str
+    put: tuple[Finding, ...] = ()
+    remove: tuple[str, ...] = ()
+    summary: Summary | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    image_id: int
+    reader: Reader
+    round: int = 1
+    """Counts up when a reader repeats a reading."""
+    findings: tuple[Finding, ...] = ()
+    summary: Summary = Summary()
+
+    @property
+    def status(self) -> Status:
+        if self.findings:
+            return Status.FINDINGS
+        return Status.CLEAR if self.summary.clear else Status.UNREAD
+
+    def finding(self, finding_id: str | None) -> Finding | None:
+        return next((finding for finding in self.findings if finding.id == finding_id), None)
+
+    def after(self, edit: Edit) -> "Reading":
+        findings = {finding.id: finding for finding in (*self.findings, *edit.put)}
+        kept = tuple(finding for key, finding in findings.items() if key not in edit.remove)
+        return replace(self, findings=kept, summary=edit.summary or self.summary)
+
+    def inverse(self, edit: Edit, action: str) -> Edit:
+        """The edit that takes `self.after(edit)` back to this reading."""
+        touched = {finding.id for finding in edit.put} | set(edit.remove)
+        return Edit(
+            action,
+            put=tuple(finding for finding in self.findings if finding.id in touched),
+            remove=tuple(new.id for new in edit.put if self.finding(new.id) is None),
+            summary=edit.summary and self.summary,
+        )

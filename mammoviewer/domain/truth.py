@@ -1,0 +1,207 @@
+"""Which reading is an image's truth, and whether a consensus still holds."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from mammoviewer.domain.finding import Basis, Finding, Origin, Pathology
+from mammoviewer.domain.reading import Edit, Reading, Role, Status, Summary
+
+KEEP_CONSENSUS = "Keep consensus"
+_ACCEPT_CONSENSUS = re.compile(r"Accept \w+ consensus")
+_NOT_NEGATIVE = re.compile(r"(bi-?rads)?\W*[03-6]", re.IGNORECASE)
+
+Change = tuple[Reading, Edit]
+"""An edit, and the reading that it was made to as it then was."""
+
+
+class Doubt(Enum):
+    """Why an image that has been read has no truth. Each ends a sentence that names the image."""
+
+    SEVERAL = "has several readings and no consensus"
+    UNSETTLED = "has a consensus that its readings have changed or contradicted since"
+    CONTRADICTED = "was read as clear against an imported BI-RADS assessment, and has no consensus"
+
+
+@dataclass(frozen=True)
+class Truth:
+    readings: tuple[Reading, ...] = ()
+    """As stored: the one that is the truth, or those that are in doubt. None if it is unread."""
+    doubt: Doubt | None = None
+    summary: Summary | None = None
+    """The true reading's, with the density and assessment that only other readings give."""
+
+    @property
+    def reading(self) -> Reading | None:
+        """What exports and training use. Its status is unread if it has only such labels."""
+        if self.doubt or not self.readings:
+            return None
+        return replace(self.readings[0], summary=self.summary or self.readings[0].summary)
+
+    def problem(self) -> str:
+        """The doubt, and what to do about it."""
+        assert self.doubt
+        names = ", ".join(reading.reader.name for reading in self.readings)
+        return f"{self.doubt.value} ({names}); settle it, or choose a reader (--reader NAME)"
+
+
+def standing(readings: Iterable[Reading]) -> list[Reading]:
+    """Each reader's last finished round of an image, or else the last that says something."""
+    found: dict[str, Reading] = {}
+    for reading in sorted(readings, key=lambda r: (r.summary.finished, r.round)):
+        if is_read(reading) or reading.summary.density or reading.summary.assessment:
+            found[reading.reader.id] = reading
+    return sorted(found.values(), key=lambda reading: reading.round)
+
+
+def is_read(reading: Reading) -> bool:
+    return reading.status is not Status.UNREAD
+
+
+def consensus_of(readings: Iterable[Reading]) -> Reading | None:
+    return next((r for r in standing(readings) if _is_consensus(r) and is_read(r)), None)
+
+
+def voters(readings: Iterable[Reading]) -> list[Reading]:
+    """What a consensus is made from, including readings with only a density or an assessment."""
+    return [reading for reading in standing(readings) if not _is_consensus(reading)]
+
+
+def truth_of(readings: Sequence[Reading], *, settled: bool, reader_id: str = "") -> Truth:
+    """The named reader's reading; or else the consensus, or else the only reading.
+
+    `settled` says that the consensus, if there is one, still holds.
+    """
+    consensus, others = consensus_of(readings), voters(readings)
+    if reader_id and not (consensus and consensus.reader.id == reader_id):
+        return Truth(tuple(r for r in standing(readings) if r.reader.id == reader_id))
+    if consensus and not settled:
+        return Truth((consensus, *others), Doubt.UNSETTLED)
+    read = [consensus] if consensus else list(filter(is_read, others))
+    if len(read) > 1:
+        return Truth(tuple(read), Doubt.SEVERAL)
+    if not read and not others:
+        return Truth()
+    own = (read or others)[0]
+    labels = [other for other in others if not is_read(other)]
+    if not consensus and clear_against_evidence(others):
+        return Truth((own, *labels), Doubt.CONTRADICTED)
+    given = own.summary if read else Summary()
+    summary = replace(
+        own.summary,
+        density=given.density or _agreed(r.summary.density for r in labels),
+        assessment=given.assessment or _agreed(r.summary.assessment for r in labels),
+    )
+    return Truth((own,), summary=summary)
+
+
+def is_proven(finding: Finding) -> bool:
+    """By biopsy, or as a data set's own cancer."""
+    imported = finding.origin is Origin.IMPORTED and finding.basis is not Basis.OPINION
+    return finding.basis is Basis.BIOPSY or (imported and finding.pathology is Pathology.MALIGNANT)
+
+
+def rules_out_clear(reading: Reading) -> bool:
+    """It holds evidence that readers who saw nothing cannot outvote."""
+    given = [f.descriptors.get("assessment", "") for f in reading.findings]
+    assessed = any(map(_NOT_NEGATIVE.match, (reading.summary.assessment, *given)))
+    return any(map(is_proven, reading.findings)) or (assessed and reading.reader.role is Role.TRUTH)
+
+
+def clear_against_evidence(readings: Iterable[Reading]) -> bool:
+    """Someone calls the image clear, and another reading rules that out."""
+    voting = voters(readings)
+    clear = [reading for reading in voting if reading.status is Status.CLEAR]
+    return any(rules_out_clear(other) for one in clear for other in voting if other is not one)
+
+
+def consensus_holds(changes: Iterable[Change]) -> bool:
+    """Given all of an image's changes in order: no reading has changed since it was settled.
+
+    An adjudicator settles it by starting, accepting or keeping a consensus, or by marking it
+    done. Correcting it does not. A new reader who only confirms that it is clear changes nothing.
+    """
+    readings: dict[tuple[str, int], Reading] = {}
+    settlings: list[tuple[str, list[Reading] | None]] = []
+    for before, edit in changes:
+        after = readings[before.reader.id, before.round] = before.after(edit)
+        if not _is_consensus(after):
+            continue
+        action = edit.action.removeprefix("Redo: ")
+        if action.startswith("Undo: "):
+            if settlings and settlings[-1][0] == action.removeprefix("Undo: "):
+                settlings.pop()
+        elif _ACCEPT_CONSENSUS.fullmatch(action):
+            voting = voters(readings.values())
+            wrong = after.status is Status.CLEAR and any(map(rules_out_clear, voting))
+            settlings.append((action, None if wrong else voting))
+        elif (
+            action == KEEP_CONSENSUS
+            or after.summary.finished > before.summary.finished
+            or is_read(after) > is_read(before)
+        ):
+            settlings.append((action, voters(readings.values())))
+    consensus = consensus_of(readings.values())
+    if consensus is None or not settlings or (basis := settlings[-1][1]) is None:
+        return False
+    then = {reading.reader.id: reading for reading in basis}
+    for reading in voters(readings.values()):
+        earlier = then.pop(reading.reader.id, None)
+        if not (says_the_same(earlier, reading) if earlier else _confirms(reading, consensus)):
+            return False
+    return not then
+
+
+def read_unaided(reading: Reading, changes: Iterable[Change]) -> bool:
+    """It was finished, as it now stands, before its reader saw any model's result for the image."""
+    finished = None
+    for before, edit in changes:
+        if before.reader.id == reading.reader.id:
+            after = before.after(edit)
+            if after.summary.saw_model or any(finding.saw_model for finding in edit.put):
+                return finished is not None and says_the_same(finished, reading)
+            if after.round == reading.round:
+                finished = after if after.summary.finished else None
+    return True
+
+
+def says_the_same(a: Reading, b: Reading) -> bool:
+    """Apart from notes, and from how and when it was said."""
+    if (a.status, a.summary.density, a.summary.assessment, len(a.findings)) != (
+        b.status,
+        b.summary.density,
+        b.summary.assessment,
+        len(b.findings),
+    ):
+        return False
+    rest = list(map(_substance, b.findings))
+    for finding in map(_substance, a.findings):
+        if finding not in rest:
+            return False
+        rest.remove(finding)
+    return True
+
+
+def _substance(finding: Finding) -> tuple[object, ...]:
+    labels = finding.kind, finding.pathology, finding.basis, dict(finding.descriptors)
+    return *labels, finding.frame, finding.outline
+
+
+def _confirms(reading: Reading, consensus: Reading) -> bool:
+    own, settled = reading.summary, consensus.summary
+    return (
+        reading.status in (Status.UNREAD, consensus.status)
+        and not reading.findings
+        and own.density in ("", settled.density)
+        and own.assessment in ("", settled.assessment)
+    )
+
+
+def _is_consensus(reading: Reading) -> bool:
+    return reading.reader.role is Role.CONSENSUS
+
+
+def _agreed(labels: Iterable[str]) -> str:
+    given = set(labels) - {""}
+    return given.pop() if len(given) == 1 else ""

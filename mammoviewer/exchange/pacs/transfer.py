@@ -1,0 +1,185 @@
+"""A study from an archive into a project, whole or not at all; and what is sent back."""
+
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from mammoviewer import locations
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.reading import Reading
+from mammoviewer.errors import UserError
+from mammoviewer.exchange.incoming.importing import opened_if_there, stage_source, store_staged
+from mammoviewer.exchange.pacs import client
+from mammoviewer.exchange.pacs.link import LoginRefused, PacsError
+from mammoviewer.exchange.pacs.servers import Server
+from mammoviewer.exchange.pacs.studies import Outgoing, Study
+from mammoviewer.files import writing
+from mammoviewer.progress import Progress, portion, silent
+
+CONTENTS = {
+    "sr": "Structured reports (SR)",
+    "gsps": "Presentation states (GSPS)",
+    "seg": "Segmentations (SEG)",
+    "maps": "Models' maps (fractional SEG)",
+    "report": "Finished report (PDF)",
+    "images": "The images themselves",
+}
+_NOTHING = ". Nothing was imported."
+
+
+@dataclass(frozen=True)
+class Retrieved:
+    message: str
+    image_ids: list[int]
+    problems: list[str]
+
+
+class Retrieval:
+    """Several studies, each by itself, so that one that fails stops no other."""
+
+    def __init__(self, server: Server, studies: Sequence[Study], project: Path) -> None:
+        self._server, self._project = server, project
+        self.studies = studies
+        self.arrived: dict[Study, Retrieved] = {}
+        self.failed: dict[Study, str] = {}
+
+    def run(self, progress: Progress = silent) -> None:
+        count = len(self.studies)
+        for index, study in enumerate(self.studies):
+            share = portion(progress, index / count, (index + 1) / count)
+            try:
+                self.arrived[study] = retrieve(self._server, study, self._project, share)
+            except UserError as error:
+                self.failed[study] = str(error).removesuffix(_NOTHING)
+                if isinstance(error, LoginRefused):  # Trying again might lock the account.
+                    return
+
+    @property
+    def complete(self) -> bool:
+        return len(self.arrived) == len(self.studies)
+
+    def words(self) -> str:
+        """What came, and each study that did not; also after a cancel."""
+        if self.complete:
+            return f"Retrieved: {'; '.join(each.message for each in self.arrived.values())}."
+        missing = [
+            f"{study.title} ({self.failed.get(study, 'stopped')})"
+            for study in self.studies
+            if study not in self.arrived
+        ]
+        came = f"Retrieved {len(self.arrived)} of {len(self.studies)} studies"
+        start = came if self.arrived else "Nothing was imported"
+        return f"{start}. Not retrieved: {'; '.join(missing)}."
+
+
+def folder_for(project: Path) -> Path:
+    return project.with_name(f"{project.stem}-pacs")
+
+
+def retrieve(server: Server, study: Study, project: Path, progress: Progress = silent) -> Retrieved:
+    """Nothing enters the project until every file has arrived."""
+    with opened_if_there(project) as existing:
+        records = existing.images.where("study_uid = ?", study.uid) if existing else []
+    # An archive rewrites a file's header, so an image that it returns would count as a new one.
+    known = {record.header.instance_uid: record.id for record in records if record.in_place()}
+    folder = folder_for(project) / _name(study.uid)
+    added: list[Path] = []
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(
+            prefix=".incoming-", dir=folder.parent, ignore_cleanup_errors=True
+        ) as scratch:
+            files = client.retrieve(server, study, Path(scratch), portion(progress, 0, 0.85))
+            for instance_uid, file in files.items():
+                target = folder / f"{_name(instance_uid)}.dcm"
+                if instance_uid not in known:
+                    added += [] if target.exists() else [target]
+                    file.replace(target)
+        staged = stage_source(folder, project, progress=portion(progress, 0.85, 0.98))
+        problems = [*map(str, staged.unused), *staged.notes]
+        if known and not staged.entries:
+            return Retrieved("the project already holds it", list(known.values()), problems)
+        outcome = store_staged(staged, project, portion(progress, 0.98, 1))
+    except BaseException as error:
+        for file in added:
+            file.unlink(missing_ok=True)
+        if isinstance(error, PacsError):
+            raise type(error)(f"{error}{_NOTHING}") from error
+        if isinstance(error, OSError):
+            raise UserError(f"{folder.parent}: cannot be written: {error.strerror}") from error
+        raise
+    finally:
+        for empty in (folder, folder.parent):
+            with suppress(OSError):
+                empty.rmdir()
+    return Retrieved(str(outcome), outcome.image_ids, problems)
+
+
+def purge_transfers(project: Path, gone: Sequence[ImageRecord]) -> None:
+    """Delete what a killed retrieve or send has left of these images' studies."""
+    uids = {record.header.study_uid.encode() for record in gone} - {b""}
+    for file in [*_sending().rglob("*"), *folder_for(project).glob(".incoming-*/*")]:
+        with suppress(FileNotFoundError):
+            data = file.read_bytes() if file.is_file() else b""
+            if any(uid in data for uid in uids):
+                file.unlink()
+
+
+def _name(uid: str) -> str:
+    """A UID comes from the server, so it is not trusted as a file's name."""
+    return hashlib.sha256(uid.encode()).hexdigest()[:20]
+
+
+def sending_folder() -> tempfile.TemporaryDirectory[str]:
+    """For `prepare`. It lies in the cache, so that a purge finds what a kill leaves in it."""
+    _sending().mkdir(parents=True, exist_ok=True)
+    return tempfile.TemporaryDirectory(dir=_sending(), ignore_cleanup_errors=True)
+
+
+def _sending() -> Path:
+    return locations.cache_folder() / "sending"
+
+
+def prepare(
+    project: Path,
+    study: Sequence[tuple[ImageRecord, Reading]],
+    contents: Collection[str],
+    pdf: bytes | None,
+    folder: Path,
+    progress: Progress = silent,
+) -> list[Outgoing]:
+    """Write the chosen `CONTENTS` of a study into a folder, ready to be shown and sent."""
+    from mammoviewer.exchange.dicom.document import write_document
+    from mammoviewer.exchange.dicom.exporting import KINDS, objects_of, save
+    from mammoviewer.exchange.dicom.source import Source
+
+    dicom = [(record, reading) for record, reading in study if record.header.dicom]
+    if not dicom:
+        raise UserError(f"{study[0][0].path}: is not DICOM, so it has no place in an archive")
+    paths: list[Path] = []
+    for index, (record, reading) in enumerate(dicom):
+        progress(index / len(dicom), f"Preparing {record.header.label or 'an image'}")
+        source = Source(record)
+        paths += [record.path] * ("images" in contents)
+        for kind in KINDS:
+            if kind in contents:
+                paths += save(
+                    objects_of(kind, source, reading, project), folder, f"{record.id}-{kind}"
+                )
+    if pdf and "report" in contents:
+        paths += save(iter([write_document(source, pdf)]), folder, "report")
+    return [Outgoing.of_file(path) for path in paths]
+
+
+def save_copies(files: Sequence[Outgoing], folder: Path, progress: Progress = silent) -> None:
+    """For a disc or a share in place of an archive. Names follow from UIDs, so none clashes."""
+    for index, file in enumerate(files):
+        progress(index / len(files), f"Saving {index + 1} of {len(files)} files")
+        target = folder / f"{_name(file.instance_uid)}.dcm"
+        if not target.exists():
+            with writing(target) as scratch:
+                shutil.copyfile(file.path, scratch)

@@ -1,1 +1,0 @@
-"""What is said of an image: readings, findings, outlines and predictions."""

@@ -1,0 +1,1 @@
+"""The main window, its commands, and the services that panels are given."""

@@ -1,0 +1,64 @@
+"""Menus and toolbar, kept in step with the table of commands."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
+
+from mammoviewer.gui.app.commands import MENUS, Command, Commands
+from mammoviewer.gui.widgets import theme
+
+
+class Menus:
+    def __init__(self, window: QMainWindow, commands: Commands) -> None:
+        self._window, self._commands = window, commands
+        self._menus: dict[str, QMenu] = {}
+        for title in MENUS:
+            self._add(title, window.menuBar().addMenu(f"&{title}"))
+        self.toolbar = QToolBar("Tools", movable=False)
+        self.toolbar.setIconSize(QSize(20, 20))
+        self.toolbar.setMinimumHeight(36)
+        self.toolbar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        window.addToolBar(self.toolbar)
+        commands.added.connect(self._added)
+
+    def fill(self, path: str) -> QMenu:
+        """Menus are filled as they open, which keeps launch quick."""
+        menu = self._menus[path]
+        for action in menu.actions():
+            menu.removeAction(action)
+        entries: dict[QAction, int] = {}
+        for command in self._commands:
+            if command.menu == path:
+                entries[command.action] = command.order
+            elif command.menu.rpartition("/")[0] == path:
+                entries.setdefault(self._menus[command.menu].menuAction(), command.order)
+        section = None
+        for action, order in entries.items():
+            if section not in (None, order // 100):
+                menu.addSeparator()
+            section = order // 100
+            menu.addAction(action)
+        self._commands.refresh()
+        return menu
+
+    def fill_toolbar(self) -> None:
+        self.toolbar.clear()
+        section = None
+        for command in self._commands:
+            if command.icon:
+                command.action.setIcon(theme.icon(command.icon))
+                command.action.setIconVisibleInMenu(not command.action.isCheckable())
+            if command.toolbar:
+                if section not in (None, command.menu.split("/")[0]):
+                    self.toolbar.addSeparator()
+                section = command.menu.split("/")[0]
+                self.toolbar.addAction(command.action)
+
+    def _add(self, path: str, menu: QMenu) -> None:
+        self._menus[path] = menu
+        menu.aboutToShow.connect(lambda: self.fill(path))
+
+    def _added(self, command: Command) -> None:
+        self._window.addAction(command.action)
+        if command.menu not in self._menus:
+            self._add(command.menu, QMenu(command.menu.rpartition("/")[2], self._window))

@@ -1,0 +1,194 @@
+"""The viewports of a hanging, and what panels draw on them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from mammoviewer.gui.canvas.camera import Edge
+from mammoviewer.gui.canvas.gestures import Gestures
+from mammoviewer.gui.canvas.navigation import Navigation
+from mammoviewer.gui.canvas.painting import keep_clear, screen_rect
+from mammoviewer.gui.canvas.raster import Raster
+from mammoviewer.gui.canvas.tool import Tool
+from mammoviewer.gui.canvas.viewport import Viewport
+from mammoviewer.gui.state.document import Document
+from mammoviewer.gui.state.session import Session
+from mammoviewer.gui.widgets import theme
+from mammoviewer.imaging.orientation import hung_orientation
+from mammoviewer.reading.hanging import Slot
+
+Paint = Callable[[QPainter, Viewport], None]
+Retouch = Callable[[Viewport, Raster, NDArray[np.uint8]], None]
+
+
+@dataclass(frozen=True)
+class _Layer:
+    paint: Paint
+    height: int
+    mark: bool
+
+
+class ViewportGrid(QWidget):
+    tool_changed = Signal()
+    pointer_moved = Signal(object)
+    double_clicked = Signal()
+    painted = Signal()
+    arrow_pressed = Signal(int)
+    """Down (+1) or Up (-1), while an image has the focus."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.navigation = Navigation(self)
+        self.gestures = Gestures(self)
+        self.tool = self.default_tool = Tool()
+        self.retouchers: list[Retouch] = []
+        """Change the greys in place before they are painted."""
+        self.badges: list[Callable[[Viewport], str]] = []
+        """Each may give a warning that stays on the image whatever else is hidden."""
+        self.handles: list[Tool] = []
+        """Things on the image that can be dragged with any tool; they are asked first."""
+        self.accepts: list[Callable[[], bool]] = []
+        """Asked in turn on Enter, after the tool, until one returns True."""
+        self.cancels: list[Callable[[], bool]] = []
+        """The same for Esc."""
+        self.marks_shown = True
+        self.viewports: list[Viewport] = []
+        self._pool = [Viewport(self) for _ in range(4)]
+        self._layers: list[_Layer] = []
+        self._annex: QGridLayout | None = None
+        self._in_study = False
+        self._arrangement: object = None
+        self._placed: dict[Document, object] = {}
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(2)
+        self._arrange()
+        session.document_changed.connect(self._document_changed)
+        session.active_changed.connect(self.redraw)
+        session.visibility_changed.connect(self.redraw)
+
+    @property
+    def active(self) -> Viewport | None:
+        return self.viewport_of(self.session.active)
+
+    def focus_active(self) -> None:
+        if self.active:
+            self.active.setFocus()
+
+    def viewport_of(self, document: Document | None) -> Viewport | None:
+        return next((v for v in self.filled() if v.document is document), None)
+
+    def filled(self) -> list[Viewport]:
+        return [viewport for viewport in self.viewports if viewport.document]
+
+    def add_layer(self, paint: Paint, height: int = 50, *, mark: bool = True) -> None:
+        """`paint` draws in viewport coordinates on each viewport that has an image.
+
+        Findings lie at height 50. The key that hides all marks spares layers that are no `mark`.
+        """
+        self._layers = sorted([*self._layers, _Layer(paint, height, mark)], key=lambda x: x.height)
+        self.redraw()
+
+    def paint_layers(self, painter: QPainter, viewport: Viewport) -> None:
+        roi = viewport.document.roi if viewport.document else None
+        keep_clear(painter, [screen_rect(viewport.transform, roi.bounds)] if roi else [])
+        for layer in self._layers:
+            if self.marks_shown or not layer.mark:
+                painter.save()
+                try:
+                    layer.paint(painter, viewport)
+                finally:
+                    painter.restore()
+
+    def paint_tool(self, painter: QPainter, viewport: Viewport) -> None:
+        if viewport is self.active or viewport.cursor_at is not None:
+            self.tool.paint(painter, viewport)
+        if viewport is self.active and len(self.viewports) > 1:
+            painter.fillRect(0, 0, viewport.width(), 2, QColor(theme.ACCENT))
+        self.painted.emit()
+
+    def redraw(self) -> None:
+        for viewport in self.viewports:
+            viewport.update()
+
+    def use_tool(self, tool: Tool | None = None) -> None:
+        self.gestures.abandon()
+        self.tool = tool or self.default_tool
+        for viewport in self._pool:
+            viewport.setCursor(self.tool.cursor)
+        self.tool_changed.emit()
+
+    def hang(self, slots: Sequence[Slot], documents: Sequence[Document], in_study: bool) -> None:
+        by_id = {document.record.id: document for document in documents}
+        self.viewports, self._in_study = self._pool[: len(slots)], in_study
+        for viewport in self._pool:
+            viewport.hang(Slot("", None), None, Edge.CENTRE)
+        for index, (viewport, slot) in enumerate(zip(self.viewports, slots, strict=True)):
+            edge = Edge.CENTRE if len(slots) == 1 else Edge.LEFT if index % 2 else Edge.RIGHT
+            viewport.hang(slot, by_id[slot.record.id] if slot.record else None, edge)
+        self._place()
+        self._arrange()
+        self.navigation.fit()
+
+    def use_annex(self, grid: QGridLayout | None) -> None:
+        """Give the second half of each hanging to a layout in another window, or take it back."""
+        self._annex = grid
+        self._arrange()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Up):
+            self.arrow_pressed.emit(1 if event.key() == Qt.Key.Key_Down else -1)
+        else:
+            super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _document_changed(self, document: Document) -> None:
+        if viewport := self.viewport_of(document):
+            if self._placed.get(document) != (document.record.header, document.image is None):
+                self._place()
+            viewport.update()
+
+    def _place(self) -> None:
+        """Millimetres make the views the same physical size; without them, the same height."""
+        viewports, self._placed = self.filled(), {}
+        before = [(viewport.pixel, viewport.orientation) for viewport in viewports]
+        calibrated = all(v.document and v.document.record.header.spacing for v in viewports)
+        for viewport in viewports:
+            assert viewport.document
+            header, image = viewport.document.record.header, viewport.document.image
+            spacing = header.spacing
+            across, down = (spacing.column, spacing.row) if spacing else (1.0, 1.0)
+            unit = 1.0 if calibrated else 240 / (header.rows * down)
+            viewport.pixel = (across * unit, down * unit)
+            turned = hung_orientation(image) if image and self._in_study else None
+            viewport.orientation = turned or header.orientation
+            self._placed[viewport.document] = (header, image is None)
+        if before != [(viewport.pixel, viewport.orientation) for viewport in viewports]:
+            self.navigation.fit()
+
+    def _arrange(self) -> None:
+        """Four views stand in a row or in a square, whichever shows them larger."""
+        count = len(self.viewports)
+        kept = (count + 1) // 2 if self._annex else count
+        width, height = self.width(), self.height()
+        square = kept == 4 and min(width / 2, 0.75 * height / 2) > min(width / 4, 0.75 * height)
+        arrangement = (count, kept, square, self._annex)
+        if arrangement == self._arrangement:
+            return
+        self._arrangement = arrangement
+        for index, viewport in enumerate(self._pool):
+            if self._annex and kept <= index < count:
+                self._annex.addWidget(viewport, 0, index - kept)
+            else:
+                self._grid.removeWidget(viewport)
+                self._grid.addWidget(viewport, *(divmod(index, 2) if square else (0, index)))
+            viewport.setVisible(index < count)
+        self._grid.activate()

@@ -1,0 +1,197 @@
+"""The audit's panel: run it, go to each problem, and mend or dismiss it."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
+
+from mammoviewer.curation.audit.rules import TITLES, in_order
+from mammoviewer.gui.app.readers import shown_name
+from mammoviewer.gui.application import Application
+from mammoviewer.gui.widgets.controls import button, choice, column, label, refill, row
+from mammoviewer.progress import Progress
+from mammoviewer.project.problems import Problem
+from mammoviewer.words import counted
+
+_MOST_LISTED = 500
+_DISMISSED = "dismissed"
+_ABOUT = (
+    "Looks for findings in air or off the image, bad masks, duplicate and mirrored images, "
+    "patients in two splits, wrong sides and contradictory labels."
+)
+
+
+def install(bench: Application) -> None:
+    panel = AuditPanel(bench)
+    bench.window.add_panel("audit", "Audit", "clipboard-alert-outline", panel, 70)
+    bench.commands.add(
+        "audit.run",
+        "Audit the project",
+        panel.run,
+        menu="Curate",
+        order=500,
+        enabled=lambda: not bench.session.blind,
+    )
+
+
+def _audit(path: Path, progress: Progress) -> None:
+    from mammoviewer.curation.audit.run import audit
+
+    audit(path, progress)
+
+
+class AuditPanel(QWidget):
+    def __init__(self, bench: Application) -> None:
+        super().__init__()
+        self._bench, self._session, self._desk = bench, bench.session, bench.readers
+        self.problems: list[Problem] = []
+        self._notes: list[str] = []
+        self._running = 0
+        self.summary = label(role="muted")
+        self.model = QCheckBox("Let a model dispute labels")
+        self.model.setChecked(True)
+        self.model.setToolTip("Trains a model in folds by patient, which may take minutes")
+        self.recipe, self.reader = choice({}), choice({})
+        self.recipe.setToolTip("The model that is trained")
+        self.reader.setToolTip("Whose labels it checks")
+        for box in (self.recipe, self.reader):
+            self.model.toggled.connect(box.setEnabled)
+        self.start = button("Audit the project", self.run, primary=True)
+        self.rule = choice({})
+        self.list = QListWidget()
+        self.list.setWordWrap(True)
+        self.list.setAlternatingRowColors(True)
+        self.list.setSpacing(2)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
+        self.correct = button("Correct it", lambda: self._visit(correct=True))
+        self.dismiss = button("Dismiss", self._dismiss)
+        self._controls = QWidget()
+        parts = (
+            self.model,
+            row(self.recipe, self.reader),
+            self.start,
+            self.rule,
+            self.list,
+            row(self.correct, self.dismiss),
+        )
+        self._controls.setLayout(controls := column(*parts))
+        controls.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(layout := column(label("Audit", "heading"), self.summary, self._controls))
+        layout.setStretchFactor(self._controls, 1)
+        layout.addStretch(0)
+        self.rule.activated.connect(self.follow)
+        self.list.currentRowChanged.connect(lambda: self._visit(correct=False))
+        self._session.project_changed.connect(lambda: self._notes.clear())
+        self._desk.changed.connect(self.follow)
+
+    def run(self) -> None:
+        self._bench.window.panels.choose("audit")
+        if self._running:
+            return
+
+        chosen = (self.reader.currentData() or "", self.recipe.currentData() or "")
+
+        def audited(_: None) -> None:
+            self._notes = ["The audit has run."]
+            if self.model.isChecked():
+                work = "mammoviewer.curation.audit.disputes:dispute"
+                self._start("Disputing labels", work, self._notes.extend, *chosen)
+
+        self._start("Auditing", _audit, audited)
+
+    def _start(
+        self, title: str, work: Callable[..., Any] | str, done: Callable[[Any], None], *options: str
+    ) -> None:
+        def ended() -> None:
+            self._running -= 1
+            self._session.refresh(force=True)
+
+        project = self._session.project
+        self._running += 1
+        self._bench.jobs.start(
+            title, work, project.path, *options, done=done, ended=ended, owner=project, lane="long"
+        )
+        self.follow()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        from mammoviewer.models.library import all_recipes
+
+        fit = {
+            recipe.name: recipe.title for recipe in all_recipes()[0] if "malignancy" in recipe.tasks
+        }
+        refill(self.recipe, {"": "Quick model"} | fit)
+        self.recipe.view().setMinimumWidth(self.recipe.view().sizeHintForColumn(0))
+        self.follow()
+
+    def follow(self) -> None:
+        if not self.isVisible():
+            return
+        session, project = self._session, self._session.project
+        self._controls.setVisible(not session.blind)
+        self.start.setEnabled(not self._running)
+        if session.blind:
+            self.summary.setText("The audit tells what the truth is, so blind mode hides it.")
+            self._fill([])
+            return
+        names = {r.id: shown_name(r, session.presenting) for r in self._desk.readers}
+        refill(self.reader, {"": "Final labels"} | names)
+        open_, dismissed = project.problems.all(), project.problems.all(dismissed=True)
+        counts = Counter(problem.rule for problem in in_order(open_))
+        options = {"": f"All problems ({len(open_)})"}
+        options |= {rule: f"{TITLES.get(rule, rule)} ({count})" for rule, count in counts.items()}
+        options |= {_DISMISSED: f"Dismissed ({len(dismissed)})"} if dismissed else {}
+        refill(self.rule, options)
+        rule = self.rule.currentData()
+        chosen = dismissed if rule == _DISMISSED else [p for p in open_ if rule in ("", p.rule)]
+        self._fill(in_order(chosen)[:_MOST_LISTED])
+        self.dismiss.setText("Bring back" if rule == _DISMISSED else "Dismiss")
+        found = f"Found {counted(len(open_), 'problem')}." if open_ or self._notes else _ABOUT
+        cut = f" The first {_MOST_LISTED} are listed." * (len(chosen) > _MOST_LISTED)
+        self.summary.setText(
+            "\n".join([found + cut, *([] if session.presenting else self._notes[1:])])
+        )
+
+    def _fill(self, problems: list[Problem]) -> None:
+        session, place = self._session, self.list.currentRow()
+        names = {i.id: i.name for i in session.project.images.many({p.image_id for p in problems})}
+        texts = [
+            f"Image {problem.image_id}\n{TITLES.get(problem.rule, '')}"
+            if session.presenting
+            else f"{names[problem.image_id]}\n{problem.text}"
+            for problem in problems
+        ]
+        if texts != [self.list.item(index).text() for index in range(self.list.count())]:
+            chosen = self.problems[place] if place >= 0 else None
+            with QSignalBlocker(self.list):
+                self.list.clear()
+                self.list.addItems(texts)
+                self.list.setCurrentRow(problems.index(chosen) if chosen in problems else -1)
+        self.problems = problems
+        self._show_choice()
+
+    def _chosen(self) -> Problem | None:
+        return self.problems[self.list.currentRow()] if self.list.currentRow() >= 0 else None
+
+    def _show_choice(self) -> None:
+        problem = self._chosen()
+        self.dismiss.setEnabled(problem is not None)
+        self.correct.setEnabled(bool(problem and problem.reader_id))
+
+    def _visit(self, correct: bool) -> None:
+        self._show_choice()
+        if problem := self._chosen():
+            self._desk.visit(
+                problem.image_id, problem.reader_id, problem.finding_id, correct=correct
+            )
+
+    def _dismiss(self) -> None:
+        if problem := self._chosen():
+            place = self.list.currentRow()
+            self._session.project.problems.dismiss(problem, self.rule.currentData() != _DISMISSED)
+            self._session.refresh(force=True)
+            self.list.setCurrentRow(min(place, self.list.count() - 1))

@@ -1,0 +1,94 @@
+"""The controls that make a worklist query."""
+
+from enum import Enum
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QWidget
+
+from mammoviewer.domain.finding import Kind, Pathology
+from mammoviewer.domain.reading import Reader
+from mammoviewer.gui.app.readers import shown_name
+from mammoviewer.gui.widgets.controls import button, choice, refill, row
+from mammoviewer.project.worklist import Order, Query, Show
+
+
+def label_choice(labels: type[Kind] | type[Pathology], anything: str = "Any") -> QComboBox:
+    return choice({"": anything} | {label.value: label.capitalize() for label in labels})
+
+
+def _choice_of(options: type[Enum]) -> QComboBox:
+    return choice({option.name: option.value for option in options})
+
+
+class Filters(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._readers: dict[str, Reader] = {}
+        self.status, self.reader, self.model = _choice_of(Show), choice({}), choice({})
+        self.kind, self.pathology = label_choice(Kind), label_choice(Pathology)
+        self.disagreeing, self.audited = QCheckBox("Readers disagree"), QCheckBox("Audit flag")
+        self.score = QDoubleSpinBox(maximum=1, singleStep=0.05)
+        self.score.setSpecialValueText("Any")
+        self.order, self.reverse = _choice_of(Order), QCheckBox("Reverse")
+        self._boxes = (self.status, self.reader, self.kind, self.pathology, self.model, self.order)
+        self._ticks = (self.disagreeing, self.audited, self.reverse)
+        form = self._form = QFormLayout(self)
+        form.setContentsMargins(0, 2, 0, 2)
+        form.setVerticalSpacing(3)
+        form.addRow("Status", self.status)
+        form.addRow("Reader", self.reader)
+        form.addRow("Finding", self.kind)
+        form.addRow("Pathology", self.pathology)
+        form.addRow("Model", self.model)
+        form.addRow("Score from", self.score)
+        form.addRow(self.disagreeing)
+        form.addRow(self.audited)
+        form.addRow("Sort by", self.order)
+        form.addRow(row(self.reverse, None, button("Reset", self.reset)))
+        for box in self._boxes:
+            box.currentIndexChanged.connect(self.changed)
+        for tick in self._ticks:
+            tick.toggled.connect(self.changed)
+        self.score.valueChanged.connect(self.changed)
+
+    def offer(self, readers: list[Reader], models: list[str], presenting: bool) -> None:
+        self._readers = {reader.id: reader for reader in readers}
+        names = {r.id: shown_name(r, presenting) for r in readers}
+        refill(self.reader, {"": "Anyone"} | names)
+        refill(self.model, {model: model for model in models})
+        for widget in (self.model, self.score):
+            self._form.setRowVisible(widget, bool(models))
+
+    def rank_by(self, model: str) -> None:
+        if (place := self.model.findData(model)) >= 0:
+            self.model.setCurrentIndex(place)
+            self.reverse.setChecked(False)
+            self.order.setCurrentIndex(self.order.findData(Order.SCORE.name))
+
+    def reset(self) -> None:
+        with QSignalBlocker(self):
+            for box in self._boxes:
+                box.setCurrentIndex(0)
+            for tick in self._ticks:
+                tick.setChecked(False)
+            self.score.setValue(0)
+        self.changed.emit()
+
+    def query(self, text: str, done_by: Reader) -> Query:
+        kind, pathology = self.kind.currentData(), self.pathology.currentData()
+        return Query(
+            text=text,
+            reader=self._readers.get(self.reader.currentData()),
+            show=Show[self.status.currentData()],
+            kind=Kind(kind) if kind else None,
+            pathology=Pathology(pathology) if pathology else None,
+            disagreeing=self.disagreeing.isChecked(),
+            audited=self.audited.isChecked(),
+            model=self.model.currentData() or "",
+            least_score=self.score.value() if self.score.value() and self.model.count() else None,
+            order=Order[self.order.currentData()],
+            reverse=self.reverse.isChecked(),
+            done_by=done_by,
+        )

@@ -1,0 +1,198 @@
+"""The case list: a search box, filters that fold away, the images, and progress."""
+
+from PySide6.QtCore import QEvent, QModelIndex, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QHeaderView,
+    QLineEdit,
+    QMenu,
+    QProgressBar,
+    QTableView,
+    QToolButton,
+    QWidget,
+)
+
+from mammoviewer.gui.application import Application
+from mammoviewer.gui.panels.cases.delegate import RowDelegate
+from mammoviewer.gui.panels.cases.filters import Filters
+from mammoviewer.gui.panels.cases.model import ListingModel
+from mammoviewer.gui.panels.cases.pictures import Pictures
+from mammoviewer.gui.widgets import theme
+from mammoviewer.gui.widgets.controls import column, label, row
+from mammoviewer.project.worklist import Listing
+from mammoviewer.words import counted
+
+_MENU = ("cases.done", "cases.flag", "cases.comment", "upkeep.remove")
+
+
+class _Rows(QTableView):
+    """A table, since a QListView visits every row whenever its model is reset."""
+
+    def __init__(self) -> None:
+        super().__init__(showGrid=False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.horizontalHeader().hide()
+        self.horizontalHeader().setStretchLastSection(True)
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self._fit_rows()
+
+    def _fit_rows(self) -> None:
+        self.verticalHeader().setDefaultSectionSize(3 * self.fontMetrics().height() + 12)
+        self.verticalScrollBar().setSingleStep(self.fontMetrics().height())
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self._fit_rows()
+
+    def keyboardSearch(self, search: str) -> None:
+        """Qt's would ask the model for every row."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        before = self.currentIndex()
+        super().keyPressEvent(event)
+        if self.currentIndex() != before:
+            self.pressed.emit(self.currentIndex())
+
+
+class Worklist(QWidget):
+    shown = Signal()
+    """The listing was read anew."""
+
+    def __init__(self, bench: Application) -> None:
+        super().__init__()
+        self._bench, self._session, self._desk = bench, bench.session, bench.readers
+        self._place = 0
+        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
+        self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # Or it would swallow tool keys.
+        self.fold = QToolButton()
+        self.fold.setCheckable(True)
+        self.fold.setToolTip("Filter and sort")
+        self.filters = Filters()
+        self.filters.hide()
+        self.count = label(role="muted")
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setFixedHeight(5)
+        self.model = ListingModel(self._listing(), self)
+        self.pictures = Pictures(bench, self)
+        self.rows = _Rows()
+        self.rows.setModel(self.model)
+        self.rows.setItemDelegate(RowDelegate(bench, self.model, self.pictures, self))
+        top = row(self.search, self.fold)
+        self.setLayout(layout := column(top, self.filters, self.rows, self.count, self.progress))
+        layout.setContentsMargins(4, 4, 4, 4)
+        layout.setSpacing(4)
+
+        self._typing = QTimer(self, singleShot=True, interval=150)
+        self._typing.timeout.connect(self.reload)
+        self._edited = QTimer(self, singleShot=True, interval=60)
+        self._edited.timeout.connect(self.refresh)
+        self.search.textChanged.connect(lambda: self._typing.start())
+        self.search.returnPressed.connect(self._open_first)
+        self.fold.toggled.connect(self.filters.setVisible)
+        self.filters.changed.connect(self.reload)
+        self.rows.pressed.connect(self._open)
+        self.rows.customContextMenuRequested.connect(self._show_menu)
+        self.pictures.arrived.connect(self.rows.viewport().update)
+        session = self._session
+        session.project_changed.connect(self._start_afresh)
+        self._desk.changed.connect(self.reload)
+        session.reading_changed.connect(lambda: self._edited.start())
+        self._desk.remarked.connect(self.refresh)
+        session.active_changed.connect(self._follow)
+        bench.navigator.hung.connect(self.rows.viewport().update)
+        bench.canvas.arrow_pressed.connect(self._step)
+        bench.navigator.ranking_wanted.connect(self._rank)
+        self.reload()
+
+    def reload(self) -> None:
+        self._show(keep_order=False)
+        self._follow()
+
+    def refresh(self) -> None:
+        """After the user's own edit, which must not move the row from under them."""
+        self._show(keep_order=True)
+
+    def _rank(self, model: str) -> None:
+        self.reload()
+        self.filters.rank_by(model)
+
+    def focus_search(self) -> None:
+        self._bench.window.sidebar.show()
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def _listing(self) -> Listing:
+        session = self._session
+        self.filters.offer(self._desk.readers, session.project.scores.models(), session.presenting)
+        query = self.filters.query(self.search.text(), session.reader)
+        return Listing(session.project, query, self._desk.blind_reader)
+
+    def _show(self, keep_order: bool) -> None:
+        if self._bench.session.closed:
+            return
+        session = self._session
+        self.model.replace(listing := self._listing(), keep_order=keep_order)
+        self._bench.navigator.set_listed(self.model.ids)
+        self.rows.viewport().update()
+        echo = QLineEdit.EchoMode
+        self.search.setEchoMode(echo.Password if session.presenting else echo.Normal)
+        tally, listed = listing.tally(listing.query.reader or session.reader), len(self.model.ids)
+        filtered = listed != tally.images
+        self.fold.setIcon(theme.icon("filter-variant", theme.WARNING if filtered else theme.TEXT))
+        text = f"{listed:,} of " * filtered + counted(tally.images, "image")
+        self.count.setText(text + f" · {tally.done:,} done" * bool(tally.done))
+        self.count.setToolTip(f"{tally.read:,} read and {tally.done:,} done")
+        self.progress.setRange(0, max(tally.images, 1))
+        self.progress.setValue(tally.done)
+        self.progress.setVisible(bool(tally.done))
+        self.shown.emit()
+
+    def _start_afresh(self) -> None:
+        self.pictures.clear()
+        self.search.clear()
+        self.filters.reset()
+
+    def _follow(self) -> None:
+        active = self._session.active
+        place = self.model.place_of(active.record.id) if active else None
+        if place is None:
+            self.rows.setCurrentIndex(QModelIndex())
+        elif place != self.rows.currentIndex().row():
+            self._place = place
+            index = self.model.index(place)
+            if not self.rows.viewport().rect().contains(self.rows.visualRect(index).center()):
+                self.rows.scrollTo(index, QAbstractItemView.ScrollHint.PositionAtCenter)
+            self.rows.setCurrentIndex(index)
+
+    def _open(self, index: QModelIndex) -> None:
+        if index.isValid():
+            self._place = index.row()
+            self._bench.navigator.open(int(self.model.ids[index.row()]))
+
+    def _open_first(self) -> None:
+        self.reload()
+        self._open(self.model.index(0))
+        if self._bench.canvas.active:
+            self._bench.canvas.active.setFocus()
+
+    def _step(self, direction: int) -> None:
+        """Opening a case takes the focus from the list, so its arrows also work on the image."""
+        active = self._session.active
+        if active and self.rows.isVisible() and not self._desk.in_quiz:
+            image_id = self._bench.navigator.neighbour(active.record.id, direction)
+            if image_id is not None:
+                self._bench.navigator.open(image_id)
+
+    def _show_menu(self, position: QPoint) -> None:
+        commands = self._bench.commands
+        if self.rows.indexAt(position).isValid():
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.addActions([commands[name] for name in _MENU if name in commands])
+            menu.popup(self.rows.viewport().mapToGlobal(position))

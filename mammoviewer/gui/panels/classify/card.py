@@ -1,0 +1,45 @@
+"""A model's card."""
+
+import shutil
+from pathlib import Path
+
+from PySide6.QtWidgets import QDialog, QFormLayout, QScrollArea, QWidget
+
+from mammoviewer.gui.application import Application
+from mammoviewer.gui.panels.classify.shelf import Shelf
+from mammoviewer.gui.widgets import controls as widgets
+from mammoviewer.gui.widgets.controls import button, column, label, row
+from mammoviewer.models.card_text import card_rows
+from mammoviewer.models.library import is_shipped
+from mammoviewer.models.model_file import SUFFIX, Card
+
+
+class CardDialog(QDialog):
+    def __init__(self, bench: Application, shelf: Shelf, card: Card) -> None:
+        super().__init__()
+        self.setWindowTitle(card.name)
+        self._bench, self._shelf = bench, shelf
+        body = QWidget()
+        form = QFormLayout(body)
+        for title, text in card_rows(card):
+            form.addRow(label(title, "muted", wrap=False), label(text))
+        area = QScrollArea(widgetResizable=True)
+        area.setWidget(body)
+        buttons = row(None, button("Close", self.accept, primary=True))
+        if (path := card.path) and path.suffix == SUFFIX:
+            buttons.insertWidget(0, button("Save a copy…", lambda: self._copy(path)))
+            if not is_shipped(path):
+                buttons.insertWidget(1, button("Delete…", lambda: self._delete(path)))
+        self.setLayout(column(area, buttons))
+        self.resize(680, 600)
+
+    def _copy(self, path: Path) -> None:
+        if output := self._bench.file_dialogs.ask_output(path.name, "MammoViewer models"):
+            with output.staged() as scratch:
+                shutil.copyfile(path, scratch)
+
+    def _delete(self, path: Path) -> None:
+        if widgets.confirm(self, f"Delete the model {path.stem} for good?", "Delete"):
+            path.unlink(missing_ok=True)
+            self._shelf.reload()
+            self.accept()

@@ -1,0 +1,207 @@
+"""The selected finding's type and descriptors, and its link to the same lesion in another view."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QRegularExpression
+from PySide6.QtGui import QRegularExpressionValidator, QShowEvent
+from PySide6.QtWidgets import QLineEdit
+
+from mammoviewer.domain.finding import Finding, Kind, new_id
+from mammoviewer.domain.lexicon import Descriptor, Term, birads
+from mammoviewer.domain.reading import Edit
+from mammoviewer.domain.wording import title
+from mammoviewer.gui.app.report import ReportSession
+from mammoviewer.gui.app.text_undo import use_window_undo
+from mammoviewer.gui.application import Application
+from mammoviewer.gui.panels.report.term_box import TermForm
+from mammoviewer.gui.state.document import Change, Document
+from mammoviewer.gui.widgets.controls import button, column, label
+from mammoviewer.reading.hanging import Hanging
+from mammoviewer.reporting.lesions import Seen, view_name
+
+_KINDS = (
+    Term("mass", "m", "Takes up space, and shows in two views", "mass", None),
+    Term("calcification", "c", "One or many", "calcifications", None),
+    Term("distortion", "d", "Tissue is pulled out of line, with no mass", "distortion", None),
+    Term("asymmetry", "a", "More tissue than on the other side", "asymmetry", None),
+    Term("other", "o", "A lymph node, a skin lesion, a dilated duct or else", "other", None),
+)
+_DISTANCE = "nipple_distance"
+
+
+def _own(name: str, terms: tuple[Term, ...]) -> Descriptor:
+    return Descriptor(name, name, (), terms, None, several=False, unit="")
+
+
+class FindingForm(TermForm):
+    def __init__(self, bench: Application, desk: ReportSession) -> None:
+        super().__init__(bench)
+        self._desk, self._session = desk, bench.session
+        self._partners: list[Seen] = []
+        self._typed: tuple[Document, Finding] | None = None
+        self._shown: object = None
+        self._heading, self._foreign = label(role="heading"), label(role="muted")
+        self._empty = label(role="muted")
+        self._placeless = button("Add a finding with no place", self._add_placeless)
+        self.distance = QLineEdit(placeholderText="cm")
+        pattern = QRegularExpression(r"(\d{1,2}([.,]\d?)?)?")
+        self.distance.setValidator(QRegularExpressionValidator(pattern, self))
+        self.distance.textEdited.connect(self._distance_edited)
+        self.distance.editingFinished.connect(self._store_distance)
+        bench.editor.store_typing.connect(self._store_distance)
+        use_window_undo(self.distance, bench.editor)
+        self.distance.returnPressed.connect(self.focusNextChild)
+        self.add_box("kind", "Type", _own("kind", _KINDS))
+        for name, descriptor in birads().descriptors.items():
+            if name == _DISTANCE:
+                self.rows.addRow(descriptor.title, self.distance)
+            elif descriptor.kinds:
+                self.add_box(name, descriptor.title, descriptor)
+        self.add_box("lesion", "Same as", _own("lesion", ()))
+        parts = (self._heading, self._empty, self._placeless, self.fields, self._foreign)
+        self.setLayout(column(*parts, self.legend, None))
+        for signal in (self._session.roi_changed, self._session.active_changed):
+            signal.connect(self._follow)
+        desk.changed.connect(self._show)
+
+    def begin(self) -> None:
+        """Start typing on the selected finding, or else on the image's last."""
+        document = self._session.active
+        if document and not document.selected and document.reading.findings:
+            self._bench.navigator.reveal(document.reading.findings[-1].id)
+        self._show()
+        self.boxes["kind"].setFocus()
+
+    def choose(self, name: str, value: str) -> None:
+        document, editor = self._session.active, self._bench.editor
+        if not (document and (finding := document.selected)):
+            return
+        try:
+            if name == "kind":
+                kind = Kind(value or Kind.UNSPECIFIED)
+                kept = birads().fitting(finding, kind)
+                editor.change(document, finding, "Set type", kind=kind, descriptors=kept)
+            elif name == "lesion":
+                self._link(document, finding, value)
+            else:
+                self._describe(document, finding, name, value)
+        finally:
+            self._show()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show()
+
+    def _describe(self, document: Document, finding: Finding, name: str, value: str) -> None:
+        new = birads().described(document.reading.finding(finding.id) or finding, name, value)
+        action = f"Set {birads().descriptors[name].title.lower()}"
+        self._bench.editor.change(
+            document, finding, action, descriptors=new.descriptors, edition=new.edition
+        )
+
+    def _link(self, document: Document, finding: Finding, value: str) -> None:
+        editor = self._bench.editor
+        if not value:
+            editor.change(document, finding, "Unlink lesion", lesion="")
+            return
+        partner = self._partners[int(value.split()[1]) - 1]
+        other = partner.finding
+        lesion = other.lesion or finding.lesion or new_id()
+        kind = other.kind if finding.kind is Kind.UNSPECIFIED else finding.kind
+        own = Seen(document.record, finding), {"lesion": lesion, "kind": kind}
+        if (other.lesion, finding.lesion, finding.kind) != (lesion, lesion, kind):
+            undo = self._set_fields([(partner, {"lesion": lesion}), own], "Link lesion")
+            editor.record(document.history, "Link lesion", undo)
+
+    def _set_fields(self, changes: list[tuple[Seen, dict[str, Any]]], action: str) -> Change:
+        """Change findings on several images as one step, or none of them."""
+        editor, edits, back = self._bench.editor, [], []
+        for seen, fields in changes:
+            document = self._desk.document_of(seen.record)
+            if finding := document.reading.finding(seen.finding.id):
+                edits.append((document, Edit(action, put=(replace(finding, **fields),))))
+                editor.check(*edits[-1])
+                back.append((seen, {name: getattr(finding, name) for name in fields}))
+        for document, edit in edits:
+            editor.write(document, edit)
+        return partial(self._set_fields, back)
+
+    def _distance_edited(self) -> None:
+        if (document := self._session.active) and document.selected:
+            self._typed = document, document.selected
+
+    def _store_distance(self) -> None:
+        typed, self._typed = self._typed, None
+        if typed and typed[0].reading.finding(typed[1].id):
+            self._describe(*typed, _DISTANCE, self.distance.text().replace(",", ".").rstrip("."))
+
+    def _add_placeless(self) -> None:
+        if document := self._session.active:
+            self._bench.editor.add(document, Finding(None))
+            self.begin()
+
+    def _follow(self) -> None:
+        """The region changes at every move of a drag, and the selection seldom."""
+        document = self._session.active
+        if self._shown != (document, document and document.selected_id):
+            self._store_distance()
+            self._show()
+
+    def _show(self) -> None:
+        if not self.isVisible():
+            return
+        document = self._session.active
+        finding = document.selected if document else None
+        self._shown = (document, document and document.selected_id)
+        self._empty.setText(
+            "Select a finding, or draw one. Then "
+            f"{self._bench.commands.key_of('report.describe')} describes it, one key for each term."
+            if document
+            else "Open a study to report on it."
+        )
+        self._empty.setVisible(finding is None)
+        self._placeless.setVisible(document is not None and finding is None)
+        for part in (self._heading, self.fields, self._foreign):
+            part.setVisible(finding is not None)
+        if document and finding:
+            number = document.reading.findings.index(finding) + 1
+            self._heading.setText(
+                f"Finding {number} on {document.record.header.label or 'this image'}"
+            )
+            self._show_descriptors(finding)
+            self._show_link(document, finding)
+
+    def _show_descriptors(self, finding: Finding) -> None:
+        lexicon = birads()
+        wanted = {descriptor.name for descriptor in lexicon.describing(finding)}
+        self.boxes["kind"].show_value("" if finding.kind is Kind.UNSPECIFIED else finding.kind)
+        for name in self.boxes.keys() & lexicon.descriptors.keys():
+            self.boxes[name].show_value(finding.descriptors.get(name, ""))
+            self.rows.setRowVisible(self.boxes[name], name in wanted)
+        if self._typed is None:
+            self.distance.setText(finding.descriptors.get(_DISTANCE, ""))
+        said = finding.descriptors.items()
+        foreign = [f"{k}: {v}" for k, v in said if k not in self.boxes and k != _DISTANCE]
+        self._foreign.setText(f"As imported: {', '.join(foreign)}")
+        self._foreign.setVisible(bool(foreign) and not self._session.presenting)
+
+    def _show_link(self, document: Document, finding: Finding) -> None:
+        record, case = document.record, self._bench.navigator.hanging
+        if case is None or record not in case.study.images:
+            case = Hanging.of(self._session.project, record)
+        self._partners, terms = [], []
+        for other, reading in self._desk.study(case.study.images):
+            if other.id != record.id and other.header.side == record.header.side:
+                for number, partner in enumerate(reading.findings, 1):
+                    self._partners.append(Seen(other, partner))
+                    key = str(len(self._partners))
+                    words = f"{view_name(other)} {number}, {title(partner).lower()}"
+                    terms.append(Term(f"partner {key}", key, "", words, None))
+        box = self.boxes["lesion"]
+        box.descriptor = replace(box.descriptor, terms=tuple(terms))
+        pairs = zip(terms, self._partners, strict=True)
+        linked = (t.name for t, seen in pairs if finding.lesion == (seen.finding.lesion or None))
+        box.show_value(next(linked, ""))
+        box.setEnabled(bool(terms))
+        box.setToolTip("The same lesion, marked in another view of this breast")

@@ -1,0 +1,144 @@
+"""The report's own entries: each breast, the whole study, and the free text."""
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QShowEvent, QTextCursor
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QPushButton
+
+from mammoviewer.domain.lexicon import birads
+from mammoviewer.domain.report import Report
+from mammoviewer.domain.wording import SIDES, category, title
+from mammoviewer.gui.app.report import ReportSession
+from mammoviewer.gui.app.text_undo import use_window_undo
+from mammoviewer.gui.application import Application
+from mammoviewer.gui.panels.report.term_box import TermForm
+from mammoviewer.gui.widgets.controls import button, column, label, row
+from mammoviewer.reporting.checks import sides_of
+from mammoviewer.reporting.lesions import Linked, Study, lesions_of, state_of, view_name
+
+_MOST_LISTED = 8
+
+
+class StudyForm(TermForm):
+    def __init__(self, bench: Application, desk: ReportSession) -> None:
+        super().__init__(bench)
+        self._desk = desk
+        self.state, self.outdated = label(role="heading"), label(role="warning")
+        self.lesions, self.results = label(role="muted"), label(role="muted")
+        descriptors = birads().descriptors
+        for part in ("composition", "assessment"):
+            for side, name in SIDES.items():
+                box = self.add_box(f"{side} {part}", f"{side} {part}", descriptors[part])
+                box.setToolTip(f"The {name.lower()} breast's {part}")
+        self.add_box("assessment", "Overall", descriptors["assessment"])
+        self.add_box("management", "Management", descriptors["management"])
+        self.impression = QPlainTextEdit(placeholderText="Impression", tabChangesFocus=True)
+        self.impression.setFixedHeight(70)
+        self.impression.textChanged.connect(
+            lambda: desk.type("impression", self.impression.toPlainText())
+        )
+        use_window_undo(self.impression, bench.editor)
+        self.rows.addRow(self.impression)
+        self.lines = {name: QLineEdit() for name in ("indication", "comparison")}
+        for name, line in self.lines.items():
+            line.textEdited.connect(lambda text, name=name: desk.type(name, text))
+            use_window_undo(line, bench.editor)
+            self.rows.addRow(name.capitalize(), line)
+        self._finish = self._button("Finish…", "report.finish", primary=True)
+        self._addendum = self._button("Addendum…", "report.addendum")
+        self._others = self._button("PDF…", "report.pdf"), self._button("Send…", "pacs.send")
+        self._addendum.hide()
+        for other in self._others:
+            other.setMinimumWidth(56)
+        buttons = row(self._finish, self._addendum, *self._others)
+        parts = (self.state, self.outdated, self.fields, buttons, self.legend, self.lesions)
+        self.setLayout(column(*parts, self.results, None))
+        desk.changed.connect(self._show)
+
+    def begin(self) -> None:
+        self._show()
+        next(box for box in self.boxes.values() if self.rows.isRowVisible(box)).setFocus()
+
+    def choose(self, name: str, value: str) -> None:
+        self._desk.choose(name, value)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show()
+
+    def _button(self, text: str, command: str, primary: bool = False) -> QPushButton:
+        return button(text, lambda: self._bench.commands[command].trigger(), primary=primary)
+
+    def _show(self) -> None:
+        if not self.isVisible() or self._bench.session.closed:
+            return
+        report, study = self._desk.report(), self._desk.study()
+        finished = bool(report and report.finished)
+        private = not self._bench.session.presenting
+        self.state.setText(_state(report))
+        self.fields.setVisible(report is not None)
+        self.fields.setEnabled(not finished)
+        self._finish.setVisible(report is not None and private and not finished)
+        self._addendum.setVisible(private and finished)
+        for other in self._others:
+            other.setVisible(report is not None and private)
+        self.outdated.setText(
+            "The findings have changed since. The report keeps them as they were."
+        )
+        self.outdated.setVisible(
+            bool(report and report.facts and report.facts.state != state_of(study))
+        )
+        lesions = lesions_of(study)
+        more = [f"and {len(lesions) - _MOST_LISTED} more"] * (len(lesions) > _MOST_LISTED)
+        self.lesions.setText("\n".join([*map(_line, lesions[:_MOST_LISTED]), *more]))
+        self._show_results(report)
+        if report:
+            self._show_entries(report, study, private)
+
+    def _show_results(self, report: Report | None) -> None:
+        session = self._bench.session
+        if report is None or session.withholds(session.active):
+            lines = []
+        elif report.facts:
+            lines = [
+                f"{view}, {model}: {said}" for view, model, said, _ in report.facts.model_results
+            ]
+        else:
+            lines = [
+                f"{view_name(record)}, {stored.prediction.model}: {words}"
+                for record, stored, words in self._desk.chosen(report)
+            ]
+        self.results.setText("\n".join(["Model results in the report:", *lines]))
+        self.results.setVisible(bool(lines))
+
+    def _show_entries(self, report: Report, study: Study, private: bool) -> None:
+        sides = sides_of(study)
+        for name, box in self.boxes.items():
+            box.show_value(report[name])
+            self.rows.setRowVisible(box, " " not in name or name[0] in sides)
+        for text in (self.impression, *self.lines.values()):
+            self.rows.setRowVisible(text, private)
+        if self.impression.toPlainText() != report["impression"]:
+            with QSignalBlocker(self.impression):
+                self.impression.setPlainText(report["impression"])
+                self.impression.moveCursor(QTextCursor.MoveOperation.End)
+        for name, line in self.lines.items():
+            if line.text() != report[name]:
+                line.setText(report[name])
+
+
+def _state(report: Report | None) -> str:
+    if report is None:
+        return "Open a study, outside a quiz, to report on it."
+    if not report.finished:
+        return "Draft report"
+    count = len(report.addenda)
+    addenda = {0: "", 1: ", 1 addendum"}.get(count, f", {count} addenda")
+    revised = [category(one.assessment) for one in report.addenda if one.assessment]
+    return f"Finished {report.finished[:10]}{addenda}" + (f"\nNow {revised[-1]}" if revised else "")
+
+
+def _line(lesion: Linked) -> str:
+    finding = lesion.findings[0]
+    assessment = finding.descriptors.get("assessment")
+    return f"{lesion.number}. {title(finding)} on {lesion.views}" + (
+        f", category {assessment}" if assessment else ""
+    )

@@ -1,0 +1,197 @@
+"""The Export dialog."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
+
+from mammoviewer.exchange.outgoing.dataset import Dataset, Options
+from mammoviewer.exchange.outgoing.exporters import EXPORTERS
+from mammoviewer.exchange.outgoing.exporting import (
+    check_key_place,
+    export,
+    write_key,
+)
+from mammoviewer.gui.application import Application
+from mammoviewer.gui.panels.transfer.job_dialog import JobDialog, PathField
+from mammoviewer.gui.panels.transfer.listing import Listing
+from mammoviewer.gui.widgets.controls import button, choice, column, label, row
+from mammoviewer.output import WouldOverwrite
+
+_SCOPES = {
+    "all": "All that have been read",
+    "listed": "Those that the worklist shows",
+    "open": "Those of the open case",
+}
+_SPLITS = {
+    "": "As in the project",
+    "80/20": "80 % train, 20 % test",
+    "70/15/15": "70 % train, 15 % validation, 15 % test",
+    "80/10/10": "80 % train, 10 % validation, 10 % test",
+    "60/20/20": "60 % train, 20 % validation, 20 % test",
+}
+
+
+class ExportDialog(JobDialog):
+    def __init__(self, bench: Application) -> None:
+        super().__init__(bench, "Export")
+        self._exported: tuple[Dataset, Path] | None = None
+        self._refused: tuple[Path, Options] | None = None
+        self.format = choice({name: exporter.title for name, exporter in EXPORTERS.items()})
+        remembered = self.format.findData(bench.settings.value("export/format"))
+        self.format.setCurrentIndex(max(remembered, 0))
+        self.holds = label("", "muted")
+        self.holds.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.reader = choice({})
+        self.scope = choice(_SCOPES)
+        self.folder = PathField(bench, "An empty or new folder")
+        self.splits = choice(_SPLITS)
+        self.seed = QSpinBox(maximum=999_999, prefix="Seed ")
+        self.classes = choice({"type": "Type of finding", "pathology": "Pathology"})
+        self.images = QCheckBox("Pictures: pixels only, without burned-in text")
+        self.notes = QCheckBox("Notes, which are free text and may name people")
+        self.identify = QCheckBox("File names, paths and patient ids, in place of pseudonyms")
+        self.identity = label()
+        self.left_out = Listing({"Left out": 28, "Because": 30})
+        self.replace = button("Replace the earlier export", self._replace)
+        self.key = button("Save the pseudonyms' key…", self._ask_key)
+        for each in (self.left_out, self.replace, self.key):
+            each.hide()
+        self._lay_out()
+        for box in (self.format, self.splits):
+            box.currentIndexChanged.connect(self.refresh)
+        for check in (self.notes, self.identify):
+            check.toggled.connect(self.refresh)
+        self.folder.edit.textChanged.connect(self.refresh)
+        self.refresh()
+
+    def _lay_out(self) -> None:
+        form = QFormLayout()
+        form.setContentsMargins(0, 0, 0, 0)
+        form.addRow("Format", self.format)
+        form.addRow("", self.holds)
+        form.addRow("Reading", self.reader)
+        form.addRow("Images", self.scope)
+        form.addRow("Splits", splitting := row(self.splits, self.seed))
+        splitting.setStretch(0, 1)
+        form.addRow("Classes", self.classes)
+        form.addRow("Include", column(self.images, self.notes, self.identify))
+        form.addRow("Folder", self.folder)
+        self._form = QWidget()
+        self._form.setLayout(form)
+        for each in (self.replace, self.key):
+            each.setAutoDefault(False)
+        buttons = row(self.key, self.replace, None, self.leave, self.go)
+        parts = (self._form, self.identity, self.status, self.left_out, None, self.bar, buttons)
+        self.setLayout(column(*parts))
+        self.resize(640, 400)
+
+    def refresh(self) -> None:
+        exporter = EXPORTERS[self.format.currentData()]
+        self.holds.setText(exporter.holds)
+        self._fill_readers()
+        for control in (self.images, self.notes, self.splits):
+            control.setEnabled(not exporter.dicom)
+        self.seed.setEnabled(bool(self.options().splits))
+        self.classes.setEnabled(exporter.name in ("coco", "yolo"))
+        named = exporter.dicom or self.identify.isChecked() or self.notes.isChecked()
+        self.identity.setText(
+            "DICOM objects go back to the archive, so they name their patient."
+            if exporter.dicom
+            else "This export may identify patients."
+            if named
+            else "No name, date, patient id or source path leaves. Unread images are left out."
+        )
+        self.identity.setProperty("role", "warning" if named else "muted")
+        self.identity.style().polish(self.identity)
+        self._form.setEnabled(self.job is None)
+        hidden = exporter.of_models and self.bench.session.blind
+        if hidden:
+            self.holds.setText("Models' results stay hidden in blind mode.")
+        self.go.setEnabled(self.job is None and self.folder.path is not None and not hidden)
+        self.replace.setVisible(
+            self._refused == (self.folder.path, self.options()) and not self.job
+        )
+
+    def _fill_readers(self) -> None:
+        """In blind mode an export would be a way round it, so only one's own reading goes."""
+        session, chosen = self.bench.session, self.reader.currentData()
+        readers = [session.reader] if session.blind else session.project.readers.all()
+        self.reader.clear()
+        if not session.blind:
+            self.reader.addItem("The consensus, or else each image's only reading", "")
+        for reader in readers:
+            self.reader.addItem(f"{reader.name} ({reader.role})", reader.id)
+        self.reader.setCurrentIndex(max(self.reader.findData(chosen), 0))
+
+    def options(self) -> Options:
+        research = not EXPORTERS[self.format.currentData()].dicom
+        shares = self.splits.currentData().split("/") if research else ()
+        return Options(
+            format=self.format.currentData(),
+            reader=self.reader.currentData(),
+            images=research and self.images.isChecked(),
+            identify=self.identify.isChecked(),
+            notes=self.notes.isChecked(),
+            splits=tuple(float(share) for share in shares if share),
+            seed=self.seed.value(),
+            classes=self.classes.currentData(),
+            image_ids=self._image_ids(),
+        )
+
+    def _image_ids(self) -> tuple[int, ...] | None:
+        if self.scope.currentData() == "listed":
+            return tuple(self.bench.navigator.listed)
+        opened = (document.record.id for document in self.bench.session.documents)
+        return tuple(opened) if self.scope.currentData() == "open" else None
+
+    def commit(self, overwrite: bool = False) -> None:
+        folder, options, session = self.folder.path, self.options(), self.bench.session
+        if folder is None:
+            return
+        if not session.outbox.flush():
+            self.say("Some edits are not stored yet, and would be missing.", warning=True)
+            return
+
+        def failed(error: Exception) -> None:
+            text = str(error)
+            if isinstance(error, WouldOverwrite):
+                self._refused = folder, options
+                text = f"{error.path.name} is already in that folder. Nothing was written."
+            self.say(text, warning=True)
+
+        self._refused = None
+        self.left_out.hide()
+        self.key.hide()
+        self.leave.setText("Cancel")
+        self.bench.settings.setValue("export/format", options.format)
+        self.start(
+            "Exporting",
+            export,
+            session.project.path,
+            folder,
+            replace(options, overwrite=overwrite),
+            done=lambda dataset: self._finished(dataset, folder),
+            failed=failed,
+        )
+
+    def _replace(self) -> None:
+        self.commit(overwrite=True)
+
+    def _finished(self, dataset: Dataset, folder: Path) -> None:
+        self._exported = dataset, folder
+        self.say(f"Exported {dataset}. The data sheet in the folder has the counts and checksums.")
+        absent = [case for case in dataset.cases if case.name in dataset.left_out]
+        self.left_out.fill(absent, lambda case: (case.record.name, dataset.left_out[case.name]))
+        self.left_out.setVisible(bool(absent))
+        self.key.setVisible(not dataset.options.identify)
+        self.leave.setText("Close")
+
+    def _ask_key(self) -> None:
+        if self._exported:
+            dataset, folder = self._exported
+            start = folder.absolute().parent / f"{folder.name}-key.csv"
+            if output := self.bench.file_dialogs.ask_output(start, "CSV"):
+                check_key_place(output.path, folder)
+                write_key(dataset, output)
+                self.say("The key is saved. It names patients, so do not share it.")

@@ -1,0 +1,180 @@
+"""The Import dialog: what was recognised, what will be added, and what cannot be used."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QTabWidget, QWidget
+
+from mammoviewer.exchange.incoming.importing import store_staged
+from mammoviewer.exchange.incoming.preview import Preview, preview, truth_in_words
+from mammoviewer.exchange.incoming.recognise import IMPORTERS
+from mammoviewer.exchange.incoming.staged import Entry, Options, Unused
+from mammoviewer.exchange.incoming.store import Outcome
+from mammoviewer.gui.application import Application
+from mammoviewer.gui.panels.transfer.job_dialog import JobDialog, PathField
+from mammoviewer.gui.panels.transfer.listing import Listing
+from mammoviewer.gui.panels.transfer.mapping import ColumnMapping
+from mammoviewer.gui.widgets.controls import choice, column, label, row
+from mammoviewer.words import counted
+
+_IMAGES, _PROBLEMS, _COLUMNS = range(3)
+_HIDDEN = "Hidden in blind mode"
+_HINT = (
+    "Choose a folder, a table (CSV or xlsx), or truth from mini-MIAS, CBIS-DDSM, INbreast, DDSM, "
+    "COCO, labelme or DICOM. Nothing is added until you press Import."
+)
+
+
+def announce(bench: Application, outcome: Outcome) -> None:
+    bench.session.refresh(force=True)
+    bench.window.notify(f"Imported {_told(bench, outcome)}")
+    if outcome.image_ids and bench.navigator.hanging is None:
+        bench.navigator.open(outcome.image_ids[0])
+
+
+def _told(bench: Application, outcome: Outcome) -> str:
+    return counted(outcome.images, "image") if bench.session.blind else str(outcome)
+
+
+class ImportDialog(JobDialog):
+    def __init__(
+        self, bench: Application, source: Path | None = None, only: tuple[Path, ...] = ()
+    ) -> None:
+        super().__init__(bench, "Import")
+        self.shown: Preview | None = None
+        self._earlier: Preview | None = None
+        self._only = {source: only}
+        self._storing = False
+        self.source = PathField(bench, "A folder, a truth file or a table", files=True)
+        self.images = PathField(bench, "Beside the source, or in the project")
+        titles = {name: importer.title for name, importer in IMPORTERS.items()}
+        self.format = choice({"": "Recognise it", **titles, "images": "Images only"})
+        self.reader = QLineEdit(placeholderText="The data set's name")
+        self.resample = QCheckBox("Resample masks and outlines of another size")
+        self.empty = QCheckBox("An empty mask, or no shape, means read and clear")
+        self.notes = label("", "muted")
+        self.entries = Listing({"Image": 30, "Patient": 16, "View": 8, "Split": 11, "Truth": 20})
+        self.problems = Listing({"Where": 36, "Why it could not be used": 40})
+        self.mapping = ColumnMapping()
+        self.tabs = QTabWidget()
+        for page in (self.entries, self.problems, self.mapping):
+            self.tabs.addTab(page, "Columns")
+        self._lay_out()
+
+        self.source.changed.connect(self._new_source)
+        self.reader.editingFinished.connect(self._reader_edited)
+        for signal in (
+            self.images.changed,
+            self.format.activated,
+            self.resample.toggled,
+            self.empty.toggled,
+            self.mapping.changed,
+        ):
+            signal.connect(self._read)
+        self.say(_HINT)
+        self.refresh()
+        self.source.set_path(source or "")
+
+    def _lay_out(self) -> None:
+        form = QFormLayout()
+        form.setContentsMargins(0, 0, 0, 0)
+        form.addRow("Source", self.source)
+        form.addRow("Images", self.images)
+        form.addRow("Format", named := row(self.format, label("  Reader", wrap=False), self.reader))
+        named.setStretch(0, 1)
+        named.setStretch(2, 1)
+        form.addRow("", row(self.resample, self.empty, None))
+        self._form = QWidget()
+        self._form.setLayout(form)
+        buttons = row(None, self.leave, self.go)
+        self.setLayout(column(self._form, self.tabs, self.status, self.notes, self.bar, buttons))
+        self.resize(940, 620)
+
+    def _new_source(self) -> None:
+        self.mapping.chosen.clear()
+        self._read()
+
+    def _reader_edited(self) -> None:
+        if self.reader.isModified():
+            self.reader.setModified(False)
+            self._read()
+
+    def _read(self) -> None:
+        source = self.source.path
+        self._earlier, self.shown = self.shown or self._earlier, None
+        if source is None:
+            self.refresh()
+            return
+        options = Options(
+            format=self.format.currentData(),
+            images=self.images.path,
+            reader=self.reader.text().strip(),
+            columns=dict(self.mapping.chosen),
+            resample_masks=self.resample.isChecked(),
+            empty_is_clear=self.empty.isChecked(),
+            only=self._only.get(source, ()),
+        )
+        project, earlier = self.bench.session.project.path, self._earlier and self._earlier.staged
+        self.start("Reading", preview, source, project, options, earlier, done=self._show)
+
+    def _show(self, result: Preview) -> None:
+        self.shown, staged = result, result.staged
+        self.mapping.fill(staged.columns, staged.fields)
+        self.tabs.setTabVisible(_COLUMNS, bool(staged.columns))
+        self.format.setItemText(0, f"Recognised: {staged.title}")
+        self.reader.setPlaceholderText(", ".join(result.outcome.readers) or "The data set's name")
+        if staged.columns and "image" not in staged.fields:
+            self.tabs.setCurrentIndex(_COLUMNS)
+            self.say("Choose the column that names each row's image file.", warning=True)
+        elif result.error:
+            self.say(result.error, warning=True)
+        elif not staged.entries:
+            self.tabs.setCurrentIndex(_PROBLEMS if staged.unused else _IMAGES)
+            self.say(
+                "No image was found. If they are elsewhere, choose their folder.", warning=True
+            )
+        else:
+            self._say_outcome(result)
+
+    def _say_outcome(self, result: Preview) -> None:
+        unused = len(result.staged.unused)
+        problems = f" See the {counted(unused, 'problem')}." if unused else ""
+        self.say(f"Will import {_told(self.bench, result.outcome)}.{problems}")
+
+    def refresh(self) -> None:
+        staged, blind = self.shown.staged if self.shown else None, self.bench.session.blind
+        self._storing &= self.job is not None
+        entries, unused = (list(staged.entries.values()), staged.unused) if staged else ([], [])
+        self.entries.fill(entries, lambda entry: _entry_cells(entry, blind))
+        self.problems.fill(unused, lambda each: _problem_cells(each, blind))
+        self.tabs.setTabText(_IMAGES, f"Images ({len(entries):,})" if staged else "Images")
+        self.tabs.setTabText(_PROBLEMS, f"Problems ({len(unused):,})" if staged else "Problems")
+        self.tabs.setTabVisible(_COLUMNS, self.mapping.boxes["image"].count() > 1)
+        self.notes.setText("\n".join(staged.notes[:4]) if staged and not blind else "")
+        self.notes.setVisible(bool(self.notes.text()))
+        if self.shown and entries and self.status.text().startswith("Will import"):
+            self._say_outcome(self.shown)
+        self._form.setEnabled(not self._storing)
+        self.mapping.setEnabled(not self._storing)
+        self.go.setEnabled(bool(entries) and self.job is None)
+
+    def commit(self) -> None:
+        if self.shown:
+            self._storing = True
+            project = self.bench.session.project.path
+            self.start("Importing", store_staged, self.shown.staged, project, done=self._stored)
+
+    def _stored(self, outcome: Outcome) -> None:
+        self.job = None
+        self.accept()
+        announce(self.bench, outcome)
+
+
+def _entry_cells(entry: Entry, blind: bool) -> tuple[str, ...]:
+    record = entry.corrected(entry.record)
+    truth = _HIDDEN if blind else truth_in_words(entry)
+    return record.name, record.header.patient_id, record.header.label, record.split, truth
+
+
+def _problem_cells(unused: Unused, blind: bool) -> tuple[str, str]:
+    """Even the name of a mask tells that its image has a finding."""
+    return ("", _HIDDEN) if blind else (unused.place, unused.cause)

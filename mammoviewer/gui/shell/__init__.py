@@ -1,1 +1,0 @@
-"""The frame round the images: menus, toolbar, panels, banner and status bar."""

@@ -1,0 +1,170 @@
+"""Every change to a reading passes here: it is shown, stored at once, and can be undone."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict, replace
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.reading import Edit
+from mammoviewer.errors import UserError
+from mammoviewer.gui.state.document import Change, Document, History, Step
+from mammoviewer.gui.state.session import Session
+
+
+class Editor(QObject):
+    history_changed = Signal()
+    store_typing = Signal()
+    """Fields must now store what has been typed in them, so that it can be undone."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self.study_history: History | None = None
+        """The open study's report's. Its steps are undone in order with the active image's."""
+        self.guards: list[Callable[[Document, Edit], str | None]] = []
+        """Each may return the reason why an edit is not allowed; the user then sees it."""
+
+    def apply(self, document: Document, edit: Edit) -> None:
+        reading, edit = document.reading, _completed(document, edit)
+        if reading.after(edit) == reading:
+            self._session.set_draft(document, None)
+            return
+        self.check(document, edit)
+        self._push(document.history, _inverse(document, edit, edit.action))
+        self._store(document, edit)
+
+    def write(self, document: Document, edit: Edit) -> None:
+        """Apply an edit as a part of a `Change`, and so with no step of its own."""
+        if document.reading.after(edit) != document.reading:
+            self.check(document, edit)
+            self._store(document, _completed(document, edit))
+
+    def record(self, history: History, action: str, undo: Change) -> Step:
+        """Note a change that has been made, and how to take it back."""
+        self._push(history, step := Step(action, undo))
+        return step
+
+    def add(self, document: Document, finding: Finding, action: str = "Add finding") -> None:
+        """Add a finding on the shown frame, and select it."""
+        self.apply(document, Edit(action, put=(replace(finding, frame=document.shown_frame),)))
+        self._session.select(document, finding.id)
+
+    def adder(self, document: Document, action: str) -> Callable[[Finding], None]:
+        """`add` for a finding that is still being made: the reader may have gone on by then."""
+        session, project, frame = self._session, self._session.project, document.shown_frame
+
+        def add(finding: Finding) -> None:
+            if document in session.documents and document.shown_frame == frame:
+                self.add(document, finding, action)
+            elif session.project is project:
+                self.apply(document, Edit(action, put=(replace(finding, frame=frame),)))
+                session.refresh(force=True)
+
+        return add
+
+    def change(self, document: Document, finding: Finding, action: str, **fields: Any) -> None:
+        """Change some of a finding's fields, and leave the others as they now are."""
+        current = document.reading.finding(finding.id) or finding
+        self.apply(document, Edit(action, put=(replace(current, **fields),)))
+
+    def summarise(self, document: Document, action: str, **fields: Any) -> None:
+        self.apply(document, Edit(action, summary=replace(document.reading.summary, **fields)))
+
+    def note_model_seen(self, document: Document) -> None:
+        """Call whenever a model's result is shown. It cannot be undone."""
+        summary = document.reading.summary
+        if not summary.saw_model:
+            draft = document.draft
+            self._store(document, Edit("See model", summary=replace(summary, saw_model=True)))
+            if draft:
+                self._session.set_draft(document, draft)
+
+    def last_step(self, *, undone: bool = False) -> Step | None:
+        """What Undo would take back on the active image; or with `undone`, what Redo would do."""
+        return self._latest(self._session.active, undone)[1]
+
+    def undo(self, document: Document) -> None:
+        self._travel(document, redo=False)
+
+    def redo(self, document: Document) -> None:
+        self._travel(document, redo=True)
+
+    def _histories(self, document: Document | None) -> list[History]:
+        both = (document.history if document else None, self.study_history)
+        return [history for history in both if history]
+
+    def _latest(self, document: Document | None, redo: bool) -> tuple[History, Step | None]:
+        histories = self._histories(document)
+        tops = [(h, step) for h in histories for step in (h.redo if redo else h.undo)[-1:]]
+        return max(tops, key=lambda top: top[1].order) if tops else (History(), None)
+
+    def _push(self, history: History, step: Step) -> None:
+        history.undo.append(step)
+        history.redo.clear()
+        together = self._histories(self._session.active)
+        for other in together if any(history is each for each in together) else ():
+            other.redo.clear()
+        self.history_changed.emit()
+
+    def _travel(self, document: Document, *, redo: bool) -> None:
+        self.store_typing.emit()
+        history, step = self._latest(document, redo)
+        if step is None:
+            return
+        source, target = (history.redo, history.undo) if redo else (history.undo, history.redo)
+        action = f"{'Redo' if redo else 'Undo'}: {step.action}"
+        if isinstance(edit := step.change, Edit):
+            if edit.summary and step.summary:
+                now = document.reading.summary
+                changed = dict(asdict(edit.summary).items() - asdict(step.summary).items())
+                changed.pop("saw_model", None)  # It cannot be unseen.
+                edit = replace(edit, summary=replace(now, **changed))
+            self.check(document, edit)
+            source.remove(step)
+            target.append(_inverse(document, edit, step.action))
+            self._store(document, replace(edit, action=action))
+            if edit.put:
+                self._session.select(document, edit.put[0].id)
+        else:
+            target.append(Step(step.action, edit(action)))
+            source.remove(step)
+        self.history_changed.emit()
+
+    def check(self, document: Document, edit: Edit) -> None:
+        """Raises UserError if a guard does not allow the edit."""
+        for guard in self.guards:
+            if reason := guard(document, edit):
+                self._session.set_reading(document, document.reading)
+                raise UserError(reason)
+
+    def submitting(self) -> AbstractContextManager[None]:
+        """While edits wait for a locked project, a further one does not hold the window up."""
+        session = self._session
+        return session.project.database.impatient() if len(session.outbox) else nullcontext()
+
+    def _store(self, document: Document, edit: Edit) -> None:
+        session, reading = self._session, document.reading
+        was_waiting = len(session.outbox)
+        with self.submitting():
+            stored = session.outbox.submit(document.record.digest, reading, edit, session.author)
+        # A finding that comes back goes to the end of the list, as it does in the store.
+        session.set_reading(document, reading.after(edit))
+        if was_waiting or not stored:
+            session.outbox_changed.emit()
+
+
+def _completed(document: Document, edit: Edit) -> Edit:
+    """With what follows from it: a finding ends "clear", and notes that a model had been seen."""
+    summary = document.reading.summary
+    if summary.saw_model:
+        edit = replace(edit, put=tuple(replace(f, saw_model=True) for f in edit.put))
+    if edit.put and summary.clear and edit.summary is None:
+        edit = replace(edit, summary=replace(summary, clear=False))
+    return edit
+
+
+def _inverse(document: Document, edit: Edit, action: str) -> Step:
+    return Step(action, document.reading.inverse(edit, action), edit.summary)

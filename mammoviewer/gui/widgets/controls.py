@@ -1,0 +1,129 @@
+"""Small parts from which the panels are built."""
+
+import html
+from collections.abc import Callable
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QAction, QFocusEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
+    """Always plain text, so that it is safe for anything a user or a file supplies.
+
+    role: `muted`, `heading` or `warning`.
+    """
+    widget = QLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
+    widget.setWordWrap(wrap)
+    widget.setProperty("role", role)
+    return widget
+
+
+def tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is HTML; this keeps it text."""
+    return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+class _Button(QPushButton):
+    """Enter presses it only if it has the focus, or was made its dialog's default.
+
+    Qt would make a dialog's first button the default, whatever that button does.
+    """
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.setAutoDefault(False)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.setAutoDefault(True)
+        super().focusInEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self.setAutoDefault(False)
+
+
+def button(text: str, run: Callable[[], object], *, primary: bool = False) -> QPushButton:
+    widget = _Button(text)
+    widget.setProperty("primary", primary)
+    widget.clicked.connect(lambda: run())
+    return widget
+
+
+def command_button(text: str, action: QAction, *, primary: bool = False) -> QPushButton:
+    """A button for a command, enabled when the command is."""
+    widget = button(text, action.trigger, primary=primary)
+    widget.setEnabled(action.isEnabled())
+    action.enabledChanged.connect(widget.setEnabled)
+    return widget
+
+
+def choice(options: dict[str, str]) -> QComboBox:
+    """A box of values and their titles, which may be narrower than its longest title."""
+    widget = QComboBox()
+    widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    widget.setMinimumContentsLength(6)
+    for value, title in options.items():
+        widget.addItem(title, value)
+    return widget
+
+
+def refill(box: QComboBox, options: dict[str, str]) -> None:
+    """Give a `choice` new options, silently. What was chosen stays, where it still can."""
+    if [(box.itemData(i), box.itemText(i)) for i in range(box.count())] != list(options.items()):
+        with QSignalBlocker(box):
+            chosen = box.currentData()
+            box.clear()
+            for value, title in options.items():
+                box.addItem(title, value)
+            box.setCurrentIndex(max(box.findData(chosen), 0))
+
+
+def row(*parts: QWidget | QLayout | None) -> QHBoxLayout:
+    """None stands for stretch."""
+    layout = QHBoxLayout()
+    _fill(layout, parts)
+    return layout
+
+
+def column(*parts: QWidget | QLayout | None) -> QVBoxLayout:
+    """None stands for stretch."""
+    layout = QVBoxLayout()
+    _fill(layout, parts)
+    return layout
+
+
+def confirm(parent: QWidget, question: str, yes: str) -> bool:
+    """Ask before something that cannot be undone. Cancel is the default."""
+    box = QMessageBox(parent)
+    box.setWindowTitle("MammoViewer")
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(question)
+    agree = box.addButton(yes, QMessageBox.ButtonRole.AcceptRole)
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.exec()
+    agreed = box.clickedButton() is agree
+    box.deleteLater()
+    return agreed
+
+
+def _fill(layout: QBoxLayout, parts: tuple[QWidget | QLayout | None, ...]) -> None:
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)

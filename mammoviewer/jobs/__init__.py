@@ -1,0 +1,1 @@
+"""Running work in a thread or in the model process."""

@@ -1,0 +1,135 @@
+"""A warm, low-priority process for model work. Its crash costs only the job that it was doing."""
+
+import importlib
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Sequence
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import Any
+
+from mammoviewer.errors import Cancelled, UserError
+from mammoviewer.jobs import memory
+from mammoviewer.jobs.faults import Fault, describe
+from mammoviewer.progress import Progress
+
+_GRACE_SECONDS = 1.5
+_IDLE_SECONDS = 2.0
+
+
+class Worker:
+    """Runs one function at a time, named `module:function` so that callers need not import it."""
+
+    def __init__(self) -> None:
+        self._busy = threading.Lock()
+        self._process: BaseProcess | None = None
+        self._pipe: Connection | None = None
+
+    def call(
+        self,
+        target: str,
+        arguments: Sequence[Any],
+        progress: Progress,
+        emit: Callable[[Any], None] | None,
+        insist: Callable[[], bool],
+    ) -> Any:
+        """Blocks. Once `progress` cancels, the process is killed if it goes on and `insist()`."""
+        while not self._busy.acquire(timeout=0.05):
+            progress(0, "Waiting for another job")
+        try:
+            progress(0, "Starting")
+            pipe = self._started()
+            pipe.send((target, arguments, emit is not None))
+            return self._await(pipe, progress, emit, insist)
+        except (EOFError, OSError) as error:
+            self.stop()
+            raise UserError("The model process stopped; it may have run out of memory") from error
+        finally:
+            self._busy.release()
+
+    def stop(self) -> None:
+        process, self._process = self._process, None
+        if process is not None:
+            process.kill()
+            process.join()
+
+    def _started(self) -> Connection:
+        if self._pipe is None or self._process is None or not self._process.is_alive():
+            context = multiprocessing.get_context("spawn")
+            self._pipe, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(theirs,), daemon=True)
+            process.start()
+            self._process = process
+            theirs.close()
+        return self._pipe
+
+    def _await(
+        self,
+        pipe: Connection,
+        progress: Progress,
+        emit: Callable[[Any], None] | None,
+        insist: Callable[[], bool],
+    ) -> Any:
+        state, cancelled_at = (0.0, "Starting"), None
+        while True:
+            message: tuple[str, Any] = pipe.recv() if pipe.poll(0.05) else ("progress", state)
+            kind, value = message
+            if kind == "result":
+                return value
+            if kind == "error":
+                raise value
+            if cancelled_at is not None:
+                if insist() and time.monotonic() - cancelled_at > _GRACE_SECONDS:
+                    self.stop()
+                    raise Cancelled
+            elif kind == "partial" and emit:
+                emit(value)
+            else:
+                state = value
+                try:
+                    progress(*state)
+                except Cancelled:
+                    cancelled_at = time.monotonic()
+                    pipe.send(None)
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(10)
+    try:
+        while True:
+            # None is a cancel that came after its job had ended.
+            if request := pipe.recv():
+                pipe.send(_answer(pipe, *request))
+                if not pipe.poll(_IDLE_SECONDS):
+                    memory.trim()
+    except (EOFError, BrokenPipeError, ConnectionResetError):
+        return
+
+
+def _answer(
+    pipe: Connection, target: str, arguments: Sequence[Any], emits: bool
+) -> tuple[str, Any]:
+    last = 0.0
+
+    def progress(done: float, text: str) -> None:
+        nonlocal last
+        if pipe.poll():
+            raise Cancelled
+        if time.monotonic() - last > 0.03:
+            last = time.monotonic()
+            pipe.send(("progress", (done, text)))
+
+    extra = {"emit": lambda value: pipe.send(("partial", value))} if emits else {}
+    try:
+        module, _, name = target.partition(":")
+        function = getattr(importlib.import_module(module), name)
+        return "result", function(*arguments, progress=progress, **extra)
+    except (UserError, Cancelled) as error:
+        return "error", error
+    except Exception as error:
+        return "error", Fault(describe(error))

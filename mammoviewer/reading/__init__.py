@@ -1,0 +1,1 @@
+"""Reading a study, without widgets: hangings and previews."""

@@ -1,0 +1,142 @@
+"""Gathering what a report shows from a study's files and readings."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from mammoviewer.domain import measure, wording
+from mammoviewer.domain.finding import Finding, Origin
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.lexicon import birads
+from mammoviewer.domain.outline import Shape
+from mammoviewer.domain.report import Facts, Lesion, Sighting
+from mammoviewer.imaging.dicom.dataset import iso_date, read_dataset, spoken_name, text
+from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.progress import Progress, silent
+from mammoviewer.project.store import Project
+from mammoviewer.reporting import pictures
+from mammoviewer.reporting.chosen import chosen_results
+from mammoviewer.reporting.lesions import (
+    Linked,
+    Seen,
+    Study,
+    hanging_order,
+    lesions_of,
+    state_of,
+    view_name,
+)
+
+_LESIONS_WITH_CLOSE_UPS = 20
+_LINES: dict[str, Callable[[Finding], str]] = {
+    "Appearance": wording.appearance,
+    "Location": wording.location,
+    "Assessment": lambda finding: wording.category(finding.descriptors.get("assessment", "")),
+    "Pathology": wording.pathology,
+    "Note": lambda finding: finding.note.strip(),
+}
+
+
+def gather(project: Path, study: Study, progress: Progress = silent) -> Facts:
+    records = sorted((record for record, _ in study), key=hanging_order)
+    lesions = lesions_of(study)
+    overviews: list[tuple[str, str]] = []
+    sightings: dict[tuple[int, str], Sighting] = {}
+    shown: set[str] = set()
+    for index, record in enumerate(records):
+        own = [(one.number, s.finding) for one in lesions for s in one.seen if s.record == record]
+        if not own and (view_name(record) in shown or len(shown) >= 4):
+            continue
+        shown.add(view_name(record))
+        file = record.open()
+        marked = sorted({finding.frame for _, finding in own})
+        for frame in marked if marked else (None,):
+            progress(index / len(records), f"Drawing {view_name(record)}")
+            image = file.frame(frame)
+            here = [(number, finding) for number, finding in own if finding.frame == frame]
+            outlines = [(number, finding.outline) for number, finding in here if finding.outline]
+            overviews.append((_view(record, image.frame), pictures.overview(image, outlines)))
+            for number, finding in here:
+                pictured = number <= _LESIONS_WITH_CLOSE_UPS
+                sightings[record.id, finding.id] = _sighting(Seen(record, finding), image, pictured)
+    return Facts(
+        identity=_identity(records[0]),
+        edition=birads().edition,
+        views=", ".join(dict.fromkeys(map(view_name, records))),
+        overviews=tuple(overviews),
+        lesions=tuple(_lesion(lesion, sightings) for lesion in lesions),
+        model_results=tuple(_model_results(project, study, lesions)),
+        saw_model=any(reading.summary.saw_model for _, reading in study),
+        synthetic=any(record.header.synthetic for record in records),
+        state=state_of(study),
+    )
+
+
+def _identity(record: ImageRecord) -> dict[str, str]:
+    header = record.header
+    if not header.dicom:
+        return {
+            "Patient ID": header.patient_id,
+            "File": record.name,
+            "Study date": header.study_date,
+        }
+    dataset = read_dataset(record.path)
+    scripts = map(spoken_name, text(dataset, "PatientName").split("="))
+    return {
+        "Patient": " · ".join(filter(None, scripts)),
+        "Study date": header.study_date,
+        "Patient ID": record.own_patient_id(),
+        "Accession": text(dataset, "AccessionNumber"),
+        "Born": iso_date(text(dataset, "PatientBirthDate")),
+        "Referred by": spoken_name(text(dataset, "ReferringPhysicianName")),
+    }
+
+
+def _view(record: ImageRecord, frame: int) -> str:
+    order = record.header.frame_order
+    place = f", slice {order.index(frame) + 1} of {len(order)}" if len(order) > 1 else ""
+    return view_name(record) + place
+
+
+def _sighting(seen: Seen, image: Mammogram, pictured: bool) -> Sighting:
+    finding, outline, spacing = seen.finding, seen.finding.outline, seen.record.header.spacing
+    size = basis = mean = ""
+    if outline and outline.shape is not Shape.POINT:
+        size, basis = str(measure.size_of(outline, spacing)), measure.basis(spacing)
+        value = measure.mean_value(image, outline)
+        mean = "" if value is None else f"{value:.0f}"
+    return Sighting(
+        _view(seen.record, finding.frame),
+        size,
+        basis,
+        mean,
+        (finding.method or "unnamed") if finding.origin is Origin.MODEL else "",
+        pictures.close_up(image, outline) if outline and pictured else "",
+    )
+
+
+def _lesion(lesion: Linked, sightings: dict[tuple[int, str], Sighting]) -> Lesion:
+    def agreed(words_of: Callable[[Finding], str]) -> str:
+        """Once where the views agree, and otherwise view by view."""
+        pairs = zip(lesion.seen, map(words_of, lesion.findings), strict=True)
+        said = [(view_name(seen.record), words) for seen, words in pairs if words]
+        if len({words for _, words in said}) > 1:
+            return "; ".join(f"{words} ({view})" for view, words in said)
+        return said[0][1] if said else ""
+
+    lines = {name: agreed(words_of) for name, words_of in _LINES.items()}
+    return Lesion(
+        lesion.number,
+        lesion.side,
+        agreed(wording.title),
+        {name: wording.sentence_case(words) for name, words in lines.items() if words},
+        tuple(sightings[record.id, finding.id] for record, finding in lesion.seen),
+    )
+
+
+def _model_results(path: Path, study: Study, lesions: list[Linked]) -> Iterator[tuple[str, ...]]:
+    numbers = {(s.record.id, s.finding.id): one.number for one in lesions for s in one.seen}
+    with Project(path) as project:
+        chosen = chosen_results(project, study)
+    for record, stored, words in sorted(chosen, key=lambda each: hanging_order(each.record)):
+        said, number = stored.prediction, numbers.get((record.id, stored.finding_id))
+        about = f"finding {number}" if number else "whole image"
+        yield _view(record, stored.frame), said.model, f"{about}. {words}", said.performance

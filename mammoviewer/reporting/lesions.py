@@ -1,0 +1,79 @@
+"""A study's findings as lesions: one for all the views in which the reader has linked it."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from mammoviewer.domain.finding import Finding, Kind, Pathology
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.reading import Reading
+from mammoviewer.imaging.header import VIEWS
+
+Study = Sequence[tuple[ImageRecord, Reading]]
+
+
+class Seen(NamedTuple):
+    record: ImageRecord
+    finding: Finding
+
+
+@dataclass(frozen=True)
+class Linked:
+    number: int
+    side: str
+    seen: tuple[Seen, ...]
+
+    @property
+    def views(self) -> str:
+        return " and ".join(dict.fromkeys(view_name(seen.record) for seen in self.seen))
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Each view's finding, with what only the other views say filled in."""
+        findings = [seen.finding for seen in self.seen]
+        shared = {k: v for finding in findings[::-1] for k, v in finding.descriptors.items()}
+        kind = next((f.kind for f in findings if f.kind is not Kind.UNSPECIFIED), Kind.UNSPECIFIED)
+        proven = next((f for f in findings if f.pathology is not Pathology.UNKNOWN), findings[0])
+        return [
+            replace(
+                finding,
+                kind=kind if finding.kind is Kind.UNSPECIFIED else finding.kind,
+                descriptors={**shared, **finding.descriptors},
+                pathology=(proven if finding.pathology is Pathology.UNKNOWN else finding).pathology,
+                basis=(proven if finding.pathology is Pathology.UNKNOWN else finding).basis,
+            )
+            for finding in findings
+        ]
+
+
+def view_name(record: ImageRecord) -> str:
+    return record.header.label or "Unknown view"
+
+
+def hanging_order(record: ImageRecord) -> tuple[bool, bool, int, bool]:
+    header = record.header
+    view = VIEWS.index(header.view) if header.view else len(VIEWS)
+    other = header.for_processing or header.frames > 1
+    return bool(header.modifiers), other, view, header.side != "R"
+
+
+def lesions_of(study: Study) -> list[Linked]:
+    """The right breast's first. A link never spans both breasts."""
+    groups: dict[tuple[str, str], list[Seen]] = {}
+    for record, reading in sorted(study, key=lambda pair: hanging_order(pair[0])):
+        for finding in reading.findings:
+            key = (record.header.side or "", finding.lesion or f"{record.id}/{finding.id}")
+            groups.setdefault(key, []).append(Seen(record, finding))
+    ordered = sorted(groups.items(), key=lambda group: group[0][0], reverse=True)
+    return [Linked(n, side, tuple(seen)) for n, ((side, _), seen) in enumerate(ordered, 1)]
+
+
+def state_of(study: Study) -> str:
+    said = sorted(
+        json.dumps([record.digest, finding.to_json() | {"saw_model": None}], sort_keys=True)
+        for record, reading in study
+        for finding in reading.findings
+    )
+    return hashlib.sha256("".join(said).encode()).hexdigest()

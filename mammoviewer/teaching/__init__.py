@@ -1,0 +1,1 @@
+"""Quizzes, walk-throughs of the papers, and the demo, without widgets."""

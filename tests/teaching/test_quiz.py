@@ -1,0 +1,71 @@
+import pytest
+
+from mammoviewer.domain.finding import Finding, Pathology
+from mammoviewer.domain.outline import Outline
+from mammoviewer.errors import UserError
+from mammoviewer.project.store import Project
+from mammoviewer.project.worklist import Listing, Query, Show
+from mammoviewer.teaching import quiz
+from tests.project.samples import TRUTH, add_record, box, read
+
+
+@pytest.fixture
+def project(tmp_path):
+    """Patients a to e have two views each: a cancer, a benign mass, clear, no place, unread."""
+    with Project(tmp_path / "p.mvproj", create=True) as project:
+        for patient in "abcde":
+            for view in ("CC", "MLO"):
+                add_record(project, patient + view, patient_id=patient, side="L", view=view)
+        for image_id in (1, 2):
+            read(project, image_id, TRUTH, box(100, pathology=Pathology.MALIGNANT, lesion="x"))
+        read(project, 3, TRUTH, box(100, pathology=Pathology.BENIGN))
+        for image_id in (4, 5, 6, 8):
+            read(project, image_id, TRUTH)
+        read(project, 7, TRUTH, Finding(None))
+        yield project
+
+
+def answer(project, attempt, case, rating, *marks):
+    read(project, case[0], attempt.learner, *marks, assessment=rating)
+    read(project, case[1], attempt.learner, assessment=rating)
+
+
+def test_only_cases_that_can_be_marked_are_drawn(project):
+    for seed in range(5):
+        assert sorted(quiz.start(project, "Lee", TRUTH, 9, seed).cases) == [(1, 2), (3, 4), (5, 6)]
+    assert len(quiz.start(project, "Lee", TRUTH, 2).cases) == 2
+
+
+def test_a_project_without_truth_has_no_quiz(tmp_path):
+    with Project(tmp_path / "empty.mvproj", create=True) as project:
+        assert quiz.truth_readers(project) == []
+        with pytest.raises(UserError, match="no case"):
+            quiz.start(project, "Lee", TRUTH, 5)
+
+
+def test_marking(project):
+    attempt = quiz.start(project, "Lee", TRUTH, 3)
+    answer(project, attempt, (1, 2), "5", box(120), Finding(Outline.point(150, 150)), box(600))
+    answer(project, attempt, (3, 4), "4", box(0, 0, 800))
+    result = quiz.result(project, quiz.attempts(project)[0])
+    assert result.figures() == {
+        "Cases": "2 of 3",
+        "Sensitivity": "50% (1 of 2 lesions)",
+        "False marks": "2 (1.00 a case)",
+        "Mean Dice": "0.80",
+        "Cancers rated 4 or 5": "1 of 1",
+        "Others rated 4 or 5": "1 of 1",
+    }
+    assert [image for case in result.cases.values() for image, _ in case.missed] == [3]
+
+
+def test_attempts_never_mix_with_ground_truth(project):
+    before = [project.readings.of_image(image_id) for image_id in range(1, 11)]
+    attempt = quiz.start(project, "Truth", TRUTH, 3)
+    answer(project, attempt, (5, 6), "5", box(100, note="guess"))
+    answer(project, attempt, (9, 10), "5", box(100))
+    assert [project.readings.of_image(image_id) for image_id in range(1, 11)] == before
+    assert project.readers.all() == [TRUTH] and project.readings.truth(9).readings == ()
+    assert Listing(project, Query(show=Show.FINDINGS)).ids.tolist() == [1, 2, 3, 7]
+    assert not len(Listing(project, Query(disagreeing=True)))
+    assert not len(Listing(project, Query(text="guess")))

@@ -10,9 +10,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Edit, Reading
-from mammoviewer.domain.report import Report
+from mammoviewer.domain.report import Facts, Report
 from mammoviewer.domain.visibility import Content
 from mammoviewer.errors import UserError
+from mammoviewer.exchange.pdf import typeset
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.state.document import Change, Document, History, Step
@@ -22,6 +23,7 @@ from mammoviewer.project.database import StoreError
 from mammoviewer.project.reports import Reports
 from mammoviewer.reporting.chosen import Chosen, chosen_results
 from mammoviewer.reporting.lesions import Study
+from mammoviewer.reporting.pages import pages_of
 
 T = TypeVar("T")
 _TYPING_PAUSE_MS = 600
@@ -40,6 +42,7 @@ class ReportSession(QObject):
     ) -> None:
         super().__init__(session)
         self._session, self._editor, self._navigator = session, editor, navigator
+        self._window = window
         self._typed: dict[Reports, dict[str, str]] = {}
         self._typing: tuple[Step, str, int] | None = None
         """The last typing's step and field, and by how much it changed the text's length."""
@@ -139,6 +142,13 @@ class ReportSession(QObject):
         self.store()
         if len(self._session.outbox):
             raise UserError("Some edits are not in the project yet, so this has to wait")
+
+    def pdf(self, report: Report, facts: Facts) -> bytes:
+        """Typeset a report, and warn of any letters that no font has."""
+        pdf = typeset(pages_of(report, facts))
+        if pdf.warning:
+            self._window.warn(pdf.warning, "report fonts")
+        return pdf.data
 
     def _enter(
         self, entries: Mapping[str, str], summaries: Mapping[int, dict[str, Any]], action: str

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
-from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.outline import Outline, Shape
 from mammoviewer.domain.reading import Edit, Reading, Summary
 from mammoviewer.imaging.greyscale import Look
 from mammoviewer.imaging.mammogram import Mammogram
@@ -65,6 +65,11 @@ class Document:
         selected = self.selected
         on_frame = selected is not None and selected.frame == self.shown_frame
         return self.draft or (selected.outline if selected and on_frame else None)
+
+    @property
+    def selected_area(self) -> Finding | None:
+        """The selected finding, if it has an area on the shown frame."""
+        return self.selected if self.roi and self.roi.shape is not Shape.POINT else None
 
     def placed(self) -> list[Finding]:
         """The findings to draw on the shown frame, the selected one with its draft."""

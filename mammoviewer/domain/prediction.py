@@ -6,6 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.outline import Outline, Shape
 from mammoviewer.imaging.arrays import Box
 
@@ -25,10 +26,14 @@ class Map:
 
 @dataclass(frozen=True)
 class Mark:
+    """A place that a detector points at, in stored pixels."""
+
     x: float
     y: float
     score: float
     radius: float = 0.0
+    kind: Kind = Kind.MASS
+    """The type of finding that accepting it makes. Marks stored without one are masses."""
 
 
 @dataclass(frozen=True, eq=False)

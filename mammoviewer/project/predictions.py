@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 import numpy as np
 
 from mammoviewer.domain.finding import Kind
@@ -132,7 +133,7 @@ def _prediction(plain: dict[str, Any]) -> Prediction:
     typed: dict[str, Any] = {
         "outlines": tuple(map(Outline.from_json, plain["outlines"])),
         "maps": tuple(map(_map_from_json, plain["maps"])),
-        "marks": tuple(Mark(**mark) for mark in plain["marks"]),
+        "marks": tuple(msgspec.convert(plain["marks"], list[Mark])),
         "notes": tuple(plain["notes"]),
     }
     return Prediction(**plain | typed)

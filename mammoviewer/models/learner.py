@@ -1,28 +1,24 @@
 """What every kind of model offers to training, evaluation and prediction."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mammoviewer.domain.outline import Outline
-from mammoviewer.domain.prediction import Prediction
 from mammoviewer.errors import Refusal, UserError
 from mammoviewer.imaging.arrays import Floats
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.models.examples import Example
+from mammoviewer.models.predictor import Arrays, Predictor
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.refusals import check_image, check_region
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import TASKS
 from mammoviewer.progress import silent
-
-Arrays = dict[str, NDArray[Any]]
-"""All that a trained model keeps: named arrays of numbers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +34,14 @@ class Outcome:
     """Such as Dice. Each is reported as its mean, with an interval by patient."""
 
 
-class Learner(ABC):
+class Learner(Predictor):
     """A recipe made ready for one task. One instance may be fitted many times."""
 
     costly = False
     """Training takes so long that a model's figures come from one split, not five folds."""
 
     def __init__(self, recipe: Recipe, task: str, classes: Sequence[str]) -> None:
-        self.recipe, self.task, self.classes = recipe, task, tuple(classes)
+        super().__init__(recipe, task, classes)
         self.seen_before: set[str] = set()
         """When fine-tuning, the patients whom an ancestor has seen. They are never held out."""
 
@@ -57,20 +53,12 @@ class Learner(ABC):
     def prepare_one(self, example: Example, run: Run) -> None:
         self.take(example, *checked(example), run)
 
-    def take(self, example: Example, image: Mammogram, outline: Outline | None, run: Run) -> None:  # noqa: B027
+    def take(self, example: Example, image: Mammogram, outline: Outline | None, run: Run) -> None:
         """Keep what `fit` needs of an example, by its `key`. May raise Refusal."""
 
     @abstractmethod
     def fit(self, examples: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
         """Learn from prepared examples. The caller passes the result to `load`."""
-
-    @abstractmethod
-    def load(self, arrays: Arrays, run: Run) -> None:
-        """Become the model that these arrays hold."""
-
-    @abstractmethod
-    def predict(self, image: Mammogram, outline: Outline | None, run: Run) -> Prediction:
-        """The caller has made the common refusals, and fills in name, figure, notes and device."""
 
     def outcomes(self, examples: Sequence[Example], run: Run) -> list[Outcome]:
         """Judge prepared examples. Tasks whose truth is an outline have to override this."""
@@ -84,18 +72,6 @@ class Learner(ABC):
 
     def outcome(self, example: Example, probabilities: Floats) -> Outcome:
         return Outcome(example, np.array([self.classes.index(example.label)]), probabilities[None])
-
-    def verdict(self, probabilities: Floats, **shown: Any) -> Prediction:
-        """With two classes the score is the second's probability, else the chosen class's."""
-        best = int(probabilities.argmax())
-        return Prediction(
-            self.recipe.name,
-            self.task,
-            score=float(probabilities[1 if len(self.classes) == 2 else best]),
-            label=self.classes[best],
-            probabilities=dict(zip(self.classes, probabilities.tolist(), strict=True)),
-            **shown,
-        )
 
 
 def checked(example: Example) -> tuple[Mammogram, Outline | None]:

@@ -22,7 +22,7 @@ from mammoviewer.models.format_1 import seen_by_shipped, shipped_headers
 from mammoviewer.models.learner import Arrays
 from mammoviewer.models.recipe import Recipe, recipe_from_table
 from mammoviewer.models.seen import Seen
-from mammoviewer.models.tasks import TASKS
+from mammoviewer.models.tasks import TASKS, Input, Output
 
 SUFFIX = ".mvmodel"
 VERSION = 2
@@ -78,6 +78,15 @@ class Card:
     """The parent first."""
     seen: Seen = field(default_factory=Seen)
     """By it and its ancestors, if it can be fine-tuned. `read_card` does not read this."""
+
+    @property
+    def input(self) -> Input:
+        """What it is asked about. A `window` recipe takes a region, or slides over the image."""
+        return self.recipe.input_for(self.task)
+
+    @property
+    def output(self) -> Output:
+        return TASKS[self.task].output
 
     @property
     def kinds(self) -> Sequence[str]:

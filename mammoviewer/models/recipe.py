@@ -13,7 +13,7 @@ from mammoviewer.methods.parameters import Parameter, resolve
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.steps.registry import step_named, steps_of
 from mammoviewer.models.steps.step import STAGES, STEP_SIZE, Step
-from mammoviewer.models.tasks import CASE_TASKS, TASKS
+from mammoviewer.models.tasks import CASE_TASKS, TASKS, Input
 
 _KEYS = (
     Parameter("title", ""),
@@ -57,6 +57,9 @@ class Recipe:
     def unit(self) -> str:
         """What is judged: a finding's `roi`, a `window` of fixed size, or the whole `image`."""
         return self.stages["input"].step.name
+
+    def input_for(self, task: str) -> Input:
+        return TASKS[task].input or (Input.IMAGE if self.unit == "image" else Input.REGION)
 
     @property
     def backbones(self) -> tuple[str, ...]:

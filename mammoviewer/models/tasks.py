@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.errors import UserError
@@ -42,6 +43,23 @@ def _type_of(finding: Finding) -> str | None:
     return "circumscribed mass" if margin == "circumscribed" else "other mass"
 
 
+class Input(StrEnum):
+    """What a model is asked about."""
+
+    REGION = "region"
+    IMAGE = "image"
+    STUDY = "study"
+
+
+class Output(StrEnum):
+    """The part of a Prediction that answers a task."""
+
+    CLASS = "class"
+    OUTLINE = "outline"
+    MARKS = "marks"
+    MAP = "map"
+
+
 @dataclass(frozen=True)
 class Task:
     name: str
@@ -52,8 +70,15 @@ class Task:
     """The class of one finding, or of an image with these findings; None if they do not say."""
     wants: str = ""
     """What an image needs in order to count, in words."""
-    dense: bool = False
-    """The truth is the findings' outlines, not one class a case."""
+    input: Input | None = None
+    """None where the recipe chooses between a region and the whole image: see `Card.input`."""
+    output: Output = Output.CLASS
+    kinds: tuple[Kind, ...] = ()
+    """The kinds of finding that it marks, outlines or maps."""
+
+    @property
+    def dense(self) -> bool:
+        return self.output is not Output.CLASS
 
 
 TASKS = {
@@ -94,10 +119,30 @@ TASKS = {
             "Class of each pixel",
             ("unmarked", "calcification", "mass"),
             wants="an outlined mass or calcification",
-            dense=True,
+            input=Input.IMAGE,
+            output=Output.MAP,
+            kinds=(Kind.CALCIFICATION, Kind.MASS),
         ),
-        Task("outline", "Outline of a mass", ("outside", "mass"), None, "an outlined mass", True),
-        Task("detect", "Places of masses", ("other", "mass"), None, "an outlined mass", True),
+        Task(
+            "outline",
+            "Outline of a mass",
+            ("outside", "mass"),
+            None,
+            "an outlined mass",
+            Input.REGION,
+            Output.OUTLINE,
+            (Kind.MASS,),
+        ),
+        Task(
+            "detect",
+            "Places of masses",
+            ("other", "mass"),
+            None,
+            "an outlined mass",
+            Input.IMAGE,
+            Output.MARKS,
+            (Kind.MASS,),
+        ),
     )
 }
 

@@ -1,0 +1,77 @@
+"""The interface of a trained model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from numpy.typing import NDArray
+
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Prediction, suspicion
+from mammoviewer.errors import Refusal
+from mammoviewer.imaging.arrays import Floats
+from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.models.recipe import Recipe
+from mammoviewer.models.refusals import check_image
+from mammoviewer.models.run import Run
+
+Arrays = dict[str, NDArray[Any]]
+"""A trained model's parameters, by name."""
+
+
+class Predictor(ABC):
+    """A recipe's model for one task, which predicts once its arrays are loaded."""
+
+    def __init__(self, recipe: Recipe, task: str, classes: Sequence[str]) -> None:
+        self.recipe, self.task, self.classes = recipe, task, tuple(classes)
+
+    @abstractmethod
+    def load(self, arrays: Arrays, run: Run) -> None:
+        """Set the model's parameters."""
+
+    @abstractmethod
+    def predict(self, image: Mammogram, outline: Outline | None, run: Run) -> Prediction:
+        """Predict for a region, or for the whole image if `outline` is None.
+
+        The caller has checked the image and the region, and fills in the model's name, its
+        held-out figure and the device.
+        """
+
+    def predict_study(self, images: Sequence[Mammogram], run: Run) -> Prediction:
+        """Predict for each view, and give the most suspicious view's prediction.
+
+        `details["view"]` is that view's index in `images`, to which any overlay belongs, and
+        `details["view_scores"]` has each view's score. This method checks the images itself: a
+        refused view has the score None and a note, and Refusal is raised if all are refused.
+        """
+        scored: dict[int, Prediction] = {}
+        refused = []
+        for index, image in enumerate(images):
+            try:
+                check_image(image)
+                share = run.part(index / len(images), (index + 1) / len(images))
+                scored[index] = self.predict(image, None, share)
+            except Refusal as refusal:
+                refused.append((image.header.label or f"View {index + 1}", refusal))
+        if not scored:
+            raise refused[0][1] if refused else Refusal("The study has no image.")
+        view = max(scored, key=lambda i: suspicion(scored[i].score, scored[i].probabilities) or 0)
+        scores = [scored[i].score if i in scored else None for i in range(len(images))]
+        return replace(
+            scored[view],
+            notes=(*scored[view].notes, *(f"{name} was left out. {why}" for name, why in refused)),
+            details={**scored[view].details, "view": view, "view_scores": scores},
+        )
+
+    def verdict(self, probabilities: Floats, **shown: Any) -> Prediction:
+        """With two classes the score is the second's probability, else the chosen class's."""
+        best = int(probabilities.argmax())
+        return Prediction(
+            self.recipe.name,
+            self.task,
+            score=float(probabilities[1 if len(self.classes) == 2 else best]),
+            label=self.classes[best],
+            probabilities=dict(zip(self.classes, probabilities.tolist(), strict=True)),
+            **shown,
+        )

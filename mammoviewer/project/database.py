@@ -18,6 +18,7 @@ _CAUSES = {
     sqlite3.SQLITE_BUSY: "another window or program is writing to it",
     sqlite3.SQLITE_NOTADB: "it is not a MammoViewer project",
     sqlite3.SQLITE_CORRUPT: DAMAGED,
+    sqlite3.SQLITE_ERROR: DAMAGED,  # Such as a table or a column that is missing.
 }
 
 
@@ -39,14 +40,18 @@ class StoreError(UserError):
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
-    """Turns the SQLite errors that a user can act on into a StoreError."""
+    """Turn SQLite's errors into a StoreError, in plain words where a user can act on them."""
     try:
         yield
-    except sqlite3.DatabaseError as error:
-        cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
-        if cause is None:
-            raise
-        raise StoreError(path, cause) from error
+    except sqlite3.ProgrammingError:
+        raise  # A mistake of ours, which says nothing about the file.
+    except sqlite3.Error as error:
+        raise StoreError(path, _CAUSES.get(_code(error), f"SQLite says: {error}")) from error
+
+
+def _code(error: sqlite3.Error) -> int:
+    """The primary result code. Text that is not UTF-8 has none."""
+    return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
 
 
 class Database:
@@ -81,7 +86,7 @@ class Database:
         self.run("PRAGMA foreign_keys = ON")
         try:
             self.run("PRAGMA synchronous = FULL")  # This reads the header and the schema.
-        except (sqlite3.OperationalError, UnicodeDecodeError) as error:
+        except UnicodeDecodeError as error:
             raise StoreError(self.path, DAMAGED) from error
         # A long import that spills to the file locks readers out, so it may hold 200 MB first.
         self.run("PRAGMA cache_spill = 50000")
@@ -110,8 +115,8 @@ class Database:
         """Run one statement and return all its rows."""
         try:
             return self.connection.execute(sql, values).fetchall()
-        except sqlite3.DatabaseError as error:
-            self.damaged |= getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT
+        except sqlite3.Error as error:
+            self.damaged |= _code(error) == sqlite3.SQLITE_CORRUPT
             with explained(self.path):
                 raise
 

@@ -113,6 +113,20 @@ class Images:
     def of_patient(self, patient_id: str) -> list[ImageRecord]:
         return self.where("patient_id = ?", patient_id)
 
+    def of_study(self, uid: str) -> list[ImageRecord]:
+        """The images with this Study Instance UID, whichever patient they name."""
+        return self.where("study_uid = ?", uid)
+
+    def of_instance(self, uid: str) -> list[ImageRecord]:
+        return self.where("instance_uid = ?", uid)
+
+    def named(self, name_or_id: str) -> list[ImageRecord]:
+        """The images with this file name, or with this number in the worklist."""
+        return self.where("name = ?1 OR id = ?1", name_or_id)
+
+    def is_empty(self) -> bool:
+        return not self._db.value("SELECT 1 FROM images LIMIT 1")
+
     def splits(self) -> list[str]:
         """The names of the splits in use, sorted; the empty one if an image is in none."""
         return [name for (name,) in self._db.run("SELECT DISTINCT split FROM images ORDER BY 1")]

@@ -32,6 +32,11 @@ class Readings:
             found[reading.image_id].append(reading)
         return found
 
+    def read_more_than_once(self) -> list[int]:
+        """The ids of the images that have several readings, in order."""
+        rows = self._db.run("SELECT image_id FROM readings GROUP BY 1 HAVING count(*) > 1")
+        return [image_id for (image_id,) in rows]
+
     def get(self, image_id: int, reader: Reader, round: int | None = None) -> Reading:
         """The reader's latest round, or the given one. Empty and unread if there is none."""
         rounds = self._where("image_id = ? AND reader_id = ?", image_id, reader.id)

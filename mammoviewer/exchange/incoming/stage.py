@@ -193,7 +193,7 @@ class Stage:
     def with_uid(self, instance_uid: str) -> list[Entry]:
         """The images of this SOP Instance UID: staged, in the project, or else nearby."""
         if self.project and instance_uid:
-            for record in self.project.images.where("instance_uid = ?", instance_uid):
+            for record in self.project.images.of_instance(instance_uid):
                 self._enter(record)
         if instance_uid and instance_uid not in self._by_uid:
             for path in self._nearby_uids.get(instance_uid, ()):

@@ -27,8 +27,8 @@ _HOUSEKEEPING = ("dicomdir", "thumbs.db", "desktop.ini")
 class ImageFile:
     """A file whose header has been read and whose frames are decoded on demand."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: str | Path) -> None:
+        self.path = path = Path(path)
         with _explained(path):
             self._kind = _kind(path)
             if self._kind == "dicom":
@@ -61,17 +61,17 @@ class ImageFile:
             return Mammogram(self.header, levels, grey, index, colour, negative)
 
 
-def read_header(path: Path) -> Header:
+def read_header(path: str | Path) -> Header:
     return ImageFile(path).header
 
 
-def read_mammogram(path: Path, frame: int | None = None) -> Mammogram:
+def read_mammogram(path: str | Path, frame: int | None = None) -> Mammogram:
     return ImageFile(path).frame(frame)
 
 
-def digest_of(path: Path) -> str:
-    """Names a file by its content."""
-    with _explained(path), path.open("rb") as file:
+def digest_of(path: str | Path) -> str:
+    """The SHA-256 of the file's content."""
+    with _explained(Path(path)), Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 

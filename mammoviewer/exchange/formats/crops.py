@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange.formats import tables
 from mammoviewer.exchange.outgoing.dataset import Dataset
 from mammoviewer.exchange.outgoing.pictures import on_image, pictures
 from mammoviewer.exchange.pixels import write_png
 from mammoviewer.exchange.table import write_table
+from mammoviewer.imaging.arrays import Box
 from mammoviewer.progress import Progress
 
 MARGIN = 0.2
@@ -14,6 +16,13 @@ MARGIN = 0.2
 SMALLEST = 32
 """A crop's width and height in pixels, unless the image ends first."""
 _CORNERS = ("crop_x0", "crop_y0", "crop_x1", "crop_y1")
+
+
+def crop_box(outline: Outline, shape: tuple[int, ...], margin: float = MARGIN) -> Box:
+    box = outline.bounds
+    margin *= max(box.width, box.height)
+    dx, dy = (max(margin, (SMALLEST - side) / 2) for side in (box.width, box.height))
+    return box.grown(dx, dy).whole(shape)
 
 
 def write(dataset: Dataset, folder: Path, progress: Progress) -> None:
@@ -28,10 +37,7 @@ def write(dataset: Dataset, folder: Path, progress: Progress) -> None:
         for number, finding in enumerate(picture.findings, 1):
             row = tables.image_row(picture, options) | tables.finding_row(finding)
             if finding.outline and on_image(finding, picture.case):
-                box = finding.outline.bounds
-                margin = MARGIN * max(box.width, box.height)
-                dx, dy = (max(margin, (SMALLEST - side) / 2) for side in (box.width, box.height))
-                box = box.grown(dx, dy).whole(picture.pixels.shape)
+                box = crop_box(finding.outline, picture.pixels.shape)
                 name = Path(picture.case.split, finding.pathology, f"{picture.name}-{number}.png")
                 write_png(folder / "crops" / name, picture.pixels[box.slices])
                 write_png(folder / "crop-masks" / name, finding.outline.mask(box.shape, box))

@@ -1,0 +1,43 @@
+"""Storing the edits that a window could not, before a script or a command reads the project."""
+
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+from mammoviewer.api.arguments import AnyPath, as_path
+from mammoviewer.project.database import StoreError
+from mammoviewer.project.outbox import Outbox
+from mammoviewer.project.rescue.files import rescue_files
+from mammoviewer.project.store import Project
+from mammoviewer.words import counted
+
+
+class RescueWarning(UserWarning):
+    """Tells what became of a project's rescued edits."""
+
+
+def recovered(project: AnyPath) -> Path:
+    """The project's path, after `recover_edits`, whose notices become warnings."""
+    path = as_path(project)
+    for notice in recover_edits(path):
+        warnings.warn(notice, RescueWarning, stacklevel=3)
+    return path
+
+
+def recover_edits(path: Path) -> list[str]:
+    """Store the project's rescued edits, and say what became of them."""
+    if not rescue_files():
+        return []
+    with suppress(StoreError):  # Whoever opens it next says what is wrong with it.
+        with Project(path, upgrade=False) as project:
+            outbox = Outbox(project)
+            outbox.flush()
+        notices = [
+            notice.text + " Open the project in the window to decide." * bool(notice.file)
+            for notice in outbox.take_notices()
+        ]
+        if len(outbox):
+            edits = counted(len(outbox), "rescued edit")
+            notices.append(f"{path}: this command does not see {edits}, as {outbox.problem}.")
+        return notices
+    return []

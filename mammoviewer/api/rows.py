@@ -1,0 +1,48 @@
+"""Images and findings as flat rows. Their columns are named as in the `csv` export."""
+
+from typing import Any
+
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.reading import Reading, Status
+from mammoviewer.domain.truth import Truth
+from mammoviewer.exchange.formats import tables
+
+Row = dict[str, Any]
+_NO_PLACE = dict.fromkeys(("x0", "y0", "x1", "y1", "outline"))
+
+
+def image_row(record: ImageRecord, truth: Truth) -> Row:
+    header, reading = record.header, truth.reading
+    unread = "disputed" if truth.doubt else Status.UNREAD.value
+    return _identity(record) | {
+        "rows": header.rows,
+        "columns": header.columns,
+        "frames": header.frames,
+        "spacing_mm": header.spacing and header.spacing.row,
+        "column_spacing_mm": header.spacing and header.spacing.column,
+        "status": reading.status.value if reading else unread,
+        "findings": len(reading.findings) if reading else 0,
+        "density": reading.summary.density if reading else "",
+        "image_assessment": reading.summary.assessment if reading else "",
+        "read_by": reading.reader.name if reading else "",
+    }
+
+
+def finding_row(record: ImageRecord, reading: Reading, finding: Finding) -> Row:
+    own = {"finding_id": finding.id, "read_by": reading.reader.name, "frame": finding.frame}
+    return _identity(record) | own | _NO_PLACE | tables.finding_row(finding)
+
+
+def _identity(record: ImageRecord) -> Row:
+    header = record.header
+    return {
+        "image_id": record.id,
+        "image": str(record.path),
+        "patient_id": header.patient_id,
+        "study": header.study_uid,
+        "date": header.study_date,
+        "side": header.side,
+        "view": header.view,
+        "split": record.split,
+    }

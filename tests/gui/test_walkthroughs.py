@@ -11,14 +11,17 @@ from PySide6.QtTest import QTest
 
 from mammoviewer.gui.panels.teaching import dialog as dialog_module
 from mammoviewer.gui.panels.teaching.charts import ticks
-from mammoviewer.gui.panels.teaching.walker import WITHHELD
+from mammoviewer.gui.panels.teaching.dialog import WalkthroughDialog
+from mammoviewer.gui.panels.teaching.plot_grid import PlotGrid
+from mammoviewer.gui.panels.teaching.state import WITHHELD
 from mammoviewer.models.backbones import DownloadNeeded
+from mammoviewer.teaching.plots import BarChart, Chart, Series
 from mammoviewer.teaching.walkthroughs.stage import NO_IMAGE
 
 
 def opened(ui, method=None, stage=0):
     ui.run("teach.walk")
-    dialog = ui.bench.parts["walkthrough"]
+    dialog = ui.find(WalkthroughDialog)
     if method:
         dialog.choose(method)
     dialog.stages.setCurrentRow(stage)
@@ -32,6 +35,7 @@ def press(ui, widget, key):
     ui.settle()
 
 
+@pytest.mark.slow
 def test_it_asks_for_an_image_and_then_follows_the_drawn_region(ui):
     dialog = opened(ui)
     assert dialog.view.message == NO_IMAGE and not dialog.export.isEnabled()
@@ -42,7 +46,7 @@ def test_it_asks_for_an_image_and_then_follows_the_drawn_region(ui):
     ui.drag((x0, y0), (x1 + 40, y1))
     ui.settle()
     assert "selected finding" in dialog.outcome.text()
-    rows, columns = dialog.view.exhibits[1].values.shape
+    rows, columns = dialog.view.plots[1].values.shape
     assert columns > 1.2 * rows
 
 
@@ -54,9 +58,9 @@ def test_a_slider_redraws_its_stage_and_reaches_the_later_ones(ui):
     ui.settle()
     crossover, before = dialog.form.controls["crossover"], ui.screen(dialog.view)
     found = crossover.value()
-    assert found != 0.5 and not dialog.walker.values
+    assert found != 0.5 and not dialog.state.values
     press(ui, crossover.slider, Qt.Key_End)
-    assert dialog.walker.values == {"crossover": 0.95}
+    assert dialog.state.values == {"crossover": 0.95}
     assert np.abs(ui.screen(dialog.view).astype(int) - before).mean() > 1
     for _ in range(2):
         QTest.mouseClick(dialog.next, Qt.LeftButton)
@@ -68,6 +72,7 @@ def test_a_slider_redraws_its_stage_and_reaches_the_later_ones(ui):
     assert dialog.form.controls["crossover"].value() == found
 
 
+@pytest.mark.slow
 def test_another_choice_brings_its_own_controls_and_formula(ui):
     ui.open_phantom()
     dialog = opened(ui, stage=1)
@@ -76,14 +81,15 @@ def test_another_choice_brings_its_own_controls_and_formula(ui):
     assert "exp(λ)" in dialog.formula.text()
     press(ui, dialog.form.controls["strength"].slider, Qt.Key_End)
     press(ui, dialog.form.controls["enhancer"], Qt.Key_Down)
-    assert dialog.walker.values == {"enhancer": "pfs"}
+    assert dialog.state.values == {"enhancer": "pfs"}
 
 
+@pytest.mark.slow
 def test_play_adds_the_harmonics_one_by_one(ui, monkeypatch):
     monkeypatch.setattr(dialog_module, "_PLAY_MILLISECONDS", 0)
     ui.open_phantom()
     dialog, titles = opened(ui, "fcm-svm", 2), []
-    dialog.walker.shown.connect(lambda scene: titles.append(scene.exhibits[0].title))
+    dialog.state.shown.connect(lambda slide: titles.append(slide.plots[0].title))
     QTest.mouseClick(dialog.play, Qt.LeftButton)
     ui.qtbot.waitUntil(lambda: not dialog.play.isChecked(), timeout=60_000)
     assert titles == [f"Up to harmonic {n}" for n in range(1, 31)]
@@ -93,23 +99,25 @@ def test_a_blind_reading_is_not_helped(ui):
     ui.open_phantom()
     dialog = opened(ui)
     ui.session.set_visibility(blind=True)
-    assert dialog.view.message == WITHHELD and not dialog.view.exhibits
+    assert dialog.view.message == WITHHELD and not dialog.view.plots
     summary = replace(ui.document.reading.summary, finished=True)
     ui.session.set_reading(ui.document, replace(ui.document.reading, summary=summary))
     ui.settle()
-    assert dialog.view.exhibits
+    assert dialog.view.plots
 
 
+@pytest.mark.slow
 def test_a_download_waits_for_consent(ui):
     ui.open_phantom()
     dialog, asked = opened(ui, "hanman-nets"), []
-    dialog.walker.download = asked.append
-    dialog.walker.failed.emit(DownloadNeeded(["resnet18"]))
+    dialog.state.download = asked.append
+    dialog.state.failed.emit(DownloadNeeded(["resnet18"]))
     assert "47 MB" in dialog.view.message and not asked
     QTest.mouseClick(dialog.download, Qt.LeftButton)
     assert asked == [("resnet18",)]
 
 
+@pytest.mark.slow
 def test_it_stays_open_for_a_presentation_and_closes_in_mid_job(ui):
     ui.open_phantom()
     dialog = opened(ui)
@@ -119,14 +127,15 @@ def test_it_stays_open_for_a_presentation_and_closes_in_mid_job(ui):
     dialog.close()
     ui.settle()
     ui.open_phantom(seed=1)
-    assert "walkthrough" not in ui.bench.parts and not ui.messages
+    assert not ui.window.findChildren(WalkthroughDialog) and not ui.messages
 
 
 @pytest.mark.parametrize("suffix", [".png", ".pdf"])
+@pytest.mark.slow
 def test_a_gallery_is_exported_and_counts_as_seeing_a_model(ui, monkeypatch, suffix):
     ui.open_phantom()
     dialog, path = opened(ui, "fcm-svm"), ui.folder / f"gallery{suffix}"
-    monkeypatch.setattr(dialog_module, "ask_figure_path", lambda *_: path)
+    monkeypatch.setattr(ui.app.file_dialogs, "ask_figure", lambda: path)
     assert not ui.document.reading.summary.saw_model
     QTest.mouseClick(dialog.export, Qt.LeftButton)
     dialog.close()
@@ -136,6 +145,33 @@ def test_a_gallery_is_exported_and_counts_as_seeing_a_model(ui, monkeypatch, suf
     stages = np.array_split(np.array(page.convert("L")), 5)
     assert page.width == 2200 and all((band < 200).mean() > 0.01 for band in stages)
     assert b"phantom-0" not in path.read_bytes()
+
+
+def test_reused_plots_look_like_new_ones(qtbot):
+    def chart(height, **extras):
+        lines = [Series("a", [0, 1], [0, height]), Series("b", [0.5], [height], "pink", "dots")]
+        return Chart("Chart", "x", lines, y_range=(0, 1), **extras)
+
+    def shown(grid):
+        """What is on the screen, which `grab` would paint anew."""
+        qtbot.wait(20)
+        return grid.screen().grabWindow(grid.winId()).toImage()
+
+    def grid_of(*slides):
+        qtbot.addWidget(grid := PlotGrid())
+        grid.resize(700, 400)
+        grid.show()
+        for plots in slides:
+            grid.display(plots)
+            image = shown(grid)
+        grid.hide()
+        return image
+
+    bars = BarChart("Bars", [("one", 0.3, "blue"), ("two", 0.9, "orange")], ("half", 0.5))
+    earlier = [chart(0.2, rules={"T": 0.4}, backdrop=np.eye(4)), bars]
+    last = [chart(0.9), BarChart("Bars", [("one", 0.6, "green")])]
+    fresh = grid_of(last)
+    assert grid_of(earlier, [chart(0.5), last[1]], last) == fresh != grid_of(earlier)
 
 
 def test_ticks_are_round_and_whole_for_whole_data():

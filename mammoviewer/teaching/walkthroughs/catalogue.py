@@ -1,4 +1,4 @@
-"""The walk-throughs by name, and the calls that work out their stages."""
+"""The walk-throughs by name, and the functions that compute their slides."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,6 +7,7 @@ from mammoviewer.methods.parameters import Value
 from mammoviewer.models.backbones import backbone_file
 from mammoviewer.models.run import Run
 from mammoviewer.progress import Progress, portion, silent
+from mammoviewer.teaching.plots import Slide
 from mammoviewer.teaching.walkthroughs import (
     ant_cuckoo,
     evaluation_lesson,
@@ -15,9 +16,8 @@ from mammoviewer.teaching.walkthroughs import (
     hanman_nets,
     rank_r,
 )
-from mammoviewer.teaching.walkthroughs.exhibits import Scene
-from mammoviewer.teaching.walkthroughs.stage import Sitting, Walkthrough
-from mammoviewer.teaching.walkthroughs.subject import Subject
+from mammoviewer.teaching.walkthroughs.stage import StageInputs, Walkthrough
+from mammoviewer.teaching.walkthroughs.subject import BreastImage
 
 WALKTHROUGHS: dict[str, Walkthrough] = {
     module.WALKTHROUGH.name: module.WALKTHROUGH
@@ -25,29 +25,29 @@ WALKTHROUGHS: dict[str, Walkthrough] = {
 }
 
 
-def scene(
+def slide(
     name: str,
     index: int,
-    subject: Subject | None,
+    breast: BreastImage | None,
     project: Path | None,
     values: Mapping[str, Value],
     progress: Progress = silent,
-) -> Scene:
+) -> Slide:
     """One stage. `values` holds only what the user has set."""
     walk = WALKTHROUGHS[name]
-    return walk.stages[index].show(Sitting(subject, project, values, walk.defaults, progress))
+    return walk.stages[index].show(StageInputs(breast, project, values, walk.defaults, progress))
 
 
-def all_scenes(
+def all_slides(
     name: str,
-    subject: Subject | None,
+    breast: BreastImage | None,
     project: Path | None,
     values: Mapping[str, Value],
     progress: Progress = silent,
-) -> list[Scene]:
+) -> list[Slide]:
     count = len(WALKTHROUGHS[name].stages)
     return [
-        scene(name, i, subject, project, values, portion(progress, i / count, (i + 1) / count))
+        slide(name, i, breast, project, values, portion(progress, i / count, (i + 1) / count))
         for i in range(count)
     ]
 

@@ -10,30 +10,21 @@ from mammoviewer.methods.parameters import Parameter
 from mammoviewer.methods.segment.grey_clusters import fuzzy_segment
 from mammoviewer.methods.segment.mass import Mass, segment_mass
 from mammoviewer.methods.segment.regions import boundary
-from mammoviewer.teaching.walkthroughs import practice
-from mammoviewer.teaching.walkthroughs.exhibits import (
-    BLUE,
-    GREEN,
-    GREY,
-    INK,
-    ORANGE,
-    Bars,
-    Chart,
-    Picture,
-    Scene,
-    Series,
-    ring,
-)
+from mammoviewer.teaching.plots import BarChart, Chart, ImagePlot, Series, Slide, closed_line
+from mammoviewer.teaching.walkthroughs import phantoms
+from mammoviewer.teaching.walkthroughs.phantoms import SVM_FORMULA, SVM_PARAMETERS
 from mammoviewer.teaching.walkthroughs.regions import REGION, cluster_chart, outlined
-from mammoviewer.teaching.walkthroughs.stage import Sitting, Stage, Walkthrough
-from mammoviewer.teaching.walkthroughs.subject import MM_PER_PIXEL, Subject
+from mammoviewer.teaching.walkthroughs.stage import MethodStage, StageInputs, Walkthrough
+from mammoviewer.teaching.walkthroughs.subject import MM_PER_PIXEL, BreastImage
 
 _CASES, _MOST_HARMONICS = 72, 30
-_KERNEL = Parameter("cost", 1.0, 0.1, 50.0), Parameter("gamma", 1.0, 0.1, 20.0)
 _CLASSIFIERS: dict[str, tuple[str, tuple[Parameter, ...]]] = {
-    "svm": ("f(x) = Σ αᵢ yᵢ exp(−γ ‖x − xᵢ‖²) + b", _KERNEL),
-    "bagged-svm": ("The mean of SVMs, each trained on a bootstrap sample", _KERNEL),
-    "boosted-svm": ("A weighted vote of SVMs, each stressing the last one's mistakes", _KERNEL),
+    "svm": (SVM_FORMULA, SVM_PARAMETERS),
+    "bagged-svm": ("The mean of SVMs, each trained on a bootstrap sample", SVM_PARAMETERS),
+    "boosted-svm": (
+        "A weighted vote of SVMs, each stressing the last one's mistakes",
+        SVM_PARAMETERS,
+    ),
     "fcm-svm": (
         "An SVM trained on the fuzzy clusters' centres alone",
         (Parameter("clusters", 20, 2, 30),),
@@ -52,21 +43,21 @@ _CLASSIFIERS: dict[str, tuple[str, tuple[Parameter, ...]]] = {
 }
 
 
-def _mass(sitting: Sitting, subject: Subject) -> Mass:
-    values, tissue = subject.region(sitting["margin"])
-    given = {"fuzziness": sitting["fuzziness"]}
+def _mass(inputs: StageInputs, breast: BreastImage) -> Mass:
+    values, tissue = breast.region(inputs["margin"])
+    given = {"fuzziness": inputs["fuzziness"]}
     return segment_mass(values, "none", "fcm", tissue=tissue, threshold_values=given)
 
 
-def _clusters(sitting: Sitting) -> Scene:
-    mass = _mass(sitting, sitting.subject)
+def _clusters(inputs: StageInputs) -> Slide:
+    mass = _mass(inputs, inputs.breast)
     if mass.histogram.is_flat:
         raise Refusal("The region is flat, so it has no clusters. Choose another.")
-    maps, centres = fuzzy_segment(mass.grey, mass.tissue, fuzziness=sitting["fuzziness"])
-    return Scene(
+    maps, centres = fuzzy_segment(mass.grey, mass.tissue, fuzziness=inputs["fuzziness"])
+    return Slide(
         [
-            cluster_chart(mass.histogram, sitting["fuzziness"]),
-            Picture("Membership of the bright cluster", maps[-1], heat=True),
+            cluster_chart(mass.histogram, inputs["fuzziness"]),
+            ImagePlot("Membership of the bright cluster", maps[-1], heat=True),
             outlined("Its largest region", mass.histogram.scaled(mass.grey), mass.mask),
         ],
         "The centres lie at {:.2f}, {:.2f} and {:.2f}.".format(*centres),
@@ -79,57 +70,60 @@ def _amplitudes(row: np.ndarray, series: str) -> np.ndarray:
     return np.linalg.norm(waves, axis=1) * MM_PER_PIXEL
 
 
-def _harmonics(sitting: Sitting) -> Scene:
-    mass, count, series = _mass(sitting, sitting.subject), sitting["harmonics"], sitting["series"]
+def _harmonics(inputs: StageInputs) -> Slide:
+    mass, count, series = _mass(inputs, inputs.breast), inputs["harmonics"], inputs["series"]
     edge, drawn = boundary(mass.mask) + 0.5, fourier_outline(mass.mask, count, series)
     if not len(edge):
         raise Refusal("The region holds no tissue to outline. Choose another.")
     sizes = _amplitudes(fourier_features(mass.mask, _MOST_HARMONICS, series), series)
     order, sizes = np.arange(1, _MOST_HARMONICS + 1), np.log10(np.maximum(sizes, 1e-3))
     spectrum = [
-        Series("", order, sizes, GREY),
-        Series("in use", order[:count], sizes[:count], ORANGE, "dots"),
+        Series("", order, sizes, "grey"),
+        Series("in use", order[:count], sizes[:count], "orange", "dots"),
     ]
     earlier = [
-        ring(fourier_outline(mass.mask, n, series), colour, f"{n}")
-        for n, colour in ((1, GREY), (4, BLUE), (15, GREEN))
+        closed_line(fourier_outline(mass.mask, n, series), colour, f"{n}")
+        for n, colour in ((1, "grey"), (4, "blue"), (15, "green"))
     ]
     grey = mass.histogram.scaled(mass.grey)
     miss = np.linalg.norm(edge[:, None] - drawn, axis=2).min(1).mean() * MM_PER_PIXEL
-    return Scene(
+    return Slide(
         [
-            Picture(f"Up to harmonic {count}", 0.55 * grey, [ring(edge, INK), ring(drawn, ORANGE)]),
+            ImagePlot(
+                f"Up to harmonic {count}",
+                0.55 * grey,
+                [closed_line(edge, "foreground"), closed_line(drawn, "orange")],
+            ),
             Chart("Size of each harmonic", "Harmonic", spectrum, "log₁₀ mm"),
-            Picture("Up to 1 (grey), 4 (blue), 15 (green)", 0.3 * grey, earlier),
+            ImagePlot("Up to 1 (grey), 4 (blue), 15 (green)", 0.3 * grey, earlier),
         ],
         f"The boundary lies {miss:.2f} mm from this curve, on average.",
         "" if series == "elliptic" else "r(θ) = r₀ + Σ aₙ cos nθ + bₙ sin nθ",
     )
 
 
-def _tables(sitting: Sitting) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _fourier_rows(inputs: StageInputs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The paper's 15 harmonics of the phantoms, their labels, and those of the open image."""
 
-    def describe(subject: Subject) -> np.ndarray:
-        return fourier_features(_mass(sitting, subject).mask, 15, sitting["series"])
+    def describe(breast: BreastImage) -> np.ndarray:
+        return fourier_features(_mass(inputs, breast).mask, 15, inputs["series"])
 
-    own = describe(sitting.subject)
-    subjects, labels = practice.masses(_CASES, sitting.progress)
-    return practice.table(subjects, describe, sitting.progress), labels, own
+    own = describe(inputs.breast)
+    return *phantoms.mass_features(_CASES, describe, inputs.progress), own
 
 
-def _components(sitting: Sitting) -> Scene:
+def _components(inputs: StageInputs) -> Slide:
     from mammoviewer.methods.features.components import AppendComponents
 
-    (rows, labels, own), kept = _tables(sitting), sitting["components"]
+    (rows, labels, own), kept = _fourier_rows(inputs), inputs["components"]
     width = rows.shape[1]
     scores = AppendComponents(components=30).fit(rows).transform(np.vstack([rows, own]))[:, width:]
     shares = np.cumsum(scores[:-1].var(0)) / rows.var(0).sum()
     curve = Series("", np.arange(1, len(shares) + 1), shares)
     axes = "Component 1", "Component 2"
-    return Scene(
+    return Slide(
         [
-            practice.scatter("The first two", scores[:-1, :2], labels, scores[-1, :2], axes),
+            phantoms.scatter("The first two", scores[:-1, :2], labels, scores[-1, :2], axes),
             Chart(
                 "Variance explained", "Components", [curve], rules={"kept": kept}, y_range=(0, 1)
             ),
@@ -138,31 +132,31 @@ def _components(sitting: Sitting) -> Scene:
     )
 
 
-def _classify(sitting: Sitting) -> Scene:
+def _classify(inputs: StageInputs) -> Slide:
     from sklearn.model_selection import cross_val_score
     from sklearn.pipeline import make_pipeline
 
     from mammoviewer.methods.features.components import AppendComponents
 
-    (rows, labels, own), name = _tables(sitting), sitting["classifier"]
+    (rows, labels, own), name = _fourier_rows(inputs), inputs["classifier"]
     formula, parameters = _CLASSIFIERS[name]
-    sizes = np.array([_amplitudes(row, sitting["series"]) for row in (*rows, own)])
+    sizes = np.array([_amplitudes(row, inputs["series"]) for row in (*rows, own)])
     plane = np.log10(np.column_stack([sizes[:, 1:4].sum(1), sizes[:, 4:].sum(1)]) + 0.01)
-    model = practice.classifier(name, **sitting.chosen(parameters))
-    whole = make_pipeline(AppendComponents(components=sitting["components"]), model)
+    model = phantoms.classifier(name, **inputs.chosen(parameters))
+    whole = make_pipeline(AppendComponents(components=inputs["components"]), model)
     trials = ("all coefficients", whole, rows), ("the two axes", model, plane[:-1])
-    bars = [(words, cross_val_score(m, x, labels, cv=6).mean(), BLUE) for words, m, x in trials]
+    bars = [(words, cross_val_score(m, x, labels, cv=6).mean(), "blue") for words, m, x in trials]
     axes = "Harmonics 2 to 4, log₁₀ mm", "Harmonics 5 to 15, log₁₀ mm"
     model.fit(plane[:-1], labels)
-    chart = practice.scatter("Decision", plane[:-1], labels, plane[-1], axes, model=model)
+    chart = phantoms.scatter("Decision", plane[:-1], labels, plane[-1], axes, model=model)
     if hasattr(model, "centres_"):
         centres = model.centres_ * model.scale_ + model.offset_
         chart = replace(
-            chart, series=[*chart.series, Series.through("centres", centres, GREEN, "star")]
+            chart, series=[*chart.series, Series.through("centres", centres, "green", "star")]
         )
-    return Scene(
-        [chart, Bars("Accuracy on the phantoms, six folds", bars, ("chance", 0.5))],
-        f"Spiculated: {model.predict_proba(plane[-1:])[0, 1]:.2f}. {practice.CAUTION}",
+    return Slide(
+        [chart, BarChart("Accuracy on the phantoms, six folds", bars, ("chance", 0.5))],
+        f"Spiculated: {model.predict_proba(plane[-1:])[0, 1]:.2f}. {phantoms.CAUTION}",
         formula,
     )
 
@@ -173,7 +167,7 @@ WALKTHROUGH = Walkthrough(
     "After Ghosh, Samanta and De la Sen, Computation 9(5), 59 (2021)",
     (
         REGION,
-        Stage(
+        MethodStage(
             "Fuzzy c-means",
             "uᵢ = 1 / Σₖ (dᵢ / dₖ)^(2 / (m − 1));  vᵢ = Σ uᵢᵐ g / Σ uᵢᵐ",
             "Every pixel belongs a little to each of three clusters of grey level, by its distance "
@@ -182,7 +176,7 @@ WALKTHROUGH = Walkthrough(
             _clusters,
             (Parameter("fuzziness", 2.0, 1.2, 4.0),),
         ),
-        Stage(
+        MethodStage(
             "Fourier outline",
             "x(t) = x₀ + Σ aₙ cos nt + bₙ sin nt;  y(t) = y₀ + Σ cₙ cos nt + dₙ sin nt",
             "Going once round the boundary is periodic, so it is a sum of harmonics. The first "
@@ -195,7 +189,7 @@ WALKTHROUGH = Walkthrough(
             ),
             played="harmonics",
         ),
-        Stage(
+        MethodStage(
             "Principal components",
             "X = (A : Y),  Y = (A − mean) P",
             "The coefficients A of phantom masses are turned to the directions P in which they "
@@ -205,7 +199,7 @@ WALKTHROUGH = Walkthrough(
             (Parameter("components", 10, 1, 30),),
             in_worker=True,
         ),
-        Stage(
+        MethodStage(
             "Classify",
             "",
             "The paper compares these classifiers on all the coefficients. To draw their "
@@ -215,7 +209,7 @@ WALKTHROUGH = Walkthrough(
             (Parameter("classifier", "fcm-based-svm", choices=tuple(_CLASSIFIERS)),),
             {name: parameters for name, (_, parameters) in _CLASSIFIERS.items()},
             in_worker=True,
-            judges=True,
+            predicts=True,
         ),
     ),
 )

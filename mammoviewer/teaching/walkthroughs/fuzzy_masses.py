@@ -1,34 +1,30 @@
 """The fuzzy-masses walk-through, and its stages from the nine features on."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from mammoviewer.methods.features import nine
 from mammoviewer.methods.parameters import Parameter
-from mammoviewer.teaching.walkthroughs import fuzzy_outlining, practice
-from mammoviewer.teaching.walkthroughs.exhibits import (
-    BLUE,
-    GREEN,
-    INK,
-    ORANGE,
-    PINK,
-    Bars,
+from mammoviewer.teaching.plots import (
+    BarChart,
     Chart,
-    Exhibit,
-    Picture,
-    Scene,
+    ImagePlot,
+    Plot,
     Series,
-    Table,
+    Slide,
+    TextTable,
     stretched,
 )
+from mammoviewer.teaching.walkthroughs import fuzzy_outlining, phantoms
 from mammoviewer.teaching.walkthroughs.fuzzy_outlining import mass_of
 from mammoviewer.teaching.walkthroughs.regions import MARGIN, REGION, outlined
-from mammoviewer.teaching.walkthroughs.stage import Sitting, Stage, Walkthrough
+from mammoviewer.teaching.walkthroughs.stage import MethodStage, StageInputs, Walkthrough
+from mammoviewer.teaching.walkthroughs.subject import BreastImage
 
 _CASES = 48
-_CLASSIFIER = Parameter("classifier", "fcm", choices=("k-means", "fcm", "anfis"))
-_OWN = {
+_CLASSIFIER_PARAMETERS = {
     "k-means": (Parameter("clusters", 2, 2, 8),),
     "fcm": (Parameter("rules", 2, 2, 4),),
     "anfis": (Parameter("epochs", 10, 0, 100),),
@@ -40,14 +36,16 @@ _FORMULAS = {
 }
 
 
-def _features(sitting: Sitting) -> Scene:
-    mass = mass_of(sitting, sitting.subject)
+def _features(inputs: StageInputs) -> Slide:
+    mass = mass_of(inputs, inputs.breast)
     values = zip(nine.NAMES, nine.nine_features(mass), strict=True)
-    return Scene(
+    return Slide(
         [
             outlined("Memberships μ and the mass", mass.enhanced, mass.mask),
-            Picture("GLCM p(i, j) in the mass", stretched(nine.mass_glcm(mass)) ** 0.5, heat=True),
-            Table(
+            ImagePlot(
+                "GLCM p(i, j) in the mass", stretched(nine.mass_glcm(mass)) ** 0.5, heat=True
+            ),
+            TextTable(
                 "The nine features", [("Feature", "Value"), *((n, f"{v:.4g}") for n, v in values)]
             ),
         ],
@@ -55,37 +53,37 @@ def _features(sitting: Sitting) -> Scene:
     )
 
 
-def _practice_table(sitting: Sitting) -> tuple[np.ndarray, np.ndarray]:
-    subjects, labels = practice.masses(_CASES, sitting.progress)
-    rows = practice.table(
-        subjects, lambda s: nine.nine_features(mass_of(sitting, s)), sitting.progress
-    )
-    return rows, labels
+def _describe(inputs: StageInputs, breast: BreastImage) -> np.ndarray:
+    return nine.nine_features(mass_of(inputs, breast))
 
 
-def _search(sitting: Sitting) -> Scene:
+def _phantom_features(inputs: StageInputs) -> tuple[np.ndarray, np.ndarray]:
+    return phantoms.mass_features(_CASES, partial(_describe, inputs), inputs.progress)
+
+
+def _search(inputs: StageInputs) -> Slide:
     from mammoviewer.methods.estimator import inner_folds
     from mammoviewer.methods.select.scoring import SubsetScorer, subsets_by_size
 
-    rows, labels = _practice_table(sitting)
-    splits = inner_folds(labels, None, sitting["folds"])
-    scorer = SubsetScorer(practice.classifier(sitting["classifier"]), rows, labels, splits)
+    rows, labels = _phantom_features(inputs)
+    splits = inner_folds(labels, None, inputs["folds"])
+    scorer = SubsetScorer(phantoms.classifier(inputs["classifier"]), rows, labels, splits)
     for subsets in subsets_by_size(np.arange(len(nine.NAMES)), 2):
-        sitting.progress(len(scorer.known) / 502, "Trying subsets")
+        inputs.progress(len(scorer.known) / 502, "Trying subsets")
         scorer(subsets)
     ranked = sorted(scorer.known.items(), key=lambda item: item[1])
     (best, error), sizes = ranked[0], np.array([len(subset) for subset, _ in ranked])
     jitter = np.random.default_rng(0).uniform(-0.25, 0.25, len(sizes))
     dots = [
-        Series("a subset", sizes + jitter, [each for _, each in ranked], BLUE, "dots"),
-        Series("the best", sizes[:1] + jitter[:1], [error], INK, "star"),
+        Series("a subset", sizes + jitter, [each for _, each in ranked], "blue", "dots"),
+        Series("the best", sizes[:1] + jitter[:1], [error], "foreground", "star"),
     ]
     uses = np.bincount(np.concatenate([subset for subset, _ in ranked[:25]]), minlength=9) / 25
-    bars = [(name, uses[i], ORANGE if i in best else BLUE) for i, name in enumerate(nine.NAMES)]
-    return Scene(
+    bars = [(name, uses[i], "orange" if i in best else "blue") for i, name in enumerate(nine.NAMES)]
+    return Slide(
         [
             Chart("All 502 subsets", "Features in the subset", dots, "Held-out error"),
-            Bars("Share of the 25 best that use it", bars),
+            BarChart("Share of the 25 best that use it", bars),
         ],
         f"The best, in orange, gets {error:.0%} of {_CASES} phantom masses wrong.",
     )
@@ -103,24 +101,26 @@ def _fuzzy_sets(model: Any, name: str, column: int, own: float, axis: str) -> Ch
         bells = zip(("low", "high"), model.bells_[:, :, 0, column, 0].T, strict=True)
         curves = {word: 1 / (1 + np.abs((x - c) / a) ** (2 * b)) for word, (a, b, c) in bells}
     x = x * model.scale_[column] + model.offset_[column]
-    coloured = zip(curves.items(), (GREEN, PINK, BLUE, ORANGE), strict=False)
+    coloured = zip(curves.items(), ("green", "pink", "blue", "orange"), strict=False)
     series = [Series(word, x, degree, colour) for (word, degree), colour in coloured]
     return Chart(f"Fuzzy sets on {axis}", axis, series, rules={"this region": own})
 
 
-def _classify(sitting: Sitting) -> Scene:
-    name, axes = sitting["classifier"], (sitting["across"], sitting["up"])
+def _classify(inputs: StageInputs) -> Slide:
+    name, axes = inputs["classifier"], (inputs["across"], inputs["up"])
     columns = [nine.NAMES.index(axis) for axis in axes]
-    own = nine.nine_features(mass_of(sitting, sitting.subject))[columns]
-    rows, labels = _practice_table(sitting)
-    model = practice.classifier(name, **sitting.chosen(_OWN[name])).fit(rows[:, columns], labels)
-    exhibits: list[Exhibit] = [
-        practice.scatter("Decision", rows[:, columns], labels, own, axes, model=model)
+    own = _describe(inputs, inputs.breast)[columns]
+    rows, labels = _phantom_features(inputs)
+    model = phantoms.classifier(name, **inputs.chosen(_CLASSIFIER_PARAMETERS[name])).fit(
+        rows[:, columns], labels
+    )
+    plots: list[Plot] = [
+        phantoms.scatter("Decision", rows[:, columns], labels, own, axes, model=model)
     ]
     if name != "k-means":
-        exhibits += [_fuzzy_sets(model, name, i, own[i], axis) for i, axis in enumerate(axes)]
-    said = model.predict_proba(own[None])[0, 1]
-    return Scene(exhibits, f"Spiculated: {said:.2f}. {practice.CAUTION}", _FORMULAS[name])
+        plots += [_fuzzy_sets(model, name, i, own[i], axis) for i, axis in enumerate(axes)]
+    score = model.predict_proba(own[None])[0, 1]
+    return Slide(plots, f"Spiculated: {score:.2f}. {phantoms.CAUTION}", _FORMULAS[name])
 
 
 WALKTHROUGH = Walkthrough(
@@ -130,7 +130,7 @@ WALKTHROUGH = Walkthrough(
     (
         REGION,
         *fuzzy_outlining.STAGES,
-        Stage(
+        MethodStage(
             "Nine features",
             "circularity = 4πA / P²;  energy = Σ p²;  compactness = Σ μ / (Σ |Δμ|)²",
             "Two features describe the outline and one the contrast with the background. Three "
@@ -139,17 +139,17 @@ WALKTHROUGH = Walkthrough(
             _features,
             (MARGIN,),
         ),
-        Stage(
+        MethodStage(
             "Choose features",
             "2⁹ − 9 − 1 = 502 subsets of two or more",
             "Every subset is tried on phantom masses, round against spiculated, and judged on "
             "folds that it did not train on. Many are nearly as good as the best, so the winner "
             "owes something to luck, and its own error is no fair measure of it.",
             _search,
-            (_CLASSIFIER, Parameter("folds", 3, 2, 6)),
+            (phantoms.FUZZY_CLASSIFIER, Parameter("folds", 3, 2, 6)),
             in_worker=True,
         ),
-        Stage(
+        MethodStage(
             "Classify",
             "",
             "Two features at a time can be drawn. K-means ignores the labels until it names its "
@@ -157,13 +157,13 @@ WALKTHROUGH = Walkthrough(
             "rule for each combination of low and high, and moves its bells downhill.",
             _classify,
             (
-                _CLASSIFIER,
+                phantoms.FUZZY_CLASSIFIER,
                 Parameter("across", "circularity", choices=nine.NAMES),
                 Parameter("up", "contrast", choices=nine.NAMES),
             ),
-            _OWN,
+            _CLASSIFIER_PARAMETERS,
             in_worker=True,
-            judges=True,
+            predicts=True,
         ),
     ),
 )

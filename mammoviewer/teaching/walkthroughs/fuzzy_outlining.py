@@ -11,40 +11,29 @@ from mammoviewer.methods.segment import thresholds
 from mammoviewer.methods.segment.mass import EnhancedRoi, Mass, enhance_roi, threshold_roi
 from mammoviewer.methods.segment.regions import largest_region
 from mammoviewer.methods.segment.thresholds import THRESHOLDS
-from mammoviewer.teaching.walkthroughs.exhibits import (
-    BLUE,
-    GREEN,
-    ORANGE,
-    PINK,
-    Bars,
-    Chart,
-    Exhibit,
-    Picture,
-    Scene,
-    Series,
-)
+from mammoviewer.teaching.plots import BarChart, Chart, ImagePlot, Plot, Series, Slide
 from mammoviewer.teaching.walkthroughs.regions import (
     MARGIN,
     cluster_chart,
     histogram_series,
     outlined,
 )
-from mammoviewer.teaching.walkthroughs.stage import Sitting, Stage
-from mammoviewer.teaching.walkthroughs.subject import Subject
+from mammoviewer.teaching.walkthroughs.stage import MethodStage, StageInputs
+from mammoviewer.teaching.walkthroughs.subject import BreastImage
 
 _X = np.linspace(0, 1, 200)
 _GENERATIONS = 20
 
 
-def enhanced(sitting: Sitting, subject: Subject) -> EnhancedRoi:
-    values, tissue = subject.region(sitting["margin"])
-    given = sitting.chosen(ENHANCERS[sitting["enhancer"]].parameters)
-    return enhance_roi(values, sitting["enhancer"], tissue=tissue, values=given)
+def enhanced(inputs: StageInputs, breast: BreastImage) -> EnhancedRoi:
+    values, tissue = breast.region(inputs["margin"])
+    given = inputs.chosen(ENHANCERS[inputs["enhancer"]].parameters)
+    return enhance_roi(values, inputs["enhancer"], tissue=tissue, values=given)
 
 
-def mass_of(sitting: Sitting, subject: Subject) -> Mass:
-    given = sitting.chosen(THRESHOLDS[sitting["threshold"]].parameters)
-    return threshold_roi(enhanced(sitting, subject), sitting["threshold"], values=given)
+def mass_of(inputs: StageInputs, breast: BreastImage) -> Mass:
+    given = inputs.chosen(THRESHOLDS[inputs["threshold"]].parameters)
+    return threshold_roi(enhanced(inputs, breast), inputs["threshold"], values=given)
 
 
 def scaled_grey(roi: EnhancedRoi) -> tuple[np.ndarray, Histogram]:
@@ -53,59 +42,61 @@ def scaled_grey(roi: EnhancedRoi) -> tuple[np.ndarray, Histogram]:
     return x, Histogram.of(x, roi.tissue)
 
 
-def _enhance(sitting: Sitting) -> Scene:
-    enhancer, roi = ENHANCERS[sitting["enhancer"]], enhanced(sitting, sitting.subject)
+def _enhance(inputs: StageInputs) -> Slide:
+    enhancer, roi = ENHANCERS[inputs["enhancer"]], enhanced(inputs, inputs.breast)
     x, histogram = scaled_grey(roi)
     series = [histogram_series(histogram, 0.6)]
     if isinstance(enhancer, Orthopair):
         inside = enhancer.membership(_X, roi.values["strength"])
         outside = enhancer.non_membership(_X, roi.values["strength"])
         series += [
-            Series("membership m", _X, inside, GREEN, "dashes"),
-            Series("non-membership", _X, outside, PINK, "dashes"),
-            Series("hesitation", _X, 1 - inside - outside, ORANGE, "dashes"),
+            Series("membership m", _X, inside, "green", "dashes"),
+            Series("non-membership", _X, outside, "pink", "dashes"),
+            Series("hesitation", _X, 1 - inside - outside, "orange", "dashes"),
         ]
     elif isinstance(enhancer, Fusion):
         ranked = enhancer.ranked(histogram, roi.values)(_X).T
-        series += [Series("b₁ to b₅", _X, each, GREEN, "dashes") for each in ranked]
+        series += [Series("b₁ to b₅", _X, each, "green", "dashes") for each in ranked]
     else:
-        series.append(Series("membership x", _X, _X, GREEN, "dashes"))
+        series.append(Series("membership x", _X, _X, "green", "dashes"))
     series.append(Series("output y", _X, enhancer.curve(histogram, **roi.values)(_X)))
     chart = Chart("Membership curves", "Grey level x", series, y_range=(0, 1))
     spreads = (each[roi.tissue].std() if histogram.total else 0 for each in (x, roi.enhanced))
-    return Scene(
-        [Picture("Before", x), chart, Picture(enhancer.title, roi.enhanced)],
+    return Slide(
+        [ImagePlot("Before", x), chart, ImagePlot(enhancer.title, roi.enhanced)],
         "The standard deviation goes from {:.2f} to {:.2f}.".format(*spreads),
         enhancer.formula,
         roi.values,
     )
 
 
-def _evolve(sitting: Sitting) -> Scene:
-    chosen = ENHANCERS[sitting["enhancer"]]
+def _evolve(inputs: StageInputs) -> Slide:
+    chosen = ENHANCERS[inputs["enhancer"]]
     enhancer = chosen if chosen.searched else ENHANCERS["lh-xww"]
-    x, histogram = scaled_grey(enhanced(sitting, sitting.subject))
-    values, evolution = enhancer.search(histogram, sitting["seed"])
+    x, histogram = scaled_grey(enhanced(inputs, inputs.breast))
+    values, evolution = enhancer.search(histogram, inputs["seed"])
     if evolution is None:
-        return Scene([Picture("The region", x)], "The region is flat: there is nothing to search.")
-    reached = sitting["generation"] * enhancer.generations // _GENERATIONS
+        return Slide(
+            [ImagePlot("The region", x)], "The region is flat: there is nothing to search."
+        )
+    reached = inputs["generation"] * enhancer.generations // _GENERATIONS
     genes, scores = evolution.genes[reached - 1], evolution.fitness[:reached]
     best = dict(zip((p.name for p in enhancer.searched), genes[scores[-1].argmax()], strict=True))
     values |= {name: float(value) for name, value in best.items()}
-    population: Exhibit
+    population: Plot
     if isinstance(enhancer, OwaGenetic):
         weights = enumerate(enhancer.weights(values).tolist(), 1)
-        population = Bars("The fittest weights", [(f"w{i}", w, BLUE) for i, w in weights])
+        population = BarChart("The fittest weights", [(f"w{i}", w, "blue") for i, w in weights])
     else:
         (gene,) = enhancer.searched
         grid = np.interp(_X, (0, 1), np.array([gene.low, gene.high], float))
         landscape = Series("every value", grid, enhancer.fitness(histogram)(grid[:, None]))
-        dots = Series("population", genes[:, 0], scores[-1], ORANGE, "dots")
+        dots = Series("population", genes[:, 0], scores[-1], "orange", "dots")
         population = Chart(
             f"Generation {reached}", gene.name.capitalize(), [landscape, dots], "Fitness"
         )
     steps, means = np.arange(1, reached + 1), evolution.fitness.mean(1)
-    lines = [Series("best", steps, scores.max(1)), Series("mean", steps, means[:reached], ORANGE)]
+    lines = [Series("best", steps, scores.max(1)), Series("mean", steps, means[:reached], "orange")]
     top, spare = evolution.fitness.max(), 0.05 * (evolution.fitness.max() - means.min())
     history = Chart(
         "Convergence",
@@ -116,26 +107,26 @@ def _evolve(sitting: Sitting) -> Scene:
         y_range=(means.min() - spare, top + spare),
     )
     aside = "" if chosen.searched else f"{chosen.title} has nothing to evolve, so this is LH-XWW. "
-    return Scene(
+    return Slide(
         [
             population,
             history,
-            Picture("The fittest's result", enhancer.curve(histogram, **values)(x)),
+            ImagePlot("The fittest's result", enhancer.curve(histogram, **values)(x)),
         ],
         f"{aside}The best fitness after {reached} generations is {scores.max():.4f}.",
         f"Fitness: {enhancer.fitness_title.lower()}",
     )
 
 
-def _criterion(sitting: Sitting, mass: Mass) -> Chart:
-    name, histogram, rule = sitting["threshold"], mass.histogram, {"T": mass.level}
-    given = sitting.chosen(THRESHOLDS[name].parameters)
+def _criterion(inputs: StageInputs, mass: Mass) -> Chart:
+    name, histogram, rule = inputs["threshold"], mass.histogram, {"T": mass.level}
+    given = inputs.chosen(THRESHOLDS[name].parameters)
     if name == "fcm":
         return cluster_chart(histogram, given.get("fuzziness", 2.0))
     if name == "global":
         steps = thresholds.global_steps(histogram, **given)
         moves = [
-            Series("", np.arange(len(steps)), steps, BLUE, style) for style in ("line", "dots")
+            Series("", np.arange(len(steps)), steps, "blue", style) for style in ("line", "dots")
         ]
         return Chart("T settles", "Step", moves, "T")
     if name == "type-2":
@@ -145,35 +136,36 @@ def _criterion(sitting: Sitting, mass: Mass) -> Chart:
     return Chart("Variance between the classes", "T", [curve], rules=rule)
 
 
-def _threshold(sitting: Sitting) -> Scene:
-    mass, method = mass_of(sitting, sitting.subject), THRESHOLDS[sitting["threshold"]]
+def _threshold(inputs: StageInputs) -> Slide:
+    mass, method = mass_of(inputs, inputs.breast), THRESHOLDS[inputs["threshold"]]
     series = [histogram_series(mass.histogram)]
     if method.name == "type-2":
-        given, peak = sitting.chosen(method.parameters), float(np.clip(mass.level, 1e-6, 1 - 1e-6))
+        given, peak = inputs.chosen(method.parameters), float(np.clip(mass.level, 1e-6, 1 - 1e-6))
         rising, falling = _X / peak, (1 - _X) / (1 - peak)
         mu = np.minimum(rising ** given.get("alpha", 2), falling ** given.get("beta", 2))
-        series += [Series("upper, μ^¼", _X, mu**0.25, GREEN), Series("lower, μ⁴", _X, mu**4, PINK)]
-    exhibits: list[Exhibit] = [
-        Chart("Histogram", "Enhanced level", series, rules={"T": mass.level})
-    ]
+        series += [
+            Series("upper, μ^¼", _X, mu**0.25, "green"),
+            Series("lower, μ⁴", _X, mu**4, "pink"),
+        ]
+    plots: list[Plot] = [Chart("Histogram", "Enhanced level", series, rules={"T": mass.level})]
     if not mass.histogram.is_flat:
-        exhibits.append(_criterion(sitting, mass))
+        plots.append(_criterion(inputs, mass))
     share = mass.foreground.sum() / max(mass.tissue.sum(), 1)
-    return Scene(
-        [*exhibits, Picture("At or above T", mass.enhanced, tint=0.6 * mass.foreground)],
+    return Slide(
+        [*plots, ImagePlot("At or above T", mass.enhanced, tint=0.6 * mass.foreground)],
         f"T = {mass.level:.3f} keeps {share:.0%} of the region.",
         method.formula,
     )
 
 
-def _solid(sitting: Sitting) -> Scene:
-    mass = mass_of(sitting, sitting.subject)
+def _solid(inputs: StageInputs) -> Slide:
+    mass = mass_of(inputs, inputs.breast)
     largest = largest_region(mass.foreground)
     dropped, filled = (mass.foreground & ~largest).sum(), (mass.mask & ~largest).sum()
-    return Scene(
+    return Slide(
         [
-            Picture("Thresholded", 0.8 * mass.foreground),
-            Picture(
+            ImagePlot("Thresholded", 0.8 * mass.foreground),
+            ImagePlot(
                 "Largest region, holes in orange", 0.8 * largest, tint=1.0 * (mass.mask ^ largest)
             ),
             outlined("The mass", scaled_grey(mass)[0], mass.mask),
@@ -183,7 +175,7 @@ def _solid(sitting: Sitting) -> Scene:
 
 
 STAGES = (
-    Stage(
+    MethodStage(
         "Enhance",
         "",
         "Each grey level, scaled to x from 0 to 1, is read as a degree of being bright. A curve "
@@ -194,7 +186,7 @@ STAGES = (
         (Parameter("enhancer", "lh-xww", choices=tuple(ENHANCERS)),),
         {name: enhancer.parameters for name, enhancer in ENHANCERS.items()},
     ),
-    Stage(
+    MethodStage(
         "Genetic algorithm",
         "",
         "The curve's parameters are found anew for every region. Twenty-four candidates start "
@@ -207,7 +199,7 @@ STAGES = (
         ),
         played="generation",
     ),
-    Stage(
+    MethodStage(
         "Threshold",
         "",
         "One level T parts mass from background. Each method has its own criterion for the best "
@@ -217,7 +209,7 @@ STAGES = (
         (Parameter("threshold", "otsu", choices=tuple(THRESHOLDS)),),
         {name: threshold.parameters for name, threshold in THRESHOLDS.items()},
     ),
-    Stage(
+    MethodStage(
         "One solid region",
         "mass = the largest connected region, with its holes filled",
         "A threshold knows nothing of place, so it also keeps bright tissue elsewhere. Only the "

@@ -10,20 +10,17 @@ from mammoviewer.methods.features import information_sets as sets
 from mammoviewer.methods.parameters import Parameter
 from mammoviewer.models.backbones import backbone_file
 from mammoviewer.models.run import Run
-from mammoviewer.teaching.walkthroughs import practice
-from mammoviewer.teaching.walkthroughs.exhibits import (
-    BLUE,
-    GREEN,
-    ORANGE,
+from mammoviewer.teaching.plots import (
     Chart,
-    Picture,
-    Scene,
+    ImagePlot,
     Series,
-    Table,
+    Slide,
+    TextTable,
     montage,
     stretched,
 )
-from mammoviewer.teaching.walkthroughs.stage import Sitting, Stage, Walkthrough
+from mammoviewer.teaching.walkthroughs import phantoms
+from mammoviewer.teaching.walkthroughs.stage import MethodStage, StageInputs, Walkthrough
 from mammoviewer.teaching.walkthroughs.subject import MM_PER_PIXEL, subject_of
 
 BACKBONE = "resnet18"
@@ -57,13 +54,13 @@ def _maps(images: np.ndarray, layer: str) -> np.ndarray:
     )
 
 
-def _own(sitting: Sitting) -> tuple[np.ndarray, np.ndarray]:
-    image = _square(sitting.subject.values, sitting["size"])
-    return image, _maps(image[None], sitting["layer"])[0]
+def _open_image_maps(inputs: StageInputs) -> tuple[np.ndarray, np.ndarray]:
+    image = _square(inputs.breast.values, inputs["size"])
+    return image, _maps(image[None], inputs["layer"])[0]
 
 
 @lru_cache(maxsize=2)
-def _phantoms(size: int, layer: str) -> tuple[np.ndarray, np.ndarray]:
+def _phantom_maps(size: int, layer: str) -> tuple[np.ndarray, np.ndarray]:
     """Fatty and dense in turn, with their feature maps."""
     images = []
     for seed in range(_CASES):
@@ -73,55 +70,58 @@ def _phantoms(size: int, layer: str) -> tuple[np.ndarray, np.ndarray]:
     return np.stack(images), _maps(np.stack(images), layer)
 
 
-def _input(sitting: Sitting) -> Scene:
-    values, size = sitting.subject.values, sitting["size"]
+def _input(inputs: StageInputs) -> Slide:
+    values, size = inputs.breast.values, inputs["size"]
     mm = len(values) / size * MM_PER_PIXEL
-    return Scene(
-        [Picture("The breast", values), Picture("What the network gets", _square(values, size))],
+    return Slide(
+        [
+            ImagePlot("The breast", values),
+            ImagePlot("What the network gets", _square(values, size)),
+        ],
         f"One pixel is now {mm:.1f} mm high. A microcalcification is under 1 mm.",
     )
 
 
-def _feature_maps(sitting: Sitting) -> Scene:
-    image, maps = _own(sitting)
+def _feature_maps(inputs: StageInputs) -> Slide:
+    image, maps = _open_image_maps(inputs)
     liveliest = [stretched(maps[index]) for index in np.argsort(-maps.std((1, 2)))[:16]]
-    return Scene(
+    return Slide(
         [
-            Picture("Input", image),
-            Picture("The 16 liveliest feature maps", montage(liveliest, 4), heat=True),
-            Picture("All merged: F", sets.merged_map(maps), heat=True),
+            ImagePlot("Input", image),
+            ImagePlot("The 16 liveliest feature maps", montage(liveliest, 4), heat=True),
+            ImagePlot("All merged: F", sets.merged_map(maps), heat=True),
         ],
         "This layer has {} maps of {} × {}.".format(*maps.shape),
     )
 
 
-def _information(sitting: Sitting) -> Scene:
-    image, maps = _own(sitting)
-    information = sets.information_map(image, maps, sitting["kind"])
-    return Scene(
+def _information(inputs: StageInputs) -> Slide:
+    image, maps = _open_image_maps(inputs)
+    information = sets.information_map(image, maps, inputs["kind"])
+    return Slide(
         [
-            Picture("The shrunk image: x", sets.shrunk_image(image, maps), heat=True),
-            Picture("Membership: F", sets.merged_map(maps), heat=True),
-            Picture("Information: H", stretched(information), heat=True),
+            ImagePlot("The shrunk image: x", sets.shrunk_image(image, maps), heat=True),
+            ImagePlot("Membership: F", sets.merged_map(maps), heat=True),
+            ImagePlot("Information: H", stretched(information), heat=True),
         ],
         f"These {information.size} values are the image's features.",
-        _FORMULAS[sitting["kind"]],
+        _FORMULAS[inputs["kind"]],
     )
 
 
-def _transform(sitting: Sitting) -> Scene:
-    base, error = sitting["base"], np.linspace(0, 1, 100)
+def _transform(inputs: StageInputs) -> Slide:
+    base, error = inputs["base"], np.linspace(0, 1, 100)
 
     def t_norm(other: float) -> np.ndarray:
         return np.log1p((base**error - 1) * (base**other - 1) / (base - 1)) / np.log(base)
 
-    others = zip((0.1, 0.5, 0.9), (BLUE, GREEN, ORANGE), strict=True)
+    others = zip((0.1, 0.5, 0.9), ("blue", "green", "orange"), strict=True)
     joint = [Series(f"e′ = {other}", error, t_norm(other), colour) for other, colour in others]
     terms = [
-        Series("membership exp(−E)", error, np.exp(-error), GREEN, "dashes"),
+        Series("membership exp(−E)", error, np.exp(-error), "green", "dashes"),
         Series("term of T", error, error * np.exp(-error * np.exp(-error))),
     ]
-    return Scene(
+    return Slide(
         [
             Chart("Frank's t-norm", "One image's error e", joint, "E", y_range=(0, 1)),
             Chart("The Hanman transform", "Joint error E", terms, y_range=(0, 1)),
@@ -130,30 +130,30 @@ def _transform(sitting: Sitting) -> Scene:
     )
 
 
-def _decide(sitting: Sitting) -> Scene:
-    (image, maps), kind = _own(sitting), sitting["kind"]
-    sitting.progress(0.2, "Running the backbone on phantoms")
-    images, all_maps = _phantoms(sitting["size"], sitting["layer"])
+def _decide(inputs: StageInputs) -> Slide:
+    (image, maps), kind = _open_image_maps(inputs), inputs["kind"]
+    inputs.progress(0.2, "Running the backbone on phantoms")
+    images, all_maps = _phantom_maps(inputs["size"], inputs["layer"])
     rows = [sets.information_row(*each, kind) for each in zip(images, all_maps, strict=True)]
-    model = practice.classifier("hanman", error=sitting["error"], paired=True, base=sitting["base"])
+    model = phantoms.classifier("hanman", error=inputs["error"], paired=True, base=inputs["base"])
     model.set_params(sigmoid_rows=kind == "1s").fit(rows, np.arange(_CASES) % 2)
     (least,), (pairs,) = model.transforms([sets.information_row(image, maps, kind)])
     winner = least.argmin()
-    error = _ERRORS[sitting["error"]]
-    if (kind, sitting["error"]) == ("1s", "sigmoid"):
+    error = _ERRORS[inputs["error"]]
+    if (kind, inputs["error"]) == ("1s", "sigmoid"):
         error = "e = |x (H − H′)|, since H is a sigmoid already"
     nearest = [
-        Picture(f"The nearest {name} pair", montage(list(images[pair]), 2))
+        ImagePlot(f"The nearest {name} pair", montage(list(images[pair]), 2))
         for name, pair in zip(_CLASSES, pairs, strict=True)
     ]
     scores = [(name, f"{value:.4g}") for name, value in zip(_CLASSES, least, strict=True)]
-    return Scene(
+    return Slide(
         [
-            Picture("This breast", image),
+            ImagePlot("This breast", image),
             *nearest,
-            Table("The least wins", [("Class", "T"), *scores]),
+            TextTable("The least wins", [("Class", "T"), *scores]),
         ],
-        f"It says {_CLASSES[winner]}. {practice.CAUTION}",
+        f"It says {_CLASSES[winner]}. {phantoms.CAUTION}",
         f"{error};  class = argmin over classes of min over pairs of T",
     )
 
@@ -163,7 +163,7 @@ WALKTHROUGH = Walkthrough(
     "HanmanNets",
     "After Dabass, Hanmandlu, Vig and Vasikarla (2024), doi:10.4236/jmp.2024.157045",
     (
-        Stage(
+        MethodStage(
             "Whole image",
             "input = the breast, resampled to a square",
             "This method needs no region: it takes the whole breast, shrunk to the size that a "
@@ -171,7 +171,7 @@ WALKTHROUGH = Walkthrough(
             _input,
             (Parameter("size", 224, 64, 448),),
         ),
-        Stage(
+        MethodStage(
             "Feature maps",
             "F = the mean of a layer's feature maps, scaled to [0, 1]",
             "ResNet-18, trained on photographs, answers with a stack of maps. Early layers find "
@@ -181,7 +181,7 @@ WALKTHROUGH = Walkthrough(
             (Parameter("layer", "layer3", choices=("layer1", "layer2", "layer3", "layer4")),),
             in_worker=True,
         ),
-        Stage(
+        MethodStage(
             "Information set",
             "",
             "A grey value times its degree of membership is an information value. Here F plays the "
@@ -191,7 +191,7 @@ WALKTHROUGH = Walkthrough(
             (Parameter("kind", "1r", choices=tuple(sets.KINDS)),),
             in_worker=True,
         ),
-        Stage(
+        MethodStage(
             "Hanman transform",
             "E = log(1 + (P^e − 1)(P^e′ − 1) / (P − 1)) / log P;  T = Σ E exp(−E exp(−E))",
             "Two training images each differ from the new one, cell by cell. A t-norm, a fuzzy "
@@ -200,7 +200,7 @@ WALKTHROUGH = Walkthrough(
             _transform,
             (Parameter("base", 2.0, 1.1, 20.0, help="P."),),
         ),
-        Stage(
+        MethodStage(
             "Classify",
             "",
             "Every pair of training images in a class is tried, and the class with the least T "
@@ -209,7 +209,7 @@ WALKTHROUGH = Walkthrough(
             _decide,
             (Parameter("error", "exponential", choices=tuple(_ERRORS)),),
             in_worker=True,
-            judges=True,
+            predicts=True,
         ),
     ),
 )

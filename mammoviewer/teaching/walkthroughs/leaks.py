@@ -1,4 +1,4 @@
-"""One table of cases measured with and without leaks. This module imports scikit-learn."""
+"""Cross-validation with and without leaks from the test folds. This module imports scikit-learn."""
 
 from dataclasses import dataclass
 
@@ -13,24 +13,26 @@ FOLDS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Cases:
+class LessonCases:
+    """Feature rows with their labels and patients."""
+
     rows: np.ndarray
     labels: np.ndarray
     """0 or 1."""
     patients: np.ndarray
 
-    def shuffled(self, seed: int) -> "Cases":
+    def shuffled(self, seed: int) -> "LessonCases":
         """Each patient takes another's label, so that her images still agree with one another."""
         _, first, patient = np.unique(self.patients, return_index=True, return_inverse=True)
         dealt = np.random.default_rng(seed).permutation(self.labels[first])
-        return Cases(self.rows, dealt[patient], self.patients)
+        return LessonCases(self.rows, dealt[patient], self.patients)
 
     def folds(self, by_patient: bool, seed: int) -> list[Split]:
         return inner_folds(self.labels, self.patients if by_patient else None, FOLDS, seed)
 
 
 @dataclass(frozen=True, eq=False)
-class Attempts:
+class SubsetTrials:
     """Every subset of the features tried in every fold. The arrays are fold x subset."""
 
     inner_errors: np.ndarray
@@ -50,9 +52,9 @@ class Attempts:
         return np.take_along_axis(right, chosen, 1).sum(0) / self.tested
 
 
-def attempts(
-    cases: Cases, classifier: str, by_patient: bool, seed: int, progress: Progress
-) -> Attempts:
+def try_subsets(
+    cases: LessonCases, classifier: str, by_patient: bool, seed: int, progress: Progress
+) -> SubsetTrials:
     model, splits = CLASSIFIERS[classifier](), cases.folds(by_patient, seed)
     groups = subsets_by_size(np.arange(cases.rows.shape[1]), 2)
     results = []
@@ -66,8 +68,8 @@ def attempts(
             scores.append(
                 model.subset_probabilities(rows, labels, cases.rows[test], subsets)[..., 1]
             )
-        said = np.vstack(scores)
-        at_best = len(test) - fewest_mistakes(said, truth)
-        results.append([np.concatenate(errors), ((said > 0.5) == truth).sum(1), at_best])
+        score = np.vstack(scores)
+        at_best = len(test) - fewest_mistakes(score, truth)
+        results.append([np.concatenate(errors), ((score > 0.5) == truth).sum(1), at_best])
     tried = np.random.default_rng(seed).permutation(np.array(results), axis=2)
-    return Attempts(tried[:, 0], tried[:, 1], tried[:, 2], sum(len(test) for _, test in splits))
+    return SubsetTrials(tried[:, 0], tried[:, 1], tried[:, 2], sum(len(test) for _, test in splits))

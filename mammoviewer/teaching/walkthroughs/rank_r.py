@@ -11,97 +11,99 @@ from mammoviewer.methods.networks.channels import NAMES, ten_channels
 from mammoviewer.methods.networks.sampling import Samples, sample_windows
 from mammoviewer.methods.parameters import Parameter
 from mammoviewer.models.run import Run
-from mammoviewer.teaching.walkthroughs import practice
-from mammoviewer.teaching.walkthroughs.exhibits import (
-    BLUE,
-    GREEN,
-    ORANGE,
-    YELLOW,
-    Bars,
+from mammoviewer.teaching.plots import (
+    BarChart,
     Chart,
-    Picture,
-    Scene,
+    ImagePlot,
     Series,
-    frame,
+    Slide,
     montage,
+    rectangle,
     stretched,
 )
+from mammoviewer.teaching.walkthroughs import phantoms
 from mammoviewer.teaching.walkthroughs.regions import region_in_words
-from mammoviewer.teaching.walkthroughs.stage import Sitting, Stage, Walkthrough
+from mammoviewer.teaching.walkthroughs.stage import MethodStage, StageInputs, Walkthrough
 
 _PHANTOMS, _HIDDEN = 4, 75
 _SAMPLING = ("window", "per_class", "patch", "step")
 _trained: dict[tuple[int, ...], Any] = {}
 
 
-def _channels(sitting: Sitting) -> Scene:
-    subject = sitting.subject
-    channels = ten_channels(subject.values, subject.tissue)
-    area = subject.around(sitting["margin"]).slices
+def _channels(inputs: StageInputs) -> Slide:
+    breast = inputs.breast
+    channels = ten_channels(breast.values, breast.tissue)
+    area = breast.around(inputs["margin"]).slices
     titles = (name.replace("brighter ", "").replace("to the ", "") for name in NAMES)
-    pictures = [Picture(t, stretched(c[area] / 255)) for t, c in zip(titles, channels, strict=True)]
-    return Scene(pictures, region_in_words(sitting))
+    pictures = [
+        ImagePlot(t, stretched(c[area] / 255)) for t, c in zip(titles, channels, strict=True)
+    ]
+    return Slide(pictures, region_in_words(inputs))
 
 
 def _sampled(
-    sitting: Sitting, values: np.ndarray, labels: np.ndarray, tissue: np.ndarray, **counts: int
+    inputs: StageInputs, values: np.ndarray, labels: np.ndarray, tissue: np.ndarray, **counts: int
 ) -> Samples:
-    chosen = {name: sitting[name] for name in _SAMPLING}
+    chosen = {name: inputs[name] for name in _SAMPLING}
     chosen["window"] |= 1
     return sample_windows(ten_channels(values, tissue), labels, tissue, **chosen, **counts)
 
 
-def _sampling(sitting: Sitting) -> Scene:
-    subject = sitting.subject
-    shape = subject.values.shape
-    inside = Outline.ellipse(*subject.finding).mask(shape, Box(0, 0, *shape[::-1]))
-    samples = _sampled(sitting, subject.values, inside.astype(int), subject.tissue, patches=3)
-    side, half = sitting["patch"], sitting["window"] // 2
-    view = subject.finding.grown(side + half).whole(shape)
+def _sampling(inputs: StageInputs) -> Slide:
+    breast = inputs.breast
+    shape = breast.values.shape
+    inside = Outline.ellipse(*breast.finding).mask(shape, Box(0, 0, *shape[::-1]))
+    samples = _sampled(inputs, breast.values, inside.astype(int), breast.tissue, patches=3)
+    side, half = inputs["patch"], inputs["window"] // 2
+    view = breast.finding.grown(side + half).whole(shape)
     corner = np.array([view.x0, view.y0])
-    lines = [frame(*place, *(place + side)) for place in samples.patches - corner]
-    for label, colour in enumerate((BLUE, ORANGE)):
+    lines = [rectangle(*place, *(place + side)) for place in samples.patches - corner]
+    for label, colour in enumerate(("blue", "orange")):
         places = samples.centres[samples.labels == label] - corner + 0.5
         lines.append(Series.through("", places, colour, "dots"))
     title = "Patches, with finding (orange) and unmarked (blue) samples"
     if not len(samples.labels):
-        picture = Picture(title, subject.values[view.slices])
-        return Scene([picture], "No patch on this region is over 90 % tissue. Try a smaller patch.")
+        picture = ImagePlot(title, breast.values[view.slices])
+        return Slide([picture], "No patch on this region is over 90 % tissue. Try a smaller patch.")
     index = samples.labels.argmax()
     x, y = samples.centres[index] - corner
-    lines.append(frame(x - half, y - half, x + half + 1, y + half + 1, GREEN))
+    lines.append(rectangle(x - half, y - half, x + half + 1, y + half + 1, "green"))
     tensor = montage([stretched(channel / 255) for channel in samples.windows[index]], 5)
-    return Scene(
+    return Slide(
         [
-            Picture(title, subject.values[view.slices], lines),
-            Picture("The green sample's tensor, channel by channel", tensor),
+            ImagePlot(title, breast.values[view.slices], lines),
+            ImagePlot("The green sample's tensor, channel by channel", tensor),
         ],
         f"{len(samples.labels)} samples of {2 * half + 1} × {2 * half + 1} × 10 numbers.",
     )
 
 
-def _network(sitting: Sitting) -> Any:
+def _network(inputs: StageInputs) -> Any:
     """Trained on phantoms. The last one is kept, for the stages and sliders that share it."""
     from mammoviewer.methods.networks.pixel_classifiers import RankRClassifier
 
-    key = tuple(sitting[name] for name in (*_SAMPLING, "rank", "epochs"))
+    key = tuple(inputs[name] for name in (*_SAMPLING, "rank", "epochs"))
     if key not in _trained:
         parts = []
         for number in range(_PHANTOMS):
-            sitting.progress(0, "Sampling phantoms")
-            phantom = practice.mass_phantom(number)
+            inputs.progress(0, "Sampling phantoms")
+            phantom = phantoms.mass_phantom(number)
             labels = np.zeros(phantom.breast.shape, np.uint8)
-            cv2.fillPoly(labels, [ring.round().astype(np.int32) for ring in phantom.rings], (1,))
+            cv2.fillPoly(
+                labels,
+                [ring.round().astype(np.int32) for ring in phantom.rings],
+                (1,),
+            )
             values = phantom.image.values()
             parts.append(
-                _sampled(sitting, values, labels, phantom.breast, patches=5, clear_patches=3)
+                _sampled(inputs, values, labels, phantom.breast, patches=5, clear_patches=3)
             )
         windows = np.concatenate([part.windows for part in parts])
         labels = np.concatenate([part.labels for part in parts])
-        model = RankRClassifier(rank=sitting["rank"], epochs=sitting["epochs"], rate=0.005)
+        model = RankRClassifier(rank=inputs["rank"], epochs=inputs["epochs"], rate=0.005)
         Run().on_device(
             lambda device, _: model.set_params(device=device).fit(
-                windows, labels, progress=sitting.progress
+                windows, labels, progress=inputs.progress
             )
         )
         _trained.clear()
@@ -109,46 +111,48 @@ def _network(sitting: Sitting) -> Any:
     return _trained[key]
 
 
-def _weights(sitting: Sitting) -> Scene:
-    model = _network(sitting)
+def _weights(inputs: StageInputs) -> Slide:
+    model = _network(inputs)
     mix, down, along = (
-        model.weights_[name][sitting["unit"] - 1] for name in ("across_channels", "down", "along")
+        model.weights_[name][inputs["unit"] - 1] for name in ("across_channels", "down", "along")
     )
     tensor, side = np.einsum("rc,ry,rx->cyx", mix, down, along), model.window_
     offsets = np.arange(side) - side // 2
     factors = [Series("down the rows", offsets, each) for each in down]
-    factors += [Series("along the columns", offsets, each, ORANGE) for each in along]
+    factors += [Series("along the columns", offsets, each, "orange") for each in along]
     sizes = np.linalg.norm(tensor, axis=(1, 2))
     shares = zip(NAMES, (sizes / sizes.max()).tolist(), strict=True)
-    loss = Series("", np.arange(1, len(model.losses_) + 1), model.losses_, GREEN)
-    return Scene(
+    loss = Series("", np.arange(1, len(model.losses_) + 1), model.losses_, "green")
+    return Slide(
         [
             Chart("The unit's factors", "Pixels from the centre", factors),
-            Picture(
+            ImagePlot(
                 "Their outer product, in the main channel",
                 stretched(tensor[sizes.argmax()]),
                 heat=True,
             ),
-            Bars("Its weight on each channel", [(name, share, BLUE) for name, share in shares]),
+            BarChart(
+                "Its weight on each channel", [(name, share, "blue") for name, share in shares]
+            ),
             Chart("Training on phantoms", "Epoch", [loss], "Cross-entropy"),
         ],
         f"A unit has {len(mix) * (2 * side + 10)} weights in place of {10 * side * side:,}.",
     )
 
 
-def _class_map(sitting: Sitting) -> Scene:
-    subject, model = sitting.subject, _network(sitting)
-    channels = ten_channels(subject.values, subject.tissue)
-    mass = model.class_map(channels, subject.tissue, sitting.progress)[1]
-    marked = mass > sitting["cut_off"]
-    share = marked.sum() / max(subject.tissue.sum(), 1)
-    return Scene(
+def _class_map(inputs: StageInputs) -> Slide:
+    breast, model = inputs.breast, _network(inputs)
+    channels = ten_channels(breast.values, breast.tissue)
+    mass = model.class_map(channels, breast.tissue, inputs.progress)[1]
+    marked = mass > inputs["cut_off"]
+    share = marked.sum() / max(breast.tissue.sum(), 1)
+    return Slide(
         [
-            Picture("The breast", subject.values, [frame(*subject.finding, colour=YELLOW)]),
-            Picture("Probability of mass", mass, heat=True),
-            Picture("Above the cut-off", subject.values, tint=0.6 * marked),
+            ImagePlot("The breast", breast.values, [rectangle(*breast.finding, colour="yellow")]),
+            ImagePlot("Probability of mass", mass, heat=True),
+            ImagePlot("Above the cut-off", breast.values, tint=0.6 * marked),
         ],
-        f"It marks {share:.0%} of the breast. {practice.CAUTION}",
+        f"It marks {share:.0%} of the breast. {phantoms.CAUTION}",
     )
 
 
@@ -157,7 +161,7 @@ WALKTHROUGH = Walkthrough(
     "Rank-R FNN",
     "After Tzortzis and others, Diagnostics 12, 2389 (2022), doi:10.3390/diagnostics12102389",
     (
-        Stage(
+        MethodStage(
             "Ten channels",
             "image → (raw, 4 × Sobel, Canny, difference of Gaussians, gamma, equalised, Gabor)",
             "Nine fixed filters give the network edges, blobs and contrast ready made, so that it "
@@ -166,7 +170,7 @@ WALKTHROUGH = Walkthrough(
             _channels,
             (Parameter("margin", 0.5, 0.0, 2.0),),
         ),
-        Stage(
+        MethodStage(
             "Patches and tensors",
             "Xᵢ = the TWS × TWS × 10 window round pixel i",
             "Patches that touch a finding give so many sample pixels of each class. Neighbouring "
@@ -180,7 +184,7 @@ WALKTHROUGH = Walkthrough(
                 Parameter("step", 1, 1, 8, help="TSS."),
             ),
         ),
-        Stage(
+        MethodStage(
             "Rank-R weights",
             "W = Σₖ cₖ ∘ aₖ ∘ bₖ (k = 1 … R);  u = tanh⟨W, X⟩",
             "A hidden unit would need a weight for every number in the tensor. Instead its weights "
@@ -194,7 +198,7 @@ WALKTHROUGH = Walkthrough(
             ),
             in_worker=True,
         ),
-        Stage(
+        MethodStage(
             "Class map",
             "p = softmax(V u), at every pixel",
             "Outer products are separable, so the whole breast takes three small convolutions "
@@ -203,7 +207,7 @@ WALKTHROUGH = Walkthrough(
             _class_map,
             (Parameter("cut_off", 0.5, 0.0, 1.0),),
             in_worker=True,
-            judges=True,
+            predicts=True,
         ),
     ),
 )

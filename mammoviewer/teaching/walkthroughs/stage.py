@@ -1,4 +1,4 @@
-"""A walk-through is a row of stages, which share one set of parameter values."""
+"""A walk-through: a sequence of stages that share one set of parameter values."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -8,17 +8,17 @@ from typing import Any
 from mammoviewer.errors import UserError
 from mammoviewer.methods.parameters import Parameter, Value
 from mammoviewer.progress import Progress, silent
-from mammoviewer.teaching.walkthroughs.exhibits import Scene
-from mammoviewer.teaching.walkthroughs.subject import Subject
+from mammoviewer.teaching.plots import Slide
+from mammoviewer.teaching.walkthroughs.subject import BreastImage
 
 NO_IMAGE = "Open a mammogram, or File ▸ Open the demo, to see this stage on it."
 
 
 @dataclass(frozen=True)
-class Sitting:
-    """What a stage is given. Index it for a parameter's value."""
+class StageInputs:
+    """The open image, the project and the parameter values. Index it for a parameter's value."""
 
-    open_image: Subject | None
+    open_image: BreastImage | None
     project: Path | None
     values: Mapping[str, Value]
     defaults: Mapping[str, Value]
@@ -32,18 +32,20 @@ class Sitting:
         return {p.name: self.values[p.name] for p in parameters if p.name in self.values}
 
     @property
-    def subject(self) -> Subject:
+    def breast(self) -> BreastImage:
         if self.open_image is None:
             raise UserError(NO_IMAGE)
         return self.open_image
 
 
 @dataclass(frozen=True)
-class Stage:
+class MethodStage:
+    """One stage of a method: its explanation, its controls and the function that shows it."""
+
     title: str
     formula: str
     text: str
-    show: Callable[[Sitting], Scene]
+    show: Callable[[StageInputs], Slide]
     parameters: tuple[Parameter, ...] = ()
     dependent: Mapping[str, tuple[Parameter, ...]] | None = None
     """Further parameters for each choice of the first one."""
@@ -51,8 +53,8 @@ class Stage:
     """The whole-number parameter that Play steps through."""
     in_worker: bool = False
     """It needs torch or scikit-learn."""
-    judges: bool = False
-    """It shows a classifier's opinion of the open image."""
+    predicts: bool = False
+    """It shows a classifier's prediction for the open image."""
 
     def controls(self, values: Mapping[str, Value]) -> tuple[Parameter, ...]:
         if not self.dependent:
@@ -70,10 +72,12 @@ class Stage:
 
 @dataclass(frozen=True)
 class Walkthrough:
+    """The stages of one method or lesson, in order."""
+
     name: str
     title: str
     credit: str
-    stages: tuple[Stage, ...]
+    stages: tuple[MethodStage, ...]
     needs_image: bool = True
 
     @property

@@ -1,4 +1,4 @@
-"""The open image as a walk-through sees it: the breast alone, with nothing that names anyone."""
+"""The open image as a walk-through's input: the breast alone, without burned-in text."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,9 @@ _SMALLEST, _GUESSED = 16, 70
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class BreastImage:
+    """A breast at `MM_PER_PIXEL`, and the box of the finding to work on."""
+
     values: Values
     """Chest wall on the left, and zero outside the breast and on burned-in text."""
     tissue: Mask
@@ -34,8 +36,10 @@ class Subject:
         return self.values[area], self.tissue[area]
 
 
-def subject_of(image: Mammogram, outline: Outline | None, progress: Progress = silent) -> Subject:
-    """Raises Refusal where a model would."""
+def subject_of(
+    image: Mammogram, outline: Outline | None, progress: Progress = silent
+) -> BreastImage:
+    """Crop and resample the breast. Raises Refusal where a model would."""
     check_image(image)
     breast = crop(image, breast_box(image), MM_PER_PIXEL)
     text_free = image.text_free(breast.box, breast.stored(breast.tissue).shape)
@@ -43,13 +47,13 @@ def subject_of(image: Mammogram, outline: Outline | None, progress: Progress = s
     values = breast.values * tissue
     if outline is None:
         x, y = _brightest_blob(values, tissue)
-        return Subject(values, tissue, Box(x, y, x, y).grown(_GUESSED / 2), guessed=True)
+        return BreastImage(values, tissue, Box(x, y, x, y).grown(_GUESSED / 2), guessed=True)
     check_region(image, outline)
     inside = breast.mask(Outline.box(*finding_box(outline, 0).grown(image.shape[0] / 1000)))
     left, top, width, height = cv2.boundingRect(inside.astype(np.uint8))
     box = Box(left, top, left + width, top + height)
     spare = (max(_SMALLEST - side, 0) / 2 for side in (width, height))
-    return Subject(values, tissue, box.grown(*spare))
+    return BreastImage(values, tissue, box.grown(*spare))
 
 
 def _brightest_blob(values: Values, tissue: Mask) -> tuple[int, int]:

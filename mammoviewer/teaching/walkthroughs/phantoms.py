@@ -1,4 +1,4 @@
-"""Phantoms for the walk-throughs' classifiers to learn from, and their decisions as a chart."""
+"""Training the walk-throughs' classifiers on phantoms, and charting their decisions."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,20 +9,24 @@ import numpy as np
 
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.phantom import FIELD_MM, Lesion, Phantom, draw_phantom
+from mammoviewer.methods.parameters import Parameter
 from mammoviewer.progress import Progress
-from mammoviewer.teaching.walkthroughs.exhibits import BLUE, INK, ORANGE, Chart, Series
-from mammoviewer.teaching.walkthroughs.subject import MM_PER_PIXEL, Subject
+from mammoviewer.teaching.plots import Chart, Series
+from mammoviewer.teaching.walkthroughs.subject import MM_PER_PIXEL, BreastImage
 
 SHAPES = ("round", "spiculated")
 CAUTION = "It learned from phantoms: it shows the mechanism and says nothing about this patient."
-MASSES_A_PHANTOM = 4
+FUZZY_CLASSIFIER = Parameter("classifier", "fcm", choices=("k-means", "fcm", "anfis"))
+SVM_FORMULA = "f(x) = Σ αᵢ yᵢ exp(−γ ‖x − xᵢ‖²) + b"
+SVM_PARAMETERS = Parameter("cost", 1.0, 0.1, 50.0), Parameter("gamma", 1.0, 0.1, 20.0)
+MASSES_PER_PHANTOM = 4
 _PLACES = ((0.25, -0.4), (0.25, 0.4), (0.58, -0.27), (0.58, 0.27))
 
 
 @cache
 def mass_phantom(number: int, view: int = 0) -> Phantom:
     """Four masses, round and spiculated in turn. Another view moves them a little."""
-    radii = np.random.default_rng(number).uniform(5, 10, MASSES_A_PHANTOM)
+    radii = np.random.default_rng(number).uniform(5, 10, MASSES_PER_PHANTOM)
     lesions = [
         Lesion(SHAPES[(index + number) % 2], depth + 0.01 * view, offset, radius)
         for index, ((depth, offset), radius) in enumerate(zip(_PLACES, radii, strict=True))
@@ -32,41 +36,51 @@ def mass_phantom(number: int, view: int = 0) -> Phantom:
     return draw_phantom(view="CC", lesions=lesions, shape=shape, density=density, seed=number)
 
 
-def masses(count: int, progress: Progress, view: int = 0) -> tuple[list[Subject], np.ndarray]:
-    """Each with its place in SHAPES."""
-    subjects: list[Subject] = []
+def masses(count: int, progress: Progress, view: int = 0) -> tuple[list[BreastImage], np.ndarray]:
+    """Phantom masses, and the index in SHAPES of each."""
+    breasts: list[BreastImage] = []
     labels = []
-    for number in range(-(-count // MASSES_A_PHANTOM)):
-        progress(len(subjects) / count, "Drawing phantoms")
+    for number in range(-(-count // MASSES_PER_PHANTOM)):
+        progress(len(breasts) / count, "Drawing phantoms")
         phantom = mass_phantom(number, view)
         values = phantom.image.values()
         for lesion, points in zip(phantom.lesions, phantom.rings, strict=True):
             # The box follows the size alone: a spiculated outline's own box would tell its class.
             x, y = points.mean(0)
             box = Box(x, y, x, y).grown(1.1 * lesion.radius_mm / MM_PER_PIXEL)
-            subjects.append(Subject(values, phantom.breast, box))
+            breasts.append(BreastImage(values, phantom.breast, box))
             labels.append(SHAPES.index(lesion.kind))
-    return subjects[:count], np.array(labels[:count])
+    return breasts[:count], np.array(labels[:count])
 
 
-def masses_and_normals(count: int, progress: Progress) -> tuple[list[Subject], np.ndarray]:
+def masses_and_normals(count: int, progress: Progress) -> tuple[list[BreastImage], np.ndarray]:
     """Regions between the masses, labelled 0, then as many on masses, labelled 1."""
     found, _ = masses(count // 2, progress)
     normal = []
-    for index, subject in enumerate(found):
-        x, y = np.array([18 + 24 * (index % MASSES_A_PHANTOM), FIELD_MM / 2]) / MM_PER_PIXEL
-        normal.append(replace(subject, finding=Box(x, y, x, y).grown(subject.finding.width / 2)))
+    for index, breast in enumerate(found):
+        x, y = np.array([18 + 24 * (index % MASSES_PER_PHANTOM), FIELD_MM / 2]) / MM_PER_PIXEL
+        normal.append(replace(breast, finding=Box(x, y, x, y).grown(breast.finding.width / 2)))
     return normal + found, np.repeat([0, 1], len(found))
 
 
-def table(
-    subjects: Sequence[Subject], describe: Callable[[Subject], np.ndarray], progress: Progress
+def feature_rows(
+    breasts: Sequence[BreastImage],
+    describe: Callable[[BreastImage], np.ndarray],
+    progress: Progress,
 ) -> np.ndarray:
     rows = []
-    for number, subject in enumerate(subjects):
-        progress(number / len(subjects), "Measuring the phantoms")
-        rows.append(describe(subject))
+    for number, breast in enumerate(breasts):
+        progress(number / len(breasts), "Measuring the phantoms")
+        rows.append(describe(breast))
     return np.array(rows)
+
+
+def mass_features(
+    count: int, describe: Callable[[BreastImage], np.ndarray], progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """The feature rows and labels of phantom masses."""
+    breasts, labels = masses(count, progress)
+    return feature_rows(breasts, describe, progress), labels
 
 
 def classifier(name: str, **values: Any) -> Any:
@@ -78,7 +92,7 @@ def classifier(name: str, **values: Any) -> Any:
 def class_dots(rows: np.ndarray, labels: np.ndarray, classes: Sequence[str]) -> list[Series]:
     return [
         Series.through(name, rows[labels == label], colour, "dots")
-        for label, (name, colour) in enumerate(zip(classes, (BLUE, ORANGE), strict=True))
+        for label, (name, colour) in enumerate(zip(classes, ("blue", "orange"), strict=True))
     ]
 
 
@@ -100,6 +114,6 @@ def scatter(
         grid = np.stack(np.meshgrid(*np.linspace(low, high, 64).T), -1)
         backdrop = model.predict_proba(grid.reshape(-1, 2))[:, 1].reshape(64, 64)
     series = class_dots(rows, labels, classes)
-    series.append(Series("this region", own[:1], own[1:], INK, "star"))
+    series.append(Series("this region", own[:1], own[1:], "foreground", "star"))
     x_range, y_range = zip(low.tolist(), high.tolist(), strict=True)
     return Chart(title, axes[0], series, axes[1], {}, x_range, y_range, backdrop)

@@ -1,4 +1,4 @@
-"""What a stage of a walk-through shows. Colours are numbers, and the window picks the shades."""
+"""Plots as plain data: what a stage of a walk-through shows. The window draws them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,26 +9,35 @@ from numpy.typing import ArrayLike
 
 from mammoviewer.methods.parameters import Value
 
-BLUE, ORANGE, GREEN, PINK, YELLOW, GREY, INK = range(7)
+COLOURS = ("blue", "orange", "green", "pink", "yellow", "grey", "foreground")
 Style = Literal["line", "dashes", "dots", "fill", "star"]
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
+    """Points drawn in one style. A series with a name is in the legend."""
+
     name: str
     x: ArrayLike
     y: ArrayLike
-    colour: int = BLUE
+    colour: str = "blue"
     style: Style = "line"
 
+    @property
+    def points(self) -> np.ndarray:
+        """Two rows: x and y."""
+        return np.array([self.x, self.y], float)
+
     @staticmethod
-    def through(name: str, points: np.ndarray, colour: int, style: Style = "line") -> "Series":
+    def through(name: str, points: np.ndarray, colour: str, style: Style = "line") -> "Series":
         """From rows of x and y."""
         return Series(name, points[:, 0], points[:, 1], colour, style)
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class ImagePlot:
+    """A grey image or a heat map."""
+
     title: str
     values: np.ndarray
     """From 0 to 1."""
@@ -42,12 +51,14 @@ class Picture:
 
 @dataclass(frozen=True, eq=False)
 class Chart:
+    """Series on two axes."""
+
     title: str
     x_title: str
     series: Sequence[Series]
     y_title: str = ""
     rules: Mapping[str, float] = field(default_factory=dict)
-    """Named upright lines."""
+    """Named vertical lines, at these x."""
     x_range: tuple[float, float] | None = None
     y_range: tuple[float, float] | None = None
     backdrop: np.ndarray | None = None
@@ -55,26 +66,32 @@ class Chart:
 
 
 @dataclass(frozen=True, eq=False)
-class Bars:
+class BarChart:
+    """Horizontal bars, with an optional named vertical line."""
+
     title: str
-    bars: Sequence[tuple[str, float, int]]
+    bars: Sequence[tuple[str, float, str]]
     """Name, a value from 0 to 1, colour."""
     rule: tuple[str, float] | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class TextTable:
+    """Rows of text."""
+
     title: str
     rows: Sequence[Sequence[str]]
     """The first is the header."""
 
 
-Exhibit = Picture | Chart | Bars | Table
+Plot = ImagePlot | Chart | BarChart | TextTable
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
-    exhibits: Sequence[Exhibit]
+class Slide:
+    """The plots and words of one stage, for one image and one set of parameter values."""
+
+    plots: Sequence[Plot]
     result: str = ""
     """What came out for this image and these values, in a sentence."""
     formula: str = ""
@@ -87,13 +104,13 @@ def stretched(values: np.ndarray) -> np.ndarray:
     return (values - values.min()) / (np.ptp(values) or 1)
 
 
-def ring(points: np.ndarray, colour: int = GREEN, name: str = "") -> Series:
+def closed_line(points: np.ndarray, colour: str = "green", name: str = "") -> Series:
     """A closed line through rows of x and y."""
     return Series.through(name, np.vstack([points, points[:1]]), colour)
 
 
-def frame(x0: float, y0: float, x1: float, y1: float, colour: int = YELLOW) -> Series:
-    return ring(np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]]), colour)
+def rectangle(x0: float, y0: float, x1: float, y1: float, colour: str = "yellow") -> Series:
+    return closed_line(np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]]), colour)
 
 
 def montage(tiles: Sequence[np.ndarray], columns: int) -> np.ndarray:

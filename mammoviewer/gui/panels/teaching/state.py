@@ -1,54 +1,63 @@
-"""The state of a walk-through, and the jobs that keep its scene up to date. No widgets."""
+"""The state of a walk-through, and the jobs that keep its slide up to date."""
 
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from mammoviewer.gui.application import Application
-from mammoviewer.gui.panels.teaching.scenes import gallery
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.panels.teaching.plot_grid import gallery
+from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.jobs import Job
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.figures import save_figure
 from mammoviewer.methods.parameters import Parameter, Value
+from mammoviewer.teaching.plots import Slide
 from mammoviewer.teaching.walkthroughs import catalogue
 from mammoviewer.teaching.walkthroughs.catalogue import WALKTHROUGHS
-from mammoviewer.teaching.walkthroughs.exhibits import Scene
-from mammoviewer.teaching.walkthroughs.stage import NO_IMAGE, Stage
-from mammoviewer.teaching.walkthroughs.subject import Subject, subject_of
+from mammoviewer.teaching.walkthroughs.stage import NO_IMAGE, MethodStage
+from mammoviewer.teaching.walkthroughs.subject import BreastImage, subject_of
 
 WITHHELD = "You are reading blind. Finish this image's reading to walk through a method on it."
-_PATIENCE = 0.3
+_FINISH_WITHIN = 0.3
 """Seconds that a stale job may have run and still be left to finish, so that drags stay live."""
 
 
-class Walker(QObject):
+class WalkthroughSession(QObject):
+    """The open stage and the user's parameter values. It follows the active image."""
+
     shown = Signal(object)
-    """The current stage's Scene."""
+    """The current stage's Slide."""
     cleared = Signal(str)
-    """There is no scene, for this reason."""
+    """There is no slide, for this reason."""
     failed = Signal(object)
     exported = Signal(str)
     working = Signal(object)
     """The Job under way, or None."""
 
-    def __init__(self, bench: Application, parent: QObject) -> None:
-        super().__init__(parent)
-        self._bench = bench
+    def __init__(self, session: Session, editor: Editor, window: MainWindow) -> None:
+        super().__init__()
+        self._session, self._jobs, self._editor, self._window = (
+            session,
+            session.jobs,
+            editor,
+            window,
+        )
         self.walk, self.index = next(iter(WALKTHROUGHS.values())), 0
-        self.subject: Subject | None = None
+        self.breast: BreastImage | None = None
         self._values: dict[str, dict[str, Value]] = {name: {} for name in WALKTHROUGHS}
         self._source: tuple[object, object] | None = None
-        self._lack = ""
+        self._why_no_image = ""
         self._job: Job | None = None
         self._stopped = False
-        session = bench.session
         for signal in (session.roi_changed, session.visibility_changed, session.reading_changed):
-            signal.connect(self.follow)
+            signal.connect(self.follow_image)
         session.project_changed.connect(self.refresh)
 
     @property
-    def stage(self) -> Stage:
+    def stage(self) -> MethodStage:
         return self.walk.stages[self.index]
 
     @property
@@ -56,9 +65,9 @@ class Walker(QObject):
         """Only what the user has set."""
         return self._values[self.walk.name]
 
-    def go(self, name: str, index: int) -> None:
+    def open_stage(self, name: str, index: int) -> None:
         self.walk, self.index = WALKTHROUGHS[name], index
-        self._drop_scene()
+        self._clear()
         self.refresh()
 
     def set_values(self, changed: Mapping[str, Value]) -> None:
@@ -71,34 +80,36 @@ class Walker(QObject):
         self._forget(self.stage.controls(self.values))
         self.refresh()
 
-    def follow(self) -> None:
-        """Take up the active image and its selected finding, if they are new."""
-        document = self._bench.session.loaded
-        withheld = self._bench.session.withholds(document)
-        source = (document.image, document.roi) if document and not withheld else (None, withheld)
+    def follow_image(self) -> None:
+        """Show the active image and its selected finding, if they are new."""
+        source: tuple[Any, Any] = None, NO_IMAGE
+        if document := self._session.loaded:
+            sources = [(document.image, document.roi)]
+            shown = self._session.visibility.about_image(document.reading, sources)
+            source = shown[0] if shown else (None, WITHHELD)
         if self._stopped or source == self._source:
             return
         same_image = self._source is not None and source[0] is self._source[0]
         self._source = source
 
-        def arrived(subject: Subject | None, lack: str = "") -> None:
+        def arrived(breast: BreastImage | None, reason: str = "") -> None:
             if not self._stopped and self._source and self._source[0] is source[0]:
-                self.subject, self._lack = subject, lack
+                self.breast, self._why_no_image = breast, reason
                 if self.walk.needs_image:
                     self.refresh()
 
         if source[0] is None:
-            arrived(None, WITHHELD if document else NO_IMAGE)
+            arrived(None, source[1])
             return
         if not same_image:
             arrived(None)
-        self._bench.jobs.start(
+        self._jobs.start(
             "Preparing the image",
             subject_of,
             *source,
             done=arrived,
             failed=lambda error: arrived(None, str(error)),
-            key="teach.subject",
+            key="teach.image",
             follow=same_image,
             quiet=True,
         )
@@ -106,8 +117,8 @@ class Walker(QObject):
     def refresh(self) -> None:
         if self._stopped:
             return
-        if self.walk.needs_image and self.subject is None:
-            self._drop_scene(self._lack)
+        if self.walk.needs_image and self.breast is None:
+            self._clear(self._why_no_image)
             return
         stage, running = self.stage, self._job
 
@@ -116,9 +127,9 @@ class Walker(QObject):
                 self._job = None
                 self.working.emit(None)
 
-        job = self._job = self._bench.jobs.start(
+        job = self._job = self._jobs.start(
             stage.title,
-            f"{catalogue.__name__}:scene" if stage.in_worker else catalogue.scene,
+            f"{catalogue.__name__}:slide" if stage.in_worker else catalogue.slide,
             self.walk.name,
             self.index,
             *self._inputs(),
@@ -127,19 +138,19 @@ class Walker(QObject):
             progressed=self._report,
             ended=ended,
             key="teach.worker" if stage.in_worker else "teach.thread",
-            follow=running is None or time.monotonic() - running.started < _PATIENCE,
+            follow=running is None or time.monotonic() - running.started < _FINISH_WITHIN,
             owner=self,
             quiet=True,
         )
 
     def download(self, names: tuple[str, ...]) -> None:
         work = f"{catalogue.__name__}:download"
-        self._bench.jobs.start(
+        self._jobs.start(
             "Downloading",
             work,
             names,
             progressed=self._report,
-            done=lambda _: None if self._stopped else self.go(self.walk.name, self.index),
+            done=lambda _: None if self._stopped else self.open_stage(self.walk.name, self.index),
             failed=self._fail,
             lane="long",
         )
@@ -147,21 +158,21 @@ class Walker(QObject):
     def export(self, path: Path) -> None:
         walk, values = self.walk, dict(self.values)
 
-        def save(scenes: list[Scene]) -> None:
-            pairs = zip(walk.stages, scenes, strict=True)
-            settings = [stage.settings({**scene.found, **values}) for stage, scene in pairs]
+        def save(slides: list[Slide]) -> None:
+            pairs = zip(walk.stages, slides, strict=True)
+            settings = [stage.settings({**slide.found, **values}) for stage, slide in pairs]
             outcome = "The gallery could not be saved. The main window says why."
             try:
-                save_figure(gallery(walk, scenes, settings), path)
-                self._bench.window.notify(outcome := "The gallery is saved.")
+                save_figure(gallery(walk, slides, settings), path)
+                self._window.notify(outcome := "The gallery is saved.")
             finally:
                 if not self._stopped:
                     self.exported.emit(outcome)
 
         if walk.needs_image:
             self._note_model_seen()
-        work = f"{catalogue.__name__}:all_scenes"
-        self._bench.jobs.start(
+        work = f"{catalogue.__name__}:all_slides"
+        self._jobs.start(
             "Drawing the gallery",
             work,
             walk.name,
@@ -175,29 +186,29 @@ class Walker(QObject):
     def stop(self) -> None:
         """An export or a download that is under way goes on."""
         self._stopped = True
-        self._bench.jobs.cancel_owned(self)
+        self._jobs.cancel_owned(self)
 
     def _inputs(self) -> tuple[object, ...]:
-        return self.subject, self._bench.session.project.path, dict(self.values)
+        return self.breast, self._session.project.path, dict(self.values)
 
-    def _show(self, scene: Scene) -> None:
-        if self.stage.judges:
+    def _show(self, slide: Slide) -> None:
+        if self.stage.predicts:
             self._note_model_seen()
-        self.shown.emit(scene)
+        self.shown.emit(slide)
 
     def _report(self, job: Job | None) -> None:
         if not self._stopped:
             self.working.emit(job)
 
     def _fail(self, error: Exception) -> None:
-        self._bench.window.warn(str(error)) if self._stopped else self.failed.emit(error)
+        self._window.warn(str(error)) if self._stopped else self.failed.emit(error)
 
     def _note_model_seen(self) -> None:
-        if document := self._bench.session.loaded:
-            self._bench.editor.note_model_seen(document)
+        if document := self._session.loaded:
+            self._editor.note_model_seen(document)
 
-    def _drop_scene(self, reason: str = "") -> None:
-        self._bench.jobs.cancel_owned(self)
+    def _clear(self, reason: str = "") -> None:
+        self._jobs.cancel_owned(self)
         self.cleared.emit(reason)
 
     def _forget(self, parameters: tuple[Parameter, ...]) -> None:

@@ -1,4 +1,4 @@
-"""Chooses the window or a command."""
+"""Starts the window or a command, and imports only the one that is asked for."""
 
 import argparse
 import multiprocessing
@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mammoviewer import __version__
-from mammoviewer.cli.run import Parser, command_list, command_modules, run_command
+from mammoviewer.cli.parser import Parser, command_list, command_modules
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     multiprocessing.freeze_support()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments and arguments[0] in command_modules():
+        from mammoviewer.cli.run import run_command
+
         return run_command(arguments[0], arguments[1:])
 
     parser = Parser(

@@ -77,7 +77,7 @@ class Replacing:
 
 
 class OutputFile:
-    """Made before the work, so that a slip of the hand costs neither the wait nor a file."""
+    """One output file. Make it before the work, so that a wrong name fails at once."""
 
     def __init__(self, path: Path, replacing: Replacing) -> None:
         self.path, self._replacing = path, replacing
@@ -96,7 +96,7 @@ class OutputFile:
 
 
 class OutputFolder:
-    """Files are built in `scratch`, a hidden folder inside the target, and then moved in.
+    """An output folder, whose files are built in the hidden `scratch` and then moved in.
 
     Whatever a killed run has left is taken back by the next output to the same folder.
     """
@@ -109,6 +109,7 @@ class OutputFolder:
 
     @contextmanager
     def staged(self) -> Iterator[Path]:
+        # Deferred: the window imports this module before its first image.
         from filelock import FileLock, Timeout
 
         if self.folder.is_file():

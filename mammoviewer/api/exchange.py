@@ -16,6 +16,7 @@ from mammoviewer.words import counted
 
 IMPORT_FORMATS = (*IMPORTERS, "images")
 CLASSES = ("type", "pathology")
+_NAMES_PATIENT = "DICOM objects go back to the archive, so they name their patient."
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class ExportResult:
     findings: int
     problems: list[str]
     """A line for each image that was read and could not be exported."""
+    notes: list[str]
 
 
 def import_data(
@@ -123,4 +125,5 @@ def export_data(
         if case.name in done.left_out
     ]
     findings = sum(len(case.reading.findings) for case in done.written)
-    return ExportResult(str(done), len(done.written), findings, problems)
+    remarks = [_NAMES_PATIENT] if EXPORTERS[options.format].dicom else []
+    return ExportResult(str(done), len(done.written), findings, problems, remarks)

@@ -1,7 +1,10 @@
-"""Finding the image that a user names."""
+"""Finding the images that a user names."""
+
+from collections.abc import Sequence
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.errors import UserError
+from mammoviewer.project.purge import is_unfinished
 from mammoviewer.project.store import Project
 
 
@@ -13,3 +16,14 @@ def image_named(project: Project, name: str) -> ImageRecord:
         cause = f"several images {name}; use a number: {numbers}" if images else f"no image {name}"
         raise UserError(f"{project.path}: has {cause}")
     return images[0]
+
+
+def images_to_purge(
+    project: Project, patient_id: str, names: Sequence[str], *, resume: bool
+) -> list[ImageRecord]:
+    """A patient's images, or the named ones. With `resume`, less those a stopped purge removed."""
+    if patient_id:
+        return project.images.of_patient(patient_id)
+    if resume and is_unfinished(project):
+        names = [name for name in names if project.images.named(name)]
+    return [image_named(project, name) for name in names]

@@ -8,7 +8,8 @@ from argparse import Namespace
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 
-from mammoviewer.cli.terminal import TerminalProgress
+from mammoviewer.cli.project_options import project_of
+from mammoviewer.cli.terminal import TerminalProgress, print_notes, printable
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.pacs import client
 from mammoviewer.exchange.pacs import transfer as pacs
@@ -21,7 +22,8 @@ from mammoviewer.exchange.pacs.servers import (
 )
 from mammoviewer.exchange.pacs.studies import Found, Outgoing, Query
 from mammoviewer.imaging.read import files_under
-from mammoviewer.project.store import Project
+from mammoviewer.project.reports import Reports
+from mammoviewer.reporting.studies import named_study
 from mammoviewer.words import counted
 
 
@@ -56,7 +58,7 @@ def _find(args: Namespace) -> None:
     else:
         for s in found.studies:
             _print(s.date, s.patient_name, s.patient_id, s.accession, s.modalities, s.uid)
-    print(found.message, file=sys.stderr)
+    print_notes(found.message)
 
 
 def _retrieve(args: Namespace) -> None:
@@ -73,15 +75,14 @@ def _retrieve(args: Namespace) -> None:
         with TerminalProgress() as progress:
             retrieval.run(progress)
     except KeyboardInterrupt:
-        print(_printable(retrieval.words()), file=sys.stderr)
+        print_notes(printable(retrieval.words()))
         raise
     finally:
         for study, retrieved in retrieval.arrived.items():
-            for problem in retrieved.problems:
-                print(problem, file=sys.stderr)
+            print_notes(*retrieved.problems)
             _print(f"{study.uid}: {retrieved.message}")
     if not retrieval.complete:
-        raise UserError(_printable(retrieval.words()))
+        raise UserError(printable(retrieval.words()))
 
 
 def _send(args: Namespace) -> None:
@@ -102,10 +103,10 @@ def _send(args: Namespace) -> None:
             with TerminalProgress() as progress:
                 client.send(server, files, progress, confirmed)
         except KeyboardInterrupt:
-            print(_printable(client.progress_words(files, confirmed)), file=sys.stderr)
+            print_notes(printable(client.progress_words(files, confirmed)))
             raise
         except UserError as error:
-            raise UserError(_printable(str(error))) from error
+            raise UserError(printable(str(error))) from error
     print(f"Sent {counted(len(files), 'file')}")
 
 
@@ -118,26 +119,24 @@ def _of_paths(paths: list[Path]) -> list[Outgoing]:
         except UserError as error:
             if path in paths:
                 raise
-            print(f"{error}; left out", file=sys.stderr)
+            print_notes(f"{error}; left out")
     return files
 
 
 def _of_project(args: Namespace, folder: Path) -> list[Outgoing]:
-    from mammoviewer.project.reports import Reports
-    from mammoviewer.reporting.studies import named_study
-
-    with Project(args.project) as project:
+    with project_of(args) as project:
         study, reader = named_study(project, args.study, args.reader)
         report = Reports(project, [record for record, _ in study], reader).get()
     data = None
     if report.facts and "report" in args.include:
+        # Only a report needs Qt, which a server may lack the libraries for.
         from mammoviewer.exchange.pdf import typeset
         from mammoviewer.reporting.pages import pages_of
 
         pdf = typeset(pages_of(report, report.facts))
         data = pdf.data
         if pdf.warning:
-            print(pdf.warning, file=sys.stderr)
+            print_notes(pdf.warning)
     with TerminalProgress() as progress:
         return pacs.prepare(project.path, study, args.include, data, folder, progress)
 
@@ -163,12 +162,7 @@ def _agreed(question: str) -> bool:
 
 
 def _print(*cells: str) -> None:
-    print("\t".join(map(_printable, cells)))
-
-
-def _printable(text: str) -> str:
-    """A server's text must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    print("\t".join(map(printable, cells)))
 
 
 ACTIONS = {

@@ -1,50 +1,26 @@
-"""Finds a command's module, runs it, and turns a user's mistake into one line.
+"""Runs a command, and turns a user's mistake into one line."""
 
-A command is a module of `mammoviewer.cli.commands`. The first line of its docstring is its help,
-`configure(parser)` declares its arguments, and `run(args)` does the work.
-"""
-
-import argparse
 import importlib
-import pkgutil
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from types import ModuleType
-from typing import NoReturn
 
-from mammoviewer.cli import commands
+from mammoviewer.api.rescued import RescueWarning
+from mammoviewer.cli.parser import Parser, command_modules, summary
 from mammoviewer.cli.rescued import recover_edits
 from mammoviewer.errors import Cancelled, UserError
 
 
-class Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message} (see --help)\n")
-
-
-def command_modules() -> dict[str, str]:
-    """`import_.py` is the command `import`, and `model_card.py` would be `model-card`."""
-    names = (module.name for module in pkgutil.iter_modules(commands.__path__))
-    return {name.rstrip("_").replace("_", "-"): f"{commands.__name__}.{name}" for name in names}
-
-
-def command_list() -> str:
-    lines = (
-        f"  {name:<14}{_summary(importlib.import_module(module))}"
-        for name, module in sorted(command_modules().items())
-    )
-    return "commands:\n" + "\n".join(lines)
-
-
 def run_command(name: str, arguments: Sequence[str]) -> int:
     module = importlib.import_module(command_modules()[name])
-    parser = Parser(prog=f"mammoviewer {name}", description=_summary(module))
+    parser = Parser(prog=f"mammoviewer {name}", description=summary(module.__name__))
     module.configure(parser)
     try:
-        with _terminable():
+        # `recover_edits` prints what the API would warn of again.
+        with _terminable(), warnings.catch_warnings(action="ignore", category=RescueWarning):
             args = parser.parse_args(arguments)
             recover_edits(args)
             return module.run(args) or 0
@@ -69,7 +45,3 @@ def _terminable() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, usual)
-
-
-def _summary(module: ModuleType) -> str:
-    return (module.__doc__ or "").partition("\n")[0]

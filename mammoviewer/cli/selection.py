@@ -3,7 +3,6 @@
 import argparse
 
 from mammoviewer.domain.finding import Kind, Pathology
-from mammoviewer.domain.image import ImageRecord
 from mammoviewer.errors import UserError
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Query, Show
@@ -41,13 +40,3 @@ def query_of(args: argparse.Namespace, project: Project, *, needs_scores: bool =
         model=model,
         least_score=args.min_score,
     )
-
-
-def image_named(project: Project, name: str) -> ImageRecord:
-    """By its file name, or by its number in the worklist."""
-    images = project.images.where("name = ?1 OR id = ?1", name)
-    if len(images) != 1:
-        numbers = ", ".join(str(image.id) for image in images[:10])
-        cause = f"several images {name}; use a number: {numbers}" if images else f"no image {name}"
-        raise UserError(f"{project.path}: has {cause}")
-    return images[0]

@@ -35,7 +35,7 @@ def assessment_of(reading: Reading) -> int | None:
     return max((_ASSESSMENTS.index(d) for d in digits if d in _ASSESSMENTS), default=None)
 
 
-def _place(value: str, among: Sequence[str]) -> int | None:
+def _index(value: str, among: Sequence[str]) -> int | None:
     return among.index(value) if value in among else None
 
 
@@ -54,10 +54,10 @@ QUESTIONS = {
     "presence": _Question("Finding or clear", 2, of_reading=lambda r: int(bool(r.findings))),
     "assessment": _Question("Assessment", 5, True, assessment_of),
     "density": _Question(
-        "Density", 4, True, lambda r: _place(r.summary.density.lower(), [*"abcd"])
+        "Density", 4, True, lambda r: _index(r.summary.density.lower(), [*"abcd"])
     ),
-    "kind": _Question("Kind of finding", len(_KINDS), of_finding=lambda f: _place(f.kind, _KINDS)),
-    "pathology": _Question("Pathology", 2, of_finding=lambda f: _place(f.pathology, _PROVEN)),
+    "kind": _Question("Kind of finding", len(_KINDS), of_finding=lambda f: _index(f.kind, _KINDS)),
+    "pathology": _Question("Pathology", 2, of_finding=lambda f: _index(f.pathology, _PROVEN)),
 }
 
 
@@ -84,6 +84,8 @@ class Pair:
 
 @dataclass(frozen=True)
 class Agreement:
+    """The agreement of each pair of readers, and of all together."""
+
     pairs: list[Pair]
     fleiss: dict[str, Kappa]
     """Over all readers but the consensus, each in their latest unaided round."""
@@ -108,7 +110,7 @@ class Agreement:
 
 
 @dataclass
-class _Tally:
+class _Comparison:
     images: int = 0
     matched: int = 0
     missed: list[int] = field(default_factory=lambda: [0, 0])
@@ -174,8 +176,7 @@ def read_twice(
     project: Project, progress: Progress = silent, text: str = "Comparing readings"
 ) -> Iterator[tuple[ImageRecord, list[Reading]]]:
     """Each image that has more than one reading, with its readings."""
-    rows = project.database.run("SELECT image_id FROM readings GROUP BY 1 HAVING count(*) > 1")
-    ids = [image_id for (image_id,) in rows]
+    ids = project.readings.read_more_than_once()
     for start in range(0, len(ids), _BATCH):
         batch = ids[start : start + _BATCH]
         readings = project.readings.of_images(batch)
@@ -185,19 +186,19 @@ def read_twice(
 
 
 def differences(image: ImageRecord, first: Reading, second: Reading) -> str:
-    """Of two readings of one image, in a few words."""
-    tally = _Tally()
-    tally.compare(image, first, second)
-    parts = [f"Dice {fmean(tally.dice):.2f}"] if tally.dice else []
-    parts += [f"HD95 {max(tally.distances):.1f} mm"] if tally.distances else []
-    parts += [f"{sum(tally.missed)} unmatched"] if any(tally.missed) else []
-    opposed = [key for key, items in tally.ratings.items() if any(a != b for a, b in items)]
+    """Describe in a few words how two readings of one image differ."""
+    comparison = _Comparison()
+    comparison.compare(image, first, second)
+    parts = [f"Dice {fmean(comparison.dice):.2f}"] if comparison.dice else []
+    parts += [f"HD95 {max(comparison.distances):.1f} mm"] if comparison.distances else []
+    parts += [f"{sum(comparison.missed)} unmatched"] if any(comparison.missed) else []
+    opposed = [key for key, items in comparison.ratings.items() if any(a != b for a, b in items)]
     parts += [f"{key} differs" for key in opposed if key != "presence"]
     return ", ".join(parts) or "they agree"
 
 
 def agreement(path: Path, readers: Sequence[str] = (), progress: Progress = silent) -> Agreement:
-    """Of the named readers, or of all. An unread image is never taken for a clear one."""
+    """Compare the named readers, or all. An unread image is never taken for a clear one."""
     with Project(path) as project:
         return _agreement(project, [project.readers.named(name) for name in readers], progress)
 
@@ -205,8 +206,8 @@ def agreement(path: Path, readers: Sequence[str] = (), progress: Progress = sile
 def _agreement(project: Project, readers: list[Reader], progress: Progress) -> Agreement:
     names = {reader.id: reader.name for reader in readers or project.readers.all()}
     order = list(names)
-    tallies: dict[tuple[_Rater, _Rater], _Tally] = defaultdict(_Tally)
-    together = _Tally()
+    comparisons: dict[tuple[_Rater, _Rater], _Comparison] = defaultdict(_Comparison)
+    together = _Comparison()
     for image, readings in read_twice(project, progress):
         seen = any(r.summary.saw_model or any(f.saw_model for f in r.findings) for r in readings)
         changes = project.history.changes(image.id) if seen else []
@@ -220,21 +221,21 @@ def _agreement(project: Project, readers: list[Reader], progress: Progress) -> A
         last = {rater: standing(own)[0] for rater, own in sorted(rounds.items())}
         last = {k: r for k, r in last.items() if r.summary.finished or r.reader.id not in done}
         for a, b in combinations(last, 2):
-            tallies[a, b].compare(image, last[a], last[b])
+            comparisons[a, b].compare(image, last[a], last[b])
         for rater, reading in last.items():
             if earlier := standing(r for r in rounds[rater] if r.round < reading.round):
-                tallies[rater, rater].compare(image, earlier[0], reading)
+                comparisons[rater, rater].compare(image, earlier[0], reading)
         unaided = (reading for (_, aided), reading in last.items() if not aided)
         together.rate(image, [r for r in unaided if r.reader.role is not Role.CONSENSUS])
-    if not tallies:
+    if not comparisons:
         raise UserError(f"{project.path}: no image has been read twice, so nothing can be compared")
 
     def name(rater: _Rater) -> str:
         return names[order[rater[0]]] + " (after seeing a model)" * rater[1]
 
     pairs = [
-        tally.pair(name(a), name(b) + " again" * (a == b), not (a[1] or b[1]))
-        for (a, b), tally in sorted(tallies.items())
+        comparison.pair(name(a), name(b) + " again" * (a == b), not (a[1] or b[1]))
+        for (a, b), comparison in sorted(comparisons.items())
     ]
     kappas = {
         key: fleiss(together.ratings[key], question.categories, patients=together.patients[key])

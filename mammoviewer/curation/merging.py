@@ -18,6 +18,8 @@ from mammoviewer.project.store import Project
 
 @dataclass
 class Merged:
+    """How many of a pack's readings were added, continued or passed over."""
+
     added: int = 0
     continued: int = 0
     """Merged before, and worked on in the pack since."""
@@ -40,14 +42,14 @@ class Merged:
 
 
 @dataclass(frozen=True)
-class _Returned:
+class _PackedImage:
     digest: str
     readings: list[tuple[Reader, list[Revision]]]
     remarks: list[Remark]
 
 
 def merge_all(path: Path, packs: Sequence[Path], progress: Progress = silent) -> str:
-    """Each pack by itself, so a bad one stops no other. Says what became of them."""
+    """Merge several packs, and say what became of each. A bad one stops no other."""
     lines = []
     for number, pack in enumerate(packs):
         share = portion(progress, number / len(packs), (number + 1) / len(packs))
@@ -59,7 +61,7 @@ def merge_all(path: Path, packs: Sequence[Path], progress: Progress = silent) ->
 
 
 def merge(path: Path, pack_path: Path, progress: Progress = silent) -> Merged:
-    """In one transaction, with each revision's author and time. The pack is not changed."""
+    """Merge in one transaction, keeping each revision's author and time. The pack is only read."""
     pack_path = pack_path / PACK_FILE if pack_path.is_dir() else pack_path
     merged, returned = Merged(), _read_pack(pack_path)
     with Project(path) as project:
@@ -76,14 +78,16 @@ def merge(path: Path, pack_path: Path, progress: Progress = silent) -> Merged:
                     merged.foreign += len(each.readings)
                     continue
                 for reader, revisions in each.readings:
-                    _merge_reading(project, Reading(image.id, _admitted(reader)), revisions, merged)
+                    _merge_reading(
+                        project, Reading(image.id, _merged_reader(reader)), revisions, merged
+                    )
                 for remark in each.remarks:
                     _merge_remark(project, image.id, remark)
     return merged
 
 
-def _read_pack(path: Path) -> list[_Returned]:
-    """All of it, before anything is written."""
+def _read_pack(path: Path) -> list[_PackedImage]:
+    """Read and check the whole pack, before anything is written."""
     returned = []
     with Project(path, upgrade=False) as pack, pack.database.decoding():
         try:
@@ -97,22 +101,22 @@ def _read_pack(path: Path) -> list[_Returned]:
                         raise StoreError(pack.path, DAMAGED)
                     readings.append((reading.reader, revisions))
                 digest = str(sources.get(str(image.id), image.digest))
-                returned.append(_Returned(digest, readings, pack.remarks.of_image(image.id)))
+                returned.append(_PackedImage(digest, readings, pack.remarks.of_image(image.id)))
         except sqlite3.Error as error:
             raise StoreError(pack.path, DAMAGED) from error
     return returned
 
 
 def _leads_to(revisions: list[Revision], reading: Reading) -> bool:
-    """It is the history that is merged, so it must give what the reader saw."""
+    """Whether replaying the history, which is what gets merged, gives the reading."""
     state = Reading(reading.image_id, reading.reader, reading.round)
     for revision in revisions:
         state = state.after(revision.edit(revision.action))
     return state == reading
 
 
-def _admitted(reader: Reader) -> Reader:
-    """A pack cannot settle an image."""
+def _merged_reader(reader: Reader) -> Reader:
+    """The reader as the project stores it. A pack's consensus becomes an ordinary reader."""
     if reader.role is Role.CONSENSUS:
         return Reader(f"merged-{reader.id}", f"Merged {reader.name.lower()}")
     return reader
@@ -139,7 +143,7 @@ def _merge_reading(project: Project, own: Reading, theirs: list[Revision], merge
 
 
 def _merge_remark(project: Project, image_id: int, theirs: Remark) -> None:
-    ours = project.remarks.get(image_id, _admitted(theirs.reader))
+    ours = project.remarks.get(image_id, _merged_reader(theirs.reader))
     if theirs.comment in ours.comment:
         comment = ours.comment
     elif ours.comment in theirs.comment:

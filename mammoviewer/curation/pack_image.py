@@ -18,7 +18,7 @@ from mammoviewer.imaging.read import ImageFile
 
 
 def write_pack_image(source: ImageFile, target: Path, findings: Sequence[Finding] = ()) -> None:
-    """Level 0 is padding, which is also what air and burned-in text become.
+    """Write the image as DICOM, with padding, air and burned-in text at level 0.
 
     Raises CannotBeCleaned, and writes nothing, if text might remain or a finding would be blanked.
     """

@@ -8,8 +8,10 @@ from pathlib import Path
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reader
 from mammoviewer.errors import UserError
+from mammoviewer.exchange.pixels import CannotBeCleaned
 from mammoviewer.exchange.pseudonyms import Pseudonyms
 from mammoviewer.imaging.header import Header
+from mammoviewer.output import STAGING, OutputFolder, Replacing
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.store import Project
 
@@ -23,6 +25,8 @@ When you have finished, send back {PACK_FILE} alone; the images are not needed.
 
 @dataclass(frozen=True)
 class Pack:
+    """A reader pack that has been written."""
+
     file: Path
     """The pack's project."""
     left_out: list[tuple[ImageRecord, str]]
@@ -37,7 +41,7 @@ def pack_reader(project: Project) -> Reader | None:
 def write_pack(
     path: Path, image_ids: Sequence[int], name: str, folder: Path, progress: Progress = silent
 ) -> Pack:
-    """For the reader of this name. The folder appears whole or not at all."""
+    """Write a pack for the reader of this name. The folder appears whole or not at all."""
     with Project(path) as project:
         reader = project.readers.person(name)
         pack = _write(project, project.images.many(image_ids), reader, folder, progress)
@@ -48,10 +52,8 @@ def write_pack(
 def _write(
     project: Project, images: list[ImageRecord], reader: Reader, folder: Path, progress: Progress
 ) -> Pack:
-    # Launch is spared these, and pydicom with them.
+    # Deferred, with pydicom: the window imports this module before its first image.
     from mammoviewer.curation.pack_image import write_pack_image
-    from mammoviewer.exchange.pixels import CannotBeCleaned
-    from mammoviewer.output import STAGING, OutputFolder, Replacing
 
     if not images:
         raise UserError(f"{project.path}: has no such images to put in a pack")
@@ -89,7 +91,7 @@ def _write(
 
 
 def _header(image: ImageRecord, names: Pseudonyms) -> Header:
-    """Names each field that goes in, so that one added to Header later stays out."""
+    """The header in the pack. Fields are listed, so that one added to Header later stays out."""
     source, patient = image.header, names.patient(image)
     date = ""
     if source.study_date and patient:

@@ -8,7 +8,7 @@ from pathlib import Path
 from mammoviewer import locations
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.pacs.transfer import folder_for, purge_transfers
+from mammoviewer.exchange.pacs.folders import folder_for, purge_transfers
 from mammoviewer.files import writing
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.feature_cache import purge_features
@@ -22,7 +22,7 @@ from mammoviewer.words import counted
 def remove_patient(
     path: Path, patient_id: str = "", digests: Collection[str] = (), progress: Progress = silent
 ) -> str:
-    """By patient id or, for images without one, by their digests. Says what was done."""
+    """Purge a patient's images, or those with these digests, and say what was done."""
     with Project(path) as project:
         resumed = is_unfinished(project)
     retrieved: set[Path] = set()
@@ -60,7 +60,7 @@ def _purge_caches(digests: Collection[str]) -> None:
 
 
 def _forget_last_folder() -> None:
-    """Where file dialogs start. It may be named after the patient."""
+    """Forget where file dialogs start, as that folder may be named after the patient."""
     with contextlib.suppress(FileNotFoundError):
         settings = locations.window_settings().read_bytes()
         if (rest := re.sub(rb"(?m)^folder=.*\n?", b"", settings)) != settings:

@@ -27,7 +27,7 @@ _CONSENSUS = Reader("consensus", "Consensus", Role.CONSENSUS)
 
 
 def consensus_reader(project: Project) -> Reader:
-    """It joins the project with its first reading."""
+    """The project's consensus reader, which is stored with its first reading."""
     return next((r for r in project.readers.all() if r.role is Role.CONSENSUS), _CONSENSUS)
 
 
@@ -50,6 +50,8 @@ def keep(project: Project, image_id: int, adjudicator: str) -> None:
 
 @dataclass
 class Proposal:
+    """The consensus edits that an adjudicator may accept."""
+
     edits: list[tuple[Reading, Edit]]
     readings: dict[int, list[Reading]] = field(default_factory=dict)
     """Of each image that is to be settled, as they were when this was proposed."""
@@ -73,7 +75,7 @@ def propose_all(
     disputed: bool = False,
     progress: Progress = silent,
 ) -> Proposal:
-    """For each unsettled image that two have read; where they disagree, only with `disputed`."""
+    """Propose a consensus for each unsettled image; if its readers disagree, with `disputed`."""
     proposal, chosen = Proposal([]), {reader.id for reader in readers}
     with Project(path) as project:
         consensus = consensus_reader(project)
@@ -104,7 +106,7 @@ def propose_all(
 def accept_all(
     path: Path, proposal: Proposal, adjudicator: str, progress: Progress = silent
 ) -> None:
-    """In one transaction. An image whose readings have changed meanwhile is left as it is."""
+    """Store the proposal in one transaction, less images whose readings have changed since."""
     back_up_if_due(path)
     with Project(path) as project, project.transaction():
         for number, (reading, edit) in enumerate(proposal.edits):

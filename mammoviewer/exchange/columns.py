@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mammoviewer.exchange.resolver import ImageResolver
-from mammoviewer.exchange.table import Row, Table, read_tables
+from mammoviewer.exchange.table import TableFile, TableRow, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted
 from mammoviewer.imaging.arrays import Box
 
 
 @dataclass(frozen=True)
 class Column:
+    """A field that a table may have."""
+
     title: str
     others: str = ""
     """Other names for it, in order of preference."""
@@ -75,7 +77,7 @@ KNOWN = {name for field, column in COLUMNS.items() for name in (field, *column.o
 """Names that give a header away. Those taken out are also values."""
 
 
-def guess_fields(table: Table) -> dict[str, int]:
+def guess_fields(table: TableFile) -> dict[str, int]:
     """The position of each field that the header names."""
     fields = table.fields({field: column.others.split() for field, column in COLUMNS.items()})
     loose = table.fields(dict.fromkeys(("x", "y", "x1", "y1", "x2", "y2", "width", "height"), ()))
@@ -92,25 +94,25 @@ def guess_fields(table: Table) -> dict[str, int]:
     return fields | own if IMAGE_KEY in own else fields
 
 
-def image_of(row: Row) -> str:
+def image_of(row: TableRow) -> str:
     """A row's name for its image."""
     return row.text(SOURCE_PATH) or row.text("image")
 
 
-def names_in(tables: Sequence[tuple[Table, dict[str, int]]]) -> Iterator[tuple[str, str]]:
+def names_in(tables: Sequence[tuple[TableFile, dict[str, int]]]) -> Iterator[tuple[str, str]]:
     """Each row's image and patient, for the resolver to expect."""
     for table, fields in tables:
         for row in table.rows(fields):
             yield image_of(row), row.text("patient_id")
 
 
-def require_image(table: Table, fields: dict[str, int]) -> None:
+def require_image(table: TableFile, fields: dict[str, int]) -> None:
     if "image" not in fields:
         names = quoted(", ".join(table.columns))
         raise FormatError(f"{table.path}: has no column called image; its columns are {names}")
 
 
-def box_of(row: Row) -> Box | None:
+def box_of(row: TableRow) -> Box | None:
     if "box_width" in row.fields and "box_x1" not in row.fields:
         centred = "box_x0" not in row.fields
         found = row.numbers(*(CLICK if centred else BOX[:2]), "box_width", "box_height")
@@ -148,7 +150,7 @@ def read_prompts(path: Path) -> list[Prompt]:
     return [_prompt(row, resolver) for table, fields in tables for row in table.rows(fields)]
 
 
-def _prompt(row: Row, resolver: ImageResolver) -> Prompt:
+def _prompt(row: TableRow, resolver: ImageResolver) -> Prompt:
     try:
         row.check()
         if not (name := image_of(row)):

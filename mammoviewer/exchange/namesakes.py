@@ -64,6 +64,8 @@ class Difference:
 
 
 class Namesakes:
+    """Tells apart files of one name by their folders and patient ids."""
+
     def __init__(
         self, folders: Sequence[Path], chosen: Path | None, known_id: Callable[[Path], str]
     ) -> None:

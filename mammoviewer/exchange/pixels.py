@@ -1,11 +1,9 @@
-"""Pictures that may leave: pixels only, with the air and all burned-in text blanked."""
+"""Pictures for export, with the air and all burned-in text blanked."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import cv2
-import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 
@@ -62,10 +60,3 @@ def blanked(image: Mammogram, findings: Iterable[Finding] = ()) -> NDArray[Any]:
     depth = np.uint8 if len(curve) <= 256 or image.pixels.max() < 256 else np.uint16
     levels = np.rint(curve * np.iinfo(depth).max).astype(depth)
     return levels.take(image.pixels) * kept_region(image, findings)
-
-
-def write_png(path: Path, pixels: NDArray[Any]) -> None:
-    """With no text or other metadata. A mask becomes 0 and 255."""
-    pixels = pixels * np.uint8(255) if pixels.dtype == bool else pixels
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(imagecodecs.png_encode(np.ascontiguousarray(pixels), level=2))

@@ -1,4 +1,4 @@
-"""Names that keep a patient's images together without saying whose they are."""
+"""Pseudonyms for patients, studies and images."""
 
 import hmac
 import re
@@ -17,7 +17,7 @@ def image_key(digest: str) -> str:
 
 
 class Pseudonyms:
-    """Keyed with a secret that never leaves the project, so hashing guessed ids finds nothing."""
+    """Makes pseudonyms with the project's secret key, so hashing guessed ids finds nothing."""
 
     def __init__(self, project: Project) -> None:
         self._secret = secret_of(project.database)

@@ -18,8 +18,11 @@ _MOST_NAMESAKES = 200
 
 
 class ImageResolver:
-    """A path that exists is taken as written. Any other is looked for by its name, in `folders`
-    and then among a project's images, and a namesake that may be another case's is refused."""
+    """Finds the image file that a name means.
+
+    A path that exists is taken as written. Any other is looked for by its name, in `folders` and
+    then among a project's images. A file of that name that may be another case's is refused.
+    """
 
     def __init__(
         self,

@@ -32,7 +32,9 @@ def key_of(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableFile:
+    """A CSV file or a sheet, with its header."""
+
     path: Path
     columns: tuple[str, ...]
     """The header's cells, as written."""
@@ -59,9 +61,9 @@ class Table:
                 return keys.index(key_of(name))
         return None
 
-    def rows(self, fields: Mapping[str, int]) -> Iterator["Row"]:
+    def rows(self, fields: Mapping[str, int]) -> Iterator["TableRow"]:
         """`fields` gives the position of each column under the name that the caller uses."""
-        return (Row(self, line, cells, fields) for line, cells in self.lines())
+        return (TableRow(self, line, cells, fields) for line, cells in self.lines())
 
     def fields(self, names: Mapping[str, Sequence[str]]) -> dict[str, int]:
         """Finds each field under its own name, or else under one of its other names."""
@@ -84,8 +86,10 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Row:
-    table: Table
+class TableRow:
+    """A row of a table, whose cells are read by field name."""
+
+    table: TableFile
     line: int
     cells: Sequence[str]
     fields: Mapping[str, int]
@@ -151,14 +155,14 @@ def is_table(path: Path) -> bool:
     return path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xlsm")
 
 
-def read_table(path: Path, known: Collection[str] = (), *, peek: bool = False) -> Table:
+def read_table(path: Path, known: Collection[str] = (), *, peek: bool = False) -> TableFile:
     """Of a workbook, the sheet whose header has most of the `known` names."""
     keys = set(map(key_of, known))
     tables = read_tables(path, known, peek=peek)
     return max(tables, key=lambda table: (_hits(table.columns, keys), len(table.columns)))
 
 
-def read_tables(path: Path, known: Collection[str] = (), *, peek: bool = False) -> list[Table]:
+def read_tables(path: Path, known: Collection[str] = (), *, peek: bool = False) -> list[TableFile]:
     """One for a CSV file, and one for each visible sheet of a workbook that is not empty.
 
     The header is the early row with most of the `known` names, by any separator. `peek` stops
@@ -200,7 +204,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
 
 
 def safe_cell(value: object) -> str:
-    """Text that starts like a formula gets an apostrophe, which `Row.text` takes off again."""
+    """Text that starts like a formula gets an apostrophe, which `TableRow.text` takes off again."""
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) else value
     if isinstance(value, float):
@@ -214,14 +218,14 @@ def _table(
     keys: set[str],
     separator: str = "",
     sheet: str = "",
-) -> Table:
+) -> TableFile:
     start = _header(lines(), keys)[1]
     columns = next(islice(lines(), start, None))[1]
 
     def below() -> Iterator[Line]:
         return (line for line in islice(lines(), start, None) if line[1] != columns)
 
-    return Table(path, tuple(columns), below, sum(1 for _ in below()), separator, sheet)
+    return TableFile(path, tuple(columns), below, sum(1 for _ in below()), separator, sheet)
 
 
 def _filled(lines: Iterable[Line]) -> Iterator[Line]:

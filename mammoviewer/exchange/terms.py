@@ -72,11 +72,11 @@ def from_label(label: str) -> Finding:
     if len(label) > 1 and knows_pathology(label):
         return labelled("", label)
     words = _words(label)
-    said = [word for word in words if len(word) > 1 and word in _PATHOLOGY]
-    rest = [word for word in words if word not in said]
-    if len({_PATHOLOGY[word] for word in said}) != 1 or not all(map(_is_understood, rest)):
+    pathologies = [word for word in words if len(word) > 1 and word in _PATHOLOGY]
+    rest = [word for word in words if word not in pathologies]
+    if len({_PATHOLOGY[word] for word in pathologies}) != 1 or not all(map(_is_understood, rest)):
         return labelled(label)
-    return labelled(" ".join(rest), said[0])
+    return labelled(" ".join(rest), pathologies[0])
 
 
 def knows_pathology(term: str) -> bool:

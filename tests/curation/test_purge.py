@@ -14,6 +14,7 @@ from mammoviewer.__main__ import main
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Edit, Reader, Reading, Role
 from mammoviewer.exchange.pacs import transfer as pacs
+from mammoviewer.exchange.pacs.folders import folder_for
 from mammoviewer.project import backups
 from mammoviewer.project.database import Database
 from mammoviewer.project.feature_cache import cached
@@ -141,13 +142,13 @@ def test_a_killed_transfers_files_go_and_images_stay(tmp_path, monkeypatch, caps
         files = write_study(tmp_path / patient, patient)
         headers = [ImageRecord.of_file(file).header for file in files]
         arrived = {h.instance_uid: file for h, file in zip(headers, files, strict=True)}
-        left = shutil.copytree(files[0].parent, pacs.folder_for(path) / f".incoming-{patient}")
+        left = shutil.copytree(files[0].parent, folder_for(path) / f".incoming-{patient}")
         monkeypatch.setattr(pacs.client, "retrieve", lambda *_, arrived=arrived: arrived)
         pacs.retrieve(None, pacs.Study(headers[0].study_uid, *[""] * 7, 4), path)
     assert main(["import", str(own[0].parent), "--project", str(path)]) == 0
     assert purge(path) == 0
     (folder,) = {file.parent for file in traces(path.parent) if file not in own}
-    assert folder.parent == pacs.folder_for(path) and str(folder) in capsys.readouterr().out
+    assert folder.parent == folder_for(path) and str(folder) in capsys.readouterr().out
     assert len(traces(path.parent)) == 8 and len(list(left.iterdir())) == 4
     with Project(path) as project:
         assert [image.in_place() for image in project.images.all()] == [True] * 4

@@ -21,7 +21,7 @@ from mammoviewer.errors import UserError
 from mammoviewer.exchange.dicom.document import write_document
 from mammoviewer.exchange.dicom.exporting import save
 from mammoviewer.exchange.dicom.graphics import graphics_of, outline_of
-from mammoviewer.exchange.dicom.source import Source
+from mammoviewer.exchange.dicom.source import SourceImage
 from mammoviewer.exchange.incoming.importing import import_source, stage_source
 from mammoviewer.exchange.outgoing.dataset import Options
 from mammoviewer.exchange.outgoing.exporting import export
@@ -338,7 +338,7 @@ def test_a_models_map_travels_as_a_fractional_segmentation(data, tmp_path):
 
 
 def test_a_pdf_is_encapsulated(data, tmp_path):
-    source = Source(ImageRecord.of_file(data / "dicom/mg/ge_essential_rmlo.dcm"))
+    source = SourceImage(ImageRecord.of_file(data / "dicom/mg/ge_essential_rmlo.dcm"))
     (path,) = save(iter([write_document(source, b"%PDF-1.4 odd.")]), tmp_path, "report")
     assert validation_errors(path) == []
     subprocess.run([tool("dcm2pdf"), path, tmp_path / "back.pdf"], check=True)

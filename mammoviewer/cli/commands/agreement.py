@@ -3,8 +3,8 @@
 import argparse
 import json
 from dataclasses import asdict
-from pathlib import Path
 
+from mammoviewer.cli.project_options import add_project
 from mammoviewer.cli.tables import print_table
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.curation.agreement import agreement
@@ -12,7 +12,7 @@ from mammoviewer.curation.agreement import agreement
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--project", type=Path, required=True, metavar="FILE")
+    add_project(parser)
     add("--reader", action="append", default=[], metavar="NAME", help="repeat it; default: all")
     add("--json", action="store_true", help="print JSON")
 

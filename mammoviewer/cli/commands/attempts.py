@@ -2,22 +2,21 @@
 
 import argparse
 import json
-from pathlib import Path
 
+from mammoviewer.cli.project_options import add_project, project_of
 from mammoviewer.cli.tables import print_table
 from mammoviewer.errors import UserError
-from mammoviewer.project.store import Project
 from mammoviewer.teaching import quiz
 from mammoviewer.times import local_time
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--project", type=Path, required=True, metavar="FILE")
+    add_project(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def run(args: argparse.Namespace) -> None:
-    with Project(args.project) as project:
+    with project_of(args) as project:
         results = [quiz.result(project, attempt) for attempt in quiz.attempts(project)]
     if args.json:
         print(json.dumps([_facts(result) for result in results]))

@@ -2,20 +2,19 @@
 
 import argparse
 import json
-import sys
 from collections import Counter
-from pathlib import Path
 
+from mammoviewer.cli.project_options import add_project, project_of
 from mammoviewer.cli.tables import print_table
-from mammoviewer.cli.terminal import TerminalProgress
+from mammoviewer.cli.terminal import TerminalProgress, print_notes
 from mammoviewer.curation.audit.rules import TITLES, in_order
-from mammoviewer.project.store import Project
+from mammoviewer.curation.audit.run import audit
 from mammoviewer.words import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--project", type=Path, required=True, metavar="FILE")
+    add_project(parser)
     add("--no-model", action="store_true", help="do not train a model to dispute labels")
     add("--recipe", default="", help="the model that disputes labels (default: a quick one)")
     add("--reader", default="", metavar="NAME", help="whose labels the model checks")
@@ -23,8 +22,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mammoviewer.curation.audit.run import audit
-
     notes = []
     with TerminalProgress() as progress:
         audit(args.project, progress)
@@ -32,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
             from mammoviewer.curation.audit.disputes import dispute
 
             notes = dispute(args.project, args.reader, args.recipe, progress)
-    with Project(args.project) as project:
+    with project_of(args) as project:
         problems, total = in_order(project.problems.all()), project.images.count()
         names = {i.id: i.name for i in project.images.many({p.image_id for p in problems})}
     if args.json:
@@ -42,8 +39,8 @@ def run(args: argparse.Namespace) -> None:
         ]
         print(json.dumps(facts))
     else:
-        print_table([[names[p.image_id], p.rule, p.text] for p in problems])
+        print_table([[names[p.image_id], p.rule, p.text] for p in problems], header=False)
     rules = Counter(TITLES.get(problem.rule, problem.rule) for problem in problems)
     notes += [f"{title}: {count}" for title, count in rules.items()]
     notes.append(f"{counted(len(problems), 'problem')} in {counted(total, 'image')}")
-    print(*notes, sep="\n", file=sys.stderr)
+    print_notes(*notes)

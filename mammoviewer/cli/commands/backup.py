@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from mammoviewer.cli.project_options import add_project
 from mammoviewer.cli.tables import print_table
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.errors import UserError
@@ -10,7 +11,7 @@ from mammoviewer.project import backups
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--project", type=Path, required=True, metavar="FILE")
+    add_project(parser)
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--list", action="store_true", help="list the backups, newest first")
     action.add_argument("--restore", metavar="BACKUP", help="a backup's file, or `latest`")
@@ -21,7 +22,9 @@ def run(args: argparse.Namespace) -> None:
     if not known and (args.list or args.restore == "latest"):
         raise UserError(f"{args.project}: has no backup")
     if args.list:
-        print_table([[backup.when(), backup.reason, str(backup.path)] for backup in known])
+        print_table(
+            [[backup.when(), backup.reason, str(backup.path)] for backup in known], header=False
+        )
         return
     with TerminalProgress() as progress:
         if args.restore is None:

@@ -1,17 +1,16 @@
 """Propose a consensus of the readers, and accept it."""
 
 import argparse
-from pathlib import Path
 
+from mammoviewer.cli.project_options import add_project, project_of
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.curation.settling import accept_all, propose_all
 from mammoviewer.domain.consensus import Rule
-from mammoviewer.project.store import Project
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--project", type=Path, required=True, metavar="FILE")
+    add_project(parser)
     add("--rule", choices=[rule.value for rule in Rule], type=str.lower, default="majority")
     add("--reader", action="append", default=[], metavar="NAME", help="repeat it; default: all")
     add("--disputed", action="store_true", help="also settle images on which readers disagree")
@@ -19,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    with Project(args.project) as project:
+    with project_of(args) as project:
         readers = [project.readers.named(name) for name in args.reader]
     with TerminalProgress() as progress:
         proposal = propose_all(args.project, Rule(args.rule), readers, args.disputed, progress)

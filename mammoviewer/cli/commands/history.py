@@ -2,25 +2,24 @@
 
 import argparse
 import getpass
-from pathlib import Path
 
-from mammoviewer.cli.selection import image_named
+from mammoviewer.api.names import image_named
+from mammoviewer.cli.project_options import add_project, project_of
 from mammoviewer.cli.tables import print_table
 from mammoviewer.errors import UserError
 from mammoviewer.project.history import restoring
-from mammoviewer.project.store import Project
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("image", metavar="IMAGE", help="a file name, or a number from the worklist")
-    add("--project", type=Path, required=True, metavar="FILE")
+    add_project(parser)
     add("--restore", type=int, metavar="REVISION", help="bring a finding back to this revision")
     add("--author", metavar="NAME", help="who restores it (default: your login name)")
 
 
 def run(args: argparse.Namespace) -> None:
-    with Project(args.project) as project:
+    with project_of(args) as project:
         image = image_named(project, args.image)
         revisions = {
             revision.id: (reading, revision)
@@ -38,6 +37,6 @@ def run(args: argparse.Namespace) -> None:
     rows = [["revision", "reading", "finding", "when", "who", "how", "what"]]
     for number, (reading, revision) in sorted(revisions.items()):
         owner = reading.reader.name + (f", round {reading.round}" if reading.round > 1 else "")
-        said = (revision.when(), revision.author, revision.action, revision.words())
-        rows.append([str(number), owner, (revision.finding_id or "")[:8], *said])
+        what = (revision.when(), revision.author, revision.action, revision.words())
+        rows.append([str(number), owner, (revision.finding_id or "")[:8], *what])
     print_table(rows)

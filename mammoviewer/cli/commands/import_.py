@@ -1,19 +1,18 @@
 """Add a folder, a truth file or a manifest to a project."""
 
 import argparse
-import sys
 from pathlib import Path
 
-from mammoviewer.cli.terminal import TerminalProgress
-from mammoviewer.exchange.incoming.recognise import IMPORTERS
-from mammoviewer.words import counted
+from mammoviewer.api.exchange import IMPORT_FORMATS, import_data
+from mammoviewer.cli.project_options import add_project
+from mammoviewer.cli.terminal import TerminalProgress, print_notes
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", type=Path, metavar="SOURCE")
-    add("--project", type=Path, required=True, metavar="FILE", help="created if need be")
-    add("--format", choices=[*IMPORTERS, "images"], help="if the recognised one is wrong")
+    add_project(parser, help="created if need be")
+    add("--format", choices=IMPORT_FORMATS, help="if the recognised one is wrong")
     add("--images", type=Path, metavar="DIR", help="where else to look for the images")
     add("--reader", default="", metavar="NAME", help="the name under which the truth is stored")
     add(
@@ -30,28 +29,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mammoviewer.exchange.incoming import importing, store
-    from mammoviewer.exchange.incoming.staged import Options
-
-    options = Options(
-        format=args.format or "",
-        images=args.images,
-        reader=args.reader.strip(),
-        columns=dict(args.column),
-        resample_masks=args.resample_masks,
-        empty_is_clear=args.empty_is_clear,
-    )
     with TerminalProgress() as progress:
-        if args.dry_run:
-            staged = importing.stage_source(args.source, args.project, options, progress)
-            with importing.opened_if_there(args.project) as project:
-                outcome = store.foresee(staged, project, progress)
-        else:
-            staged, outcome = importing.import_source(args.source, args.project, options, progress)
-    for line in (*staged.unused, *staged.notes):
-        print(line, file=sys.stderr)
-    problems = f"; {counted(len(staged.unused), 'problem')}" if staged.unused else ""
-    print(f"{'Would import' if args.dry_run else 'Imported'} {staged.title}: {outcome}{problems}")
+        result = import_data(
+            args.source,
+            args.project,
+            format=args.format or "",
+            images=args.images,
+            reader=args.reader,
+            columns=dict(args.column),
+            resample_masks=args.resample_masks,
+            empty_is_clear=args.empty_is_clear,
+            dry_run=args.dry_run,
+            progress=progress,
+        )
+    print_notes(*result.problems, *result.notes)
+    print("Would import" if args.dry_run else "Imported", result.summary)
 
 
 def _column(text: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from mammoviewer.imaging.read import read_mammogram
+from mammoviewer.api.images import read_image
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -13,26 +13,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    image = read_mammogram(args.image)
-    header, spacing = image.header, image.header.spacing
+    image = read_image(args.image)
+    header, spacing, decoded = image.header, image.header.spacing, image.mammogram
     facts = {
         "side": header.side,
         "view": header.view,
-        "modifiers": list(header.modifiers),
+        "modifiers": header.modifiers,
         "rows": header.rows,
         "columns": header.columns,
         "frames": header.frames,
-        "spacing_mm": spacing and [spacing.row, spacing.column],
+        "spacing_mm": image.spacing_mm,
         "spacing_basis": spacing and spacing.basis.value,
-        "presets": [preset.name for preset in image.greyscale.presets],
+        "presets": [preset.name for preset in decoded.greyscale.presets],
         "for_processing": header.for_processing,
-        "colour": image.colour,
+        "colour": decoded.colour,
         "synthetic": header.synthetic,
-        "notices": list(image.notices),
+        "notices": decoded.notices,
     }
     if args.json:
         print(json.dumps(facts))
         return
     for name, value in facts.items():
-        shown = ", ".join(map(str, value)) if isinstance(value, list) else value
+        shown = ", ".join(map(str, value)) if isinstance(value, list | tuple) else value
         print(f"{name:<16}{'-' if shown in (None, '') else shown}")

@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
+from mammoviewer.cli.project_options import add_project
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.curation.merging import merge
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("packs", type=Path, nargs="+", metavar="PACK", help="its folder or project")
-    parser.add_argument("--project", type=Path, required=True, metavar="FILE")
+    add_project(parser)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -5,9 +5,10 @@ import datetime
 import re
 from pathlib import Path
 
+from mammoviewer.cli.pacs_actions import ACTIONS
+from mammoviewer.cli.project_options import add_project
 from mammoviewer.cli.study_options import add_study_options
-
-_CONTENTS = ("sr", "gsps", "seg", "maps", "report", "images")
+from mammoviewer.exchange.pacs.transfer import CONTENTS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -27,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     find.add_argument("--json", action="store_true", help="print JSON")
     retrieve = action("retrieve", "bring the study that matches into a project")
     _configure_query(retrieve)
-    retrieve.add_argument("--project", type=Path, required=True)
+    add_project(retrieve)
     retrieve.add_argument("--all", action="store_true", help="every study that matches")
     send = action("send", "send DICOM files, or what a project says of a study")
     send.add_argument("files", type=Path, nargs="*", metavar="PATH", help="files or folders")
@@ -36,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     send.add_argument(
         "--include",
         nargs="+",
-        choices=_CONTENTS,
+        choices=CONTENTS,
         default=["sr", "gsps", "seg", "report"],
         help="what to send of the study (default: sr gsps seg report)",
     )
@@ -84,6 +85,4 @@ def _date(text: str) -> datetime.date:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mammoviewer.cli import pacs_actions
-
-    pacs_actions.ACTIONS[args.action](args)
+    ACTIONS[args.action](args)

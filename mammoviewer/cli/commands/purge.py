@@ -1,19 +1,17 @@
 """Remove a patient from a project, its backups and the caches, for good."""
 
 import argparse
-from pathlib import Path
 
-from mammoviewer.cli.selection import image_named
+from mammoviewer.api.names import images_to_purge
+from mammoviewer.cli.project_options import add_project, project_of
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.curation.removing import remove_patient
 from mammoviewer.errors import UserError
-from mammoviewer.project.purge import is_unfinished
-from mammoviewer.project.store import Project
 from mammoviewer.words import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--project", type=Path, required=True, metavar="FILE")
+    add_project(parser)
     which = parser.add_mutually_exclusive_group(required=True)
     which.add_argument("--patient", default="", metavar="ID")
     which.add_argument("--image", nargs="+", default=[], help="file names or worklist numbers")
@@ -23,13 +21,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    with Project(args.project) as project:
-        resuming = args.yes and is_unfinished(project)
-        # The images of a purge that was stopped near its end have gone from the tables.
-        names = [name for name in args.image if not resuming or _is_there(project, name)]
-        images = [image_named(project, name) for name in names]
-        if args.patient:
-            images = project.images.where("patient_id = ?", args.patient)
+    with project_of(args) as project:
+        images = images_to_purge(project, args.patient, args.image, resume=args.yes)
     if not args.yes:
         if not images:
             raise UserError(f"{args.project}: has no patient {args.patient}")
@@ -38,7 +31,3 @@ def run(args: argparse.Namespace) -> None:
     with TerminalProgress() as progress:
         done = remove_patient(args.project, args.patient, [i.digest for i in images], progress)
     print(done)
-
-
-def _is_there(project: Project, name: str) -> bool:
-    return bool(project.images.where("name = ?1 OR id = ?1", name))

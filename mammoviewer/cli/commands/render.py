@@ -1,12 +1,12 @@
 """Write an image as the window first shows it: full size, 8 bits, no text."""
 
 import argparse
-import io
 from pathlib import Path
 
 from mammoviewer.cli.output_options import add_overwrite, replacing
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.own_files import RENDERING, is_our_png, stamped_png
+from mammoviewer.exchange.own_files import RENDERING, is_our_png
+from mammoviewer.exchange.png import write_png
 from mammoviewer.imaging.read import read_mammogram
 from mammoviewer.imaging.render import render
 from mammoviewer.methods.enhance import ENHANCERS
@@ -23,13 +23,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from PIL import Image
-
     if args.output.suffix.lower() != ".png":
         raise UserError(f"{args.output}: the output must end in .png")
     image = read_mammogram(args.image, None if args.frame is None else args.frame - 1)
     output = OutputFile(args.output, replacing(args, is_our_png(RENDERING), [args.image]))
     greys = render(image, enhance=args.enhance and best_curve(Scope(image), args.enhance))
-    Image.fromarray(greys).save(data := io.BytesIO(), "PNG", compress_level=3)
     with output.staged() as scratch:
-        scratch.write_bytes(stamped_png(data.getvalue(), RENDERING))
+        write_png(scratch, greys, RENDERING)

@@ -2,19 +2,18 @@
 
 import argparse
 import json
-import sys
 from dataclasses import replace
-from pathlib import Path
 
+from mammoviewer.cli.project_options import add_project, project_of
 from mammoviewer.cli.selection import add_filters, query_of
 from mammoviewer.cli.tables import print_table
-from mammoviewer.project.store import Project
+from mammoviewer.cli.terminal import print_notes
 from mammoviewer.project.worklist import Listing, Order, Row
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--project", type=Path, required=True, metavar="FILE")
+    add_project(parser)
     add("--sort", choices=[order.name.lower() for order in Order], type=str.lower, default="added")
     add("--reverse", action="store_true")
     add("--limit", type=int, default=50, help="rows to print (default 50; 0 for all)")
@@ -24,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     order = Order[args.sort.upper()]
-    with Project(args.project) as project:
+    with project_of(args) as project:
         query = query_of(args, project, needs_scores=order is Order.SCORE)
         listing = Listing(project, replace(query, order=order, reverse=args.reverse))
         ids = listing.ids[: args.limit if args.limit > 0 else None].tolist()
@@ -37,9 +36,9 @@ def run(args: argparse.Namespace) -> None:
     if rows:
         used = [key for key in rows[0] if any(_cell(row[key]) for row in rows)]
         print_table([used, *([_cell(row[key]) for key in used] for row in rows)])
-    print(f"{len(rows)} of {len(listing)} matching images", file=sys.stderr)
+    print_notes(f"{len(rows)} of {len(listing)} matching images")
     for name, tally in tallies.items():
-        print(f"{name}: {tally.read} of {tally.images} read, {tally.done} done", file=sys.stderr)
+        print_notes(f"{name}: {tally.read} of {tally.images} read, {tally.done} done")
 
 
 def _facts(row: Row) -> dict[str, object]:

@@ -23,7 +23,15 @@ from mammoviewer.project.store import Project
 
 _FEWEST_PATIENTS = 10
 _CLASSES = (Pathology.BENIGN.value, Pathology.MALIGNANT.value)
-_TELLING = ("shape", "margin", "density", "morphology", "distribution", "asymmetry", "assessment")
+_DESCRIPTORS = (
+    "shape",
+    "margin",
+    "density",
+    "morphology",
+    "distribution",
+    "asymmetry",
+    "assessment",
+)
 
 
 def out_of_fold_by_description(
@@ -64,7 +72,7 @@ def out_of_fold_by_description(
 
 def _record(image: ImageRecord, finding: Finding) -> dict[str, str | float]:
     record: dict[str, str | float] = {"kind": finding.kind.value}
-    record |= {name: finding.descriptors.get(name, "").casefold() for name in _TELLING}
+    record |= {name: finding.descriptors.get(name, "").casefold() for name in _DESCRIPTORS}
     if finding.outline and (shape := to_geometry(finding.outline)).area:
         record["outlined"] = 1
         record["size"] = math.log(math.sqrt(shape.area) / max(image.header.shape) / 0.05)

@@ -17,7 +17,7 @@ LEAST_ODDS = 9
 
 
 def disputed(cases: Sequence[CaseResult]) -> list[CaseResult]:
-    """Odds count beyond the classes' shares, or every label of a rare class would be disputed."""
+    """The cases called against their label at `LEAST_ODDS`, corrected for the class sizes."""
     counts = Counter(case.truth for case in cases)
     return [
         case

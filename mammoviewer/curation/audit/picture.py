@@ -1,4 +1,4 @@
-"""What an image's pixels say against its findings and its side."""
+"""Checks of an image's findings and side against its pixels."""
 
 import numpy as np
 import shapely
@@ -36,7 +36,7 @@ def off_image(finding: Finding, header: Header) -> Verdict | None:
 
 
 def in_air(outline: Outline, image: Mammogram) -> Verdict | None:
-    """Brightness decides as well as the breast mask, which is generous at the skin and can fail."""
+    """Whether the outline lies in air, by brightness and by the breast mask, which can fail."""
     dark = _dark(image)
     inside = outline.mask(dark.shape, image.box)
     if not inside.any() or image.breast.all():
@@ -53,7 +53,7 @@ def in_air(outline: Outline, image: Mammogram) -> Verdict | None:
 
 
 def wrong_side(image: Mammogram) -> str:
-    """As shown, a left breast has its chest wall on the left, where it is tallest and brightest."""
+    """Why the picture contradicts its side, if it does. The chest wall is the brighter edge."""
     header = image.header
     if header.side is None or header.view == "SPECIMEN" or image.breast.all():
         return ""

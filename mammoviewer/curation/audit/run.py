@@ -21,7 +21,7 @@ _OWN_RULES = TITLES.keys() - {"mask", "disputed"}
 
 
 def audit(path: Path, progress: Progress = silent) -> None:
-    """Problems that were dismissed stay dismissed, and those that were mended go."""
+    """Check the project and store its problems. Dismissed ones stay dismissed."""
     with Project(path) as project:
         project.problems.replace(_OWN_RULES, list(_problems(project, progress)))
 

@@ -55,7 +55,7 @@ def local_code(meaning: str, context: str = "") -> Code:
 
 
 def evaluations(finding: Finding) -> Iterator[tuple[Code, Code]]:
-    """Name and value of all that is said of a finding in terms, not numbers."""
+    """The coded name and value of each descriptor that is no number, and of the pathology."""
     for name, value in finding.descriptors.items():
         descriptor = birads().descriptors.get(name)
         if descriptor is None:

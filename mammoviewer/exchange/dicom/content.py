@@ -1,4 +1,4 @@
-"""What an object says of an image, and the private attributes that make our own objects exact.
+"""The content of a DICOM object, and the private attributes that make ours exact.
 
 Standard attributes hold all that another program needs. The private block adds what they have no
 place for: a finding's id and origin, its reader, and the vertices that a mask was made from.
@@ -10,6 +10,7 @@ import json
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+import msgspec
 import numpy as np
 from pydicom.dataset import Dataset
 
@@ -24,8 +25,8 @@ _GROUP, _CREATOR, _OFFSET = 0x0073, "MammoViewer 1", 0x01
 
 
 @dataclass
-class Content:
-    """What one object says of one image."""
+class ObjectContent:
+    """The findings, maps and summary that one object holds for one image."""
 
     findings: list[Finding] = field(default_factory=list)
     maps: list[tuple[str, int, Map]] = field(default_factory=list)
@@ -38,8 +39,8 @@ class Content:
 
 
 @dataclass(frozen=True)
-class Stamp:
-    """Which state of whose reading one of our objects holds."""
+class ReadingStamp:
+    """The reader, and the state of the reading, that one of our objects was written from."""
 
     reader: str
     reader_id: str
@@ -53,26 +54,21 @@ class Stamp:
 
 
 def state_of(reading: Reading) -> str:
-    said = [asdict(reading.summary), *(finding.to_json() for finding in reading.findings)]
-    return hashlib.sha256(json.dumps(said).encode()).hexdigest()
+    parts = [asdict(reading.summary), *(finding.to_json() for finding in reading.findings)]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
 def stamp(dataset: Dataset, reading: Reading, digest: str) -> None:
-    facts = {
-        "reader": reading.reader.name,
-        "reader_id": reading.reader.id,
-        "image": digest,
-        "state": state_of(reading),
-        "findings": len(reading.findings),
-        "time": datetime.datetime.now(datetime.UTC).isoformat(timespec="microseconds"),
-        "summary": asdict(reading.summary),
-    }
-    attach(dataset, facts)
+    reader, state, count = reading.reader, state_of(reading), len(reading.findings)
+    # Finer than `times.now()`, as it orders two exports of one reading.
+    time = datetime.datetime.now(datetime.UTC).isoformat(timespec="microseconds")
+    own = ReadingStamp(reader.name, reader.id, digest, state, count, time, reading.summary)
+    attach(dataset, msgspec.to_builtins(own))
 
 
-def stamp_of(dataset: Dataset) -> Stamp | None:
+def stamp_of(dataset: Dataset) -> ReadingStamp | None:
     facts = attached(dataset)
-    return Stamp(**facts | {"summary": Summary(**facts["summary"])}) if facts else None
+    return msgspec.convert(facts, ReadingStamp) if facts else None
 
 
 def attach(item: Dataset, facts: Any) -> None:
@@ -88,7 +84,7 @@ def attached(item: Dataset) -> Any:
         return None
 
 
-def imported(outline: Outline | None, key: str, method: str, **facts: Any) -> Finding:
+def imported_finding(outline: Outline | None, key: str, method: str, **facts: Any) -> Finding:
     """A finding whose id follows from `key`, so that reading it again gives the same one."""
     identity = hashlib.sha256(key.encode()).hexdigest()[:32]
     return Finding(outline, origin=Origin.IMPORTED, method=method, id=identity, **facts)
@@ -98,7 +94,7 @@ def attach_finding(item: Dataset, finding: Finding, shape: tuple[int, int]) -> N
     attach(item, {"finding": finding.to_json(), "shape": shape})
 
 
-def exact(found: Finding, item: Dataset) -> Finding:
+def exact_finding(found: Finding, item: Dataset) -> Finding:
     """The finding as we exported it, unless the standard attributes now show another outline."""
     facts = attached(item)
     if facts is None:

@@ -7,12 +7,12 @@ from pydicom import uid
 from pydicom.dataset import Dataset
 from pydicom.sr.coding import Code
 
-from mammoviewer.exchange.dicom.source import Source
+from mammoviewer.exchange.dicom.source import SourceImage
 
 _TITLE = Code("111400", "DCM", "Breast Imaging Report")
 
 
-def write_document(source: Source, pdf: bytes) -> Dataset:
+def write_document(source: SourceImage, pdf: bytes) -> Dataset:
     now = datetime.datetime.now()
     document = hd.SOPClass(
         study_instance_uid=source.dataset.StudyInstanceUID,

@@ -8,7 +8,7 @@ from pydicom.dataset import Dataset
 from mammoviewer.domain.reading import Reading
 from mammoviewer.exchange.dicom.gsps import write_gsps
 from mammoviewer.exchange.dicom.seg import write_maps, write_seg
-from mammoviewer.exchange.dicom.source import Source, Unfit
+from mammoviewer.exchange.dicom.source import SourceImage, UnfitImage
 from mammoviewer.exchange.dicom.sr import write_sr
 from mammoviewer.exchange.outgoing import dataset as outgoing
 from mammoviewer.progress import Progress
@@ -19,7 +19,9 @@ KINDS = ("sr", "gsps", "seg", "maps")
 _WRITERS = {"seg": write_seg, "sr": write_sr, "gsps": write_gsps}
 
 
-def objects_of(kind: str, source: Source, reading: Reading, project: Path) -> Iterator[Dataset]:
+def objects_of(
+    kind: str, source: SourceImage, reading: Reading, project: Path
+) -> Iterator[Dataset]:
     if kind != "maps":
         yield from _WRITERS[kind](source, reading)
         return
@@ -34,12 +36,12 @@ def write(dataset: outgoing.Dataset, folder: Path, progress: Progress) -> None:
     kind = dataset.options.format.removeprefix("dicom-")
     for case in dataset.each(progress):
         try:
-            objects = objects_of(kind, Source(case.record), case.reading, dataset.project)
+            objects = objects_of(kind, SourceImage(case.record), case.reading, dataset.project)
             if not save(objects, folder, f"{case.name}-{kind}"):
                 dataset.leave_out(
                     case, f"it has no {'model maps' if kind == 'maps' else 'findings'}"
                 )
-        except Unfit as error:
+        except UnfitImage as error:
             dataset.leave_out(case, f"it {error.cause}")
 
 

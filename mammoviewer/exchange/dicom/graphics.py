@@ -20,6 +20,8 @@ _MAX_EXPLICIT_POINTS = 8191
 
 
 class Graphic(NamedTuple):
+    """A DICOM graphic type with its points."""
+
     type: str
     points: Floats
     """Rows of (x, y), in our coordinates, which are DICOM's too."""

@@ -14,11 +14,11 @@ from mammoviewer.domain.reading import Reading
 from mammoviewer.domain.wording import title
 from mammoviewer.exchange.dicom import codes
 from mammoviewer.exchange.dicom.content import (
-    Content,
+    ObjectContent,
     attach_finding,
     attached,
-    exact,
-    imported,
+    exact_finding,
+    imported_finding,
     stamp,
 )
 from mammoviewer.exchange.dicom.graphics import (
@@ -28,17 +28,17 @@ from mammoviewer.exchange.dicom.graphics import (
     outline_of,
     syntax_for,
 )
-from mammoviewer.exchange.dicom.source import Source, Unfit, person_name, short_text
+from mammoviewer.exchange.dicom.source import SourceImage, UnfitImage, person_name, short_text
 from mammoviewer.imaging.dicom.dataset import items, numbers, text
 from mammoviewer.imaging.greyscale import Greyscale, Window
 from mammoviewer.imaging.header import Header
 
 
-def write_gsps(source: Source, reading: Reading) -> Iterator[Dataset]:
+def write_gsps(source: SourceImage, reading: Reading) -> Iterator[Dataset]:
     if not reading.findings:
         return
     if source.dataset.SamplesPerPixel != 1:
-        raise Unfit(source.record, "is in colour, and a presentation state is grey")
+        raise UnfitImage(source.record, "is in colour, and a presentation state is grey")
     greyscale = source.image().greyscale
     layer = hd.pr.GraphicLayer("FINDINGS", 1, "Findings", hd.color.CIELabColor(75, 20, 78))
     graphics = [graphics_of(f.outline, source.header.shape, slit=False) for f in reading.findings]
@@ -69,10 +69,10 @@ def write_gsps(source: Source, reading: Reading) -> Iterator[Dataset]:
 
 
 def _annotation(
-    source: Source, layer: hd.pr.GraphicLayer, label: int, finding: Finding, own: list[Graphic]
+    source: SourceImage, layer: hd.pr.GraphicLayer, label: int, finding: Finding, own: list[Graphic]
 ) -> hd.pr.GraphicAnnotation:
     if any(len(graphic.points) > MAX_POINTS for graphic in own):
-        raise Unfit(source.record, f"has an outline of over {MAX_POINTS} vertices")
+        raise UnfitImage(source.record, f"has an outline of over {MAX_POINTS} vertices")
     name = short_text(f"{label}. {title(finding)}")
     identity = codes.tracking_uid(source.header.instance_uid, finding.id)
     if own:
@@ -100,7 +100,7 @@ def _annotation(
 
 
 def _grey_steps(
-    source: Source, greyscale: Greyscale
+    source: SourceImage, greyscale: Greyscale
 ) -> tuple[hd.ModalityLUTTransformation, hd.pr.SoftcopyVOILUTTransformation]:
     """A plain window stays one. Any other curve becomes a table, which every viewer can apply."""
     levels, voi = np.arange(len(greyscale.modality)), greyscale.presets[0]
@@ -131,10 +131,10 @@ def _orient(state: Dataset, header: Header) -> None:
     area.DisplayedAreaBottomRightHandCorner = shown[1, 1].tolist()
 
 
-def read_gsps(path: Path, state: Dataset) -> dict[str, Content]:
+def read_gsps(path: Path, state: Dataset) -> dict[str, ObjectContent]:
     series = items(state, "ReferencedSeriesSequence")
     every_image = [item for one in series for item in items(one, "ReferencedImageSequence")]
-    contents: dict[str, Content] = defaultdict(Content)
+    contents: dict[str, ObjectContent] = defaultdict(ObjectContent)
     for index, annotation in enumerate(items(state, "GraphicAnnotationSequence")):
         key = f"{text(state, 'SOPInstanceUID')}/{index}"
         for image in items(annotation, "ReferencedImageSequence") or every_image:
@@ -144,7 +144,7 @@ def read_gsps(path: Path, state: Dataset) -> dict[str, Content]:
     return contents
 
 
-def _findings(annotation: Dataset, key: str, frame: int, content: Content) -> list[Finding]:
+def _findings(annotation: Dataset, key: str, frame: int, content: ObjectContent) -> list[Finding]:
     """Graphics that share a tracking UID are one finding, and any other is one by itself."""
     groups = defaultdict(list)
     for index, item in enumerate(items(annotation, "GraphicObjectSequence")):
@@ -155,10 +155,10 @@ def _findings(annotation: Dataset, key: str, frame: int, content: Content) -> li
     texts = items(annotation, "TextObjectSequence")
     note = "; ".join(text(item, "UnformattedTextValue") for item in texts)
     found = [
-        imported(outline_of(group), f"{identity}/{frame}", "DICOM GSPS", frame=frame)
+        imported_finding(outline_of(group), f"{identity}/{frame}", "DICOM GSPS", frame=frame)
         for identity, group in groups.items()
     ]
     if attached(annotation) and len(found) < 2:
-        return [exact(found[0] if found else Finding(None), annotation)]
+        return [exact_finding(found[0] if found else Finding(None), annotation)]
     content.unused += sum(finding.outline is None for finding in found)
     return [replace(finding, note=note) for finding in found if finding.outline]

@@ -10,7 +10,7 @@ from pydicom.dataset import Dataset
 
 from mammoviewer.domain.prediction import Prediction
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.dicom.content import Content, Stamp, stamp_of, state_of
+from mammoviewer.exchange.dicom.content import ObjectContent, ReadingStamp, stamp_of, state_of
 from mammoviewer.exchange.dicom.gsps import read_gsps
 from mammoviewer.exchange.dicom.seg import read_seg
 from mammoviewer.exchange.dicom.sr_reading import observer_of, read_sr
@@ -29,34 +29,34 @@ _READERS = {"SEG": read_seg, "SR": read_sr, "PR": read_gsps}
 
 
 @dataclass(frozen=True)
-class _Statement:
+class _ObjectOnImage:
     """One object about one image."""
 
     path: Path
     instance_uid: str
     author: str
-    stamp: Stamp | None
+    stamp: ReadingStamp | None
     entry: Entry
-    content: Content
+    content: ObjectContent
 
 
 def read(files: Sequence[Path], stage: Stage) -> None:
-    statements: list[_Statement] = []
+    objects: list[_ObjectOnImage] = []
     for path in stage.each(files, "DICOM objects"):
         with stage.row(path.name):
-            statements += _statements(path, stage)
+            objects += _read_object(path, stage)
     if not stage.staged.reader:
         stage.staged.reader = stage.options.reader or FOREIGN_READER
         stage.staged.apart = not stage.options.reader
-    foreign = [statement for statement in statements if statement.stamp is None]
-    several = len({statement.author for statement in foreign} - {""}) > 1
-    for statement in foreign:
-        stage.source = statement.instance_uid
-        _stage(statement, statement.author if several else "", stage)
-    _stage_ours(statements, stage)
+    foreign = [item for item in objects if item.stamp is None]
+    several = len({item.author for item in foreign} - {""}) > 1
+    for item in foreign:
+        stage.source = item.instance_uid
+        _stage(item, item.author if several else "", stage)
+    _stage_ours(objects, stage)
 
 
-def _statements(path: Path, stage: Stage) -> list[_Statement]:
+def _read_object(path: Path, stage: Stage) -> list[_ObjectOnImage]:
     dataset = read_whole(path)
     if dataset is None:
         raise UserError("is damaged or cut off")
@@ -73,12 +73,12 @@ def _statements(path: Path, stage: Stage) -> list[_Statement]:
         raise UserError("is damaged or cut off") from error
     if not contents:
         raise UserError("marks nothing on any image")
-    statements = []
+    objects = []
     for image_uid, content in contents.items():
         with stage.row(path.name):
             entry = _image(stage, image_uid, content, stamp, dataset)
-            statements.append(_Statement(path, identity, author, stamp, entry, content))
-    return statements
+            objects.append(_ObjectOnImage(path, identity, author, stamp, entry, content))
+    return objects
 
 
 def _author(dataset: Dataset) -> str:
@@ -87,7 +87,11 @@ def _author(dataset: Dataset) -> str:
 
 
 def _image(
-    stage: Stage, image_uid: str, content: Content, stamp: Stamp | None, dataset: Dataset
+    stage: Stage,
+    image_uid: str,
+    content: ObjectContent,
+    stamp: ReadingStamp | None,
+    dataset: Dataset,
 ) -> Entry:
     """Files can share a UID, so the content, the size and the patient have a say too."""
     entries = stage.with_uid(image_uid)
@@ -119,16 +123,16 @@ def _patient_ids(entry: Entry) -> set[str]:
     return ids - {""}
 
 
-def _stage_ours(statements: list[_Statement], stage: Stage) -> None:
+def _stage_ours(objects: list[_ObjectOnImage], stage: Stage) -> None:
     """An archive keeps every export of a reading. Only the latest state counts."""
-    readings: dict[tuple[str, str], list[tuple[Stamp, _Statement]]] = {}
-    for statement in statements:
-        if stamp := statement.stamp:
-            key = (statement.entry.record.digest, stamp.reader_id)
-            readings.setdefault(key, []).append((stamp, statement))
+    readings: dict[tuple[str, str], list[tuple[ReadingStamp, _ObjectOnImage]]] = {}
+    for item in objects:
+        if stamp := item.stamp:
+            key = (item.entry.record.digest, stamp.reader_id)
+            readings.setdefault(key, []).append((stamp, item))
     for exports in readings.values():
         latest = max((stamp for stamp, _ in exports), key=lambda stamp: stamp.time)
-        current = [statement for stamp, statement in exports if stamp.state == latest.state]
+        current = [item for stamp, item in exports if stamp.state == latest.state]
         if len(current) < len(exports):
             stage.note("Objects that a later export of the same reading replaces were passed over")
         entry = current[0].entry
@@ -136,39 +140,39 @@ def _stage_ours(statements: list[_Statement], stage: Stage) -> None:
             stage.note(f"The project already holds what these objects say for {latest.reader}")
             continue
         stage.source = f"MammoViewer reader {latest.reader_id}"
-        for statement in current:
-            content = replace(statement.content, summary=latest.summary)
-            _stage(replace(statement, content=content), f"{latest.reader} (DICOM)", stage)
-        found = {finding.id for statement in current for finding in statement.content.findings}
+        for item in current:
+            content = replace(item.content, summary=latest.summary)
+            _stage(replace(item, content=content), f"{latest.reader} (DICOM)", stage)
+        found = {finding.id for item in current for finding in item.content.findings}
         entry.incomplete |= len(found) < latest.findings
 
 
-def _in_project(stamp: Stamp, entry: Entry, stage: Stage) -> bool:
+def _in_project(stamp: ReadingStamp, entry: Entry, stage: Stage) -> bool:
     project = stage.project
     record = project and project.images.by_digest(entry.record.digest)
     readings = project.readings.of_image(record.id) if project and record else []
     return any(r.reader.id == stamp.reader_id and state_of(r) == stamp.state for r in readings)
 
 
-def _stage(statement: _Statement, reader: str, stage: Stage) -> None:
-    entry, content = statement.entry, statement.content
+def _stage(item: _ObjectOnImage, reader: str, stage: Stage) -> None:
+    entry, content = item.entry, item.content
     reader = stage.options.reader or reader
     for finding in content.findings:
-        with stage.row(statement.path.name):
+        with stage.row(item.path.name):
             stage.add(entry, finding, reader=reader, keep=True)
     for model, frame in dict.fromkeys((model, frame) for model, frame, _ in content.maps):
         maps = tuple(one for *whose, one in content.maps if whose == [model, frame])
         # One model may have left several objects on an image, one for each finding.
-        name = f"{model} (DICOM …{statement.instance_uid[-4:]})"
+        name = f"{model} (DICOM …{item.instance_uid[-4:]})"
         result = Prediction(name, "imported", maps=maps, performance=_UNKNOWN_MERIT)
         stored = StoredPrediction(0, result, frame=frame)
         entry.records[predictions.KIND, stored.key.partition("/")[2]] = predictions.record_of(
             stored
         )
-    with stage.row(statement.path.name):
-        said = content.summary
+    with stage.row(item.path.name):
+        own = content.summary
         stage.say(
-            entry, clear=said.clear, density=said.density, assessment=said.assessment, reader=reader
+            entry, clear=own.clear, density=own.density, assessment=own.assessment, reader=reader
         )
         if content.unused:
             lines = counted(content.unused, "graphic")

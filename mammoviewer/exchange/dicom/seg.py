@@ -20,8 +20,14 @@ from mammoviewer.domain.reading import Reading
 from mammoviewer.domain.wording import describe, title
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.dicom import codes
-from mammoviewer.exchange.dicom.content import Content, attach_finding, exact, imported, stamp
-from mammoviewer.exchange.dicom.source import Source, person_name, short_text
+from mammoviewer.exchange.dicom.content import (
+    ObjectContent,
+    attach_finding,
+    exact_finding,
+    imported_finding,
+    stamp,
+)
+from mammoviewer.exchange.dicom.source import SourceImage, person_name, short_text
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.dicom import pixels
 from mammoviewer.imaging.dicom.dataset import functional_group, items, number, numbers, text
@@ -34,7 +40,7 @@ _AI = Code("123110", "DCM", "Artificial Intelligence")
 _THRESHOLD = Code("123105", "DCM", "Histogram Analysis")
 
 
-def write_seg(source: Source, reading: Reading) -> Iterator[Dataset]:
+def write_seg(source: SourceImage, reading: Reading) -> Iterator[Dataset]:
     """A segment for each finding, in one object for each frame. No place is an empty segment."""
     by_frame = defaultdict(list)
     for label, finding in enumerate(reading.findings, 1):
@@ -62,7 +68,7 @@ def write_seg(source: Source, reading: Reading) -> Iterator[Dataset]:
             yield seg
 
 
-def write_maps(source: Source, model: str, maps: Sequence[Map], frame: int = 0) -> Dataset:
+def write_maps(source: SourceImage, model: str, maps: Sequence[Map], frame: int = 0) -> Dataset:
     """A segment for each map, and for each class of a map of classes."""
     layers = [layer for one in maps for layer in _layers(one)]
     values = np.zeros((len(layers), *source.header.shape), np.float32)
@@ -99,7 +105,7 @@ def _layers(one: Map) -> list[tuple[str, Box, NDArray[np.float32]]]:
     ]
 
 
-def _finding_segment(source: Source, index: int, label: int, finding: Finding) -> Dataset:
+def _finding_segment(source: SourceImage, index: int, label: int, finding: Finding) -> Dataset:
     family = {Origin.MODEL: _AI, Origin.THRESHOLD: _THRESHOLD}.get(finding.origin)
     name = short_text(finding.method) or finding.origin.value
     algorithm = hd.AlgorithmIdentificationSequence(name, family, "unversioned") if family else None
@@ -113,7 +119,7 @@ def _finding_segment(source: Source, index: int, label: int, finding: Finding) -
 
 
 def _segment(
-    source: Source, index: int, label: str, kind: Kind, how: str, algorithm: Any
+    source: SourceImage, index: int, label: str, kind: Kind, how: str, algorithm: Any
 ) -> Dataset:
     segment = hd.seg.SegmentDescription(
         index,
@@ -131,7 +137,7 @@ def _segment(
 
 
 def _segmentation(
-    source: Source, frame: int, planes: NDArray[Any], segments: list[Any], **arguments: Any
+    source: SourceImage, frame: int, planes: NDArray[Any], segments: list[Any], **arguments: Any
 ) -> Dataset:
     # highdicom wants every frame's geometry from a stack. One frame, named by number, needs none.
     single = copy.deepcopy(source.dataset)
@@ -156,11 +162,11 @@ def _segmentation(
     return seg
 
 
-def read_seg(path: Path, seg: Dataset) -> dict[str, Content]:
+def read_seg(path: Path, seg: Dataset) -> dict[str, ObjectContent]:
     shape = int(number(seg, "Rows")), int(number(seg, "Columns"))
     check_size(*shape)
     segments = {number(item, "SegmentNumber"): item for item in items(seg, "SegmentSequence")}
-    contents: dict[str, Content] = defaultdict(lambda: Content(shape=shape))
+    contents: dict[str, ObjectContent] = defaultdict(lambda: ObjectContent(shape=shape))
     for index in range(int(number(seg, "NumberOfFrames", 1))):
         image_uid, frame = _source_of(seg, index)
         content, plane = contents[image_uid], _plane(path, seg, index, shape)
@@ -204,7 +210,7 @@ def _plane(path: Path, seg: Dataset, index: int, shape: tuple[int, int]) -> NDAr
 
 def _finding(seg: Dataset, segment: Dataset, frame: int, mask: NDArray[Any]) -> Finding | None:
     own = f"{text(seg, 'SOPInstanceUID')}/{text(segment, 'SegmentNumber')}"
-    found = imported(
+    found = imported_finding(
         from_mask(mask),
         f"{text(segment, 'TrackingUID') or own}/{frame}",
         "DICOM SEG",
@@ -212,7 +218,7 @@ def _finding(seg: Dataset, segment: Dataset, frame: int, mask: NDArray[Any]) -> 
         note=text(segment, "SegmentDescription") or text(segment, "SegmentLabel"),
         frame=frame,
     )
-    finding = exact(found, segment)
+    finding = exact_finding(found, segment)
     return None if finding is found and found.outline is None else finding
 
 

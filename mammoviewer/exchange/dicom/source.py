@@ -35,7 +35,7 @@ _OPTIONAL = (
 )
 
 
-class Unfit(UserError):
+class UnfitImage(UserError):
     """No object of this kind can be written for the image."""
 
     def __init__(self, record: ImageRecord, cause: str) -> None:
@@ -43,10 +43,12 @@ class Unfit(UserError):
         self.cause = cause
 
 
-class Source:
+class SourceImage:
+    """A DICOM image that SEG, SR and GSPS objects are written for."""
+
     def __init__(self, record: ImageRecord) -> None:
         if not record.header.dicom:
-            raise Unfit(record, "is not DICOM, so no DICOM object can refer to it")
+            raise UnfitImage(record, "is not DICOM, so no DICOM object can refer to it")
         self.record, self.header = record, record.header
         self._file = record.open()
         self._original = read_dataset(record.path)
@@ -54,7 +56,7 @@ class Source:
         self.lowest_stored = stored_range(self._original)[0]
         for keyword in _UIDS:
             if not text(self._original, keyword):
-                raise Unfit(record, f"has no {keyword}, which a DICOM object needs")
+                raise UnfitImage(record, f"has no {keyword}, which a DICOM object needs")
 
     def image(self, frame: int | None = None) -> Mammogram:
         if self._last is None or frame not in (None, self._last.frame):

@@ -16,7 +16,7 @@ from mammoviewer.domain.wording import title
 from mammoviewer.exchange.dicom import codes
 from mammoviewer.exchange.dicom.content import attach_finding, stamp
 from mammoviewer.exchange.dicom.graphics import Graphic, graphics_of, syntax_for
-from mammoviewer.exchange.dicom.source import Source, long_text, person_name, short_text
+from mammoviewer.exchange.dicom.source import SourceImage, long_text, person_name, short_text
 
 _COMMENT = Code("121106", "DCM", "Comment")
 _UNITS = {
@@ -25,7 +25,7 @@ _UNITS = {
 }
 
 
-def write_sr(source: Source, reading: Reading) -> Iterator[Dataset]:
+def write_sr(source: SourceImage, reading: Reading) -> Iterator[Dataset]:
     graphics = [graphics_of(f.outline, source.header.shape, slit=True) for f in reading.findings]
     groups = [
         _finding_group(source, label, finding, own)
@@ -54,7 +54,7 @@ def write_sr(source: Source, reading: Reading) -> Iterator[Dataset]:
     yield document
 
 
-def _finding_group(source: Source, label: int, finding: Finding, own: list[Graphic]) -> Any:
+def _finding_group(source: SourceImage, label: int, finding: Finding, own: list[Graphic]) -> Any:
     image = source.dataset.SOPClassUID, source.dataset.SOPInstanceUID
     frames = [frame] if (frame := source.frame_number(finding.frame)) else None
     # A lesion keeps its tracking UID from view to view.
@@ -97,7 +97,7 @@ def _finding_group(source: Source, label: int, finding: Finding, own: list[Graph
     return group
 
 
-def _measurements(source: Source, finding: Finding) -> Iterator[hd.sr.Measurement]:
+def _measurements(source: SourceImage, finding: Finding) -> Iterator[hd.sr.Measurement]:
     if finding.outline and finding.outline.shape is not Shape.POINT:
         spacing = source.header.spacing
         size = measure.size_of(finding.outline, spacing)
@@ -124,10 +124,10 @@ def _measurements(source: Source, finding: Finding) -> Iterator[hd.sr.Measuremen
             yield hd.sr.Measurement(codes.name_code(descriptor), float(typed), unit)
 
 
-def _image_groups(source: Source, reading: Reading) -> list[Any]:
-    """What is said of the image as a whole, if anything."""
+def _image_groups(source: SourceImage, reading: Reading) -> list[Any]:
+    """The group for the image's density, assessment and clear status, if it has any."""
     summary, descriptors = reading.summary, birads().descriptors
-    said = [
+    evaluations = [
         hd.sr.QualitativeEvaluation(codes.name_code(descriptor), codes.term_code(descriptor, value))
         for descriptor, value in (
             (descriptors["composition"], summary.density),
@@ -136,18 +136,18 @@ def _image_groups(source: Source, reading: Reading) -> list[Any]:
         if value
     ]
     clear = reading.status is Status.CLEAR
-    if not (said or clear):
+    if not (evaluations or clear):
         return []
     image = source.dataset.SOPClassUID, source.dataset.SOPInstanceUID
     group = hd.sr.MeasurementsAndQualitativeEvaluations(
         hd.sr.TrackingIdentifier(codes.tracking_uid(image[1]), "Whole image"),
         finding_type=codes.NORMAL if clear else codes.WHOLE_IMAGE,
         finding_sites=[_site(source)],
-        qualitative_evaluations=said,
+        qualitative_evaluations=evaluations,
         source_images=[hd.sr.SourceImageForMeasurementGroup(*image)],
     )
     return [group]
 
 
-def _site(source: Source) -> hd.sr.FindingSite:
+def _site(source: SourceImage) -> hd.sr.FindingSite:
     return hd.sr.FindingSite(codes.BREAST, codes.SIDES.get(source.header.side or ""))

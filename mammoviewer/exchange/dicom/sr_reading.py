@@ -13,7 +13,12 @@ from mammoviewer.domain.lexicon import SEPARATOR
 from mammoviewer.domain.reading import Summary
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.dicom import codes
-from mammoviewer.exchange.dicom.content import Content, attached, exact, imported
+from mammoviewer.exchange.dicom.content import (
+    ObjectContent,
+    attached,
+    exact_finding,
+    imported_finding,
+)
 from mammoviewer.exchange.dicom.graphics import Graphic, outline_of
 from mammoviewer.imaging.dicom.dataset import items, number, numbers, text
 
@@ -22,12 +27,12 @@ _OBSERVER = "121008"
 _CENTIMETRES = {"mm": 0.1, "cm": 1.0}
 
 
-def read_sr(path: Path, document: Dataset) -> dict[str, Content]:
+def read_sr(path: Path, document: Dataset) -> dict[str, ObjectContent]:
     groups = list(_groups(document))
     if not groups:
         name = _name(document).meaning or "report"
         raise UserError(f"is a {name} without the measurement groups of TID 1500")
-    contents: dict[str, Content] = defaultdict(Content)
+    contents: dict[str, ObjectContent] = defaultdict(ObjectContent)
     for index, group in enumerate(groups):
         children = items(group, "ContentSequence")
         tracking = next((text(c, "UID") for c in children if _name(c).value == _TRACKING_UID), "")
@@ -35,16 +40,17 @@ def read_sr(path: Path, document: Dataset) -> dict[str, Content]:
         kind = next((_value(c) for c in children if _name(c).value == _FINDING), Code("", "", ""))
         for (image_uid, frame), graphics in _places(children).items():
             content = contents[image_uid]
-            found = imported(outline_of(graphics), f"{key}/{frame}", "DICOM SR", frame=frame)
+            found = imported_finding(
+                outline_of(graphics), f"{key}/{frame}", "DICOM SR", frame=frame
+            )
             found = _described(replace(found, lesion=tracking), kind, children)
             if attached(group):
-                content.findings.append(exact(found, group))
+                content.findings.append(exact_finding(found, group))
             elif not graphics and kind in (codes.NORMAL, codes.WHOLE_IMAGE):
-                said = found.descriptors
                 content.summary = Summary(
                     clear=kind == codes.NORMAL,
-                    density=said.get("composition", ""),
-                    assessment=said.get("assessment", ""),
+                    density=found.descriptors.get("composition", ""),
+                    assessment=found.descriptors.get("assessment", ""),
                 )
             elif found.outline or kind.value:
                 content.findings.append(found)

@@ -17,7 +17,7 @@ from mammoviewer.exchange.file_names import IMAGE_SUFFIXES
 from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
-from mammoviewer.exchange.table import Row, Table, is_table, read_table, read_tables
+from mammoviewer.exchange.table import TableFile, TableRow, is_table, read_table, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.read import read_header
@@ -50,7 +50,7 @@ def read(files: Sequence[Path], stage: Stage) -> None:
                     _row(stage, row, index)
 
 
-def _fields(table: Table) -> dict[str, int]:
+def _fields(table: TableFile) -> dict[str, int]:
     guessed = {field: at for field, at in guess_fields(table).items() if field != "image"}
     return guessed | table.fields(_PATHS)
 
@@ -76,7 +76,7 @@ def _files(given: str, index: Index) -> list[Path]:
     return by_series or (index.get(case[0].casefold(), []) if case else [])
 
 
-def _row(stage: Stage, row: Row, index: Index) -> None:
+def _row(stage: Stage, row: TableRow, index: Index) -> None:
     row.check()
     case = _CASE.search(row.text("image"))
     if case is None:

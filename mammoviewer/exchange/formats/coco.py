@@ -18,7 +18,7 @@ from mammoviewer.exchange.incoming.sizes import Fit, fit
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.outgoing.dataset import Dataset
-from mammoviewer.exchange.outgoing.pictures import Picture, class_names, class_of, pictures
+from mammoviewer.exchange.outgoing.pictures import ExportedFrame, class_names, class_of, pictures
 from mammoviewer.exchange.text import FormatError, RowError, read_json, well_formed
 from mammoviewer.progress import Progress
 
@@ -162,7 +162,7 @@ def write(dataset: Dataset, folder: Path, progress: Progress) -> None:
         _save(folder / _SPLITS / f"{split or 'unsplit'}.json", content | part)
 
 
-def _annotation(finding: Finding, picture: Picture) -> dict[str, Any]:
+def _annotation(finding: Finding, picture: ExportedFrame) -> dict[str, Any]:
     assert finding.outline
     data = finding.to_json()
     ours = (

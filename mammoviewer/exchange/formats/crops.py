@@ -6,7 +6,7 @@ from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange.formats import tables
 from mammoviewer.exchange.outgoing.dataset import Dataset
 from mammoviewer.exchange.outgoing.pictures import on_image, pictures
-from mammoviewer.exchange.pixels import write_png
+from mammoviewer.exchange.png import write_png
 from mammoviewer.exchange.table import write_table
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.progress import Progress

@@ -18,7 +18,7 @@ from mammoviewer.exchange import terms
 from mammoviewer.exchange.file_names import IMAGE_SUFFIXES, is_mask, is_picture, stem_of
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
-from mammoviewer.exchange.table import Row, is_table, read_table, read_tables
+from mammoviewer.exchange.table import TableRow, is_table, read_table, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted, read_bytes, well_formed
 
 SPACING_MM = 0.07
@@ -89,7 +89,7 @@ def _image(stage: Stage, name: str, index: Index, beside: Path) -> Entry:
     return entry
 
 
-def _row(stage: Stage, row: Row, index: Index) -> None:
+def _row(stage: Stage, row: TableRow, index: Index) -> None:
     entry = _image(
         stage, re.sub(r"[.,\s]", "", terms.category(row.text("file name"))), index, row.table.path
     )

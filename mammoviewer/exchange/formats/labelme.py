@@ -91,14 +91,14 @@ def _findings(stage: Stage, entry: Entry, path: Path, shapes: Sequence[Any]) -> 
 
 
 def _labelled(shape: dict[str, Any]) -> Finding:
-    said = [flag for flag in _raised(shape) if terms.knows_pathology(flag)]
+    pathologies = [flag for flag in _raised(shape) if terms.knows_pathology(flag)]
     finding = terms.from_label(str(shape["label"] or ""))
-    flagged = {terms.labelled("", flag).pathology for flag in said} | {finding.pathology}
+    flagged = {terms.labelled("", flag).pathology for flag in pathologies} | {finding.pathology}
     flagged.discard(Pathology.UNKNOWN)
     if len(flagged) > 1:
-        said = []
+        pathologies = []
     finding = replace(finding, pathology=flagged.pop() if len(flagged) == 1 else Pathology.UNKNOWN)
-    others = "; ".join(flag for flag in _raised(shape) if flag not in said)
+    others = "; ".join(flag for flag in _raised(shape) if flag not in pathologies)
     descriptors = {**finding.descriptors, **({"flags": others} if others else {})}
     return replace(finding, descriptors=descriptors, note=str(shape.get("description") or ""))
 

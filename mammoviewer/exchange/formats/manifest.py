@@ -23,7 +23,14 @@ from mammoviewer.exchange.columns import (
 from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
 from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
-from mammoviewer.exchange.table import Row, Table, is_table, key_of, read_table, read_tables
+from mammoviewer.exchange.table import (
+    TableFile,
+    TableRow,
+    is_table,
+    key_of,
+    read_table,
+    read_tables,
+)
 from mammoviewer.exchange.text import FormatError, RowError, quoted, read_json, well_formed
 from mammoviewer.files import absolute
 from mammoviewer.imaging.errors import ImageError
@@ -33,8 +40,8 @@ MODEL_READER = "Model results"
 DESCRIPTOR_PREFIX = "descriptor:"
 """Starts the name of a column that holds a descriptor with no column of its own."""
 _OWN = ("finding_id", "outline", "edition")
-_SAID_OF_FINDINGS = {"mask", "pathology", "malignant", "finding", "label", "box_x0", "click_x"}
-Mapped = tuple[Table, dict[str, int]]
+_FINDING_FIELDS = {"mask", "pathology", "malignant", "finding", "label", "box_x0", "click_x"}
+Mapped = tuple[TableFile, dict[str, int]]
 """A table, and the position of each of its fields."""
 _TRUTH_FIELDS = {"mask", "pathology", "malignant", "finding", "label", "box_x0", "patient_id"}
 
@@ -83,7 +90,7 @@ def read(files: Sequence[Path], stage: Stage) -> None:
             stage.note(f"{file.name} was not imported; import it on its own")
 
 
-def mapped_fields(table: Table, columns: Mapping[str, str]) -> dict[str, int]:
+def mapped_fields(table: TableFile, columns: Mapping[str, str]) -> dict[str, int]:
     """The guessed columns, overruled by the user's."""
     chosen = {}
     for field, name in columns.items():
@@ -97,7 +104,7 @@ def mapped_fields(table: Table, columns: Mapping[str, str]) -> dict[str, int]:
     return {f: at for f, at in guessed if f not in columns and at not in chosen.values()} | chosen
 
 
-def _fields(table: Table, columns: Mapping[str, str]) -> dict[str, int]:
+def _fields(table: TableFile, columns: Mapping[str, str]) -> dict[str, int]:
     fields = mapped_fields(table, columns)
     require_image(table, fields)
     fields |= table.fields(dict.fromkeys(_OWN, ()))
@@ -108,7 +115,7 @@ def _sheets(stage: Stage, path: Path, columns: Mapping[str, str]) -> list[Mapped
     """Those that name images. A column that the user has mapped need be on one of them only."""
     tables = read_tables(path, [*KNOWN, *columns.values()])
 
-    def present(table: Table) -> dict[str, str]:
+    def present(table: TableFile) -> dict[str, str]:
         return {f: n for f, n in columns.items() if not n or table.column(n) is not None}
 
     main = max(tables, key=lambda table: (len(present(table)), len(guess_fields(table))))
@@ -126,12 +133,12 @@ def _readers(stage: Stage, tables: Sequence[Mapped]) -> Iterator[str]:
     for table, fields in tables:
         rows = list(table.rows(fields)) if table.sheet and "reader" not in fields else []
         images, kinds = ({key_of(row.text(name)) for row in rows} for name in ("image", "finding"))
-        said = fields.keys() & _SAID_OF_FINDINGS
+        used = fields.keys() & _FINDING_FIELDS
         again = any(
-            said & their_said and kinds & their_kinds and len(images & theirs) > len(images) / 2
+            used & their_said and kinds & their_kinds and len(images & theirs) > len(images) / 2
             for their_said, their_kinds, theirs in earlier
         )
-        earlier.append((said, kinds, images))
+        earlier.append((used, kinds, images))
         reader = f"{stage.staged.reader} ({table.sheet})" if again else ""
         if again:
             stage.note(f"{table.name} repeats an earlier sheet's images, so it is reader {reader}")
@@ -139,7 +146,7 @@ def _readers(stage: Stage, tables: Sequence[Mapped]) -> Iterator[str]:
 
 
 def _read(
-    stage: Stage, table: Table, fields: dict[str, int], outlines: dict[str, Any], reader: str
+    stage: Stage, table: TableFile, fields: dict[str, int], outlines: dict[str, Any], reader: str
 ) -> None:
     ignored = [name for at, name in enumerate(table.columns) if name and at not in fields.values()]
     if ignored and not {"finding_id", "status", IMAGE_KEY} & fields.keys():
@@ -158,7 +165,7 @@ def _read(
             _reading(stage, entry, row, outlines.get(row.text("finding_id")), named or reader)
 
 
-def _image(stage: Stage, entry: Entry, row: Row) -> None:
+def _image(stage: Stage, entry: Entry, row: TableRow) -> None:
     stage.identify(entry, row.text("patient_id"), row.text("study"))
     stage.correct(entry, split=terms.split_of(row.text("split")))
     for field in ("side", "view", "spacing_mm"):
@@ -173,7 +180,7 @@ def _image(stage: Stage, entry: Entry, row: Row) -> None:
             stage.warn(f"{error}; the rest of the row is used")
 
 
-def _reading(stage: Stage, entry: Entry, row: Row, exact: Any, reader: str) -> None:
+def _reading(stage: Stage, entry: Entry, row: TableRow, exact: Any, reader: str) -> None:
     kind, pathology, label = (row.text(field) for field in ("finding", "pathology", "label"))
     assessment = terms.category(row.text("assessment"))
     normal = any(map(terms.is_normal, (kind, pathology, label)))
@@ -189,8 +196,8 @@ def _reading(stage: Stage, entry: Entry, row: Row, exact: Any, reader: str) -> N
         if assessment != "1":
             stage.warn(f"{quoted(denied)} is no finding, and does not say that the image is normal")
         kind = label = ""
-    said = (kind, row.text("mask"), row.text("margin"), row.text("morphology"))
-    found = not normal and bool(outlines or any(said) or _is_understood(finding, pathology))
+    given = (kind, row.text("mask"), row.text("margin"), row.text("morphology"))
+    found = not normal and bool(outlines or any(given) or _is_understood(finding, pathology))
     if not normal and not found and (pathology or label):
         raise RowError(
             f"{quoted(pathology or label)} is not normal, benign or malignant; "
@@ -214,7 +221,7 @@ def _is_understood(finding: Finding, pathology: str) -> bool:
     return named or (bool(pathology) and terms.knows_pathology(pathology))
 
 
-def _finding(row: Row, assessment: str) -> Finding:
+def _finding(row: TableRow, assessment: str) -> Finding:
     kind, flag = row.text("finding"), row.text("malignant")
     flagged = {True: "malignant", False: "benign", None: flag}[terms.yes_or_no(flag)]
     finding = terms.labelled(
@@ -244,7 +251,7 @@ def _finding(row: Row, assessment: str) -> Finding:
 
 
 def _places(
-    stage: Stage, entry: Entry, row: Row, exact: Any, normal: bool
+    stage: Stage, entry: Entry, row: TableRow, exact: Any, normal: bool
 ) -> tuple[list[Outline], str]:
     """From the mask, else the box, else the click; and how they were made."""
     if row.text("mask"):
@@ -267,7 +274,7 @@ def _places(
     return [plain] if plain else [], ""
 
 
-def _plain_place(row: Row, exact: Any) -> Outline | None:
+def _plain_place(row: TableRow, exact: Any) -> Outline | None:
     box = box_of(row)
     if box and any(box):  # Some tables fill the box of a normal image with zeros.
         outline = None if exact is None else _stored(exact)

@@ -14,9 +14,9 @@ from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
 from mammoviewer.exchange.incoming.stage import NotFound, Stage
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.outgoing.dataset import Dataset
-from mammoviewer.exchange.outgoing.pictures import Picture, pictures
+from mammoviewer.exchange.outgoing.pictures import ExportedFrame, pictures
 from mammoviewer.exchange.own_files import is_exported_picture
-from mammoviewer.exchange.pixels import write_png
+from mammoviewer.exchange.png import write_png
 from mammoviewer.exchange.pseudonyms import IMAGE_NAME
 from mammoviewer.exchange.text import RowError
 from mammoviewer.progress import Progress
@@ -87,7 +87,7 @@ def _image_of(stage: Stage, mask: Path, masks: Collection[Path]) -> Entry:
 
 
 def write(dataset: Dataset, folder: Path, progress: Progress) -> None:
-    def with_masks() -> Iterator[Picture]:
+    def with_masks() -> Iterator[ExportedFrame]:
         for picture in pictures(dataset, progress, pixels=dataset.options.images, placed=True):
             mask = np.zeros(picture.case.record.header.shape, bool)
             for outline in picture.outlines:

@@ -8,7 +8,7 @@ from mammoviewer.domain.finding import Finding
 from mammoviewer.exchange.columns import DESCRIPTORS, IMAGE_KEY
 from mammoviewer.exchange.formats.manifest import DESCRIPTOR_PREFIX, FINDINGS, IMAGES, OUTLINES
 from mammoviewer.exchange.outgoing.dataset import Dataset, Options
-from mammoviewer.exchange.outgoing.pictures import Picture, pictures
+from mammoviewer.exchange.outgoing.pictures import ExportedFrame, pictures
 from mammoviewer.exchange.pseudonyms import image_key
 from mammoviewer.exchange.table import write_table
 from mammoviewer.progress import Progress
@@ -31,7 +31,7 @@ def write(dataset: Dataset, folder: Path, progress: Progress) -> None:
     write_tables(found, folder, dataset.options)
 
 
-def write_tables(found: Iterable[Picture], folder: Path, options: Options) -> None:
+def write_tables(found: Iterable[ExportedFrame], folder: Path, options: Options) -> None:
     findings: list[dict[str, object]] = []
     images, outlines = [], {}
     for picture in found:
@@ -47,14 +47,14 @@ def write_tables(found: Iterable[Picture], folder: Path, options: Options) -> No
     (folder / OUTLINES).write_text(json.dumps(outlines, separators=(",", ":")), encoding="utf-8")
 
 
-def image_name(picture: Picture, options: Options) -> str:
+def image_name(picture: ExportedFrame, options: Options) -> str:
     """What leads to the image again: our copy of it, else its file, else its pseudonym."""
     if options.images:
         return f"images/{picture.name}.png"
     return str(picture.case.record.path) if options.identify else picture.name
 
 
-def image_row(picture: Picture, options: Options) -> dict[str, object]:
+def image_row(picture: ExportedFrame, options: Options) -> dict[str, object]:
     case = picture.case
     header, reading = case.record.header, case.reading
     return {

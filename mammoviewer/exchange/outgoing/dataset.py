@@ -1,4 +1,4 @@
-"""What an export holds: the chosen readings, under the names that may leave."""
+"""Choosing an export's readings, and pseudonymising them."""
 
 import re
 from collections import Counter
@@ -24,6 +24,8 @@ from mammoviewer.words import counted
 
 @dataclass(frozen=True)
 class Options:
+    """What to export, and how."""
+
     format: str = "csv"
     reader: str = ""
     """A name or an id. Without one: the consensus, or else an image's only reading."""
@@ -43,10 +45,12 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Case:
+class ExportedImage:
+    """An image with its reading, and the names that it has in the export."""
+
     record: ImageRecord
     reading: Reading
-    """As it may leave."""
+    """De-identified as the options ask."""
     name: str
     """Unique in the export, and safe as the stem of a file."""
     patient: str
@@ -56,9 +60,11 @@ class Case:
 
 @dataclass
 class Dataset:
+    """The images of an export, and those that were left out."""
+
     project: Path
     options: Options
-    cases: list[Case]
+    cases: list[ExportedImage]
     """Each has findings or was read as clear."""
     unread: int = 0
     left_out: dict[str, str] = field(default_factory=dict)
@@ -72,15 +78,15 @@ class Dataset:
         rest = f" ({', '.join(absent)})" if absent else ""
         return f"{counted(len(cases), 'image')} with {counted(findings, 'finding')}{rest}"
 
-    def leave_out(self, case: Case, cause: str) -> None:
+    def leave_out(self, case: ExportedImage, cause: str) -> None:
         """`cause` goes into the data sheet, so it holds no path or identity."""
         self.left_out[case.name] = cause
 
     @property
-    def written(self) -> list[Case]:
+    def written(self) -> list[ExportedImage]:
         return [case for case in self.cases if case.name not in self.left_out]
 
-    def each(self, progress: Progress) -> Iterator[Case]:
+    def each(self, progress: Progress) -> Iterator[ExportedImage]:
         cases = self.written
         for index, case in enumerate(cases):
             progress(index / len(cases), f"Writing image {index + 1:,} of {len(cases):,}")
@@ -114,11 +120,11 @@ def gather(project: Project, options: Options, progress: Progress = silent) -> D
             patient, study = pseudonyms.patient(record), pseudonyms.study(record)
         name = _name(record, options.identify, names)
         split = re.sub(r"[^\w-]+", "-", record.split)[:40]  # It becomes a folder's name.
-        dataset.cases.append(Case(record, reading, name, patient, study, split))
+        dataset.cases.append(ExportedImage(record, reading, name, patient, study, split))
         if truth.doubt:
             dataset.leave_out(dataset.cases[-1], f"it {truth.doubt.value}")
     if not exporter.dicom:
-        dataset.cases = list(_leaving(dataset.cases, options, pseudonyms))
+        dataset.cases = list(_deidentified(dataset.cases, options, pseudonyms))
     if options.splits:
         dataset.cases = _split(dataset.cases, image_groups(project, progress), options)
     return dataset
@@ -133,8 +139,10 @@ def _name(record: ImageRecord, identify: bool, stems: Counter[str]) -> str:
     return f"{stem}-{key}" if stems[stem.casefold()] > 1 or is_generic(folded(stem)) else stem
 
 
-def _leaving(cases: Sequence[Case], options: Options, pseudonyms: Pseudonyms) -> Iterator[Case]:
-    """Without what may name the patient. A label that others have too names nobody."""
+def _deidentified(
+    cases: Sequence[ExportedImage], options: Options, pseudonyms: Pseudonyms
+) -> Iterator[ExportedImage]:
+    """Remove text that may name the patient. A label that other patients have too is kept."""
     labels: set[str] = set()
     for case in cases:
         given = {case.reading.reader.name}
@@ -142,10 +150,10 @@ def _leaving(cases: Sequence[Case], options: Options, pseudonyms: Pseudonyms) ->
             given |= {finding.method, *finding.descriptors.values()}
         labels |= {text for text in given - labels if scrubbed(text, case.record) == text}
 
-    def label(text: str, case: Case) -> str:
+    def label(text: str, case: ExportedImage) -> str:
         return text if text in labels or is_vocabulary(text) else scrubbed(text, case.record)
 
-    def cleaned(finding: Finding, case: Case) -> Finding:
+    def cleaned(finding: Finding, case: ExportedImage) -> Finding:
         note = finding.note if options.notes else ""
         if options.identify:
             return replace(finding, note=note)
@@ -165,16 +173,18 @@ def _leaving(cases: Sequence[Case], options: Options, pseudonyms: Pseudonyms) ->
         yield replace(case, reading=replace(case.reading, reader=reader, findings=findings))
 
 
-def _split(cases: Sequence[Case], groups: dict[int, str], options: Options) -> list[Case]:
+def _split(
+    cases: Sequence[ExportedImage], groups: dict[int, str], options: Options
+) -> list[ExportedImage]:
     patients = [groups[case.record.id] for case in cases]
-    labels = [gravest(case.reading) for case in cases]
+    labels = [worst_pathology(case.reading) for case in cases]
     splits = split_by_patient(patients, labels, options.splits, options.seed)
     return [replace(case, split=split) for case, split in zip(cases, splits, strict=True)]
 
 
-GRAVITY = ("clear", "unknown", "benign", "malignant")
+SEVERITIES = ("clear", "unknown", "benign", "malignant")
 
 
-def gravest(reading: Reading) -> int:
-    """An index into GRAVITY."""
-    return max((GRAVITY.index(finding.pathology) for finding in reading.findings), default=0)
+def worst_pathology(reading: Reading) -> int:
+    """An index into SEVERITIES."""
+    return max((SEVERITIES.index(finding.pathology) for finding in reading.findings), default=0)

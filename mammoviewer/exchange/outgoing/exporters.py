@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Exporter:
+    """An export format."""
+
     name: str
     title: str
     writer: str

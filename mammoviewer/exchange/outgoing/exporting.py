@@ -1,4 +1,4 @@
-"""An export from end to end. It appears whole or not at all, and replaces nothing unasked."""
+"""Writing an export. It appears whole or not at all, and replaces nothing unasked."""
 
 import importlib
 from pathlib import Path

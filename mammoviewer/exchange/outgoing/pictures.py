@@ -9,15 +9,18 @@ from numpy.typing import NDArray
 
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.outline import Outline
-from mammoviewer.exchange.outgoing.dataset import Case, Dataset, Options
-from mammoviewer.exchange.pixels import CannotBeCleaned, blanked, write_png
+from mammoviewer.exchange.outgoing.dataset import Dataset, ExportedImage, Options
+from mammoviewer.exchange.pixels import CannotBeCleaned, blanked
+from mammoviewer.exchange.png import write_png
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.progress import Progress
 
 
 @dataclass(frozen=True)
-class Picture:
-    case: Case
+class ExportedFrame:
+    """One frame of an exported image, with its findings."""
+
+    case: ExportedImage
     frame: int
     name: str
     findings: tuple[Finding, ...]
@@ -34,15 +37,14 @@ class Picture:
 
 def pictures(
     dataset: Dataset, progress: Progress, *, pixels: bool, placed: bool = False
-) -> Iterator[Picture]:
+) -> Iterator[ExportedFrame]:
     """`placed` is for formats in which an image without a shape reads as a negative."""
     for case in dataset.each(progress):
         findings, header = case.reading.findings, case.record.header
         if placed and not all(on_image(finding, case) for finding in findings):
             dataset.leave_out(case, "a finding has no place on it, and would look like a negative")
             continue
-        middle = header.frame_order[header.frames // 2]
-        frames = sorted({finding.frame for finding in findings}) or [middle]
+        frames = sorted({finding.frame for finding in findings}) or [header.middle_frame]
         try:
             file = case.record.open() if pixels else None
             decoded = {n: blanked(file.frame(n), findings) for n in frames} if file else {}
@@ -55,10 +57,10 @@ def pictures(
         for frame in frames:
             name = case.name if header.frames == 1 else f"{case.name}-frame{frame:03}"
             own = tuple(finding for finding in findings if finding.frame == frame)
-            yield Picture(case, frame, name, own, decoded.get(frame))
+            yield ExportedFrame(case, frame, name, own, decoded.get(frame))
 
 
-def on_image(finding: Finding, case: Case) -> bool:
+def on_image(finding: Finding, case: ExportedImage) -> bool:
     shape = case.record.header.shape
     return finding.outline is not None and min(finding.outline.bounds.whole(shape).shape) > 0
 

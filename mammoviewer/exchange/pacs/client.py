@@ -1,4 +1,4 @@
-"""The four things that can be asked of a server. Nothing connects until one is called."""
+"""Echo, search, retrieve and send, by either protocol. Nothing connects until one is called."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,7 +6,8 @@ from pathlib import Path
 from types import ModuleType
 
 from mammoviewer.exchange.dicom.whole import read_whole
-from mammoviewer.exchange.pacs.link import PacsError, converse
+from mammoviewer.exchange.pacs import dimse, web
+from mammoviewer.exchange.pacs.link import PacsError, run_cancellable
 from mammoviewer.exchange.pacs.servers import Server
 from mammoviewer.exchange.pacs.studies import Found, Outgoing, Query, Study
 from mammoviewer.imaging.dicom.dataset import text
@@ -15,12 +16,14 @@ from mammoviewer.words import counted
 
 
 def echo(server: Server, progress: Progress = silent) -> None:
-    converse(server, _protocol(server).echo, progress)
+    run_cancellable(server, _protocol(server).echo, progress)
 
 
 def find(server: Server, query: Query, progress: Progress = silent) -> Found:
-    """Newest first."""
-    found: Found = converse(server, lambda link: _protocol(server).find(link, query), progress)
+    """Search for studies. The newest comes first."""
+    found: Found = run_cancellable(
+        server, lambda link: _protocol(server).find(link, query), progress
+    )
     found.studies.sort(key=lambda study: study.date, reverse=True)
     return found
 
@@ -29,7 +32,7 @@ def retrieve(
     server: Server, study: Study, folder: Path, progress: Progress = silent
 ) -> dict[str, Path]:
     """Fill an empty folder with the whole study, or raise. Returns the files by instance UID."""
-    converse(server, lambda link: _protocol(server).retrieve(link, study, folder), progress)
+    run_cancellable(server, lambda link: _protocol(server).retrieve(link, study, folder), progress)
     files = {}
     for path in sorted(folder.glob("*.dcm"), key=lambda path: int(path.stem)):
         dataset = read_whole(path)
@@ -53,7 +56,7 @@ def send(
     """`confirmed` gains each file that the server has stored, for a caller who may cancel."""
     stored = [] if confirmed is None else confirmed
     try:
-        converse(server, lambda link: _protocol(server).send(link, files, stored), progress)
+        run_cancellable(server, lambda link: _protocol(server).send(link, files, stored), progress)
     except PacsError as error:
         raise type(error)(f"{error}. {progress_words(files, stored)}") from error
 
@@ -68,10 +71,4 @@ def progress_words(files: Sequence[Outgoing], confirmed: Sequence[Outgoing]) -> 
 
 
 def _protocol(server: Server) -> ModuleType:
-    if server.web:
-        from mammoviewer.exchange.pacs import web
-
-        return web
-    from mammoviewer.exchange.pacs import dimse
-
-    return dimse
+    return web if server.web else dimse

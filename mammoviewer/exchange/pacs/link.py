@@ -1,4 +1,4 @@
-"""One conversation with a server: its sockets, its time-out, and stopping it at once."""
+"""The link to a server: its sockets, TLS, time-out and cancelling."""
 
 import contextlib
 import socket
@@ -25,6 +25,8 @@ class LoginRefused(PacsError):
 
 
 class Link:
+    """The sockets and progress of one operation on a server, which another thread can stop."""
+
     def __init__(self, server: Server) -> None:
         self.server = server
         self.state = (0.0, f"Connecting to {server.name}")
@@ -97,7 +99,7 @@ class Link:
         return context
 
 
-def converse(server: Server, work: Callable[[Link], T], progress: Progress) -> T:
+def run_cancellable(server: Server, work: Callable[[Link], T], progress: Progress) -> T:
     """Run `work` beside this thread, which stays free to notice a cancel or a silent server.
 
     The time-out counts silence, so a large file on a slow line does not run into it.

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
+import msgspec
 import tomli_w
 
 from mammoviewer import locations
@@ -20,6 +21,8 @@ _VERSION = 1
 
 @dataclass(frozen=True)
 class Server:
+    """The address and settings of an archive."""
+
     name: str
     address: str
     """`host:port` for DIMSE, or the URL of a DICOMweb service."""
@@ -120,10 +123,7 @@ def load_servers() -> dict[str, Server]:
         data = tomllib.loads(path.read_text("utf-8-sig"))
         if data.get("version", _VERSION) > _VERSION:
             raise UserError(f"{path}: was written by a newer MammoViewer")
-        tables = data.get("servers", {})
-        for name, table in tables.items():
-            _check(path, name, table)
-        return {name: Server(name, **table) for name, table in tables.items()}
+        return {name: _server(path, name, table) for name, table in data.get("servers", {}).items()}
     except (ValueError, TypeError, AttributeError) as error:
         raise UserError(f"{path}: is not a list of servers: {error}") from error
 
@@ -147,19 +147,19 @@ def server_named(name: str) -> Server:
     )
 
 
-_SETTINGS = {
-    item.name: item.type for item in fields(Server) if item.name not in ("name", "password")
-}
+_SETTINGS = {item.name for item in fields(Server)} - {"name", "password"}
 
 
-def _check(path: Path, name: str, table: dict[str, object]) -> None:
-    for key, value in table.items():
-        if key == "password":
-            raise UserError(f"{path}: holds a password for {name}; remove it, it is asked for")
-        if key not in _SETTINGS:
-            raise UserError(f"{path}: {name} has an unknown setting, {key}")
-        if _SETTINGS[key] not in (type(value), float if type(value) is int else None):
-            raise UserError(f"{path}: {key} of {name} is not of the right type")
+def _server(path: Path, name: str, table: dict[str, object]) -> Server:
+    if "password" in table:
+        raise UserError(f"{path}: holds a password for {name}; remove it, it is asked for")
+    if unknown := table.keys() - _SETTINGS:
+        raise UserError(f"{path}: {name} has an unknown setting, {min(unknown)}")
+    try:
+        return msgspec.convert({"name": name, **table}, Server)
+    except msgspec.ValidationError as error:
+        cause = f"a setting of {name} is missing or not of the right type"
+        raise UserError(f"{path}: {cause}: {error}") from error
 
 
 def _is_local(host: str) -> bool:

@@ -1,4 +1,4 @@
-"""What is asked of an archive and what it answers, whatever the protocol."""
+"""Queries, their results, and files to send, for either protocol."""
 
 import datetime
 import re
@@ -34,6 +34,8 @@ RETURNED = (
 
 @dataclass(frozen=True)
 class Query:
+    """The keys of a search for studies. An empty key matches any."""
+
     name: str = ""
     patient_id: str = ""
     accession: str = ""
@@ -63,6 +65,8 @@ class Query:
 
 @dataclass(frozen=True)
 class Study:
+    """A study as an archive lists it."""
+
     uid: str
     patient_name: str
     patient_id: str
@@ -98,6 +102,8 @@ class Study:
 
 @dataclass
 class Found:
+    """The studies that a search found, and whether the list is complete."""
+
     studies: list[Study] = field(default_factory=list)
     complete: bool = True
 

@@ -1,4 +1,4 @@
-"""A study from an archive into a project, whole or not at all; and what is sent back."""
+"""Retrieving studies into a project, each whole or not at all, and preparing files to send."""
 
 import hashlib
 import shutil
@@ -8,12 +8,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from mammoviewer import locations
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reading
 from mammoviewer.errors import UserError
+from mammoviewer.exchange.dicom.document import write_document
+from mammoviewer.exchange.dicom.exporting import KINDS, objects_of, save
+from mammoviewer.exchange.dicom.source import SourceImage
 from mammoviewer.exchange.incoming.importing import opened_if_there, stage_source, store_staged
 from mammoviewer.exchange.pacs import client
+from mammoviewer.exchange.pacs.folders import folder_for, sending_cache
 from mammoviewer.exchange.pacs.link import LoginRefused, PacsError
 from mammoviewer.exchange.pacs.servers import Server
 from mammoviewer.exchange.pacs.studies import Outgoing, Study
@@ -33,13 +36,15 @@ _NOTHING = ". Nothing was imported."
 
 @dataclass(frozen=True)
 class Retrieved:
+    """What one retrieved study added to the project."""
+
     message: str
     image_ids: list[int]
     problems: list[str]
 
 
 class Retrieval:
-    """Several studies, each by itself, so that one that fails stops no other."""
+    """Retrieves several studies. One that fails does not stop the others."""
 
     def __init__(self, server: Server, studies: Sequence[Study], project: Path) -> None:
         self._server, self._project = server, project
@@ -76,14 +81,10 @@ class Retrieval:
         return f"{start}. Not retrieved: {'; '.join(missing)}."
 
 
-def folder_for(project: Path) -> Path:
-    return project.with_name(f"{project.stem}-pacs")
-
-
 def retrieve(server: Server, study: Study, project: Path, progress: Progress = silent) -> Retrieved:
     """Nothing enters the project until every file has arrived."""
     with opened_if_there(project) as existing:
-        records = existing.images.where("study_uid = ?", study.uid) if existing else []
+        records = existing.images.of_study(study.uid) if existing else []
     # An archive rewrites a file's header, so an image that it returns would count as a new one.
     known = {record.header.instance_uid: record.id for record in records if record.in_place()}
     folder = folder_for(project) / _name(study.uid)
@@ -119,29 +120,15 @@ def retrieve(server: Server, study: Study, project: Path, progress: Progress = s
     return Retrieved(str(outcome), outcome.image_ids, problems)
 
 
-def purge_transfers(project: Path, gone: Sequence[ImageRecord]) -> None:
-    """Delete what a killed retrieve or send has left of these images' studies."""
-    uids = {record.header.study_uid.encode() for record in gone} - {b""}
-    for file in [*_sending().rglob("*"), *folder_for(project).glob(".incoming-*/*")]:
-        with suppress(FileNotFoundError):
-            data = file.read_bytes() if file.is_file() else b""
-            if any(uid in data for uid in uids):
-                file.unlink()
-
-
 def _name(uid: str) -> str:
     """A UID comes from the server, so it is not trusted as a file's name."""
     return hashlib.sha256(uid.encode()).hexdigest()[:20]
 
 
 def sending_folder() -> tempfile.TemporaryDirectory[str]:
-    """For `prepare`. It lies in the cache, so that a purge finds what a kill leaves in it."""
-    _sending().mkdir(parents=True, exist_ok=True)
-    return tempfile.TemporaryDirectory(dir=_sending(), ignore_cleanup_errors=True)
-
-
-def _sending() -> Path:
-    return locations.cache_folder() / "sending"
+    """A scratch folder for `prepare`, in the cache, where a purge can find it."""
+    sending_cache().mkdir(parents=True, exist_ok=True)
+    return tempfile.TemporaryDirectory(dir=sending_cache(), ignore_cleanup_errors=True)
 
 
 def prepare(
@@ -153,17 +140,13 @@ def prepare(
     progress: Progress = silent,
 ) -> list[Outgoing]:
     """Write the chosen `CONTENTS` of a study into a folder, ready to be shown and sent."""
-    from mammoviewer.exchange.dicom.document import write_document
-    from mammoviewer.exchange.dicom.exporting import KINDS, objects_of, save
-    from mammoviewer.exchange.dicom.source import Source
-
     dicom = [(record, reading) for record, reading in study if record.header.dicom]
     if not dicom:
         raise UserError(f"{study[0][0].path}: is not DICOM, so it has no place in an archive")
     paths: list[Path] = []
     for index, (record, reading) in enumerate(dicom):
         progress(index / len(dicom), f"Preparing {record.header.label or 'an image'}")
-        source = Source(record)
+        source = SourceImage(record)
         paths += [record.path] * ("images" in contents)
         for kind in KINDS:
             if kind in contents:
@@ -176,7 +159,7 @@ def prepare(
 
 
 def save_copies(files: Sequence[Outgoing], folder: Path, progress: Progress = silent) -> None:
-    """For a disc or a share in place of an archive. Names follow from UIDs, so none clashes."""
+    """Copy the files to a disc or a share, under names made from their UIDs."""
     for index, file in enumerate(files):
         progress(index / len(files), f"Saving {index + 1} of {len(files)} files")
         target = folder / f"{_name(file.instance_uid)}.dcm"

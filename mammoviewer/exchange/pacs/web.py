@@ -1,4 +1,8 @@
-"""QIDO-RS, WADO-RS and STOW-RS. Bodies are streamed, and redirects are never followed."""
+"""QIDO-RS, WADO-RS and STOW-RS. Bodies are streamed, and redirects are never followed.
+
+dicomweb-client is not used: it holds about five copies of a file in memory, accepts a multipart
+body that was cut off, and escapes the `*` of a search, which some servers do not undo.
+"""
 
 import base64
 import http.client

@@ -11,6 +11,7 @@ __version__ = "0.2.0"
 _PUBLIC = {
     "api.exchange": ("export_data", "import_data"),
     "api.images": ("Image", "enhance", "read_image"),
+    "api.phantoms": ("write_phantom",),
     "api.projects": ("OpenProject", "open_project"),
     "errors": ("UserError",),
 }

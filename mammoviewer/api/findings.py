@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mammoviewer.domain.geometry import to_geometry
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Edit, Reading
@@ -24,10 +25,9 @@ def outline_on(
         outline = _outline(record.header.shape, box, polygon, mask)
         if cause := why_refused(outline):
             raise UserError(cause)
-        bounds = outline.bounds
-        if not (bounds.width and bounds.height):
+        if not to_geometry(outline).area:
             raise UserError("its outline has no area")
-        if not min(bounds.whole(record.header.shape).shape):
+        if not min(outline.bounds.whole(record.header.shape).shape):
             raise UserError("its outline lies outside the image")
     except UserError as error:
         raise UserError(f"{record.path}: the finding was not added: {error}") from error

@@ -47,7 +47,7 @@ class OpenProject(os.PathLike[str]):
     """
 
     def __init__(self, store: Project) -> None:
-        self._store = store
+        self._opened: Project | None = store
         self.path = store.path
 
     def __fspath__(self) -> str:
@@ -63,7 +63,15 @@ class OpenProject(os.PathLike[str]):
         self.close()
 
     def close(self) -> None:
-        self._store.close()
+        if self._opened:
+            self._opened.close()
+        self._opened = None
+
+    @property
+    def _store(self) -> Project:
+        if self._opened is None:
+            raise UserError(f"{self.path}: is closed; use it inside its `with` block")
+        return self._opened
 
     def readers(self) -> list[str]:
         """The names of the people, imported truths and consensus that have readings."""

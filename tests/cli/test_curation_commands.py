@@ -72,6 +72,7 @@ def test_worklist_and_audit(run):
     assert listed(run, "--sort", "audit") == ["2.png", "0.png", "1.png"]
 
 
+@pytest.mark.slow
 def test_the_audit_disputes_a_swapped_label(run, path, tmp_path):
     with Project(path) as project:
         project.images.remove(1)

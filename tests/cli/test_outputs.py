@@ -16,6 +16,8 @@ from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.output import OutputFolder, Replacing
 from mammoviewer.project.store import Project
 
+pytestmark = pytest.mark.slow
+
 PATIENTS = ("Adams", "Baker", "Clark", "Davis")
 OUTLINE = ("outline", "t.csv", "--prompt", "box", "--method", "ellipse", "-o")
 EXPORT = ("export", "--project", "p.mvproj", "--images", "-o", "out", "--format")

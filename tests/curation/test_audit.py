@@ -46,6 +46,7 @@ def test_a_sound_set_has_no_problem_and_people_may_differ(project):
     assert found(project) == []
 
 
+@pytest.mark.slow
 def test_misplaced_findings_and_sides(project):
     labelled = breast(5)
     labelled[20:30, 220:240] = 4000
@@ -70,6 +71,7 @@ def test_misplaced_findings_and_sides(project):
     ]
 
 
+@pytest.mark.slow
 def test_duplicates_of_every_sort(project, monkeypatch):
     monkeypatch.setattr(likeness, "_BLOCK", 2)
     smaller = cv2.resize(breast(0), (195, 240), interpolation=cv2.INTER_AREA)
@@ -89,6 +91,7 @@ def test_duplicates_of_every_sort(project, monkeypatch):
     ]
 
 
+@pytest.mark.slow
 def test_contradictions(project):
     def mass(pathology, **fields):
         return box(40, 150, 20, pathology=pathology, **fields)
@@ -138,6 +141,7 @@ def test_a_mask_that_an_import_refuses_stays_on_the_list(project, tmp_path):
     assert found(project) == [("a.png", "mask")]
 
 
+@pytest.mark.slow
 def test_mini_mias(data, project):
     import_source(data / "mini-mias", project.path, Options())
     problems = found(project)

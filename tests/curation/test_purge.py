@@ -91,6 +91,7 @@ def test_another_projects_rescued_edits_stay(path, tmp_path):
     assert len(rescue_files()[0].edits) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("which", [("--patient", "Zyxw-1"), ("--image", "Zyxw.png")])
 def test_a_purge_that_is_stopped_at_any_write_can_be_finished(path, home, tmp_path, which):
     saved = {f: shutil.copytree(f, tmp_path / f"saved-{f.name}") for f in (path.parent, home)}
@@ -116,6 +117,7 @@ def test_a_purge_that_is_stopped_at_any_write_can_be_finished(path, home, tmp_pa
     assert stop > 8
 
 
+@pytest.mark.slow
 def test_a_purge_that_is_killed_while_it_rewrites_the_project_can_be_finished(path, home):
     arguments = ["purge", "--project", path, "--patient", "Zyxw-1", "--yes"]
     assert subprocess.run([sys.executable, "-c", KILLED_IN_VACUUM, *arguments]).returncode == 9

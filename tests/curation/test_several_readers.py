@@ -62,6 +62,7 @@ def test_a_pack_holds_no_identity_and_no_truth(project, pack):
     assert np.datetime64(new.study_date) - np.datetime64(old.study_date) == np.timedelta64(737, "D")
 
 
+@pytest.mark.slow
 def test_a_pack_shows_the_breast_as_it_was_without_its_label(project, pack):
     source, packed = project.images.get(1).load(), twin(pack, project, 1).load()
     assert (packed.header.label, packed.header.spacing) == ("LMLO", source.header.spacing)
@@ -71,6 +72,7 @@ def test_a_pack_shows_the_breast_as_it_was_without_its_label(project, pack):
     assert len(packed.greyscale.presets) == 2
 
 
+@pytest.mark.slow
 def test_packed_real_files_keep_their_look_and_frames(data, tmp_path):
     files = [*data.glob("dicom/derived/crop_*"), data / "dicom/mg/hologic_dbt_4frames.dcm"]
     for file in [*files, data / "mini-mias/mdb001.png"]:

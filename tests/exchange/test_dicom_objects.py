@@ -82,6 +82,7 @@ def imported(path, *sources):
     return readings, [str(unused) for unused in staged.unused]
 
 
+@pytest.mark.slow
 @kinds
 def test_objects_of_the_ge_mammogram_are_valid_and_come_back(kind, data, tmp_path):
     summary = Summary(density="c", assessment="4A")
@@ -94,6 +95,7 @@ def test_objects_of_the_ge_mammogram_are_valid_and_come_back(kind, data, tmp_pat
     assert (reading.summary.density, reading.summary.assessment) == ("c", "4A")
 
 
+@pytest.mark.slow
 @kinds
 @pytest.mark.parametrize("name", ["hologic_dbt_4frames", "clunie_spacing_calibrated"])
 def test_other_real_headers_and_frames(kind, name, data, tmp_path):
@@ -114,6 +116,7 @@ def strip(path):
     dataset.save_as(path)
 
 
+@pytest.mark.slow
 @kinds
 def test_standard_attributes_alone_give_the_outlines(kind, image, tmp_path):
     (path,) = exported(tmp_path, image, kind)
@@ -144,6 +147,7 @@ def test_a_mask_changed_by_another_program_wins_over_our_vertices(image, tmp_pat
     assert reading.findings[0].outline.bounds == (120, 20, 140, 40)
 
 
+@pytest.mark.slow
 def test_highdicom_reads_masks_codes_and_millimetres(data, tmp_path):
     source = data / "dicom/mg/clunie_spacing_imager_only.dcm"
     bar = Finding(Outline.box(100, 100, 300, 130), Kind.MASS, descriptors={"margin": "spiculated"})
@@ -173,6 +177,7 @@ def test_a_film_without_spacing_is_measured_in_pixels(image, tmp_path):
     assert (axis.value, axis.unit.value) == (40, "{pixels}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "attributes",
     [
@@ -241,6 +246,7 @@ def test_objects_without_their_image_and_damaged_ones_cost_only_themselves(data,
     assert sum("its image is neither here nor in the project" in line for line in unused) == 3
 
 
+@pytest.mark.slow
 @kinds
 def test_an_object_cut_anywhere_gives_all_its_findings_or_a_message(kind, image, tmp_path):
     (path,) = exported(tmp_path, image, kind)
@@ -275,6 +281,7 @@ def test_files_that_share_a_uid_are_told_apart_or_refused(image, tmp_path):
     assert not readings and "share a UID" in line
 
 
+@pytest.mark.slow
 def test_only_the_latest_export_of_a_reading_counts(image, tmp_path):
     exported(tmp_path, image, "seg", FINDINGS[:2])
     imported(tmp_path / "early.mvproj", tmp_path / "out")
@@ -296,6 +303,7 @@ def test_a_clear_reading_travels_in_a_report(private, image, tmp_path):
     assert (reading.status, reading.summary.density) == (Status.CLEAR, "b")
 
 
+@pytest.mark.slow
 @kinds
 def test_long_outlines_and_many_findings(kind, image, tmp_path):
     angle = np.linspace(0, 2 * np.pi, 9000, endpoint=False)

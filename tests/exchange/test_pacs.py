@@ -48,6 +48,7 @@ def command(*arguments):
     return run_command("pacs", [str(argument) for argument in arguments])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["dimse", "move", "web"])
 def test_find_retrieve_annotate_send_and_retrieve_the_annotations(
     archive, protocol, tmp_path, monkeypatch, capsys
@@ -90,6 +91,7 @@ def test_find_retrieve_annotate_send_and_retrieve_the_annotations(
     assert PASSWORD not in servers.servers_file().read_text()
 
 
+@pytest.mark.slow
 @both
 def test_search_keys(archive, protocol):
     def found(**keys):
@@ -106,6 +108,7 @@ def test_search_keys(archive, protocol):
     assert (empty.studies, empty.message) == ([], "No study matches.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["dimse", "move", "web"])
 def test_a_compressed_mammogram_travels_unchanged(archive, protocol, data, tmp_path):
     server, path = getattr(archive, protocol), data / "dicom/mg/ge_essential_rmlo.dcm"
@@ -117,6 +120,7 @@ def test_a_compressed_mammogram_travels_unchanged(archive, protocol, data, tmp_p
     assert back.PixelData == original.PixelData
 
 
+@pytest.mark.slow
 def test_refusals_name_their_cause(archive, study, tmp_path):
     cases = {
         "refused the association: called ae title not recognised": replace(
@@ -134,6 +138,7 @@ def test_refusals_name_their_cause(archive, study, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 @both
 @pytest.mark.parametrize(("stall", "message"), [(False, "broke off"), (True, "timed out")])
 def test_a_transfer_that_ends_halfway_imports_nothing(
@@ -151,6 +156,7 @@ def test_a_transfer_that_ends_halfway_imports_nothing(
     assert list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.slow
 @both
 def test_cancel_ends_a_stalled_transfer_and_its_threads(archive, study, protocol, tmp_path):
     def progress(done, text):
@@ -169,6 +175,7 @@ def test_cancel_ends_a_stalled_transfer_and_its_threads(archive, study, protocol
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 @both
 def test_a_send_that_is_cut_says_how_far_it_came(archive, protocol, tmp_path):
     files = [Outgoing.of_file(path) for path in write_study(tmp_path, f"CUT-{protocol}")]
@@ -188,18 +195,21 @@ def test_a_silent_server_times_out(address):
             client.find(server, Query())
 
 
+@pytest.mark.slow
 def test_a_long_list_is_cut_and_says_so(archive, monkeypatch):
     monkeypatch.setattr(dimse, "MAX_STUDIES", 1)
     found = client.find(archive.dimse, Query(patient_id="ONE"))
     assert len(found.studies) == 1 and "Only the first 1" in found.message
 
 
+@pytest.mark.slow
 def test_a_study_with_a_file_missing_is_not_imported(archive, study, tmp_path):
     with pytest.raises(PacsError, match="sent 4 of the study's 5 files"):
         pacs.retrieve(archive.web, replace(study, instances=5), tmp_path / "p.mvproj")
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_retrieve_refuses_to_guess_among_studies(archive, tmp_path, capsys):
     servers.save_servers({"archive": archive.dimse})
     arguments = ("retrieve", "archive", "--project", tmp_path / "p.mvproj", "--patient-id")
@@ -302,6 +312,7 @@ def test_a_token_is_sent_as_a_bearer():
             client.echo(replace(server, token=True, password="other"))
 
 
+@pytest.mark.slow
 def test_tls_is_verified(tmp_path):
     authority, names = trustme.CA(key_type=trustme.KeyType.RSA), ("ca", "other", "theirs", "ours")
     ca, other, theirs, ours = (str(tmp_path / f"{name}.pem") for name in names)

@@ -18,6 +18,7 @@ CASES = {
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the cap on memory needs Linux")
 @pytest.mark.parametrize("target", CASES)
+@pytest.mark.slow
 def test_damaged_files_are_read_or_refused_within_memory_and_time(target):
     command = [sys.executable, "-m", "tests.fuzz", target, "--cases", str(CASES[target])]
     run = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)

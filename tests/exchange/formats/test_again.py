@@ -195,6 +195,7 @@ def test_a_cell_reads_as_the_sheet_shows_it(lab, number_format, shown):
     assert [r.header.patient_id for r in lab.records().values()] == [shown, shown, ""]
 
 
+@pytest.mark.slow
 def test_a_table_takes_little_more_memory_than_its_file(lab):
     path = lab.text("t.csv", "image,x,y,note\n" + "a.png,10,20,é\n" * 50_000)
     tracemalloc.start()

@@ -39,6 +39,7 @@ def test_no_name_leaves_from_the_air_the_skin_or_the_breast(lab, write, negative
     assert values[mass] == pytest.approx(FILM[mass] / 255, abs=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("write", [export, lambda lab: export(lab, "crops"), pack])
 def test_a_name_over_a_finding_leaves_the_picture_out_and_lists_it(lab, write, capsys):
     lab.read(lab.picture("clean.png", FILM), MASS)
@@ -60,6 +61,7 @@ def test_no_pack_is_made_of_nothing(lab, capsys):
     assert "no image could be packed" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("write", [export, pack])
 def test_a_finding_that_blanking_would_erase_is_listed(lab, write, capsys):
     pixels = FILM.copy()
@@ -71,6 +73,7 @@ def test_a_finding_that_blanking_would_erase_is_listed(lab, write, capsys):
     assert "node.png: left out, because a finding lies outside the breast" in line
 
 
+@pytest.mark.slow
 def test_each_breast_of_a_pair_gives_its_crop(lab):
     pair = np.hstack([FILM, film(side="R", seed=1)])
     lab.read(lab.picture("a.png", pair), MASS, Finding(Outline.box(1434, 540, 1514, 620)))

@@ -10,6 +10,7 @@ import pytest
 from mammoviewer.domain.geometry import to_geometry
 
 
+@pytest.mark.slow
 def test_mini_mias_as_it_is(lab, data):
     outcome = lab.load(data / "mini-mias")
     assert (outcome.images, outcome.findings, outcome.clear) == (322, 123, 207)
@@ -95,6 +96,7 @@ def test_cbis_keeps_the_label_of_a_mask_of_another_size(lab, data):
     assert lab.boxes("film.png") == [pytest.approx((10, 10, 20, 20))]
 
 
+@pytest.mark.slow
 def test_inbreast_table_and_outline(lab, data):
     source = data / "formats" / "inbreast"
     numbers = [line.split(";")[5] for line in (source / "INbreast.csv").read_text().splitlines()]

@@ -95,6 +95,7 @@ def test_pycocotools_reads_the_same_areas(lab, read):
         assert coco.cats[annotation["category_id"]]["name"] == finding.kind
 
 
+@pytest.mark.slow
 @given(st.tuples(*[st.integers(-3, 1)] * 2, *[st.integers(7, 11)] * 2))
 def test_run_lengths_hold_at_the_images_edges(box):
     ring = Outline.box(*box).parts[0][0]
@@ -184,6 +185,7 @@ def test_no_identity_leaves_by_default(lab, patient, format):
     assert np.corrcoef(pixels[breast], image.pixels[breast])[0, 1] > 0.99
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("air", "noise"), [(0, 0), (300, 100), (400, 200)])
 def test_text_goes_also_from_noisy_air_and_a_crop_stays_whole(air, noise):
     phantom = draw_phantom(side="L", view="CC")
@@ -309,6 +311,7 @@ def test_splits_reach_the_files(lab, read):
     assert lab.load(lab.root / "out").findings == 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["dicom-seg", "dicom-sr", "dicom-gsps"])
 def test_dicom_objects_go_through_the_same_commands(lab, patient, format):
     assert lab.run("export", "--format", format, "-o", lab.folder / "objects") == 0

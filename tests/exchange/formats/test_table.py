@@ -101,6 +101,7 @@ def test_paths_from_other_systems_are_found_but_never_another_patients_file(lab)
     assert [prompt.path for prompt in found] == [lab.path("scans/a.png")] * 4 + [None]
 
 
+@pytest.mark.slow
 @given(st.text("=+-@'\t ,\"\nab1", min_size=1).filter(lambda text: text == text.strip() != "-"))
 def test_no_text_becomes_a_formula_and_all_comes_back(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "formula.csv"

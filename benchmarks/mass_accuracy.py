@@ -14,11 +14,10 @@ from mammoviewer.errors import Refusal
 from mammoviewer.exchange.columns import read_prompts
 from mammoviewer.models.assist.baselines import BASELINES
 from mammoviewer.models.assist.froc import Marked, operating_point
-from mammoviewer.models.assist.tables import model_outliner
 from mammoviewer.models.evaluation.figures import weighted_auc
 from mammoviewer.models.examples import gather
 from mammoviewer.models.library import default_model, find_model
-from mammoviewer.models.predict import load_model, predict
+from mammoviewer.models.predict import load_model, model_outliner, predict
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import TASKS
 from mammoviewer.project.store import Project

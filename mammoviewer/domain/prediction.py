@@ -1,4 +1,4 @@
-"""What a model says of an image. It stays a suggestion until a reader accepts it."""
+"""A model's output. It stays a suggestion until a reader accepts it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -38,6 +38,8 @@ class Mark:
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
+    """A model's output for a region, an image or a study."""
+
     model: str
     task: str
     score: float | None = None
@@ -52,7 +54,18 @@ class Prediction:
     notes: tuple[str, ...] = ()
     device: str = ""
     details: Mapping[str, Any] = field(default_factory=dict)
-    """Anything else that a model's own panel shows, as plain JSON values."""
+    """Anything else, as plain JSON values."""
+
+    @property
+    def headline(self) -> str:
+        """Such as `Score for malignant: 0.43`."""
+        if self.score is None:
+            return self.label
+        if len(self.probabilities) == 2:
+            return f"Score for {list(self.probabilities)[1]}: {self.score:.2f}"
+        if self.task == "density":
+            return f"Density {self.label}: {self.score:.2f}"
+        return f"{self.label.capitalize() or 'Score'}: {self.score:.2f}"
 
     @property
     def tracings(self) -> tuple[Outline, ...]:

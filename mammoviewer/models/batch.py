@@ -1,138 +1,187 @@
-"""One model over many cases: the rows of a table, or the images of a project."""
+"""Running one model over a source: an image, a folder, a table or a project."""
 
-from collections.abc import Callable, Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
-from mammoviewer.domain.prediction import Prediction, suspicion
+from mammoviewer.domain.prediction import Prediction
 from mammoviewer.errors import Refusal, UserError
-from mammoviewer.exchange.columns import IMAGE_KEY, SOURCE_PATH, Prompt, read_prompts
-from mammoviewer.exchange.own_files import is_our_table
+from mammoviewer.exchange.columns import Prompt, read_prompts
+from mammoviewer.exchange.file_names import is_mask, is_picture
+from mammoviewer.exchange.own_files import is_derived
 from mammoviewer.exchange.row_names import names_of_images, names_of_prompt
-from mammoviewer.exchange.table import write_table
 from mammoviewer.imaging.errors import ImageError, NotAnImage
-from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.imaging.read import read_header, read_mammogram
-from mammoviewer.models.predict import Model, predict
+from mammoviewer.imaging.read import files_under, read_header, read_mammogram
+from mammoviewer.models.predict import Model, Outliner, needs_region, predict
+from mammoviewer.models.request import ReadImage, Request
+from mammoviewer.models.result_tables import Answer, MaskFolder, score_rows
 from mammoviewer.models.run import Run
-from mammoviewer.output import OutputFile
-from mammoviewer.project.predictions import StoredPrediction, kinds_for, store_prediction
-from mammoviewer.project.store import Project
+from mammoviewer.models.tasks import Input
+from mammoviewer.project.predictions import predictions_of, store_prediction
+from mammoviewer.project.store import Project, files_of
 
 T = TypeVar("T")
+Source = list[Prompt] | Project
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
-_SCORE_COLUMNS = ("image", "score", "label", "reason", "model")
-is_scores_table = is_our_table(
-    _SCORE_COLUMNS,
-    lambda name: (
-        name.startswith("p_")
-        or name in ("suspicion", "image_id", "finding_id", IMAGE_KEY, SOURCE_PATH)
-    ),
-)
 
 
-def prompts_in(source: str) -> list[Prompt]:
-    """The rows of a table, or one row for an image, which must then be readable."""
-    path = Path(source)
+def prompts_in(path: Path, name: str) -> list[Prompt]:
+    """A row for each line of a table or each image of a folder; or one image, called `name`.
+
+    A single image must be readable, while a bad image among many is only refused.
+    """
+    if path.is_dir():
+        files = [file for file in files_under([path]) if _is_mammogram_file(file)]
+        if not files:
+            raise UserError(f"{path}: holds no image")
+        return [Prompt(file.relative_to(path).as_posix(), file) for file in files]
+    if path.suffix.lower() in _TABLE_SUFFIXES:
+        return read_prompts(path)
     try:
-        if path.suffix.lower() not in _TABLE_SUFFIXES:
-            read_header(path)
-            return [Prompt(source, path)]
+        read_header(path)
     except NotAnImage as error:
         raise UserError(f"{error}, nor a table ({', '.join(_TABLE_SUFFIXES)})") from error
-    return read_prompts(path)
+    return [Prompt(name, path)]
 
 
-def inputs_of(source: Path, prompts: Sequence[Prompt]) -> list[Path]:
-    return [source, *(prompt.path for prompt in prompts if prompt.path)]
+def inputs_of(path: Path, source: Source) -> Iterable[Path]:
+    """The files that no output may replace."""
+    if isinstance(source, Project):
+        return files_of(path)
+    return [path, *(prompt.path for prompt in source if prompt.path)]
 
 
-def each_prompt(
-    prompts: Sequence[Prompt], run: Run, work: Callable[[Prompt, Mammogram, Run], T]
-) -> Iterator[tuple[Prompt, T | None, str]]:
-    """Each row with its result, or with None and the reason. One bad row stops no other."""
-    held: tuple[Path, Mammogram] | None = None
-    for index, prompt in enumerate(prompts):
-        share = run.part(index / len(prompts), (index + 1) / len(prompts))
-        share = share.titled(f"Row {index + 1} of {len(prompts)}")
-        share.progress(0, "Reading")
-        if prompt.path is None:
-            yield prompt, None, prompt.problem
-            continue
-        try:
-            if held is None or held[0] != prompt.path:
-                held = prompt.path, read_mammogram(prompt.path)
-            yield prompt, work(prompt, held[1], share), ""
-        except (Refusal, ImageError) as error:
-            yield prompt, None, str(error).removeprefix(f"{prompt.path}: ")
+def predict_all(
+    model: Model,
+    source: Source,
+    run: Run,
+    *,
+    folder: Path = Path(),
+    image_ids: Sequence[int] | None = None,
+    reader: str = "",
+) -> Iterator[Answer]:
+    """Yield a prediction or a refusal for each row, or for each image or finding of a project.
 
-
-def predict_table(
-    model: Model, prompts: Sequence[Prompt], folder: Path, run: Run
-) -> list[dict[str, Any]]:
-    """The rows of a table that is to lie in `folder`."""
-
-    def work(prompt: Prompt, image: Mammogram, share: Run) -> Prediction:
-        outline = Outline.box(*prompt.box) if prompt.box else None
-        if outline is None and prompt.click and model.card.recipe.unit == "window":
-            outline = Outline.point(*prompt.click)
-        return predict(model, image, outline, share)
-
-    return [
-        names_of_prompt(prompt, folder) | _cells(said, reason)
-        for prompt, said, reason in each_prompt(prompts, run, work)
-    ]
+    A project stores each result as it comes, and gives it back when the same model is asked the
+    same again, so a stopped run resumes. `image_ids` chooses among its images, and `reader` whose
+    findings are judged. `folder` is where a table of the answers is to lie.
+    """
+    if isinstance(source, Project):
+        return _predict_images(model, source, image_ids, reader, run)
+    if model.card.input is Input.STUDY:
+        raise UserError(f"{model.card.name}: judges studies, so import the images into a project")
+    return _predict_rows(model, source, folder, run)
 
 
 def predict_project(
     path: Path, model: Model, image_ids: Sequence[int] | None, run: Run, reader: str = ""
 ) -> list[dict[str, Any]]:
-    """Judge each image (None for all) or its findings, and store the results as they come."""
-    rows = []
+    """`predict_all` as the rows of a table of scores."""
     with Project(path) as project:
-        chosen = project.readers.named(reader) if reader else None
-        every = project.images.all()
-        records = every if image_ids is None else project.images.many(image_ids)
-        names = names_of_images(every)
-        for index, record in enumerate(records):
-            share = run.part(index / len(records), (index + 1) / len(records))
-            share = share.titled(f"Image {index + 1} of {len(records)}")
-            share.progress(0, "Reading")
+        return score_rows(predict_all(model, project, run, image_ids=image_ids, reader=reader))
+
+
+def outline_all(
+    outliner: Outliner, prompts: list[Prompt], gesture: str, masks: MaskFolder, run: Run
+) -> None:
+    """Outline each row's `box` or `click`. A refused row gets an empty mask."""
+    read = functools.lru_cache(1)(read_mammogram)
+
+    def trace(prompt: Prompt, share: Run) -> Outline:
+        image = read(prompt.path)
+        if gesture == "box" and prompt.box:
+            return outliner(image, Outline.box(*prompt.box), share)
+        if gesture == "click" and prompt.click:
+            return outliner(image, Outline.point(*prompt.click), share)
+        raise Refusal(f"The row has no {gesture}.")
+
+    for prompt, share in _with_progress(prompts, "Row", run):
+        if prompt.path is None:
+            masks.add(prompt, None, None, prompt.problem)
+            continue
+        image, reason = _attempt(prompt.path, read, prompt.path)
+        outline, reason = _attempt(prompt.path, trace, prompt, share) if image else (None, reason)
+        masks.add(prompt, image.shape if image else None, outline, reason)
+
+
+def _predict_rows(model: Model, prompts: list[Prompt], folder: Path, run: Run) -> Iterator[Answer]:
+    read = functools.lru_cache(1)(read_mammogram)
+
+    def judge(prompt: Prompt, share: Run) -> Prediction:
+        outline = Outline.box(*prompt.box) if prompt.box else None
+        if outline is None and prompt.click and not needs_region(model.card):
+            outline = Outline.point(*prompt.click)
+        return predict(model, read(prompt.path), outline, share)
+
+    for prompt, share in _with_progress(prompts, "Row", run):
+        names = names_of_prompt(prompt, folder)
+        if prompt.path is None:
+            yield Answer(names, None, prompt.problem)
+        else:
+            yield Answer(names, *_attempt(prompt.path, judge, prompt, share))
+
+
+def _predict_images(
+    model: Model, project: Project, image_ids: Sequence[int] | None, reader: str, run: Run
+) -> Iterator[Answer]:
+    card, chosen = model.card, project.readers.named(reader) if reader else None
+    every, read = project.images.all(), functools.lru_cache(1)(ImageRecord.load)
+    records = every if image_ids is None else project.images.many(image_ids)
+    names = names_of_images(every)
+    for record, share in _with_progress(records, "Image", run):
+        findings: list[Finding] = []
+        if card.input is Input.REGION:
             readings = project.readings.truth(record.id, chosen).readings
             findings = [f for reading in readings for f in reading.findings if f.outline]
-            whole = model.card.recipe.unit == "image" or not findings
-            for finding in [None] if whole else findings:
-                row: dict[str, Any] = names[record.id] | {"image_id": record.id}
-                row["finding_id"] = finding.id if finding else ""
-                try:
-                    if finding is None and model.card.recipe.unit == "roi":
-                        raise Refusal("It has no outlined finding to judge.")
-                    image = record.load(finding.frame if finding else None)
-                    region = (finding.outline, share, finding.kind) if finding else (None, share)
-                    said = predict(model, image, *region)
-                except (Refusal, ImageError) as error:
-                    rows.append(row | _cells(None, str(error).removeprefix(f"{record.path}: ")))
-                    continue
-                kinds = kinds_for(finding.kind, model.card.kinds) if finding else ()
-                stored = StoredPrediction(
-                    record.id, said, row["finding_id"], region[0], image.frame, kinds=kinds
-                )
-                store_prediction(project, stored)
-                rows.append(row | _cells(said, ""))
-    return rows
+        study = project.studies.of(record).images if card.input is Input.STUDY else ()
+        whole = Request(record, record.header.middle_frame, study=study)
+        for request in [Request(record, f.frame, f) for f in findings] or [whole]:
+            ids = {"image_id": record.id, "finding_id": request.finding_id}
+            outcome = _attempt(record.path, _stored_or_new, model, project, request, read, share)
+            yield Answer(names[record.id] | ids, *outcome)
 
 
-def _cells(said: Prediction | None, reason: str) -> dict[str, Any]:
-    if said is None:
-        return {"reason": reason}
-    classes: dict[str, Any] = {f"p_{name}": value for name, value in said.probabilities.items()}
-    if len(classes) > 2:
-        classes["suspicion"] = suspicion(said.score, said.probabilities)
-    return {"score": said.score, "label": said.label, "model": said.model} | classes
+def _stored_or_new(
+    model: Model, project: Project, request: Request, read: ReadImage, run: Run
+) -> Prediction:
+    if request.finding is None and needs_region(model.card):
+        raise Refusal("It has no outlined finding to judge.")
+    wanted = model.card.name, request.finding_id, request.signature(model)
+    for stored in predictions_of(project, request.record.id) if model.digest else ():
+        if (stored.prediction.model, stored.finding_id, stored.signature) == wanted:
+            return stored.prediction
+    results = request.answer(model, read, run)
+    with project.transaction():
+        for stored in results:
+            store_prediction(project, stored)
+    return next(stored.prediction for stored in results if stored.image_id == request.record.id)
 
 
-def write_scores(output: OutputFile, rows: Sequence[dict[str, Any]]) -> None:
-    columns = dict.fromkeys((*_SCORE_COLUMNS, *(name for row in rows for name in row)))
-    with output.staged() as scratch:
-        write_table(scratch, sorted(columns, key=(IMAGE_KEY, SOURCE_PATH).__contains__), rows)
+def _with_progress(items: Sequence[T], noun: str, run: Run) -> Iterator[tuple[T, Run]]:
+    for index, item in enumerate(items):
+        share = run.part(index / len(items), (index + 1) / len(items))
+        share = share.titled(f"{noun} {index + 1} of {len(items)}")
+        share.progress(0, "Reading")
+        yield item, share
+
+
+def _attempt(path: Path, work: Callable[..., T], *arguments: object) -> tuple[T | None, str]:
+    """The result, or None and the reason, so that one bad image stops no other."""
+    try:
+        return work(*arguments), ""
+    except (Refusal, ImageError) as error:
+        return None, str(error).removeprefix(f"{path}: ")
+
+
+def _is_mammogram_file(path: Path) -> bool:
+    """A file that is named as an image counts even if it is damaged, so that it is reported."""
+    if is_mask(path) or is_derived(path):
+        return False
+    try:
+        return bool(path.suffix and is_picture(path)) or read_header(path) is not None
+    except ImageError as error:
+        return not isinstance(error, NotAnImage)

@@ -5,27 +5,31 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from mammoviewer.domain.finding import Finding, Kind
+from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
-from mammoviewer.domain.prediction import Map, Prediction
-from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Map
+from mammoviewer.errors import Refusal
 from mammoviewer.models.backbones import BACKBONES, fetch_backbones
 from mammoviewer.models.batch import predict_project
 from mammoviewer.models.evaluation.combinations import evaluate_combinations
 from mammoviewer.models.evaluation.protocols import evaluate
 from mammoviewer.models.evaluation.result import Evaluation
+from mammoviewer.models.examples import Example
 from mammoviewer.models.learner import check_recipe
 from mammoviewer.models.model_file import Card
-from mammoviewer.models.predict import load_model, predict
+from mammoviewer.models.predict import load_model, model_outliner
 from mammoviewer.models.recipe import Recipe
+from mammoviewer.models.refusals import check_image
+from mammoviewer.models.request import Request
+from mammoviewer.models.result_tables import Rows
 from mammoviewer.models.run import Device, Run
+from mammoviewer.models.similar import Embedder, SimilarCase, similar_cases
 from mammoviewer.models.train import train
 from mammoviewer.progress import Progress
+from mammoviewer.project.predictions import StoredPrediction
 
-
-@functools.lru_cache(maxsize=2)
-def loaded_image(record: ImageRecord, frame: int) -> Mammogram:
-    return record.load(frame)
+_read = functools.lru_cache(maxsize=2)(ImageRecord.load)
 
 
 def predict_image(
@@ -33,22 +37,73 @@ def predict_image(
     record: ImageRecord,
     frame: int,
     finding: Finding | None,
+    study: tuple[ImageRecord, ...] = (),
     *,
     progress: Progress,
     emit: Callable[[Map], None] | None = None,
-) -> Prediction:
-    run = Run(progress, show=emit)
+) -> list[StoredPrediction]:
+    """Answer a Request. The window stores the results."""
+    run = Run(progress, show=None if study else emit)
     progress(0, "Loading the model")
-    loaded, image = load_model(model, run), loaded_image(record, frame)
-    outline, kind = (finding.outline, finding.kind) if finding else (None, Kind.UNSPECIFIED)
-    return predict(loaded, image, outline, run, kind)
+    return Request(record, frame, finding, study).answer(load_model(model, run), _read, run)
 
 
 def predict_images(
     project: Path, model: Path, image_ids: Sequence[int] | None, reader: str, *, progress: Progress
-) -> tuple[list[dict[str, Any]], list[str]]:
+) -> tuple[Rows, list[str]]:
     run = Run(progress)
     return predict_project(project, load_model(model, run), image_ids, run, reader), run.notes
+
+
+def warm_up(model: Path, record: ImageRecord, frame: int, *, progress: Progress) -> None:
+    """So that the first outline on this image is as quick as the later ones."""
+    from mammoviewer.models.assist.base import canvas_of
+
+    load_model(model, Run(progress))
+    canvas_of(_read(record, frame))
+
+
+def outline(
+    model: Path, record: ImageRecord, frame: int, prompt: Outline, *, progress: Progress
+) -> Outline:
+    run = Run(progress)
+    return model_outliner(load_model(model, run))(_read(record, frame), prompt, run)
+
+
+def correct(
+    model: Path,
+    record: ImageRecord,
+    frame: int,
+    current: Outline,
+    click: tuple[float, float],
+    adding: bool,
+    *,
+    progress: Progress,
+) -> Outline:
+    run, image = Run(progress), _read(record, frame)
+    corrected = getattr(load_model(model, run).learner, "corrected", None)
+    if corrected is None:
+        raise Refusal(f"{model.stem} cannot correct an outline.")
+    check_image(image)
+    return corrected(image, current, click, adding, run)
+
+
+def find_similar(
+    project: Path,
+    model: Path,
+    record: ImageRecord,
+    finding: Finding,
+    *,
+    progress: Progress,
+    emit: Callable[[list[SimilarCase]], None],
+) -> list[SimilarCase]:
+    run = Run(progress)
+    learner = load_model(model, run).learner
+    assert isinstance(learner, Embedder)
+    best: list[SimilarCase] = []
+    for best in similar_cases(project, learner, Example(record, (), finding=finding), run):
+        emit(best)
+    return best
 
 
 def train_model(

@@ -1,6 +1,7 @@
-"""From a model, an image and perhaps an outline to a Prediction."""
+"""Loading a trained model, and running it on one region, image or study."""
 
 import functools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,27 +10,37 @@ from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Prediction
 from mammoviewer.errors import Refusal, UserError
 from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.imaging.read import digest_of
 from mammoviewer.models.backbones import backbone_file
-from mammoviewer.models.learner import Arrays, Learner, learner_for
+from mammoviewer.models.learner import Learner, learner_for
 from mammoviewer.models.library import card_of
 from mammoviewer.models.model_file import Card, read_model
+from mammoviewer.models.predictor import Arrays
 from mammoviewer.models.refusals import check_image, check_region
 from mammoviewer.models.run import Run
+from mammoviewer.models.tasks import Input
+
+Outliner = Callable[[Mammogram, Outline, Run], Outline]
+"""From a box or a point to the outline of the lesion there."""
 
 
 @dataclass(frozen=True)
 class Model:
+    """A model's card, and its learner with the weights loaded."""
+
     card: Card
     learner: Learner
     notes: tuple[str, ...] = ()
-    """What loading had to say."""
+    """Warnings from loading, which every prediction repeats."""
+    digest: str = ""
+    """Of its file. Empty for a recipe that runs untrained, whose network may change."""
 
     @staticmethod
-    def of(card: Card, arrays: Arrays) -> "Model":
+    def of(card: Card, arrays: Arrays, digest: str = "") -> "Model":
         run = Run(seed=card.seed)
         learner = learner_for(card.recipe, card.task, card.classes)
         learner.load(arrays, run)
-        return Model(card, learner, tuple(run.notes))
+        return Model(card, learner, tuple(run.notes), digest)
 
 
 def load_model(path: Path, run: Run) -> Model:
@@ -47,11 +58,16 @@ def load_model(path: Path, run: Run) -> Model:
 def _loaded(path: Path, *stamp: int) -> Model:
     card, arrays = read_model(path)
     try:
-        return Model.of(card, arrays)
+        return Model.of(card, arrays, digest_of(path))
     except UserError as error:
         raise UserError(f"{path}: {error}") from error
     except (LookupError, ValueError, TypeError, RuntimeError) as error:
         raise UserError(f"{path}: is damaged: its numbers do not fit its recipe") from error
+
+
+def needs_region(card: Card) -> bool:
+    """A window model takes a region too, but without one it slides over the image."""
+    return card.input is Input.REGION and card.recipe.unit != "window"
 
 
 def predict(
@@ -62,9 +78,9 @@ def predict(
     kind: Kind = Kind.UNSPECIFIED,
 ) -> Prediction:
     """Raises Refusal for what the model cannot judge. Whole-image models ignore the outline."""
-    card, recipe = model.card, model.card.recipe
+    card = model.card
     check_image(image)
-    if recipe.unit == "image":
+    if card.input is not Input.REGION:
         outline = None
     elif outline is not None:
         if not card.knows(kind):
@@ -72,15 +88,33 @@ def predict(
                 f"This finding's type is {kind}, and the model knows only: {', '.join(card.kinds)}."
             )
         check_region(image, outline)
-    elif recipe.unit == "roi":
+    elif needs_region(card):
         raise Refusal("This model judges a region. Give it a box or an outline.")
-    said = model.learner.predict(image, outline, run)
+    return _completed(model.learner.predict(image, outline, run), model, run)
+
+
+def predict_study(model: Model, images: Sequence[Mammogram], run: Run) -> Prediction:
+    """Any overlay belongs to `images[prediction.details["view"]]`."""
+    return _completed(model.learner.predict_study(images, run), model, run)
+
+
+def model_outliner(model: Model) -> Outliner:
+    def outliner(image: Mammogram, prompt: Outline, run: Run) -> Outline:
+        if not (outlines := predict(model, image, prompt, run).outlines):
+            raise Refusal(f"{model.card.name} gave no outline.")
+        return outlines[0]
+
+    return outliner
+
+
+def _completed(prediction: Prediction, model: Model, run: Run) -> Prediction:
+    card = model.card
     demonstration = ("A demonstration, trained on phantoms.",) if card.data.synthetic else ()
     return replace(
-        said,
+        prediction,
         model=card.name,
         task=card.task,
         performance=card.performance,
-        notes=(*demonstration, *said.notes, *model.notes, *run.notes),
+        notes=(*demonstration, *prediction.notes, *model.notes, *run.notes),
         device=run.device.used or "cpu",
     )

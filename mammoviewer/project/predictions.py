@@ -1,35 +1,41 @@
 """Model results as a project keeps them: the latest of each model for each finding or image."""
 
 import base64
-import datetime
 import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import msgspec
 import numpy as np
 
 from mammoviewer.domain.finding import Kind
+from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Map, Mark, Prediction
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.project.database import Database
+from mammoviewer.project.images import Images
 from mammoviewer.project.records import Records
-
-if TYPE_CHECKING:
-    from mammoviewer.project.store import Project
+from mammoviewer.project.studies import Studies
+from mammoviewer.times import now
 
 KIND = "prediction"
+STUDY_KIND = "predicted-study"
+"""By image id, the ids of its study's images when a study model last judged it."""
 VERSION = 1
 
 
-def _now() -> str:
-    return datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
+class HasDatabase(Protocol):
+    """A project."""
+
+    database: Database
 
 
 @dataclass(frozen=True, eq=False)
 class StoredPrediction:
+    """A prediction, with what it was about."""
+
     image_id: int
     prediction: Prediction
     finding_id: str = ""
@@ -37,10 +43,14 @@ class StoredPrediction:
     region: Outline | None = None
     """The finding's outline when the model ran."""
     frame: int = 0
-    time: str = field(default_factory=_now)
+    time: str = field(default_factory=now)
     kinds: tuple[Kind, ...] = ()
     """The types that the finding may have while the result holds: see `kinds_for`. If it is
     left empty, the project works them out from the finding's history."""
+    study: tuple[str, ...] = ()
+    """For a study model, the digests of the study's images. Each of them holds the result."""
+    signature: str = ""
+    """A hash of the model and its input, by which a batch run skips what it has judged."""
 
     @property
     def key(self) -> str:
@@ -59,11 +69,11 @@ def kinds_for(kind: Kind, known: Sequence[str]) -> tuple[Kind, ...]:
 
 def record_of(stored: StoredPrediction) -> dict[str, Any]:
     """The document that a project keeps under KIND and `stored.key`."""
-    said = stored.prediction
-    plain = {item.name: getattr(said, item.name) for item in fields(said)} | {
-        "outlines": [outline.to_json() for outline in said.outlines],
-        "maps": [_map_to_json(each) for each in said.maps],
-        "marks": [asdict(mark) for mark in said.marks],
+    prediction = stored.prediction
+    plain = {item.name: getattr(prediction, item.name) for item in fields(prediction)} | {
+        "outlines": [outline.to_json() for outline in prediction.outlines],
+        "maps": [_map_to_json(each) for each in prediction.maps],
+        "marks": [asdict(mark) for mark in prediction.marks],
     }
     return {
         "version": VERSION,
@@ -73,25 +83,44 @@ def record_of(stored: StoredPrediction) -> dict[str, Any]:
         "frame": stored.frame,
         "time": stored.time,
         "kinds": stored.kinds,
+        "study": stored.study,
+        "signature": stored.signature,
     }
 
 
-def store_prediction(project: "Project", stored: StoredPrediction) -> StoredPrediction:
+def store_prediction(project: HasDatabase, stored: StoredPrediction) -> StoredPrediction:
     """Returns the result as it is stored."""
-    with project.database.changing(stored.image_id):
-        stored = _with_kinds(project.database, stored)
-        if project.images.get(stored.image_id) is not None:
-            project.records.put(KIND, stored.key, record_of(stored), image_id=stored.image_id)
+    database, image_id = project.database, stored.image_id
+    with database.changing(image_id):
+        stored = _with_kinds(database, stored)
+        if Images(database).get(image_id) is not None:
+            Records(database).put(KIND, stored.key, record_of(stored), image_id=image_id)
+            if stored.study:  # Not tied to the image: it is needed when that is removed.
+                ids = [record.id for record in study_of(database, image_id)]
+                Records(database).put(STUDY_KIND, str(image_id), ids)
     return stored
 
 
-def remove_prediction(project: "Project", stored: StoredPrediction) -> None:
-    with project.database.changing(stored.image_id):
-        project.records.remove(KIND, stored.key)
+def remove_prediction(project: HasDatabase, stored: StoredPrediction) -> None:
+    """A study's result goes from all of its images."""
+    database, copies = project.database, [stored]
+    with database.transaction():
+        for record in study_of(database, stored.image_id) if stored.study else ():
+            copies.append(replace(stored, image_id=record.id, frame=record.header.middle_frame))
+        for copy in copies:
+            database.changed(copy.image_id)
+            Records(database).remove(KIND, copy.key)
 
 
-def predictions_of(project: "Project", image_id: int) -> list[StoredPrediction]:
-    """Oldest first, stale ones too."""
+def study_of(database: Database, image_id: int) -> tuple[ImageRecord, ...]:
+    """The images of an image's study; none if it has been removed."""
+    images = Images(database)
+    record = images.get(image_id)
+    return Studies(database, images).of(record).images if record else ()
+
+
+def predictions_of(project: HasDatabase, image_id: int) -> list[StoredPrediction]:
+    """Oldest first. Those whose finding has changed are included, those whose study has are not."""
     return read_predictions(project.database, image_id)
 
 
@@ -107,10 +136,15 @@ def read_predictions(
             data["frame"],
             data["time"],
             tuple(map(Kind, data.get("kinds", ()))),
+            tuple(data.get("study", ())),
+            data.get("signature", ""),
         )
         for data in Records(database).all(KIND, image_id=image_id).values()
         if data["version"] <= VERSION
     ]
+    if any(stored.study for stored in found):
+        digests = {record.digest for record in study_of(database, image_id)}
+        found = [stored for stored in found if set(stored.study) in (set(), digests)]
     return [_with_kinds(database, stored) for stored in sorted(found, key=lambda s: s.time)]
 
 

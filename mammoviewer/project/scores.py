@@ -12,12 +12,15 @@ from mammoviewer.domain.prediction import suspicion
 from mammoviewer.project import index
 from mammoviewer.project.columns import Columns
 from mammoviewer.project.database import Database, StoreError
-from mammoviewer.project.predictions import KIND, read_predictions
+from mammoviewer.project.predictions import KIND, STUDY_KIND, read_predictions, study_of
 from mammoviewer.project.readings import Readings
+from mammoviewer.project.records import Records
 from mammoviewer.project.results import staleness, standing_findings
 
 
 class Scores:
+    """The case list's scores, for each model that has judged images of the project."""
+
     def __init__(self, database: Database, readings: Readings) -> None:
         self._db, self._readings = database, readings
         self._columns = Columns(database)
@@ -27,6 +30,7 @@ class Scores:
 
     def refresh(self, image_ids: Sequence[int]) -> None:
         """Derive these images' scores again. The index calls it as each transaction commits."""
+        image_ids = [*{*image_ids, *self._judged_with(image_ids)}]
         levels: dict[str, dict[int, int]] = {model: {} for model in self.models()}
         for (image_id,) in self._db.run(
             "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM records"
@@ -38,6 +42,18 @@ class Scores:
         for model, own in levels.items():
             self._columns.write(index.SCORE + model, index.LEVEL, dict.fromkeys(image_ids, 0) | own)
 
+    def _judged_with(self, image_ids: Sequence[int]) -> set[int]:
+        """The images whose study result these images may outdate, by joining or leaving."""
+        if not self._db.value("SELECT 1 FROM records WHERE kind = ? LIMIT 1", (STUDY_KIND,)):
+            return set()
+        former: set[int] = set()
+        present: set[int] = set()
+        for image_id in image_ids:
+            former.update(Records(self._db).get(STUDY_KIND, str(image_id), ()))
+            if image_id not in present:
+                present.update(record.id for record in study_of(self._db, image_id))
+        return former | present
+
     def _levels(self, image_id: int) -> dict[str, int]:
         levels: dict[str, int] = {}
         # A result that cannot be read must not keep a reader's edit from being stored.
@@ -47,8 +63,8 @@ class Scores:
             readings = self._readings.of_image(image_id) if about_findings else []
             findings = standing_findings(readings)
             for stored in results:
-                said = stored.prediction
-                score = suspicion(said.score, said.probabilities)
+                model = stored.prediction.model
+                score = suspicion(stored.prediction.score, stored.prediction.probabilities)
                 if score is not None and math.isfinite(score) and not staleness(stored, findings):
-                    levels[said.model] = max(levels.get(said.model, 0), index.level(score))
+                    levels[model] = max(levels.get(model, 0), index.level(score))
         return levels

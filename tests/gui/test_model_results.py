@@ -11,7 +11,7 @@ from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Map, Mark, Prediction
 from mammoviewer.gui.widgets import theme
-from mammoviewer.models.assist.jobs import find_similar
+from mammoviewer.models.jobs import find_similar
 from mammoviewer.models.library import default_model
 from mammoviewer.progress import silent
 from mammoviewer.project.predictions import StoredPrediction, predictions_of, store_prediction

@@ -17,17 +17,18 @@ from mammoviewer.errors import Cancelled, Refusal
 from mammoviewer.exchange.columns import read_prompts
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.imaging.read import read_mammogram
-from mammoviewer.models.assist import screening
+from mammoviewer.models import request
 from mammoviewer.models.assist.base import BACKBONE_FILE
 from mammoviewer.models.assist.froc import Marked, operating_point
-from mammoviewer.models.assist.similar import similar_cases
 from mammoviewer.models.assist.steps import DETECTOR, OUTLINER, SCORER
+from mammoviewer.models.batch import predict_project
 from mammoviewer.models.evaluation.trial import Trial
 from mammoviewer.models.examples import Example
 from mammoviewer.models.library import default_model, find_model, find_recipe
 from mammoviewer.models.model_file import read_card, read_model
 from mammoviewer.models.predict import load_model, predict
 from mammoviewer.models.run import Run
+from mammoviewer.models.similar import similar_cases
 from mammoviewer.project.store import Project
 
 
@@ -211,12 +212,12 @@ def test_screening_resumes_where_it_stopped(editable, monkeypatch):
         if text.startswith("Image 2"):
             raise Cancelled
 
-    monkeypatch.setattr(screening, "predict", counted)
+    monkeypatch.setattr(request, "predict", counted)
     with pytest.raises(Cancelled):
-        list(screening.screen(editable, model, [1, 2], Run(stop_at_the_second)))
-    with_mass, clear = screening.screen(editable, model, [1, 2], Run())
+        predict_project(editable, model, [1, 2], Run(stop_at_the_second))
+    with_mass, clear = predict_project(editable, model, [1, 2], Run())
     assert len(searched) == len(set(searched)) == 2
-    assert with_mass.said.score > clear.said.score
+    assert with_mass["score"] > clear["score"]
 
 
 def test_similar_cases_are_proven_and_of_other_patients(editable):

@@ -13,11 +13,11 @@ from mammoviewer.curation.audit.described import out_of_fold_by_description
 from mammoviewer.curation.removing import remove_patient
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.methods.likeness import SAME_FROM, matches
-from mammoviewer.models.assist.similar import similar_cases
 from mammoviewer.models.examples import Example
 from mammoviewer.models.library import find_model
 from mammoviewer.models.predict import load_model
 from mammoviewer.models.run import Run
+from mammoviewer.models.similar import similar_cases
 from mammoviewer.project.groups import fingerprint_of, image_groups
 from mammoviewer.project.store import Project
 from tests.project.samples import add_picture, add_record, breast

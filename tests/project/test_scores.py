@@ -6,14 +6,16 @@ import pytest
 
 from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.outline import Outline
-from mammoviewer.domain.prediction import Prediction, suspicion
+from mammoviewer.domain.prediction import Mark, Prediction, suspicion
 from mammoviewer.domain.reading import Edit
 from mammoviewer.project.history import restoring
 from mammoviewer.project.predictions import (
     KIND,
     StoredPrediction,
     kinds_for,
+    predictions_of,
     record_of,
+    remove_prediction,
     store_prediction,
 )
 from mammoviewer.project.results import current_results
@@ -143,3 +145,37 @@ def test_three_classes_are_sorted_and_filtered_by_suspicion(project):
 )
 def test_suspicion_in_the_other_tasks_with_many_classes(classes, expected):
     assert suspicion(max(classes.values()), classes) == expected
+
+
+def test_a_mark_keeps_its_kind_and_one_stored_without_is_a_mass(project):
+    marks = (Mark(1, 2, 0.9, 3, Kind.CALCIFICATION), Mark(4, 5, 0.5))
+    stored = StoredPrediction(1, Prediction("m", "detect", 0.9, marks=marks))
+    record = record_of(stored)
+    del record["prediction"]["marks"][1]["kind"]
+    project.records.put(KIND, stored.key, record, image_id=1)
+    (read_back,) = predictions_of(project, 1)
+    assert [mark.kind for mark in read_back.prediction.marks] == [Kind.CALCIFICATION, Kind.MASS]
+
+
+@pytest.mark.parametrize("change", ["add", "remove", "move", "discard"])
+def test_a_studys_result_dies_when_its_images_change(project, change):
+    visit = {"patient_id": "p", "study_uid": "1.2"}
+    kept, other = (project.images.get(add_record(project, name, **visit)) for name in "de")
+    for record in (kept, other):
+        stored = StoredPrediction(record.id, Prediction("m", "t", 0.7))
+        stored = store_prediction(project, replace(stored, study=(kept.digest, other.digest)))
+
+    def score():
+        return Listing(project, Query(model="m")).rows([kept.id])[0].score
+
+    add_record(project, "earlier", patient_id="p", study_uid="1.1")
+    assert score() == 0.7 and len(predictions_of(project, kept.id)) == 1
+    if change == "add":
+        add_record(project, "f", **visit)
+    elif change == "remove":
+        project.images.remove(other.id)
+    elif change == "move":
+        project.images.update(replace(other, header=replace(other.header, patient_id="q")))
+    else:
+        remove_prediction(project, stored)
+    assert score() is None and not predictions_of(project, kept.id)

@@ -1,18 +1,16 @@
-"""Mark the masses in an image, in a table's images or in a project's."""
+"""Mark possible lesions in an image, a folder, a table's images or a project's."""
 
 import argparse
 import sys
 from pathlib import Path
 
 from mammoviewer.cli.model_options import add_run_options, running
-from mammoviewer.cli.output_options import add_overwrite, replacing
-from mammoviewer.errors import UserError
-from mammoviewer.output import OutputFile
+from mammoviewer.cli.output_options import add_overwrite
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", metavar="IMAGE|TABLE.csv|PROJECT.mvproj", help="a project keeps the results")
+    add("source", metavar="SOURCE", help="an image, a folder, a table, or a project to store in")
     add("--model", metavar="NAME|FILE", help="see `models`; by default the shipped detector")
     add("--min-score", type=_score, default=0.0, metavar="S", help="leave out marks below this")
     add("-o", "--output", type=Path, required=True, metavar="OUT.csv")
@@ -21,37 +19,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mammoviewer.exchange.table import write_table
-    from mammoviewer.models.assist.tables import (
-        MARK_COLUMNS,
-        detect_project,
-        detect_table,
-        is_marks_table,
-    )
-    from mammoviewer.models.batch import inputs_of, prompts_in
+    from mammoviewer.api.models import TrainedModel
     from mammoviewer.models.library import card_of, default_model, find_model
-    from mammoviewer.models.predict import load_model
-    from mammoviewer.project.store import files_of
+    from mammoviewer.models.result_tables import summary
 
     path = find_model(args.model) if args.model else default_model("detect")
-    card, source = card_of(path), Path(args.source)
-    if card.task != "detect":
-        raise UserError(f"{args.model}: is a model for {card.task}, and makes no marks")
-    prompts = None if source.suffix.lower() == ".mvproj" else prompts_in(args.source)
-    inputs = files_of(source) if prompts is None else inputs_of(source, prompts)
-    output = OutputFile(args.output, replacing(args, is_marks_table, [path], inputs))
-    with running(args) as work:
-        model = load_model(path, work)
-        if prompts is not None:
-            rows = detect_table(model, prompts, args.min_score, args.output.parent, work)
-        else:
-            rows = detect_project(model, source, args.min_score, work)
-    with output.staged() as scratch:
-        write_table(scratch, MARK_COLUMNS, rows)
+    card = card_of(path)
+    with running(args, card.recipe.backbones) as work:
+        rows = TrainedModel(path, work).write_marks(
+            args.source, args.output, min_score=args.min_score, overwrite=args.overwrite
+        )
     print(f"{card.name}: {card.performance}. No marks does not mean normal.", file=sys.stderr)
-    reasons = [row["reason"] for row in rows if "reason" in row]
-    refused = f"; {len(reasons)} refused, the first because: {reasons[0]}" if reasons else ""
-    print(f"{args.output}: {len(rows) - len(reasons)} marks{refused}")
+    print(f"{args.output}: {summary(rows, 'marks')}")
 
 
 def _score(text: str) -> float:

@@ -4,9 +4,7 @@ import argparse
 from pathlib import Path
 
 from mammoviewer.cli.model_options import add_run_options, running
-from mammoviewer.cli.output_options import add_overwrite, replacing
-from mammoviewer.errors import UserError
-from mammoviewer.output import OutputFolder
+from mammoviewer.cli.output_options import add_overwrite
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,35 +18,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mammoviewer.exchange.table import write_table
-    from mammoviewer.models.assist import tables
-    from mammoviewer.models.assist.baselines import BASELINES
-    from mammoviewer.models.batch import inputs_of, prompts_in
-    from mammoviewer.models.library import default_model, find_model
-    from mammoviewer.models.predict import load_model
+    from mammoviewer.api.models import write_outlines
+    from mammoviewer.models.result_tables import summary
 
-    prompts = prompts_in(args.table)
-    usable = [prompt for prompt in prompts if prompt.path]
-    if usable and not any(getattr(prompt, args.prompt) for prompt in usable):
-        columns = "box_x0, box_y0, box_x1, box_y1" if args.prompt == "box" else "click_x, click_y"
-        raise UserError(f"{args.table}: no row has a {args.prompt} ({columns})")
-    names = tables.mask_names(prompts)
-    allowed = replacing(args, tables.is_outlining, inputs_of(Path(args.table), prompts))
-    output = OutputFolder(args.output, allowed)
-    with output.staged() as scratch, running(args) as work:
-        for name in (tables.OUTLINES, *filter(None, names)):
-            allowed.check(args.output / name)
-        if args.method in BASELINES:
-            outliner = BASELINES[args.method]
-        else:
-            try:
-                path = find_model(args.method) if args.method else default_model("outline")
-            except UserError as error:
-                raise UserError(f"{error}; or {', '.join(BASELINES)}") from error
-            outliner = tables.model_outliner(load_model(path, work))
-        rows = tables.outline_table(outliner, prompts, args.prompt, names, output, work)
-        write_table(scratch / tables.OUTLINES, tables.OUTLINE_COLUMNS, rows)
-        output.move_in(Path(tables.OUTLINES))
-    reasons = [row["reason"] for row in rows if row["reason"]]
-    refused = f"; {len(reasons)} refused, the first because: {reasons[0]}" if reasons else ""
-    print(f"{args.output}: {len(rows) - len(reasons)} outlined{refused}")
+    options = {"prompt": args.prompt, "method": args.method, "overwrite": args.overwrite}
+    with running(args) as work:
+        rows = write_outlines(args.table, args.output, run=work, **options)
+    print(f"{args.output}: {summary(rows, 'outlined')}")

@@ -8,8 +8,8 @@ from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.methods.segment.mass import segment_mass
 from mammoviewer.methods.segment.thresholds import THRESHOLDS
-from mammoviewer.models.assist.tables import Outliner
 from mammoviewer.models.crop import crop
+from mammoviewer.models.predict import Outliner
 from mammoviewer.models.refusals import check_image, check_region
 from mammoviewer.models.run import Run
 

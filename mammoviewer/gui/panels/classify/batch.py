@@ -12,8 +12,8 @@ from mammoviewer.gui.panels.classify.job_dialog import JobDialog
 from mammoviewer.gui.panels.classify.shelf import Shelf
 from mammoviewer.gui.panels.classify.tables import Table, case_name, open_case, without_default
 from mammoviewer.gui.widgets.controls import button, choice, column, label, row
-from mammoviewer.models.batch import write_scores
 from mammoviewer.models.model_file import Card
+from mammoviewer.models.result_tables import write_scores
 
 
 class BatchDialog(JobDialog):

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from mammoviewer.domain.finding import Finding
-from mammoviewer.domain.prediction import Map, Prediction
+from mammoviewer.domain.prediction import Map
 from mammoviewer.gui.application import Application
 from mammoviewer.gui.panels.classify.shelf import JOBS
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.jobs import Job
-from mammoviewer.project.predictions import StoredPrediction, kinds_for
+from mammoviewer.project.predictions import StoredPrediction
 
 if TYPE_CHECKING:
     from mammoviewer.models.model_file import Card
@@ -57,11 +57,10 @@ class Runs(QObject):
     ) -> None:
         """It replaces only a run of the same model on the same finding or image."""
         record, frame = document.record, document.shown_frame
-        finding_id, region = (finding.id, finding.outline) if finding else ("", None)
-        kinds = kinds_for(finding.kind, card.kinds) if finding else ()
+        finding_id = finding.id if finding else ""
 
-        def answered(said: Prediction) -> None:
-            done(StoredPrediction(record.id, said, finding_id, region, frame, kinds=kinds))
+        def answered(results: list[StoredPrediction]) -> None:
+            done(results[0])
 
         def grew(shown: Map) -> None:
             run.growing = shown

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from enum import Enum
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject
@@ -97,9 +98,12 @@ class Detection(QObject):
         if not ids:
             raise UserError("No case is listed.")
 
-        def done(result: tuple[int, list[tuple[int, str, str]]]) -> None:
+        def done(result: tuple[list[dict[str, Any]], list[str]]) -> None:
             if self._session.project.path == project.path:
-                self._report(*result)
+                failed = [
+                    (r["image_id"], r["image"], r["reason"]) for r in result[0] if "reason" in r
+                ]
+                self._report(len(result[0]) - len(failed), failed)
 
         def ended() -> None:
             self.screening = None
@@ -110,10 +114,11 @@ class Detection(QObject):
 
         self.screening = bench.jobs.start(
             "Finding masses",
-            JOBS + "screen_images",
+            JOBS + "predict_images",
             project.path,
             card.path,
             ids,
+            "",
             done=done,
             ended=ended,
             lane="long",

@@ -15,7 +15,7 @@ from mammoviewer.gui.state.jobs import Job
 from mammoviewer.models.assist.steps import SCORER
 
 if TYPE_CHECKING:
-    from mammoviewer.models.assist.matches import Match
+    from mammoviewer.models.similar import SimilarCase as Match
 
 
 @dataclass

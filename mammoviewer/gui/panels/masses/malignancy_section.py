@@ -22,7 +22,7 @@ from mammoviewer.models.assist.steps import SCORER
 from mammoviewer.project.predictions import StoredPrediction
 
 if TYPE_CHECKING:
-    from mammoviewer.models.assist.matches import Match
+    from mammoviewer.models.similar import SimilarCase as Match
 
 _THUMBNAIL = 72
 _COLUMNS, _ROWS = 3, 2

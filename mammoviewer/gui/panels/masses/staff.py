@@ -14,7 +14,7 @@ from mammoviewer.project.predictions import StoredPrediction
 if TYPE_CHECKING:
     from mammoviewer.models.model_file import Card
 
-JOBS = "mammoviewer.models.assist.jobs:"
+JOBS = "mammoviewer.models.jobs:"
 
 
 class Staff(QObject):

@@ -70,7 +70,7 @@ class Opinion(QObject):
             image,
             finding.frame if finding else image.header.middle_frame,
             finding,
-            done=partial(self._take, image, finding),
+            done=lambda results: self._take(image, finding, results[0].prediction),
             failed=partial(self._take, image, finding),
             owner=self,
         )

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mammoviewer.domain.finding import Basis, Kind, Pathology
+from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.truth import Doubt
 from mammoviewer.errors import Refusal
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.errors import ImageError
-from mammoviewer.models.assist.matches import Match
-from mammoviewer.models.assist.scorer import MalignancyLearner
+from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.models.examples import Example
 from mammoviewer.models.learner import Arrays, checked
 from mammoviewer.models.run import Run
@@ -25,14 +26,33 @@ _SHOWN = 6
 _PICTURE_SIDE = 144
 
 
+class SimilarCase(NamedTuple):
+    """A mass of known pathology, with its thumbnail."""
+
+    record: ImageRecord
+    finding: Finding
+    similarity: float
+    """The cosine between the two masses' features."""
+    picture: NDArray[np.uint8]
+
+
+@runtime_checkable
+class Embedder(Protocol):
+    """A model that describes a mass by a unit `vector`."""
+
+    fingerprint: str
+
+    def likeness(self, image: Mammogram, outline: Outline, run: Run) -> Arrays: ...
+
+
 def similar_cases(
-    path: Path, learner: MalignancyLearner, asked: Example, run: Run
-) -> Iterator[list[Match]]:
+    path: Path, learner: Embedder, asked: Example, run: Run
+) -> Iterator[list[SimilarCase]]:
     """The best matches so far, whenever they change. Each is of another patient."""
     wanted = _vector(learner, asked, run)
     with Project(path) as project:
         proven = [e for e in _proven(project, run) if e.patient != asked.patient]
-    best: dict[str, Match] = {}
+    best: dict[str, SimilarCase] = {}
     for index, example in enumerate(proven):
         run.progress(index / len(proven), f"Comparing case {index + 1} of {len(proven)}")
         try:
@@ -45,7 +65,7 @@ def similar_cases(
             ):
                 continue
             assert example.finding
-            best[example.patient] = Match(
+            best[example.patient] = SimilarCase(
                 example.record, example.finding, similarity, _picture(example)
             )
         except (Refusal, ImageError):
@@ -54,7 +74,7 @@ def similar_cases(
         yield list(best.values())
 
 
-def _shown(best: dict[str, Match], example: Example) -> list[ImageRecord]:
+def _shown(best: dict[str, SimilarCase], example: Example) -> list[ImageRecord]:
     """The images of the other patients' matches."""
     return [match.record for patient, match in best.items() if patient != example.patient]
 
@@ -75,7 +95,7 @@ def _proven(project: Project, run: Run) -> Iterator[Example]:
                     yield Example(record, reading.findings, finding=finding)
 
 
-def _vector(learner: MalignancyLearner, example: Example, run: Run) -> NDArray[np.float32]:
+def _vector(learner: Embedder, example: Example, run: Run) -> NDArray[np.float32]:
     def compute() -> Arrays:
         image, outline = checked(example)
         assert outline

@@ -1,0 +1,262 @@
+"""Running trained models on an image, a study, or many images."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mammoviewer.api.arguments import AnyPath, as_path, one_of
+from mammoviewer.api.images import Image
+from mammoviewer.api.rescued import recovered
+from mammoviewer.domain.finding import Kind
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Prediction
+from mammoviewer.domain.study import Study
+from mammoviewer.errors import UserError
+from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.imaging.read import read_mammogram
+from mammoviewer.models import batch, predict, result_tables
+from mammoviewer.models.assist.baselines import BASELINES
+from mammoviewer.models.library import card_of, default_model, find_model
+from mammoviewer.models.result_tables import Answer, MaskFolder, Rows
+from mammoviewer.models.run import Device, Run, choose_device
+from mammoviewer.models.settings import DEVICES
+from mammoviewer.models.tasks import Input, Output
+from mammoviewer.output import OutputFile, OutputFolder, Replacing
+from mammoviewer.progress import Progress, silent
+from mammoviewer.project.store import Project
+
+AnyImage = Image | Mammogram | ImageRecord | AnyPath
+
+
+def load_model(
+    name_or_path: AnyPath,
+    *,
+    device: str | None = None,
+    allow_download: bool = False,
+    progress: Progress = silent,
+) -> "TrainedModel":
+    """Load a shipped model or one of your own by its name, or a `.mvmodel` file.
+
+    `device` is `auto`, `cpu`, `cuda` or `mps`; the default is the saved setting. A model whose
+    backbone is not on this machine loads only with `allow_download`. `progress(share, text)` is
+    called during long work.
+    """
+    path = find_model(str(as_path(name_or_path)))
+    wanted = one_of("the device", device, DEVICES) if device else ""
+    if wanted in ("cuda", "mps"):
+        choose_device(wanted)
+    run = Run(progress, device=Device(wanted), may_download=allow_download)
+    return TrainedModel(path, run).load()
+
+
+class TrainedModel:
+    """A model that is ready to predict. `load_model` makes one.
+
+    Its `card` has its `name`, `task`, `classes`, `input`, `performance`, `figures` and `limits`.
+    A `source` is an image, a folder, a table or a project. A project stores the results, and a
+    later run skips what the same model has judged.
+    """
+
+    def __init__(self, path: Path, run: Run) -> None:
+        self.path, self.card, self._run = path, card_of(path), run
+
+    def __repr__(self) -> str:
+        return f"<TrainedModel {self.card.name}, {self.card.task}>"
+
+    def load(self) -> "TrainedModel":
+        """Read the weights now, instead of at first use."""
+        _ = self._model
+        return self
+
+    @cached_property
+    def _model(self) -> predict.Model:
+        model = predict.load_model(self.path, self._run)
+        for note in model.notes:
+            self._run.note(note)
+        return model
+
+    def predict(
+        self,
+        image: AnyImage | Study | Sequence[AnyImage],
+        *,
+        box: ArrayLike | None = None,
+        point: ArrayLike | None = None,
+        outline: Outline | ArrayLike | None = None,
+        kind: str = "unspecified",
+    ) -> Prediction:
+        """Judge an image, or the region that one of `box`, `point` and `outline` gives.
+
+        image: an `Image`, a path, or one of a study's images. A study model takes a `Study`
+            or a list of images.
+        box: `(x0, y0, x1, y1)` in stored pixels, where x is the column.
+        point: `(x, y)`.
+        outline: an `Outline`, or a polygon's `(x, y)` vertices.
+        kind: the type of finding, if known. A model refuses types that it has not learned.
+
+        The result has `score`, `label`, `probabilities`, `outlines`, `marks`, `maps`, `features`
+        and `notes`, as far as the model gives them. A whole-image model ignores the region.
+        Raises `Refusal`, a `UserError`, for what the model cannot judge.
+        """
+        region, run = _region(box, point, outline), replace(self._run, notes=[])
+        views = image.images if isinstance(image, Study) else image
+        if self.card.input is Input.STUDY:
+            images = [*map(_mammogram, views if isinstance(views, list | tuple) else [views])]
+            return predict.predict_study(self._model, images, run)
+        if isinstance(views, list | tuple):
+            raise UserError(f"{self.card.name} judges one image at a time, not a study or a list")
+        known = Kind(one_of("kind", kind, Kind))
+        return predict.predict(self._model, _mammogram(views), region, run, known)
+
+    def predict_all(self, source: AnyPath, *, reader: str = "") -> Iterator[Answer]:
+        """Yield `(names, prediction, reason)` for each row, image or finding of a source.
+
+        `names["image"]` says which. Where the model refuses, `prediction` is None. In a project,
+        a region model judges the findings of `reader`, or else the truth's.
+        """
+        with _opened(source) as opened:
+            yield from batch.predict_all(self._model, opened, self._run, reader=reader)
+
+    def write_scores(
+        self,
+        source: AnyPath,
+        output: AnyPath,
+        *,
+        box: ArrayLike | None = None,
+        overwrite: bool = False,
+    ) -> Rows:
+        """Write the table of the `predict` command, and return its rows. `box` is for one image."""
+        with self._prepared(source, output, result_tables.is_scores_table, overwrite) as pair:
+            opened, file = pair
+            if region := _region(box, None, None):
+                if not isinstance(opened, list) or len(opened) != 1:
+                    raise UserError(f"{source}: a box goes with one image")
+                opened = [replace(opened[0], box=region.bounds)]
+            answers = batch.predict_all(self._model, opened, self._run, folder=file.path.parent)
+            rows = result_tables.score_rows(answers)
+        result_tables.write_scores(file, rows)
+        return rows
+
+    def write_marks(
+        self, source: AnyPath, output: AnyPath, *, min_score: float = 0, overwrite: bool = False
+    ) -> Rows:
+        """Write the table of the `detect` command, a row for each mark, and return its rows."""
+        card = self.card
+        if card.output is not Output.MARKS:
+            raise UserError(f"{card.name}: is a model for {card.task}, and makes no marks")
+        with self._prepared(source, output, result_tables.is_marks_table, overwrite) as pair:
+            opened, file = pair
+            if isinstance(opened, list):  # An image that several rows name is searched once.
+                opened = list({(row.image, row.path): row for row in opened}.values())
+            answers = batch.predict_all(self._model, opened, self._run, folder=file.path.parent)
+            rows = result_tables.mark_rows(answers, min_score)
+        result_tables.write_marks(file, rows)
+        return rows
+
+    @contextmanager
+    def _prepared(
+        self, source: AnyPath, output: AnyPath, is_ours: Callable[[Path], bool], overwrite: bool
+    ) -> Iterator[tuple[batch.Source, OutputFile]]:
+        """The output is checked before any work is done."""
+        with _opened(source) as opened:
+            inputs = batch.inputs_of(as_path(source), opened)
+            allowed = Replacing(is_ours, [self.path], inputs, overwrite=overwrite)
+            yield opened, OutputFile(as_path(output), allowed)
+
+
+def write_outlines(
+    table: AnyPath,
+    folder: AnyPath,
+    *,
+    prompt: str,
+    method: str = "",
+    overwrite: bool = False,
+    run: Run | None = None,
+) -> Rows:
+    """Write the masks and the table of the `outline` command, and return the table's rows.
+
+    `prompt` is `box` or `click`: the columns to start from. `method` is a model, `ellipse` or a
+    threshold; the default is the shipped outliner.
+    """
+    path, gesture, run = as_path(table), one_of("prompt", prompt, ("box", "click")), run or Run()
+    prompts = batch.prompts_in(path, os.fspath(table))
+    usable = [row for row in prompts if row.path]
+    if usable and not any(getattr(row, gesture) for row in usable):
+        columns = "box_x0, box_y0, box_x1, box_y1" if gesture == "box" else "click_x, click_y"
+        raise UserError(f"{table}: no row has a {gesture} ({columns})")
+    inputs = batch.inputs_of(path, prompts)
+    allowed = Replacing(result_tables.is_outlining, inputs, overwrite=overwrite)
+    output = OutputFolder(as_path(folder), allowed)
+    masks = MaskFolder(output, prompts)
+    with output.staged():
+        for file in masks.files:
+            allowed.check(file)
+        batch.outline_all(_outliner(method, run), prompts, gesture, masks, run)
+        masks.finish()
+    return masks.rows
+
+
+def _outliner(method: str, run: Run) -> predict.Outliner:
+    if method in BASELINES:
+        return BASELINES[method]
+    try:
+        path = find_model(method) if method else default_model("outline")
+    except UserError as error:
+        raise UserError(f"{error}; or {', '.join(BASELINES)}") from error
+    return predict.model_outliner(predict.load_model(path, run))
+
+
+def _opened(source: AnyPath) -> AbstractContextManager[batch.Source]:
+    path = as_path(source)
+    if path.suffix.lower() == ".mvproj":
+        return Project(recovered(path))
+    return nullcontext(batch.prompts_in(path, os.fspath(source)))
+
+
+def _mammogram(image: object) -> Mammogram:
+    match image:
+        case Image():
+            return image.mammogram
+        case Mammogram():
+            return image
+        case ImageRecord():
+            return image.load()
+        case str() | os.PathLike():
+            return read_mammogram(as_path(image))
+    raise UserError(f"a model takes an Image or a path, not {type(image).__name__}")
+
+
+def _region(
+    box: ArrayLike | None, point: ArrayLike | None, outline: Outline | ArrayLike | None
+) -> Outline | None:
+    if sum(given is not None for given in (box, point, outline)) > 1:
+        raise UserError("give only one of box, point and outline")
+    if box is not None:
+        region = Outline.box(*_numbers(box, 4, "box takes four numbers: x0, y0, x1, y1"))
+        if not (region.bounds.width and region.bounds.height):
+            raise UserError("the box is empty; it takes two opposite corners: x0, y0, x1, y1")
+        return region
+    if point is not None:
+        return Outline.point(*_numbers(point, 2, "point takes two numbers: x, y"))
+    if outline is None or isinstance(outline, Outline):
+        return outline
+    try:
+        return Outline.polygon(np.asarray(outline, float))
+    except (TypeError, ValueError, IndexError):
+        raise UserError("outline takes three or more (x, y) pairs") from None
+
+
+def _numbers(given: ArrayLike, count: int, wanted: str) -> list[float]:
+    try:
+        numbers = np.asarray(given, float)
+    except (TypeError, ValueError):
+        raise UserError(wanted) from None
+    if numbers.shape != (count,) or not np.isfinite(numbers).all():
+        raise UserError(wanted)
+    return numbers.tolist()

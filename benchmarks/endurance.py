@@ -3,12 +3,13 @@
 import time
 from statistics import median
 
+import imagecodecs
 import numpy as np
 import psutil
 import pydicom
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 
-from benchmarks import desk
+from benchmarks import gui_harness as gui
 from benchmarks.timing import duration, print_table
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.outline import Outline
@@ -23,9 +24,9 @@ def megabytes():
     return psutil.Process().memory_info().rss / 1e6
 
 
-def delays_while_panning(bench, going_on):
+def delays_while_panning(app, going_on):
     """How late a timer fires that also pans the image."""
-    viewport, button, late = bench.canvas.active, Qt.MouseButton.MiddleButton, []
+    viewport, button, late = app.canvas.active, Qt.MouseButton.MiddleButton, []
     last = time.perf_counter()
 
     def tick():
@@ -34,33 +35,33 @@ def delays_while_panning(bench, going_on):
         late.append(max(0, now - last - TICK_MS / 1000))
         last = now
         to = QPointF(300 + len(late) % 60, 300)
-        desk.mouse(viewport, QEvent.Type.MouseMove, to, button)
+        gui.mouse(viewport, QEvent.Type.MouseMove, to, button)
 
-    desk.mouse(viewport, QEvent.Type.MouseButtonPress, QPointF(300, 300), button)
+    gui.mouse(viewport, QEvent.Type.MouseButtonPress, QPointF(300, 300), button)
     timer = QTimer(interval=TICK_MS, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(tick)
     timer.start()
-    desk.wait(lambda: not going_on())
+    gui.wait(lambda: not going_on())
     timer.stop()
-    desk.mouse(viewport, QEvent.Type.MouseButtonRelease, QPointF(300, 300), button)
+    gui.mouse(viewport, QEvent.Type.MouseButtonRelease, QPointF(300, 300), button)
     return duration(np.percentile(late, 99))
 
 
-def responsiveness(bench, ring):
-    bench.editor.add(bench.session.loaded, Finding(Outline.polygon(ring)))
+def responsiveness(app, ring):
+    app.editor.add(app.session.loaded, Finding(Outline.polygon(ring)))
     until = time.perf_counter() + 4
-    idle = delays_while_panning(bench, lambda: time.perf_counter() < until)
+    idle = delays_while_panning(app, lambda: time.perf_counter() < until)
     until = time.perf_counter() + 15
 
     def classify_again_and_again():
-        if not any(isinstance(job.work, str) for job in bench.jobs.active):
+        if not any(isinstance(job.work, str) for job in app.jobs.active):
             if time.perf_counter() > until:
                 return False
-            bench.commands["models.run"].trigger()
+            app.commands["models.run"].trigger()
         return True
 
-    busy = delays_while_panning(bench, classify_again_and_again)
-    assert predictions_of(bench.session.project, bench.session.loaded.record.id)
+    busy = delays_while_panning(app, classify_again_and_again)
+    assert predictions_of(app.session.project, app.session.loaded.record.id)
     return [
         "Event-loop delay while panning, 99th percentile",
         f"{busy} with a model running",
@@ -68,18 +69,18 @@ def responsiveness(bench, ring):
     ]
 
 
-def stepping(bench):
+def stepping(app):
     """Also gives the memory in use after each case."""
     cold, memory = [], []
     for image_id in range(CASES - 1, CASES - 10, -1):
-        desk.rest(bench, 0.3)
-        bench.session.loader.clear()
-        cold.append(desk.until_painted(bench, lambda i=image_id: bench.navigator.open(i)))
-    bench.navigator.open(1)
+        gui.rest(app, 0.3)
+        app.session.loader.clear()
+        cold.append(gui.until_painted(app, lambda i=image_id: app.navigator.open(i)))
+    app.navigator.open(1)
     warm = []
     for _ in range(CASES - 1):
-        desk.rest(bench, 0.2)
-        warm.append(desk.until_painted(bench, bench.commands["case.next"].trigger))
+        gui.rest(app, 0.2)
+        warm.append(gui.until_painted(app, app.commands["case.next"].trigger))
         memory.append(megabytes())
     ratio = median(warm) / median(cold)
     return [
@@ -96,18 +97,18 @@ def stepping(bench):
     ]
 
 
-def scrolling(bench, source, path):
+def scrolling(app, source, path):
     dataset = pydicom.dcmread(source)
     dataset.NumberOfFrames, dataset.PixelData = STACK_FRAMES, dataset.PixelData * STACK_FRAMES
     dataset.PatientID = "STACK"
     dataset.save_as(path)
     del dataset
-    bench.opener.open([path])
-    desk.wait(lambda: bench.session.loaded and bench.session.loaded.record.header.frames > 1)
+    app.opener.open([path])
+    gui.wait(lambda: app.session.loaded and app.session.loaded.record.header.frames > 1)
     peak = 0
     for command in ["frame.previous"] * (STACK_FRAMES // 2) + ["frame.next"] * STACK_FRAMES:
-        bench.commands[command].trigger()
-        desk.rest(bench, 0.02)
+        app.commands[command].trigger()
+        gui.rest(app, 0.02)
         peak = max(peak, megabytes())
     return [
         "Scroll through tomosynthesis",
@@ -118,10 +119,8 @@ def scrolling(bench, source, path):
 
 def write_cases(image, folder):
     """Lossless JPEG, as archives keep mammograms. The files differ in their headers only."""
-    import imagecodecs
-
     folder.mkdir()
-    dataset = pydicom.dcmread(desk.save(image, folder.parent / "plain.dcm"))
+    dataset = pydicom.dcmread(gui.save(image, folder.parent / "plain.dcm"))
     stream = imagecodecs.jpeg8_encode(image.pixels, lossless=True, predictor=1, bitspersample=12)
     dataset.PixelData = pydicom.encaps.encapsulate([bytes(stream)])
     dataset["PixelData"].VR = "OB"
@@ -132,17 +131,17 @@ def write_cases(image, folder):
 
 
 def main():
-    with desk.scratch_home() as folder, desk.window(folder) as bench:
-        phantom = desk.large_phantom()
+    with gui.scratch_home() as folder, gui.window(folder) as app:
+        phantom = gui.large_phantom()
         ring = phantom.rings[0]
         write_cases(phantom.image, folder / "cases")
         del phantom
-        bench.opener.open([folder / "cases"])
-        desk.rest(bench)
-        rows = [responsiveness(bench, ring), *stepping(bench)]
+        app.opener.open([folder / "cases"])
+        gui.rest(app)
+        rows = [responsiveness(app, ring), *stepping(app)]
         models = sum(child.memory_info().rss for child in psutil.Process().children()) / 1e6
         rows.append(["Memory of the model process", f"{models:.0f} MB", ""])
-        rows.append(scrolling(bench, folder / "plain.dcm", folder / "stack.dcm"))
+        rows.append(scrolling(app, folder / "plain.dcm", folder / "stack.dcm"))
     print_table(["", "Measured", "Beside"], rows)
 
 

@@ -5,16 +5,18 @@ from functools import partial
 from statistics import median
 
 import numpy as np
+import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 from scipy import ndimage
 from skimage import filters, measure
 
-from benchmarks import desk
+from benchmarks import gui_harness as gui
 from benchmarks.timing import duration, print_table, timed
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.outline import Outline
+from mammoviewer.gui.panels.preview.state import LivePreview
 
 REPEATS = 40
 
@@ -29,12 +31,10 @@ def per_pixel(pixels, crossover=0.6):
 
 
 def bare_rewindow(pixels):
-    import pyqtgraph as pg
-
     view = pg.GraphicsLayoutWidget()
     image = pg.ImageItem(pixels, axisOrder="row-major")
     view.addViewBox(lockAspect=True, invertY=True).addItem(image)
-    view.resize(*desk.WINDOW)
+    view.resize(*gui.WINDOW)
     view.show()
     times = []
     for n in range(REPEATS):
@@ -47,25 +47,25 @@ def bare_rewindow(pixels):
     return median(times)
 
 
-def repeated(bench, act):
-    desk.rest(bench)
-    return median(desk.until_painted(bench, partial(act, n)) for n in range(1, REPEATS))
+def repeated(app, act):
+    gui.rest(app)
+    return median(gui.until_painted(app, partial(act, n)) for n in range(1, REPEATS))
 
 
-def dragged(bench, start, button):
-    viewport = bench.canvas.active
-    desk.mouse(viewport, QEvent.Type.MouseButtonPress, start, button)
+def dragged(app, start, button):
+    viewport = app.canvas.active
+    gui.mouse(viewport, QEvent.Type.MouseButtonPress, start, button)
 
     def move(n):
-        desk.mouse(viewport, QEvent.Type.MouseMove, start + QPointF(4 + n, n), button)
+        gui.mouse(viewport, QEvent.Type.MouseMove, start + QPointF(4 + n, n), button)
 
-    spent = repeated(bench, move)
-    desk.mouse(viewport, QEvent.Type.MouseButtonRelease, start, button)
+    spent = repeated(app, move)
+    gui.mouse(viewport, QEvent.Type.MouseButtonRelease, start, button)
     return spent
 
 
-def gestures(bench, ring):
-    viewport, button, at = bench.canvas.active, Qt.MouseButton, QPointF(300, 300)
+def gestures(app, ring):
+    viewport, button, at = app.canvas.active, Qt.MouseButton, QPointF(300, 300)
 
     def wheel(n):
         turn = QPoint(0, 40 if n % 2 else -40)
@@ -73,52 +73,52 @@ def gestures(bench, ring):
         event = QWheelEvent(at, at, QPoint(), turn, button.NoButton, keys, phase, False)
         QApplication.sendEvent(viewport, event)
 
-    yield "Pan", dragged(bench, at, button.MiddleButton)
-    yield "Zoom", repeated(bench, wheel)
-    yield "Window and level", dragged(bench, at, button.RightButton)
+    yield "Pan", dragged(app, at, button.MiddleButton)
+    yield "Zoom", repeated(app, wheel)
+    yield "Window and level", dragged(app, at, button.RightButton)
     vertex = viewport.to_screen(*ring[0])
-    yield "Drag a vertex of 2,000", dragged(bench, vertex, button.LeftButton)
+    yield "Drag a vertex of 2,000", dragged(app, vertex, button.LeftButton)
 
 
-def sliders(bench):
-    bench.window.panels.choose("preview")
-    preview, panel = bench.parts["preview"], bench.window.panels["preview"]
+def sliders(app):
+    app.window.panels.choose("preview")
+    preview, panel = app.window.findChild(LivePreview), app.window.panels["preview"]
     preview.use_threshold("otsu")
     preview.use_enhancer("lh-xww")
     for scope, on_roi in (("whole image", False), ("ROI", True)):
         preview.use_roi(on_roi)
-        desk.rest(bench)
+        gui.rest(app)
         slider = panel.enhancer_form.controls["crossover"].slider
-        yield f"Slider, {scope}", repeated(bench, lambda n, s=slider: s.setValue(300 + 10 * n))
+        yield f"Slider, {scope}", repeated(app, lambda n, s=slider: s.setValue(300 + 10 * n))
     preview.switch_off()
 
 
 def main():
-    phantom = desk.large_phantom()
+    phantom = gui.large_phantom()
     x, y = phantom.rings[0].mean(axis=0)
     turn = np.linspace(0, 2 * np.pi, 2000, endpoint=False)
     radius = 380 + 25 * np.sin(23 * turn)
     ring = np.column_stack([x + radius * np.cos(turn), y + radius * np.sin(turn)])
     rows = []
-    with desk.scratch_home() as folder, desk.window(folder) as bench:
+    with gui.scratch_home() as folder, gui.window(folder) as app:
         slow, _ = timed(lambda: per_pixel(phantom.image.pixels), 2)
         bare = bare_rewindow(phantom.image.pixels)
-        bench.opener.open([desk.save(phantom.image, folder / "a.dcm")])
-        desk.wait(lambda: bench.session.loaded)
-        bench.editor.add(bench.session.loaded, Finding(Outline.polygon(ring)))
-        navigation, viewport = bench.canvas.navigation, bench.canvas.active
+        app.opener.open([gui.save(phantom.image, folder / "a.dcm")])
+        gui.wait(lambda: app.session.loaded)
+        app.editor.add(app.session.loaded, Finding(Outline.polygon(ring)))
+        navigation, viewport = app.canvas.navigation, app.canvas.active
         for zoom in ("fitted", "1:1"):
             if zoom == "1:1":
                 navigation.actual_size(viewport)
                 navigation.centre_on(viewport, x, y)
             for cases, peer, theirs in (
-                (sliders(bench), "numpy and scikit-image, per pixel", slow),
-                (gestures(bench, ring), "bare pyqtgraph ImageItem, re-windowed", bare),
+                (sliders(app), "numpy and scikit-image, per pixel", slow),
+                (gestures(app, ring), "bare pyqtgraph ImageItem, re-windowed", bare),
             ):
                 for name, ours in cases:
                     ratio = f"{theirs / ours:.1f}×"
                     rows.append([f"{name}, {zoom}", duration(ours), peer, duration(theirs), ratio])
-            bench.editor.undo(bench.session.loaded)
+            app.editor.undo(app.session.loaded)
     print_table(["Gesture", "MammoViewer", "Peer", "Peer's time", "Faster"], rows)
 
 

@@ -6,7 +6,7 @@ import sys
 import time
 from statistics import median
 
-from benchmarks import desk
+from benchmarks import gui_harness as gui
 from benchmarks.timing import duration, print_table
 
 BARE = """
@@ -31,9 +31,9 @@ from mammoviewer.__main__ import main
 from mammoviewer.gui import launch
 
 def start(*arguments, real=launch.start):
-    bench = real(*arguments)
-    bench.stage.painted.connect(lambda: os._exit(0))
-    return bench
+    app = real(*arguments)
+    app.canvas.painted.connect(lambda: os._exit(0))
+    return app
 
 launch.start = start
 main(sys.argv[1:])
@@ -48,8 +48,8 @@ def seconds(script, path, home):
 
 
 def main():
-    with desk.scratch_home() as folder:
-        path = desk.save(desk.large_phantom().image, folder / "a.dcm")
+    with gui.scratch_home() as folder:
+        path = gui.save(gui.large_phantom().image, folder / "a.dcm")
         runs = [[seconds(s, path, folder / str(n)) for s in (OURS, BARE)] for n in range(7)]
     ours, bare = (median(times) for times in zip(*runs, strict=True))
     row = ["Launch to first image", duration(ours), duration(bare), f"{ours / bare:.2f}"]

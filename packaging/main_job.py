@@ -20,20 +20,23 @@ from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.project.predictions import predictions_of
 
+COMMANDS = ("tool.box", "preview.toggle", "models.run")
+"""Their panels are installed one by one, after the first image."""
 
-def wait(bench, condition):
+
+def wait(app, condition):
     deadline = time.monotonic() + 180
     while not condition():
         assert time.monotonic() < deadline, "timed out"
-        assert not bench.window.banner.texts, bench.window.banner.texts
+        assert not app.window.banner.texts, app.window.banner.texts
         QApplication.processEvents()
         time.sleep(0.01)
 
 
 def opened(paths):
-    bench = start(paths, None, demo=False)
-    wait(bench, lambda: bench.session.loaded and bench.window.menus.toolbar.actions())
-    return bench
+    app = start(paths, None, demo=False)
+    wait(app, lambda: app.session.loaded and all(name in app.commands for name in COMMANDS))
+    return app
 
 
 def main():
@@ -43,24 +46,24 @@ def main():
     phantom = draw_phantom(lesions=[Lesion("spiculated")])
     phantom_dataset(phantom.image).save_as("a.dcm", enforce_file_format=True)
 
-    bench = opened([Path("a.dcm")])
-    viewport, ring = bench.canvas.active, phantom.rings[0]
+    app = opened([Path("a.dcm")])
+    viewport, ring = app.canvas.active, phantom.rings[0]
     first, last = (viewport.to_screen(*end).toPoint() for end in (ring.min(0), ring.max(0)))
-    bench.commands["tool.box"].trigger()
+    app.commands["tool.box"].trigger()
     QTest.mousePress(viewport, Qt.MouseButton.LeftButton, pos=first - QPoint(9, 9))
     QTest.mouseRelease(viewport, Qt.MouseButton.LeftButton, pos=last + QPoint(9, 9))
-    bench.commands["preview.toggle"].trigger()
-    bench.commands["edit.accept"].trigger()
-    wait(bench, lambda: bench.session.loaded.reading.findings[0].origin == "threshold")
-    bench.commands["models.run"].trigger()
-    wait(bench, lambda: predictions_of(bench.session.project, 1))
-    findings = bench.session.loaded.reading.findings
-    bench.window.close()
+    app.commands["preview.toggle"].trigger()
+    app.commands["edit.accept"].trigger()
+    wait(app, lambda: app.session.loaded.reading.findings[0].origin == "threshold")
+    app.commands["models.run"].trigger()
+    wait(app, lambda: predictions_of(app.session.project, 1))
+    findings = app.session.loaded.reading.findings
+    app.window.close()
 
-    bench = opened([])
-    assert bench.session.loaded.reading.findings == findings
-    assert 0 <= predictions_of(bench.session.project, 1)[0].prediction.score <= 1
-    bench.window.close()
+    app = opened([])
+    assert app.session.loaded.reading.findings == findings
+    assert 0 <= predictions_of(app.session.project, 1)[0].prediction.score <= 1
+    app.window.close()
     print(Path(mammoviewer.__file__).parent)
 
 

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from mammoviewer.domain.geometry import from_mask
 from mammoviewer.domain.outline import Outline
 from mammoviewer.errors import UserError
 from mammoviewer.imaging.arrays import Box, Mask, Pixels
@@ -27,6 +28,8 @@ _MOST_RINGS = 500
 
 @dataclass(frozen=True)
 class Settings:
+    """The enhancer, the threshold and the clean-up of a preview. An empty name means none."""
+
     enhancer: str = ""
     enhancer_values: Mapping[str, float] = field(default_factory=dict)
     threshold: str = ""
@@ -38,6 +41,10 @@ class Settings:
     @property
     def method(self) -> str:
         return " + ".join(filter(None, (self.enhancer, self.threshold)))
+
+
+GalleryCell = tuple[Settings, NDArray[np.uint8], Mask]
+"""Settings, with their enhanced picture and their region."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +74,7 @@ class Scope:
 
     @cached_property
     def histogram(self) -> Histogram:
-        """From every n-th pixel: averaging would narrow it."""
+        """The histogram of every n-th pixel, since averaging would narrow it."""
         step = max(1, math.ceil(math.sqrt(self.box.width * self.box.height / _SAMPLED_PIXELS)))
         levels = self.image.pixels[self.box.slices][::step, ::step]
         curve = self.image.greyscale.curve
@@ -76,7 +83,7 @@ class Scope:
         return Histogram(values, np.bincount(index, counts[counts > 0])).coarse(_MOST_BINS)
 
     def grid(self, longest: int | None = None) -> Grid:
-        """At full size, or at the finest level on which the longer side is at most `longest`."""
+        """The pixels at full size, or at the finest level with no side over `longest`."""
         pyramid, side = self.image.pyramid, max(self.box.width, self.box.height, 1)
         index = min(max(0, math.ceil(math.log2(side / (longest or side)))), pyramid.depth)
         level = pyramid.level(index)
@@ -93,29 +100,49 @@ class Scope:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class PreviewFit:
+    """The enhancer's curve and the threshold, as fitted to a scope."""
+
     curve: Curve
     cut: float | None
     """In enhanced values; None without a threshold or without tissue."""
 
 
-def fit(scope: Scope, settings: Settings) -> Fit:
+def fit(scope: Scope, settings: Settings) -> PreviewFit:
     histogram = scope.histogram
     curve: Curve = np.asarray
     if settings.enhancer:
         curve = ENHANCERS[settings.enhancer].curve(histogram, **settings.enhancer_values)
     if not settings.threshold or not histogram.total:
-        return Fit(curve, None)
+        return PreviewFit(curve, None)
     threshold = THRESHOLDS[settings.threshold]
-    return Fit(curve, threshold.find(histogram.mapped(curve), **settings.threshold_values))
+    return PreviewFit(curve, threshold.find(histogram.mapped(curve), **settings.threshold_values))
+
+
+class PreviewResult:
+    """A preview of one scope with one set of settings."""
+
+    def __init__(self, scope: Scope, grid: Grid, settings: Settings) -> None:
+        self.scope, self.grid, self.settings = scope, grid, settings
+        self.fit = fit(scope, settings)
+
+    @property
+    def is_full_size(self) -> bool:
+        return self.grid.levels.shape == self.scope.box.shape
+
+    @cached_property
+    def region(self) -> tuple[Mask, Box]:
+        """A mask and the box that it covers. It can be replaced by a finer one."""
+        return region(self.scope, self.grid, self.fit, self.settings), self.grid.box
 
 
 def best_curve(scope: Scope, enhancer: str) -> Curve:
-    """With the parameters that the genetic algorithm finds."""
+    """An enhancer's curve with the parameters that the genetic algorithm finds."""
     return fit(scope, Settings(enhancer, ENHANCERS[enhancer].optimise(scope.histogram))).curve
 
 
-def region(scope: Scope, grid: Grid, fitted: Fit, settings: Settings) -> Mask:
+def region(scope: Scope, grid: Grid, fitted: PreviewFit, settings: Settings) -> Mask:
+    """What lies above the threshold, cleaned up, as a mask of `grid.box`."""
     if fitted.cut is None or not grid.levels.size:
         return np.zeros(grid.levels.shape, bool)
     above = fitted.curve(scope.image.greyscale.curve.astype(float)) >= fitted.cut
@@ -124,17 +151,19 @@ def region(scope: Scope, grid: Grid, fitted: Fit, settings: Settings) -> Mask:
     return fill_holes(mask) if settings.fill else mask
 
 
-def full_region(scope: Scope, fitted: Fit, settings: Settings, progress: Progress = silent) -> Mask:
-    """Covers `scope.box`."""
+def full_region(
+    scope: Scope, fitted: PreviewFit, settings: Settings, progress: Progress = silent
+) -> Mask:
+    """The region at full size, as a mask of `scope.box`."""
     grid = scope.grid()
     progress(0.3, "Thresholding")
     return region(scope, grid, fitted, settings)
 
 
-def outline(scope: Scope, fitted: Fit, settings: Settings, progress: Progress = silent) -> Outline:
+def outline(
+    scope: Scope, fitted: PreviewFit, settings: Settings, progress: Progress = silent
+) -> Outline:
     """The region at full size, with few enough vertices to edit."""
-    from mammoviewer.domain.geometry import from_mask
-
     mask = full_region(scope, fitted, settings, progress)
     progress(0.6, "Tracing")
     pieces = sum(cv2.connectedComponents(part.view(np.uint8))[0] for part in (mask, ~mask))
@@ -151,18 +180,19 @@ def outline(scope: Scope, fitted: Fit, settings: Settings, progress: Progress = 
 
 def gallery(
     scope: Scope, settings: Settings, longest: int, progress: Progress = silent
-) -> list[tuple[Settings, NDArray[np.uint8], Mask]]:
-    """Every enhancer with each of the paper's thresholds: the enhanced picture and the region."""
+) -> list[GalleryCell]:
+    """Every enhancer with each of the paper's thresholds, with burned-in text blanked."""
     grid, greyscale = scope.grid(longest), scope.image.greyscale
-    results = []
+    kept = scope.image.text_free(grid.box, grid.levels.shape)
+    cells = []
     for done, (name, enhancer) in enumerate(ENHANCERS.items()):
         progress(done / len(ENHANCERS), enhancer.title)
-        values = enhancer.optimise(scope.histogram)
+        enhanced = replace(
+            settings, enhancer=name, enhancer_values=enhancer.optimise(scope.histogram)
+        )
         for threshold in GALLERY_THRESHOLDS:
-            choice = Settings(
-                name, values, threshold, {}, settings.median, settings.largest, settings.fill
-            )
+            choice = replace(enhanced, threshold=threshold, threshold_values={})
             fitted = fit(scope, choice)
             greys = greyscale.to_screen(fitted.curve(greyscale.curve)).take(grid.levels)
-            results.append((choice, greys, region(scope, grid, fitted, choice)))
-    return results
+            cells.append((choice, greys * kept, region(scope, grid, fitted, choice) & kept))
+    return cells

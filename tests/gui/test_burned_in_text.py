@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QApplication, QToolButton
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
-from mammoviewer.gui.panels import presenting
 from mammoviewer.imaging import mammogram
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.read import read_mammogram
@@ -45,6 +44,7 @@ def present(ui):
     ui.settle()
 
 
+@pytest.mark.slow
 def test_the_image_is_black_until_its_text_is_found_off_the_gui_thread(ui, monkeypatch):
     go, threads, find = threading.Event(), [], mammogram.find_blanking
 
@@ -64,6 +64,7 @@ def test_the_image_is_black_until_its_text_is_found_off_the_gui_thread(ui, monke
     assert threads and threading.main_thread() not in threads
 
 
+@pytest.mark.slow
 def test_the_magnifier_and_a_threshold_do_not_show_the_name(ui):
     present(ui)
     ui.run("threshold.otsu")
@@ -75,6 +76,7 @@ def test_the_magnifier_and_a_threshold_do_not_show_the_name(ui):
     assert not on_screen(ui, 150, 560, 290, 584).any()
 
 
+@pytest.mark.slow
 def test_the_gallery_does_not_show_the_name(ui):
     ui.key("B")
     ui.drag((120, 556), (330, 588))
@@ -89,8 +91,9 @@ def test_the_gallery_does_not_show_the_name(ui):
     dialog.close()
 
 
+@pytest.mark.slow
 def test_a_figure_does_not_show_the_name(ui, monkeypatch):
-    monkeypatch.setattr(presenting, "ask_figure_path", lambda *_: ui.folder / "figure.png")
+    monkeypatch.setattr(ui.app.file_dialogs, "ask_figure", lambda *_: ui.folder / "figure.png")
     ui.run("file.figure")
     ui.settle()
     figure = np.asarray(Image.open(ui.folder / "figure.png").convert("L"))

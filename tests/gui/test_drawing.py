@@ -134,6 +134,13 @@ def test_brush_and_eraser_cover_what_their_tip_shows(ui):
     assert stored(ui) == ()
 
 
+def test_drawing_shows_hidden_marks_again(ui):
+    ui.key("H")
+    assert not ui.canvas.marks_shown
+    draw_box(ui)
+    assert ui.canvas.marks_shown and not ui.app.commands["view.marks"].isChecked()
+
+
 def test_escape_drops_a_gesture(ui):
     draw_box(ui)
     ui.drag((200, 500), (260, 560), release=False)
@@ -142,13 +149,14 @@ def test_escape_drops_a_gesture(ui):
     assert ui.document.roi.bounds.x0 == outline(ui).bounds.x0 == pytest.approx(100)
 
 
+@pytest.mark.slow
 def test_undo_is_unlimited_and_outlives_a_change_of_image(ui):
     ui.key("O")
     for n in range(120):
         ui.click(100 + n, 400)
     drawn, first = ui.findings, ui.document.record.id
     ui.open_phantom(seed=1)
-    ui.bench.navigator.open(first)
+    ui.app.navigator.open(first)
     for _ in drawn:
         ui.key("Ctrl+Z")
     assert stored(ui) == ui.findings == ()
@@ -157,16 +165,17 @@ def test_undo_is_unlimited_and_outlives_a_change_of_image(ui):
     assert stored(ui) == ui.findings == drawn
 
 
+@pytest.mark.slow
 def test_everything_is_there_next_time_even_a_half_typed_note(ui, launch):
     draw_box(ui)
-    panel = ui.window.panels["findings"]
+    panel = ui.panel("findings")
     QTest.keyClick(panel.boxes["pathology"], Qt.Key_Down)
     panel.note.setFocus()
     QTest.keyClicks(panel.note, "<b>big, free")
     drawn = ui.findings[0].outline
     ui.window.close()
     again = launch()
-    again.bench.navigator.resume()
+    again.app.navigator.resume()
     (finding,) = again.findings
     assert (finding.outline, finding.pathology, finding.note) == (drawn, "benign", "<b>big, free")
 
@@ -180,6 +189,7 @@ def test_unread_clear_and_findings_are_three_states(ui):
     assert ui.document.reading.status is Status.UNREAD
 
 
+@pytest.mark.slow
 def test_a_failed_write_is_announced_at_once_and_keeps_the_edit(ui):
     ui.session.project.database.run("PRAGMA query_only = ON")
     draw_box(ui)
@@ -190,10 +200,11 @@ def test_a_failed_write_is_announced_at_once_and_keeps_the_edit(ui):
     assert area(ui) == pytest.approx(40000)
 
 
+@pytest.mark.slow
 def test_two_windows_on_one_project_keep_each_others_edits(ui, launch):
     draw_box(ui)
     other = launch()
-    other.bench.navigator.resume()
+    other.app.navigator.resume()
     other.settle()
     draw_box(other, (400, 400), (450, 450))
     ui.drag((200, 500), (220, 500))

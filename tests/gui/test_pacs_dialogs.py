@@ -16,13 +16,15 @@ from mammoviewer.gui.panels.pacs.servers import ServersDialog
 from mammoviewer.reporting.facts import gather
 from tests.archive import PASSWORD, USER, orthanc, relayed, write_study  # noqa: F401
 
+pytestmark = pytest.mark.slow
 
-def test_set_up_search_retrieve_and_send(ui, orthanc, tmp_path, home):  # noqa: F811
+
+def test_set_up_search_retrieve_and_send(ui, orthanc, tmp_path, home, monkeypatch):  # noqa: F811
     orthanc.put(write_study(tmp_path / "source", "WINDOW"))
     ui.key("Ctrl+L")
-    search = ui.window.findChild(SearchDialog)
+    search = ui.find(SearchDialog)
     assert not search.search.isEnabled()
-    search._edit_servers()
+    ui.press("Servers…", search)
     servers = search.findChild(ServersDialog)
     servers.save.click()
     assert "needs a name" in servers.status.text()
@@ -37,29 +39,30 @@ def test_set_up_search_retrieve_and_send(ui, orthanc, tmp_path, home):  # noqa: 
     QTest.keyClicks(search.patient_id, "WINDOW")
     QTest.keyClick(search.patient_id, Qt.Key_Return)
     assert "Password of reader" in search.status.text()
-    search.password.setText(PASSWORD)
+    search.chooser.password.setText(PASSWORD)
     search.search.click()
     ui.settle()
-    assert search.results.topLevelItem(0).text(1) == "WINDOW"
+    assert search.results.model().index(0, 1).data() == "WINDOW"
     search.retrieve.click()
     ui.settle()
-    assert len(ui.bench.navigator.hanging.study.images) == 4 and not search.isVisible()
+    assert len(ui.app.navigator.study.images) == 4 and not search.isVisible()
 
-    ui.bench.editor.add(ui.document, Finding(Outline.box(20, 30, 60, 80)))
-    desk = ui.bench.report
-    desk.reports.finish(gather(ui.session.project.path, desk.study()), "Ann")
+    ui.app.editor.add(ui.document, Finding(Outline.box(20, 30, 60, 80)))
+    report = ui.app.report
+    report.reports.finish(gather(ui.session.project.path, report.study()), "Ann")
     ui.run("report.unlock")
     ui.run("pacs.send")
-    send = ui.window.findChild(SendDialog)
+    send = ui.find(SendDialog)
     ui.settle()
     send.contents["gsps"].click()
     ui.settle()
-    assert send.list.topLevelItemCount() == 3 and orthanc.web.address in send.summary.text()
+    assert len(send.list.items) == 3 and orthanc.web.address in send.summary.text()
     assert orthanc.modalities("WINDOW") == ["MG"] * 4
-    send.save_to(tmp_path / "disc")
+    monkeypatch.setattr(ui.app.file_dialogs, "ask_folder", lambda _: tmp_path / "disc")
+    ui.press("Save to a folder…", send)
     ui.settle()
     assert len(list((tmp_path / "disc").glob("*.dcm"))) == 3
-    ui.bench.editor.add(ui.document, Finding(Outline.point(90, 90)))
+    ui.app.editor.add(ui.document, Finding(Outline.point(90, 90)))
     send.send.click()
     ui.settle()
     assert "study has changed" in send.status.text() and orthanc.modalities("WINDOW") == ["MG"] * 4
@@ -69,7 +72,7 @@ def test_set_up_search_retrieve_and_send(ui, orthanc, tmp_path, home):  # noqa: 
     ui.settle()
     assert orthanc.modalities("WINDOW") == ["DOC"] + ["MG"] * 4 + ["SEG", "SR"]
     assert not scratch.exists()
-    ui.bench.settings.sync()
+    ui.app.settings.sync()
     settings = [path.read_bytes() for path in servers_file().parent.iterdir() if path.is_file()]
     assert len(settings) >= 2 and not any(b"s3cret" in text for text in settings)
 
@@ -85,7 +88,7 @@ def test_nothing_connects_until_asked_and_a_search_can_be_cancelled(ui, tmp_path
             ui.settle()
         with pytest.raises(TimeoutError):
             silent.accept()
-        search = ui.window.findChild(SearchDialog)
+        search = ui.find(SearchDialog)
         search.search.click()
         silent.settimeout(60)
         with silent.accept()[0]:
@@ -99,7 +102,7 @@ def test_a_cut_retrieval_says_so_and_lists_no_image(ui, orthanc, tmp_path):  # n
     with relayed(orthanc.dimse, after=600_000) as server:
         save_servers({server.name: server})
         ui.run("pacs.search")
-        search = ui.window.findChild(SearchDialog)
+        search = ui.find(SearchDialog)
         search.patient_id.setText("WINDOW-CUT")
         for button in (search.search, search.retrieve):
             button.click()
@@ -125,17 +128,17 @@ def one_bad_study(orthanc, tmp_path, monkeypatch):  # noqa: F811
 
 def test_a_failed_study_is_named_and_stops_no_other(ui, one_bad_study):
     ui.run("pacs.search")
-    search = ui.window.findChild(SearchDialog)
+    search = ui.find(SearchDialog)
     search.patient_id.setText("PARTLY")
     search.search.click()
     ui.settle()
     search.results.selectAll()
     search.retrieve.click()
     ui.settle()
-    said = search.status.text()
-    assert said.startswith("Retrieved 2 of 3 studies") and "(PARTLY), 2024-01-01" in said
-    assert "Nothing" not in said and ui.session.project.images.count() == 8
-    assert [item.text(3) for item in search.results.selectedItems()] == ["2024-01-01"]
+    status = search.status.text()
+    assert status.startswith("Retrieved 2 of 3 studies") and "(PARTLY), 2024-01-01" in status
+    assert "Nothing" not in status and ui.session.project.images.count() == 8
+    assert [study.date for study in search.selected] == ["2024-01-01"]
 
 
 def test_the_command_names_a_failed_study_too(one_bad_study, tmp_path, capsys):

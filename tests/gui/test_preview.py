@@ -5,7 +5,10 @@ from PySide6.QtTest import QTest
 
 from mammoviewer.domain.finding import Origin
 from mammoviewer.domain.outline import Outline, Shape
-from mammoviewer.gui.panels.preview.gallery import Gallery
+from mammoviewer.gui.panels.preview.gallery import GalleryDialog
+from mammoviewer.gui.panels.preview.panel import PreviewPanel
+from mammoviewer.gui.panels.preview.state import LivePreview
+from mammoviewer.gui.panels.viewing.corner_text import CornerText
 from tests.gui.driver import RIGHT
 
 
@@ -13,14 +16,14 @@ from tests.gui.driver import RIGHT
 def ui(ui):
     ui.truth = Outline.polygon(ui.open_phantom(density=0.1).rings[0])
     ui.box = ui.truth.bounds.grown(25)
-    ui.preview, ui.panel = ui.bench.parts["preview"], ui.window.panels["preview"]
+    ui.preview, ui.controls = ui.find(LivePreview), ui.find(PreviewPanel)
     ui.key("B")
     ui.drag(ui.box[:2], ui.box[2:])
     return ui
 
 
 def labels(ui):
-    return " ".join(line[0] for line in ui.bench.parts["corners"].top_lines(ui.viewport))
+    return " ".join(line[0] for line in ui.find(CornerText).top_lines(ui.viewport))
 
 
 def test_enter_accepts_the_region_and_undo_brings_the_box_back(ui):
@@ -49,12 +52,12 @@ def test_a_slider_changes_the_roi_and_nothing_outside_it(ui):
     ui.settle()
     x, y = ui.box.x0 + 15, ui.box.y0 + 15
     inside, outside = ui.colour_at(x, y), ui.colour_at(100, 800)
-    ui.panel.enhancer_form.controls["crossover"].slider.setValue(0)
+    ui.controls.enhancer_form.controls["crossover"].slider.setValue(0)
     assert ui.colour_at(x, y)[0] > inside[0]
     assert ui.colour_at(100, 800) == outside
     assert not ui.preview.auto
-    ui.panel.auto.setChecked(False)
-    ui.panel.auto.click()
+    ui.controls.auto.setChecked(False)
+    ui.controls.auto.click()
     assert ui.colour_at(x, y) == inside
 
 
@@ -80,21 +83,23 @@ def test_dragging_in_the_histogram_sets_the_threshold(ui):
     ui.key("Y")
     areas = []
     for x in (40, 220):
-        QTest.mouseClick(ui.panel.histogram, Qt.LeftButton, pos=QPoint(x, 30))
+        QTest.mouseClick(ui.controls.histogram, Qt.LeftButton, pos=QPoint(x, 30))
         areas.append(ui.preview.result.region[0].sum())
     assert ui.preview.settings.threshold == "manual"
     assert areas[0] > areas[1] > 0
 
 
+@pytest.mark.slow
 def test_a_pick_from_the_gallery_becomes_the_preview(ui):
     ui.key("G")
     ui.settle()
-    cells = ui.window.findChild(Gallery).cells
+    cells = ui.find(GalleryDialog).cells
     assert sum(not cell.icon().isNull() for cell in cells.values()) == 21
     cells["pfs", "type-2"].click()
     assert ui.preview.settings.method == "pfs + type-2"
 
 
+@pytest.mark.slow
 def test_enhancement_is_labelled_and_the_next_case_opens_without_it(ui):
     ui.key("Y")
     assert "ENHANCED" in labels(ui)

@@ -9,6 +9,8 @@ from mammoviewer.project.purge import purge
 from mammoviewer.project.store import Project
 from tests.project.samples import add_record
 
+pytestmark = pytest.mark.slow
+
 
 def draw_while_locked_and_quit(launch, path, lock="IMMEDIATE"):
     ui = launch(path)
@@ -25,7 +27,7 @@ def draw_while_locked_and_quit(launch, path, lock="IMMEDIATE"):
 
 def reopen(launch, path):
     ui = launch(path)
-    ui.bench.navigator.resume()
+    ui.app.navigator.resume()
     ui.settle()
     return ui
 

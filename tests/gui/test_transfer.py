@@ -39,8 +39,8 @@ def enter(ui, field, path):
     ui.settle()
 
 
-def cells(listing):
-    model = listing.model()
+def cells(table):
+    model = table.model()
     columns = range(model.columnCount())
     return [[model.index(r, c).data() for c in columns] for r in range(model.rowCount())]
 
@@ -52,7 +52,7 @@ def truth(ui):
 
 def test_an_opened_folders_truth_is_previewed_and_stored_only_on_import(ui, source):
     ui.open(source)
-    dialog = ui.window.findChild(ImportDialog)
+    dialog = ui.find(ImportDialog)
     assert dialog.format.currentText() == "Recognised: Table" and not ui.messages
     assert [row[-1] for row in cells(dialog.entries)] == ["malignant finding", "clear"]
     assert cells(dialog.problems) == [["manifest.csv, row 4", 'image "gone.png" was not found']]
@@ -61,10 +61,11 @@ def test_an_opened_folders_truth_is_previewed_and_stored_only_on_import(ui, sour
     assert [reading.status for reading in truth(ui)] == ["findings", "clear"]
 
 
+@pytest.mark.slow
 def test_columns_are_mapped_in_the_dialog(ui, source):
     (source / "de.csv").write_text("Studie\nBild;Befund\na.png;malignant")
     ui.key("Ctrl+I")
-    dialog = ui.window.findChild(ImportDialog)
+    dialog = ui.find(ImportDialog)
     enter(ui, dialog.source, source / "de.csv")
     assert dialog.tabs.currentWidget() is dialog.mapping and not dialog.go.isEnabled()
     for field, key in (("image", "Bi"), ("pathology", "Be")):
@@ -76,6 +77,7 @@ def test_columns_are_mapped_in_the_dialog(ui, source):
 
 
 @pytest.mark.parametrize("how", ["cancel", "close"])
+@pytest.mark.slow
 def test_stopping_in_mid_import_adds_nothing(ui, source, monkeypatch, how):
     store, storing, stopped = import_dialog.store_staged, threading.Event(), threading.Event()
 
@@ -90,35 +92,37 @@ def test_stopping_in_mid_import_adds_nothing(ui, source, monkeypatch, how):
 
     monkeypatch.setattr(import_dialog, "store_staged", slow)
     ui.open(source / "manifest.csv")
-    dialog = ui.window.findChild(ImportDialog)
+    dialog = ui.find(ImportDialog)
     QTest.mouseClick(dialog.go, Qt.LeftButton)
     assert storing.wait(20)
-    QTest.mouseClick(dialog.leave, Qt.LeftButton) if how == "cancel" else dialog.close()
+    QTest.mouseClick(dialog.stop, Qt.LeftButton) if how == "cancel" else dialog.close()
     stopped.set()
     ui.settle()
     assert ui.session.project.images.count() == 0
     assert how == "close" or dialog.go.isEnabled()
 
 
+@pytest.mark.slow
 def test_blind_mode_hides_truth_in_the_preview_and_exports_only_ones_own(ui, source):
     ui.session.set_visibility(blind=True)
     ui.open(source)
-    dialog = ui.window.findChild(ImportDialog)
+    dialog = ui.find(ImportDialog)
     shown = [cells(dialog.entries), cells(dialog.problems), dialog.status.text()]
     assert not [word for word in ("malignant", "clear", "finding", "gone") if word in str(shown)]
     click(ui, dialog.go)
     assert "finding" not in ui.window.statusBar().currentMessage()
     ui.run("file.export")
-    readers = ui.window.findChild(ExportDialog).reader
+    readers = ui.find(ExportDialog).reader
     assert [readers.itemData(i) for i in range(readers.count())] == [ui.session.reader.id]
 
 
+@pytest.mark.slow
 def test_export_writes_what_was_drawn_and_asks_before_replacing(ui, tmp_path):
     ui.open_phantom(shape=(256, 208))
     ui.run("tool.box")
     ui.drag((20, 100), (40, 120), (60, 140))
     ui.key("Ctrl+E")
-    dialog, out = ui.window.findChild(ExportDialog), tmp_path / "out"
+    dialog, out = ui.find(ExportDialog), tmp_path / "out"
     enter(ui, dialog.folder, out)
     assert not out.exists()
     click(ui, dialog.go)
@@ -132,6 +136,15 @@ def test_export_writes_what_was_drawn_and_asks_before_replacing(ui, tmp_path):
     assert len(list(out.glob("images/*.png"))) == 1
 
 
+@pytest.mark.slow
+def test_truth_is_not_previewed_in_presentation_mode(ui, source):
+    ui.key("F5")
+    ui.open(source)
+    assert not ui.window.findChildren(ImportDialog) and not truth(ui)
+    assert "Leave presentation mode" in ui.window.statusBar().currentMessage()
+
+
+@pytest.mark.slow
 def test_dicom_objects_in_an_opened_folder_bring_their_findings(ui, tmp_path):
     ui.open_phantom(shape=(256, 208))
     ui.run("tool.box")
@@ -139,6 +152,6 @@ def test_dicom_objects_in_an_opened_folder_bring_their_findings(ui, tmp_path):
     drawn, image = ui.findings[0].outline, ui.document.record.path
     export(ui.session.project.path, tmp_path / "study", Options("dicom-seg"))
     (tmp_path / "study" / "image.dcm").write_bytes(image.read_bytes())
-    ui.bench.opener.open_project(tmp_path / "other.mvproj", create=True)
+    ui.app.opener.open_project(tmp_path / "other.mvproj", create=True)
     ui.open(tmp_path / "study")
     assert [reading.findings[0].outline for reading in truth(ui)] == [drawn] and not ui.messages

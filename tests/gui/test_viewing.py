@@ -11,17 +11,22 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from mammoviewer.gui.panels.viewing.correcting import Calibration, SideAndView
+from mammoviewer.gui.panels.viewing.corner_text import CornerText
+from mammoviewer.gui.panels.viewing.correcting import CalibrationDialog, SideAndViewDialog
+from mammoviewer.gui.panels.viewing.hanging import ViewBar
+from mammoviewer.gui.panels.viewing.measuring import Measurements
+from mammoviewer.gui.panels.viewing.monitors import SecondWindow
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.imaging.render import render
+from mammoviewer.reading.captions import measurement_caption
 from mammoviewer.teaching.demo import add_demo
 from tests.gui.driver import MIDDLE, RIGHT
 from tests.imaging.files import item, write_dicom, write_stack
 
 
 def corner_text(ui, viewport=None):
-    return [line[0] for line in ui.bench.parts["corners"].top_lines(viewport or ui.viewport)]
+    return [line[0] for line in ui.find(CornerText).top_lines(viewport or ui.viewport)]
 
 
 def hung(ui):
@@ -45,11 +50,12 @@ def write_view(folder, label, name="", shape=(256, 208), **attributes):
 def demo(ui):
     add_demo(ui.session.project.path, shape=(256, 208))
     ui.session.refresh()
-    ui.bench.navigator.resume()
+    ui.app.navigator.resume()
     ui.settle()
     return ui
 
 
+@pytest.mark.slow
 def test_one_to_one_shows_the_rendered_pixels_exactly(ui, data):
     ui.open(data / "dicom/mg/ge_essential_rmlo.dcm")
     ui.key("Q")
@@ -59,6 +65,7 @@ def test_one_to_one_shows_the_rendered_pixels_exactly(ui, data):
     assert np.array_equal(seen, render(ui.document.image)[1600:1800, 1800:2000])
 
 
+@pytest.mark.slow
 def test_one_to_one_means_device_pixels_on_a_scaled_screen(data):
     test = f"{__file__}::test_a_stored_pixel_is_one_device_pixel"
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", test]
@@ -77,6 +84,7 @@ def test_a_stored_pixel_is_one_device_pixel(ui, tmp_path):
     assert line[line > 0].tolist() == stripes[0].tolist()
 
 
+@pytest.mark.slow
 def test_contrast_dragged_away_and_back_returns_to_the_stored_look(ui, data):
     ui.open(data / "dicom/derived/crop_explicit.dcm")
     ui.key("T")
@@ -86,10 +94,11 @@ def test_contrast_dragged_away_and_back_returns_to_the_stored_look(ui, data):
     ui.drag((304, 300), (300, 300), button=RIGHT, screen=True)
     assert np.array_equal(ui.screen(), stored)
     ui.key("2")
-    assert ui.bench.commands["view.preset2"].text() == "Harder (table)"
+    assert ui.app.commands["view.preset2"].text() == "Harder (table)"
     assert np.abs(ui.screen() - stored).max() > 10
 
 
+@pytest.mark.slow
 def test_inverting_leaves_padding_black(ui):
     ui.open_phantom()
     tissue = ui.colour_at(200, 600)[0]
@@ -114,6 +123,7 @@ def test_zoom_stays_on_the_pointer_and_pan_follows_it(ui):
     assert ui.document.look.stretch > 0
 
 
+@pytest.mark.slow
 def test_the_magnifier_shows_while_its_key_is_held(ui):
     ui.open_phantom()
     ui.hover(250, 600)
@@ -124,6 +134,7 @@ def test_the_magnifier_shows_while_its_key_is_held(ui):
     assert np.array_equal(ui.screen(), plain)
 
 
+@pytest.mark.slow
 def test_tiles_at_one_to_one_cover_the_whole_breast(ui):
     phantom = ui.open_phantom(shape=(2048, 1664))
     seen = np.zeros(phantom.breast.shape, bool)
@@ -137,6 +148,7 @@ def test_tiles_at_one_to_one_cover_the_whole_breast(ui):
     assert not seen.all()
 
 
+@pytest.mark.slow
 def test_a_dropped_folder_opens_despite_its_bad_files(ui, tmp_path):
     write_view(folder := tmp_path / "drop", "LCC")
     (folder / "empty.dcm").touch()
@@ -151,16 +163,18 @@ def test_a_dropped_folder_opens_despite_its_bad_files(ui, tmp_path):
     assert "cut.dcm: is cut off" in message
 
 
+@pytest.mark.slow
 def test_a_changed_file_is_noticed(ui, launch, tmp_path):
     ui.open(write_dicom(tmp_path / "a", [[1, 2]]))
     ui.window.close()
     write_dicom(tmp_path / "a", [[1, 3]])
     again = launch()
-    again.bench.navigator.resume()
+    again.app.navigator.resume()
     again.settle()
     assert "has changed" in again.document.problem
 
 
+@pytest.mark.slow
 def test_one_key_steps_through_the_hangings(demo):
     seen = []
     for _ in range(7):
@@ -171,6 +185,7 @@ def test_one_key_steps_through_the_hangings(demo):
     assert seen == [overview, "RCC LCC", "RMLO LMLO", "RMLO", *priors, overview]
 
 
+@pytest.mark.slow
 def test_a_prior_says_so_even_without_corner_text(demo):
     demo.key("T")
     demo.run("hanging.prior_cc")
@@ -179,6 +194,7 @@ def test_a_prior_says_so_even_without_corner_text(demo):
     assert corner_text(demo, demo.canvas.viewports[3]) == ["LCC", "SYNTHETIC"]
 
 
+@pytest.mark.slow
 def test_page_down_goes_to_another_study(demo):
     study = demo.document.record.header.study_uid
     demo.key("PgDown")
@@ -202,6 +218,7 @@ def test_views_hang_back_to_back_at_one_size_and_move_as_mirror_images(ui, tmp_p
     assert left.document.look == right.document.look != replace(left.document.look, shift=0)
 
 
+@pytest.mark.slow
 def test_odd_views_stay_reachable_and_fill_no_other_place(ui, tmp_path):
     folder = tmp_path / "s"
     for label, name in [("RCC", ""), ("RCC", "-again"), ("RMLO", "")]:
@@ -210,12 +227,13 @@ def test_odd_views_stay_reachable_and_fill_no_other_place(ui, tmp_path):
     write_view(folder, "LCC", "-magnified", ViewCodeSequence=[view])
     ui.open(folder / "RCC.dcm", folder)
     assert hung(ui) == ["RCC", "-", "RMLO", "-"]
-    buttons = {action.text(): action for action in ui.bench.parts["views"].actions()}
+    buttons = {action.text(): action for action in ui.find(ViewBar).actions()}
     assert {"RCC", "RCC (2)", "LCCM", "RMLO"} <= set(buttons)
     buttons["LCCM"].trigger()
     assert hung(ui) == ["LCCM"]
 
 
+@pytest.mark.slow
 def test_plain_files_hang_by_their_names_with_chest_walls_inward(ui, tmp_path):
     (tmp_path / "s").mkdir()
     for name in ("7_R_CC", "7_L_CC", "8_L_MLO"):
@@ -227,12 +245,13 @@ def test_plain_files_hang_by_their_names_with_chest_walls_inward(ui, tmp_path):
     assert [viewport.orientation.flip_x for viewport in ui.canvas.viewports] == [True, False]
 
 
+@pytest.mark.slow
 def test_two_monitors_take_half_a_hanging_each(demo):
     demo.run("view.annex")
     windows = [viewport.window() for viewport in demo.canvas.viewports]
-    assert windows == [demo.window] * 2 + [demo.bench.parts["annex"]] * 2
+    assert windows == [demo.window] * 2 + [demo.find(SecondWindow)] * 2
     assert all(viewport.isVisible() for viewport in demo.canvas.viewports)
-    demo.bench.parts["annex"].close()
+    demo.find(SecondWindow).close()
     assert {viewport.window() for viewport in demo.canvas.viewports} == {demo.window}
 
 
@@ -250,11 +269,11 @@ def test_a_finding_belongs_to_its_frame(ui, tmp_path):
 
 
 def test_rulers_are_in_pixels_until_calibrated(ui, tmp_path):
-    from mammoviewer.gui.panels.viewing.measuring import reading
-
     def readings():
         spacing = ui.document.record.header.spacing
-        return [reading(points, spacing) for points in ui.bench.parts["measures"].of(ui.document)]
+        return [
+            measurement_caption(each, spacing) for each in ui.find(Measurements).of(ui.document)
+        ]
 
     ui.open(write_dicom(tmp_path / "a", np.full((400, 400), 900, np.uint16)))
     ui.key("R")
@@ -264,18 +283,18 @@ def test_rulers_are_in_pixels_until_calibrated(ui, tmp_path):
         ui.click(*place)
     assert readings() == ["200.0 px, not calibrated", "45.0°"]
     ui.run("image.calibrate")
-    dialog = ui.window.findChild(Calibration)
+    dialog = ui.find(CalibrationDialog)
     dialog.length.setValue(30)
     dialog.ok.click()
-    ui.bench.navigator.close()
-    ui.bench.navigator.resume()
+    ui.app.navigator.close()
+    ui.app.navigator.resume()
     assert readings() == ["30.0 mm, by your calibration", "45.0°"]
 
 
 def test_true_size_follows_the_screen(ui):
     ui.open_phantom()
     screen = ui.window.screen()
-    ui.bench.settings.setValue(f"screens/{screen.name()}", screen.geometry().width() / 4)
+    ui.app.settings.setValue(f"screens/{screen.name()}", screen.geometry().width() / 4)
     ui.key("W")
     assert (ui.viewport.to_screen(0, 1024) - ui.viewport.to_screen(0, 0)).y() == pytest.approx(960)
 
@@ -285,7 +304,7 @@ def test_a_corrected_side_rehangs_the_image(ui, tmp_path):
     write_view(tmp_path / "s", "RCC", "-wrong")
     ui.open(tmp_path / "s")
     ui.run("image.correct")
-    dialog = ui.window.findChild(SideAndView)
+    dialog = ui.find(SideAndViewDialog)
     dialog.side.setCurrentText("Left")
     dialog.ok.click()
     QApplication.processEvents()

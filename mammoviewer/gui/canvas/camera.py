@@ -21,7 +21,7 @@ class Edge(Enum):
 
 @dataclass(frozen=True)
 class Camera:
-    """Independent of pixel size and mirrored with the edge, so that linked views can share one."""
+    """Zoom and pan, free of pixel size and mirrored with the edge, so that views can share it."""
 
     zoom: float
     """Logical screen pixels a unit."""
@@ -76,7 +76,7 @@ class Placement:
         return QTransform(right * sx, 0, 0, down * sy, x, y)
 
     def panned(self, camera: Camera, by: QPointF) -> Camera:
-        """Some of the image always stays in view."""
+        """The camera moved by screen pixels. Some of the image always stays in view."""
         width, height = self.extent
         view_width, view_height = self.size.width() / camera.zoom, self.size.height() / camera.zoom
         depth = camera.depth - self._inward * by.x() / camera.zoom
@@ -89,7 +89,7 @@ class Placement:
         )
 
     def zoomed(self, camera: Camera, zoom: float, at: QPointF) -> Camera:
-        """Keeps the point under `at` where it is."""
+        """The camera at another zoom, with the point under `at` where it was."""
         least = min(self.fitting_zoom / 4, self.actual_zoom)
         zoom = min(max(zoom, least), max(MOST_ZOOM * self.actual_zoom, self.fitting_zoom))
         change = 1 / camera.zoom - 1 / zoom

@@ -23,7 +23,7 @@ from mammoviewer.imaging.orientation import hung_orientation
 from mammoviewer.reading.hanging import Slot
 
 Paint = Callable[[QPainter, Viewport], None]
-Retouch = Callable[[Viewport, Raster, NDArray[np.uint8]], None]
+GreyFilter = Callable[[Viewport, Raster, NDArray[np.uint8]], None]
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,10 @@ class _Layer:
 
 
 class ViewportGrid(QWidget):
+    """Up to four viewports, with the layers, filters and tools that panels add to them."""
+
     tool_changed = Signal()
-    pointer_moved = Signal(object)
-    double_clicked = Signal()
+    marks_toggled = Signal(bool)
     painted = Signal()
     arrow_pressed = Signal(int)
     """Down (+1) or Up (-1), while an image has the focus."""
@@ -44,14 +45,16 @@ class ViewportGrid(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self.navigation = Navigation(self)
-        self.gestures = Gestures(self)
-        self.tool = self.default_tool = Tool()
-        self.retouchers: list[Retouch] = []
+        self.navigation = Navigation(session, self.filled)
+        self.gestures = Gestures(self, session, self.navigation)
+        self.pointer_moved = self.gestures.pointer_moved
+        self.double_clicked = self.gestures.double_clicked
+        self.default_tool = self.tool
+        self.retouchers: list[GreyFilter] = []
         """Change the greys in place before they are painted."""
         self.badges: list[Callable[[Viewport], str]] = []
         """Each may give a warning that stays on the image whatever else is hidden."""
-        self.handles: list[Tool] = []
+        self.handles = self.gestures.handles
         """Things on the image that can be dragged with any tool; they are asked first."""
         self.accepts: list[Callable[[], bool]] = []
         """Asked in turn on Enter, after the tool, until one returns True."""
@@ -60,8 +63,11 @@ class ViewportGrid(QWidget):
         self.marks_shown = True
         self.viewports: list[Viewport] = []
         self._pool = [Viewport(self) for _ in range(4)]
+        for viewport in self._pool:
+            viewport.installEventFilter(self.gestures)
+            viewport.resized.connect(self.navigation.keep_fitted)
         self._layers: list[_Layer] = []
-        self._annex: QGridLayout | None = None
+        self._second_grid: QGridLayout | None = None
         self._in_study = False
         self._arrangement: object = None
         self._placed: dict[Document, object] = {}
@@ -69,6 +75,7 @@ class ViewportGrid(QWidget):
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(2)
         self._arrange()
+        self.gestures.abandoned.connect(self.redraw)
         session.document_changed.connect(self._document_changed)
         session.active_changed.connect(self.redraw)
         session.visibility_changed.connect(self.redraw)
@@ -76,6 +83,14 @@ class ViewportGrid(QWidget):
     @property
     def active(self) -> Viewport | None:
         return self.viewport_of(self.session.active)
+
+    @property
+    def tool(self) -> Tool:
+        return self.gestures.tool
+
+    def on_active(self, run: Callable[..., object], *arguments: object) -> Callable[[], object]:
+        """A command's function that calls `run(viewport, *arguments)` with the active viewport."""
+        return lambda: self.active and run(self.active, *arguments)
 
     def focus_active(self) -> None:
         if self.active:
@@ -95,6 +110,16 @@ class ViewportGrid(QWidget):
         self._layers = sorted([*self._layers, _Layer(paint, height, mark)], key=lambda x: x.height)
         self.redraw()
 
+    def show_marks(self, shown: bool) -> None:
+        if shown != self.marks_shown:
+            self.marks_shown = shown
+            self.marks_toggled.emit(shown)
+            self.redraw()
+
+    def filter_greys(self, viewport: Viewport, raster: Raster, greys: NDArray[np.uint8]) -> None:
+        for apply in self.retouchers:
+            apply(viewport, raster, greys)
+
     def paint_layers(self, painter: QPainter, viewport: Viewport) -> None:
         roi = viewport.document.roi if viewport.document else None
         keep_clear(painter, [screen_rect(viewport.transform, roi.bounds)] if roi else [])
@@ -107,9 +132,9 @@ class ViewportGrid(QWidget):
                     painter.restore()
 
     def paint_tool(self, painter: QPainter, viewport: Viewport) -> None:
-        if viewport is self.active or viewport.cursor_at is not None:
+        if viewport.is_active or viewport.cursor_at is not None:
             self.tool.paint(painter, viewport)
-        if viewport is self.active and len(self.viewports) > 1:
+        if viewport.is_active and len(self.viewports) > 1:
             painter.fillRect(0, 0, viewport.width(), 2, QColor(theme.ACCENT))
         self.painted.emit()
 
@@ -119,7 +144,7 @@ class ViewportGrid(QWidget):
 
     def use_tool(self, tool: Tool | None = None) -> None:
         self.gestures.abandon()
-        self.tool = tool or self.default_tool
+        self.gestures.tool = tool or self.default_tool
         for viewport in self._pool:
             viewport.setCursor(self.tool.cursor)
         self.tool_changed.emit()
@@ -135,10 +160,11 @@ class ViewportGrid(QWidget):
         self._place()
         self._arrange()
         self.navigation.fit()
+        self.redraw()
 
-    def use_annex(self, grid: QGridLayout | None) -> None:
+    def use_second_window(self, grid: QGridLayout | None) -> None:
         """Give the second half of each hanging to a layout in another window, or take it back."""
-        self._annex = grid
+        self._second_grid = grid
         self._arrange()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -157,7 +183,7 @@ class ViewportGrid(QWidget):
             viewport.update()
 
     def _place(self) -> None:
-        """Millimetres make the views the same physical size; without them, the same height."""
+        """Give the views one physical size or, without millimetres, one height."""
         viewports, self._placed = self.filled(), {}
         before = [(viewport.pixel, viewport.orientation) for viewport in viewports]
         calibrated = all(v.document and v.document.record.header.spacing for v in viewports)
@@ -177,16 +203,16 @@ class ViewportGrid(QWidget):
     def _arrange(self) -> None:
         """Four views stand in a row or in a square, whichever shows them larger."""
         count = len(self.viewports)
-        kept = (count + 1) // 2 if self._annex else count
+        kept = (count + 1) // 2 if self._second_grid else count
         width, height = self.width(), self.height()
         square = kept == 4 and min(width / 2, 0.75 * height / 2) > min(width / 4, 0.75 * height)
-        arrangement = (count, kept, square, self._annex)
+        arrangement = (count, kept, square, self._second_grid)
         if arrangement == self._arrangement:
             return
         self._arrangement = arrangement
         for index, viewport in enumerate(self._pool):
-            if self._annex and kept <= index < count:
-                self._annex.addWidget(viewport, 0, index - kept)
+            if self._second_grid and kept <= index < count:
+                self._second_grid.addWidget(viewport, 0, index - kept)
             else:
                 self._grid.removeWidget(viewport)
                 self._grid.addWidget(viewport, *(divmod(index, 2) if square else (0, index)))

@@ -1,32 +1,33 @@
 """Zoom, pan and window, linked across the views that hang together."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QPointF, QRectF
 
 from mammoviewer.gui.canvas.camera import Camera
 from mammoviewer.gui.canvas.viewport import Viewport
+from mammoviewer.gui.state.session import Session
 from mammoviewer.imaging.arrays import Box
-
-if TYPE_CHECKING:
-    from mammoviewer.gui.canvas.grid import ViewportGrid
 
 
 class Navigation:
-    def __init__(self, canvas: "ViewportGrid") -> None:
-        self._canvas = canvas
+    """Sets the camera and the look of a viewport, and of the others while they are linked."""
+
+    def __init__(self, session: Session, filled: Callable[[], list[Viewport]]) -> None:
+        self._session, self._filled = session, filled
         self.linked = True
         self.fitted = True
 
     def fit(self) -> None:
-        """All views at the one size at which the largest fits."""
+        """Show all views at the one size at which the largest fits."""
         self.fitted = True
-        viewports = self._canvas.filled()
+        viewports = self._filled()
         zoom = min((viewport.placement.fitting_zoom for viewport in viewports), default=1)
         for viewport in viewports:
             viewport.camera = Camera(zoom)
-        self._canvas.redraw()
+            viewport.update()
 
     def keep_fitted(self) -> None:
         if self.fitted:
@@ -34,7 +35,7 @@ class Navigation:
 
     def move(self, viewport: Viewport, camera: Camera) -> None:
         self.fitted = False
-        for other in self._with(viewport):
+        for other in self.linked_with(viewport):
             other.camera = camera
             other.update()
 
@@ -42,7 +43,7 @@ class Navigation:
         self.move(viewport, viewport.placement.panned(viewport.camera, by))
 
     def zoom(self, viewport: Viewport, zoom: float, at: QPointF | None = None) -> None:
-        """About `at`, or else the pointer, or else the middle of what is visible."""
+        """Zoom about `at`, or else the pointer, or else the middle of what is visible."""
         placement = viewport.placement
         if at is None:
             whole = QRectF(0, 0, placement.header.columns, placement.header.rows)
@@ -50,10 +51,13 @@ class Navigation:
             at = viewport.cursor_at or visible.center()
         self.move(viewport, placement.zoomed(viewport.camera, zoom, at))
 
+    def zoom_by(self, viewport: Viewport, factor: float, at: QPointF | None = None) -> None:
+        self.zoom(viewport, viewport.camera.zoom * factor, at)
+
     def actual_size(self, viewport: Viewport) -> None:
-        """Every linked view at one device pixel a stored pixel, whatever its pixel size."""
+        """Show every linked view at one device pixel a stored pixel, whatever its pixel size."""
         self.zoom(viewport, viewport.placement.actual_zoom)
-        for other in self._with(viewport):
+        for other in self.linked_with(viewport):
             other.camera = replace(other.camera, zoom=other.placement.actual_zoom)
 
     def centre_on(self, viewport: Viewport, x: float, y: float) -> None:
@@ -66,9 +70,10 @@ class Navigation:
 
     def adjust(self, viewport: Viewport, **look: Any) -> None:
         """Set fields of the Look."""
-        for other in self._with(viewport):
+        for other in self.linked_with(viewport):
             assert other.document
-            self._canvas.session.set_look(other.document, replace(other.document.look, **look))
+            self._session.set_look(other.document, replace(other.document.look, **look))
 
-    def _with(self, viewport: Viewport) -> list[Viewport]:
-        return self._canvas.filled() if self.linked else [viewport]
+    def linked_with(self, viewport: Viewport) -> list[Viewport]:
+        """The viewports that move when this one does, itself included."""
+        return self._filled() if self.linked else [viewport]

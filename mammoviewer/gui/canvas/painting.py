@@ -22,7 +22,7 @@ def mapped(transform: QTransform, points: Floats) -> Floats:
 
 
 def polygon(points: Floats) -> QPolygonF:
-    """Fills Qt's memory directly: a QPointF for each vertex is far too slow."""
+    """Points as a QPolygonF, copied in one piece: a QPointF for each is far too slow."""
     result = QPolygonF()
     result.resize(len(points))
     if len(points):

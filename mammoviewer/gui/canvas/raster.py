@@ -13,7 +13,7 @@ from mammoviewer.imaging.mammogram import Mammogram
 
 
 class Raster:
-    """Holds pixel levels, not greys: a new window or enhancer then costs one table look-up."""
+    """Pixel levels on the device's grid, so that a new window or enhancer is one table look-up."""
 
     def __init__(self, image: Mammogram, transform: QTransform, view: QRectF, ratio: float) -> None:
         self.image, self.ratio = image, ratio
@@ -32,6 +32,7 @@ class Raster:
         return self._warp(array, box, self._covered(box) & self.area, smooth)
 
     def window(self, box: Box) -> tuple[slice, slice]:
+        """The part of `levels` that shows `box` of the image."""
         part = (self._covered(box) & self.area).translated(-self.area.topLeft())
         if part.isEmpty():
             return slice(0, 0), slice(0, 0)

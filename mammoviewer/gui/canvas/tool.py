@@ -1,20 +1,19 @@
-"""What the left mouse button does."""
+"""The interface of a tool, which decides what the left mouse button does."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter
 
+from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.state.document import Document
-
-if TYPE_CHECKING:
-    from mammoviewer.gui.canvas.viewport import Viewport
 
 
 @dataclass(frozen=True)
 class Pointer:
-    viewport: "Viewport"
+    """The mouse over an image, with the modifier keys."""
+
+    viewport: Viewport
     document: Document
     position: QPointF
     """In the viewport."""
@@ -39,7 +38,7 @@ class Pointer:
 
 
 class Tool:
-    """Tools are called only while the viewport has an image."""
+    """A tool that does nothing, to be subclassed. It is called only on viewports with an image."""
 
     name = ""
     title = ""
@@ -86,5 +85,5 @@ class Tool:
         """Esc, or another tool or image was chosen. Return whether something was dropped."""
         return False
 
-    def paint(self, painter: QPainter, viewport: "Viewport") -> None:
+    def paint(self, painter: QPainter, viewport: Viewport) -> None:
         """Draw work in progress; called for the viewport under the pointer and the active one."""

@@ -1,52 +1,44 @@
 """One image on screen."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import (
-    QColor,
-    QMouseEvent,
-    QNativeGestureEvent,
-    QPainter,
-    QPaintEvent,
-    QResizeEvent,
-    QTransform,
-    QWheelEvent,
-)
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent, QTransform
 from PySide6.QtWidgets import QWidget
 
 from mammoviewer.domain.visibility import Content
-from mammoviewer.errors import UserError
 from mammoviewer.gui.canvas.camera import Camera, Edge, Placement
 from mammoviewer.gui.canvas.raster import Raster
-from mammoviewer.gui.canvas.tool import Pointer
 from mammoviewer.gui.state.document import Document
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.header import Orientation
 from mammoviewer.reading.hanging import Slot
 
-if TYPE_CHECKING:
-    from mammoviewer.gui.canvas.grid import ViewportGrid
 
+class Canvas(Protocol):
+    """What a viewport needs of the grid that holds it."""
 
-@contextmanager
-def _refusals_shown() -> Iterator[None]:
-    """PySide puts words of its own in front of an error that leaves an event handler."""
-    try:
-        yield
-    except UserError as error:
-        sys.excepthook(type(error), error, None)
+    session: Session
+
+    @property
+    def active(self) -> "Viewport | None": ...
+    def filter_greys(
+        self, viewport: "Viewport", raster: Raster, greys: NDArray[np.uint8]
+    ) -> None: ...
+    def paint_layers(self, painter: QPainter, viewport: "Viewport") -> None: ...
+    def paint_tool(self, painter: QPainter, viewport: "Viewport") -> None: ...
 
 
 class Viewport(QWidget):
-    def __init__(self, canvas: "ViewportGrid") -> None:
+    """Paints one document through its camera, and maps between image and screen."""
+
+    resized = Signal()
+
+    def __init__(self, canvas: Canvas) -> None:
         super().__init__()
         self.canvas = canvas
         self.slot = Slot("", None)
@@ -66,6 +58,10 @@ class Viewport(QWidget):
 
     def hang(self, slot: Slot, document: Document | None, edge: Edge) -> None:
         self.slot, self.document, self.edge, self._raster = slot, document, edge, None
+
+    @property
+    def is_active(self) -> bool:
+        return self.document is not None and self.document is self.canvas.session.active
 
     @property
     def placement(self) -> Placement:
@@ -101,14 +97,13 @@ class Viewport(QWidget):
         return point.x(), point.y()
 
     def greys(self, raster: Raster) -> NDArray[np.uint8]:
-        """A raster of this viewport's image through the reader's window, and any retouching."""
+        """A raster of this viewport's image through the reader's window, and the grey filters."""
         assert self.document
         look, greyscale = self.document.look, raster.image.greyscale
         table = greyscale.to_screen(greyscale.brightness(look), look.inverted)
         greys = table.take(raster.levels, mode="clip")
         if greys.size:
-            for retouch in self.canvas.retouchers:
-                retouch(self, raster, greys)
+            self.canvas.filter_greys(self, raster, greys)
             self.blank_text(raster, greys)
         return greys
 
@@ -158,57 +153,9 @@ class Viewport(QWidget):
         flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
         painter.drawText(self.rect().adjusted(16, 0, -16, 0), flags, text)
 
-    def pointer(self, event: QMouseEvent) -> Pointer | None:
-        if not (self.document and self.document.image):
-            return None
-        keys, modifier = event.modifiers(), Qt.KeyboardModifier
-        shift, control = bool(keys & modifier.ShiftModifier), bool(keys & modifier.ControlModifier)
-        position = event.position()
-        return Pointer(self, self.document, position, *self.to_image(position), shift, control)
-
-    @_refusals_shown()
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        activates = self.document is not self.canvas.session.active
-        if self.document:
-            self.canvas.session.activate(self.document)
-        if pointer := self.pointer(event):
-            self.canvas.gestures.press(replace(pointer, activates=activates), event.button())
-
-    @_refusals_shown()
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if pointer := self.pointer(event):
-            self.canvas.session.activate(pointer.document)
-            self.canvas.gestures.press(pointer, event.button(), double=True)
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self.cursor_at = event.position()
-        if pointer := self.pointer(event):
-            self.canvas.gestures.move(pointer)
-
-    @_refusals_shown()
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if pointer := self.pointer(event):
-            self.canvas.gestures.release(pointer, event.button())
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        if self.document and self.document.image:
-            control = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
-            self.canvas.gestures.wheel(
-                self, event.angleDelta().y() / 120, event.position(), control
-            )
-
     def leaveEvent(self, event: QEvent) -> None:
         self.cursor_at = None
         self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.canvas.navigation.keep_fitted()
-
-    def event(self, event: QEvent) -> bool:
-        pinch = Qt.NativeGestureType.ZoomNativeGesture
-        if isinstance(event, QNativeGestureEvent) and event.gestureType() == pinch:
-            if self.document:
-                zoom = self.camera.zoom * (1 + event.value())
-                self.canvas.navigation.zoom(self, zoom, event.position())
-            return True
-        return super().event(event)
+        self.resized.emit()

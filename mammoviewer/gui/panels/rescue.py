@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
-from mammoviewer.gui.application import Application
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import confirm
 from mammoviewer.project.rescue.files import RescueFile
 
 
-def install(bench: Application) -> None:
-    session, banner = bench.session, bench.window.banner
+def install(session: Session, window: MainWindow) -> None:
+    banner = window.banner
 
     def adopt(file: RescueFile, key: str) -> None:
         banner.clear(key)
@@ -18,7 +19,7 @@ def install(bench: Application) -> None:
         session.outbox_changed.emit()
 
     def discard(file: RescueFile, key: str) -> None:
-        if confirm(bench.window, "Delete these rescued edits for good?", "Delete"):
+        if confirm(window, "Delete these rescued edits for good?", "Delete"):
             banner.clear(key)
             file.delete()
 

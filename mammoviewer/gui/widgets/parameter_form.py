@@ -21,7 +21,7 @@ from mammoviewer.methods.parameters import Parameter, Value
 _SLIDER_STEPS = 1000
 
 
-class Number(QWidget):
+class NumberSlider(QWidget):
     """A slider with a field for typing."""
 
     changed = Signal()
@@ -70,6 +70,8 @@ class Number(QWidget):
 
 
 class ParameterForm(QWidget):
+    """A labelled control for each parameter."""
+
     changed = Signal()
     """The user changed a value."""
 
@@ -99,7 +101,7 @@ class ParameterForm(QWidget):
         for name, value in values.items():
             control = self.controls[name]
             with QSignalBlocker(control):
-                if isinstance(control, Number):
+                if isinstance(control, NumberSlider):
                     control.set_value(value)
                 elif isinstance(control, QCheckBox):
                     control.setChecked(value)
@@ -120,7 +122,7 @@ class ParameterForm(QWidget):
             control = QLineEdit()
             signal = control.editingFinished
         else:
-            control = Number(parameter)
+            control = NumberSlider(parameter)
             signal = control.changed
         signal.connect(self.changed)
         return control
@@ -133,5 +135,5 @@ def _value(control: QWidget) -> Value:
         return control.currentData()
     if isinstance(control, QLineEdit):
         return control.text()
-    assert isinstance(control, Number)
+    assert isinstance(control, NumberSlider)
     return control.value()

@@ -98,6 +98,6 @@ def scale_type(app: QApplication, factor: float) -> None:
 
 def icon(name: str, colour: str = TEXT) -> QIcon:
     """A Material Design icon, such as `magnify`."""
-    import qtawesome
+    import qtawesome  # Slow to import, and not needed for the first image.
 
     return qtawesome.icon(f"mdi6.{name}", color=colour, color_disabled="#4a5058")

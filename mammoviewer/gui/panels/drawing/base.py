@@ -1,16 +1,22 @@
 """What the drawing tools share: a gesture's draft, and storing its result."""
 
+from collections.abc import Callable
+
 from mammoviewer.domain.finding import Finding
-from mammoviewer.domain.outline import Outline, Shape
+from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Edit
-from mammoviewer.gui.application import Application
+from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.tool import Pointer, Tool
 from mammoviewer.gui.state.document import Document
+from mammoviewer.gui.state.editor import Editor
 
 
 class DrawingTool(Tool):
-    def __init__(self, bench: Application) -> None:
-        self.bench = bench
+    """A tool that shows a gesture as a draft, and stores it as one edit when it ends."""
+
+    def __init__(self, canvas: ViewportGrid, editor: Editor, notify: Callable[[str], None]) -> None:
+        self.canvas, self.session, self.editor = canvas, canvas.session, editor
+        self.notify = notify
         self.document: Document | None = None
         """Set while a gesture is in progress."""
         self.target: Finding | None = None
@@ -18,17 +24,16 @@ class DrawingTool(Tool):
 
     def begin(self, pointer: Pointer, target: Finding | None) -> None:
         self.document, self.target = pointer.document, target
-        self.bench.session.select(pointer.document, target.id if target else None)
-        if not self.bench.canvas.marks_shown:
-            self.bench.commands["view.marks"].trigger()
+        self.session.select(pointer.document, target.id if target else None)
+        self.canvas.show_marks(True)
 
     def show(self, outline: Outline | None) -> None:
         if self.document:
-            self.bench.session.set_draft(self.document, outline)
+            self.session.set_draft(self.document, outline)
 
     def finish(self, outline: Outline | None, action: str) -> None:
-        """With no outline, a changed finding is deleted and a new one is not made."""
-        document, target, editor = self.document, self.target, self.bench.editor
+        """Store the gesture. With no outline, a changed finding is deleted and no new one made."""
+        document, target, editor = self.document, self.target, self.editor
         self.document = self.target = None
         if document is None:
             return
@@ -39,7 +44,7 @@ class DrawingTool(Tool):
         elif outline:
             editor.add(document, Finding(outline, method=self.name), action)
         else:
-            self.bench.session.set_draft(document, None)
+            self.session.set_draft(document, None)
 
     @property
     def busy(self) -> bool:
@@ -52,7 +57,5 @@ class DrawingTool(Tool):
         return busy
 
 
-def selected_area(document: Document) -> Finding | None:
-    """The selected finding, if it has an area on the shown frame."""
-    outline = document.roi
-    return document.selected if outline and outline.shape is not Shape.POINT else None
+def selected_area(document: Document) -> Finding | None:  # TRANSITIONAL
+    return document.selected_area

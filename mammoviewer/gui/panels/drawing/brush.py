@@ -1,14 +1,16 @@
 """Brush and eraser."""
 
+from collections.abc import Callable
+
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from mammoviewer.domain import editing
 from mammoviewer.domain.outline import Outline
-from mammoviewer.gui.application import Application
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.tool import Pointer
 from mammoviewer.gui.canvas.viewport import Viewport
-from mammoviewer.gui.panels.drawing.base import DrawingTool, selected_area
+from mammoviewer.gui.panels.drawing.base import DrawingTool
+from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.widgets import theme
 
 
@@ -19,32 +21,30 @@ class BrushSize:
         self._canvas = canvas
         self.radius = 12.0
 
-    def grow(self) -> None:
-        self._set(self.radius * 1.25)
-
-    def shrink(self) -> None:
-        self._set(self.radius / 1.25)
-
-    def _set(self, radius: float) -> None:
-        self.radius = min(max(radius, 1.5), 150)
+    def scale(self, factor: float) -> None:
+        self.radius = min(max(self.radius * factor, 1.5), 150)
         self._canvas.redraw()
 
 
 class Brush(DrawingTool):
+    """Adds strokes of a round tip to a finding."""
+
     name, title, icon, key = "brush", "Brush", "brush", "U"
     hint = (
         "Paint onto the selected finding, or a new one if none is selected. [ and ] set the size."
     )
     colour = theme.SELECTED
 
-    def __init__(self, bench: Application, size: BrushSize) -> None:
-        super().__init__(bench)
+    def __init__(
+        self, canvas: ViewportGrid, editor: Editor, notify: Callable[[str], None], size: BrushSize
+    ) -> None:
+        super().__init__(canvas, editor, notify)
         self._size = size
         self._last = (0.0, 0.0)
         self._outline: Outline | None = None
 
     def press(self, pointer: Pointer) -> bool:
-        self.begin(pointer, selected_area(pointer.document))
+        self.begin(pointer, pointer.document.selected_area)
         self._outline = self.target.outline if self.target else None
         self._last = pointer.x, pointer.y
         self.drag(pointer)
@@ -76,14 +76,16 @@ class Brush(DrawingTool):
 
 
 class Eraser(Brush):
+    """Takes strokes of a round tip out of the selected finding."""
+
     name, title, icon, key = "eraser", "Eraser", "eraser", "X"
     hint = "Erase from the selected finding; inside it, this makes a hole. [ and ] set the size."
     colour = theme.MEASURE
 
     def press(self, pointer: Pointer) -> bool:
-        if selected_area(pointer.document):
+        if pointer.document.selected_area:
             return super().press(pointer)
-        self.bench.window.notify("Select the finding to erase from")
+        self.notify("Select the finding to erase from")
         return True
 
     def applied(self, area: editing.BaseGeometry) -> Outline | None:

@@ -1,17 +1,21 @@
 """The list of findings, and the selected one's type, pathology, note and measurements."""
 
+import operator
 from enum import StrEnum
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QListWidget, QWidget
 
 from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
-from mammoviewer.domain.measure import basis, mean_value, size_of
-from mammoviewer.domain.outline import Shape
+from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.navigator import StudyNavigator
+from mammoviewer.gui.app.restrictions import mask_free_text
 from mammoviewer.gui.app.text_undo import use_window_undo
-from mammoviewer.gui.application import Application
 from mammoviewer.gui.state.document import Document
+from mammoviewer.gui.state.editor import Editor
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, choice, column, label, row
+from mammoviewer.reading.captions import finding_caption, origin_caption, size_caption
 
 _FIELDS: dict[str, tuple[str, type[StrEnum]]] = {
     "kind": ("Type", Kind),
@@ -22,9 +26,14 @@ _TYPING_PAUSE_MS = 600
 
 
 class FindingsPanel(QWidget):
-    def __init__(self, bench: Application) -> None:
+    """The side panel that lists the active image's findings and edits the selected one."""
+
+    def __init__(
+        self, session: Session, editor: Editor, commands: Commands, navigator: StudyNavigator
+    ) -> None:
         super().__init__()
-        self._bench, self._session = bench, bench.session
+        self._session, self._editor = session, editor
+        self._commands, self._navigator = commands, navigator
         self._shown: tuple[object, ...] = ()
         self._typed: tuple[Document, Finding, str] | None = None
         self._heading = label(role="heading")
@@ -47,7 +56,7 @@ class FindingsPanel(QWidget):
         form.addRow("Note", self.note)
         form.addRow(self.measures)
         form.addRow(self._history)
-        form.addRow(row(None, button("Delete", lambda: bench.commands["edit.delete"].trigger())))
+        form.addRow(row(None, button("Delete", commands["edit.delete"].trigger)))
         self.setLayout(column(self._heading, self._empty, self.list, self.clear, self._details))
 
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
@@ -55,28 +64,25 @@ class FindingsPanel(QWidget):
         self.note.textEdited.connect(self._note_edited)
         self.note.editingFinished.connect(self._store_note)
         self.note.returnPressed.connect(self.note.clearFocus)
-        bench.session.closing.connect(self._store_note)
-        bench.editor.store_typing.connect(self._store_note)
-        use_window_undo(self.note, bench.editor)
+        session.closing.connect(self._store_note)
+        editor.store_typing.connect(self._store_note)
+        use_window_undo(self.note, editor)
         self.list.currentRowChanged.connect(self._picked)
-        self.clear.clicked.connect(lambda: bench.commands["edit.clear"].trigger())
-        for signal in (
-            self._session.active_changed,
-            self._session.roi_changed,
-            self._session.visibility_changed,
-        ):
-            signal.connect(self._show)
+        self.clear.clicked.connect(lambda: commands["edit.clear"].trigger())
+        mask_free_text(session, self.note)
+        session.active_changed.connect(self._show)
+        session.roi_changed.connect(self._show)
         self._show()
 
     def _picked(self, index: int) -> None:
         if (document := self._session.active) and 0 <= index < len(document.reading.findings):
-            self._bench.navigator.reveal(document.reading.findings[index].id)
+            self._navigator.reveal(document.reading.findings[index].id)
 
     def _chosen(self, name: str) -> None:
         if (document := self._session.active) and document.selected:
             title, values = _FIELDS[name]
             value = values(self.boxes[name].currentData())
-            self._bench.editor.change(
+            self._editor.change(
                 document, document.selected, f"Set {title.lower()}", **{name: value}
             )
 
@@ -88,7 +94,7 @@ class FindingsPanel(QWidget):
     def _store_note(self) -> None:
         typed, self._typed = self._typed, None
         if typed and typed[0].reading.finding(typed[1].id):
-            self._bench.editor.change(typed[0], typed[1], "Write note", note=typed[2])
+            self._editor.change(typed[0], typed[1], "Write note", note=typed[2])
 
     def _show(self) -> None:
         document = self._session.active
@@ -97,17 +103,14 @@ class FindingsPanel(QWidget):
             self._typed[0] is not document or not selected or selected.id != self._typed[1].id
         ):
             self._store_note()
-        presenting = self._session.presenting
-        state = (document.reading, document.selected_id, document.image) if document else ()
-        if len(self._shown) == len(state) + 1 and all(
-            a is b for a, b in zip(self._shown, (*state, presenting), strict=True)
-        ):
-            return
-        self._shown = (*state, presenting)
+        state = (document.reading, document.selected_id, document.image) if document else (None,)
+        if self._shown and all(map(operator.is_, self._shown, state)):
+            return  # Only the draft has changed.
+        self._shown = state
         findings = document.reading.findings if document else ()
         view = document.record.header.label if document else ""
         self._heading.setText(f"Findings on {view}" if view else "Findings")
-        keys = self._bench.commands.key_of
+        keys = self._commands.key_of
         self._empty.setText(
             f"Draw a box ({keys('tool.box')}), go round a lesion ({keys('tool.freehand')}), "
             "or take another tool from the toolbar."
@@ -120,7 +123,8 @@ class FindingsPanel(QWidget):
         with QSignalBlocker(self.list):
             self.list.clear()
             if document:
-                self.list.addItems([_line(n, f, document) for n, f in enumerate(findings, 1)])
+                captions = (finding_caption(each, document.record.header) for each in findings)
+                self.list.addItems([f"{n}   {text}" for n, text in enumerate(captions, 1)])
             self.list.setCurrentRow(findings.index(selected) if selected else -1)
         self._details.setVisible(selected is not None)
         if document and selected:
@@ -129,39 +133,7 @@ class FindingsPanel(QWidget):
     def _show_finding(self, document: Document, finding: Finding) -> None:
         for name, box in self.boxes.items():
             box.setCurrentIndex(box.findData(getattr(finding, name).value))
-        # Free text may name a patient.
-        echo = QLineEdit.EchoMode
-        self.note.setEchoMode(echo.NoEcho if self._session.presenting else echo.Normal)
         if self._typed is None and self.note.text() != finding.note:
             self.note.setText(finding.note)
-        self.measures.setText(_measures(document, finding))
-        made = finding.origin.capitalize() + (f" ({finding.method})" if finding.method else "")
-        self._history.setText(
-            made + (", after seeing a model's result" if finding.saw_model else "")
-        )
-
-
-def _line(number: int, finding: Finding, document: Document) -> str:
-    outline = finding.outline
-    shape = outline.shape.capitalize() if outline else "Finding"
-    parts = [shape if finding.kind is Kind.UNSPECIFIED else finding.kind.capitalize()]
-    if finding.pathology is not Pathology.UNKNOWN:
-        parts.append(finding.pathology)
-    order = document.record.header.frame_order
-    if len(order) > 1 and finding.frame in order:
-        parts.append(f"frame {order.index(finding.frame) + 1}")
-    return f"{number}   " + ", ".join(parts + ([] if outline else ["no place"]))
-
-
-def _measures(document: Document, finding: Finding) -> str:
-    outline, image, spacing = finding.outline, document.image, document.record.header.spacing
-    if outline is None:
-        return "This finding has no place on the image."
-    lines = (
-        []
-        if outline.shape is Shape.POINT
-        else [str(size_of(outline, spacing)), basis(spacing).capitalize()]
-    )
-    if image and image.frame == finding.frame and (mean := mean_value(image, outline)) is not None:
-        lines.append(f"Mean value {mean:.1f}")
-    return "\n".join(lines)
+        self.measures.setText(size_caption(finding, document.record.header.spacing, document.image))
+        self._history.setText(origin_caption(finding))

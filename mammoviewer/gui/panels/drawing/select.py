@@ -1,6 +1,7 @@
 """The default tool: select, move, resize, and drag, add or delete vertices."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -9,7 +10,6 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from mammoviewer.domain import editing
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.outline import Outline, Shape
-from mammoviewer.gui.application import Application
 from mammoviewer.gui.canvas.painting import mapped, polygon
 from mammoviewer.gui.canvas.tool import Pointer
 from mammoviewer.gui.canvas.viewport import Viewport
@@ -23,7 +23,9 @@ _GRIP_GAP = 12
 _VERTEX_GAP = 7
 
 
-class Select(DrawingTool):
+class SelectTool(DrawingTool):
+    """Selects a finding, and edits the selected one by its grips, vertices and edges."""
+
     name, title, icon, key = "select", "Select and edit", "cursor-default-outline", "V"
     hint = (
         "Drag for window and level, middle-drag or Space to pan, wheel to zoom. "
@@ -31,14 +33,14 @@ class Select(DrawingTool):
     )
     cursor = Qt.CursorShape.ArrowCursor
 
-    def __init__(self, bench: Application) -> None:
-        super().__init__(bench)
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
         self._change: Callable[[Pointer], Outline] | None = None
         self._action = ""
         self._pressed_at: QPointF | None = None
 
     def press(self, pointer: Pointer) -> bool:
-        if not self.bench.canvas.marks_shown:
+        if not self.canvas.marks_shown:
             return False
         self._pressed_at, document = pointer.position, pointer.document
         self._change = None
@@ -51,11 +53,11 @@ class Select(DrawingTool):
         if selected and selected.id == finding.id:
             self._start(pointer, finding, "Move", _mover(finding.outline, pointer))
         else:  # The drag may have been meant for window and level.
-            self.bench.session.select(document, finding.id)
+            self.session.select(document, finding.id)
         return True
 
     def click(self, pointer: Pointer) -> None:
-        self.bench.session.select(pointer.document, None)
+        self.session.select(pointer.document, None)
 
     def drag(self, pointer: Pointer) -> None:
         if self._pressed_at and (pointer.position - self._pressed_at).manhattanLength() < 3:
@@ -73,7 +75,7 @@ class Select(DrawingTool):
     def hover(self, pointer: Pointer) -> None:
         outline, shapes = pointer.document.roi, Qt.CursorShape
         cursor = shapes.ArrowCursor
-        if outline and self.bench.canvas.marks_shown:
+        if outline and self.canvas.marks_shown:
             if _grip_at(pointer, outline) or (
                 outline.shape is Shape.POLYGON
                 and editing.nearest_edge(outline, pointer.x, pointer.y)[1] < pointer.reach
@@ -84,26 +86,11 @@ class Select(DrawingTool):
         pointer.viewport.setCursor(cursor)
 
     def paint(self, painter: QPainter, viewport: Viewport) -> None:
-        outline = (
-            viewport.document.roi
-            if viewport.document and viewport is viewport.canvas.active
-            else None
-        )
-        if outline is None or outline.shape is Shape.POINT or not self.bench.canvas.marks_shown:
+        outline = viewport.document.roi if viewport.document and viewport.is_active else None
+        if outline is None or outline.shape is Shape.POINT or not self.canvas.marks_shown:
             return
         if outline.shape is Shape.POLYGON:
-            points = mapped(viewport.transform, np.concatenate(list(outline.rings())))
-            # Handles would bury a dense outline; they appear as the user zooms in.
-            if (
-                len(points) > 1
-                and np.median(np.hypot(*np.diff(points, axis=0).T)) > _VERTEX_GAP / 2
-            ):
-                inside = (points >= 0).all(axis=1) & (
-                    points <= (viewport.width(), viewport.height())
-                ).all(axis=1)
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-                painter.setPen(QPen(QColor(theme.SELECTED), 4))
-                painter.drawPoints(polygon(points[inside]))
+            _paint_vertices(painter, viewport, outline)
         painter.setPen(QColor(0, 0, 0))
         painter.setBrush(QColor(theme.SELECTED))
         for _, (x, y) in _grips(outline, viewport.scale):
@@ -143,6 +130,16 @@ class Select(DrawingTool):
     ) -> None:
         self.begin(pointer, finding)
         self._action, self._change = action, change
+
+
+def _paint_vertices(painter: QPainter, viewport: Viewport, outline: Outline) -> None:
+    points = mapped(viewport.transform, np.concatenate(list(outline.rings())))
+    # Handles would bury a dense outline; they appear as the user zooms in.
+    if len(points) > 1 and np.median(np.hypot(*np.diff(points, axis=0).T)) > _VERTEX_GAP / 2:
+        inside = ((points >= 0) & (points <= (viewport.width(), viewport.height()))).all(axis=1)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setPen(QPen(QColor(theme.SELECTED), 4))
+        painter.drawPoints(polygon(points[inside]))
 
 
 def _finding_at(pointer: Pointer) -> Finding | None:

@@ -1,31 +1,35 @@
 """Tools that draw a new shape, or add it to or cut it from the selected finding."""
 
+from math import dist
+from typing import Any
+
 import numpy as np
 from PySide6.QtGui import QPainter
 
 from mammoviewer.domain import editing
 from mammoviewer.domain.geometry import to_geometry
 from mammoviewer.domain.outline import Outline
-from mammoviewer.gui.application import Application
 from mammoviewer.gui.canvas.painting import draw_line, mapped
 from mammoviewer.gui.canvas.tool import Pointer
 from mammoviewer.gui.canvas.viewport import Viewport
-from mammoviewer.gui.panels.drawing.base import DrawingTool, selected_area
+from mammoviewer.gui.panels.drawing.base import DrawingTool
 from mammoviewer.gui.widgets import theme
 
 _COMBINE = "Shift adds a part to the selected finding, Ctrl cuts a hole."
 
 
 class ShapeTool(DrawingTool):
-    def __init__(self, bench: Application) -> None:
-        super().__init__(bench)
+    """Collects the points of a shape, and combines that with the selected finding."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
         self.points: list[tuple[float, float]] = []
         self._cutting = False
 
     def start(self, pointer: Pointer) -> None:
         self.cancel()
         combining = pointer.shift or pointer.control
-        self.begin(pointer, selected_area(pointer.document) if combining else None)
+        self.begin(pointer, pointer.document.selected_area if combining else None)
         self.points, self._cutting = [pointer.point], pointer.control
 
     def combined(self, shape: Outline | None) -> Outline | None:
@@ -39,7 +43,7 @@ class ShapeTool(DrawingTool):
         self.points = []
         self.finish(self.combined(shape), f"{verb} {self.name}")
         if shape:
-            self.bench.canvas.use_tool()
+            self.canvas.use_tool()
 
     def cancel(self) -> bool:
         self.points = []
@@ -53,6 +57,8 @@ class ShapeTool(DrawingTool):
 
 
 class BoxTool(ShapeTool):
+    """Drags a box from corner to corner."""
+
     name, title, icon, key = "box", "Box", "rectangle-outline", "B"
     hint = f"Drag a box. {_COMBINE}"
     make = staticmethod(Outline.box)
@@ -76,28 +82,32 @@ class BoxTool(ShapeTool):
 
 
 class EllipseTool(BoxTool):
+    """Drags an ellipse within a box."""
+
     name, title, icon, key = "ellipse", "Ellipse", "ellipse-outline", "E"
     hint = f"Drag an ellipse. {_COMBINE}"
     make = staticmethod(Outline.ellipse)
 
 
 class PolygonTool(ShapeTool):
+    """Builds a polygon corner by corner."""
+
     name, title, icon, key = "polygon", "Polygon", "vector-polygon", "P"
     hint = f"Click each corner, then the first one or Enter. Ctrl+Z takes a corner back. {_COMBINE}"
 
     def press(self, pointer: Pointer) -> bool:
         if self.document is not pointer.document:
             self.start(pointer)
-        elif len(self.points) > 2 and _apart(self.points[0], pointer.point) < pointer.reach:
+        elif len(self.points) > 2 and dist(self.points[0], pointer.point) < pointer.reach:
             self.accept()
-        elif _apart(self.points[-1], pointer.point) > pointer.reach / 3:
+        elif dist(self.points[-1], pointer.point) > pointer.reach / 3:
             self.points.append(pointer.point)
-        self.bench.commands.refresh()
+        self.editor.history_changed.emit()  # Undo can now take a corner back.
         return True
 
     def double_click(self, pointer: Pointer) -> bool:
         """Two quick clicks on different places are two corners."""
-        if self.points and _apart(self.points[-1], pointer.point) < pointer.reach and self.accept():
+        if self.points and dist(self.points[-1], pointer.point) < pointer.reach and self.accept():
             return True
         return self.press(pointer)
 
@@ -126,6 +136,8 @@ class PolygonTool(ShapeTool):
 
 
 class Freehand(ShapeTool):
+    """Encloses the path of a drag."""
+
     name, title, icon, key = "freehand", "Freehand", "lasso", "F"
     hint = f"Draw round the finding. {_COMBINE}"
 
@@ -134,7 +146,7 @@ class Freehand(ShapeTool):
         return True
 
     def drag(self, pointer: Pointer) -> None:
-        if self.points and _apart(self.points[-1], pointer.point) > pointer.reach / 4:
+        if self.points and dist(self.points[-1], pointer.point) > pointer.reach / 4:
             self.points.append(pointer.point)
             pointer.viewport.update()
 
@@ -147,6 +159,8 @@ class Freehand(ShapeTool):
 
 
 class Redraw(Freehand):
+    """Replaces a stretch of a contour with the path of a drag."""
+
     name, title, icon, key = "redraw", "Redraw part of a contour", "vector-curve", "C"
     hint = "Start on a contour, draw its new course, and end on it again."
 
@@ -158,11 +172,10 @@ class Redraw(Freehand):
         ]
         near = [(gap, finding) for gap, finding in near if gap < 4 * pointer.reach]
         if not near:
-            self.bench.window.notify("Start on the contour that you want to redraw")
+            self.notify("Start on the contour that you want to redraw")
             return True
-        _, target = min(
-            near, key=lambda item: (item[1].id != pointer.document.selected_id, item[0])
-        )
+        selected = pointer.document.selected_id
+        _, target = min(near, key=lambda item: (item[1].id != selected, item[0]))
         self.begin(pointer, target)
         self.points = [pointer.point]
         return True
@@ -176,6 +189,8 @@ class Redraw(Freehand):
 
 
 class PointTool(DrawingTool):
+    """Marks a point with each click."""
+
     name, title, icon, key = "point", "Point", "crosshairs", "O"
     hint = "Click to mark a point."
 
@@ -184,7 +199,3 @@ class PointTool(DrawingTool):
             self.begin(pointer, None)
             self.finish(Outline.point(*pointer.point), "Mark point")
         return True
-
-
-def _apart(a: tuple[float, float], b: tuple[float, float]) -> float:
-    return float(np.hypot(a[0] - b[0], a[1] - b[1]))

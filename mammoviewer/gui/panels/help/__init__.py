@@ -3,33 +3,24 @@
 from PySide6.QtWidgets import QDialog
 
 from mammoviewer import __version__
-from mammoviewer.gui.application import Application
+from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.panels.help.keys import KeySheet
 from mammoviewer.gui.panels.help.palette import Palette
 from mammoviewer.gui.widgets.controls import button, column, label, row
 
 
-def install(bench: Application) -> None:
-    add, show = bench.commands.add, bench.window.show_dialog
+def install(commands: Commands, window: MainWindow) -> None:
+    add, show = commands.section("Help", 0), window.show_dialog
     add(
         "help.palette",
         "Find a command…",
-        lambda: show(Palette(bench)),
-        menu="Help",
-        order=0,
-        key="Ctrl+K",
-        icon="text-search",
-        toolbar=True,
+        lambda: show(Palette(commands)),
+        "Ctrl+K",
+        toolbar="text-search",
     )
-    add(
-        "help.keys",
-        "Keys and mouse…",
-        lambda: show(KeySheet(bench)),
-        menu="Help",
-        order=1,
-        key="F1",
-    )
-    add("help.about", "About MammoViewer", lambda: show(_about()), menu="Help", order=900)
+    add("help.keys", "Keys and mouse…", lambda: show(KeySheet(commands)), "F1")
+    commands.section("Help", 900)("help.about", "About MammoViewer", lambda: show(_about()))
 
 
 def _about() -> QDialog:

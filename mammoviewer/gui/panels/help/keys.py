@@ -3,7 +3,7 @@
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QKeySequenceEdit, QLineEdit
 
-from mammoviewer.gui.application import Application
+from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.panels.help.table import CommandTable
 from mammoviewer.gui.widgets.controls import button, column, label, row
 
@@ -15,12 +15,14 @@ _MOUSE = (
 
 
 class KeySheet(QDialog):
-    def __init__(self, bench: Application) -> None:
-        super().__init__(bench.window, modal=True)
+    """Lists the commands with their keys, and gives the chosen one another key."""
+
+    def __init__(self, commands: Commands) -> None:
+        super().__init__(modal=True)
         self.setWindowTitle("Keys and mouse")
-        self._commands = bench.commands
+        self._commands = commands
         self.field = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
-        self.table = CommandTable(bench.commands, only_enabled=False)
+        self.table = CommandTable(commands, only_enabled=False)
         self.key = QKeySequenceEdit(maximumSequenceLength=1)
         self.outcome = label(role="warning")
         controls = row(
@@ -38,8 +40,8 @@ class KeySheet(QDialog):
         self.key.editingFinished.connect(self._typed)
 
     def rebind(self, key: QKeySequence) -> None:
-        if name := self.table.chosen:
-            loser = self._commands.rebind(name, key)
+        if command := self.table.chosen:
+            loser = self._commands.rebind(command.name, key)
             self.outcome.setText(
                 f"“{loser.action.text()}” had that key, and now has none." if loser else ""
             )
@@ -59,4 +61,4 @@ class KeySheet(QDialog):
     def _refill(self) -> None:
         place = self.table.currentIndex().row()
         self.table.search(self.field.text())
-        self.table.setCurrentIndex(self.table.model().index(place, 0))
+        self.table.selectRow(place)

@@ -1,53 +1,55 @@
-"""The commands as a list that a search field filters."""
+"""The commands as a table that a search field filters."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from mammoviewer.gui.app.commands import Commands
-from mammoviewer.gui.widgets import theme
+from mammoviewer.gui.app.commands import Command, Commands
+from mammoviewer.gui.widgets.table import Index, Table
 
 
-class CommandTable(QTreeWidget):
+class _GreyWhenDisabled(QStyledItemDelegate):
+    def __init__(self, table: Table) -> None:
+        super().__init__(table)
+        self._table = table
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        if not self._table.items[index.row()].action.isEnabled():
+            option.state &= ~QStyle.StateFlag.State_Enabled
+
+
+class CommandTable(Table):
+    """A row for each command. With `only_enabled`, the others stand last, in grey."""
+
     def __init__(self, commands: Commands, *, only_enabled: bool) -> None:
-        super().__init__()
-        self.setRootIsDecorated(False)
+        super().__init__("Command", "Menu", "Key")
         self._commands, self._only_enabled = commands, only_enabled
-        self.setHeaderLabels(["Command", "Menu", "Key"])
-        self.header().setStretchLastSection(False)
-        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        header = self.horizontalHeader()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        if only_enabled:
+            self.setItemDelegate(_GreyWhenDisabled(self))
         self.search("")
 
-    @property
-    def chosen(self) -> str | None:
-        item = self.currentItem()
-        return item.data(0, Qt.ItemDataRole.UserRole) if item else None
-
     def search(self, text: str) -> None:
-        """Every word must occur; commands that start with the text come first."""
-        self.clear()
-        self._commands.refresh()
+        """List the commands that have every word, first those that start with the text."""
         wanted = text.casefold().strip()
-        items = []
-        for command in self._commands:
-            action = command.action
-            cells = [
-                action.text().replace("&&", "&"),
-                command.menu.replace("/", " › "),
-                self._commands.key_of(command.name),
-            ]
-            if action.isVisible() and all(
-                word in " ".join(cells).casefold() for word in wanted.split()
-            ):
-                item = QTreeWidgetItem(cells)
-                item.setData(0, Qt.ItemDataRole.UserRole, command.name)
-                item.setForeground(1, QColor(theme.MUTED))
-                item.setDisabled(self._only_enabled and not action.isEnabled())
-                items.append(item)
-        items.sort(
-            key=lambda item: (item.isDisabled(), not item.text(0).casefold().startswith(wanted))
-        )
-        self.addTopLevelItems(items)
-        if items and not items[0].isDisabled():
-            self.setCurrentItem(items[0])
+
+        def matches(command: Command) -> bool:
+            line = " ".join(self._cells(command)).casefold()
+            return command.action.isVisible() and all(word in line for word in wanted.split())
+
+        def disabled(command: Command) -> bool:
+            return self._only_enabled and not command.action.isEnabled()
+
+        def rank(command: Command) -> tuple[bool, bool]:
+            return disabled(command), not self._cells(command)[0].casefold().startswith(wanted)
+
+        self._commands.refresh()
+        self.fill(sorted(filter(matches, self._commands), key=rank), self._cells)
+        if self.items and not disabled(self.items[0]):
+            self.selectRow(0)
+
+    def _cells(self, command: Command) -> tuple[str, str, str]:
+        title, menu = command.action.text().replace("&&", "&"), command.menu.replace("/", " › ")
+        return title, menu, self._commands.key_of(command.name)

@@ -1,16 +1,21 @@
 """The search dialog: find studies, and bring them into the open project."""
 
 import datetime
+from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QLineEdit, QTreeWidgetItem
+from PySide6.QtCore import QItemSelectionModel, Qt
+from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from mammoviewer.exchange.pacs import client
 from mammoviewer.exchange.pacs import transfer as pacs
 from mammoviewer.exchange.pacs.studies import Found, Query, Study
-from mammoviewer.gui.application import Application
-from mammoviewer.gui.panels.pacs.base import PacsDialog, fit_columns, table
+from mammoviewer.gui.app.job_dialog import JobDialog
+from mammoviewer.gui.app.navigator import StudyNavigator
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.panels.pacs.server_chooser import ServerChooser
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, choice, column, row
+from mammoviewer.gui.widgets.table import Table
 
 _PERIODS = {
     "": "Any date",
@@ -19,13 +24,32 @@ _PERIODS = {
     "30": "Last month",
     "365": "Last year",
 }
-_PLACE = Qt.ItemDataRole.UserRole
+_COLUMNS = (
+    "Patient",
+    "ID",
+    "Born",
+    "Study date",
+    "Accession",
+    "Modalities",
+    "Files",
+    "Description",
+)
 
 
-class SearchDialog(PacsDialog):
-    def __init__(self, bench: Application, passwords: dict[str, str]) -> None:
-        super().__init__(bench, passwords, "Search a PACS")
-        self._studies: list[Study] = []
+class SearchDialog(JobDialog):
+    """Lists the studies that a server finds, and retrieves the selected ones."""
+
+    keeps_running = True
+
+    def __init__(
+        self,
+        window: MainWindow,
+        session: Session,
+        navigator: StudyNavigator,
+        chooser: ServerChooser,
+    ) -> None:
+        super().__init__(window, session, "Search a PACS")
+        self._navigator, self.chooser = navigator, chooser
         self.name = QLineEdit(placeholderText="Name: Family, Given")
         self.patient_id = QLineEdit(placeholderText="Patient ID")
         self.accession = QLineEdit(placeholderText="Accession number")
@@ -34,35 +58,38 @@ class SearchDialog(PacsDialog):
         self.mammograms = QCheckBox("Mammograms only")
         self.mammograms.setChecked(True)
         self.search = button("Search", self._search)
-        self.results = table(
-            "Patient", "ID", "Born", "Study date", "Accession", "Modalities", "Files", "Description"
-        )
-        self.results.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
-        self.results.setSortingEnabled(True)
-        self.results.sortByColumn(3, Qt.SortOrder.DescendingOrder)
-        self.results.itemSelectionChanged.connect(self.refresh)
-        self.results.itemActivated.connect(self._retrieve)
-        self.retrieve = button("Retrieve", self._retrieve)
-        self.retrieve.setProperty("primary", True)
-        self.status_row.addWidget(button("Close", self.close))
-        self.status_row.addWidget(self.retrieve)
+        self.results = Table(*_COLUMNS, sortable=True)
+        self.results.setSelectionMode(Table.SelectionMode.ExtendedSelection)
+        self.results.sortByColumn(_COLUMNS.index("Study date"), Qt.SortOrder.DescendingOrder)
+        self.retrieve = button("Retrieve", self._retrieve, primary=True)
         fields = (self.name, self.patient_id, self.accession, self.period, self.mammograms)
-        self.setLayout(
-            column(self.server_row, row(*fields, self.search), self.results, self.status_row)
-        )
+        footer = self.footer(button("Close", self.close), self.retrieve)
+        self.setLayout(column(chooser, row(*fields, self.search), self.results, footer))
+        self.results.selectionModel().selectionChanged.connect(self.refresh)
+        self.results.model().modelReset.connect(self.refresh)
+        self.results.activated.connect(self._retrieve)
+        chooser.changed.connect(self._clear)
+        chooser.incomplete.connect(partial(self.say, warning=True))
         self.search.setDefault(True)
         self.resize(940, 520)
         self.name.setFocus()
-        self.status.setText("" if self.server else "Set up a server first, under Servers.")
+        self.status.setText("" if chooser.server else "Set up a server first, under Servers.")
         self.refresh()
 
-    def server_changed(self) -> None:
-        self.results.clear()
-        self.status.clear()
+    @property
+    def selected(self) -> list[Study]:
+        rows = self.results.selectionModel().selectedRows()
+        return [self.results.items[index.row()] for index in rows]
 
     def refresh(self) -> None:
-        self.search.setEnabled(self.job is None and self.server is not None)
-        self.retrieve.setEnabled(self.job is None and bool(self.results.selectedItems()))
+        idle = self.job is None
+        self.chooser.box.setEnabled(idle)
+        self.search.setEnabled(idle and self.chooser.server is not None)
+        self.retrieve.setEnabled(idle and bool(self.selected))
+
+    def _clear(self) -> None:
+        self.results.fill([])
+        self.status.clear()
 
     def _search(self) -> None:
         days = self.period.currentData()
@@ -73,29 +100,21 @@ class SearchDialog(PacsDialog):
             since=datetime.date.today() - datetime.timedelta(int(days)) if days else None,
             modality="MG" if self.mammograms.isChecked() else "",
         )
-        if server := self.ready_server():
-            self.results.clear()
-            self.run("Searching", client.find, server, query, done=self._list)
+        if server := self.chooser.ready_server():
+            self._clear()
+            self.start("Searching", client.find, server, query, done=self._list)
 
     def _list(self, found: Found) -> None:
-        self._studies = found.studies
-        for index, s in enumerate(found.studies):
-            patient = (s.patient_name, s.patient_id, s.birth_date)
-            study = (s.date, s.accession, s.modalities, str(s.instances or ""), s.description)
-            item = QTreeWidgetItem([*patient, *study])
-            item.setData(0, _PLACE, index)
-            self.results.addTopLevelItem(item)
-        fit_columns(self.results)
+        self.results.fill(found.studies, _cells)
         if len(found.studies) == 1:
             self.results.selectAll()
-        self.say(found.message, "" if found.complete else "warning")
+        self.say(found.message, warning=not found.complete)
 
     def _retrieve(self) -> None:
-        studies = [self._studies[item.data(0, _PLACE)] for item in self.results.selectedItems()]
-        if self.job is None and studies and (server := self.ready_server()):
-            studies.sort(key=lambda study: study.date)
-            retrieval = pacs.Retrieval(server, studies, self.bench.session.project.path)
-            self.run(
+        studies = sorted(self.selected, key=lambda study: study.date)
+        if self.job is None and studies and (server := self.chooser.ready_server()):
+            retrieval = pacs.Retrieval(server, studies, self.session.project.path)
+            self.start(
                 "Retrieving" + (f" {len(studies)} studies" if studies[1:] else ""),
                 retrieval.run,
                 done=lambda _: self._retrieved(retrieval),
@@ -103,17 +122,23 @@ class SearchDialog(PacsDialog):
             )
 
     def _retrieved(self, retrieval: pacs.Retrieval) -> None:
-        bench, arrived = self.bench, list(retrieval.arrived.values())
-        bench.session.refresh()
+        arrived = list(retrieval.arrived.values())
+        self.session.refresh()
         if problems := [problem for each in arrived for problem in each.problems]:
-            bench.window.warn("\n".join(problems), "pacs:files")
-        if not retrieval.complete:
-            for item in self.results.selectedItems():  # Retrieve then tries only the rest.
-                item.setSelected(self._studies[item.data(0, _PLACE)] not in retrieval.arrived)
-            self.fail(retrieval.words())
-            return
-        self.say(retrieval.words())
+            self.main_window.warn("\n".join(problems), "pacs:files")
+        self.say(retrieval.words(), warning=not retrieval.complete)
+        if not retrieval.complete:  # Retrieve then tries only the rest.
+            selection, flags = self.results.selectionModel(), QItemSelectionModel.SelectionFlag
+            for index in selection.selectedRows():
+                if self.results.items[index.row()] in retrieval.arrived:
+                    selection.select(index, flags.Deselect | flags.Rows)
         # Someone who has gone back to reading is not taken to another patient.
-        if arrived[-1].image_ids and (self.isActiveWindow() or bench.navigator.hanging is None):
-            bench.navigator.open(arrived[-1].image_ids[0])
+        elif arrived[-1].image_ids and (self.isActiveWindow() or self._navigator.study is None):
+            self._navigator.open(arrived[-1].image_ids[0])
             self.close()
+
+
+def _cells(study: Study) -> tuple[object, ...]:
+    patient = study.patient_name, study.patient_id, study.birth_date
+    visit = study.date, study.accession, study.modalities, study.instances or None
+    return *patient, *visit, study.description

@@ -1,27 +1,21 @@
 """Setting up servers."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QDialog,
-    QFileDialog,
-    QFormLayout,
-    QLineEdit,
-    QListWidget,
-    QSpinBox,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QListWidget, QSpinBox, QWidget
 
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.pacs import client
 from mammoviewer.exchange.pacs.servers import Server, load_servers, save_servers
-from mammoviewer.gui.application import Application
-from mammoviewer.gui.state.jobs import Job
+from mammoviewer.gui.app.file_dialogs import FileDialogs
+from mammoviewer.gui.app.job_dialog import JobDialog
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
-from mammoviewer.gui.widgets.controls import button, column, label, row
+from mammoviewer.gui.widgets.controls import button, column, row
 
 _LINES = {
     "name": ("Name", ""),
@@ -38,16 +32,18 @@ _WEB = ("user", "token")
 _TLS = ("ca_file", "certificate", "key")
 
 
-class ServersDialog(QDialog):
+class ServersDialog(JobDialog):
+    """Adds, changes, tests and removes servers."""
+
     saved = Signal(str)
 
-    def __init__(self, bench: Application, parent: QWidget, current: str) -> None:
+    def __init__(
+        self, window: MainWindow, session: Session, file_dialogs: FileDialogs, current: str
+    ) -> None:
         self._servers = load_servers()
-        super().__init__(parent)
-        self.setWindowTitle("PACS servers")
+        super().__init__(window, session, "PACS servers")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._bench = bench
-        self._job: Job | None = None
+        self._file_dialogs = file_dialogs
         self.list = QListWidget()
         self.list.setMaximumWidth(180)
         self.lines = {name: QLineEdit(placeholderText=hint) for name, (_, hint) in _LINES.items()}
@@ -57,7 +53,6 @@ class ServersDialog(QDialog):
         self.timeout = QSpinBox(minimum=1, maximum=3600, suffix=" s")
         self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self.password.setPlaceholderText("For the test only; it is never stored")
-        self.status = label()
         self._fields: dict[str, QWidget] = {**self.lines, "tls": self.tls, "token": self.token}
         self._fields["move_port"] = self.move_port
         titles = {name: title for name, (title, _) in _LINES.items()} | {"move_port": "Retrieve by"}
@@ -73,18 +68,17 @@ class ServersDialog(QDialog):
         self.save = button("Save", self._save, primary=True)
         self.remove = button("Remove", self._remove)
         left = column(self.list, row(button("New", self._new), self.remove))
-        buttons = row(None, self.test, button("Close", self.close), self.save)
-        self.setLayout(whole := row(left, column(self._form, None, self.status, buttons)))
+        buttons = self.footer(self.test, button("Close", self.close), self.save)
+        self.setLayout(whole := row(left, column(self._form, None, buttons)))
         whole.setStretch(1, 1)
         self.save.setDefault(True)
-        self.resize(680, 440)
+        self.resize(760, 440)
         self.list.addItems(list(self._servers))
         self.list.currentTextChanged.connect(self._show)
         for signal in (self.tls.toggled, self.token.toggled):
             signal.connect(self._show_rows)
         for name in ("address", "user"):
             self.lines[name].textChanged.connect(self._show_rows)
-        self.finished.connect(self._stop)
         self._show("")
         if current in self._servers:
             self.list.setCurrentRow(list(self._servers).index(current))
@@ -92,13 +86,14 @@ class ServersDialog(QDialog):
 
     def _add_browsing(self, line: QLineEdit) -> None:
         def browse() -> None:
-            name, _ = QFileDialog.getOpenFileName(self, "PEM file", line.text())
-            line.setText(name or line.text())
+            start = Path(line.text()) if line.text() else None
+            line.setText(str(self._file_dialogs.ask_file("PEM file", start=start) or line.text()))
 
         position = QLineEdit.ActionPosition.TrailingPosition
         line.addAction(theme.icon("folder-open-outline"), position).triggered.connect(browse)
 
     def _applying(self) -> list[str]:
+        """The fields that apply to the kind of address that is entered."""
         address = self.lines["address"].text().strip().lower()
         web = "://" in address
         encrypted = address.startswith("https") if web else self.tls.isChecked()
@@ -133,7 +128,7 @@ class ServersDialog(QDialog):
             settings = {name: entered[name] for name in self._applying()}
             return Server(**settings, timeout=float(self.timeout.value()))
         except UserError as error:
-            self.status.setText(str(error))
+            self.say(str(error), warning=True)
             return None
 
     def _new(self) -> None:
@@ -149,7 +144,7 @@ class ServersDialog(QDialog):
         if server := self._entered():
             others = self._others()
             if server.name in others:
-                self.status.setText(f"Another server is called {server.name} already.")
+                self.say(f"Another server is called {server.name} already.", warning=True)
                 return
             save_servers(others | {server.name: server})
             self.saved.emit(server.name)
@@ -163,16 +158,6 @@ class ServersDialog(QDialog):
 
     def _test(self) -> None:
         if server := self._entered():
-            self._stop()
-            self.status.setText("Connecting…")
-            self._job = self._bench.jobs.start(
-                "Testing a server",
-                client.echo,
-                replace(server, password=self.password.text()),
-                done=lambda _: self.status.setText(f"{server.destination} answers."),
-                failed=lambda error: self.status.setText(str(error)),
-            )
-
-    def _stop(self) -> None:
-        if self._job:
-            self._job.cancel()
+            server = replace(server, password=self.password.text())
+            answers = f"{server.destination} answers."
+            self.start("Connecting", client.echo, server, done=lambda _: self.say(answers))

@@ -11,9 +11,10 @@ from mammoviewer.gui.canvas.painting import draw_tag, screen_rect
 from mammoviewer.gui.canvas.raster import Raster
 from mammoviewer.gui.canvas.tool import Pointer, Tool
 from mammoviewer.gui.canvas.viewport import Viewport
-from mammoviewer.gui.panels.preview.state import Preview, Result
+from mammoviewer.gui.panels.preview.state import LivePreview
 from mammoviewer.gui.widgets import theme
 from mammoviewer.methods.enhance import ENHANCERS
+from mammoviewer.reading.preview import PreviewResult
 
 _FILL_OPACITY = 0.16
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -28,10 +29,10 @@ _SHADES = np.zeros((1, 256, 4), np.uint8)
 _SHADES[0, 1:3] = _premultiplied(1), _premultiplied(_FILL_OPACITY)
 
 
-class Display(Tool):
-    """As a Tool it is the wipe's handle."""
+class PreviewLayer(Tool):
+    """Paints the preview on its viewport. As a tool, it is the handle of the wipe."""
 
-    def __init__(self, canvas: ViewportGrid, preview: Preview) -> None:
+    def __init__(self, canvas: ViewportGrid, preview: LivePreview) -> None:
         self._canvas, self._preview = canvas, preview
         self._showing = False
         canvas.retouchers.insert(0, self._enhance)
@@ -46,7 +47,7 @@ class Display(Tool):
             self._canvas.redraw()
         self._showing = self._preview.active
 
-    def _result(self, viewport: Viewport) -> Result | None:
+    def _result(self, viewport: Viewport) -> PreviewResult | None:
         preview = self._preview
         return preview.result if preview.active and viewport.document is preview.document else None
 
@@ -57,10 +58,9 @@ class Display(Tool):
 
     def _enhance(self, viewport: Viewport, raster: Raster, greys: NDArray[np.uint8]) -> None:
         result = self._result(viewport)
-        if not (
-            result and result.settings.enhancer and viewport.document and result.grid.levels.size
-        ):
+        if not (result and result.settings.enhancer and result.grid.levels.size):
             return
+        assert viewport.document
         look, greyscale, grid = viewport.document.look, raster.image.greyscale, result.grid
         table = greyscale.to_screen(result.fit.curve(greyscale.brightness(look)), look.inverted)
         window = raster.window(grid.box)

@@ -9,34 +9,27 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QPixmap
 from PySide6.QtWidgets import QDialog, QGridLayout, QToolButton
 
-from mammoviewer.gui.application import Application
-from mammoviewer.gui.panels.preview.state import Preview
+from mammoviewer.gui.canvas.viewport import Viewport
+from mammoviewer.gui.panels.preview.state import LivePreview
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import label
 from mammoviewer.gui.widgets.figures import picture
 from mammoviewer.imaging.arrays import Mask
 from mammoviewer.methods.enhance import ENHANCERS
 from mammoviewer.methods.segment.thresholds import THRESHOLDS
-from mammoviewer.progress import Progress
-from mammoviewer.reading.preview import GALLERY_THRESHOLDS, Scope, Settings, gallery
+from mammoviewer.reading.preview import GALLERY_THRESHOLDS, GalleryCell, Settings, gallery
 
 _SIDE = 150
-_Results = list[tuple[Settings, NDArray[np.uint8], Mask]]
 
 
-def _text_free(scope: Scope, settings: Settings, longest: int, progress: Progress) -> _Results:
-    """The gallery, with no burned-in text in its pictures or traced by its regions."""
-    results, grid = gallery(scope, settings, longest, progress), scope.grid(longest)
-    kept = scope.image.text_free(grid.box, grid.levels.shape)
-    return [(choice, greys * kept, mask & kept) for choice, greys, mask in results]
+class GalleryDialog(QDialog):
+    """A grid of results on the preview's scope, turned as in the viewport."""
 
-
-class Gallery(QDialog):
-    def __init__(self, bench: Application, preview: Preview) -> None:
-        super().__init__(bench.window)
+    def __init__(self, preview: LivePreview, viewport: Viewport) -> None:
+        super().__init__()
         self.setWindowTitle("Gallery: pick a result")
-        result, viewport = preview.result, bench.canvas.active
-        assert result and viewport
+        result, session = preview.result, viewport.canvas.session
+        assert result
         self._preview, self._orientation = preview, viewport.orientation
         self.cells: dict[tuple[str, str], QToolButton] = {}
         grid = QGridLayout(self)
@@ -53,13 +46,13 @@ class Gallery(QDialog):
         for down, threshold in enumerate(GALLERY_THRESHOLDS, 1):
             grid.addWidget(label(THRESHOLDS[threshold].title, "heading"), down, 0)
         arguments = (result.scope, result.settings, 2 * _SIDE)
-        job = bench.jobs.start(
-            "Making the gallery", _text_free, *arguments, done=self._fill, owner=preview.document
+        job = session.jobs.start(
+            "Making the gallery", gallery, *arguments, done=self._fill, owner=preview.document
         )
         self.finished.connect(lambda _: job.cancel())
-        bench.session.active_changed.connect(self.reject)
+        session.active_changed.connect(self.reject)
 
-    def _fill(self, results: _Results) -> None:
+    def _fill(self, results: list[GalleryCell]) -> None:
         for settings, greys, mask in results:
             if greys.size:
                 cell = self.cells[settings.enhancer, settings.threshold]

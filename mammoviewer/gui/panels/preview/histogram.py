@@ -6,15 +6,18 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from mammoviewer.gui.canvas.painting import polygon
-from mammoviewer.gui.panels.preview.state import Preview, Result
+from mammoviewer.gui.panels.preview.state import LivePreview
 from mammoviewer.gui.widgets import theme
 from mammoviewer.imaging.arrays import Floats
+from mammoviewer.reading.preview import PreviewResult
 
 _BARS = 96
 
 
 class HistogramView(QWidget):
-    def __init__(self, preview: Preview) -> None:
+    """Painted directly, since it is redrawn at every step of a drag."""
+
+    def __init__(self, preview: LivePreview) -> None:
         super().__init__()
         self._preview = preview
         self.setFixedHeight(104)
@@ -35,7 +38,7 @@ class HistogramView(QWidget):
                 text = "One grey value only" if result.scope.histogram.total else "No tissue here"
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, text)
 
-    def _paint(self, painter: QPainter, result: Result) -> None:
+    def _paint(self, painter: QPainter, result: PreviewResult) -> None:
         histogram, width, height = result.scope.histogram, self.width(), self.height()
         bins = min(_BARS, len(histogram.levels))
         counts, edges = np.histogram(histogram.levels, bins, weights=histogram.counts)
@@ -68,6 +71,6 @@ class HistogramView(QWidget):
             level = float(enhanced.take(round(event.position().x()), mode="clip"))
             self._preview.change(threshold="manual", threshold_values={"level": level})
 
-    def _greys(self, result: Result) -> Floats:
+    def _greys(self, result: PreviewResult) -> Floats:
         levels = result.scope.histogram.levels
         return np.linspace(levels[0], levels[-1], self.width())

@@ -1,11 +1,14 @@
 """The preview's controls."""
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QPushButton, QWidget
+from collections.abc import Mapping
+from typing import Any
 
-from mammoviewer.gui.application import Application
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QPushButton, QWidget
+
+from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.panels.preview.histogram import HistogramView
-from mammoviewer.gui.panels.preview.state import Preview
+from mammoviewer.gui.panels.preview.state import LivePreview
 from mammoviewer.gui.widgets.controls import button, choice, column, label, row, tooltip
 from mammoviewer.gui.widgets.parameter_form import ParameterForm
 from mammoviewer.methods.enhance import ENHANCERS
@@ -15,9 +18,11 @@ _SWITCHES = {"largest": "Largest region", "fill": "Fill holes", "median": "3 × 
 
 
 class PreviewPanel(QWidget):
-    def __init__(self, bench: Application, preview: Preview) -> None:
+    """The side panel that sets the preview, and shows its histogram."""
+
+    def __init__(self, commands: Commands, preview: LivePreview) -> None:
         super().__init__()
-        self._bench, self._preview = bench, preview
+        self._preview = preview
         self.scope = choice({"roi": "Selected ROI, or else whole image", "image": "Whole image"})
         self.histogram = HistogramView(preview)
         self.enhancer = choice({"": "None"} | {name: e.title for name, e in ENHANCERS.items()})
@@ -30,7 +35,7 @@ class PreviewPanel(QWidget):
         self.wipe = QCheckBox("Before and after")
         self.accept = button("Accept outline", preview.accept, primary=True)
         self.accept.setToolTip("Enter accepts the region as an editable outline; Esc rejects it")
-        gallery = button("Gallery…", lambda: bench.commands["preview.gallery"].trigger())
+        gallery = button("Gallery…", commands["preview.gallery"].trigger)
         options = QGridLayout()
         for index, box in enumerate([*self.switches.values(), self.wipe]):
             options.addWidget(box, *divmod(index, 2))
@@ -70,7 +75,7 @@ class PreviewPanel(QWidget):
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._show)
         preview.changed.connect(self._soon.start)
-        self._forms = ("", "")
+        self._shown: dict[QComboBox, str] = {}
         self._show()
 
     def _show(self) -> None:
@@ -79,30 +84,10 @@ class PreviewPanel(QWidget):
         settings = (
             preview.result.settings if preview.active and preview.result else preview.settings
         )
-        for box, form, steps, name, shown, values in (
-            (
-                self.enhancer,
-                self.enhancer_form,
-                ENHANCERS,
-                settings.enhancer,
-                self._forms[0],
-                settings.enhancer_values,
-            ),
-            (
-                self.threshold,
-                self.threshold_form,
-                THRESHOLDS,
-                settings.threshold,
-                self._forms[1],
-                settings.threshold_values,
-            ),
-        ):
-            if name != shown:
-                box.setCurrentIndex(box.findData(name))
-                box.setToolTip(tooltip(steps[name].formula) if name else "")
-                form.set_parameters(steps[name].parameters if name else ())
-            form.set_values(values)
-        self._forms = (settings.enhancer, settings.threshold)
+        self._show_method(self.enhancer, self.enhancer_form, ENHANCERS, settings.enhancer)
+        self._show_method(self.threshold, self.threshold_form, THRESHOLDS, settings.threshold)
+        self.enhancer_form.set_values(settings.enhancer_values)
+        self.threshold_form.set_values(settings.threshold_values)
         self.auto.setChecked(preview.auto and bool(self.enhancer_form.controls))
         self.auto.setEnabled(bool(self.enhancer_form.controls))
         self.wipe.setChecked(preview.wipe is not None)
@@ -111,3 +96,12 @@ class PreviewPanel(QWidget):
         for name, switch in self.switches.items():
             switch.setChecked(getattr(settings, name))
             switch.setEnabled(bool(settings.threshold))
+
+    def _show_method(
+        self, box: QComboBox, form: ParameterForm, methods: Mapping[str, Any], name: str
+    ) -> None:
+        if name != self._shown.get(box, ""):
+            self._shown[box] = name
+            box.setCurrentIndex(box.findData(name))
+            box.setToolTip(tooltip(methods[name].formula) if name else "")
+            form.set_parameters(methods[name].parameters if name else ())

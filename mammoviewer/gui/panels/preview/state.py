@@ -1,41 +1,34 @@
-"""The preview's settings and results. Results are worked out when a paint asks for them."""
+"""The preview's settings and results. PreviewResults are worked out when a paint asks for them."""
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mammoviewer.domain.finding import Finding, Origin
 from mammoviewer.domain.outline import Outline, Shape
-from mammoviewer.gui.application import Application
+from mammoviewer.gui.app.navigator import StudyNavigator
+from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.state.document import Document
-from mammoviewer.imaging.arrays import Box, Mask
+from mammoviewer.gui.state.editor import Editor
+from mammoviewer.imaging.arrays import Mask
 from mammoviewer.methods.enhance import ENHANCERS
 from mammoviewer.reading import preview
-from mammoviewer.reading.preview import Grid, Scope, Settings
+from mammoviewer.reading.preview import Grid, PreviewResult, Scope, Settings
 
 _LIVE_SIDE = 640
 _IDLE_MS = 250
 
 
-class Result:
-    def __init__(self, scope: Scope, grid: Grid, settings: Settings) -> None:
-        self.scope, self.grid, self.settings = scope, grid, settings
-        self.fit = preview.fit(scope, settings)
+class LivePreview(QObject):
+    """The preview of the active image. It follows the ROI, and ends with the study."""
 
-    @cached_property
-    def region(self) -> tuple[Mask, Box]:
-        return preview.region(self.scope, self.grid, self.fit, self.settings), self.grid.box
-
-
-class Preview(QObject):
     changed = Signal()
 
-    def __init__(self, bench: Application) -> None:
-        super().__init__(bench)
-        self._bench = bench
+    def __init__(self, canvas: ViewportGrid, editor: Editor, navigator: StudyNavigator) -> None:
+        super().__init__(canvas)
+        self._canvas, self._session, self._editor = canvas, canvas.session, editor
         self.settings = Settings()
         self.auto = True
         """The genetic algorithm sets the enhancer's parameters, again for each new ROI."""
@@ -44,11 +37,11 @@ class Preview(QObject):
         self.document: Document | None = None
         self._last = Settings("lh-xww", threshold="otsu")
         self._scope: tuple[Scope, Grid] | None = None
-        self._result: Result | None = None
+        self._result: PreviewResult | None = None
         self._idle = QTimer(self, singleShot=True, interval=_IDLE_MS)
         self._idle.timeout.connect(self._refine)
-        bench.session.roi_changed.connect(self._follow)
-        bench.navigator.study_changed.connect(self.switch_off)
+        self._session.roi_changed.connect(self._follow)
+        navigator.study_changed.connect(self.switch_off)
         self._follow()
 
     @property
@@ -56,7 +49,7 @@ class Preview(QObject):
         return bool(self.settings.enhancer or self.settings.threshold)
 
     @property
-    def result(self) -> Result | None:
+    def result(self) -> PreviewResult | None:
         if self._result is None and self.document and self.document.image:
             if self._scope is None:
                 scope = Scope(self.document.image, self._roi())
@@ -64,7 +57,7 @@ class Preview(QObject):
             if self.auto and self.settings.enhancer:
                 values = ENHANCERS[self.settings.enhancer].optimise(self._scope[0].histogram)
                 self.settings = replace(self.settings, enhancer_values=values)
-            self._result = Result(*self._scope, self.settings)
+            self._result = PreviewResult(*self._scope, self.settings)
             self._idle.start()
         return self._result
 
@@ -77,7 +70,7 @@ class Preview(QObject):
         self.change(enhancer=name, enhancer_values={})
 
     def use_threshold(self, name: str) -> None:
-        """The manual threshold starts where the last one was."""
+        """Choose a threshold. The manual one starts where the last one was."""
         cut = self.result.fit.cut if self.result else None
         start = {"level": cut} if name == "manual" and cut is not None else {}
         self.change(threshold=name, threshold_values=start)
@@ -111,30 +104,31 @@ class Preview(QObject):
         return True
 
     def accept(self) -> bool:
-        """The region takes the place of the ROI that it was found in, or becomes a new finding."""
-        document, bench = self.document, self._bench
+        """Store the region in place of the ROI that it was found in, or as a new finding."""
+        document, editor = self.document, self._editor
         if not (document and self.settings.threshold and (result := self.result)):
             return False
-        bench.canvas.gestures.abandon()
+        self._canvas.gestures.abandon()
         target = document.selected if result.scope.roi else None
         reader, frame = document.reading.reader, result.scope.image.frame
+        method = result.settings.method
 
         def store(outline: Outline) -> None:
-            fields = {
+            fields: dict[str, Any] = {
                 "outline": outline,
                 "origin": Origin.THRESHOLD,
-                "method": result.settings.method,
+                "method": method,
             }
             if document.reading.reader != reader or document.shown_frame != frame:
                 return
             if target and document.reading.finding(target.id):
-                bench.editor.change(document, target, "Accept region", **fields)
+                editor.change(document, target, "Accept region", **fields)
             else:
-                bench.editor.add(document, Finding(**fields), "Accept region")  # type: ignore[arg-type]
+                editor.add(document, Finding(**fields), "Accept region")
             self.switch_off()
 
         arguments = (result.scope, result.fit, result.settings)
-        bench.jobs.start(
+        self._session.jobs.start(
             "Tracing the region",
             preview.outline,
             *arguments,
@@ -149,8 +143,8 @@ class Preview(QObject):
         return roi if roi and roi.shape is not Shape.POINT else None
 
     def _follow(self) -> None:
-        before, self.document = self.document, self._bench.session.loaded
-        if before and before not in self._bench.session.documents:
+        before, self.document = self.document, self._session.loaded
+        if before and before not in self._session.documents:
             self.switch_off()
         scope = self._scope and self._scope[0]
         image = self.document and self.document.image
@@ -159,21 +153,17 @@ class Preview(QObject):
             self.changed.emit()
 
     def _refine(self) -> None:
-        """Once the user pauses, the coarse region gives way to the one that Enter would accept."""
+        """Replace the coarse region by the one that Enter would accept, once the user pauses."""
         result = self._result
-        if (
-            not result
-            or result.fit.cut is None
-            or result.grid.levels.shape == result.scope.box.shape
-        ):
+        if not result or result.fit.cut is None or result.is_full_size:
             return
 
         def show(mask: Mask) -> None:
             result.region = mask, result.scope.box
-            self._bench.canvas.redraw()
+            self._canvas.redraw()
 
         arguments = (result.scope, result.fit, result.settings)
-        self._bench.jobs.start(
+        self._session.jobs.start(
             "Refining",
             preview.full_region,
             *arguments,

@@ -1,35 +1,71 @@
 """Import and export, and what happens to truth files among opened ones."""
 
+from functools import partial
 from pathlib import Path
 
-from mammoviewer.domain.reading import Role
-from mammoviewer.gui.application import Application
+from PySide6.QtCore import QSettings
+
+from mammoviewer.domain.visibility import Content
+from mammoviewer.exchange.incoming.importing import import_source
+from mammoviewer.exchange.incoming.staged import Options, Staged
+from mammoviewer.exchange.incoming.store import Outcome
+from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.file_dialogs import FileDialogs
+from mammoviewer.gui.app.navigator import StudyNavigator
+from mammoviewer.gui.app.opener import Opener
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.panels.transfer.export_dialog import ExportDialog
+from mammoviewer.gui.panels.transfer.import_dialog import ImportDialog, outcome_text
+from mammoviewer.gui.state.session import Session
+from mammoviewer.reading.opened_files import common_source, sort_files
 
 
-def install(bench: Application) -> None:
-    def show_import() -> None:
-        from mammoviewer.gui.panels.transfer.import_dialog import ImportDialog
+def install(
+    session: Session,
+    commands: Commands,
+    window: MainWindow,
+    navigator: StudyNavigator,
+    opener: Opener,
+    file_dialogs: FileDialogs,
+    settings: QSettings,
+) -> None:
+    def announce(outcome: Outcome) -> None:
+        session.refresh(force=True)
+        window.notify(f"Imported {outcome_text(outcome, session.visibility)}")
+        if outcome.image_ids and navigator.study is None:
+            navigator.open(outcome.image_ids[0])
 
-        bench.window.show_dialog(ImportDialog(bench))
+    def show_import(source: Path | None = None, only: tuple[Path, ...] = ()) -> None:
+        dialog = ImportDialog(window, session, file_dialogs, source, only)
+        dialog.imported.connect(announce)
+        window.show_dialog(dialog)
 
     def show_export() -> None:
-        from mammoviewer.gui.panels.transfer.export_dialog import ExportDialog
+        window.show_dialog(ExportDialog(window, session, navigator, file_dialogs, settings))
 
-        bench.window.show_dialog(ExportDialog(bench))
+    def objects_imported(result: tuple[Staged, Outcome]) -> None:
+        staged, outcome = result
+        announce(outcome)
+        if staged.unused:
+            window.warn("\n".join(map(str, staged.unused)), "import")
 
     def take(files: list[Path]) -> list[Path]:
-        from mammoviewer.gui.panels.transfer.opened import take_on
+        """Import DICOM objects at once and preview truth. Returns the files dealt with."""
+        objects, truth, notes = sort_files(files)
+        if objects:
+            (source, only), project = common_source(objects), session.project
+            work = partial(import_source, source, project.path, Options(only=only))
+            session.jobs.start(
+                "Importing DICOM objects", work, done=objects_imported, owner=project
+            )
+        if truth and importing.isEnabled():
+            show_import(*common_source(truth))
+        elif truth:
+            mode = session.visibility.text("the quiz", "presentation mode")
+            window.notify(f"Leave {mode} to import the truth that came with these files")
+        return [*objects, *truth, *notes]
 
-        return take_on(bench, files)
-
-    def allowed() -> bool:
-        return not bench.session.presenting and bench.session.reader.role is not Role.LEARNER
-
-    add = bench.commands.add
-    add(
-        "file.import", "Import…", show_import, menu="File", order=200, key="Ctrl+I", enabled=allowed
-    )
-    add(
-        "file.export", "Export…", show_export, menu="File", order=201, key="Ctrl+E", enabled=allowed
-    )
-    bench.opener.importers.append(take)
+    add = commands.section("File", 200, shows=Content.IDENTITY | Content.PROJECT)
+    importing = add("file.import", "Import…", show_import, "Ctrl+I")
+    add("file.export", "Export…", show_export, "Ctrl+E")
+    opener.importers.append(take)

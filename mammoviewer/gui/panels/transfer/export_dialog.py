@@ -3,19 +3,21 @@
 from dataclasses import replace
 from pathlib import Path
 
+from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
 
+from mammoviewer.domain.visibility import Content
 from mammoviewer.exchange.outgoing.dataset import Dataset, Options
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
-from mammoviewer.exchange.outgoing.exporting import (
-    check_key_place,
-    export,
-    write_key,
-)
-from mammoviewer.gui.application import Application
-from mammoviewer.gui.panels.transfer.job_dialog import JobDialog, PathField
-from mammoviewer.gui.panels.transfer.listing import Listing
-from mammoviewer.gui.widgets.controls import button, choice, column, label, row
+from mammoviewer.exchange.outgoing.exporting import check_key_place, export, write_key
+from mammoviewer.gui.app.file_dialogs import FileDialogs
+from mammoviewer.gui.app.job_dialog import JobDialog
+from mammoviewer.gui.app.navigator import StudyNavigator
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.panels.transfer.path_field import PathField
+from mammoviewer.gui.state.session import Session
+from mammoviewer.gui.widgets.controls import button, choice, column, label, refill, row
+from mammoviewer.gui.widgets.table import Table
 from mammoviewer.output import WouldOverwrite
 
 _SCOPES = {
@@ -33,18 +35,28 @@ _SPLITS = {
 
 
 class ExportDialog(JobDialog):
-    def __init__(self, bench: Application) -> None:
-        super().__init__(bench, "Export")
+    """Takes the options of an export, runs it, and lists what was left out."""
+
+    def __init__(
+        self,
+        window: MainWindow,
+        session: Session,
+        navigator: StudyNavigator,
+        file_dialogs: FileDialogs,
+        settings: QSettings,
+    ) -> None:
+        super().__init__(window, session, "Export")
+        self._navigator, self._file_dialogs, self._settings = navigator, file_dialogs, settings
         self._exported: tuple[Dataset, Path] | None = None
         self._refused: tuple[Path, Options] | None = None
         self.format = choice({name: exporter.title for name, exporter in EXPORTERS.items()})
-        remembered = self.format.findData(bench.settings.value("export/format"))
+        remembered = self.format.findData(settings.value("export/format"))
         self.format.setCurrentIndex(max(remembered, 0))
         self.holds = label("", "muted")
         self.holds.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.reader = choice({})
         self.scope = choice(_SCOPES)
-        self.folder = PathField(bench, "An empty or new folder")
+        self.folder = PathField(file_dialogs, "An empty or new folder")
         self.splits = choice(_SPLITS)
         self.seed = QSpinBox(maximum=999_999, prefix="Seed ")
         self.classes = choice({"type": "Type of finding", "pathology": "Pathology"})
@@ -52,9 +64,10 @@ class ExportDialog(JobDialog):
         self.notes = QCheckBox("Notes, which are free text and may name people")
         self.identify = QCheckBox("File names, paths and patient ids, in place of pseudonyms")
         self.identity = label()
-        self.left_out = Listing({"Left out": 28, "Because": 30})
-        self.replace = button("Replace the earlier export", self._replace)
+        self.left_out = Table("Left out", "Because")
+        self.replace = button("Replace the earlier export", lambda: self._export(overwrite=True))
         self.key = button("Save the pseudonyms' key…", self._ask_key)
+        self.go = button("Export", self._export, primary=True)
         for each in (self.left_out, self.replace, self.key):
             each.hide()
         self._lay_out()
@@ -63,6 +76,7 @@ class ExportDialog(JobDialog):
         for check in (self.notes, self.identify):
             check.toggled.connect(self.refresh)
         self.folder.edit.textChanged.connect(self.refresh)
+        session.visibility_changed.connect(self.refresh)
         self.refresh()
 
     def _lay_out(self) -> None:
@@ -79,17 +93,18 @@ class ExportDialog(JobDialog):
         form.addRow("Folder", self.folder)
         self._form = QWidget()
         self._form.setLayout(form)
-        for each in (self.replace, self.key):
-            each.setAutoDefault(False)
-        buttons = row(self.key, self.replace, None, self.leave, self.go)
-        parts = (self._form, self.identity, self.status, self.left_out, None, self.bar, buttons)
-        self.setLayout(column(*parts))
+        footer = self.footer(button("Close", self.reject), self.go)
+        extras = row(self.key, self.replace, None)
+        self.setLayout(column(self._form, self.identity, self.left_out, None, extras, footer))
         self.resize(640, 400)
 
     def refresh(self) -> None:
         exporter = EXPORTERS[self.format.currentData()]
-        self.holds.setText(exporter.holds)
-        self._fill_readers()
+        visibility = self.session.visibility
+        content = Content.TRUTH if exporter.of_models else Content.NONE
+        holds = visibility.text(exporter.holds, content=content)
+        self.holds.setText(holds or "Models' results stay hidden in blind mode.")
+        refill(self.reader, self._readers())
         for control in (self.images, self.notes, self.splits):
             control.setEnabled(not exporter.dicom)
         self.seed.setEnabled(bool(self.options().splits))
@@ -105,24 +120,20 @@ class ExportDialog(JobDialog):
         self.identity.setProperty("role", "warning" if named else "muted")
         self.identity.style().polish(self.identity)
         self._form.setEnabled(self.job is None)
-        hidden = exporter.of_models and self.bench.session.blind
-        if hidden:
-            self.holds.setText("Models' results stay hidden in blind mode.")
-        self.go.setEnabled(self.job is None and self.folder.path is not None and not hidden)
+        self.go.setEnabled(self.job is None and self.folder.path is not None and bool(holds))
         self.replace.setVisible(
             self._refused == (self.folder.path, self.options()) and not self.job
         )
 
-    def _fill_readers(self) -> None:
-        """In blind mode an export would be a way round it, so only one's own reading goes."""
-        session, chosen = self.bench.session, self.reader.currentData()
-        readers = [session.reader] if session.blind else session.project.readers.all()
-        self.reader.clear()
-        if not session.blind:
-            self.reader.addItem("The consensus, or else each image's only reading", "")
-        for reader in readers:
-            self.reader.addItem(f"{reader.name} ({reader.role})", reader.id)
-        self.reader.setCurrentIndex(max(self.reader.findData(chosen), 0))
+    def _readers(self) -> dict[str, str]:
+        """The readings on offer. A blind reader can export only their own."""
+        session, own = self.session, self.session.reader
+        titles = {"": "The consensus, or else each image's only reading"}
+        titles |= {
+            reader.id: f"{reader.name} ({reader.role})" for reader in session.project.readers.all()
+        }
+        offered = dict(session.visibility.items(Content.TRUTH, titles.items()))
+        return offered or {own.id: f"{own.name} ({own.role})"}
 
     def options(self) -> Options:
         research = not EXPORTERS[self.format.currentData()].dicom
@@ -141,12 +152,12 @@ class ExportDialog(JobDialog):
 
     def _image_ids(self) -> tuple[int, ...] | None:
         if self.scope.currentData() == "listed":
-            return tuple(self.bench.navigator.listed)
-        opened = (document.record.id for document in self.bench.session.documents)
+            return tuple(self._navigator.listed)
+        opened = (document.record.id for document in self.session.documents)
         return tuple(opened) if self.scope.currentData() == "open" else None
 
-    def commit(self, overwrite: bool = False) -> None:
-        folder, options, session = self.folder.path, self.options(), self.bench.session
+    def _export(self, overwrite: bool = False) -> None:
+        folder, options, session = self.folder.path, self.options(), self.session
         if folder is None:
             return
         if not session.outbox.flush():
@@ -163,8 +174,7 @@ class ExportDialog(JobDialog):
         self._refused = None
         self.left_out.hide()
         self.key.hide()
-        self.leave.setText("Cancel")
-        self.bench.settings.setValue("export/format", options.format)
+        self._settings.setValue("export/format", options.format)
         self.start(
             "Exporting",
             export,
@@ -175,9 +185,6 @@ class ExportDialog(JobDialog):
             failed=failed,
         )
 
-    def _replace(self) -> None:
-        self.commit(overwrite=True)
-
     def _finished(self, dataset: Dataset, folder: Path) -> None:
         self._exported = dataset, folder
         self.say(f"Exported {dataset}. The data sheet in the folder has the counts and checksums.")
@@ -185,13 +192,12 @@ class ExportDialog(JobDialog):
         self.left_out.fill(absent, lambda case: (case.record.name, dataset.left_out[case.name]))
         self.left_out.setVisible(bool(absent))
         self.key.setVisible(not dataset.options.identify)
-        self.leave.setText("Close")
 
     def _ask_key(self) -> None:
         if self._exported:
             dataset, folder = self._exported
             start = folder.absolute().parent / f"{folder.name}-key.csv"
-            if output := self.bench.file_dialogs.ask_output(start, "CSV"):
+            if output := self._file_dialogs.ask_output(start, "CSV"):
                 check_key_place(output.path, folder)
                 write_key(dataset, output)
                 self.say("The key is saved. It names patients, so do not share it.")

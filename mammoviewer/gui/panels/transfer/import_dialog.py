@@ -2,18 +2,23 @@
 
 from pathlib import Path
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QTabWidget, QWidget
 
+from mammoviewer.domain.visibility import Content, Visibility
 from mammoviewer.exchange.incoming.importing import store_staged
 from mammoviewer.exchange.incoming.preview import Preview, preview, truth_in_words
 from mammoviewer.exchange.incoming.recognise import IMPORTERS
 from mammoviewer.exchange.incoming.staged import Entry, Options, Unused
 from mammoviewer.exchange.incoming.store import Outcome
-from mammoviewer.gui.application import Application
-from mammoviewer.gui.panels.transfer.job_dialog import JobDialog, PathField
-from mammoviewer.gui.panels.transfer.listing import Listing
+from mammoviewer.gui.app.file_dialogs import FileDialogs
+from mammoviewer.gui.app.job_dialog import JobDialog
+from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.panels.transfer.mapping import ColumnMapping
-from mammoviewer.gui.widgets.controls import choice, column, label, row
+from mammoviewer.gui.panels.transfer.path_field import PathField
+from mammoviewer.gui.state.session import Session
+from mammoviewer.gui.widgets.controls import button, choice, column, label, row
+from mammoviewer.gui.widgets.table import Table
 from mammoviewer.words import counted
 
 _IMAGES, _PROBLEMS, _COLUMNS = range(3)
@@ -24,40 +29,44 @@ _HINT = (
 )
 
 
-def announce(bench: Application, outcome: Outcome) -> None:
-    bench.session.refresh(force=True)
-    bench.window.notify(f"Imported {_told(bench, outcome)}")
-    if outcome.image_ids and bench.navigator.hanging is None:
-        bench.navigator.open(outcome.image_ids[0])
-
-
-def _told(bench: Application, outcome: Outcome) -> str:
-    return counted(outcome.images, "image") if bench.session.blind else str(outcome)
+def outcome_text(outcome: Outcome, visibility: Visibility) -> str:
+    """What an import adds. A blind reader is told only the number of images."""
+    return visibility.text(str(outcome), counted(outcome.images, "image"), Content.TRUTH)
 
 
 class ImportDialog(JobDialog):
+    """Previews a source anew whenever an option changes, and stores it on Import."""
+
+    imported = Signal(object)
+
     def __init__(
-        self, bench: Application, source: Path | None = None, only: tuple[Path, ...] = ()
+        self,
+        window: MainWindow,
+        session: Session,
+        file_dialogs: FileDialogs,
+        source: Path | None = None,
+        only: tuple[Path, ...] = (),
     ) -> None:
-        super().__init__(bench, "Import")
+        super().__init__(window, session, "Import")
         self.shown: Preview | None = None
         self._earlier: Preview | None = None
         self._only = {source: only}
         self._storing = False
-        self.source = PathField(bench, "A folder, a truth file or a table", files=True)
-        self.images = PathField(bench, "Beside the source, or in the project")
+        self.source = PathField(file_dialogs, "A folder, a truth file or a table", files=True)
+        self.images = PathField(file_dialogs, "Beside the source, or in the project")
         titles = {name: importer.title for name, importer in IMPORTERS.items()}
         self.format = choice({"": "Recognise it", **titles, "images": "Images only"})
         self.reader = QLineEdit(placeholderText="The data set's name")
         self.resample = QCheckBox("Resample masks and outlines of another size")
         self.empty = QCheckBox("An empty mask, or no shape, means read and clear")
         self.notes = label("", "muted")
-        self.entries = Listing({"Image": 30, "Patient": 16, "View": 8, "Split": 11, "Truth": 20})
-        self.problems = Listing({"Where": 36, "Why it could not be used": 40})
+        self.entries = Table("Image", "Patient", "View", "Split", "Truth")
+        self.problems = Table("Where", "Why it could not be used")
         self.mapping = ColumnMapping()
         self.tabs = QTabWidget()
         for page in (self.entries, self.problems, self.mapping):
             self.tabs.addTab(page, "Columns")
+        self.go = button("Import", self._store, primary=True)
         self._lay_out()
 
         self.source.changed.connect(self._new_source)
@@ -70,9 +79,10 @@ class ImportDialog(JobDialog):
             self.mapping.changed,
         ):
             signal.connect(self._read)
+        session.visibility_changed.connect(self.refresh)
         self.say(_HINT)
         self.refresh()
-        self.source.set_path(source or "")
+        self.source.set_path(source)
 
     def _lay_out(self) -> None:
         form = QFormLayout()
@@ -85,8 +95,8 @@ class ImportDialog(JobDialog):
         form.addRow("", row(self.resample, self.empty, None))
         self._form = QWidget()
         self._form.setLayout(form)
-        buttons = row(None, self.leave, self.go)
-        self.setLayout(column(self._form, self.tabs, self.status, self.notes, self.bar, buttons))
+        footer = self.footer(button("Close", self.reject), self.go)
+        self.setLayout(column(self._form, self.tabs, self.notes, footer))
         self.resize(940, 620)
 
     def _new_source(self) -> None:
@@ -113,7 +123,7 @@ class ImportDialog(JobDialog):
             empty_is_clear=self.empty.isChecked(),
             only=self._only.get(source, ()),
         )
-        project, earlier = self.bench.session.project.path, self._earlier and self._earlier.staged
+        project, earlier = self.session.project.path, self._earlier and self._earlier.staged
         self.start("Reading", preview, source, project, options, earlier, done=self._show)
 
     def _show(self, result: Preview) -> None:
@@ -138,18 +148,18 @@ class ImportDialog(JobDialog):
     def _say_outcome(self, result: Preview) -> None:
         unused = len(result.staged.unused)
         problems = f" See the {counted(unused, 'problem')}." if unused else ""
-        self.say(f"Will import {_told(self.bench, result.outcome)}.{problems}")
+        self.say(f"Will import {outcome_text(result.outcome, self.session.visibility)}.{problems}")
 
     def refresh(self) -> None:
-        staged, blind = self.shown.staged if self.shown else None, self.bench.session.blind
+        staged = self.shown.staged if self.shown else None
         self._storing &= self.job is not None
         entries, unused = (list(staged.entries.values()), staged.unused) if staged else ([], [])
-        self.entries.fill(entries, lambda entry: _entry_cells(entry, blind))
-        self.problems.fill(unused, lambda each: _problem_cells(each, blind))
+        self.entries.fill(entries, self._entry_cells)
+        self.problems.fill(unused, self._problem_cells)
         self.tabs.setTabText(_IMAGES, f"Images ({len(entries):,})" if staged else "Images")
         self.tabs.setTabText(_PROBLEMS, f"Problems ({len(unused):,})" if staged else "Problems")
         self.tabs.setTabVisible(_COLUMNS, self.mapping.boxes["image"].count() > 1)
-        self.notes.setText("\n".join(staged.notes[:4]) if staged and not blind else "")
+        self.notes.setText(self._truth("\n".join(staged.notes[:4]) if staged else ""))
         self.notes.setVisible(bool(self.notes.text()))
         if self.shown and entries and self.status.text().startswith("Will import"):
             self._say_outcome(self.shown)
@@ -157,24 +167,23 @@ class ImportDialog(JobDialog):
         self.mapping.setEnabled(not self._storing)
         self.go.setEnabled(bool(entries) and self.job is None)
 
-    def commit(self) -> None:
+    def _store(self) -> None:
         if self.shown:
             self._storing = True
-            project = self.bench.session.project.path
+            project = self.session.project.path
             self.start("Importing", store_staged, self.shown.staged, project, done=self._stored)
 
     def _stored(self, outcome: Outcome) -> None:
-        self.job = None
         self.accept()
-        announce(self.bench, outcome)
+        self.imported.emit(outcome)
 
+    def _truth(self, text: str, otherwise: str = "") -> str:
+        return self.session.visibility.text(text, otherwise, Content.TRUTH)
 
-def _entry_cells(entry: Entry, blind: bool) -> tuple[str, ...]:
-    record = entry.corrected(entry.record)
-    truth = _HIDDEN if blind else truth_in_words(entry)
-    return record.name, record.header.patient_id, record.header.label, record.split, truth
+    def _entry_cells(self, entry: Entry) -> tuple[str, ...]:
+        record, truth = entry.corrected(entry.record), self._truth(truth_in_words(entry), _HIDDEN)
+        return record.name, record.header.patient_id, record.header.label, record.split, truth
 
-
-def _problem_cells(unused: Unused, blind: bool) -> tuple[str, str]:
-    """Even the name of a mask tells that its image has a finding."""
-    return ("", _HIDDEN) if blind else (unused.place, unused.cause)
+    def _problem_cells(self, unused: Unused) -> tuple[str, str]:
+        # Even the name of a mask tells that its image has a finding.
+        return self._truth(unused.place), self._truth(unused.cause, _HIDDEN)

@@ -13,6 +13,8 @@ _ABREAST = 3
 
 
 class ColumnMapping(QScrollArea):
+    """A box for each field, in which the user picks its column."""
+
     changed = Signal()
 
     def __init__(self) -> None:

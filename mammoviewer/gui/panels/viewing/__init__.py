@@ -1,17 +1,41 @@
-"""Looking at images: hangings, zoom, window, magnifier, corner text and measuring."""
+"""Viewing images: hangings, zoom, window, magnifier, corner text and measuring."""
 
-from mammoviewer.gui.application import Application
-from mammoviewer.gui.panels.viewing import (
-    corners,
-    correcting,
-    hanging,
-    looking,
-    magnifier,
-    measuring,
-    monitors,
-)
+from PySide6.QtCore import QSettings
+
+from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.navigator import StudyNavigator
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.application import Application  # TRANSITIONAL
+from mammoviewer.gui.canvas.grid import ViewportGrid
+from mammoviewer.gui.panels.viewing import correcting, display, hanging, measuring
+from mammoviewer.gui.panels.viewing.corner_text import CornerText
+from mammoviewer.gui.panels.viewing.magnifier import Magnifier
+from mammoviewer.gui.panels.viewing.monitors import SecondWindow
+from mammoviewer.gui.panels.viewing.zooming import ZoomCommands
+from mammoviewer.gui.state.session import Session
 
 
-def install(bench: Application) -> None:
-    for part in (hanging, looking, magnifier, corners, measuring, correcting, monitors):
-        part.install(bench)
+def install(
+    session: Session,
+    commands: Commands,
+    window: MainWindow,
+    canvas: ViewportGrid,
+    navigator: StudyNavigator,
+    settings: QSettings,
+    app: Application,  # TRANSITIONAL
+) -> object:
+    measurements = measuring.Measurements(canvas, navigator)
+    hanging.add_commands(commands, navigator, window)
+    display.add_window_commands(commands, canvas)
+    display.add_switches(commands, canvas, window, settings)
+    measuring.add_tools(commands, session, window, measurements)
+    correcting.add_commands(commands, session, window, measurements)
+    window.above_canvas.insertWidget(1, bar := hanging.ViewBar(session, navigator))
+    bar.refill()
+    window.statusBar().addPermanentWidget(display.pixel_readout(canvas))
+    return (
+        ZoomCommands(commands, canvas, window, settings),
+        Magnifier(commands, canvas),
+        app.parts.setdefault("corners", CornerText(commands, canvas, navigator, settings)),
+        SecondWindow(commands, canvas, window, settings),
+    )

@@ -1,77 +1,63 @@
 """Correcting an image's side and view, and calibrating its pixel size."""
 
 from dataclasses import replace
+from typing import Any
 
 from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QFormLayout
 
 from mammoviewer.domain import measure
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.errors import UserError
-from mammoviewer.gui.application import Application
-from mammoviewer.gui.panels.viewing.measuring import Measures
+from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.panels.viewing.measuring import Measurements
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, choice, label, row
 from mammoviewer.imaging.header import VIEWS, Spacing, SpacingBasis
 from mammoviewer.imaging.read import read_header
 
 
-def install(bench: Application) -> None:
+def add_commands(
+    commands: Commands, session: Session, window: MainWindow, measurements: Measurements
+) -> None:
     def correct() -> None:
-        if bench.session.active:
-            bench.window.show_dialog(SideAndView(bench, bench.session.active.record))
+        if session.active:
+            window.show_dialog(SideAndViewDialog(session, session.active.record))
 
     def calibrate() -> None:
-        measures = bench.parts["measures"]
-        assert isinstance(measures, Measures) and bench.session.loaded
-        rulers = [points for points in measures.of(bench.session.loaded) if len(points) == 2]
-        pixels = measure.distance(rulers[-1][0], rulers[-1][1], None) if rulers else 0
-        bench.window.show_dialog(Calibration(bench, bench.session.loaded.record, pixels))
+        if document := session.loaded:
+            rulers = [points for points in measurements.of(document) if len(points) == 2]
+            pixels = measure.distance(rulers[-1][0], rulers[-1][1], None) if rulers else 0
+            window.show_dialog(CalibrationDialog(session, document.record, pixels))
 
-    add = bench.commands.add
-    add(
-        "image.correct",
-        "Correct side and view…",
-        correct,
-        menu="Edit",
-        order=300,
-        enabled=lambda: bench.session.active,
-    )
-    add(
-        "image.calibrate",
-        "Calibrate…",
-        calibrate,
-        menu="Draw",
-        order=303,
-        enabled=lambda: bench.session.loaded,
-    )
+    add = commands.section("Edit", 300, enabled=lambda: session.active)
+    add("image.correct", "Correct side and view…", correct)
+    add = commands.section("Draw", 303, enabled=lambda: session.loaded)
+    add("image.calibrate", "Calibrate…", calibrate)
 
 
-class _Correction(QDialog):
-    def __init__(self, bench: Application, record: ImageRecord, title: str) -> None:
-        super().__init__(bench.window, modal=True)
+class _CorrectionDialog(QDialog):
+    def __init__(self, session: Session, record: ImageRecord, title: str) -> None:
+        super().__init__(modal=True)
         self.setWindowTitle(title)
-        self._bench, self._record = bench, record
+        self._session, self._record = session, record
         self.form = QFormLayout(self)
         self.setMinimumWidth(380)
 
     def finish_form(self) -> None:
-        self.form.addRow(
-            label("The project keeps the correction; the file is not changed.", "muted")
-        )
+        note = label("The project keeps the correction; the file is not changed.", "muted")
+        restore, cancel = button("As in the file", self.restore), button("Cancel", self.reject)
         self.ok = button("Apply", self.apply)
         self.ok.setDefault(True)
-        self.form.addRow(
-            row(
-                button("As in the file", self.restore), None, button("Cancel", self.reject), self.ok
-            )
-        )
+        self.form.addRow(note)
+        self.form.addRow(row(restore, None, cancel, self.ok))
 
-    def store(self, **fields: object) -> None:
+    def store(self, **fields: Any) -> None:
         self.accept()
-        session = self._bench.session
-        record = session.project.images.get(self._record.id)
+        record = self._session.project.images.get(self._record.id)
         if record is None or record.digest != self._record.digest:
             raise UserError("That image is no longer in the open project")
-        session.correct(replace(record, header=replace(record.header, **fields)))  # type: ignore[arg-type]
+        self._session.correct(replace(record, header=replace(record.header, **fields)))
 
     def apply(self) -> None:
         raise NotImplementedError
@@ -80,9 +66,11 @@ class _Correction(QDialog):
         raise NotImplementedError
 
 
-class SideAndView(_Correction):
-    def __init__(self, bench: Application, record: ImageRecord) -> None:
-        super().__init__(bench, record, "Side and view")
+class SideAndViewDialog(_CorrectionDialog):
+    """Corrects the side and the view that the project holds for an image."""
+
+    def __init__(self, session: Session, record: ImageRecord) -> None:
+        super().__init__(session, record, "Side and view")
         self.side = choice({"": "Unknown", "R": "Right", "L": "Left"})
         self.view = choice({"": "Unknown"} | {view: view for view in VIEWS})
         self.side.setCurrentIndex(self.side.findData(record.header.side or ""))
@@ -102,9 +90,11 @@ class SideAndView(_Correction):
         self.store(side=header.side, view=header.view, oriented=header.oriented)
 
 
-class Calibration(_Correction):
-    def __init__(self, bench: Application, record: ImageRecord, ruler_pixels: float) -> None:
-        super().__init__(bench, record, "Calibrate")
+class CalibrationDialog(_CorrectionDialog):
+    """Sets the pixel size, as a number or from the true length of a ruler."""
+
+    def __init__(self, session: Session, record: ImageRecord, ruler_pixels: float) -> None:
+        super().__init__(session, record, "Calibrate")
         spacing = record.header.spacing
         self.size_mm = QDoubleSpinBox(decimals=5, minimum=0.005, maximum=5, suffix=" mm")
         self.size_mm.setValue(spacing.column if spacing else 0.1)

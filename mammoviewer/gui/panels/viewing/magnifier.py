@@ -3,7 +3,8 @@
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QPen, QTransform
 
-from mammoviewer.gui.application import Application
+from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.painting import draw_tag
 from mammoviewer.gui.canvas.raster import Raster
 from mammoviewer.gui.canvas.viewport import Viewport
@@ -13,33 +14,23 @@ _HALF_SIDE = 150
 _LEAST_POWER = 2.0
 
 
-def install(bench: Application) -> None:
-    magnifier = bench.parts["magnifier"] = Magnifier(bench)
-    bench.commands.add(
-        "view.magnify",
-        "Magnifier (hold)",
-        lambda: magnifier.show(not magnifier.shown),
-        menu="View",
-        order=112,
-        key="M",
-        icon="magnify",
-        toolbar=True,
-        release=lambda: magnifier.show(False),
-    )
-
-
 class Magnifier:
-    def __init__(self, bench: Application) -> None:
-        self._canvas = bench.canvas
+    """The layer that paints the loupe, and its command."""
+
+    def __init__(self, commands: Commands, canvas: ViewportGrid) -> None:
+        self._canvas = canvas
         self.shown = False
-        bench.canvas.add_layer(self._paint, 95, mark=False)
-        bench.canvas.pointer_moved.connect(lambda pointer: self.shown and pointer.viewport.update())
-        bench.canvas.cancels.append(lambda: self.shown and self.show(False))
+        toggle, hide = lambda: self.show(not self.shown), lambda: self.show(False)
+        add = commands.section("View", 112)
+        add("view.magnify", "Magnifier (hold)", toggle, "M", toolbar="magnify", release=hide)
+        canvas.add_layer(self._paint, 95, mark=False)
+        canvas.pointer_moved.connect(lambda pointer: self.shown and pointer.viewport.update())
+        canvas.cancels.append(lambda: self.shown and hide())
 
     def show(self, shown: bool) -> bool:
         self.shown = shown
-        if shown and self._canvas.active:
-            self._canvas.active.setFocus()
+        if shown:
+            self._canvas.focus_active()
         self._canvas.redraw()
         return True
 

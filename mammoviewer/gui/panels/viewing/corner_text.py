@@ -1,0 +1,112 @@
+"""Text and scale bar on the image, on the side away from the chest wall."""
+
+from PySide6.QtCore import QLineF, QObject, QRectF, QSettings, Qt
+from PySide6.QtGui import QColor, QFont, QPainter, QPen
+
+from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.navigator import StudyNavigator
+from mammoviewer.gui.canvas.camera import Edge
+from mammoviewer.gui.canvas.grid import ViewportGrid
+from mammoviewer.gui.canvas.viewport import Viewport
+from mammoviewer.gui.widgets import theme
+from mammoviewer.reading import corner_text
+from mammoviewer.reading.corner_text import CornerLine
+
+_MARGIN = 8
+_PLATE = QColor(0, 0, 0, 175)
+_STYLES = {
+    "view": ("#ffffff", 1.6),
+    "unknown": (theme.MUTED, 1.0),
+    "warning": (theme.WARNING, 1.0),
+    "frame": ("#ffffff", 1.0),
+    "detail": (theme.MUTED, 0.9),
+}
+"""Each role's colour and relative size."""
+
+
+class CornerText(QObject):
+    """The layer that writes in the viewports' corners, and its switch."""
+
+    def __init__(
+        self,
+        commands: Commands,
+        canvas: ViewportGrid,
+        navigator: StudyNavigator,
+        settings: QSettings,
+    ) -> None:
+        super().__init__(canvas)
+        self._canvas, self._navigator, self._settings = canvas, navigator, settings
+        self.shown = bool(settings.value("view/text", True, bool))
+        add = commands.section("View", 301)
+        add("view.text", "Corner text", self._show, "T", checked=self.shown)
+        canvas.add_layer(self._paint, 90, mark=False)
+
+    def top_lines(self, viewport: Viewport) -> list[CornerLine]:
+        document, hanging = viewport.document, self._navigator.hanging
+        assert document and document.image
+        record, visibility = document.record, self._canvas.session.visibility
+        prior = viewport.slot.prior or (hanging is not None and not hanging.is_latest)
+        mirrored = viewport.orientation != record.header.orientation
+        badges = [badge(viewport) for badge in self._canvas.badges]
+        lines = corner_text.image_lines(
+            record, document.image, visibility, prior=prior, mirrored=mirrored, badges=badges
+        )
+        if self.shown:
+            lines += corner_text.identity_lines(record, visibility, prior=prior)
+        return lines
+
+    def _show(self, shown: bool) -> None:
+        self.shown = shown
+        self._settings.setValue("view/text", shown)
+        self._canvas.redraw()
+
+    def _paint(self, painter: QPainter, viewport: Viewport) -> None:
+        document, edge = viewport.document, viewport.edge
+        assert document and document.image
+        header = document.record.header
+        area = QRectF(viewport.rect()).adjusted(_MARGIN, _MARGIN - 3, -_MARGIN, -_MARGIN + 3)
+        left = edge is Edge.RIGHT or (edge is Edge.CENTRE and header.side != "L")
+        side = Qt.AlignmentFlag.AlignLeft if left else Qt.AlignmentFlag.AlignRight
+        _write(painter, area, side | Qt.AlignmentFlag.AlignTop, self.top_lines(viewport))
+        if not self.shown:
+            return
+        length, caption = corner_text.scale_bar(header.spacing, viewport.scale)
+        _draw_bar(
+            painter, area.left() if left else area.right() - length, area.bottom() - 3, length
+        )
+        zoom = viewport.scale * viewport.devicePixelRatioF()
+        lines = [CornerLine(caption)]
+        lines += corner_text.display_lines(document.image.greyscale, document.look, zoom)
+        if viewport.height() > 450:
+            lines += map(CornerLine, reversed(header.technique))
+        _write(painter, area.adjusted(0, 0, 0, -8), side | Qt.AlignmentFlag.AlignBottom, lines)
+
+
+def _draw_bar(painter: QPainter, x: float, y: float, length: float) -> None:
+    ticks = [QLineF(end, y - 4, end, y) for end in (x, x + length)]
+    for pen in (QPen(QColor(0, 0, 0), 3), QPen(QColor(theme.MUTED), 1)):
+        painter.setPen(pen)
+        painter.drawLines([QLineF(x, y, x + length, y), *ticks])
+
+
+def _write(
+    painter: QPainter, area: QRectF, corner: Qt.AlignmentFlag, lines: list[CornerLine]
+) -> None:
+    """Write lines from a corner of `area` inwards."""
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    base, area = painter.font(), QRectF(area)
+    flags = corner | Qt.TextFlag.TextWordWrap
+    for text, role in lines:
+        colour, size = _STYLES[role]
+        font = QFont(base)
+        font.setPointSizeF(base.pointSizeF() * size)
+        font.setBold(size > 1)
+        painter.setFont(font)
+        painter.fillRect(painter.boundingRect(area, flags, text).adjusted(-3, 0, 3, 0), _PLATE)
+        painter.setPen(QColor(colour))
+        height = painter.drawText(area, flags, text).height()
+        if corner & Qt.AlignmentFlag.AlignTop:
+            area.adjust(0, height, 0, 0)
+        else:
+            area.adjust(0, 0, 0, -height)
+    painter.setFont(base)

@@ -2,14 +2,17 @@
 
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.serial import from_plain, to_plain
 
 
 class Kind(StrEnum):
+    """The type of a finding."""
+
     UNSPECIFIED = "unspecified"
     MASS = "mass"
     CALCIFICATION = "calcification"
@@ -19,6 +22,8 @@ class Kind(StrEnum):
 
 
 class Pathology(StrEnum):
+    """Whether a finding is cancer."""
+
     UNKNOWN = "unknown"
     BENIGN = "benign"
     MALIGNANT = "malignant"
@@ -34,6 +39,8 @@ class Basis(StrEnum):
 
 
 class Origin(StrEnum):
+    """How a finding was made."""
+
     DRAWN = "drawn"
     THRESHOLD = "threshold"
     MODEL = "model"
@@ -47,6 +54,8 @@ def new_id() -> str:
 
 @dataclass(frozen=True)
 class Finding:
+    """A lesion in one image, with its outline and labels."""
+
     outline: Outline | None
     """None for a finding that has no place, such as scattered calcifications."""
     kind: Kind = Kind.UNSPECIFIED
@@ -70,17 +79,8 @@ class Finding:
     """Unique within its reading."""
 
     def to_json(self) -> dict[str, Any]:
-        data = {item.name: getattr(self, item.name) for item in fields(self)}
-        outline = self.outline and self.outline.to_json()
-        return data | {"outline": outline, "descriptors": dict(self.descriptors)}
+        return to_plain(self)
 
     @staticmethod
     def from_json(data: Mapping[str, Any]) -> "Finding":
-        typed: dict[str, Any] = {
-            "outline": data["outline"] and Outline.from_json(data["outline"]),
-            "kind": Kind(data["kind"]),
-            "pathology": Pathology(data["pathology"]),
-            "basis": Basis(data["basis"]),
-            "origin": Origin(data["origin"]),
-        }
-        return Finding(**{**data, **typed})
+        return from_plain(data, Finding)

@@ -31,6 +31,8 @@ def _digest(path: Path, stamp: tuple[int, ...]) -> str:
 
 @dataclass(frozen=True)
 class ImageRecord:
+    """An image file as a project knows it: its digest, place and header."""
+
     digest: str
     path: Path
     size: int
@@ -43,7 +45,7 @@ class ImageRecord:
 
     @staticmethod
     def of_file(path: Path) -> "ImageRecord":
-        """Reads the whole file, so call it outside any transaction."""
+        """A file's record. The whole file is read, so call it outside any transaction."""
         header = read_header(path)
         status = path.stat()
         return ImageRecord(
@@ -55,7 +57,7 @@ class ImageRecord:
         return self.path.name
 
     def in_place(self) -> bool:
-        """A file of its size and time is there. Only `is_intact` shows that it is the same."""
+        """Whether a file of its size and time is there. Only `is_intact` compares the content."""
         try:
             status = self.path.stat()
         except OSError:
@@ -63,7 +65,7 @@ class ImageRecord:
         return (status.st_size, status.st_mtime_ns) == (self.size, self.modified_ns)
 
     def is_intact(self) -> bool:
-        """The file has this image's content. It may be read whole, so not in a transaction."""
+        """Whether the file has this image's content. Call it outside any transaction."""
         try:
             return self.path.stat().st_size == self.size and content_of(self.path) == self.digest
         except (OSError, ImageError):
@@ -79,6 +81,15 @@ class ImageRecord:
         # Records of release 0.1.0 lack `other_exam`.
         file.header = replace(self.header, other_exam=file.header.other_exam)
         return file
+
+    def with_issuer(self) -> "ImageRecord":
+        """The record with its file's issuer, which projects of formats 1 and 2 did not keep."""
+        header = self.header
+        if header.dicom and header.patient_id and not header.patient_issuer:
+            own = read_header(self.path)
+            if own.patient_id == header.patient_id:
+                return replace(self, header=replace(header, patient_issuer=own.patient_issuer))
+        return self
 
     def own_patient_id(self) -> str:
         """The id in a DICOM file itself, whatever a table has called its patient."""

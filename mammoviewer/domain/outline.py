@@ -1,7 +1,6 @@
 """Where a finding is, in stored pixels."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -20,20 +19,23 @@ _ELLIPSE_VERTICES = 128
 
 
 class Shape(StrEnum):
+    """The kinds of outline."""
+
     BOX = "box"
     ELLIPSE = "ellipse"
     POLYGON = "polygon"
     POINT = "point"
 
 
-@dataclass(frozen=True, eq=False)
 class Outline:
-    """Immutable. Boxes and ellipses have rings too, so most code need not ask for the shape."""
+    """An immutable shape. Boxes and ellipses have rings too, so most code need not ask which."""
 
+    # Not a dataclass, which msgspec would take apart instead of calling `to_json`.
     shape: Shape
     parts: tuple[Part, ...]
 
-    def __post_init__(self) -> None:
+    def __init__(self, shape: Shape, parts: tuple[Part, ...]) -> None:
+        vars(self).update(shape=shape, parts=parts)
         fewest = 1 if self.shape is Shape.POINT else 3
         if not self.parts or not all(self.parts):
             raise ValueError("an outline needs at least one ring")
@@ -143,6 +145,12 @@ class Outline:
                 return Outline.ellipse(*data["bounds"])
             case Shape.POINT:
                 return Outline.point(*data["bounds"][:2])
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("an outline is immutable")
+
+    def __repr__(self) -> str:
+        return f"Outline(shape={self.shape!r}, parts={self.parts!r})"
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Outline) or (self.shape, self.bounds) != (

@@ -1,17 +1,22 @@
-"""A patient, and the images of one visit."""
+"""A patient, the images of one visit, and a reader's work on them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.patient import Patient
+from mammoviewer.domain.reading import Reader, Reading
+from mammoviewer.domain.report import Report
+from mammoviewer.domain.truth import standing
 
 
-@dataclass(frozen=True)
-class Patient:
-    """Known by id and issuer. The id is empty for images that name no patient."""
+class StudyStatus(StrEnum):
+    """How far one reader has got with a study."""
 
-    id: str
-    issuer: str = ""
-    name: str = field(default="", compare=False)
+    UNREAD = "unread"
+    DRAFT = "draft"
+    SIGNED = "signed"
 
 
 @dataclass(frozen=True)
@@ -19,11 +24,7 @@ class Study:
     """The images of one patient's visit. `project.studies` decides which those are."""
 
     images: tuple[ImageRecord, ...]
-
-    @property
-    def patient(self) -> Patient:
-        header = self.images[0].header
-        return Patient(header.patient_id, name=header.patient_name)
+    patient: Patient = field(default=Patient(""), compare=False)
 
     @property
     def uid(self) -> str:
@@ -32,11 +33,16 @@ class Study:
     @property
     def date(self) -> str:
         """ISO 8601, or empty."""
-        return self.images[0].header.study_date
+        return next(filter(None, (record.header.study_date for record in self.images)), "")
 
     @property
     def image_ids(self) -> tuple[int, ...]:
         return tuple(record.id for record in self.images)
+
+    @property
+    def sides(self) -> tuple[str, ...]:
+        """The breasts that were imaged, `R` before `L`."""
+        return tuple(side for side in "RL" if any(r.header.side == side for r in self.images))
 
     def view(self, label: str) -> ImageRecord | None:
         """The image for a view such as `RCC`. Raw data and stacks are the last choice."""
@@ -45,3 +51,30 @@ class Study:
             return record.header.for_processing, record.header.frames > 1
 
         return min((r for r in self.images if r.header.label == label), key=rank, default=None)
+
+
+@dataclass(frozen=True)
+class StudyReading:
+    """One reader's readings of a study. Iterating gives each image with its reading."""
+
+    study: Study
+    readings: tuple[Reading, ...]
+    """In the order of the study's images."""
+
+    def __iter__(self) -> Iterator[tuple[ImageRecord, Reading]]:
+        return zip(self.study.images, self.readings, strict=True)
+
+    @property
+    def reader(self) -> Reader:
+        return self.readings[0].reader
+
+    @property
+    def round(self) -> int:
+        return max(reading.round for reading in self.readings)
+
+    def status(self, report: Report) -> StudyStatus:
+        """Given the reader's report. Any mark, label or entry makes the study a draft."""
+        if report.finished:
+            return StudyStatus.SIGNED
+        begun = standing(self.readings) or any(report.entries.values())
+        return StudyStatus.DRAFT if begun else StudyStatus.UNREAD

@@ -59,6 +59,8 @@ class Orientation:
 
 @dataclass(frozen=True)
 class Header:
+    """An image's size, view, spacing and patient."""
+
     rows: int
     columns: int
     dicom: bool = False
@@ -81,6 +83,8 @@ class Header:
     notices: tuple[str, ...] = ()
     """What the reader must be told about the picture."""
     patient_id: str = ""
+    patient_issuer: str = ""
+    """The authority that gave out the patient id."""
     patient_name: str = ""
     study_uid: str = ""
     study_date: str = ""

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from mammoviewer.errors import UserError
 from mammoviewer.project import schema
@@ -34,7 +34,7 @@ class StoreError(UserError):
 
     @property
     def damaged(self) -> bool:
-        """Only a backup can help. A file whose first page is lost looks like no project at all."""
+        """Whether only a backup can help. A file whose first page is lost looks like no project."""
         return self.cause in (DAMAGED, _CAUSES[sqlite3.SQLITE_NOTADB])
 
 
@@ -55,7 +55,7 @@ def _code(error: sqlite3.Error) -> int:
 
 
 class Database:
-    """Belongs to the thread that opened it. Other threads and processes open their own."""
+    """A connection to a project file. Each thread and process opens its own."""
 
     def __init__(
         self, path: Path, *, create: Callable[["Database"], None] | None, wait: float
@@ -65,6 +65,8 @@ class Database:
         self.before_commit: Callable[[Iterable[int]], None] = lambda image_ids: None
         """Is given the images that the transaction has changed."""
         self._changed: set[int] = set()
+        self.writing = False
+        """Whether a `transaction` is open."""
         self.damaged = False
         """Once damage has been seen, nothing more is written."""
         if not create and not path.is_file():
@@ -88,7 +90,7 @@ class Database:
             self.run("PRAGMA synchronous = FULL")  # This reads the header and the schema.
         except UnicodeDecodeError as error:
             raise StoreError(self.path, DAMAGED) from error
-        # A long import that spills to the file locks readers out, so it may hold 200 MB first.
+        # A long transaction that spills to the file locks readers out, so it may hold 200 MB first.
         self.run("PRAGMA cache_spill = 50000")
         if create and not self.value("PRAGMA page_count"):
             with self.transaction():
@@ -97,17 +99,11 @@ class Database:
                     create(self)
         if self.value("PRAGMA application_id") != schema.APPLICATION_ID:
             raise StoreError(self.path, _CAUSES[sqlite3.SQLITE_NOTADB])
-        if self.value("PRAGMA user_version") > schema.VERSION:
+        if self.format() > schema.VERSION:
             raise StoreError(self.path, "it was made by a newer MammoViewer; update to open it")
 
     def _create_tables(self) -> None:
-        # executescript() would commit first, and a crash could then leave half a schema.
-        statement = ""
-        for line in schema.TABLES.splitlines(keepends=True):
-            statement += line
-            if sqlite3.complete_statement(statement):
-                self.run(statement)
-                statement = ""
+        self.run_script(schema.TABLES + schema.STUDY_TABLES.format(where="main"))
         self.run(f"PRAGMA application_id = {schema.APPLICATION_ID}")
         self.run(f"PRAGMA user_version = {schema.VERSION}")
 
@@ -116,9 +112,28 @@ class Database:
         try:
             return self.connection.execute(sql, values).fetchall()
         except sqlite3.Error as error:
-            self.damaged |= _code(error) == sqlite3.SQLITE_CORRUPT
-            with explained(self.path):
-                raise
+            self._fail(error)
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        """Run one statement for each row of values."""
+        try:
+            self.connection.executemany(sql, rows)
+        except sqlite3.Error as error:
+            self._fail(error)
+
+    def run_script(self, script: str) -> None:
+        """Run several statements. Unlike `executescript`, it does not commit first."""
+        statement = ""
+        for line in script.splitlines(keepends=True):
+            statement += line
+            if sqlite3.complete_statement(statement):
+                self.run(statement)
+                statement = ""
+
+    def _fail(self, error: sqlite3.Error) -> NoReturn:
+        self.damaged |= _code(error) == sqlite3.SQLITE_CORRUPT
+        with explained(self.path):
+            raise error
 
     def value(self, sql: str, values: Sequence[Any] = ()) -> Any:
         """The first column of the first row, or None."""
@@ -132,6 +147,7 @@ class Database:
             raise StoreError(self.path, DAMAGED)
         nested = self.connection.in_transaction
         self.run("SAVEPOINT step" if nested else "BEGIN IMMEDIATE")
+        was_writing, self.writing = self.writing, True
         try:
             yield
             if not nested and self._changed:
@@ -143,6 +159,7 @@ class Database:
                     self.run(statement)
             raise
         finally:
+            self.writing = was_writing
             if not nested:
                 self._changed.clear()
 
@@ -154,6 +171,7 @@ class Database:
             yield
 
     def changed(self, image_id: int) -> None:
+        """Have the image's entries in the indexes derived again when the transaction commits."""
         self._changed.add(image_id)
 
     @contextmanager
@@ -183,6 +201,15 @@ class Database:
             yield
         except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
             raise StoreError(self.path, DAMAGED) from error
+
+    def require_writable(self) -> None:
+        """Raise at once if the file is read-only, or another program is writing to it."""
+        with self.impatient(), self.transaction():
+            self.run("UPDATE readers SET name = name WHERE 0")
+
+    def format(self) -> int:
+        """The version of the file's schema."""
+        return self.value("PRAGMA user_version")
 
     def version(self) -> int:
         """A number that changes whenever another connection has written to the file."""

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+import scipy
+
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.methods.likeness import Fingerprint, fingerprint, same_pictures
@@ -12,12 +14,15 @@ from mammoviewer.project.store import Project
 
 
 def patient_of(record: ImageRecord) -> str:
-    """Without a patient id it is the study, or else the image."""
+    """The name of an image's group before any are joined: its patient id, study UID or digest.
+
+    It ignores issuer and name, as keeping two patients on one side costs an evaluation nothing.
+    """
     return record.header.patient_id or record.header.study_uid or record.digest
 
 
 def fingerprint_of(record: ImageRecord) -> Fingerprint | None:
-    """None if the file cannot be read, and never could on this computer."""
+    """The picture's cached fingerprint, or None if there is none and the file cannot be read."""
     try:
         return cached(
             record.digest, "fingerprint", lambda: {"print": fingerprint(record.load().overview)}
@@ -37,13 +42,16 @@ def image_groups(project: Project, progress: Progress = silent) -> dict[int, str
     Patients who share a picture, directly or through others, are one group. It is named after
     the first of them in sorted order, so the name is identity and must not leave.
     """
-    from scipy.cluster.hierarchy import DisjointSet
-
-    records = project.images.all()
+    with project.database.snapshot():
+        records, copies = project.images.all(), project.images.copies()
+        by_patient = project.studies.image_ids_by_patient()
     patients = {record.id: patient_of(record) for record in records}
-    links = [(patients[c.image_id], c.patient_id) for c in project.images.copies() if c.patient_id]
+    links = [(patients[c.image_id], c.patient_id) for c in copies if c.patient_id]
+    for first_id, *others in by_patient:
+        links += [(patients[first_id], patients[other]) for other in others]
     links += [*_studies_of_one_patient(records), *_sharing_a_picture(records, progress)]
-    joined = DisjointSet([*patients.values(), *(name for link in links for name in link)])
+    names = [*patients.values(), *(name for link in links for name in link)]
+    joined = scipy.cluster.hierarchy.DisjointSet(names)
     for link in links:
         joined.merge(*link)
     first = {joined[name]: name for name in sorted(joined, reverse=True)}

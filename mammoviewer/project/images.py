@@ -3,13 +3,16 @@
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from mammoviewer.domain.image import ImageRecord
-from mammoviewer.imaging.header import Header, Orientation, Spacing, SpacingBasis
+from mammoviewer.domain.serial import decode, encode
+from mammoviewer.imaging.header import Header
 from mammoviewer.project.database import Database
+from mammoviewer.project.grouping import BY_ID
+from mammoviewer.project.study_index import MEMBERSHIP, StudyIndex
 
 _COLUMNS = "digest, path, size, modified_ns, header, split, id"
 
@@ -25,8 +28,10 @@ class Copy:
 
 
 class Images:
-    def __init__(self, database: Database) -> None:
-        self._db = database
+    """Adds, changes and finds a project's images. Lists of them are in the order of adding."""
+
+    def __init__(self, database: Database, study_index: StudyIndex) -> None:
+        self._db, self._study_index = database, study_index
 
     def add(self, record: ImageRecord) -> ImageRecord:
         """Store an image. If its content is known, return that record, relinked if it had moved."""
@@ -40,7 +45,9 @@ class Images:
                     (*self._values(record), record.digest),
                 )
                 self._db.changed(image_id)
+                self._study_index.note(image_id)
                 return replace(record, id=image_id)
+            known = self._with_issuer(known, record.header)
             place = (record.path, record.size, record.modified_ns)
             if (known.path, known.size, known.modified_ns) == place:
                 return known
@@ -49,7 +56,8 @@ class Images:
                 self.update(known)
             elif not _same_file(known.path, record.path):
                 self._db.run(
-                    "INSERT OR REPLACE INTO copies VALUES (?, ?, ?, ?)",
+                    "INSERT INTO copies VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+                    " patient_id = excluded.patient_id, split = excluded.split",
                     (
                         known.id,
                         self._stored_path(record.path),
@@ -59,12 +67,25 @@ class Images:
                 )
             return known
 
+    def _with_issuer(self, known: ImageRecord, read: Header) -> ImageRecord:
+        """Formats 1 and 2 did not keep the issuer, so it is filled in when the file comes again."""
+        header = known.header
+        if (
+            read.patient_issuer
+            and not header.patient_issuer
+            and read.patient_id == header.patient_id
+        ):
+            known = replace(known, header=replace(header, patient_issuer=read.patient_issuer))
+            self.update(known)
+        return known
+
     def _displaced(self, record: ImageRecord) -> bool:
         """A later image has been found in its place."""
         return any(other.id > record.id for other in self.at(record.path))
 
     def update(self, record: ImageRecord) -> None:
         with self._db.changing(record.id):
+            self._study_index.note(record.id)
             self._db.run(
                 "UPDATE images SET (path, size, modified_ns, name, patient_id, study_uid,"
                 " instance_uid, split, header) = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
@@ -74,6 +95,7 @@ class Images:
     def remove(self, image_id: int) -> None:
         """Forget an image and all that was said of it. `purge.py` also wipes the traces."""
         with self._db.changing(image_id):
+            self._study_index.note(image_id)
             for (twin,) in self._db.run(
                 "SELECT image_id FROM problems WHERE other_id = ?", (image_id,)
             ):
@@ -111,7 +133,25 @@ class Images:
         return self._db.value(f"SELECT {pick}(id) FROM images WHERE id {compare} ?", (image_id,))
 
     def of_patient(self, patient_id: str) -> list[ImageRecord]:
-        return self.where("patient_id = ?", patient_id)
+        """All that have this id, whatever the issuer or name, and the rest of their studies."""
+        with self._db.snapshot():
+            self._study_index.prepare()
+            return self.where(
+                f"patient_id = ? OR id IN (SELECT image_id FROM {MEMBERSHIP} WHERE family = ?)",
+                patient_id,
+                BY_ID + patient_id,
+            )
+
+    def in_split(self, split: str) -> list[ImageRecord]:
+        return self.where("split = ?", split)
+
+    def with_digests(self, digests: Iterable[str]) -> list[ImageRecord]:
+        return self.where("digest IN (SELECT value FROM json_each(?))", json.dumps(list(digests)))
+
+    def matching(self, name: str, limit: int) -> list[ImageRecord]:
+        """Some images that have this study UID, patient id or file name; any, if it is empty."""
+        ids = "SELECT id FROM images WHERE ? IN ('', study_uid, patient_id, name) LIMIT ?"
+        return self.where(f"id IN ({ids})", name, limit)
 
     def of_study(self, uid: str) -> list[ImageRecord]:
         """The images with this Study Instance UID, whichever patient they name."""
@@ -140,7 +180,9 @@ class Images:
         folder = self._db.path.parent
         with self._db.decoding():
             return [
-                ImageRecord(digest, folder / path, size, modified, _header(header), split, image_id)
+                ImageRecord(
+                    digest, folder / path, size, modified, decode(header, Header), split, image_id
+                )
                 for digest, path, size, modified, header, split, image_id in rows
             ]
 
@@ -160,21 +202,9 @@ class Images:
             header.study_uid,
             header.instance_uid,
             record.split,
-            json.dumps(asdict(header)),
+            encode(header),
         )
 
 
 def _same_file(a: Path, b: Path) -> bool:
     return os.path.realpath(a) == os.path.realpath(b)
-
-
-def _header(text: str) -> Header:
-    fields: dict[str, Any] = {
-        key: tuple(value) if isinstance(value, list) else value
-        for key, value in json.loads(text).items()
-    }
-    if spacing := fields["spacing"]:
-        basis = SpacingBasis(spacing["basis"])
-        fields["spacing"] = Spacing(spacing["row"], spacing["column"], basis)
-    fields["orientation"] = Orientation(**fields["orientation"])
-    return Header(**fields)

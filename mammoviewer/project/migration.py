@@ -5,32 +5,31 @@ from contextlib import suppress
 from mammoviewer.errors import UserError
 from mammoviewer.project import backups, random_keys, schema
 from mammoviewer.project.database import Database
+from mammoviewer.project.study_index import StudyIndex
 
-_STALE_IN_THE_INDEX = """
+_STALE_IN_FORMAT_1 = """
 SELECT image_id FROM readings GROUP BY 1 HAVING count(*) > 1
 UNION SELECT image_id FROM records WHERE kind = 'prediction' AND image_id IS NOT NULL
 """
 
 
 def migrate(database: Database) -> None:
-    """In one transaction, after a backup.
+    """Upgrade the file in one transaction, after a backup.
 
-    Formats 1 and 2 have the same tables, so a backup, or a project that cannot be written just
-    now, is used as it is.
+    Later formats only add what can be derived, so a backup, or a project that cannot be written
+    just now, is used as it is.
     """
-    if _is_current(database) or backups.is_backup(database.path):
+    if database.format() == schema.VERSION or backups.is_backup(database.path):
         return
     with suppress(UserError):
-        with database.impatient(), database.transaction():
-            database.run("UPDATE readers SET name = name WHERE 0")  # Fails if it is read-only.
+        database.require_writable()
         backups.back_up(database.path, "before-upgrade")
         with database.transaction():
-            if not _is_current(database):
+            found = database.format()  # Another window may have upgraded it meanwhile.
+            if found < 2:
                 random_keys.create(database, random_keys.secret_of(database))
-                for (image_id,) in database.run(_STALE_IN_THE_INDEX):
+                for (image_id,) in database.run(_STALE_IN_FORMAT_1):
                     database.changed(image_id)
-                database.run(f"PRAGMA user_version = {schema.VERSION}")
-
-
-def _is_current(database: Database) -> bool:
-    return bool(database.value("PRAGMA user_version") == schema.VERSION)
+            if found < schema.FIRST_WITH_STUDIES:
+                StudyIndex(database).build()
+            database.run(f"PRAGMA user_version = {max(found, schema.VERSION)}")

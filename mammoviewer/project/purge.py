@@ -5,7 +5,6 @@ file has been rewritten it holds a record, without any name, that says so.
 """
 
 import contextlib
-import json
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
@@ -27,6 +26,8 @@ _SCRATCH = re.compile(r"\.[0-9a-f]{32}\.mvproj(-journal)?")
 
 @dataclass
 class Purged:
+    """What a purge has done."""
+
     digests: set[str] = field(default_factory=set)
     """Of the images that went, from the project or from a backup."""
     unpurged: list[Path] = field(default_factory=list)
@@ -83,7 +84,7 @@ def purge(
 
 
 def is_unfinished(project: Project) -> bool:
-    """Images have gone from its tables, but perhaps not yet from its file."""
+    """Whether images have gone from the tables, but perhaps not yet from the file."""
     return bool(project.records.get(*_UNFINISHED))
 
 
@@ -100,11 +101,9 @@ def _as_in(project: Path, backup: Path, image: ImageRecord) -> ImageRecord:
 
 
 def _chosen(project: Project, patient_id: str, digests: Collection[str]) -> list[ImageRecord]:
-    return project.images.where(
-        "(patient_id = ?1 AND ?1 != '') OR digest IN (SELECT value FROM json_each(?2))",
-        patient_id,
-        json.dumps(list(digests)),
-    )
+    named = project.images.of_patient(patient_id) if patient_id else []
+    chosen = {image.id: image for image in named + project.images.with_digests(digests)}
+    return [chosen[image_id] for image_id in sorted(chosen)]
 
 
 def _wipe(path: Path, patient_id: str, digests: Collection[str]) -> None:
@@ -136,7 +135,7 @@ def _delete(project: Project, patient_id: str, images: list[ImageRecord]) -> Non
         database.run("DELETE FROM copies WHERE patient_id = ?", (patient_id,))
         database.run(_FORGET, (patient_id,))
     for uid in {image.header.study_uid for image in images} - {""}:
-        if not project.images.where("study_uid = ?", uid):
+        if not project.images.of_study(uid):
             database.run(_FORGET, (uid,))
     # Imported truth is named after its file, and that may be named after the patient.
     for reader_id in truths:

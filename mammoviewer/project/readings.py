@@ -1,22 +1,25 @@
 """Readings, and the one way in which they change."""
 
-import datetime
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from typing import Any
 
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.reading import Edit, Reader, Reading, Role
+from mammoviewer.domain.serial import encode
+from mammoviewer.domain.study import Study, StudyReading
 from mammoviewer.domain.truth import Truth, consensus_holds, consensus_of, truth_of
 from mammoviewer.project.cells import finding_of, summary_of
 from mammoviewer.project.database import Database
 from mammoviewer.project.history import History
 from mammoviewer.project.readers import Readers
+from mammoviewer.times import now
 
 
 class Readings:
+    """Finds readings, and stores edits to them."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
 
@@ -37,6 +40,10 @@ class Readings:
         rows = self._db.run("SELECT image_id FROM readings GROUP BY 1 HAVING count(*) > 1")
         return [image_id for (image_id,) in rows]
 
+    def of_study(self, study: Study, reader: Reader, round: int | None = None) -> StudyReading:
+        """`get` for each of a study's images."""
+        return StudyReading(study, tuple(self.get(i, reader, round) for i in study.image_ids))
+
     def get(self, image_id: int, reader: Reader, round: int | None = None) -> Reading:
         """The reader's latest round, or the given one. Empty and unread if there is none."""
         rounds = self._where("image_id = ? AND reader_id = ?", image_id, reader.id)
@@ -49,7 +56,7 @@ class Readings:
         Only the reading's image, reader and round are used: findings that the edit does not
         name stay as the file has them, whoever wrote them. `time` is for an edit made earlier.
         """
-        now = time or datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
+        time, author = time or now(), author or reading.reader.name
         with self._db.changing(reading.image_id):
             reading_id = self._ensure(reading)
 
@@ -57,11 +64,11 @@ class Readings:
                 return self._db.value(
                     "INSERT INTO revisions (reading_id, finding_id, time, author, action, data)"
                     " VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
-                    (reading_id, finding_id, now, author or reading.reader.name, edit.action, data),
+                    (reading_id, finding_id, time, author, edit.action, data),
                 )
 
             for finding in edit.put:
-                data = json.dumps(finding.to_json(), separators=(",", ":"))
+                data = encode(finding)
                 position = revise(finding.id, data)
                 self._db.run(
                     "INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
@@ -74,7 +81,7 @@ class Readings:
                     "DELETE FROM findings WHERE reading_id = ? AND id = ?", (reading_id, finding_id)
                 )
             if edit.summary is not None:
-                summary = json.dumps(asdict(edit.summary))
+                summary = encode(edit.summary)
                 revise(None, summary)
                 self._db.run("UPDATE readings SET summary = ? WHERE id = ?", (summary, reading_id))
 

@@ -1,7 +1,8 @@
 """The project file's tables. docs/project-file.md describes them."""
 
 APPLICATION_ID = 0x4D565052  # "MVPR"
-VERSION = 2
+VERSION = 3
+FIRST_WITH_STUDIES = 3
 
 TABLES = """
 CREATE TABLE images (
@@ -108,4 +109,32 @@ CREATE TABLE columns (
     UNIQUE (name, block)
 );
 CREATE VIRTUAL TABLE search USING fts5 (names, said, tokenize = 'trigram');
+"""
+
+# Derived from the images: see study_index.py. A patient's or a study's id is its first image's.
+STUDY_TABLES = """
+CREATE TABLE {where}.patients (
+    id INTEGER PRIMARY KEY,
+    family TEXT NOT NULL,
+    patient_id TEXT NOT NULL,
+    issuer TEXT NOT NULL,
+    name TEXT NOT NULL
+);
+CREATE INDEX {where}.patients_by_family ON patients (family);
+
+CREATE TABLE {where}.studies (
+    id INTEGER PRIMARY KEY,
+    patient INTEGER NOT NULL REFERENCES patients ON DELETE CASCADE,
+    uid TEXT NOT NULL,
+    date TEXT NOT NULL,
+    latest INTEGER NOT NULL,
+    priors INTEGER NOT NULL
+);
+CREATE INDEX {where}.studies_by_patient ON studies (patient);
+
+CREATE TABLE {where}.study_images (
+    image_id INTEGER PRIMARY KEY,
+    study INTEGER NOT NULL REFERENCES studies ON DELETE CASCADE
+);
+CREATE INDEX {where}.study_images_by_study ON study_images (study);
 """

@@ -1,6 +1,6 @@
 """A project: one SQLite file of images, readers, readings and records."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self
@@ -19,10 +19,11 @@ from mammoviewer.project.records import Records
 from mammoviewer.project.remarks import Remarks
 from mammoviewer.project.scores import Scores
 from mammoviewer.project.studies import Studies
+from mammoviewer.project.study_index import StudyIndex
 
 
 class Project:
-    """Use it on the thread that opened it; a job opens its own from `path`."""
+    """An open project. Use it on the thread that opened it; a job opens its own from `path`."""
 
     def __init__(
         self, path: Path, *, create: bool = False, wait: float = 30.0, upgrade: bool = True
@@ -35,8 +36,9 @@ class Project:
         self.database = Database(
             self.path, create=random_keys.create if create else None, wait=wait
         )
-        self.images = Images(self.database)
-        self.studies = Studies(self.database, self.images)
+        self._study_index = StudyIndex(self.database)
+        self.images = Images(self.database, self._study_index)
+        self.studies = Studies(self.database, self.images, self._study_index)
         self.readers = Readers(self.database)
         self.readings = Readings(self.database)
         self.records = Records(self.database)
@@ -44,13 +46,17 @@ class Project:
         self.remarks = Remarks(self.database)
         self.problems = Problems(self.database)
         self.scores = Scores(self.database, self.readings)
-        index = Index(self.database, self.images, self.readings, self.scores.refresh)
-        self.database.before_commit = index.refresh
+        self._index = Index(self.database, self.images, self.readings, self.scores.refresh)
+        self.database.before_commit = self._refresh_indexes
         if upgrade:
             migrate(self.database)
 
+    def _refresh_indexes(self, image_ids: Iterable[int]) -> None:
+        self._study_index.refresh()
+        self._index.refresh(image_ids)
+
     def transaction(self) -> AbstractContextManager[None]:
-        """Other windows cannot store edits meanwhile, so read files before, not inside."""
+        """All or nothing. Other windows cannot store edits meanwhile, so read files first."""
         return self.database.transaction()
 
     def close(self) -> None:

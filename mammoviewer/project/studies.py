@@ -1,71 +1,102 @@
-"""Which images make up a study, and which studies are its priors."""
+"""A project's studies and patients. `grouping.py` has the rule that forms them."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
 
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.patient import Patient
 from mammoviewer.domain.study import Study
-from mammoviewer.imaging.names import around_view
 from mammoviewer.project.database import Database
+from mammoviewer.project.grouping import BY_ID
 from mammoviewer.project.images import Images
+from mammoviewer.project.study_index import MEMBERSHIP, StudyIndex
 
-_MOST_IMAGES = 200
-"""More images than this under one patient id means that the id is a placeholder."""
+_STUDY_OF_IMAGE = "(SELECT study FROM study_images WHERE image_id = ?)"
+_PATIENT_OF_IMAGE = f"(SELECT patient FROM studies WHERE id = {_STUDY_OF_IMAGE})"
+
+
+class LatestStudy(NamedTuple):
+    """A patient's latest study in brief, without its images."""
+
+    first_image_id: int
+    patient_id: str
+    date: str
+    priors: int
 
 
 class Studies:
-    def __init__(self, database: Database, images: Images) -> None:
-        self._db, self._images = database, images
+    """Finds studies. Lists of them, other than priors, are in the order of their first images."""
+
+    def __init__(self, database: Database, images: Images, index: StudyIndex) -> None:
+        self._db, self._images, self._index = database, images, index
 
     def of(self, record: ImageRecord) -> Study:
-        return next(s for s in self._of_patient(record) if record.id in s.image_ids)
+        """The image's study. An image that is not in the project is a study of its own."""
+        found = self._where(f"studies.id = {_STUDY_OF_IMAGE}", record.id)
+        header = record.header
+        patient = Patient(header.patient_id, header.patient_issuer, header.patient_name)
+        return found[0] if found else Study((record,), patient)
+
+    def all(self) -> list[Study]:
+        return self._where("1")
+
+    def of_patient(self, study: Study) -> list[Study]:
+        """All studies of this study's patient."""
+        return self._where(f"patient = {_PATIENT_OF_IMAGE}", study.images[0].id)
 
     def priors(self, study: Study) -> tuple[Study, ...]:
         """The patient's earlier studies, the latest first."""
-        earlier = (s for s in self._of_patient(study.images[0]) if "" < s.date < study.date)
+        earlier = self._where(
+            f"patient = {_PATIENT_OF_IMAGE} AND date != '' AND date < ?",
+            study.images[0].id,
+            study.date,
+        )
         return tuple(sorted(earlier, key=lambda prior: prior.date, reverse=True))
 
     def is_latest(self, study: Study) -> bool:
-        return not any("" < study.date < s.date for s in self._of_patient(study.images[0]))
+        """Whether the patient has no study with a later date."""
+        later = f"SELECT 1 FROM studies WHERE id = {_STUDY_OF_IMAGE} AND NOT latest"
+        return not self._run(later, study.images[0].id)
 
-    def all(self) -> list[Study]:
-        studies: dict[int, Study] = {}
-        for record in self._images.all():
-            if record.id not in studies:
-                study = self.of(record)
-                studies |= dict.fromkeys(study.image_ids, study)
-        return [study for image_id, study in studies.items() if image_id == study.image_ids[0]]
-
-    def _of_patient(self, record: ImageRecord) -> list[Study]:
-        header = record.header
-        column, value = ("patient_id", header.patient_id)
-        if not value:
-            column, value = "study_uid", header.study_uid
-        if not value:
-            return [Study(self._named_alike(record))]
-        ids = f"SELECT id FROM images WHERE {column} = ? LIMIT {_MOST_IMAGES + 1}"
-        related = self._images.where(f"id IN ({ids})", value)
-        if len(related) > _MOST_IMAGES:
-            study = self._images.where("study_uid = ? AND study_uid != ''", header.study_uid)
-            return [Study(tuple(study) if 0 < len(study) <= _MOST_IMAGES else (record,))]
-        studies: dict[str, list[ImageRecord]] = {}
-        for other in related:
-            if other.header.patient_name == header.patient_name:
-                key = other.header.study_uid or other.header.study_date
-                studies.setdefault(key, []).append(other)
-        return [Study(tuple(images)) for images in studies.values()]
-
-    def _named_alike(self, record: ImageRecord) -> tuple[ImageRecord, ...]:
-        """Files of one folder whose names differ only in side and view."""
-        parts = around_view(record.name)
-        if parts is None:
-            return (record,)
-        stored = self._db.value("SELECT path FROM images WHERE id = ?", (record.id,))
-        start = stored.removesuffix(record.name) + parts[0]
-        ids = f"SELECT id FROM images WHERE path >= ? AND path < ? LIMIT {_MOST_IMAGES}"
-        near = self._images.where(
-            f"id IN ({ids}) OR id = ?", start, start + "\U0010ffff", record.id
+    def latest(self) -> list[LatestStudy]:
+        """Each study that `is_latest`. Equal or missing dates give a patient several."""
+        rows = self._run(
+            "SELECT studies.id, patient_id, date, priors FROM studies"
+            " JOIN patients ON patients.id = patient WHERE latest ORDER BY studies.id"
         )
-        return tuple(
-            other
-            for other in near
-            if (other.path.parent, around_view(other.name)) == (record.path.parent, parts)
-            and not other.header.patient_id
+        return list(map(LatestStudy._make, rows))
+
+    def others_with_id(self, patient: Patient) -> list[Patient]:
+        """Those who have this patient's id under another issuer or name, and so give no priors."""
+        rows = self._run(
+            "SELECT patient_id, issuer, name, id FROM patients WHERE family = ? AND id != ?"
+            " ORDER BY id",
+            BY_ID + patient.id,
+            patient.number,
         )
+        return [Patient(*row) for row in rows]
+
+    def image_ids_by_patient(self) -> list[list[int]]:
+        patients = defaultdict(list)
+        for patient, image_id in self._run(f"SELECT patient, image_id FROM {MEMBERSHIP}"):
+            patients[patient].append(image_id)
+        return list(patients.values())
+
+    def _run(self, sql: str, *values: Any) -> list[Any]:
+        with self._db.snapshot():
+            self._index.prepare()
+            return self._db.run(sql, values)
+
+    def _where(self, condition: str, *values: Any) -> list[Study]:
+        with self._db.snapshot():
+            rows = self._run(
+                f"SELECT image_id, study, patient_id, issuer, name, patient FROM {MEMBERSHIP}"
+                f" WHERE {condition} ORDER BY image_id",
+                *values,
+            )
+            records = self._images.many(row[0] for row in rows)
+        studies = defaultdict(list)
+        with self._db.decoding():
+            for row, record in zip(rows, records, strict=True):
+                studies[row[1:]].append(record)
+        return [Study(tuple(images), Patient(*key[1:])) for key, images in studies.items()]

@@ -3,6 +3,7 @@
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reader, Status
 from mammoviewer.errors import UserError
+from mammoviewer.project.grouping import MOST_IMAGES
 from mammoviewer.project.reports import KIND
 from mammoviewer.project.store import Project
 from mammoviewer.reporting.lesions import Study
@@ -10,10 +11,7 @@ from mammoviewer.reporting.lesions import Study
 
 def named_study(project: Project, name: str, reader: str = "") -> tuple[Study, Reader]:
     """`name` is a study's UID, a patient's id or an image's file name; or empty if there is one."""
-    condition = "? IN ('', study_uid, patient_id, name)"
-    matching = project.images.where(
-        f"id IN (SELECT id FROM images WHERE {condition} LIMIT 201)", name
-    )
+    matching = project.images.matching(name, MOST_IMAGES + 1)
     if not matching:
         raise UserError(f"{project.path}: has no study, patient or image {name}".strip())
     images = project.studies.of(matching[0]).images

@@ -1,8 +1,13 @@
 """Projects as each release wrote them, on the demo's phantoms. These files are never rewritten."""
 
+import json
+import lzma
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
@@ -12,12 +17,37 @@ from mammoviewer.exchange.pseudonyms import Pseudonyms
 from mammoviewer.project import backups
 from mammoviewer.project.index import Index
 from mammoviewer.project.predictions import predictions_of
+from mammoviewer.project.random_keys import id_of
+from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing, Query
+from mammoviewer.reporting.lesions import state_of
+from mammoviewer.teaching import quiz
+from tests.project.samples import ANN, add_record
+
+STORED = Path(__file__).parent / "stored"
+WAITING_TO_BE_KILLED = """
+import sys, time
+from pathlib import Path
+from mammoviewer.project.database import Database
+from mammoviewer.project.store import Project
+
+run = Database.run
+def waiting(self, sql, values=()):
+    if sql.startswith("PRAGMA cache_spill"):  # Changed pages reach the file, as in a large one.
+        run(self, "PRAGMA cache_size = 1")
+        sql = "PRAGMA cache_spill = 1"
+    if sql == "COMMIT" and run(self, "PRAGMA user_version") == [(3,)]:
+        print("waiting", flush=True)
+        time.sleep(60)
+    return run(self, sql, values)
+Database.run = waiting
+Project(Path(sys.argv[1]))
+"""
 
 
 def test_format_1_opens_whole(tmp_path):
-    path = shutil.copy(Path(__file__).parent / "stored/format-1.sqlite", tmp_path / "old.mvproj")
+    path = shutil.copy(STORED / "format-1.sqlite", tmp_path / "old.mvproj")
     with Project(path) as project:
         assert project.images.count() == 20
         header = project.images.get(1).header
@@ -36,7 +66,7 @@ def test_format_1_opens_whole(tmp_path):
 def old(tmp_path):
     """Images 1 to 3 were settled as clear. Both readers then marked a cancer on 1; 2 has an
     imported density, and 3 an imported BI-RADS 5. Image 4 has a second round barely begun."""
-    source = Path(__file__).parent / "stored/format-1-readers.sqlite"
+    source = STORED / "format-1-readers.sqlite"
     return shutil.copy(source, tmp_path / "old.mvproj")
 
 
@@ -61,7 +91,7 @@ def test_format_1_is_backed_up_and_migrated_once(old):
             assert (two.status, two.summary.density, len(four.findings)) == ("clear", "b", 1)
     (backup,) = backups.backups_of(old)
     Project(backup.path).close()
-    assert contents(old) == (2, before[1]) and contents(backup.path) == before
+    assert contents(old) == (3, before[1]) and contents(backup.path) == before
 
 
 def test_a_migration_that_stops_changes_nothing(old, monkeypatch):
@@ -91,3 +121,101 @@ def test_a_read_only_project_opens_and_keeps_its_pseudonyms(old, tmp_path, monke
     with Project(old) as project:
         project.images.remove(1)
         assert pseudonym(project) == name != elsewhere
+
+
+@pytest.fixture(params=[1, 2])
+def room(request, tmp_path):
+    """A project from `write_reading_room.py`, and what its own release read back from it."""
+    stem, path = f"format-{request.param}-reading-room", tmp_path / "room.mvproj"
+    path.write_bytes(lzma.decompress((STORED / f"{stem}.sqlite.xz").read_bytes()))
+    return path, json.loads(lzma.decompress((STORED / f"{stem}.json.xz").read_bytes()))
+
+
+def assert_whole(project, expected):
+    listing = Listing(project, Query(model="net"))
+    readings = [r for image in project.images.all() for r in project.readings.of_image(image.id)]
+    studies = [project.studies.of(project.images.get(i)) for i in (1, 11)]
+    reports = [Reports(project, study.images, ANN).get() for study in studies]
+    found = {
+        "readings": [
+            [r.image_id, r.reader.name, asdict(r.summary), [f.to_json() for f in r.findings]]
+            for r in readings
+        ],
+        "history": [
+            [[v.time, v.author, v.action] for v in project.history.of(r)] for r in readings
+        ],
+        "scores": [row.score for row in listing.rows(listing.ids.tolist())],
+        "results": [[s.prediction.score for s in predictions_of(project, i)] for i in (1, 3)],
+        "reports": [asdict(report) for report in reports],
+        "quizzes": [quiz.result(project, each).figures() for each in quiz.attempts(project)],
+    }
+    assert json.loads(json.dumps(found)) == expected
+    assert expected["scores"][:3] == [0.8125, None, 0.25] and len(expected["quizzes"]) == 1
+    assert project.readings.truth(1).reading.reader.role == "consensus"
+    # A name's letter case no longer hides a prior, or splits a study and hides its signed report.
+    assert [prior.image_ids for prior in project.studies.priors(studies[0])] == [(5, 6, 7, 8)]
+    assert studies[1].image_ids == (9, 10, 11, 12) and len(project.studies.all()) == 5
+    for study, report in zip(studies, reports, strict=True):
+        own = project.readings.of_study(study, ANN)
+        assert own.status(report) == "signed" and report.facts.state == state_of(list(own))
+
+
+def test_everything_survives_the_migration(room):
+    path, expected = room
+    before = contents(path)
+    with Project(path, upgrade=False) as project:
+        known_as, name = id_of(project.database), pseudonym(project)
+    with Project(path) as project:
+        assert_whole(project, expected)
+        assert pseudonym(project) == name and known_as in ("", id_of(project.database))
+    (backup,) = backups.backups_of(path)
+    with Project(backup.path) as project:
+        assert_whole(project, expected)
+    assert contents(path) == (3, before[1]) and contents(backup.path) == before
+
+
+@pytest.mark.parametrize("obstacle", ["read-only", "locked", "pack"])
+def test_an_old_project_that_is_not_upgraded_opens_whole(room, obstacle, monkeypatch):
+    path, expected = room
+    before, connect = path.read_bytes(), sqlite3.connect
+    with closing(connect(path, isolation_level=None)) as other:
+        if obstacle == "locked":
+            other.execute("BEGIN IMMEDIATE")
+        elif obstacle == "read-only":
+            monkeypatch.setattr(
+                sqlite3, "connect", lambda p, **k: connect(f"file:{p}?mode=ro", uri=True, **k)
+            )
+        with Project(path, wait=0, upgrade=obstacle != "pack") as project:
+            assert_whole(project, expected)
+    assert path.read_bytes() == before
+
+
+def test_a_window_follows_an_upgrade_and_a_restore_by_another(room):
+    path, _ = room
+    with Project(path, upgrade=False) as project:
+        add_record(project, "a.png", patient_id="A")
+        assert len(project.studies.all()) == 6
+        add_record(project, "b.png", patient_id="B")
+        assert len(project.studies.all()) == 7
+        with Project(path) as other:
+            record = project.images.get(22)
+            project.images.update(replace(record, header=replace(record.header, patient_id="A")))
+            assert len(project.studies.all()) == len(other.studies.all()) == 6
+        backups.restore(path, backups.backups_of(path)[0].path)
+        assert len(project.studies.all()) == 7
+
+
+@pytest.mark.slow
+def test_a_kill_in_the_middle_of_the_migration_loses_nothing(room):
+    path, expected = room
+    before, original = contents(path), path.read_bytes()
+    command = [sys.executable, "-c", WAITING_TO_BE_KILLED, path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+        line = child.stdout.readline()
+        child.kill()
+    assert line == "waiting\n" and path.read_bytes() != original, "the file was half written"
+    assert contents(backups.backups_of(path)[0].path) == before
+    with Project(path) as project:
+        assert_whole(project, expected)
+        assert project.database.value("PRAGMA integrity_check") == "ok"
+    assert contents(path) == (3, before[1])

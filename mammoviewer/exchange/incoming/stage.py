@@ -140,7 +140,7 @@ class Stage:
             known = self.project.images.at(path) if self.project else []
             known += filter(None, [self.staged.seen.get(path)])
             record = next((record for record in known if record.is_intact()), None)
-            self._enter(record or ImageRecord.of_file(path))
+            self._enter(record.with_issuer() if record else ImageRecord.of_file(path))
         self._touched.append(self.staged.entries[path])
         return self.staged.entries[path]
 

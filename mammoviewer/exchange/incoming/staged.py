@@ -75,6 +75,8 @@ class Entry:
         header, corrections = record.header, dict(self.corrections)
         if header.spacing and header.spacing.basis is SpacingBasis.USER:
             corrections.pop("spacing", None)
+        if corrections.get("patient_id", header.patient_id) != header.patient_id:
+            corrections["patient_issuer"] = ""  # It gave out the file's own id.
         header = replace(header, **corrections) if corrections else header
         return replace(record, header=header, split=self.split or record.split)
 

@@ -63,6 +63,7 @@ def header_of(dataset: Dataset) -> Header:
         synthetic=text(dataset, "Manufacturer") == SYNTHETIC_MAKER,
         notices=_notices(dataset),
         patient_id=text(dataset, "PatientID"),
+        patient_issuer=_issuer(dataset),
         patient_name=spoken_name(text(dataset, "PatientName")),
         study_uid=text(dataset, "StudyInstanceUID"),
         study_date=iso_date(text(dataset, "StudyDate")),
@@ -87,8 +88,18 @@ def _require_image(dataset: Dataset) -> None:
         raise ImageError("is cut off, or was saved without its pixels")
 
 
+def _issuer(dataset: Dataset) -> str:
+    """Issuer of Patient ID (0010,0021), or else the Universal Entity ID that qualifies it."""
+    qualifiers = items(dataset, "IssuerOfPatientIDQualifiersSequence")
+    universal = text(qualifiers[0], "UniversalEntityID") if qualifiers else ""
+    return text(dataset, "IssuerOfPatientID") or universal
+
+
 def _other_exam(dataset: Dataset, sop_class: uid.UID) -> str:
-    """The modality comes first, since some makers store tomosynthesis in CT's class."""
+    """What says that this is no mammogram, or nothing.
+
+    The modality comes first, since some makers store tomosynthesis in CT's class.
+    """
     modality, kind = text(dataset, "Modality").upper(), sop_class.name
     if modality == "MG" or "Mammography" in kind or "Breast" in kind:
         return ""

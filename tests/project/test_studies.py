@@ -1,0 +1,212 @@
+"""Which images are one study and one patient, and that the tables follow every change."""
+
+import random
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.report import Report
+from mammoviewer.exchange.incoming.importing import import_source
+from mammoviewer.project import grouping, study_index
+from mammoviewer.project.groups import image_groups
+from mammoviewer.project.purge import purge
+from mammoviewer.project.store import Project
+from tests.archive import write_study
+from tests.imaging.files import item
+from tests.project.samples import ANN, BOB, add_record, read
+
+
+@pytest.fixture
+def project(tmp_path):
+    with Project(tmp_path / "p.mvproj", create=True) as project:
+        project.database.run("PRAGMA synchronous = OFF")
+        yield project
+
+
+@pytest.fixture
+def few(monkeypatch):
+    """More than four images make an id or a UID a placeholder."""
+    for module in (grouping, study_index):
+        monkeypatch.setattr(module, "MOST_IMAGES", 4)
+
+
+def visit(project, year, issuer="", name="Doe Jane", patient_id="P1"):
+    number = project.images.count()
+    header = {"study_uid": f"1.{number}", "study_date": year and f"{year}-01-01"}
+    header |= {"patient_id": patient_id, "patient_issuer": issuer, "patient_name": name}
+    return add_record(project, f"{number}.dcm", **header)
+
+
+def study(project, image_id):
+    return project.studies.of(project.images.get(image_id))
+
+
+def priors(project, image_id):
+    return [prior.image_ids[0] for prior in project.studies.priors(study(project, image_id))]
+
+
+def grouped(project):
+    return [each.image_ids for each in project.studies.all()]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "same"),
+    [
+        (("A", "DOE^JANE^^"), ("A", "Doe Jane"), True),
+        (("", "MU\u0308LLER"), ("", "Müller"), True),
+        (("", "Doe"), ("A", "Doe"), True),
+        (("A", ""), ("A", "Doe"), True),
+        (("A", "Doe"), ("B", "Doe"), False),
+        (("A", "Doe"), ("A", "Roe"), False),
+        (("", "Doe"), ("", "Roe"), False),
+    ],
+)
+def test_an_id_is_one_patient_unless_issuer_or_name_differ(project, earlier, later, same):
+    first, second = visit(project, 2020, *earlier), visit(project, 2024, *later)
+    old, new = study(project, first), study(project, second)
+    assert priors(project, second) == [first] * same and priors(project, first) == []
+    assert (old.patient == new.patient, project.studies.is_latest(old)) == (same, not same)
+    assert project.studies.others_with_id(new.patient) == [old.patient] * (not same)
+    assert len(set(image_groups(project).values())) == 1
+
+
+def test_an_image_without_an_issuer_is_not_given_to_one_of_two(project):
+    unknown, a = visit(project, 2019), visit(project, 2020, "A")
+    assert priors(project, a) == [unknown]
+    b = visit(project, 2021, "B")
+    assert priors(project, a) == priors(project, b) == []
+    assert [p.issuer for p in project.studies.others_with_id(study(project, b).patient)] == [
+        "",
+        "A",
+    ]
+    project.images.remove(b)
+    assert priors(project, a) == [unknown] and study(project, unknown).patient.issuer == "A"
+
+
+@pytest.mark.parametrize("patient_id", ["", "ANONYMOUS", "n/a", "?"])
+def test_a_placeholder_id_gives_no_prior(project, patient_id):
+    for year in (2020, 2024):
+        visit(project, year, patient_id=patient_id)
+    assert priors(project, 2) == [] and grouped(project) == [(1,), (2,)]
+
+
+def test_an_id_that_too_many_share_is_a_placeholder(project, few):
+    for year in range(2020, 2024):
+        visit(project, year)
+    assert priors(project, 4) == [3, 2, 1]
+    visit(project, 2024)
+    assert priors(project, 4) == []
+    project.images.remove(1)
+    assert priors(project, 5) == [4, 3, 2]
+
+
+def test_the_latest_studies_leave_none_out_of_reach(project):
+    for year in (2020, 2024, 2022, ""):
+        visit(project, year)
+    visit(project, 2018, patient_id="P2")
+    assert project.studies.latest() == [
+        (2, "P1", "2024-01-01", 2),
+        (4, "P1", "", 0),
+        (5, "P2", "2018-01-01", 0),
+    ]
+    assert len(project.studies.of_patient(study(project, 4))) == 4
+
+
+def test_plain_files_are_a_study_by_their_names_and_follow_a_relink(project):
+    for name in ("a_RCC.png", "a_LMLO.png", "b_RCC.png", "x.png"):
+        add_record(project, name)
+    assert grouped(project) == [(1, 2), (3,), (4,)]
+    groups = image_groups(project)
+    assert groups[1] == groups[2] and len(set(groups.values())) == 3
+    project.images.update(replace(project.images.get(2), path=Path("/nowhere/b_LMLO.png")))
+    assert grouped(project) == [(1,), (2, 3), (4,)]
+
+
+def test_a_purge_takes_the_whole_study_and_leaves_no_trace(project):
+    visit(project, 2020, "Qzissuer", "Qzname", "Qzid")
+    add_record(project, "nameless.dcm", study_uid="1.0")
+    kept = visit(project, 2020)
+    assert grouped(project) == [(1, 2), (kept,)] and len(project.images.of_patient("Qzid")) == 2
+    purge(project.path, "Qzid")
+    assert grouped(project) == [(kept,)] and b"qz" not in project.path.read_bytes().lower()
+
+
+def test_a_transaction_sees_its_own_images_and_a_rollback_forgets_them(project):
+    visit(project, 2020)
+    with pytest.raises(KeyboardInterrupt), project.transaction():
+        assert priors(project, visit(project, 2024)) == [1]
+        raise KeyboardInterrupt
+    assert grouped(project) == [(1,)] and project.studies.is_latest(study(project, 1))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_tables_equal_ones_built_anew_after_any_change(project, few, seed):
+    rng, database = random.Random(seed), project.database
+
+    def header():
+        return {
+            "patient_id": rng.choice(["", "", "anon", "P1", "P2", "P3"]),
+            "patient_issuer": rng.choice(["", "", "A", "B"]),
+            "patient_name": rng.choice(["", "Doe", "DOE", "Roe"]),
+            "study_uid": rng.choice(["", "1", "2", "3"]),
+            "study_date": rng.choice(["", "2020-01-01", "2021-01-01"]),
+        }
+
+    def tables():
+        names = ("patients", "studies", "study_images")
+        return [database.run(f"SELECT * FROM {name} ORDER BY 1") for name in names]
+
+    for step in range(60):
+        with project.transaction():
+            for part in range(rng.randint(1, 3)):
+                records, roll = project.images.all(), rng.random()
+                if len(records) < 8 or roll < 0.35:
+                    view = rng.choice(["RCC", "LCC", "x"])
+                    add_record(project, f"{step}_{part}", **header())
+                    record = project.images.all()[-1]
+                    project.images.update(replace(record, path=Path(f"/a/{view}.png")))
+                elif roll < 0.7:
+                    record = rng.choice(records)
+                    project.images.update(
+                        replace(record, header=replace(record.header, **header()))
+                    )
+                else:
+                    project.images.remove(rng.choice(records).id)
+        kept = tables()
+        with project.transaction():
+            database.run_script(
+                "DROP TABLE study_images;\nDROP TABLE studies;\nDROP TABLE patients;"
+            )
+            study_index.StudyIndex(database).build()
+        assert tables() == kept and len(kept[2]) == project.images.count()
+
+
+def test_a_studys_sides_and_status(project):
+    for name, side in (("a", "L"), ("b", "R")):
+        add_record(project, name, patient_id="P1", side=side)
+    own, empty = study(project, 1), Report("ann", "Ann")
+    read(project, 2, BOB)
+    ann, bob = (project.readings.of_study(own, reader) for reader in (ANN, BOB))
+    assert own.sides == ("R", "L")
+    assert (ann.status(empty), bob.status(empty)) == ("unread", "draft")
+    assert ann.status(replace(empty, entries={"indication": "Lump"})) == "draft"
+    assert ann.status(replace(empty, finished="2026-01-01T00:00:00+00:00")) == "signed"
+
+
+@pytest.mark.parametrize(
+    ("attributes", "issuer"),
+    [
+        ({"IssuerOfPatientID": "HOSP "}, "HOSP"),
+        ({"IssuerOfPatientIDQualifiersSequence": [item(UniversalEntityID="1.2.3")]}, "1.2.3"),
+    ],
+)
+def test_importing_again_fills_in_an_issuer_that_was_not_kept(
+    project, tmp_path, attributes, issuer
+):
+    record = ImageRecord.of_file(write_study(tmp_path / "study", **attributes)[0])
+    assert record.header.patient_issuer == issuer
+    project.images.add(replace(record, header=replace(record.header, patient_issuer="")))
+    import_source(record.path, project.path)
+    assert study(project, 1).patient.issuer == issuer

@@ -5,6 +5,8 @@ import csv
 import hashlib
 import json
 import tempfile
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import imagecodecs
@@ -14,6 +16,7 @@ from benchmarks.timing import duration, print_table, timed
 from mammoviewer.exchange.incoming.importing import import_source
 from mammoviewer.exchange.outgoing.dataset import Options
 from mammoviewer.exchange.outgoing.exporting import export
+from mammoviewer.project.database import Database
 
 FINDINGS = 3
 
@@ -41,17 +44,38 @@ def bare(manifest):
     manifest.with_name("bare.json").write_text(json.dumps([rows, digests]))
 
 
+@contextmanager
+def write_locks():
+    """Collects for how many seconds each transaction holds the project's write lock."""
+    run, times = Database.run, []
+
+    def timing(database, sql, values=()):
+        rows = run(database, sql, values)
+        if sql == "BEGIN IMMEDIATE":
+            times.append(time.perf_counter())
+        elif sql in ("COMMIT", "ROLLBACK"):
+            times[-1] = time.perf_counter() - times[-1]
+        return rows
+
+    Database.run = timing
+    try:
+        yield times
+    finally:
+        Database.run = run
+
+
 def measure(count):
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         manifest, project = draw(root / "set", count), root / "set.mvproj"
-        first, (_, outcome) = timed(lambda: import_source(manifest, project), 1)
-        again, (_, repeat) = timed(lambda: import_source(manifest, project), 1)
+        with write_locks() as locks:
+            first, (_, outcome) = timed(lambda: import_source(manifest, project), 1)
+            again, (_, repeat) = timed(lambda: import_source(manifest, project), 1)
         assert (outcome.new_findings, repeat.new_findings) == (FINDINGS * count, 0)
         out, _ = timed(lambda: export(project, root / "out", Options("csv")), 1)
         floor, _ = timed(lambda: bare(manifest), 1)
     each = (duration(seconds / count) for seconds in (first, again, out, floor))
-    return f"{count:,}", f"{FINDINGS * count:,}", duration(first), *each
+    return f"{count:,}", f"{FINDINGS * count:,}", duration(first), duration(max(locks)), *each
 
 
 def main():
@@ -60,7 +84,13 @@ def main():
     sizes = parser.parse_args().sizes
     measure(10)  # Loads the libraries.
     each = ("Import", "Importing again", "Export as csv", "Only reading and hashing")
-    head = ("Images", "Findings", "Import", *(f"{name}, per image" for name in each))
+    head = (
+        "Images",
+        "Findings",
+        "Import",
+        "Longest write lock",
+        *(f"{name}, per image" for name in each),
+    )
     print_table(head, map(measure, sizes))
 
 

@@ -10,12 +10,13 @@ from mammoviewer.errors import UserError
 from mammoviewer.project import schema
 
 DAMAGED = "it is damaged, and has been left as it is; restore a backup"
+BUSY = "another window or program is writing to it"
 _CAUSES = {
     sqlite3.SQLITE_FULL: "the disk is full",
     sqlite3.SQLITE_IOERR: "the disk is full, failing or no longer there",
     sqlite3.SQLITE_READONLY: "the file or its folder is read-only",
     sqlite3.SQLITE_CANTOPEN: "its folder is read-only or missing",
-    sqlite3.SQLITE_BUSY: "another window or program is writing to it",
+    sqlite3.SQLITE_BUSY: BUSY,
     sqlite3.SQLITE_NOTADB: "it is not a MammoViewer project",
     sqlite3.SQLITE_CORRUPT: DAMAGED,
     sqlite3.SQLITE_ERROR: DAMAGED,  # Such as a table or a column that is missing.
@@ -65,6 +66,10 @@ class Database:
         self.before_commit: Callable[[Iterable[int]], None] = lambda image_ids: None
         """Is given the images that the transaction has changed."""
         self._changed: set[int] = set()
+        self.ungrouped: dict[int, list[tuple[str, str]]] = {}
+        """The images that await `StudyIndex`, with the patient ids and UIDs that they had."""
+        self.temporary_studies: int | None = None
+        """The `version` of the file that its temporary tables of studies show, if it has any."""
         self.writing = False
         """Whether a `transaction` is open."""
         self.damaged = False
@@ -162,6 +167,7 @@ class Database:
             self.writing = was_writing
             if not nested:
                 self._changed.clear()
+                self.ungrouped.clear()
 
     @contextmanager
     def changing(self, image_id: int) -> Iterator[None]:

@@ -30,8 +30,8 @@ class Copy:
 class Images:
     """Adds, changes and finds a project's images. Lists of them are in the order of adding."""
 
-    def __init__(self, database: Database, study_index: StudyIndex) -> None:
-        self._db, self._study_index = database, study_index
+    def __init__(self, database: Database) -> None:
+        self._db, self._study_index = database, StudyIndex(database)
 
     def add(self, record: ImageRecord) -> ImageRecord:
         """Store an image. If its content is known, return that record, relinked if it had moved."""

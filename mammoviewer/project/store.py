@@ -11,6 +11,7 @@ from mammoviewer.project.database import Database
 from mammoviewer.project.history import History
 from mammoviewer.project.images import Images
 from mammoviewer.project.index import Index
+from mammoviewer.project.long_write import LongWrite
 from mammoviewer.project.migration import migrate
 from mammoviewer.project.problems import Problems
 from mammoviewer.project.readers import Readers
@@ -30,15 +31,14 @@ class Project:
     ) -> None:
         """`wait` is how many seconds to wait for another writer.
 
-        Without `upgrade`, a file of an earlier format stays in it.
+        Without `upgrade`, a file of an earlier format stays in it, and a killed import stays too.
         """
         self.path = absolute(path)
         self.database = Database(
             self.path, create=random_keys.create if create else None, wait=wait
         )
-        self._study_index = StudyIndex(self.database)
-        self.images = Images(self.database, self._study_index)
-        self.studies = Studies(self.database, self.images, self._study_index)
+        self.images = Images(self.database)
+        self.studies = Studies(self.database, self.images)
         self.readers = Readers(self.database)
         self.readings = Readings(self.database)
         self.records = Records(self.database)
@@ -48,11 +48,13 @@ class Project:
         self.scores = Scores(self.database, self.readings)
         self._index = Index(self.database, self.images, self.readings, self.scores.refresh)
         self.database.before_commit = self._refresh_indexes
+        self.long_write = LongWrite(self.database)
         if upgrade:
             migrate(self.database)
+            self.long_write.recover()
 
     def _refresh_indexes(self, image_ids: Iterable[int]) -> None:
-        self._study_index.refresh()
+        StudyIndex(self.database).refresh()
         self._index.refresh(image_ids)
 
     def transaction(self) -> AbstractContextManager[None]:

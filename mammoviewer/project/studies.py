@@ -27,8 +27,8 @@ class LatestStudy(NamedTuple):
 class Studies:
     """Finds studies. Lists of them, other than priors, are in the order of their first images."""
 
-    def __init__(self, database: Database, images: Images, index: StudyIndex) -> None:
-        self._db, self._images, self._index = database, images, index
+    def __init__(self, database: Database, images: Images) -> None:
+        self._db, self._images, self._index = database, images, StudyIndex(database)
 
     def of(self, record: ImageRecord) -> Study:
         """The image's study. An image that is not in the project is a study of its own."""

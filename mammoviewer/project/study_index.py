@@ -28,38 +28,34 @@ class StudyIndex:
 
     def __init__(self, database: Database) -> None:
         self._db = database
-        self._changed: dict[int, list[tuple[str, str]]] = {}
-        """For each image that awaits grouping, the patient ids and UIDs that it had before."""
-        self._temporary_at: int | None = None
-        """The file's `version` that the temporary tables show."""
 
     def note(self, image_id: int) -> None:
         """Call it after adding an image, and before changing or removing one."""
         before = self._db.run("SELECT patient_id, study_uid FROM images WHERE id = ?", (image_id,))
-        self._changed.setdefault(image_id, []).extend(before)
+        self._db.ungrouped.setdefault(image_id, []).extend(before)
 
     def prepare(self) -> None:
         """Call it before reading the tables."""
-        pending = bool(self._changed) and self._db.writing
+        pending = self._db.ungrouped
         if self._are_stored():
             if pending:
-                self._regroup(self._changed)
-        elif pending or self._temporary_at != self._db.version():
+                self._regroup(pending)
+        elif pending or self._db.temporary_studies != self._db.version():
             with self._db.snapshot():
-                self._temporary_at = _OUTDATED
+                self._db.temporary_studies = _OUTDATED
                 self.build("temp")
                 if not self._db.writing:  # A rollback would take them back too.
-                    self._temporary_at = self._db.version()
+                    self._db.temporary_studies = self._db.version()
 
     def refresh(self) -> None:
         """Call it as a transaction commits."""
-        if not self._changed:
+        if not self._db.ungrouped:
             return
         if self._are_stored():
-            self._regroup(self._changed)
+            self._regroup(self._db.ungrouped)
         else:
-            self._temporary_at = _OUTDATED
-        self._changed.clear()
+            self._db.temporary_studies = _OUTDATED
+        self._db.ungrouped.clear()
 
     def build(self, where: str = "main") -> None:
         """Make the tables and fill them."""
@@ -70,7 +66,7 @@ class StudyIndex:
     def _are_stored(self) -> bool:
         """Asked each time, as another window may upgrade the file or restore an older one."""
         stored = self._db.format() >= schema.FIRST_WITH_STUDIES
-        if stored and self._temporary_at is not None:
+        if stored and self._db.temporary_studies is not None:
             self._drop_temporary()
         return stored
 

@@ -18,6 +18,7 @@ from mammoviewer.exchange.text import FormatError, quoted, read_json
 from mammoviewer.imaging.errors import DicomObject, NotAnImage
 from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.backups import back_up_if_due
+from mammoviewer.project.database import StoreError
 from mammoviewer.project.store import Project
 from mammoviewer.words import counted
 
@@ -60,21 +61,31 @@ def stage_source(
 
 
 def store_staged(staged: Staged, project: Path, progress: Progress = silent) -> Outcome:
-    """All or nothing: after a failure or a cancel, a new project is not left behind either."""
+    """Store all or nothing. After a failure or a cancel, a new project is not left behind."""
     if not staged.entries and not _takes_back(staged, project):
         more = f" (and {len(staged.unused) - 1:,} more)" if len(staged.unused) > 1 else ""
         cause = f"{staged.unused[0]}{more}" if staged.unused else "it names or holds no image"
         raise UserError(f"{staged.source}: nothing could be imported: {cause}")
-    existed = project.exists()
+    keep = project.exists()
     back_up_if_due(project)
-    opened = Project(project, create=True)
     try:
-        with opened:
-            return store(staged, opened, progress)
+        with Project(project, create=True) as opened:
+            try:
+                return store(staged, opened, progress)
+            finally:
+                keep = keep or _is_in_use(opened)
     except BaseException:
-        if not existed:
+        if not keep:
             project.unlink(missing_ok=True)
         raise
+
+
+def _is_in_use(project: Project) -> bool:
+    """Whether it holds images, which someone else may have worked on while the import ran."""
+    try:
+        return not project.images.is_empty()
+    except StoreError:
+        return False
 
 
 def _takes_back(staged: Staged, project: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Storing what was staged, in one transaction."""
+"""Storing what was staged, all or nothing."""
 
 import re
 from collections import defaultdict
@@ -13,6 +13,7 @@ from mammoviewer.exchange.file_names import stem_of
 from mammoviewer.exchange.incoming import memos
 from mammoviewer.exchange.incoming.staged import Entry, Said, Staged
 from mammoviewer.progress import Progress, silent
+from mammoviewer.project.long_write import Checkpoint
 from mammoviewer.project.problems import Problem
 from mammoviewer.project.store import Project
 from mammoviewer.words import counted
@@ -59,8 +60,9 @@ def foresee(staged: Staged, project: Project | None, progress: Progress = silent
 
 
 def store(staged: Staged, project: Project, progress: Progress = silent) -> Outcome:
-    with project.transaction():
-        return _Storing(staged, project, write=True).run(progress)
+    storing = _Storing(staged, project, write=True)
+    with project.long_write.steps() as checkpoint:
+        return storing.run(progress, checkpoint)
 
 
 class _Storing:
@@ -78,18 +80,21 @@ class _Storing:
         self._copies: dict[str, list[Entry]] = {}
         for entry in staged.entries.values():
             self._copies.setdefault(entry.record.digest, []).append(entry)
+        self._own = self._own_reader()
 
-    def run(self, progress: Progress) -> Outcome:
-        own = self._own_reader()
+    def run(self, progress: Progress, checkpoint: Checkpoint = lambda: None) -> Outcome:
+        activity = "Storing" if self._target else "Comparing"
         for index, copies in enumerate(self._copies.values()):
-            progress(index / len(self._copies), "Storing" if self._target else "Comparing")
+            progress(index / len(self._copies), activity)
             image_id = self._image(copies)
             self._images[image_id] = copies
-            for (name, source), said in _merged(copies).items():
-                self._repeated.add((image_id, name or own, self._sources.key(source)))
-                self._reading(image_id, name or own, self._sources.key(source), said)
-        self._withdraw(own)
-        progress(1, "Storing" if self._target else "Comparing")
+            for (name, source), labels in _merged(copies).items():
+                key = (image_id, name or self._own, self._sources.key(source))
+                self._repeated.add(key)
+                self._reading(*key, labels)
+            checkpoint()
+        self._withdraw(checkpoint)
+        progress(1, activity)
         return self._outcome
 
     def _own_reader(self) -> str:
@@ -133,16 +138,20 @@ class _Storing:
         self._outcome.image_ids.append(stored.id)
         return stored.id
 
-    def _withdraw(self, own: str) -> None:
+    def _withdraw(self, checkpoint: Checkpoint) -> None:
         """Take back what the source's files said before, and say no longer."""
-        staged, by_file = self._staged, defaultdict[Path, list[memos.Statement]](list)
+        staged, own = self._staged, self._own
+        by_file: dict[Path, list[memos.Statement]] = defaultdict(list)
         for each in self._earlier:
             name = self._names.get(each.reader_id, "")
             if name == own or name.startswith(f"{own} (") or (name and staged.files[each.file]):
                 by_file[each.file].append(each)
         for file, statements in by_file.items():
             before = {each.image_id for each in statements}
-            gone = [each for each in statements if self._is_gone(each)]
+            gone = []
+            for each in statements:
+                gone += [each] * self._is_gone(each)
+                checkpoint()
             if gone and "" in staged.unplaced:
                 staged.note(f"What {file.name} said of other images stays, as some rows failed")
             elif (
@@ -153,10 +162,12 @@ class _Storing:
                 staged.note(f"{file.name} has none of the images that it had; their truth stays")
                 for each in gone:
                     self._detach(each)
+                    checkpoint()
             else:
                 self._outcome.withdrawn += len({each.image_id for each in gone})
                 for each in gone:
                     self._reading(each.image_id, self._names[each.reader_id], each.source, None)
+                    checkpoint()
 
     def _is_gone(self, statement: memos.Statement) -> bool:
         """A row that has failed this time has not been deleted."""

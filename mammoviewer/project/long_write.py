@@ -1,0 +1,132 @@
+"""A long write, such as an import, that lets other writers in and is still all or nothing.
+
+It commits in steps, each with an undo log. If it fails or is cancelled, the steps are taken back.
+If it is killed, whoever opens the project next takes them back: a lock on a file beside the
+project tells them whether it is still running.
+"""
+
+import json
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from mammoviewer.project import backups
+from mammoviewer.project.database import BUSY, Database, StoreError, explained
+from mammoviewer.project.records import Records
+from mammoviewer.project.undo_log import UndoLog
+
+STEP_SECONDS = 0.6
+"""How long a step works before it commits."""
+PAUSE_SECONDS = 0.11
+"""Between steps. SQLite makes a waiting connection try again every 0.1 s."""
+_UNFINISHED = ("long write", "unfinished")
+"""While this record exists, the undo log is to be applied. It lists the readers of before."""
+
+Checkpoint = Callable[[], None]
+
+
+class LongWrite:
+    """Runs long writes on one connection, and takes back those that did not finish."""
+
+    def __init__(self, database: Database) -> None:
+        self._db, self._log, self._records = database, UndoLog(database), Records(database)
+
+    @contextmanager
+    def steps(self) -> Iterator[Checkpoint]:
+        """Gives a function to call often, wherever no image is half written.
+
+        A write that ends within its first step is an ordinary transaction.
+        """
+        readers = [reader_id for (reader_id,) in self._db.run("SELECT id FROM readers")]
+        committed = 0
+
+        def save() -> None:
+            nonlocal committed
+            if not committed:
+                if self.is_unfinished():
+                    raise StoreError(self._db.path, BUSY)
+                lock.enter_context(_locked(self._db.path))
+                self._records.put(*_UNFINISHED, readers)
+            committed += 1
+            self._log.save(committed)
+
+        with ExitStack() as lock:
+            try:
+                self._log.start()
+                with self._transactions(save) as checkpoint:
+                    yield checkpoint
+                    if committed:
+                        self._records.remove(*_UNFINISHED)
+            finally:
+                with suppress(StoreError):  # The next opening tries again.
+                    self._log.stop()
+                    if committed:
+                        self._clear_up()
+
+    def is_unfinished(self) -> bool:
+        """Whether a long write is running, or has left something to clear up."""
+        return self._log.next_image() is not None or self._records.get(*_UNFINISHED) is not None
+
+    def recover(self) -> None:
+        """Take back a killed write, except in a backup or a project that cannot be written."""
+        with suppress(StoreError):
+            with self._db.impatient():
+                if not self.is_unfinished() or backups.is_backup(self._db.path):
+                    return
+            with _locked(self._db.path):
+                self._db.require_writable()
+                self._clear_up()
+
+    def _clear_up(self) -> None:
+        with self._transactions() as checkpoint:
+            readers = self._records.get(*_UNFINISHED)
+            clear = self._log.forget if readers is None else self._log.undo
+            while (image_id := self._log.next_image()) is not None:
+                clear(image_id)
+                checkpoint()
+            if readers is not None:
+                self._db.run(
+                    "DELETE FROM readers WHERE role = 'truth' AND id NOT IN"
+                    " (SELECT value FROM json_each(?) UNION SELECT reader_id FROM remarks)"
+                    " AND NOT EXISTS (SELECT 1 FROM readings WHERE reader_id = readers.id)",
+                    (json.dumps(readers),),
+                )
+                self._records.remove(*_UNFINISHED)
+
+    @contextmanager
+    def _transactions(self, before_commit: Checkpoint = lambda: None) -> Iterator[Checkpoint]:
+        """A transaction that a checkpoint commits and begins anew once it has run for a while."""
+        with ExitStack() as transaction:
+            transaction.enter_context(self._db.transaction())
+            begun = time.monotonic()
+
+            def checkpoint() -> None:
+                nonlocal begun
+                if time.monotonic() - begun >= STEP_SECONDS:
+                    before_commit()
+                    transaction.close()
+                    time.sleep(PAUSE_SECONDS)
+                    transaction.enter_context(self._db.transaction())
+                    begun = time.monotonic()
+
+            yield checkpoint
+
+
+@contextmanager
+def _locked(project: Path) -> Iterator[None]:
+    """Raises if another holds the lock. It is SQLite's, so it works wherever the project's does."""
+    path = project.resolve().with_name(f"{project.resolve().name}-import")
+    with explained(project):
+        lock = sqlite3.connect(path, timeout=0, isolation_level=None)
+    with closing(lock):
+        with explained(project):
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        try:
+            yield
+        finally:
+            lock.close()
+            with suppress(OSError):
+                path.unlink()

@@ -11,9 +11,10 @@ __version__ = "0.2.0"
 _PUBLIC = {
     "api.exchange": ("export_data", "import_data"),
     "api.images": ("Image", "enhance", "read_image"),
+    "api.models": ("load_model",),
     "api.phantoms": ("write_phantom",),
     "api.projects": ("OpenProject", "open_project"),
-    "errors": ("UserError",),
+    "errors": ("Refusal", "UserError"),
 }
 _MODULES = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = sorted(_MODULES)

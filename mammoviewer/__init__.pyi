@@ -3,9 +3,11 @@ from mammoviewer.api.exchange import import_data as import_data
 from mammoviewer.api.images import Image as Image
 from mammoviewer.api.images import enhance as enhance
 from mammoviewer.api.images import read_image as read_image
+from mammoviewer.api.models import load_model as load_model
 from mammoviewer.api.phantoms import write_phantom as write_phantom
 from mammoviewer.api.projects import OpenProject as OpenProject
 from mammoviewer.api.projects import open_project as open_project
+from mammoviewer.errors import Refusal as Refusal
 from mammoviewer.errors import UserError as UserError
 
 __version__: str

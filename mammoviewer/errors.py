@@ -11,3 +11,7 @@ class Refusal(UserError):
 
 class Cancelled(Exception):
     """Raised by a progress callback to stop the work that called it."""
+
+
+class RescueWarning(UserWarning):
+    """Tells what became of a project's rescued edits."""

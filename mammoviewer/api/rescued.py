@@ -5,15 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from mammoviewer.api.arguments import AnyPath, as_path
+from mammoviewer.errors import RescueWarning
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.outbox import Outbox
 from mammoviewer.project.rescue.files import rescue_files
 from mammoviewer.project.store import Project
 from mammoviewer.words import counted
-
-
-class RescueWarning(UserWarning):
-    """Tells what became of a project's rescued edits."""
 
 
 def recovered(project: AnyPath) -> Path:

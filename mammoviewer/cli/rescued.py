@@ -1,10 +1,8 @@
 """Stores the rescued edits of a command's projects before it runs."""
 
 import argparse
+import sys
 from pathlib import Path
-
-from mammoviewer.api import rescued
-from mammoviewer.cli.terminal import print_notes
 
 
 def recover_edits(args: argparse.Namespace) -> None:
@@ -16,4 +14,8 @@ def recover_edits(args: argparse.Namespace) -> None:
     if isinstance(named := getattr(args, "project", None), Path):
         projects.add(named)
     for path in projects:
-        print_notes(*(f"mammoviewer: {notice}" for notice in rescued.recover_edits(path)))
+        # Deferred, so that a command without a project does not load the store.
+        from mammoviewer.api import rescued
+
+        for notice in rescued.recover_edits(path):
+            print("mammoviewer:", notice, file=sys.stderr)

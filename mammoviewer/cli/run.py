@@ -8,10 +8,9 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from mammoviewer.api.rescued import RescueWarning
 from mammoviewer.cli.parser import Parser, command_modules, summary
 from mammoviewer.cli.rescued import recover_edits
-from mammoviewer.errors import Cancelled, UserError
+from mammoviewer.errors import Cancelled, RescueWarning, UserError
 
 
 def run_command(name: str, arguments: Sequence[str]) -> int:

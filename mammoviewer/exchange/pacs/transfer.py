@@ -11,9 +11,6 @@ from pathlib import Path
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reading
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.dicom.document import write_document
-from mammoviewer.exchange.dicom.exporting import KINDS, objects_of, save
-from mammoviewer.exchange.dicom.source import SourceImage
 from mammoviewer.exchange.incoming.importing import opened_if_there, stage_source, store_staged
 from mammoviewer.exchange.pacs import client
 from mammoviewer.exchange.pacs.folders import folder_for, sending_cache
@@ -140,6 +137,11 @@ def prepare(
     progress: Progress = silent,
 ) -> list[Outgoing]:
     """Write the chosen `CONTENTS` of a study into a folder, ready to be shown and sent."""
+    # Deferred, so that searching and retrieving do not wait for highdicom.
+    from mammoviewer.exchange.dicom.document import write_document
+    from mammoviewer.exchange.dicom.exporting import KINDS, objects_of, save
+    from mammoviewer.exchange.dicom.source import SourceImage
+
     dicom = [(record, reading) for record, reading in study if record.header.dicom]
     if not dicom:
         raise UserError(f"{study[0][0].path}: is not DICOM, so it has no place in an archive")

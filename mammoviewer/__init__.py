@@ -9,8 +9,9 @@ import importlib
 __version__ = "0.2.0"
 
 _PUBLIC = {
-    "api.exchange": ("export_data", "import_data"),
+    "api.exporting": ("export_data",),
     "api.images": ("Image", "enhance", "read_image"),
+    "api.importing": ("import_data",),
     "api.models": ("load_model",),
     "api.phantoms": ("write_phantom",),
     "api.projects": ("OpenProject", "open_project"),

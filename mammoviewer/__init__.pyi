@@ -1,8 +1,8 @@
-from mammoviewer.api.exchange import export_data as export_data
-from mammoviewer.api.exchange import import_data as import_data
+from mammoviewer.api.exporting import export_data as export_data
 from mammoviewer.api.images import Image as Image
 from mammoviewer.api.images import enhance as enhance
 from mammoviewer.api.images import read_image as read_image
+from mammoviewer.api.importing import import_data as import_data
 from mammoviewer.api.models import load_model as load_model
 from mammoviewer.api.phantoms import write_phantom as write_phantom
 from mammoviewer.api.projects import OpenProject as OpenProject

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.geometry import to_geometry
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Edit, Reading
+from mammoviewer.domain.report import Report
 from mammoviewer.domain.tangles import why_refused
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.incoming.mask_files import traced
@@ -55,21 +57,28 @@ def _outline(
         raise UserError(f"its outline must be {form}, in finite numbers") from None
 
 
-def store_edit(project: Project, record: ImageRecord, reading: Reading, edit: Edit) -> None:
-    """Call it in the transaction that read `reading`."""
-    images = project.studies.of(record).images
-    report = Reports(project, images, reading.reader, reading.round).get()
-    summary = reading.summary
-    if edit.put:
-        if report.finished:
-            signed = f"{reading.reader.name} has signed this study's report"
-            raise UserError(f"{record.path}: {signed}, so its findings are locked")
-        put = tuple(replace(finding, saw_model=summary.saw_model) for finding in edit.put)
-        cleared = replace(summary, clear=False) if summary.clear else None
-        edit = replace(edit, put=put, summary=cleared)
-    elif edit.summary and edit.summary.clear:
-        why = "it has findings" if reading.findings else ""
-        if why := why or against_clear(edit.summary, record.header.side, report):
-            raise UserError(f"{record.path}: cannot be called clear, as {why}")
-    if reading.after(edit) != reading:
-        project.readings.apply(reading, edit)
+def store_finding(
+    project: Project, record: ImageRecord, reading: Reading, finding: Finding
+) -> Finding:
+    """Add a finding, and return it as stored. Call it in the transaction that read `reading`."""
+    if _report(project, record, reading).finished:
+        signed = f"{reading.reader.name} has signed this study's report"
+        raise UserError(f"{record.path}: {signed}, so its findings are locked")
+    finding = replace(finding, saw_model=reading.summary.saw_model)
+    summary = replace(reading.summary, clear=False) if reading.summary.clear else None
+    project.readings.apply(reading, Edit("Add finding", put=(finding,), summary=summary))
+    return finding
+
+
+def store_clear(project: Project, record: ImageRecord, reading: Reading) -> None:
+    """Call an image clear. Call it in the transaction that read `reading`."""
+    why = against_clear(reading.summary, record.header.side, _report(project, record, reading))
+    if why or reading.findings:
+        raise UserError(f"{record.path}: cannot be called clear, as {why or 'it has findings'}")
+    if not reading.summary.clear:
+        summary = replace(reading.summary, clear=True)
+        project.readings.apply(reading, Edit("Mark clear", summary=summary))
+
+
+def _report(project: Project, record: ImageRecord, reading: Reading) -> Report:
+    return Reports(project, project.studies.of(record).images, reading.reader, reading.round).get()

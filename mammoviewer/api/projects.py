@@ -2,16 +2,14 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from mammoviewer.api.arguments import AnyPath, as_path, one_of
-from mammoviewer.api.findings import outline_on, store_edit
+from mammoviewer.api.findings import outline_on, store_clear, store_finding
 from mammoviewer.api.images import Image
 from mammoviewer.api.names import image_named
 from mammoviewer.api.rescued import recovered
@@ -20,12 +18,13 @@ from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.outline import Outline
-from mammoviewer.domain.reading import Edit, Reader, Reading, Status
+from mammoviewer.domain.reading import Reader, Reading, Status
 from mammoviewer.domain.study import Study
 from mammoviewer.domain.truth import standing
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.formats.crops import MARGIN, crop_box
 from mammoviewer.exchange.incoming.adding import add_images
+from mammoviewer.exchange.pixels import joint_mask
 from mammoviewer.files import absolute
 from mammoviewer.imaging.arrays import Mask, Values
 from mammoviewer.project.store import Project
@@ -88,14 +87,14 @@ class OpenProject(os.PathLike[str]):
     def images(self, *, reader: str = "") -> list[Row]:
         """A row for each image. Its `status` is `unread`, `clear`, `findings` or `disputed`."""
         chosen, truth = self._reader(reader), self._store.readings.truth_among
-        return [image_row(record, truth(own, chosen)) for record, own in self._readings()]
+        return [image_row(*image, truth(own, chosen)) for image, own in self._readings()]
 
     def findings(self, *, reader: str = "", all_readers: bool = False) -> list[Row]:
         """A row for each finding. Images whose truth is in dispute are left out, with a warning."""
         if reader and all_readers:
             raise UserError("findings takes a reader or all_readers, not both")
         chosen, rows, disputed = self._reader(reader), [], []
-        for record, own in self._readings():
+        for (study, record), own in self._readings():
             if all_readers:
                 readings = standing(own)
             elif (truth := self._store.readings.truth_among(own, chosen)).doubt:
@@ -103,7 +102,7 @@ class OpenProject(os.PathLike[str]):
                 continue
             else:
                 readings = list(truth.readings)
-            rows += [finding_row(record, r, finding) for r in readings for finding in r.findings]
+            rows += [finding_row(study, record, r, f) for r in readings for f in r.findings]
         if disputed:
             absent = f"{counted(len(disputed), 'image')} left out ({disputed[0]})"
             warnings.warn(f"{self.path}: {absent}; pass reader= or all_readers=True", stacklevel=2)
@@ -122,11 +121,8 @@ class OpenProject(os.PathLike[str]):
             raise UserError(f"{record.path}: {truth.doubt.value}; settle it, or pass reader=")
         if truth.reading is None or truth.reading.status is Status.UNREAD:
             raise UserError(f"{record.path}: is unread, so it has no mask")
-        mask = np.zeros(record.header.shape, bool)
-        for finding in truth.reading.findings:
-            if frame in (None, finding.frame):
-                mask |= _place(record, finding).mask(record.header.shape)
-        return mask
+        findings = (f for f in truth.reading.findings if frame in (None, f.frame))
+        return joint_mask((_place(record, finding) for finding in findings), record.header.shape)
 
     def finding_mask(self, finding: Row) -> Mask:
         """At full size, True inside one finding."""
@@ -192,24 +188,24 @@ class OpenProject(os.PathLike[str]):
             finding = birads().described(finding, str(name), str(term))
         with self._store.transaction():
             reading = self._store.readings.get(record.id, self._store.readers.person(reader))
-            store_edit(self._store, record, reading, Edit("Add finding", put=(finding,)))
-        return finding_row(record, reading, replace(finding, saw_model=reading.summary.saw_model))
+            stored = store_finding(self._store, record, reading, finding)
+        return finding_row(self._store.studies.of(record), record, reading, stored)
 
     def mark_clear(self, image: ImageKey, *, reader: str) -> None:
         """Record that a person has read the image and found nothing."""
         record = self._record(image)
         with self._store.transaction():
             reading = self._store.readings.get(record.id, self._store.readers.person(reader))
-            edit = Edit("Mark clear", summary=replace(reading.summary, clear=True))
-            store_edit(self._store, record, reading, edit)
+            store_clear(self._store, record, reading)
 
     def _reader(self, name: str) -> Reader | None:
         return self._store.readers.named(name) if name else None
 
-    def _readings(self) -> Iterator[tuple[ImageRecord, list[Reading]]]:
-        records = self._store.images.all()
-        readings = self._store.readings.of_images(record.id for record in records)
-        return ((record, readings[record.id]) for record in records)
+    def _readings(self) -> list[tuple[tuple[Study, ImageRecord], list[Reading]]]:
+        """Each image with its study and its readings, in the order in which they were added."""
+        images = {r.id: (study, r) for study in self._store.studies.all() for r in study.images}
+        readings = self._store.readings.of_images(images)
+        return [(images[image_id], readings[image_id]) for image_id in sorted(images)]
 
     def _record(self, image: ImageKey) -> ImageRecord:
         if isinstance(image, ImageRecord | Image):

@@ -5,6 +5,7 @@ from typing import Any
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reading, Status
+from mammoviewer.domain.study import Study
 from mammoviewer.domain.truth import Truth
 from mammoviewer.exchange.formats import tables
 
@@ -12,10 +13,10 @@ Row = dict[str, Any]
 _NO_PLACE = dict.fromkeys(("x0", "y0", "x1", "y1", "outline"))
 
 
-def image_row(record: ImageRecord, truth: Truth) -> Row:
+def image_row(study: Study, record: ImageRecord, truth: Truth) -> Row:
     header, reading = record.header, truth.reading
     unread = "disputed" if truth.doubt else Status.UNREAD.value
-    return _identity(record) | {
+    return _identity(study, record) | {
         "rows": header.rows,
         "columns": header.columns,
         "frames": header.frames,
@@ -29,18 +30,20 @@ def image_row(record: ImageRecord, truth: Truth) -> Row:
     }
 
 
-def finding_row(record: ImageRecord, reading: Reading, finding: Finding) -> Row:
+def finding_row(study: Study, record: ImageRecord, reading: Reading, finding: Finding) -> Row:
     own = {"finding_id": finding.id, "read_by": reading.reader.name, "frame": finding.frame}
-    return _identity(record) | own | _NO_PLACE | tables.finding_row(finding)
+    return _identity(study, record) | own | _NO_PLACE | tables.finding_row(finding)
 
 
-def _identity(record: ImageRecord) -> Row:
+def _identity(study: Study, record: ImageRecord) -> Row:
     header = record.header
     return {
         "image_id": record.id,
         "image": str(record.path),
         "patient_id": header.patient_id,
+        "patient_number": study.patient.number,
         "study": header.study_uid,
+        "study_number": study.images[0].id,
         "date": header.study_date,
         "side": header.side,
         "view": header.view,

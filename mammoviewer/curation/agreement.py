@@ -1,7 +1,7 @@
 """How well readers agree over a project."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
@@ -111,6 +111,8 @@ class Agreement:
 
 @dataclass
 class _Comparison:
+    patient_of: Mapping[int, int] = field(default_factory=dict)
+    """By image id. The intervals resample patients."""
     images: int = 0
     matched: int = 0
     missed: list[int] = field(default_factory=lambda: [0, 0])
@@ -131,7 +133,7 @@ class _Comparison:
             for item in items:
                 if len(answers := [answer for answer in item if answer is not None]) > 1:
                     self.ratings[key].append(answers)
-                    self.patients[key].append(image.header.patient_id or image.id)
+                    self.patients[key].append(self.patient_of.get(image.id))
         return list(groups)
 
     def compare(self, image: ImageRecord, first: Reading, second: Reading) -> None:
@@ -206,8 +208,9 @@ def agreement(path: Path, readers: Sequence[str] = (), progress: Progress = sile
 def _agreement(project: Project, readers: list[Reader], progress: Progress) -> Agreement:
     names = {reader.id: reader.name for reader in readers or project.readers.all()}
     order = list(names)
-    comparisons: dict[tuple[_Rater, _Rater], _Comparison] = defaultdict(_Comparison)
-    together = _Comparison()
+    patient_of = {image: own[0] for own in project.studies.image_ids_by_patient() for image in own}
+    together = _Comparison(patient_of)
+    comparisons = defaultdict[tuple[_Rater, _Rater], _Comparison](lambda: _Comparison(patient_of))
     for image, readings in read_twice(project, progress):
         seen = any(r.summary.saw_model or any(f.saw_model for f in r.findings) for r in readings)
         changes = project.history.changes(image.id) if seen else []

@@ -4,9 +4,11 @@ import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reader
+from mammoviewer.domain.study import Study
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.pixels import CannotBeCleaned
 from mammoviewer.exchange.pseudonyms import Pseudonyms
@@ -80,8 +82,9 @@ def _write(
                 except CannotBeCleaned as cause:
                     left_out.append((image, str(cause)))
                     continue
+                identity = _identity(project, project.studies.of(image), names)
                 packed = pack.images.add(
-                    replace(ImageRecord.of_file(file), header=_header(image, names))
+                    replace(ImageRecord.of_file(file), header=_header(image.header, identity))
                 )
                 pack.records.put("source", str(packed.id), image.digest, image_id=packed.id)
         if len(left_out) == len(images):
@@ -90,15 +93,25 @@ def _write(
     return Pack(folder / PACK_FILE, left_out)
 
 
-def _header(image: ImageRecord, names: Pseudonyms) -> Header:
-    """The header in the pack. Fields are listed, so that one added to Header later stays out."""
-    source, patient = image.header, names.patient(image)
-    date = ""
-    if source.study_date and patient:
+def _identity(project: Project, study: Study, names: Pseudonyms) -> dict[str, Any]:
+    """The header fields by which the pack groups its studies and priors as the project does."""
+    patient, date = study.patient, ""
+    if study.date and patient.id:
         # One secret shift for a patient keeps the order of her studies and the time between them.
-        shift = 30 + int(names.of("days", source.patient_id)[-6:], 16) % 1000
-        day = datetime.date.fromisoformat(source.study_date).toordinal()
+        shift = 30 + int(names.of("days", patient.id)[-6:], 16) % 1000
+        day = datetime.date.fromisoformat(study.date).toordinal()
         date = datetime.date.fromordinal(max(day - shift, 1)).isoformat()
+    shares_id = patient.id and project.studies.others_with_id(patient)
+    return {
+        "patient_id": names.of("pat", patient.id),
+        "patient_issuer": names.of("issuer", str(patient.number)) if shares_id else "",
+        "study_uid": names.of("study", study.uid or study.images[0].digest),
+        "study_date": date,
+    }
+
+
+def _header(source: Header, identity: dict[str, Any]) -> Header:
+    """The header in the pack. Fields are listed, so that one added to Header later stays out."""
     return Header(
         source.rows,
         source.columns,
@@ -112,7 +125,5 @@ def _header(image: ImageRecord, names: Pseudonyms) -> Header:
         for_processing=source.for_processing,
         synthetic=source.synthetic,
         notices=source.notices,
-        patient_id=patient,
-        study_uid=names.study(image),
-        study_date=date,
+        **identity,
     )

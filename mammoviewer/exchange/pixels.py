@@ -60,3 +60,12 @@ def blanked(image: Mammogram, findings: Iterable[Finding] = ()) -> NDArray[Any]:
     depth = np.uint8 if len(curve) <= 256 or image.pixels.max() < 256 else np.uint16
     levels = np.rint(curve * np.iinfo(depth).max).astype(depth)
     return levels.take(image.pixels) * kept_region(image, findings)
+
+
+def joint_mask(outlines: Iterable[Outline], shape: tuple[int, int]) -> Mask:
+    """The pixels of an image that lie inside any of the outlines."""
+    mask = np.zeros(shape, bool)
+    for outline in outlines:
+        box = outline.bounds.whole(shape)
+        mask[box.slices] |= outline.mask(box.shape, box)
+    return mask

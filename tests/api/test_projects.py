@@ -43,6 +43,7 @@ def test_studies_and_rows_for_pandas(project):
     project.mark_clear(project.studies()[0].view("RCC"), reader="ann")
     images, findings = pd.DataFrame(project.images()), pd.DataFrame(project.findings())
     assert images.status.tolist() == ["findings", "clear", "unread"]
+    assert images.study_number.tolist() == images.patient_number.tolist() == [1, 1, 3]
     assert images.side.tolist() == ["L", "R", "L"]
     columns = ["image_id", "read_by", "finding", "margin", "x0", "y0", "x1", "y1"]
     assert findings[columns].to_numpy().tolist() == [[1, "Ann", "mass", "spiculated", *BOX]]

@@ -20,7 +20,7 @@ from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.imaging.read import ImageFile
 from mammoviewer.project.remarks import Remark
 from mammoviewer.project.store import Project
-from tests.project.samples import ANN, BOB, TRUTH, add_record, box, read
+from tests.project.samples import ANN, BOB, TRUTH, add_picture, add_record, box, breast, read
 
 
 @pytest.fixture
@@ -60,6 +60,28 @@ def test_a_pack_holds_no_identity_and_no_truth(project, pack):
     old, new = (twin(pack, project, image_id).header for image_id in (1, 2))
     assert old.patient_id == new.patient_id != ""
     assert np.datetime64(new.study_date) - np.datetime64(old.study_date) == np.timedelta64(737, "D")
+
+
+@pytest.mark.slow
+def test_a_pack_has_the_projects_studies_and_priors(project, tmp_path):
+    headers = {
+        "a_L_CC": {},
+        "a_R_CC": {},
+        "new": {"patient_id": "7", "patient_issuer": "North", "study_date": "2026-01-01"},
+        "old": {"patient_id": "7", "patient_issuer": "North", "study_date": "2025-01-01"},
+        "other": {"patient_id": "7", "patient_issuer": "South", "study_date": "2024-01-01"},
+        "one": {"patient_id": "ANONYMOUS", "study_uid": "1.1", "study_date": "2024-01-01"},
+        "two": {"patient_id": "ANONYMOUS", "study_uid": "1.2", "study_date": "2025-01-01"},
+    }
+    for seed, (name, header) in enumerate(headers.items()):
+        add_picture(project, tmp_path / f"{name}.png", breast(seed), **header)
+
+    def layout(own):
+        return sorted((len(s.images), len(own.studies.priors(s))) for s in own.studies.all())
+
+    with Project(write_pack(project.path, range(1, 8), "Ann", tmp_path / "pack").file) as pack:
+        assert layout(pack) == layout(project) == [(1, 0)] * 4 + [(1, 1), (2, 0)]
+    assert b"North" not in pack.path.read_bytes()
 
 
 @pytest.mark.slow

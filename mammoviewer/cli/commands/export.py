@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from mammoviewer.api.exchange import CLASSES, export_data
+from mammoviewer.api.exporting import CLASSES, export_data
 from mammoviewer.cli.project_options import add_project
 from mammoviewer.cli.terminal import TerminalProgress, print_notes
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS

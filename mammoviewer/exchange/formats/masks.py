@@ -5,8 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.file_names import IMAGE_SUFFIXES, MASK_ENDING, is_mask, stem_of
 from mammoviewer.exchange.formats.tables import write_tables
@@ -16,6 +14,7 @@ from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.outgoing.dataset import Dataset
 from mammoviewer.exchange.outgoing.pictures import ExportedFrame, pictures
 from mammoviewer.exchange.own_files import is_exported_picture
+from mammoviewer.exchange.pixels import joint_mask
 from mammoviewer.exchange.png import write_png
 from mammoviewer.exchange.pseudonyms import IMAGE_NAME
 from mammoviewer.exchange.text import RowError
@@ -89,10 +88,7 @@ def _image_of(stage: Stage, mask: Path, masks: Collection[Path]) -> Entry:
 def write(dataset: Dataset, folder: Path, progress: Progress) -> None:
     def with_masks() -> Iterator[ExportedFrame]:
         for picture in pictures(dataset, progress, pixels=dataset.options.images, placed=True):
-            mask = np.zeros(picture.case.record.header.shape, bool)
-            for outline in picture.outlines:
-                box = outline.bounds.whole(mask.shape)
-                mask[box.slices] |= outline.mask(box.shape, box)
+            mask = joint_mask(picture.outlines, picture.case.record.header.shape)
             write_png(folder / "masks" / f"{picture.name}.png", mask)
             yield picture
 

@@ -1,34 +1,18 @@
-"""Importing other people's formats into a project, and exporting it as a data set."""
+"""Exporting a project as a data set."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mammoviewer.api.arguments import AnyPath, as_path, one_of
 from mammoviewer.api.rescued import recovered
-from mammoviewer.exchange.incoming import importing, staged, store
-from mammoviewer.exchange.incoming.recognise import IMPORTERS
 from mammoviewer.exchange.outgoing import dataset, exporting
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
 from mammoviewer.output import OutputFile, Replacing
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.store import files_of
-from mammoviewer.words import counted
 
-IMPORT_FORMATS = (*IMPORTERS, "images")
 CLASSES = ("type", "pathology")
 _NAMES_PATIENT = "DICOM objects go back to the archive, so they name their patient."
-
-
-@dataclass(frozen=True)
-class ImportResult:
-    """What an import added, and what it could not use."""
-
-    summary: str
-    images: int
-    findings: int
-    problems: list[str]
-    """A line for each row or file that was not used."""
-    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -41,44 +25,6 @@ class ExportResult:
     problems: list[str]
     """A line for each image that was read and could not be exported."""
     notes: list[str]
-
-
-def import_data(
-    source: AnyPath,
-    project: AnyPath,
-    *,
-    format: str = "",
-    images: AnyPath | None = None,
-    reader: str = "",
-    columns: Mapping[str, str] | None = None,
-    resample_masks: bool = False,
-    empty_is_clear: bool = False,
-    dry_run: bool = False,
-    progress: Progress = silent,
-) -> ImportResult:
-    """Add a folder, a truth file or a table to a project, which is created if need be.
-
-    The keywords are the options of the `import` command.
-    """
-    source, path = as_path(source), recovered(project)
-    options = staged.Options(
-        format=format and one_of("format", format, IMPORT_FORMATS),
-        images=as_path(images) if images else None,
-        reader=reader.strip(),
-        columns=columns or {},
-        resample_masks=resample_masks,
-        empty_is_clear=empty_is_clear,
-    )
-    if dry_run:
-        found = importing.stage_source(source, path, options, progress)
-        with importing.opened_if_there(path) as opened:
-            outcome = store.foresee(found, opened, progress)
-    else:
-        found, outcome = importing.import_source(source, path, options, progress)
-    problems = [str(problem) for problem in found.unused]
-    summary = f"{found.title}: {outcome}"
-    summary += f"; {counted(len(problems), 'problem')}" if problems else ""
-    return ImportResult(summary, outcome.images, outcome.findings, problems, found.notes)
 
 
 def export_data(

@@ -1,30 +1,25 @@
-"""Grey-level co-occurrence matrices."""
+"""Grey-level co-occurrence matrices (GLCMs)."""
 
-import cv2
+from collections.abc import Sequence
+
 import numpy as np
+import skimage
 
-OFFSETS = {0: (0, 1), 45: (-1, 1), 90: (-1, 0), 135: (-1, -1)}
-"""Degrees to the neighbour's row and column."""
+DIRECTIONS = (0, 45, 90, 135)
+"""Degrees anticlockwise from the neighbour on the right."""
 
 
 def quantise(image: np.ndarray, levels: int) -> np.ndarray:
-    """[0, 1] to the whole numbers below `levels`, which is at most 256."""
+    """Map [0, 1] to the whole numbers below `levels`, which is at most 256."""
     scaled = image * np.float32(levels)
     return np.clip(scaled, 0, levels - 1, out=scaled).astype(np.uint8)
 
 
 def cooccurrence(
-    codes: np.ndarray, levels: int, degrees: int = 0, mask: np.ndarray | None = None
+    codes: np.ndarray, levels: int, degrees: Sequence[int], mask: np.ndarray | None = None
 ) -> np.ndarray:
-    """How often level i has level j as its neighbour, with both pixels under the mask."""
-    here, there = zip(*map(_overlap, OFFSETS[degrees], codes.shape), strict=True)
-    if codes[here].size == 0:
-        return np.zeros((levels, levels), np.float32)
-    both = None if mask is None else (mask[here] & mask[there]).view(np.uint8)
-    pair = [codes[here], codes[there]]
-    return cv2.calcHist(pair, [0, 1], both, [levels, levels], [0, levels, 0, levels])
-
-
-def _overlap(shift: int, length: int) -> tuple[slice, slice]:
-    before, after = max(-shift, 0), max(shift, 0)
-    return slice(before, length - after), slice(after, length - before)
+    """Direction x i x j: how often level i has level j as its neighbour, both under the mask."""
+    if mask is not None:
+        codes = np.where(mask, codes, np.uint16(levels))
+    counts = skimage.feature.graycomatrix(codes, [1], -np.radians(degrees), levels + 1)
+    return np.moveaxis(counts[:levels, :levels, 0], -1, 0)

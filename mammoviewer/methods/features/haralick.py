@@ -1,9 +1,8 @@
 """The Ant-Cuckoo paper's 78 texture features: 13 of Haralick's in four directions, pooled twice."""
 
-import cv2
 import numpy as np
 
-from mammoviewer.methods.features.cooccurrence import OFFSETS, cooccurrence, quantise
+from mammoviewer.methods.features.cooccurrence import DIRECTIONS, cooccurrence, quantise
 from mammoviewer.methods.parameters import Parameter
 
 MEASURES = (
@@ -21,7 +20,7 @@ MEASURES = (
     "information correlation 1",
     "information correlation 2",
 )
-ROWS = (*(f"{degrees}°" for degrees in OFFSETS), "mean", "variance")
+ROWS = (*(f"{degrees}°" for degrees in DIRECTIONS), "mean", "variance")
 NAMES = tuple(f"{measure}, {row}" for row in ROWS for measure in MEASURES)
 PARAMETERS = (Parameter("levels", 32, 2, 256, help="Grey levels of the co-occurrence matrix."),)
 
@@ -36,13 +35,9 @@ def haralick_features(
 
 def direction_matrices(image: np.ndarray, mask: np.ndarray | None, levels: int) -> np.ndarray:
     """The symmetric co-occurrence counts in each direction. No pairs count as one flat pair."""
-    codes = quantise(image, levels)
-    matrices = np.empty((len(OFFSETS), levels, levels), np.float32)
-    for matrix, degrees in zip(matrices, OFFSETS, strict=True):
-        counts = cooccurrence(codes, levels, degrees, mask)
-        cv2.add(counts, cv2.transpose(counts), matrix)
-        if not cv2.hasNonZero(counts):
-            matrix[0, 0] = 1
+    counts = cooccurrence(quantise(image, levels), levels, DIRECTIONS, mask)
+    matrices = np.add(counts, counts.mT, order="C")
+    matrices[~matrices.any((1, 2)), 0, 0] = 1
     return matrices
 
 

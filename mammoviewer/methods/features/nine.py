@@ -32,7 +32,7 @@ def nine_features(mass: Mass) -> np.ndarray:
 def mass_glcm(mass: Mass) -> np.ndarray:
     """Shares of the pairs at 0° inside the mass, on eight levels across the ROI's grey range."""
     codes = quantise(Histogram.of(mass.grey, mass.tissue).scaled(mass.grey), LEVELS)
-    counts = cooccurrence(codes, LEVELS, 0, mass.mask).astype(float)
+    counts = cooccurrence(codes, LEVELS, [0], mass.mask)[0].astype(float)
     return counts / max(counts.sum(), 1)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mammoviewer.methods.features import haralick
-from mammoviewer.methods.features.cooccurrence import OFFSETS, quantise
+from mammoviewer.methods.features.cooccurrence import DIRECTIONS, quantise
 from mammoviewer.methods.parameters import Parameter
 from mammoviewer.methods.select.searches import levy_steps
 from mammoviewer.teaching.plots import (
@@ -44,7 +44,7 @@ def _matrices(inputs: StageInputs) -> Slide:
     span = slice(used[0], used[-1] + 1)
     matrices = [
         ImagePlot(f"GLCM at {degrees}°", stretched(matrix[span, span]) ** 0.4, heat=True)
-        for degrees, matrix in zip(OFFSETS, counts, strict=True)
+        for degrees, matrix in zip(DIRECTIONS, counts, strict=True)
     ]
     coarse = ImagePlot(f"In {levels} levels", stretched(quantise(values, levels) / levels))
     return Slide(

@@ -1,4 +1,4 @@
-"""Why a file did not open as an image."""
+"""The errors raised for a file that cannot be read as an image."""
 
 from mammoviewer.errors import UserError
 
@@ -19,6 +19,7 @@ class DicomObject(NotAnImage):
 
 
 def check_size(rows: int, columns: int) -> None:
+    """Raise ImageError for an image that is empty or too large."""
     if rows < 1 or columns < 1:
         raise ImageError("has no pixels")
     if rows * columns > MAX_PIXELS:

@@ -32,7 +32,7 @@ class Window:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class LookupTable:
     """A look-up table: `outputs`, from 0 to 1, at ascending `inputs`."""
 
     name: str
@@ -54,12 +54,12 @@ class Table:
         return float(self.inputs[np.argmin(np.abs(self.outputs - output))])
 
 
-Voi = Window | Table
+Voi = Window | LookupTable
 
 
 @dataclass(frozen=True)
 class Look:
-    """The reader's choices. They move the stored curve along its input, so it keeps its form."""
+    """A reader's window settings, which shift and stretch a preset's curve along its input."""
 
     preset: int = 0
     shift: float = 0.0
@@ -71,7 +71,7 @@ class Look:
 
 @dataclass(frozen=True, eq=False)
 class Greyscale:
-    """Tables that a Mammogram's pixels index."""
+    """The look-up tables from a Mammogram's pixel values to brightness."""
 
     modality: Floats
     """The value of each pixel level after the modality transform."""

@@ -18,6 +18,8 @@ OVERVIEW_SIZE = 512
 
 @dataclass(frozen=True, eq=False)
 class Mammogram:
+    """An image's header, stored pixels and display tables."""
+
     header: Header
     pixels: Pixels
     """Stored values, shifted to start at 0 if they are signed. They index `greyscale`'s tables."""
@@ -69,12 +71,12 @@ class Mammogram:
 
     @cached_property
     def blanking(self) -> Blanking:
-        """Takes up to a second the first time: too long for the GUI thread."""
+        """Where burned-in text lies. It first takes up to a second: not for the GUI thread."""
         return find_blanking(self.pixels, self.greyscale, self.overview, self.breast)
 
     @property
     def blanking_is_known(self) -> bool:
-        """`blanking` and `text_free_mask` will answer at once."""
+        """Whether `blanking` and `text_free_mask` have been computed."""
         return "blanking" in vars(self)
 
     @property
@@ -84,7 +86,7 @@ class Mammogram:
 
     @cached_property
     def mm_per_pixel(self) -> float:
-        """For bringing images to a common scale, never for measuring: it may be a guess."""
+        """The pixel size, guessed if unknown: for resampling, never for measuring."""
         if spacing := self.header.spacing:
             return (spacing.row * spacing.column) ** 0.5
         return spacing_from_size(self.breast) * self.breast.shape[0] / self.header.rows
@@ -107,7 +109,7 @@ class Mammogram:
 
 
 def resampled(values: Values, shape: tuple[int, int]) -> Values:
-    """Area-averaged when shrinking, bilinear when growing."""
+    """Resize to `shape`: area-averaged when shrinking, bilinear when growing."""
     if values.shape == shape:
         return values
     shrinks = shape[0] * shape[1] < values.size

@@ -1,4 +1,4 @@
-"""Which way round an image hangs."""
+"""The orientation in which an image is hung."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from mammoviewer.imaging.mammogram import Mammogram
 
 
 def hung_orientation(image: Mammogram) -> Orientation:
-    """The header's, mirrored if the file gives no direction and the chest wall faces outwards."""
+    """The header's orientation, mirrored if it is unstated and the chest wall faces outwards."""
     header = image.header
     if header.oriented or header.side is None:
         return header.orientation

@@ -18,6 +18,8 @@ TOP = 4095
 
 @dataclass(frozen=True)
 class Lesion:
+    """The kind, place and size of a lesion to draw in a phantom."""
+
     kind: str
     """`round`, `spiculated` or `calcifications`."""
     depth: float = 0.45
@@ -29,6 +31,8 @@ class Lesion:
 
 @dataclass(frozen=True, eq=False)
 class Phantom:
+    """A synthetic mammogram with its lesions and breast mask."""
+
     image: Mammogram
     lesions: tuple[Lesion, ...]
     rings: tuple[Floats, ...]

@@ -5,8 +5,10 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from mammoviewer.imaging.errors import MAX_PIXELS, ImageError, check_size
 from mammoviewer.imaging.greyscale import plain_greyscale, used_range
@@ -35,15 +37,18 @@ _ORIENTATIONS = {
 
 
 def format_of(start: bytes) -> str | None:
+    """The image format whose signature a file starts with, if any."""
     return next((name for name, pattern in _SIGNATURES.items() if pattern.match(start)), None)
 
 
 def read_header(path: Path, kind: str) -> Header:
-    turn, notices = 1, ()
+    """The size and orientation of a file of this format, without decoding it."""
+    turn = 1
+    notices: tuple[str, ...] = ()
     if kind == "pgm":
         _, columns, rows, _, _ = _pgm_header(path)
     elif kind == "tiff":
-        import tifffile
+        import tifffile  # Deferred: at the top it would add 27 ms to every launch.
 
         with tifffile.TiffFile(path) as tiff:
             page = tiff.pages.first
@@ -52,10 +57,8 @@ def read_header(path: Path, kind: str) -> Header:
             if page.samplesperpixel > 4 or page.imagedepth > 1:
                 raise ImageError("is neither a grey nor a colour picture")
             if tiff.pages.is_multipage:
-                notices = ("Only the first page is shown",)  # type: ignore[assignment]
+                notices = ("Only the first page is shown",)
     else:
-        from PIL import Image
-
         try:
             with warnings.catch_warnings(action="ignore"), Image.open(path) as picture:
                 columns, rows = picture.size
@@ -69,18 +72,15 @@ def read_header(path: Path, kind: str) -> Header:
 
 
 def read_image(path: Path, kind: str, header: Header) -> Mammogram:
+    """Decode a file of this format, and invert it if it is a negative."""
     top, monochrome1 = 0, False
     if kind == "pgm":
         array, top = _pgm(path)
     elif kind == "tiff":
         array, monochrome1 = _tiff(path)
     elif kind == "png":
-        import imagecodecs
-
         array = imagecodecs.png_decode(path.read_bytes())
     else:
-        from PIL import Image
-
         with Image.open(path) as picture:
             array = np.asarray(picture if picture.mode == "L" else picture.convert("RGB"))
     pixels, colour = luminance(_as_levels(array))

@@ -40,7 +40,7 @@ def is_negative(pixels: Pixels, curve: Values) -> bool:
 
 
 def may_be_negative(values: Values) -> bool:
-    """Much of it is white and flat, and little black and flat. Too little to invert it on."""
+    """Whether much is flat white and little is flat black. That is too weak a sign to invert on."""
     scale = min(1.0, _SIDE / max(values.shape))
     size = np.maximum(np.rint(np.multiply(values.shape[::-1], scale)), 1).astype(int)
     small = cv2.medianBlur(cv2.resize(values, tuple(size), interpolation=cv2.INTER_AREA), 3)

@@ -9,7 +9,7 @@ from mammoviewer.imaging.arrays import Pixels
 
 
 class Pyramid:
-    """A pixel of level k covers exactly 2^k by 2^k stored pixels. Levels are made on demand."""
+    """An image pyramid, made on demand. A pixel of level k covers 2^k by 2^k stored pixels."""
 
     def __init__(self, pixels: Pixels) -> None:
         self._levels = [pixels]

@@ -1,4 +1,4 @@
-"""An image as the window first shows it."""
+"""Rendering an image to 8 bits with its default window."""
 
 from collections.abc import Callable
 

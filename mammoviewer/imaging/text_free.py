@@ -16,7 +16,7 @@ _SKIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
 
 @dataclass(frozen=True, eq=False)
 class Blanking:
-    """Masks at the size of the image's overview."""
+    """What is kept and what is blanked of an image, as masks at the size of its overview."""
 
     kept: Mask
     """Every breast with a margin for the skin, less `lettering`."""
@@ -27,6 +27,7 @@ class Blanking:
 
 
 def find_blanking(pixels: Pixels, greyscale: Greyscale, overview: Values, breast: Mask) -> Blanking:
+    """Find the breasts and any burned-in text on them."""
     breasts = _breasts(overview, breast)
     found = find_lettering(_unclipped(pixels, greyscale), breasts)
     covered, doubtful = _cover(found, breasts, np.divide(breasts.shape, pixels.shape)[::-1])

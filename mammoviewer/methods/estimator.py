@@ -30,7 +30,7 @@ def setting(
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
 class Estimator(BaseEstimator):
-    """Subclasses list their arguments as dataclass fields."""
+    """A scikit-learn estimator whose arguments are declared as dataclass fields."""
 
     PARAMETERS: ClassVar[tuple[Parameter, ...]] = ()
 
@@ -53,6 +53,7 @@ class Estimator(BaseEstimator):
 
 
 def numbered_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct classes, and each label's index among them."""
     classes, labels = np.unique(y, return_inverse=True)
     if len(classes) < 2:
         raise UserError("the training cases are all of one class; at least two are needed")

@@ -1,4 +1,4 @@
-"""Grey values with their pixel counts: all that an enhancer or a threshold needs of an image."""
+"""The grey-level histogram, on which the enhancers and thresholds work."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Images that show the same picture, whatever their size, contrast, format, turn or mirroring."""
+"""Finding copies of one picture, whatever their size, contrast, format, turn or mirroring."""
 
 from collections.abc import Iterator, Sequence
 
@@ -34,7 +34,7 @@ def fingerprint(overview: np.ndarray) -> Fingerprint:
 def same_pictures(
     prints: Sequence[Fingerprint], progress: Progress = silent
 ) -> Iterator[tuple[int, int, bool]]:
-    """The indices of each pair, and whether one is the other flipped or turned."""
+    """Yield the indices of each pair of copies, and whether one is flipped or turned."""
     for start in range(0, len(prints), _BLOCK):
         progress(1 - (1 - start / len(prints)) ** 2, "Looking for duplicates")
         for a, b in matches(prints[start : start + _BLOCK], prints[start:]):

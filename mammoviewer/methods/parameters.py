@@ -10,7 +10,7 @@ Value = bool | int | float | str
 
 @dataclass(frozen=True)
 class Parameter:
-    """The default's type is the parameter's type. Numbers have a range, strings have choices."""
+    """A named value of its default's type. Numbers have a range, and strings have choices."""
 
     name: str
     default: Value

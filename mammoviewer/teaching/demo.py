@@ -90,6 +90,7 @@ def add_demo(
 
 
 def true_findings(phantom: Phantom, patient: int = 0) -> tuple[Finding, ...]:
+    """A finding for each of a phantom's lesions."""
     findings = []
     for number, (lesion, ring) in enumerate(zip(phantom.lesions, phantom.rings, strict=True)):
         kind, pathology, descriptors = _MEANING[lesion.kind]

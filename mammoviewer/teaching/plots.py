@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+import skimage
 from numpy.typing import ArrayLike
 
 from mammoviewer.methods.parameters import Value
@@ -101,6 +102,7 @@ class Slide:
 
 
 def stretched(values: np.ndarray) -> np.ndarray:
+    """The values scaled to [0, 1]; zeros if they are all equal."""
     return (values - values.min()) / (np.ptp(values) or 1)
 
 
@@ -115,5 +117,5 @@ def rectangle(x0: float, y0: float, x1: float, y1: float, colour: str = "yellow"
 
 def montage(tiles: Sequence[np.ndarray], columns: int) -> np.ndarray:
     """Equal tiles in full rows, a pixel apart."""
-    spaced = [np.pad(tile, (0, 1)) for tile in tiles]
-    return np.block([spaced[i : i + columns] for i in range(0, len(spaced), columns)])[:-1, :-1]
+    grid = len(tiles) // columns, columns
+    return skimage.util.montage(tiles, fill=0, grid_shape=grid, padding_width=1)[1:-1, 1:-1]

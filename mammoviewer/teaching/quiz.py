@@ -3,18 +3,19 @@
 Each attempt is a reader with the role `learner`, whose readings the store shows to nobody else.
 """
 
-import datetime
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from mammoviewer.domain.finding import Finding, Pathology, new_id
 from mammoviewer.domain.matching import LEAST_DICE, dice, has_area, likeness, match
-from mammoviewer.domain.reading import Reader, Reading, Role, Status
+from mammoviewer.domain.reading import Edit, Reader, Reading, Role, Status
+from mammoviewer.domain.study import Study
 from mammoviewer.errors import UserError
 from mammoviewer.imaging.header import Header
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing, Query, Show
+from mammoviewer.times import now
 
 RATINGS = {
     "1": "Negative",
@@ -29,18 +30,19 @@ _LOOSE_MARK = 1 / 8
 
 @dataclass(frozen=True)
 class Attempt:
+    """One learner's quiz."""
+
     learner: Reader
     started: str
     truth: Reader
-    cases: tuple[tuple[int, ...], ...]
-    """The image ids of each case."""
+    cases: tuple[Study, ...]
+    """Each with only those of its images that the truth had read."""
 
 
 @dataclass
-class Marking:
-    """How one case went."""
+class MarkedCase:
+    """The learner's answer to one case, compared with the truth."""
 
-    image_ids: tuple[int, ...]
     rating: str = ""
     lesions: int = 0
     missed: list[tuple[int, Finding]] = field(default_factory=list)
@@ -56,8 +58,10 @@ class Marking:
 
 @dataclass(frozen=True)
 class Result:
+    """An attempt's answered cases and their totals."""
+
     attempt: Attempt
-    cases: dict[int, Marking]
+    cases: dict[int, MarkedCase]
     """The answered cases, by their number from 0."""
 
     @property
@@ -76,6 +80,11 @@ class Result:
     def dice(self) -> float | None:
         overlaps = [overlap for case in self.cases.values() for overlap in case.dice]
         return fmean(overlaps) if overlaps else None
+
+    @property
+    def next_case(self) -> int | None:
+        """The number of the first unanswered case."""
+        return next((n for n in range(len(self.attempt.cases)) if n not in self.cases), None)
 
     def figures(self) -> dict[str, str]:
         def rated_high(malignant: bool) -> str:
@@ -96,7 +105,7 @@ class Result:
 
 
 def truth_readers(project: Project) -> list[Reader]:
-    """Those who have read something, the most authoritative first."""
+    """The readers who can serve as the truth, the most authoritative first."""
     listing = Listing(project, Query())
     readers = [reader for reader in project.readers.all() if listing.tally(reader).read]
     return sorted(readers, key=lambda r: (Role.CONSENSUS, Role.TRUTH, Role.PERSON).index(r.role))
@@ -113,7 +122,7 @@ def start(
     ]
     for pool in pools:
         rng.shuffle(pool)
-    cases: list[tuple[int, ...]] = []
+    cases: list[Study] = []
     seen: set[int] = set()
     while len(cases) < count and any(pools):
         pool = rng.choice([pool for pool in pools if pool])
@@ -121,63 +130,85 @@ def start(
             record = project.images.get(pool.pop())
             if record is None or record.id in seen:
                 continue
-            images = project.studies.of(record).images
-            truths = [project.readings.truth(image.id, truth) for image in images]
+            study = project.studies.of(record)
+            truths = [project.readings.truth(image_id, truth) for image_id in study.image_ids]
             if any(each.doubt for each in truths):
                 continue
             readings = [each.reading for each in truths if each.reading]
             if pool is pools[1] and any(reading.findings for reading in readings):
                 continue
-            seen.update(image.id for image in images)
+            seen.update(study.image_ids)
             # A finding without a place can be neither hit nor missed.
             if all(finding.outline for reading in readings for finding in reading.findings):
-                cases.append(tuple(r.image_id for r in readings if r.status is not Status.UNREAD))
+                read = [r.image_id for r in readings if r.status is not Status.UNREAD]
+                cases.append(replace(study, images=tuple(project.images.many(read))))
                 break
     if not cases:
         raise UserError(f"{project.path}: {truth.name} has read no case that a quiz could mark")
     rng.shuffle(cases)
-    now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
-    attempt = Attempt(Reader(new_id(), name, Role.LEARNER), now, truth, tuple(cases))
-    stored = {"name": name, "started": now, "truth": truth.id, "cases": cases}
+    attempt = Attempt(Reader(new_id(), name, Role.LEARNER), now(), truth, tuple(cases))
+    image_ids = [case.image_ids for case in cases]
+    stored = {"name": name, "started": attempt.started, "truth": truth.id, "cases": image_ids}
     project.records.put("quiz", attempt.learner.id, stored)
     return attempt
 
 
 def attempts(project: Project, latest: int | None = None) -> list[Attempt]:
-    """Oldest first, without images that have been removed since."""
+    """The stored attempts, oldest first, without images that have been removed since."""
     readers = {reader.id: reader for reader in project.readers.all()}
     found = []
     for key, data in list(project.records.all("quiz").items())[latest and -latest :]:
-        cases = [tuple(image.id for image in project.images.many(case)) for case in data["cases"]]
+        remaining = filter(None, map(project.images.many, data["cases"]))
+        cases = tuple(Study(tuple(images)) for images in remaining)
         learner = Reader(key, data["name"], Role.LEARNER)
-        found.append(
-            Attempt(learner, data["started"], readers[data["truth"]], tuple(filter(None, cases)))
-        )
+        found.append(Attempt(learner, data["started"], readers[data["truth"]], cases))
     return found
 
 
 def truth_of(project: Project, truth: Reader, image_id: int) -> Reading:
-    """Also if it is in doubt by now, since an attempt is marked against what it was set on."""
+    """The reading that an image is marked against, even if it has come into doubt since."""
     return next(iter(project.readings.truth(image_id, truth).readings), Reading(image_id, truth))
 
 
+def edit_refusal(case: Study, reading: Reading, edit: Edit) -> str | None:
+    """Why the learner may not make this edit while this case is open, if they may not."""
+    if reading.image_id not in case.image_ids:
+        return "This image is no part of the question."
+    if reading.summary.finished:
+        return "This case has been answered, so its marks stay as they are."
+    if edit.summary and edit.summary.finished:
+        return "In a quiz, a case is finished by answering it in the Quiz panel."
+    return None
+
+
+def answer(project: Project, attempt: Attempt, case: Study, rating: str) -> None:
+    """Finish the learner's reading of every view with this rating, which reveals the truth."""
+    with project.transaction():
+        for image in project.images.many(case.image_ids):
+            reading = project.readings.get(image.id, attempt.learner)
+            clear = not reading.findings
+            summary = replace(reading.summary, finished=True, clear=clear, assessment=rating)
+            project.readings.apply(reading, Edit("Answer", summary=summary))
+
+
 def result(project: Project, attempt: Attempt) -> Result:
+    """Mark an attempt against the truth as it is now."""
     marked = (mark_case(project, attempt, case) for case in attempt.cases)
     return Result(attempt, {number: case for number, case in enumerate(marked) if case})
 
 
-def mark_case(project: Project, attempt: Attempt, image_ids: tuple[int, ...]) -> Marking | None:
-    """None until the case is answered. A lesion seen in two views is found if marked in either."""
-    marking = Marking(image_ids)
+def mark_case(project: Project, attempt: Attempt, case: Study) -> MarkedCase | None:
+    """Mark a case, if it is answered. A lesion seen in two views is found if marked in either."""
+    marked = MarkedCase()
     sightings: dict[object, list[tuple[int, Finding, bool]]] = {}
-    for image in project.images.many(image_ids):
-        answer = project.readings.get(image.id, attempt.learner)
-        if not answer.summary.finished:
+    for image in project.images.many(case.image_ids):
+        own_reading = project.readings.get(image.id, attempt.learner)
+        if not own_reading.summary.finished:
             return None
-        marking.rating = answer.summary.assessment
+        marked.rating = own_reading.summary.assessment
         truths, header = truth_of(project, attempt.truth, image.id).findings, image.header
-        marks = [finding for finding in answer.findings if finding.outline]
-        marking.false_marks += sum(not any(_hits(m, t, header) for t in truths) for m in marks)
+        marks = [finding for finding in own_reading.findings if finding.outline]
+        marked.false_marks += sum(not any(_hits(m, t, header) for t in truths) for m in marks)
         for truth in truths:
             hit = any(_hits(mark, truth, header) for mark in marks)
             key = truth.lesion or (image.id, truth.id)
@@ -187,13 +218,13 @@ def mark_case(project: Project, attempt: Attempt, image_ids: tuple[int, ...]) ->
                 own and true and has_area(own) and has_area(true) and _hits(own, true, header)
             )
             if outlined and own and own.outline and true and true.outline:
-                marking.dice.append(dice(own.outline, true.outline))
-    marking.lesions = len(sightings)
-    marking.missed = [views[0][:2] for views in sightings.values() if not any(v[2] for v in views)]
-    said = {truth.pathology for views in sightings.values() for _, truth, _ in views}
-    if said - {Pathology.BENIGN}:
-        marking.malignant = True if Pathology.MALIGNANT in said else None
-    return marking
+                marked.dice.append(dice(own.outline, true.outline))
+    marked.lesions = len(sightings)
+    marked.missed = [views[0][:2] for views in sightings.values() if not any(v[2] for v in views)]
+    pathologies = {truth.pathology for views in sightings.values() for _, truth, _ in views}
+    if pathologies - {Pathology.BENIGN}:
+        marked.malignant = True if Pathology.MALIGNANT in pathologies else None
+    return marked
 
 
 def _hits(mark: Finding, truth: Finding, header: Header) -> bool:

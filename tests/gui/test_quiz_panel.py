@@ -73,7 +73,7 @@ def test_an_answer_is_final_and_an_attempt_can_be_resumed(ui):
 def test_the_model_speaks_only_after_the_answer(ui):
     ui.panel.first.model.setChecked(True)
     press(ui.panel.first.start)
-    number = next(n for n, case in enumerate(ui.panel.sitting.attempt.cases) if 9 in case)
+    number = next(n for n, case in enumerate(ui.panel.sitting.attempt.cases) if 9 in case.image_ids)
     ui.panel.sitting.open(number)
     ui.settle()
     assert ui.panel.question.model.text() == ""

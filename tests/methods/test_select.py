@@ -72,7 +72,7 @@ def test_levy_steps_have_mantegna_s_scale_and_tail():
 
 def problem(seed=0):
     """Each of the first five features takes 0.2 off the error."""
-    return searches.Problem(lambda s: 1 - (s < 5).mean(1), 78, 5, np.random.default_rng(seed))
+    return searches.SubsetProblem(lambda s: 1 - (s < 5).mean(1), 78, 5, np.random.default_rng(seed))
 
 
 def test_trails_evaporate_and_the_best_ants_lay_them():
@@ -84,7 +84,7 @@ def test_trails_evaporate_and_the_best_ants_lay_them():
         for ant in best:
             gain = (worst - each.errors[ant]) / (worst - least) if worst > least else 1
             trails[each.subsets[ant]] += gain
-        assert each.liking == pytest.approx(trails)
+        assert each.preference == pytest.approx(trails)
 
 
 @pytest.mark.parametrize(
@@ -110,5 +110,5 @@ def test_each_search_beats_blind_sampling_with_as_many_tries(search):
 def test_a_swarm_records_how_its_search_went():
     rows = np.random.default_rng(0).normal(size=(40, 12))
     selector = SELECTORS["ant-cuckoo"](rounds=3, population=5).fit(rows, rows[:, 0] > 0)
-    assert selector.liking_.shape == (3, 12) and selector.get_support().sum() == 5
+    assert selector.preferences_.shape == (3, 12) and selector.get_support().sum() == 5
     assert selector.best_errors_[-1] == selector.error_ == selector.best_errors_.min()

@@ -2,6 +2,7 @@ import pytest
 
 from mammoviewer.domain.finding import Finding, Pathology
 from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.reading import Edit, Summary
 from mammoviewer.errors import UserError
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing, Query, Show
@@ -32,7 +33,8 @@ def answer(project, attempt, case, rating, *marks):
 
 def test_only_cases_that_can_be_marked_are_drawn(project):
     for seed in range(5):
-        assert sorted(quiz.start(project, "Lee", TRUTH, 9, seed).cases) == [(1, 2), (3, 4), (5, 6)]
+        cases = quiz.start(project, "Lee", TRUTH, 9, seed).cases
+        assert sorted(case.image_ids for case in cases) == [(1, 2), (3, 4), (5, 6)]
     assert len(quiz.start(project, "Lee", TRUTH, 2).cases) == 2
 
 
@@ -57,6 +59,35 @@ def test_marking(project):
         "Others rated 4 or 5": "1 of 1",
     }
     assert [image for case in result.cases.values() for image, _ in case.missed] == [3]
+
+
+def test_an_answer_rates_and_locks_every_view_of_its_case(project):
+    attempt = quiz.start(project, "Lee", TRUTH, 3)
+    case, other = attempt.cases[:2]
+    first, draw = case.image_ids[0], Edit("Draw", (box(100),))
+    reading = project.readings.get(first, attempt.learner)
+    assert quiz.edit_refusal(case, reading, draw) is None
+    assert "no part" in quiz.edit_refusal(other, reading, draw)
+    finish = Edit("Finish", summary=Summary(finished=True))
+    assert "by answering" in quiz.edit_refusal(case, reading, finish)
+    project.readings.apply(reading, draw)
+    assert quiz.result(project, attempt).next_case == 0
+
+    quiz.answer(project, attempt, case, "4")
+    readings = [project.readings.get(image_id, attempt.learner) for image_id in case.image_ids]
+    assert [(r.summary.assessment, r.summary.clear) for r in readings] == [
+        ("4", False),
+        ("4", True),
+    ]
+    assert all("answered" in quiz.edit_refusal(case, r, draw) for r in readings)
+    assert quiz.result(project, attempt).next_case == 1
+
+
+def test_a_stored_attempt_keeps_its_cases(project):
+    stored = {"name": "Lee", "started": "2026-03-01T09:00:00+00:00", "truth": TRUTH.id}
+    project.records.put("quiz", "lee", stored | {"cases": [[3], [99], [1, 2]]})
+    (attempt,) = quiz.attempts(project)
+    assert [case.image_ids for case in attempt.cases] == [(3,), (1, 2)]
 
 
 def test_attempts_never_mix_with_ground_truth(project):

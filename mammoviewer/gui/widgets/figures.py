@@ -1,4 +1,4 @@
-"""Pictures for slides and papers."""
+"""Arrays as QImages, and QImages as PNG or PDF figures."""
 
 from pathlib import Path
 
@@ -14,13 +14,14 @@ _DOTS_AN_INCH = 300
 
 
 def picture(array: NDArray[np.uint8]) -> QImage:
-    """From rows of greys or of RGB."""
+    """A QImage of rows of greys or of RGB."""
     array = np.ascontiguousarray(array)
     kind = QImage.Format.Format_Grayscale8 if array.ndim == 2 else QImage.Format.Format_RGB888
     return QImage(array.data, array.shape[1], array.shape[0], array.strides[0], kind).copy()
 
 
 def save_figure(image: QImage, path: Path) -> None:
+    """Write an image as PNG or as a one-page PDF, by the path's suffix."""
     kind = path.suffix.lower()
     if kind not in (".png", ".pdf"):
         raise UserError(f"{path}: a figure must end in .png or .pdf")

@@ -41,6 +41,7 @@ _FROM_ABOVE_OR_BELOW = ("CC", "FB", "XCCL", "XCCM")
 
 
 def side_of(dataset: Dataset) -> str | None:
+    """`L` or `R`, from the first laterality attribute that is filled in."""
     frame = functional_group(dataset, "FrameAnatomySequence")
     stated = (
         text(dataset, "ImageLaterality")

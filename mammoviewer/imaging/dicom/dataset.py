@@ -24,7 +24,7 @@ _ABSURD = 1e30
 
 
 class _Bounded(io.BufferedReader):
-    """A plain read allocates all that a damaged length asks for, however short the file is."""
+    """A file that caps each read at its size, since a damaged length would allocate it all."""
 
     def __init__(self, name: str, mode: str = "rb") -> None:
         super().__init__(io.FileIO(name, mode))
@@ -73,10 +73,12 @@ def items(dataset: Dataset, keyword: str) -> list[Any]:
 
 
 def text(dataset: Dataset, keyword: str) -> str:
+    """An attribute's values joined by backslashes; empty if it is absent."""
     return "\\".join(str(value).strip() for value in items(dataset, keyword))
 
 
 def numbers(dataset: Dataset, keyword: str) -> list[float]:
+    """An attribute's values as numbers; none if any is malformed or absurdly large."""
     try:
         values = [float(value) for value in items(dataset, keyword)]
     except (ValueError, TypeError):

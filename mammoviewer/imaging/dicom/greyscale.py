@@ -8,7 +8,7 @@ from mammoviewer.imaging.dicom.dataset import functional_group, items, number, n
 from mammoviewer.imaging.dicom.pixels import stored_range
 from mammoviewer.imaging.greyscale import (
     Greyscale,
-    Table,
+    LookupTable,
     Voi,
     Window,
     plain_greyscale,
@@ -17,6 +17,7 @@ from mammoviewer.imaging.greyscale import (
 
 
 def greyscale_of(dataset: Dataset, frame: int, pixels: Pixels, for_processing: bool) -> Greyscale:
+    """A frame's modality transform, padding, VOI presets and polarity."""
     photometric = text(dataset, "PhotometricInterpretation").upper()
     if not photometric.startswith("MONOCHROME"):
         return plain_greyscale(used_range(pixels))
@@ -65,7 +66,7 @@ def _stored_presets(dataset: Dataset, frame: int, signed: bool) -> list[Voi]:
         if table := _table(dataset, item, signed):
             inputs, outputs, top = table
             name = text(item, "LUTExplanation").capitalize() or str(index)
-            presets.append(Table(f"{name} (table)", inputs, outputs / top))
+            presets.append(LookupTable(f"{name} (table)", inputs, outputs / top))
     function = text(source, "VOILUTFunction").upper() or "LINEAR"
     names = items(source, "WindowCenterWidthExplanation")
     windows = zip(numbers(source, "WindowCenter"), numbers(source, "WindowWidth"), strict=False)
@@ -107,7 +108,7 @@ def _range_presets(seen: Floats, modality: Floats) -> list[Voi]:
     return [full, used] if used.width >= full.width / 2 else [used, full]
 
 
-def _detector_curve(seen: Floats, logarithmic: bool, air_is_high: bool) -> Table:
+def _detector_curve(seen: Floats, logarithmic: bool, air_is_high: bool) -> LookupTable:
     """Makes raw detector data legible: attenuation, spread over the range of the tissue."""
     inputs = np.linspace(seen.min(), seen.max(), 16384)
 
@@ -122,4 +123,4 @@ def _detector_curve(seen: Floats, logarithmic: bool, air_is_high: bool) -> Table
     if tissue.size > 100:
         low, high = np.percentile(tissue, (0.2, 98) if air_is_high else (2, 99.8))
     outputs = np.clip((attenuation(inputs) - low) / ((high - low) or 1), 0, 1)
-    return Table("Detector data", inputs, outputs)
+    return LookupTable("Detector data", inputs, outputs)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 from pydicom import encaps, uid
@@ -96,8 +97,6 @@ def _pixel_data(path: Path, dataset: Dataset) -> Iterator[tuple[BinaryIO, int]]:
 
 
 def _decompressed(data: bytes, dataset: Dataset) -> NDArray[Any]:
-    import imagecodecs
-
     codec = _CODECS[dataset.file_meta.TransferSyntaxUID]
     if _claimed_shape(data, "2k" in codec) != (dataset.Rows, dataset.Columns):
         raise ImageError("is damaged: its compressed pixels are not of the size that it states")

@@ -1,4 +1,4 @@
-"""Which of a file's spacings to believe."""
+"""Pixel spacing from a DICOM file's several spacing attributes."""
 
 import math
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from mammoviewer.methods.classify.classifier import (
-    Cases,
     Classifier,
     StackedClassifier,
+    TrainingSet,
     min_max,
     ridge,
 )
@@ -20,9 +20,10 @@ FIRST_BELLS = np.array([[0.5, 0.5], [2.0, 2.0], [0.0, 1.0]])
 
 
 class AnfisClassifier(StackedClassifier):
-    """Ridge least squares for the consequents alternates with gradient steps on the bells.
+    """An adaptive neuro-fuzzy inference system (ANFIS).
 
-    Rules double with each input, so more than nine inputs give way to nine principal components.
+    Ridge least squares for the consequents alternates with gradient steps on the bells. Rules
+    double with each input, so more than nine inputs give way to nine principal components.
     """
 
     epochs: int = setting(10, 0, 500, help="Rounds of least squares and one gradient step.")
@@ -36,19 +37,19 @@ class AnfisClassifier(StackedClassifier):
         base = Classifier if subsets.shape[1] > MOST_INPUTS else StackedClassifier
         return base.subset_probabilities(self, train, labels, test, subsets)
 
-    def _learn(self, cases: Cases, progress: Progress) -> None:
+    def _fit(self, cases: TrainingSet, progress: Progress) -> None:
         inputs = cases.rows.shape[1]
         self.axes_, self.origin_ = np.eye(min(inputs, MOST_INPUTS)), np.zeros(1)
         if inputs > MOST_INPUTS:
             axes = principal_axes(cases.rows, MOST_INPUTS)
             low, span = min_max(cases.rows @ axes)
             self.axes_, self.origin_ = axes / span, low / span
-        super()._learn(Cases(cases.rows @ self.axes_ - self.origin_, cases.labels), progress)
+        super()._fit(TrainingSet(cases.rows @ self.axes_ - self.origin_, cases.labels), progress)
 
     def _probabilities(self, rows: np.ndarray) -> np.ndarray:
         return super()._probabilities(rows @ self.axes_ - self.origin_)
 
-    def _learn_stack(self, stack: np.ndarray, targets: np.ndarray, progress: Progress) -> None:
+    def _fit_stack(self, stack: np.ndarray, targets: np.ndarray, progress: Progress) -> None:
         self.prior_ = targets.mean(0)
         # With two classes one output mirrors the other.
         wanted = (targets - self.prior_)[:, -1 if targets.shape[1] == 2 else 0 :]

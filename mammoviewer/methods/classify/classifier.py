@@ -1,4 +1,4 @@
-"""What all our classifiers share."""
+"""The base classes of the classifiers, and the scaling and ridge solver that they share."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from mammoviewer.progress import Progress, silent
 
 
 @dataclass(frozen=True, eq=False)
-class Cases:
+class TrainingSet:
     """Scaled training rows, whose labels count from 0 with none missing."""
 
     rows: np.ndarray
@@ -31,13 +31,13 @@ class Cases:
 
 
 class Classifier(ClassifierMixin, Estimator, ABC):
-    """Takes any number of classes and scales its own input. Probabilities are not calibrated."""
+    """A multi-class classifier that scales its own input. Probabilities are not calibrated."""
 
     NEEDS_TISSUE: ClassVar[bool] = False
 
     def fit(self, X: Any, y: Any, groups: Any = None, progress: Progress = silent) -> Self:
-        """`groups` names each row's patient, for classifiers that have inner folds."""
-        self._learn(self._cases(X, y, groups), progress)
+        """Fit to rows X. `groups` names each row's patient, for classifiers with inner folds."""
+        self._fit(self._training_set(X, y, groups), progress)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -55,12 +55,12 @@ class Classifier(ClassifierMixin, Estimator, ABC):
         model = clone(self)
         results = []
         for columns in subsets:
-            model._learn(Cases(train[:, columns], labels), silent)
+            model._fit(TrainingSet(train[:, columns], labels), silent)
             results.append(model._probabilities(test[:, columns]))
         return np.stack(results)
 
     @abstractmethod
-    def _learn(self, cases: Cases, progress: Progress) -> None: ...
+    def _fit(self, cases: TrainingSet, progress: Progress) -> None: ...
 
     @abstractmethod
     def _probabilities(self, rows: np.ndarray) -> np.ndarray: ...
@@ -73,11 +73,11 @@ class Classifier(ClassifierMixin, Estimator, ABC):
         offset, scale = self._scaling(train)
         return (train - offset) / scale, (test - offset) / scale
 
-    def _cases(self, X: Any, y: Any, groups: Any) -> Cases:
+    def _training_set(self, X: Any, y: Any, groups: Any) -> TrainingSet:
         X, self.classes_, labels = self.training_data(X, y)
         self.offset_, self.scale_ = self._scaling(X)
         patients = None if groups is None else np.asarray(groups)
-        return Cases((X - self.offset_) / self.scale_, labels, patients)
+        return TrainingSet((X - self.offset_) / self.scale_, labels, patients)
 
     def _rows(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
@@ -85,24 +85,24 @@ class Classifier(ClassifierMixin, Estimator, ABC):
 
 
 class StackedClassifier(Classifier):
-    """Fits a whole stack of min-max scaled tables at once, which makes subset searches fast."""
+    """A classifier that fits a stack of min-max scaled tables at once, for fast subset searches."""
 
     def subset_probabilities(
         self, train: np.ndarray, labels: np.ndarray, test: np.ndarray, subsets: np.ndarray
     ) -> np.ndarray:
         train, test = (rows[:, subsets].swapaxes(0, 1) for rows in self._scaled_pair(train, test))
         model = clone(self)
-        model._learn_stack(np.ascontiguousarray(train), Cases(train[0], labels).targets, silent)
+        model._fit_stack(np.ascontiguousarray(train), TrainingSet(train[0], labels).targets, silent)
         return model._stack_probabilities(np.ascontiguousarray(test))
 
     @abstractmethod
-    def _learn_stack(self, stack: np.ndarray, targets: np.ndarray, progress: Progress) -> None: ...
+    def _fit_stack(self, stack: np.ndarray, targets: np.ndarray, progress: Progress) -> None: ...
 
     @abstractmethod
     def _stack_probabilities(self, stack: np.ndarray) -> np.ndarray: ...
 
-    def _learn(self, cases: Cases, progress: Progress) -> None:
-        self._learn_stack(cases.rows[None], cases.targets, progress)
+    def _fit(self, cases: TrainingSet, progress: Progress) -> None:
+        self._fit_stack(cases.rows[None], cases.targets, progress)
 
     def _probabilities(self, rows: np.ndarray) -> np.ndarray:
         return self._stack_probabilities(rows[None])[0]
@@ -112,11 +112,12 @@ class StackedClassifier(Classifier):
 
 
 def min_max(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The offset and scale that bring each column to [0, 1]."""
     return X.min(0), nonzero_spread(np.ptp(X, axis=0), X)
 
 
 def nonzero_spread(spread: np.ndarray, X: np.ndarray) -> np.ndarray:
-    """One for columns that are constant, or differ only by rounding."""
+    """`spread`, but one for columns that are constant or differ only by rounding."""
     return np.where(spread > 1e-10 * np.maximum(np.abs(X).max(0), 1), spread, 1.0)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 
 def squared_distances(stack: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """Stack x centre x row."""
+    """Squared Euclidean distances, as stack x centre x row."""
     squares = centres @ stack.mT
     squares *= -2
     squares += np.einsum("bnd,bnd->bn", stack, stack)[:, None]
@@ -15,7 +15,10 @@ def squared_distances(stack: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 
 def memberships(stack: np.ndarray, centres: np.ndarray, fuzziness: float) -> np.ndarray:
-    """u_i = d_i^(-2 / (m - 1)) / sum_j d_j^(-2 / (m - 1)), as stack x centre x row."""
+    """Fuzzy c-means memberships.
+
+    u_i = d_i^(-2 / (m - 1)) / sum_j d_j^(-2 / (m - 1)), as stack x centre x row.
+    """
     squares = squared_distances(stack, centres)
     nearness = squares.min(1, keepdims=True) / squares
     if fuzziness != 2:
@@ -24,20 +27,22 @@ def memberships(stack: np.ndarray, centres: np.ndarray, fuzziness: float) -> np.
 
 
 def nearest(stack: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """Memberships of zero or one."""
+    """Hard memberships: one for the nearest centre and zero for the others."""
     winners = squared_distances(stack, centres).argmin(1)
     return (winners[:, None] == np.arange(centres.shape[1])[:, None]).astype(float)
 
 
 def fuzzy_centres(stack: np.ndarray, clusters: int, fuzziness: float = 2.0) -> np.ndarray:
-    return _settle(stack, clusters, lambda s, c: memberships(s, c, fuzziness) ** fuzziness)
+    """The centres that fuzzy c-means converges to."""
+    return _iterate_centres(stack, clusters, lambda s, c: memberships(s, c, fuzziness) ** fuzziness)
 
 
 def hard_centres(stack: np.ndarray, clusters: int) -> np.ndarray:
-    return _settle(stack, clusters, nearest)
+    """The centres that k-means converges to."""
+    return _iterate_centres(stack, clusters, nearest)
 
 
-def _settle(
+def _iterate_centres(
     stack: np.ndarray, clusters: int, weigh: Callable[[np.ndarray, np.ndarray], np.ndarray]
 ) -> np.ndarray:
     centres = _first_centres(stack, min(clusters, stack.shape[1]))
@@ -57,7 +62,7 @@ def _settle(
 
 
 def _first_centres(stack: np.ndarray, clusters: int) -> np.ndarray:
-    """The means of equal slices along the direction of greatest variance. No chance is involved."""
+    """Deterministic first centres: the means of equal slices along the first principal axis."""
     centred = stack - stack.mean(1, keepdims=True)
     farthest = np.einsum("bnd,bnd->bn", centred, centred).argmax(1)
     direction = centred[np.arange(len(stack)), farthest][..., None]

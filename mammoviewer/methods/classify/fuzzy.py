@@ -20,7 +20,7 @@ def rule_probabilities(outputs: np.ndarray) -> np.ndarray:
 
 
 def with_ones(stack: np.ndarray) -> np.ndarray:
-    """Inputs about the middle of their range, and a constant."""
+    """The inputs centred on the middle of their range, and a constant column."""
     return np.concatenate([stack - 0.5, np.ones((*stack.shape[:-1], 1))], -1)
 
 
@@ -30,11 +30,11 @@ def linear_design(strengths: np.ndarray, stack: np.ndarray) -> np.ndarray:
 
 
 class KMeansClassifier(StackedClassifier):
-    """Clusters without labels. A case gets the class shares of its cluster's training cases."""
+    """K-means clustering. A case gets the class shares of its cluster's training cases."""
 
     clusters: int = setting(2, 2, 32, help="At least one for each class is used.")
 
-    def _learn_stack(self, stack: np.ndarray, targets: np.ndarray, progress: Progress) -> None:
+    def _fit_stack(self, stack: np.ndarray, targets: np.ndarray, progress: Progress) -> None:
         self.centres_ = hard_centres(stack, max(self.clusters, targets.shape[1]))
         counts = nearest(stack, self.centres_) @ targets + targets.mean(0)
         self.shares_ = counts / counts.sum(2, keepdims=True)
@@ -54,7 +54,7 @@ class SugenoClassifier(StackedClassifier):
     fuzziness: float = setting(2.0, 1.1, 4.0, help="Higher lets clusters overlap more.")
     penalty: float = setting(0.1, 1e-6, 100.0, help="Ridge penalty on the consequents.")
 
-    def _learn_stack(self, stack: np.ndarray, targets: np.ndarray, progress: Progress) -> None:
+    def _fit_stack(self, stack: np.ndarray, targets: np.ndarray, progress: Progress) -> None:
         label = targets[:, 1:] if targets.shape[1] == 2 else targets / np.sqrt(2)
         joint = np.concatenate([stack, np.broadcast_to(label, (len(stack), *label.shape))], 2)
         centres = fuzzy_centres(joint, self.rules, self.fuzziness)

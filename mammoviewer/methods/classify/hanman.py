@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from mammoviewer.errors import UserError
-from mammoviewer.methods.classify.classifier import Cases, Classifier, min_max
+from mammoviewer.methods.classify.classifier import Classifier, TrainingSet, min_max
 from mammoviewer.methods.estimator import setting
 from mammoviewer.progress import Progress, portion, silent
 
 
 class HanmanClassifier(Classifier):
-    """The class wins that has the two training cases whose joint error is least.
+    """Predicts the class whose best pair of training cases has the least joint error.
 
     The error of a training case a, with grey values x, against the test case b is |a - b| when
     plain, |x (exp(-a) - exp(-b))| when exponential, and |x (S(a) - S(b))| when sigmoid. Rows that
@@ -38,7 +38,7 @@ class HanmanClassifier(Classifier):
     def _scaling(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return (np.zeros(1), np.ones(1)) if self.paired else min_max(X)
 
-    def _learn(self, cases: Cases, progress: Progress) -> None:
+    def _fit(self, cases: TrainingSet, progress: Progress) -> None:
         if self.paired and cases.rows.shape[1] % 2:
             raise UserError("paired is true, but the features are not information and grey values")
         self.rows_, self.labels_ = cases.rows.astype(np.float32), cases.labels

@@ -10,20 +10,20 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from mammoviewer.methods.classify.classifier import Cases, Classifier, ridge
+from mammoviewer.methods.classify.classifier import Classifier, TrainingSet, ridge
 from mammoviewer.methods.estimator import inner_folds, setting
 from mammoviewer.progress import Progress
 
 
 class LdaClassifier(Classifier):
-    """Gaussian classes with one pooled covariance.
+    """Linear discriminant analysis: Gaussian classes with one pooled covariance.
 
     Appended principal components make that singular, so a little is added to its diagonal.
     """
 
     shrinkage: float = setting(0.001, 1e-9, 100.0, help="Added to the pooled variances.")
 
-    def _learn(self, cases: Cases, progress: Progress) -> None:
+    def _fit(self, cases: TrainingSet, progress: Progress) -> None:
         targets = cases.targets
         means = targets.T @ cases.rows / targets.sum(0)[:, None]
         within = (cases.rows - means[cases.labels]) / np.sqrt(max(len(targets) - cases.classes, 1))
@@ -42,7 +42,7 @@ class ForestClassifier(Classifier):
     leaf: int = setting(1, 1, 100, help="Fewest cases in a leaf.")
     seed: int = setting(0, 0)
 
-    def _learn(self, cases: Cases, progress: Progress) -> None:
+    def _fit(self, cases: TrainingSet, progress: Progress) -> None:
         self.forest_ = RandomForestClassifier(
             min_samples_leaf=self.leaf, random_state=self.seed, warm_start=True
         )
@@ -56,7 +56,7 @@ class ForestClassifier(Classifier):
 
 
 class PenalisedClassifier(Classifier):
-    """Chooses its penalty by log loss on inner folds, which are split by patient."""
+    """A classifier that chooses its penalty by log loss on inner folds, split by patient."""
 
     PENALTIES: ClassVar[tuple[float, ...]]
 
@@ -69,11 +69,11 @@ class PenalisedClassifier(Classifier):
     @abstractmethod
     def _apply(self, solution: Any, rows: np.ndarray) -> np.ndarray: ...
 
-    def _learn(self, cases: Cases, progress: Progress) -> None:
+    def _fit(self, cases: TrainingSet, progress: Progress) -> None:
         self.penalty_ = self.penalty or self._best_penalty(cases, progress)
         self.solution_ = self._solve(cases.rows, cases.labels, self.penalty_)
 
-    def _best_penalty(self, cases: Cases, progress: Progress) -> float:
+    def _best_penalty(self, cases: TrainingSet, progress: Progress) -> float:
         losses = np.zeros(len(self.PENALTIES))
         splits = inner_folds(cases.labels, cases.groups, 3, self.seed)
         for index, penalty in enumerate(self.PENALTIES):
@@ -109,7 +109,7 @@ class NetworkClassifier(PenalisedClassifier):
 
 
 class NuclearClassifier(PenalisedClassifier):
-    """Multinomial regression whose weight matrix pays for its singular values (equation 21).
+    """Nuclear-norm penalised multinomial regression (NPMR, equation 21).
 
     Every class has a column of weights, so that the result does not depend on which comes last.
     """
@@ -119,7 +119,7 @@ class NuclearClassifier(PenalisedClassifier):
     def _solve(self, rows: np.ndarray, labels: np.ndarray, penalty: float) -> np.ndarray:
         """Accelerated proximal gradient on the mean log loss. The last row is the intercept."""
         design = np.column_stack([rows, np.ones(len(rows))])
-        targets = Cases(rows, labels).targets
+        targets = TrainingSet(rows, labels).targets
         rate = 2 * len(rows) / np.linalg.norm(design, 2) ** 2
         weights = ahead = np.zeros((design.shape[1], targets.shape[1]))
         run = 0

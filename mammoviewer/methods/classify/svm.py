@@ -4,20 +4,20 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.svm import SVC
 
-from mammoviewer.methods.classify.classifier import Cases, Classifier, nonzero_spread
+from mammoviewer.methods.classify.classifier import Classifier, TrainingSet, nonzero_spread
 from mammoviewer.methods.classify.clustering import fuzzy_centres, memberships
 from mammoviewer.methods.estimator import setting
 from mammoviewer.progress import Progress
 
 
 def margins(machine: SVC, rows: np.ndarray) -> np.ndarray:
-    """One score for each class."""
+    """The decision function, with one score for each class."""
     scores = machine.decision_function(rows)
     return np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
 
 
 class SvmClassifier(Classifier):
-    """The probabilities are the margins' softmax."""
+    """An SVM with a radial kernel. Its probabilities are the softmax of its margins."""
 
     cost: float = setting(1.0, 0.001, 10000.0, help="C, the price of a case inside the margin.")
     gamma: float = setting(1.0, 0.001, 100.0, help="The kernel's γ times the number of features.")
@@ -27,7 +27,7 @@ class SvmClassifier(Classifier):
     ) -> SVC:
         return SVC(C=self.cost, gamma=self.gamma / rows.shape[1]).fit(rows, labels, weights)
 
-    def _learn(self, cases: Cases, progress: Progress) -> None:
+    def _fit(self, cases: TrainingSet, progress: Progress) -> None:
         self.machine_ = self._machine(cases.rows, cases.labels)
 
     def _probabilities(self, rows: np.ndarray) -> np.ndarray:
@@ -35,12 +35,12 @@ class SvmClassifier(Classifier):
 
 
 class BaggedSvmClassifier(SvmClassifier):
-    """Averages machines trained on bootstrap samples, which are drawn within each class."""
+    """The mean of SVMs trained on bootstrap samples, which are drawn within each class."""
 
     machines: int = setting(25, 1, 500, help="Bootstrap samples.")
     seed: int = setting(0, 0)
 
-    def _learn(self, cases: Cases, progress: Progress) -> None:
+    def _fit(self, cases: TrainingSet, progress: Progress) -> None:
         random = np.random.default_rng(self.seed)
         members = [np.flatnonzero(column) for column in cases.targets.T]
         self.machines_ = []
@@ -58,7 +58,7 @@ class BoostedSvmClassifier(SvmClassifier):
 
     machines: int = setting(15, 1, 500, help="Rounds of boosting, at most.")
 
-    def _learn(self, cases: Cases, progress: Progress) -> None:
+    def _fit(self, cases: TrainingSet, progress: Progress) -> None:
         weights = np.ones(len(cases.rows))
         self.machines_: list[SVC] = []
         votes: list[float] = []
@@ -94,7 +94,7 @@ class FcmSvmClassifier(SvmClassifier):
     clusters: int = setting(20, 2, 500, help="Fuzzy clusters over all classes.")
     fuzziness: float = setting(1.1, 1.05, 4.0, help="With many features, 2 merges the clusters.")
 
-    def _learn(self, cases: Cases, progress: Progress) -> None:
+    def _fit(self, cases: TrainingSet, progress: Progress) -> None:
         stack, targets = cases.rows[None], cases.targets
         centres = fuzzy_centres(stack, max(self.clusters, cases.classes), self.fuzziness)
         claims = memberships(stack, centres, self.fuzziness)[0] @ (targets / targets.sum(0))
@@ -106,7 +106,7 @@ class FcmSvmClassifier(SvmClassifier):
 
 
 class FcmBasedSvmClassifier(Classifier):
-    """Each class is clustered, and a linear machine weighs the memberships (equation 33).
+    """A linear SVM on the memberships of each class's fuzzy clusters (equation 33).
 
     It trains on the samples and the centres together.
     """
@@ -115,7 +115,7 @@ class FcmBasedSvmClassifier(Classifier):
     clusters: int = setting(4, 1, 100, help="Fuzzy clusters for each class.")
     fuzziness: float = setting(1.5, 1.05, 4.0, help="With many features, 2 merges the clusters.")
 
-    def _learn(self, cases: Cases, progress: Progress) -> None:
+    def _fit(self, cases: TrainingSet, progress: Progress) -> None:
         by_class = [
             fuzzy_centres(cases.rows[None, cases.labels == label], self.clusters, self.fuzziness)[0]
             for label in range(cases.classes)

@@ -1,4 +1,4 @@
-"""P(class) as the sum over tissue types of P(tissue) P(class | tissue): equations 7 to 10."""
+"""The FCM and SVM paper's two-level model (equations 7 to 10)."""
 
 from typing import Any, Self
 
@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.dummy import DummyClassifier
 
 from mammoviewer.errors import UserError
-from mammoviewer.methods.classify.classifier import Cases, Classifier, spread_over_classes
+from mammoviewer.methods.classify.classifier import Classifier, TrainingSet, spread_over_classes
 from mammoviewer.methods.classify.statistical import (
     ForestClassifier,
     LdaClassifier,
@@ -27,7 +27,10 @@ BASES: dict[str, type[Classifier]] = {
 
 
 class TwoLevelClassifier(Classifier):
-    """Tissue types are needed to train, not to predict. A selector sees the base classifier."""
+    """P(class) as the sum over tissue types of P(tissue) P(class | tissue).
+
+    Tissue types are needed to train, not to predict. A selector sees the base classifier.
+    """
 
     NEEDS_TISSUE = True
 
@@ -37,17 +40,17 @@ class TwoLevelClassifier(Classifier):
         self, X: Any, y: Any, groups: Any = None, progress: Progress = silent, tissue: Any = None
     ) -> Self:
         """Cases whose `tissue` is None or empty are left out."""
-        cases = self._cases(X, y, groups)
+        cases = self._training_set(X, y, groups)
         names = np.array(["" if t is None else str(t) for t in (() if tissue is None else tissue)])
         if not any(names):
             raise UserError("the two-level model needs the tissue density of its training cases")
-        self._learn_levels(cases, names, progress)
+        self._fit_levels(cases, names, progress)
         return self
 
-    def _learn(self, cases: Cases, progress: Progress) -> None:
-        self._learn_levels(cases, np.full(len(cases.rows), "any"), progress)
+    def _fit(self, cases: TrainingSet, progress: Progress) -> None:
+        self._fit_levels(cases, np.full(len(cases.rows), "any"), progress)
 
-    def _learn_levels(self, cases: Cases, tissue: np.ndarray, progress: Progress) -> None:
+    def _fit_levels(self, cases: TrainingSet, tissue: np.ndarray, progress: Progress) -> None:
         self.tissues_, self.class_count_ = np.unique(tissue[tissue != ""]), cases.classes
         levels = [(tissue != "", tissue), *((tissue == t, cases.labels) for t in self.tissues_)]
         self.models_ = []

@@ -1,4 +1,4 @@
-"""What every enhancer offers."""
+"""The base class of the contrast enhancers."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -30,14 +30,14 @@ class Enhancer(ABC):
         return lambda grey: np.clip(shape(histogram.scaled(grey)), 0.0, 1.0)
 
     def optimise(self, histogram: Histogram, seed: int = 0) -> dict[str, float]:
-        """A value for every parameter."""
+        """A value for every parameter, found by the genetic algorithm where it applies."""
         return self.search(histogram, seed)[0]
 
     def search(
         self, histogram: Histogram, seed: int = 0
     ) -> tuple[dict[str, float], Evolution | None]:
         """The best values and how they evolved; no evolution where nothing is searched for."""
-        values = self._resolved(self.settled(histogram, seed))
+        values = self._resolved(self.preset_values(histogram, seed))
         if not self.searched or histogram.is_flat:
             return values, None
         evolution = evolve(
@@ -54,7 +54,7 @@ class Enhancer(ABC):
         """What the search maximises: rows of `searched` values to one score each."""
         return self.objective(_scaled(histogram).coarse(SEARCH_BINS), self._resolved(values))
 
-    def settled(self, histogram: Histogram, seed: int) -> dict[str, float]:
+    def preset_values(self, histogram: Histogram, seed: int) -> dict[str, float]:
         """Values that are found before this enhancer's own search."""
         return {}
 
@@ -63,6 +63,7 @@ class Enhancer(ABC):
         """The curve on [0, 1], given the histogram scaled to that range."""
 
     def objective(self, x: Histogram, values: Mapping[str, float]) -> Curve:
+        """The fitness function, given the histogram scaled to [0, 1]."""
         return lambda genes: np.zeros(len(genes))
 
     def _resolved(self, values: Mapping[str, float]) -> dict[str, float]:

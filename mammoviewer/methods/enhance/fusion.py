@@ -24,11 +24,13 @@ MEMBER_PARAMETERS = tuple(
 
 
 class Fusion(Enhancer):
+    """An ordered weighted average (OWA) of the five fuzzy enhancers' outputs."""
+
     @abstractmethod
     def weights(self, values: Mapping[str, float]) -> np.ndarray:
         """Five weights that add up to one, the brightest output's first."""
 
-    def settled(self, histogram: Histogram, seed: int) -> dict[str, float]:
+    def preset_values(self, histogram: Histogram, seed: int) -> dict[str, float]:
         return {
             _key(member, name): value
             for member in FUZZY_SETS
@@ -56,7 +58,7 @@ class Fusion(Enhancer):
 
 
 class OwaGenetic(Fusion):
-    """The weights bring the output nearest to an equalised image.
+    """An OWA with evolved weights, which bring the output nearest to an equalised image.
 
     That is the image of greatest entropy, but unlike entropy over bins the distance to it is
     smooth, has one optimum and does not depend on the input's bit depth.
@@ -89,6 +91,8 @@ class OwaGenetic(Fusion):
 
 
 class OwaHongKim(Fusion):
+    """An OWA whose weights fall in even steps, set by their orness."""
+
     name = "owa-hk"
     title = "Fusion, by orness (OWA-HK)"
     formula = "y = Σ wᵢ bᵢ, with wᵢ = 1/5 + (a − ½)(6 − 2i) / 5 and b₁ ≥ … ≥ b₅"

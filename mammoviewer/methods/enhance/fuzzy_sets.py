@@ -14,11 +14,13 @@ from mammoviewer.methods.parameters import Parameter
 
 
 def intensify(x: np.ndarray, crossover: float | np.ndarray) -> np.ndarray:
-    """S(x, c) = x² / c up to c, else 1 - (1 - x)² / (1 - c)."""
+    """Contrast intensification: S(x, c) = x² / c up to c, else 1 - (1 - x)² / (1 - c)."""
     return np.where(x <= crossover, x * x / crossover, 1 - (1 - x) ** 2 / (1 - crossover))
 
 
 class Concentration(Enhancer):
+    """Zadeh's concentration hedge: y = x^power."""
+
     name = "lh-con"
     title = "Concentration (LH-CON)"
     formula = "y = x²"
@@ -68,12 +70,12 @@ class Orthopair(Enhancer):
         )
 
     def membership(self, x: np.ndarray, strength: float | np.ndarray) -> np.ndarray:
-        """mu^q."""
+        """The degree of membership, mu^q."""
         t, gain = x**self.rung, np.e**strength
         return gain * t / (1 + (gain - 1) * t)
 
     def non_membership(self, x: np.ndarray, strength: float | np.ndarray) -> np.ndarray:
-        """nu^q."""
+        """The degree of non-membership, nu^q."""
         t = x**self.rung
         return (1 - t) / (1 + (np.e ** (2 * strength + 1) - 1) * t)
 

@@ -8,6 +8,8 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Evolution:
+    """Every generation of one run of the genetic algorithm."""
+
     genes: np.ndarray
     """Generation x individual x gene."""
     fitness: np.ndarray

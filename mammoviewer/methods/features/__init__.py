@@ -1,1 +1,1 @@
-"""Regions and images to rows of numbers."""
+"""Feature extraction from regions and images."""

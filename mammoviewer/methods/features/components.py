@@ -1,4 +1,4 @@
-"""The FCM and SVM paper's augmented matrix, X = (A : Y)."""
+"""Principal components, appended as in the FCM and SVM paper's matrix X = (A : Y)."""
 
 from typing import Any, Self
 

@@ -14,12 +14,16 @@ ANGLES = 256
 
 
 def fourier_names(harmonics: int = 15, series: str = "elliptic") -> tuple[str, ...]:
+    """The names of `fourier_features`."""
     letters, first = ("abcd", ()) if series == "elliptic" else ("ab", ("mean radius",))
     return (*first, *(f"{letter}{n}" for n in range(1, harmonics + 1) for letter in letters))
 
 
 def fourier_features(mask: np.ndarray, harmonics: int = 15, series: str = "elliptic") -> np.ndarray:
-    """In pixels, wherever the mass lies and wherever its boundary starts. Zeros for a speck."""
+    """Fourier descriptors of the mask's boundary, in pixels; zeros for a speck.
+
+    They do not depend on where the mass lies or where its boundary starts.
+    """
     points = boundary(mask)
     if len(points) < 3:
         return np.zeros(len(fourier_names(harmonics, series)))
@@ -46,7 +50,10 @@ def fourier_outline(mask: np.ndarray, harmonics: int = 15, series: str = "ellipt
 
 
 def elliptic_coefficients(points: np.ndarray, harmonics: int) -> tuple[np.ndarray, np.ndarray]:
-    """The centre, and rows a, b, c, d: x(t) = sum of a cos + b sin, y(t) = sum of c cos + d sin."""
+    """The centre and the elliptic Fourier coefficients, a row of a, b, c, d for each harmonic.
+
+    x(t) = sum of a cos nt + b sin nt, and y(t) = sum of c cos nt + d sin nt.
+    """
     sides = np.roll(points, -1, axis=0) - points
     lengths = np.hypot(*sides.T)
     total = lengths.sum()
@@ -68,7 +75,7 @@ def _started_at_the_right(coefficients: np.ndarray) -> np.ndarray:
 
 
 def _polar_spectrum(points: np.ndarray, harmonics: int) -> tuple[np.ndarray, np.ndarray]:
-    """Where a ray meets the boundary several times, the farthest meeting counts."""
+    """The centroid, and the spectrum of the distance from it to the farthest boundary point."""
     moments = cv2.moments(points.astype(np.float32))
     area = moments["m00"]
     centre = np.array([moments["m10"], moments["m01"]]) / area if area else points.mean(0)

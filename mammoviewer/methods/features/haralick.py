@@ -28,7 +28,7 @@ PARAMETERS = (Parameter("levels", 32, 2, 256, help="Grey levels of the co-occurr
 def haralick_features(
     image: np.ndarray, mask: np.ndarray | None = None, levels: int = 32
 ) -> np.ndarray:
-    """In the order of NAMES, over the pairs of neighbours that lie under the mask."""
+    """Haralick's texture features of the pixel pairs under the mask, in the order of NAMES."""
     by_direction = haralick_measures(direction_matrices(image, mask, levels))
     return np.concatenate([*by_direction, by_direction.mean(0), by_direction.var(0)])
 

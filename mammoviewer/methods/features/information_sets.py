@@ -17,18 +17,19 @@ KINDS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 
 
 def merged_map(maps: np.ndarray) -> np.ndarray:
-    """F. Stand-in for the paper's aggregation: the channels' mean, scaled to [0, 1]."""
+    """The membership F: the channels' mean, scaled to [0, 1]. It stands in for the paper's."""
     mean = maps.mean(0)
     return (mean - mean.min()) / max(float(np.ptp(mean)), 1e-12)
 
 
 def shrunk_image(image: np.ndarray, maps: np.ndarray) -> np.ndarray:
-    """x."""
+    """The grey values x: the image at the size of the feature maps."""
     size = (maps.shape[2], maps.shape[1])
     return cv2.resize(np.asarray(image, np.float32), size, interpolation=cv2.INTER_AREA)
 
 
 def information_map(image: np.ndarray, maps: np.ndarray, kind: str) -> np.ndarray:
+    """The information values H, by one of the KINDS."""
     return KINDS[kind](shrunk_image(image, maps), merged_map(maps))
 
 

@@ -23,14 +23,14 @@ LEVELS = 8
 
 
 def nine_features(mass: Mass) -> np.ndarray:
-    """In the order of NAMES. Finite for any mask, the empty one included."""
+    """Shape, contrast, texture and fuzzy features, in the order of NAMES. Finite for any mask."""
     return np.array(
         [*_geometry(mass.mask), _contrast(mass), *_texture(mass_glcm(mass)), *_fuzzy(mass.enhanced)]
     )
 
 
 def mass_glcm(mass: Mass) -> np.ndarray:
-    """Shares of the pairs at 0° inside the mass, on eight levels across the ROI's grey range."""
+    """The mass's normalised GLCM at 0°, on eight levels across the ROI's grey range."""
     codes = quantise(Histogram.of(mass.grey, mass.tissue).scaled(mass.grey), LEVELS)
     counts = cooccurrence(codes, LEVELS, [0], mass.mask)[0].astype(float)
     return counts / max(counts.sum(), 1)

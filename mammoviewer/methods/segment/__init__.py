@@ -1,1 +1,1 @@
-"""Grey values to regions."""
+"""Segmentation of the breast, of masses and of burned-in text."""

@@ -1,4 +1,4 @@
-"""Where the breast is in a mammogram, and how large its pixels probably are."""
+"""Breast segmentation, and an estimate of the pixel size from the breast's area."""
 
 import cv2
 import numpy as np
@@ -68,7 +68,7 @@ def _smooth_and_air_level(values: np.ndarray) -> tuple[np.ndarray, float | None]
 
 
 def _grown_back(core: np.ndarray, radius: int, bright: np.ndarray) -> np.ndarray:
-    """Growing back a little further than was eroded restores the nipple and the corners."""
+    """Dilate an eroded breast, further than it was eroded, to restore the nipple and corners."""
     return fill_holes(largest_region(~_erode(~core, radius * 1.6) & bright))
 
 

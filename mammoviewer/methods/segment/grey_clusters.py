@@ -9,7 +9,7 @@ TOP = 65535
 
 
 def grey_memberships(grey: np.ndarray, centres: np.ndarray, fuzziness: float = 2.0) -> np.ndarray:
-    """u_k = 1 / sum_j (d_k / d_j)^(2 / (m - 1)), clusters along a new first axis."""
+    """Memberships u_k = 1 / sum_j (d_k / d_j)^(2 / (m - 1)), clusters along a new first axis."""
     squares = np.subtract.outer(centres, grey) ** 2 + 1e-24
     nearness = squares.min(0) / squares
     if fuzziness != 2:

@@ -40,7 +40,7 @@ class Lettering:
 
 
 def find_lettering(values: np.ndarray, where: np.ndarray) -> Iterator[Lettering]:
-    """All that may be text, however weakly. Large text is found at several scales.
+    """Yield every candidate for text, however weak. Large text is found at several scales.
 
     `values` is in [0, 1]. `where` is a mask of any size over it; far from that, nothing is sought.
     """

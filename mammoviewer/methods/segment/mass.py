@@ -1,4 +1,4 @@
-"""An ROI becomes one solid mass: median, enhancer, threshold, largest region, holes filled."""
+"""Mass segmentation: median filter, enhancer, threshold, largest region, hole filling."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from mammoviewer.methods.segment.thresholds import THRESHOLDS
 
 @dataclass(frozen=True, eq=False)
 class EnhancedRoi:
+    """A region of interest before and after contrast enhancement."""
+
     grey: np.ndarray
     """After the 3 x 3 median."""
     tissue: np.ndarray
@@ -27,6 +29,8 @@ class EnhancedRoi:
 
 @dataclass(frozen=True, eq=False)
 class Mass(EnhancedRoi):
+    """An enhanced ROI with its threshold, the pixels at or above it, and their solid region."""
+
     level: float
     foreground: np.ndarray
     mask: np.ndarray
@@ -40,7 +44,10 @@ def enhance_roi(
     values: Mapping[str, float] | None = None,
     seed: int = 0,
 ) -> EnhancedRoi:
-    """The genetic algorithm finds the parameters not given. `enhancer` may be "none"."""
+    """Median-filter and enhance an ROI. `enhancer` may be "none".
+
+    The genetic algorithm finds the parameters that `values` leaves out.
+    """
     grey = cv2.medianBlur(np.ascontiguousarray(roi, np.float32), 3)
     tissue = np.ones(grey.shape, bool) if tissue is None else tissue
     histogram = Histogram.of(grey, tissue)
@@ -54,6 +61,7 @@ def enhance_roi(
 def threshold_roi(
     roi: EnhancedRoi, threshold: str = "otsu", *, values: Mapping[str, float] | None = None
 ) -> Mass:
+    """Threshold an enhanced ROI, keep its largest region and fill the holes."""
     level = THRESHOLDS[threshold].find(roi.histogram, **(values or {}))
     foreground = (roi.enhanced >= level) & roi.tissue
     mask = fill_holes(largest_region(foreground))
@@ -72,5 +80,6 @@ def segment_mass(
     threshold_values: Mapping[str, float] | None = None,
     seed: int = 0,
 ) -> Mass:
+    """Segment the mass in an ROI: `enhance_roi`, then `threshold_roi`."""
     enhanced = enhance_roi(roi, enhancer, tissue=tissue, values=enhancer_values, seed=seed)
     return threshold_roi(enhanced, threshold, values=threshold_values)

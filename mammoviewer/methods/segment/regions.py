@@ -1,4 +1,4 @@
-"""From a thresholded picture to one solid region."""
+"""Connected regions of a binary mask. OpenCV does the work: previews load no scikit-image."""
 
 import cv2
 import numpy as np

@@ -12,6 +12,8 @@ from mammoviewer.methods.segment.grey_clusters import grey_centres
 
 @dataclass(frozen=True)
 class Threshold:
+    """A thresholding method and its parameters."""
+
     name: str
     title: str
     formula: str
@@ -20,7 +22,7 @@ class Threshold:
     automatic: bool = True
 
     def find(self, histogram: Histogram, **values: float) -> float:
-        """A flat histogram has nothing to separate, and is all foreground."""
+        """The threshold level. For a flat histogram it is 0, which keeps everything."""
         checked = resolve(self.parameters, values)
         if self.automatic and histogram.is_flat:
             return 0.0
@@ -41,7 +43,7 @@ def gaps(histogram: Histogram) -> np.ndarray:
 
 
 def global_steps(histogram: Histogram, tolerance: float = 0.0001) -> list[float]:
-    """T <- (mean below T + mean from T up) / 2, from the middle of the range until it settles."""
+    """Iterate T <- (mean below T + mean from T up) / 2 from mid-range, and return every T."""
     levels = histogram.levels
     below, above = class_means(histogram)
     steps = [float(levels[0] + levels[-1]) / 2]
@@ -61,7 +63,7 @@ def between_class_variance(histogram: Histogram) -> np.ndarray:
 
 
 def ultrafuzziness(histogram: Histogram, alpha: float = 2.0, beta: float = 2.0) -> np.ndarray:
-    """mean(mu^0.25 - mu^4) with the peak T of Tizhoosh's mu at each level.
+    """Tizhoosh's ultrafuzziness, mean(mu^0.25 - mu^4), with mu's peak T at each level.
 
     mu is ((g - gmin) / (T - gmin))^alpha up to T and ((gmax - g) / (gmax - T))^beta above. Its
     powers factor into a part in g and a part in T, so running sums give every T in one pass.

@@ -1,1 +1,1 @@
-"""Searches for the features worth keeping."""
+"""Feature selection."""

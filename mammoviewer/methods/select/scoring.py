@@ -13,7 +13,7 @@ CRITERIA = ("error", "brier", "best-cut-off")
 
 
 class SubsetScorer:
-    """Remembers every subset that it has scored.
+    """Scores subsets of the features by held-out error, and remembers every score.
 
     "error" is the share of wrong calls, with ties broken by the Brier score. "best-cut-off" is
     the error left when the cut-off and the positive side are chosen on the test rows too, as in

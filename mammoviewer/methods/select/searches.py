@@ -1,7 +1,7 @@
 """Four nature-inspired searches for the subset of features with the least error.
 
 The Ant-Cuckoo paper's equations are missing from our copy, so these standard forms are
-stand-ins. Each search yields one Round after another, without end.
+stand-ins. Each search yields one SearchRound after another, without end.
 """
 
 from collections.abc import Callable, Iterator
@@ -16,15 +16,19 @@ LEVY_EXPONENT, LEVY_SIGMA = 1.5, 0.6965745
 
 
 @dataclass(frozen=True, eq=False)
-class Round:
+class SearchRound:
+    """The subsets that one round of a search tried, and their errors."""
+
     subsets: np.ndarray
     errors: np.ndarray
-    liking: np.ndarray
+    preference: np.ndarray
     """How much the search now favours each feature: the trails, the best nest or the mean odds."""
 
 
 @dataclass(frozen=True)
-class Problem:
+class SubsetProblem:
+    """The task of finding the `size` of `features` columns with the least error."""
+
     errors: Errors
     features: int
     size: int
@@ -36,19 +40,21 @@ class Problem:
 
 
 def levy_steps(random: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
-    """Mantegna's u / |v|^(1 / b), with u ~ N(0, s²) and v ~ N(0, 1)."""
+    """Lévy flight steps by Mantegna's u / |v|^(1 / b), with u ~ N(0, s²) and v ~ N(0, 1)."""
     u, v = random.standard_normal((2, *shape))
     return LEVY_SIGMA * u / np.abs(v) ** (1 / LEVY_EXPONENT)
 
 
-def cuckoo_search(problem: Problem, nests: int, abandon: float = 0.25) -> Iterator[Round]:
-    """A nest holds a value for each feature, and its highest values are its subset."""
+def cuckoo_search(
+    problem: SubsetProblem, nests: int, abandon: float = 0.25
+) -> Iterator[SearchRound]:
+    """Cuckoo search. A nest holds a value for each feature; its highest values are its subset."""
     random, shape = problem.random, (nests, problem.features)
     values = random.random(shape)
     errors = problem.errors(problem.highest(values))
     while True:
         best = errors.argmin()
-        yield Round(problem.highest(values), errors, values[best])
+        yield SearchRound(problem.highest(values), errors, values[best])
         moved = _reflected(values + 0.05 * levy_steps(random, shape))
         moved_errors = problem.errors(problem.highest(moved))
         keep = moved_errors <= errors
@@ -63,14 +69,17 @@ def cuckoo_search(problem: Problem, nests: int, abandon: float = 0.25) -> Iterat
 
 
 def ant_colony(
-    problem: Problem,
+    problem: SubsetProblem,
     local: Iterator[np.ndarray],
     ants: int = 30,
     elite: int = 10,
     persistence: float = 0.75,
     fresh: int = 2,
-) -> Iterator[Round]:
-    """Each ant inherits features from the best subsets and draws `fresh` more by trail x local."""
+) -> Iterator[SearchRound]:
+    """Ant colony optimisation.
+
+    Each ant inherits features from the best subsets and draws `fresh` more by trail x local.
+    """
     random, shape = problem.random, (ants, problem.features)
     inherited = problem.size - min(fresh, problem.size)
     trails, subsets = np.ones(problem.features), problem.highest(random.random(shape))
@@ -78,7 +87,7 @@ def ant_colony(
         errors = problem.errors(subsets)
         best = np.argsort(errors, kind="stable")[:elite]
         trails = persistence * trails + pheromone(subsets[best], errors[best], problem.features)
-        yield Round(subsets, errors, trails)
+        yield SearchRound(subsets, errors, trails)
         # The highest of log weight plus Gumbel noise are a weighted draw without replacement.
         keys = np.log(trails * measure + 1e-12) + random.gumbel(size=shape)
         parents = random.permuted(subsets[random.choice(best, ants)], axis=1)
@@ -93,8 +102,8 @@ def pheromone(subsets: np.ndarray, errors: np.ndarray, features: int) -> np.ndar
     return np.bincount(subsets.ravel(), np.repeat(deposits, subsets.shape[1]), features)
 
 
-def particle_swarm(problem: Problem, particles: int = 30) -> Iterator[Round]:
-    """Binary swarm, c1 = c2 = 2 and |v| <= 4. The bits that are set most surely are kept."""
+def particle_swarm(problem: SubsetProblem, particles: int = 30) -> Iterator[SearchRound]:
+    """Binary particle swarm, c1 = c2 = 2 and |v| <= 4. The most surely set bits are kept."""
     random, shape = problem.random, (particles, problem.features)
     velocity = random.uniform(-1, 1, shape)
     own_bits, own_errors = np.zeros(shape), np.full(particles, np.inf)
@@ -106,7 +115,7 @@ def particle_swarm(problem: Problem, particles: int = 30) -> Iterator[Round]:
         errors = problem.errors(subsets)
         better = errors < own_errors
         own_bits[better], own_errors[better] = kept[better], errors[better]
-        yield Round(subsets, errors, odds.mean(0))
+        yield SearchRound(subsets, errors, odds.mean(0))
         pulls = own_bits - bits, own_bits[own_errors.argmin()] - bits
         velocity = np.clip(velocity + (2 * random.random((2, *shape)) * pulls).sum(0), -4, 4)
 

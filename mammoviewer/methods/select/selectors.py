@@ -16,12 +16,12 @@ from mammoviewer.methods.classify.svm import SvmClassifier
 from mammoviewer.methods.estimator import Estimator, Split, inner_folds, setting
 from mammoviewer.methods.select import searches
 from mammoviewer.methods.select.scoring import CRITERIA, SubsetScorer, subsets_by_size
-from mammoviewer.methods.select.searches import Problem, Round
+from mammoviewer.methods.select.searches import SearchRound, SubsetProblem
 from mammoviewer.progress import Progress, silent
 
 
 class Selector(SelectorMixin, Estimator):
-    """`classifier` is any unfitted scikit-learn classifier; the radial-basis SVM if None."""
+    """A wrapper selector around any unfitted scikit-learn `classifier`, by default the SVM."""
 
     classifier: Any = None
     criterion: str = setting("error", choices=CRITERIA, help="What a subset is judged by.")
@@ -36,7 +36,10 @@ class Selector(SelectorMixin, Estimator):
         progress: Progress = silent,
         splits: list[Split] | None = None,
     ) -> Self:
-        """`splits` replaces the inner folds, to repeat a paper that selected on its test set."""
+        """Search for the best subset.
+
+        `splits` replaces the inner folds, to repeat a paper that selected on its test set.
+        """
         X, _, labels = self.training_data(X, y)
         scorer = SubsetScorer(
             SvmClassifier() if self.classifier is None else self.classifier,
@@ -84,14 +87,14 @@ class ExhaustiveSelector(Selector):
 
 
 class SwarmSelector(Selector):
-    """Keeps `best_errors_` and `liking_`, a row for each round, to show how the search went."""
+    """A population search. `best_errors_` and `preferences_` have a row for each round."""
 
     size: int = setting(5, 1, 100, help="Features to keep.")
     population: int = setting(30, 2, 500, help="Ants, nests or particles.")
     rounds: int = setting(20, 1, 1000)
 
     @abstractmethod
-    def _rounds(self, problem: Problem, scorer: SubsetScorer) -> Iterator[Round]: ...
+    def _rounds(self, problem: SubsetProblem, scorer: SubsetScorer) -> Iterator[SearchRound]: ...
 
     def _search(self, scorer: SubsetScorer, progress: Progress) -> None:
         best_errors: list[float] = []
@@ -103,29 +106,33 @@ class SwarmSelector(Selector):
                 results.append(scorer(subsets[start : start + 8]))
             return np.concatenate(results)
 
-        features, liking = scorer.rows.shape[1], []
+        features, preference = scorer.rows.shape[1], []
         random = np.random.default_rng(self.seed)
-        problem = Problem(errors, features, min(self.size, features), random)
+        problem = SubsetProblem(errors, features, min(self.size, features), random)
         for finished in islice(self._rounds(problem, scorer), self.rounds):
-            liking.append(finished.liking.copy())
+            preference.append(finished.preference.copy())
             best_errors.append(scorer.best()[1])
-        self.best_errors_, self.liking_ = np.array(best_errors), np.array(liking)
+        self.best_errors_, self.preferences_ = np.array(best_errors), np.array(preference)
 
 
 class CuckooSelector(SwarmSelector):
+    """Cuckoo search with Lévy flights."""
+
     abandon: float = setting(0.25, 0.0, 1.0, help="The chance that a nest is given up.")
 
-    def _rounds(self, problem: Problem, scorer: SubsetScorer) -> Iterator[Round]:
+    def _rounds(self, problem: SubsetProblem, scorer: SubsetScorer) -> Iterator[SearchRound]:
         return searches.cuckoo_search(problem, self.population, self.abandon)
 
 
 class ParticleSwarmSelector(SwarmSelector):
-    def _rounds(self, problem: Problem, scorer: SubsetScorer) -> Iterator[Round]:
+    """Binary particle swarm optimisation."""
+
+    def _rounds(self, problem: SubsetProblem, scorer: SubsetScorer) -> Iterator[SearchRound]:
         return searches.particle_swarm(problem, self.population)
 
 
 class AntColonySelector(SwarmSelector):
-    """The ants' local measure is each feature's mutual information with the class."""
+    """An ant colony whose local measure is each feature's mutual information with the class."""
 
     elite: int = setting(10, 1, 500, help="The best ants, who lay pheromone.")
     persistence: float = setting(0.75, 0.0, 1.0, help="The share of a trail that lasts a round.")
@@ -133,13 +140,13 @@ class AntColonySelector(SwarmSelector):
         2, 1, 100, help="Features that an ant picks by trail; it inherits the rest."
     )
 
-    def _rounds(self, problem: Problem, scorer: SubsetScorer) -> Iterator[Round]:
+    def _rounds(self, problem: SubsetProblem, scorer: SubsetScorer) -> Iterator[SearchRound]:
         local = self._local(problem, scorer)
         return searches.ant_colony(
             problem, local, self.population, self.elite, self.persistence, self.fresh
         )
 
-    def _local(self, problem: Problem, scorer: SubsetScorer) -> Iterator[np.ndarray]:
+    def _local(self, problem: SubsetProblem, scorer: SubsetScorer) -> Iterator[np.ndarray]:
         if np.bincount(scorer.labels).max() < 2:
             return repeat(np.ones(problem.features))
         information = mutual_info_classif(scorer.rows, scorer.labels, random_state=self.seed)
@@ -148,12 +155,12 @@ class AntColonySelector(SwarmSelector):
 
 
 class AntCuckooSelector(AntColonySelector):
-    """The hybrid: the local measure is the best nest of a cuckoo search that runs alongside."""
+    """An ant colony whose local measure is the best nest of a cuckoo search run alongside."""
 
     nests: int = setting(10, 2, 500)
 
-    def _local(self, problem: Problem, scorer: SubsetScorer) -> Iterator[np.ndarray]:
-        return (each.liking for each in searches.cuckoo_search(problem, self.nests))
+    def _local(self, problem: SubsetProblem, scorer: SubsetScorer) -> Iterator[np.ndarray]:
+        return (each.preference for each in searches.cuckoo_search(problem, self.nests))
 
 
 SELECTORS: dict[str, type[Selector]] = {

@@ -105,7 +105,7 @@ def _selection(inputs: StageInputs) -> tuple[Any, np.ndarray, np.ndarray]:
 
 def _trails(inputs: StageInputs) -> Slide:
     selector, reached = _selection(inputs)[0], inputs["round"]
-    preference = selector.liking_ / selector.liking_.max()
+    preference = selector.preferences_ / selector.preferences_.max()
     shown = np.where(np.arange(_ROUNDS)[:, None] < reached, preference, 0) ** 0.5
     now = preference[reached - 1]
     strongest = [(haralick.NAMES[i], now[i], "orange") for i in np.argsort(-now)[:7]]
@@ -132,7 +132,7 @@ def _trails(inputs: StageInputs) -> Slide:
 def _classify(inputs: StageInputs) -> Slide:
     own, (selector, rows, labels) = _describe(inputs, inputs.breast), _selection(inputs)
     chosen = selector.get_support(indices=True)
-    chosen = chosen[np.argsort(-selector.liking_[-1, chosen])]
+    chosen = chosen[np.argsort(-selector.preferences_[-1, chosen])]
     svm = partial(phantoms.classifier, "svm", cost=inputs["cost"], gamma=inputs["gamma"])
     pair, title = chosen[:2], "An SVM on the two most favoured"
     axes, model = [haralick.NAMES[index] for index in pair], svm().fit(rows[:, pair], labels)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import cv2
 import numpy as np
 
 from mammoviewer.domain.outline import Outline
@@ -89,11 +88,8 @@ def _network(inputs: StageInputs) -> Any:
             inputs.progress(0, "Sampling phantoms")
             phantom = phantoms.mass_phantom(number)
             labels = np.zeros(phantom.breast.shape, np.uint8)
-            cv2.fillPoly(
-                labels,
-                [ring.round().astype(np.int32) for ring in phantom.rings],
-                (1,),
-            )
+            for x, y in (ring.T - 0.5 for ring in phantom.rings):
+                labels[skimage.draw.polygon(y, x, labels.shape)] = 1
             values = phantom.image.values()
             parts.append(
                 _sampled(inputs, values, labels, phantom.breast, patches=5, clear_patches=3)

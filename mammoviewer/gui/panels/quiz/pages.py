@@ -114,7 +114,7 @@ class QuestionPage(QWidget):
         )
         self.ratings.idClicked.connect(lambda: self.answer.setEnabled(True))
 
-    def pose(self, heading: str, marking: quiz.Marking | None, last: bool) -> None:
+    def pose(self, heading: str, marking: quiz.MarkedCase | None, last: bool) -> None:
         self.heading.setText(heading)
         self.ratings.setExclusive(False)
         for option in self.ratings.buttons():
@@ -134,7 +134,7 @@ class QuestionPage(QWidget):
         self._model_heading.setVisible(bool(opinion))
 
 
-def _feedback(marking: quiz.Marking) -> str:
+def _feedback(marking: quiz.MarkedCase) -> str:
     lines = ["There is no lesion in this case."]
     if marking.lesions:
         verdict = {True: "This is a cancer. ", False: "This is benign. ", None: ""}[

@@ -18,7 +18,7 @@ class Sitting(QObject):
         self._bench, self._session, self._desk = bench, bench.session, bench.readers
         self.attempt = attempt
         self.number = 0
-        self.marking: quiz.Marking | None = None
+        self.marking: quiz.MarkedCase | None = None
         """How the open case went, once it is answered."""
         bench.navigator.close()
         bench.editor.guards.append(self._guard)
@@ -26,7 +26,7 @@ class Sitting(QObject):
 
     @property
     def case(self) -> tuple[int, ...]:
-        return self.attempt.cases[self.number]
+        return self.attempt.cases[self.number].image_ids
 
     def result(self) -> quiz.Result:
         return quiz.result(self._session.project, self.attempt)
@@ -37,7 +37,9 @@ class Sitting(QObject):
 
     def open(self, number: int, image_id: int | None = None) -> None:
         self.number = number
-        self.marking = quiz.mark_case(self._session.project, self.attempt, self.case)
+        self.marking = quiz.mark_case(
+            self._session.project, self.attempt, self.attempt.cases[self.number]
+        )
         # A case's first image is the same whatever its truth, so the active view gives no hint.
         self._bench.navigator.open(image_id or self.case[0])
         self.changed.emit()
@@ -54,7 +56,7 @@ class Sitting(QObject):
                 )
                 project.readings.apply(reading, Edit("Answer", summary=summary))
         self._session.refresh(force=True)
-        self.marking = quiz.mark_case(project, self.attempt, self.case)
+        self.marking = quiz.mark_case(project, self.attempt, self.attempt.cases[self.number])
         self.changed.emit()
 
     def leave(self) -> None:

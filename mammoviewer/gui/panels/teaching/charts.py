@@ -96,7 +96,7 @@ class TableCell(PlotCell):
         scale = min(area.width() / size.x(), area.height() / size.y(), 1)
         corner = area.center() - size * scale / 2
         self._place(QRectF(corner, corner + size * scale), (0, 1), (-len(plot.rows), 0))
-        rules = 0.1 - np.arange(1, len(plot.rows) + 1)
+        rules = 0.02 - np.arange(1, len(plot.rows) + 1)
         self.take(items.BarSet).setOpts(y=rules, height=1 / pitch / scale, brush=scheme.grid)
         # A text item for each column, since Qt is slow to lay out an HTML table.
         for index, (title, *cells) in enumerate(columns):
@@ -105,7 +105,7 @@ class TableCell(PlotCell):
             text = self.take(items.RichText)
             text.display(f"<p {style}>{lines}</p>", edges[index + 1] - edges[index])
             text.setScale(scale)
-            text.setPos(corner + QPointF(edges[index] * scale, 0))
+            text.setPos(corner + QPointF(edges[index], (line - pitch) / 3) * scale)
 
 
 class ImageCell(PlotCell):

@@ -5,6 +5,8 @@ from mammoviewer.teaching import quiz
 from mammoviewer.teaching.demo import add_demo
 from tests.gui.test_curation import click_row, draw_box, press, shows
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def ui(launch, tmp_path):

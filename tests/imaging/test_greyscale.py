@@ -34,6 +34,7 @@ def dcmtk(tmp_path):
     return rendered
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "preset", "options"),
     [

@@ -35,6 +35,7 @@ def test_a_negative_is_recognised_as_a_jpeg_with_a_name_and_a_black_border(tmp_p
     assert np.abs(values - FILM / 255).mean() < 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("photometric", ["MONOCHROME1", "MONOCHROME2"])
 def test_a_stated_polarity_is_overruled_only_when_it_is_wrong(tmp_path, photometric):
     for pixels, air_is_low in ((TWELVE_BITS, True), (4095 - TWELVE_BITS, False)):
@@ -43,6 +44,7 @@ def test_a_stated_polarity_is_overruled_only_when_it_is_wrong(tmp_path, photomet
         assert image.values() == pytest.approx(TWELVE_BITS / 4095, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_tiff_that_wrongly_says_that_zero_is_white(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", FILM, photometric="miniswhite")
     assert read_mammogram(tmp_path / "a.tif").values() == pytest.approx(FILM / 255)
@@ -65,6 +67,7 @@ def test_masks_pages_and_white_margins_are_not_negatives(tmp_path, suffix):
         assert not read(tmp_path / f"a.{suffix}", pixels).negative, name
 
 
+@pytest.mark.slow
 def test_real_images_are_upright_and_their_negatives_are_recognised(data, tmp_path):
     for pattern in ("mini-mias/*.png", "cbis-ddsm/images/*", "inbreast/*.png", "rsna/*.jpg"):
         for file in sorted(data.glob(pattern))[1:7:2]:

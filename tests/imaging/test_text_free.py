@@ -50,6 +50,7 @@ def test_text_on_a_plate_goes_from_a_picture_with_no_air(read):
     assert not read(burned(crop, letters, 0)).text_free()[letters].any()
 
 
+@pytest.mark.slow
 def test_text_too_fine_for_the_overview_goes_from_monochrome1(tmp_path):
     pixels = draw_phantom(shape=(3072, 2048)).image.pixels
     letters = ink(pixels.shape, 500, 1700, size=13)
@@ -57,6 +58,7 @@ def test_text_too_fine_for_the_overview_goes_from_monochrome1(tmp_path):
     assert not read_mammogram(file).text_free()[letters].any()
 
 
+@pytest.mark.slow
 def test_text_that_only_another_window_shows_goes(tmp_path):
     pixels, letters = draw_phantom().image.pixels, ink(FILM.shape, 150, 560)
     marked = burned(pixels, letters, 4095)
@@ -67,6 +69,7 @@ def test_text_that_only_another_window_shows_goes(tmp_path):
     assert not image.text_free()[letters].any()
 
 
+@pytest.mark.slow
 def test_calcifications_masses_and_clips_are_no_text():
     lesions = [Lesion("calcifications"), Lesion("spiculated", 0.4, 0.4), Lesion("round", 0.4, -0.4)]
     phantom = draw_phantom(lesions=lesions)
@@ -79,6 +82,7 @@ def test_noise_is_no_text(read):
     assert read(np.random.default_rng(0).integers(0, 256, (300, 300), np.uint8)).text_free().all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shrunk", [1, 2])
 def test_both_breasts_of_a_pair_are_kept(read, shrunk):
     other = np.zeros_like(FILM)
@@ -90,6 +94,7 @@ def test_both_breasts_of_a_pair_are_kept(read, shrunk):
     assert kept[pair > 30].all() and not kept[letters].any()
 
 
+@pytest.mark.slow
 def test_real_tissue_is_kept_and_a_real_label_on_the_breast_goes(data):
     for name in ("dicom/mg/ge_essential_rmlo.dcm", "inbreast/20587054.png", "mini-mias/mdb209.png"):
         assert not read_mammogram(data / name).blanking.lettering.any(), name

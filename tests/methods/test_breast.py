@@ -59,6 +59,7 @@ def test_real_film_labels_are_left_out(data, name, label):
     assert not image.breast[around][shining].any()
 
 
+@pytest.mark.slow
 def test_real_masses_lie_inside(data):
     for path in sorted((data / "cbis-ddsm/images").iterdir())[::40]:
         image = read_mammogram(path)

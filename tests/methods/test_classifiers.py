@@ -119,6 +119,7 @@ def test_nuclear_regression_agrees_with_a_convex_solver():
     assert np.linalg.matrix_rank(model.solution_[:-1], 1e-8) < 3
 
 
+@pytest.mark.slow
 def test_a_penalty_is_chosen_on_patients_not_seen():
     random = np.random.default_rng(0)
     rows, patients = np.repeat(random.normal(size=(30, 40)), 4, 0), np.arange(120) // 4

@@ -50,6 +50,7 @@ class OneTissue(TwoLevelClassifier):
         return super().fit(X, y, tissue=["fatty"] * len(np.atleast_1d(np.asarray(y))))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learns_own_checks(model):
     if isinstance(model, TwoLevelClassifier):
@@ -81,6 +82,7 @@ def test_declared_parameters_are_checked(model):
             fit(clone(model).set_params(**{parameter.name: None}), *planted(12, 4))
 
 
+@pytest.mark.slow
 def test_a_refit_gives_the_same_model_made_of_plain_parts(model):
     def plain(value):
         if isinstance(value, list):
@@ -123,6 +125,7 @@ def test_long_fits_can_be_cancelled(name):
         (CLASSIFIERS | SELECTORS)[name]().fit(*planted(20, 4), progress=cancel)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("classes", "features"), [(2, 5), (3, 5), (2, 60)])
 @pytest.mark.parametrize("name", CLASSIFIERS)
 def test_a_classifier_recovers_a_planted_signal(name, classes, features):
@@ -133,6 +136,7 @@ def test_a_classifier_recovers_a_planted_signal(name, classes, features):
     assert model.predict_proba(rows).sum(1) == pytest.approx(1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SELECTORS)
 def test_a_selector_recovers_planted_features(name):
     rows, labels = planted(400, 78, columns=(7, 30, 61), gap=1.3)

@@ -106,6 +106,7 @@ def test_evolved_weights_match_a_constrained_solver(pixels):
     assert np.mean((ours - equalised) ** 2) * 1000 == pytest.approx(best.fun, rel=0.02)
 
 
+@pytest.mark.slow
 @given(st.lists(st.integers(0, 65535), max_size=6), st.sampled_from(list(ENHANCERS)))
 def test_any_curve_rises_within_zero_and_one(codes, name):
     enhancer, histogram = ENHANCERS[name], Histogram.of(np.array(codes) / 65535)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from skimage.feature import graycomatrix, graycoprops
+from skimage.feature import graycoprops
 from skimage.measure import regionprops
 from sklearn.decomposition import PCA
 
@@ -38,7 +38,8 @@ def test_nine_features_agree_with_scikit_image_and_the_equations(texture):
     found = dict(zip(nine.NAMES, nine.nine_features(mass), strict=True))
     region = regionprops(mass.mask.astype(int))[0]
     codes = np.minimum((mass.grey - mass.grey.min()) / np.ptp(mass.grey) * 8, 7).astype(np.uint8)
-    matrix = graycomatrix(np.where(mass.mask, codes, 8), [1], [0], 9)[:8, :8]
+    matrix, pairs = np.zeros((8, 8, 1, 1)), mass.mask[:, :-1] & mass.mask[:, 1:]
+    np.add.at(matrix, (codes[:, :-1][pairs], codes[:, 1:][pairs]), 1)
     background, mu = mass.grey[~mass.mask].mean(), mass.enhanced.astype(float)
     perimeter = np.abs(mu[:, 1:] - mu[:, :-1]).sum() + np.abs(mu[1:] - mu[:-1]).sum()
     circularity = 4 * np.pi * region.area / region.perimeter_crofton**2

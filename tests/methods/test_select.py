@@ -26,6 +26,7 @@ def test_stacked_fits_score_as_single_ones_do(name, classes):
         assert stacked(np.array(subsets)) == pytest.approx(single(np.array(subsets)), abs=1e-9)
 
 
+@pytest.mark.slow
 def test_exhaustive_search_tries_502_subsets_and_finds_a_pair_that_only_works_together():
     rows = np.random.default_rng(0).uniform(-1, 1, (120, 9))
     said = []

@@ -82,7 +82,7 @@ def _write(
                 except CannotBeCleaned as cause:
                     left_out.append((image, str(cause)))
                     continue
-                identity = _identity(project, project.studies.of(image), names)
+                identity = _identity(project.studies.of(image), names)
                 packed = pack.images.add(
                     replace(ImageRecord.of_file(file), header=_header(image.header, identity))
                 )
@@ -93,7 +93,7 @@ def _write(
     return Pack(folder / PACK_FILE, left_out)
 
 
-def _identity(project: Project, study: Study, names: Pseudonyms) -> dict[str, Any]:
+def _identity(study: Study, names: Pseudonyms) -> dict[str, Any]:
     """The header fields by which the pack groups its studies and priors as the project does."""
     patient, date = study.patient, ""
     if study.date and patient.id:
@@ -101,10 +101,10 @@ def _identity(project: Project, study: Study, names: Pseudonyms) -> dict[str, An
         shift = 30 + int(names.of("days", patient.id)[-6:], 16) % 1000
         day = datetime.date.fromisoformat(study.date).toordinal()
         date = datetime.date.fromordinal(max(day - shift, 1)).isoformat()
-    shares_id = patient.id and project.studies.others_with_id(patient)
     return {
         "patient_id": names.of("pat", patient.id),
-        "patient_issuer": names.of("issuer", str(patient.number)) if shares_id else "",
+        # It keeps apart the patients who share an id, or a placeholder for one.
+        "patient_issuer": names.of("issuer", str(patient.number)) if patient.id else "",
         "study_uid": names.of("study", study.uid or study.images[0].digest),
         "study_date": date,
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
-import skimage
+import skimage.util
 from numpy.typing import ArrayLike
 
 from mammoviewer.methods.parameters import Value

@@ -36,8 +36,8 @@ def haralick_features(
 def direction_matrices(image: np.ndarray, mask: np.ndarray | None, levels: int) -> np.ndarray:
     """The symmetric co-occurrence counts in each direction. No pairs count as one flat pair."""
     counts = cooccurrence(quantise(image, levels), levels, DIRECTIONS, mask)
-    matrices = np.add(counts, counts.mT, order="C")
-    matrices[~matrices.any((1, 2)), 0, 0] = 1
+    matrices = counts + counts.mT
+    matrices[:, 0, 0] += ~counts.any((1, 2))
     return matrices
 
 

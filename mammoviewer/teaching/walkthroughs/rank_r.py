@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-import skimage
+import skimage.draw
 
 from mammoviewer.domain.outline import Outline
 from mammoviewer.imaging.arrays import Box

@@ -138,11 +138,11 @@ class OutputFolder:
                         self.folder.rmdir()
 
     def files(self) -> list[Path]:
-        """Those that have been staged, relative to the folder."""
+        """The staged files, relative to the folder."""
         return sorted(p.relative_to(self.scratch) for p in self.scratch.rglob("*") if p.is_file())
 
     def move_in(self, last: Path, outdated: Sequence[Path] = ()) -> None:
-        """The file `last` shows that the folder is complete. `outdated` files are removed."""
+        """Move the staged files in, ending with `last`, and remove the `outdated` ones."""
         staged, files, present = self.files(), [], []
         for file in sorted(staged, key=last.__eq__):
             target = self.folder / file
@@ -204,7 +204,7 @@ def _stamp(path: Path) -> list[int] | None:
 
 
 def _identity(path: Path) -> object:
-    """The same for every link to a file and every spelling of its path."""
+    """A key that is the same for every link to a file and every spelling of its path."""
     with suppress(OSError, ValueError):
         if (status := path.stat()).st_ino:  # Some network drives number no file.
             return status.st_dev, status.st_ino

@@ -9,7 +9,7 @@ from mammoviewer.project.store import Project
 
 
 def image_named(project: Project, name: str) -> ImageRecord:
-    """By its file name, or by its number in the worklist."""
+    """The image with this file name, or with this number in the worklist."""
     images = project.images.named(name)
     if len(images) != 1:
         numbers = ", ".join(str(image.id) for image in images[:10])

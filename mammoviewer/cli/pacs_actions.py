@@ -111,7 +111,7 @@ def _send(args: Namespace) -> None:
 
 
 def _of_paths(paths: list[Path]) -> list[Outgoing]:
-    """In a folder, such as an export's, other files lie beside the DICOM ones."""
+    """The files to send. A folder's other files, such as a data sheet, are left out."""
     files = []
     for path in files_under(paths):
         try:

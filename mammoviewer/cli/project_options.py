@@ -11,5 +11,5 @@ def add_project(parser: argparse.ArgumentParser, help: str | None = None) -> Non
 
 
 def project_of(args: argparse.Namespace) -> Project:
-    """`run_command` has stored its rescued edits by now."""
+    """Open the project. `run_command` has stored its rescued edits by now."""
     return Project(args.project)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def recover_edits(args: argparse.Namespace) -> None:
-    """For every project among a command's arguments, whichever option names it."""
+    """Recover the edits of each project among the arguments, whichever option names it."""
     values = (
         v for value in vars(args).values() for v in (value if type(value) is list else [value])
     )

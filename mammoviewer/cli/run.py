@@ -35,7 +35,7 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
 
 @contextmanager
 def _terminable() -> Iterator[None]:
-    """A request to terminate stops the command as Ctrl+C does, so that it cleans up."""
+    """Let a request to terminate stop the command as Ctrl+C does, so that it cleans up."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

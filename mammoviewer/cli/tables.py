@@ -14,7 +14,7 @@ _MOST_FITTED_ROWS = 500
 
 
 def print_table(rows: Sequence[Sequence[str]], *, header: bool = True) -> None:
-    """With `header`, the first row names the columns."""
+    """Print rows of text. With `header`, the first row names the columns."""
     rows = [[printable(" ".join(cell.split())) for cell in row] for row in rows]
     if sys.stdout.isatty() and 0 < len(rows) <= _MOST_FITTED_ROWS:
         columns = (Column(name, overflow="fold") for name in rows[0])

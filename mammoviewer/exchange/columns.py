@@ -141,7 +141,7 @@ class Prompt:
 
 
 def read_prompts(path: Path) -> list[Prompt]:
-    """One for each row of each sheet that names images, usable or not."""
+    """Read a prompt, usable or not, from each row of each sheet that names images."""
     every = [(table, guess_fields(table)) for table in read_tables(path, KNOWN)]
     tables = [(table, fields) for table, fields in every if "image" in fields]
     require_image(*(tables or every)[0])

@@ -26,7 +26,7 @@ def read_delimited(path: Path, limit: int) -> bytes:
 
 
 def lines(path: Path, data: bytes, separator: str) -> Iterator[Line]:
-    """Raises csv.Error where the separator does not fit the file."""
+    """The numbered rows. Raises csv.Error where the separator does not fit the file."""
     stream = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
     number = length = 0
 

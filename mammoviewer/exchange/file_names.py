@@ -36,7 +36,7 @@ def stem_of(name: str) -> str:
 
 
 def is_mask(path: Path) -> bool:
-    """By its name, its folder, or the folder above, as in `masks/train`."""
+    """Whether the file's name, its folder or the one above (`masks/train`) says mask."""
     folders = [part.casefold() for part in path.parts[-3:-1]]
     if folders and folders[-1] in ("image", "images"):
         folders = []
@@ -44,37 +44,37 @@ def is_mask(path: Path) -> bool:
 
 
 def is_picture(path: Path) -> bool:
-    """It is named as an image is, and not as a mask."""
+    """Whether the file is named as an image is, and not as a mask."""
     return path.suffix.lower() in (*IMAGE_SUFFIXES, "") and not is_mask(path)
 
 
 def parts_of(given: str) -> tuple[str, ...]:
-    """Of a path from any system, without `.` and `..`."""
+    """The parts of a path from any system, without `.` and `..`."""
     return tuple(p for p in given.replace("\\", "/").split("/") if p not in ("", ".", ".."))[-60:]
 
 
 def is_plain(stem: str) -> bool:
-    """It holds no word that could name a patient, as `image12` or `left breast` does not."""
+    """Whether no word of it could name a patient, as in `image12` or `left breast`."""
     words, numbers = re.findall(r"[^\W\d_]+", stem), re.findall(r"\d+", stem)
     return all(map(_PLAIN_WORDS.fullmatch, words)) and all(int(n[:9]) < 20 for n in numbers)
 
 
 def is_generic(stem: str) -> bool:
-    """A name that scanners and people give in every case anew, such as IM0001, 1-1 or LCC."""
+    """Whether the name recurs from case to case, such as IM0001, 1-1 or LCC."""
     return bool(_COUNTED.fullmatch(stem)) or (is_plain(stem) and not re.search(r"\d", stem))
 
 
 def is_unique(stem: str) -> bool:
-    """A UID, a hash or a long serial number."""
+    """Whether the name is a UID, a hash or a long serial number."""
     return not is_generic(stem) and sum(map(str.isdecimal, stem)) >= 8
 
 
 def case_folders(folders: Iterable[str]) -> list[str]:
-    """Without those that only say what kind of file they hold, such as `images`."""
+    """The folders, less those that only name a kind of file, such as `images`."""
     return [folder for folder in folders if folded(folder) not in _CONTENT_FOLDERS]
 
 
 def of_one_series(a: str, b: str) -> bool:
-    """Names such as case01 and case02, patientA and patientB, or train and test."""
+    """Whether two names pair as case01 and case02, patientA and patientB, or train and test."""
     patterns = {folded(_COUNTER.sub("#", name)) for name in (a, b)}
     return len(patterns) == 1 or {folded(a), folded(b)} <= _SPLITS

@@ -58,7 +58,7 @@ class Difference:
 
     @property
     def parallel(self) -> bool:
-        """They part at two folders of one series, such as case01 and case02."""
+        """Whether they part at two folders of one series, such as case01 and case02."""
         ends = (0, -1) if self.meant and self.actual else ()
         return any(of_one_series(self.meant[end], self.actual[end]) for end in ends)
 
@@ -113,7 +113,7 @@ class Namesakes:
         return ""
 
     def in_another_case(self, place: Sequence[str], path: Path, *, confirmed: bool = False) -> bool:
-        """The file's folder stands to `place` as one case's does to another's."""
+        """Whether the file's folder and `place` look like those of two different cases."""
         difference, stem = Difference.between(place, path), _stem(path)
         if not difference.meant or not difference.actual:
             return False
@@ -129,7 +129,7 @@ class Namesakes:
         return self._is_common(path)
 
     def _is_anothers(self, name: Name, path: Path) -> bool:
-        """For a file that was found in a folder which the row does not name."""
+        """Whether a file in a folder that the row does not name seems another patient's."""
         difference, stem = Difference.between(name.place, path), _stem(path)
         if is_unique(stem) or self._is_chosen(path) or not (difference.meant or difference.actual):
             return False
@@ -142,7 +142,7 @@ class Namesakes:
         )
 
     def _may_have_moved(self, name: Name, path: Path) -> bool:
-        """The name's first folders are those of another computer, or of a renamed data set."""
+        """Whether the name's first folders may be another computer's, or a renamed set's."""
         homes = [folder for folder in self._folders if path.is_relative_to(folder)]
         difference = Difference.between(name.place, path)
         if not homes or os.path.isdir(Path(*name.place)):  # noqa: PTH112 (is_dir() may raise)
@@ -189,7 +189,7 @@ def _lies_loose(path: Path, folder: Path) -> bool:
 
 
 def _both_exist(place: Sequence[str], path: Path) -> bool:
-    """The two part at folders that lie side by side here, as smith and jones might."""
+    """Whether the two part at folders that exist side by side, such as smith and jones."""
     start = _common_start(place, path.parts)
     fork = [*place[start : start + 1], *path.parts[start : start + 1]]
     beside = len(place) == len(path.parts) - 1 and len(case_folders(fork)) == 2

@@ -14,7 +14,7 @@ _DIGITS = 32
 
 
 def stamped_png(data: bytes, kind: str) -> bytes:
-    """With a text chunk that names its kind, and holds a checksum of all the rest."""
+    """Add a text chunk that names the picture's kind and holds a checksum of the rest."""
     chunk = _stamp_start(kind) + hashlib.sha256(data).hexdigest()[:_DIGITS].encode()
     whole = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
     return data[:_AFTER_HEADER] + whole + data[_AFTER_HEADER:]
@@ -46,7 +46,7 @@ def is_our_table(
 
 
 def is_derived(path: Path) -> bool:
-    """A mask or a crop of ours, and so no mammogram."""
+    """Whether the file is a mask or a crop that we wrote."""
     if path.suffix.lower() != ".png":
         return False
     crops = [folder for folder in path.parents[:3] if folder.name in ("crops", "crop-masks")]
@@ -56,7 +56,7 @@ def is_derived(path: Path) -> bool:
 
 
 def is_exported_picture(path: Path) -> bool:
-    """It lies where an export puts its copies of the images."""
+    """Whether the file lies where an export puts its copies of the images."""
     return path.suffix == ".png" and "images" in path.parts[-3:-1]
 
 

@@ -55,7 +55,7 @@ def _check_kept(image: Mammogram, outline: Outline) -> None:
 
 
 def blanked(image: Mammogram, findings: Iterable[Finding] = ()) -> NDArray[Any]:
-    """Stored orientation, the default look, tissue bright; 8 bits if the source has no more."""
+    """The blanked picture in stored orientation; in 8 bits if the source has no more."""
     curve = image.greyscale.curve
     depth = np.uint8 if len(curve) <= 256 or image.pixels.max() < 256 else np.uint16
     levels = np.rint(curve * np.iinfo(depth).max).astype(depth)

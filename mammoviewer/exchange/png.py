@@ -11,7 +11,7 @@ from mammoviewer.exchange.own_files import stamped_png
 
 
 def write_png(path: Path, pixels: NDArray[Any], stamp: str = "") -> None:
-    """A mask becomes 0 and 255. The only metadata is `stamp`, by which `is_our_png` knows it."""
+    """Write greys, or a mask as 0 and 255. The only metadata is `stamp`, for `is_our_png`."""
     pixels = pixels * np.uint8(255) if pixels.dtype == bool else pixels
     data = bytes(imagecodecs.png_encode(np.ascontiguousarray(pixels), level=2))
     path.parent.mkdir(parents=True, exist_ok=True)

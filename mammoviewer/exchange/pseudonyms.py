@@ -12,7 +12,7 @@ PATIENT_NAME = re.compile(r"pat-[0-9a-f]{12}")
 
 
 def image_key(digest: str) -> str:
-    """From the file's content, so that whoever has the file can match it, and nobody else."""
+    """An image's name by content, which only someone who has the file can match."""
     return f"img-{digest[:16]}"
 
 
@@ -23,7 +23,7 @@ class Pseudonyms:
         self._secret = secret_of(project.database)
 
     def patient(self, record: ImageRecord) -> str:
-        """Empty if the image has no patient id."""
+        """The patient's pseudonym; empty if the image has no patient id."""
         return self.of("pat", record.header.patient_id)
 
     def study(self, record: ImageRecord) -> str:

@@ -56,7 +56,7 @@ class ImageResolver:
         return [*self.files, *(p for stem in known if stem not in near for p in known[stem])]
 
     def with_stem(self, stem: str, fits: Callable[[Path], bool] = bool) -> list[Path]:
-        """For names that a published data set gives to one image only."""
+        """The files of this name, for data sets in which a name is unique."""
         found = list(filter(fits, self._near_by_stem.get(stem, ())))
         return found or list(filter(fits, self._known_by_stem.get(stem, ())))
 
@@ -72,7 +72,7 @@ class ImageResolver:
         patient: str = "",
         other_than: Path | None = None,
     ) -> Path:
-        """`given` is relative to `base` or a folder, or absolute, and may come from any system."""
+        """The file that `given` means: absolute, or relative to `base` or a folder."""
         path, contested = self._as_written(given, base, other_than), self._namesakes.contested
         if path and not (contested and parts_of(given) in contested):
             return path

@@ -28,7 +28,7 @@ def names_of_prompt(prompt: Prompt, folder: Path) -> dict[str, Any]:
 
 
 def names_of_images(records: Sequence[ImageRecord]) -> dict[int, dict[str, Any]]:
-    """By id. A file's name gets as many of its folders as tell it from the others."""
+    """The naming cells by image id. A name gets as many folders as make it unique."""
     names: dict[int, dict[str, Any]] = {}
     left, depth = list(records), 1
     while left:

@@ -62,7 +62,7 @@ class TableFile:
         return None
 
     def rows(self, fields: Mapping[str, int]) -> Iterator["TableRow"]:
-        """`fields` gives the position of each column under the name that the caller uses."""
+        """The rows below the header. `fields` gives each field's column."""
         return (TableRow(self, line, cells, fields) for line, cells in self.lines())
 
     def fields(self, names: Mapping[str, Sequence[str]]) -> dict[str, int]:
@@ -108,7 +108,7 @@ class TableRow:
             )
 
     def text(self, field: str) -> str:
-        """Empty for an absent column, an empty cell, `N/A` and the like."""
+        """A cell's text; empty for an absent column, an empty cell, `N/A` and the like."""
         position = self.fields.get(field)
         if position is None or position >= len(self.cells):
             return ""
@@ -156,7 +156,7 @@ def is_table(path: Path) -> bool:
 
 
 def read_table(path: Path, known: Collection[str] = (), *, peek: bool = False) -> TableFile:
-    """Of a workbook, the sheet whose header has most of the `known` names."""
+    """Read a CSV file, or the sheet whose header has most of the `known` names."""
     keys = set(map(key_of, known))
     tables = read_tables(path, known, peek=peek)
     return max(tables, key=lambda table: (_hits(table.columns, keys), len(table.columns)))
@@ -204,7 +204,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
 
 
 def safe_cell(value: object) -> str:
-    """Text that starts like a formula gets an apostrophe, which `TableRow.text` takes off again."""
+    """A cell's text, with an apostrophe before a formula, which `TableRow.text` removes."""
     if isinstance(value, str):
         return f"'{value}" if _FORMULA.match(value) else value
     if isinstance(value, float):
@@ -253,7 +253,7 @@ def _header(lines: Iterable[Line], keys: set[str]) -> tuple[tuple[int, int], int
 
 
 def _hits(cells: Sequence[str], keys: set[str]) -> int:
-    """A row of data may hold a column's name too, but then beside a number or a file's name."""
+    """How many cells are known column names; 0 for a few beside a number or a file's name."""
     hits = len(keys.intersection(key_of(cell[:100]) for cell in cells))
     data = any(_NUMBER.fullmatch(cell) or _FILE.search(cell[-6:]) for cell in cells)
     return 0 if data and hits < 3 else hits

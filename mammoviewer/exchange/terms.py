@@ -48,7 +48,7 @@ def is_normal(term: str) -> bool:
 
 
 def denies(term: str) -> bool:
-    """It says that something is not there, as `no mass` does, and nothing of what else is."""
+    """Whether the term only says that something is absent, as `no mass` does."""
     return _ABSENCE.search(" ".join(_words(term))) is not None
 
 
@@ -68,7 +68,7 @@ def labelled(kind: str = "", pathology: str = "", **descriptors: str) -> Finding
 
 
 def from_label(label: str) -> Finding:
-    """For formats with one label a shape, such as `mass`, `malignant` or `benign_mass`."""
+    """The finding that one label means, such as `mass`, `malignant` or `benign_mass`."""
     if len(label) > 1 and knows_pathology(label):
         return labelled("", label)
     words = _words(label)
@@ -84,7 +84,7 @@ def knows_pathology(term: str) -> bool:
 
 
 def is_vocabulary(text: str) -> bool:
-    """It is a term of the lexicon, or is made of the field's own words alone."""
+    """Whether the text is a term of the lexicon, or has only the field's own words."""
     if any(d.term(text) for d in birads().descriptors.values()):
         return True
     parts = text.split(SEPARATOR)
@@ -96,7 +96,7 @@ def is_vocabulary(text: str) -> bool:
 
 
 def _kind(term: str) -> Kind:
-    """Every word must be understood, so `no mass` and `mass-like artefact` are no masses."""
+    """The kind, if every word is understood: `no mass` and `mass-like artefact` are no masses."""
     if _key(term) in ("", "unspecified"):
         return Kind.UNSPECIFIED
     if _key(term) in _MIAS_MASSES:
@@ -126,7 +126,7 @@ def _qualifiers() -> set[str]:
 
 
 def _words(term: str) -> list[str]:
-    """A question mark counts as a word, since it takes back what is said."""
+    """The term's words. A question mark is one, as it withdraws the statement."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", term))
     return re.findall(r"[^\W\d_]+|\d+|\?", spaced.casefold())
 

@@ -75,7 +75,7 @@ def read_json(path: Path) -> Any:
 
 @contextmanager
 def well_formed(what: str) -> Iterator[None]:
-    """For walking parsed JSON or XML, where any value may be absent or of another type."""
+    """Turn the errors of walking parsed JSON or XML of the wrong shape into a RowError."""
     try:
         yield
     except KeyError as error:

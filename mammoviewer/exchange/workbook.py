@@ -30,7 +30,7 @@ def is_workbook(path: Path) -> bool:
 
 
 def sheets(path: Path, limit: int) -> dict[str, Callable[[], Iterator[Line]]]:
-    """By its title, for each visible sheet, a function that reads it from the top."""
+    """For each visible sheet's title, a function that reads the sheet from the top."""
     import openpyxl
 
     data = io.BytesIO(read_bytes(path, limit))
@@ -46,7 +46,7 @@ def sheets(path: Path, limit: int) -> dict[str, Callable[[], Iterator[Line]]]:
 
 
 def _merged(sheet: Any) -> dict[int, list[tuple[int, int]]]:
-    """By its first row, the column and the last row of each cell that spans several rows."""
+    """The column and last row of each cell that spans several rows, by its first row."""
     from openpyxl.utils import column_index_from_string
 
     found = defaultdict(list)
@@ -109,7 +109,7 @@ def _id_layout(number_format: str) -> list[tuple[str, str]]:
 
 
 def _laid_out(digits: str, layout: list[tuple[str, str]]) -> str:
-    """The digits fill the places from the right, and the first place takes all that remain."""
+    """Fill the layout's places from the right. The first takes the digits that remain."""
     first = next(index for index, (_, place) in enumerate(layout) if place)
     shown = ""
     for index, (text, place) in reversed(list(enumerate(layout))):

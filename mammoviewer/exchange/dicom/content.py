@@ -108,7 +108,7 @@ def exact_finding(found: Finding, item: Dataset) -> Finding:
 
 
 def _alike(ours: Outline, found: Outline, shape: tuple[int, int]) -> bool:
-    """They cover the same pixels of the image, but for rounding to 32 bits."""
+    """Whether two outlines cover the same pixels, but for rounding to 32 bits."""
     check_size(*shape)
     corners = np.array([ours.bounds, found.bounds])
     box = Box(*corners[:, :2].min(axis=0), *corners[:, 2:].max(axis=0)).grown(1).whole(shape)

@@ -52,7 +52,7 @@ def graphics_of(outline: Outline | None, shape: tuple[int, int], *, slit: bool) 
 
 
 def syntax_for(graphics: Iterable[Graphic]) -> uid.UID:
-    """With explicit VR a list of floats ends at 64 kB."""
+    """Explicit VR, unless a graphic has more points than its 64 kB can hold."""
     long = any(len(graphic.points) > _MAX_EXPLICIT_POINTS for graphic in graphics)
     return uid.ImplicitVRLittleEndian if long else uid.ExplicitVRLittleEndian
 
@@ -111,7 +111,7 @@ def _polygon(ring: Floats) -> Outline | None:
 
 
 def _odd(areas: list[shapely.Geometry]) -> shapely.Geometry:
-    """What an odd number of them cover. By halves, as one by one takes quadratic time."""
+    """The area that an odd number of them cover. Halving avoids quadratic time."""
     if len(areas) < 2:
         return areas[0] if areas else shapely.Polygon()
     return _odd(areas[: len(areas) // 2]) ^ _odd(areas[len(areas) // 2 :])

@@ -102,7 +102,7 @@ def _annotation(
 def _grey_steps(
     source: SourceImage, greyscale: Greyscale
 ) -> tuple[hd.ModalityLUTTransformation, hd.pr.SoftcopyVOILUTTransformation]:
-    """A plain window stays one. Any other curve becomes a table, which every viewer can apply."""
+    """The modality and VOI transforms: a linear window as such, any other curve as a table."""
     levels, voi = np.arange(len(greyscale.modality)), greyscale.presets[0]
     rescale = hd.ModalityLUTTransformation(float(-source.lowest_stored), 1.0, "US")
     linear = isinstance(voi, Window) and voi.function in ("LINEAR", "LINEAR_EXACT")
@@ -145,7 +145,7 @@ def read_gsps(path: Path, state: Dataset) -> dict[str, ObjectContent]:
 
 
 def _findings(annotation: Dataset, key: str, frame: int, content: ObjectContent) -> list[Finding]:
-    """Graphics that share a tracking UID are one finding, and any other is one by itself."""
+    """An annotation's findings. Graphics that share a tracking UID are one finding."""
     groups = defaultdict(list)
     for index, item in enumerate(items(annotation, "GraphicObjectSequence")):
         if text(item, "GraphicAnnotationUnits") == "PIXEL":

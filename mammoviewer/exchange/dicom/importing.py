@@ -93,7 +93,7 @@ def _image(
     stamp: ReadingStamp | None,
     dataset: Dataset,
 ) -> Entry:
-    """Files can share a UID, so the content, the size and the patient have a say too."""
+    """The image that an object means: by UID, and then by content, size and patient."""
     entries = stage.with_uid(image_uid)
     if not entries:
         raise UserError("its image is neither here nor in the project; import that first")
@@ -124,7 +124,7 @@ def _patient_ids(entry: Entry) -> set[str]:
 
 
 def _stage_ours(objects: list[_ObjectOnImage], stage: Stage) -> None:
-    """An archive keeps every export of a reading. Only the latest state counts."""
+    """Stage our own objects. Of several exports of one reading, only the latest counts."""
     readings: dict[tuple[str, str], list[tuple[ReadingStamp, _ObjectOnImage]]] = {}
     for item in objects:
         if stamp := item.stamp:

@@ -92,7 +92,7 @@ class SourceImage:
         return copy
 
     def frame_number(self, frame: int) -> int | None:
-        """As DICOM counts; None in an image of one frame, where it must be left out."""
+        """The frame as DICOM counts it; None in an image of one frame."""
         return frame + 1 if self.header.frames > 1 else None
 
     def new_object(self, series_number: int, description: str) -> dict[str, Any]:
@@ -118,10 +118,10 @@ def short_text(value: str, limit: int = 64) -> str:
 
 
 def long_text(value: str) -> str:
-    """With DICOM's line ends and no other control characters."""
+    """The text with DICOM's line ends and no other control characters."""
     return "\r\n".join(re.sub(r"[\x00-\x1f\x7f]", " ", line) for line in value.splitlines()).strip()
 
 
 def person_name(name: str) -> str:
-    """A name as it was typed: nothing tells which part is the family's."""
+    """A typed name as a DICOM name of one component."""
     return (short_text(re.sub("[=^]", " ", name), 63) or "Unknown") + "^"

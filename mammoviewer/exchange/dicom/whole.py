@@ -12,7 +12,7 @@ _UNDEFINED_LENGTH = 0xFFFFFFFF
 
 
 def read_whole(path: Path) -> Dataset | None:
-    """None if the file is not DICOM, damaged or cut off."""
+    """Read a DICOM file; None if it is not one, or is damaged or cut off."""
     size = path.stat().st_size
     try:
         dataset = read_dataset(path)

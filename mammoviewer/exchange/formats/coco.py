@@ -23,6 +23,10 @@ from mammoviewer.exchange.text import FormatError, RowError, read_json, well_for
 from mammoviewer.progress import Progress
 
 ANNOTATIONS, _SPLITS, _OURS = "annotations.json", "splits", "mammoviewer"
+_OUR_FIELDS = (
+    *("kind", "basis", "edition", "lesion", "note"),
+    *("origin", "method", "saw_model", "outline"),
+)
 _NOT_DESCRIPTORS = ("pathology", "occluded", "rotation", "track_id", "keyframe")
 
 
@@ -165,21 +169,10 @@ def write(dataset: Dataset, folder: Path, progress: Progress) -> None:
 def _annotation(finding: Finding, picture: ExportedFrame) -> dict[str, Any]:
     assert finding.outline
     data = finding.to_json()
-    ours = (
-        "kind",
-        "basis",
-        "edition",
-        "lesion",
-        "note",
-        "origin",
-        "method",
-        "saw_model",
-        "outline",
-    )
     return coco_shapes.encode(finding.outline, picture.case.record.header.shape) | {
         "iscrowd": 0,
         "attributes": {**finding.descriptors, "pathology": finding.pathology},
-        _OURS: {key: data[key] for key in ours},
+        _OURS: {key: data[key] for key in _OUR_FIELDS},
     }
 
 

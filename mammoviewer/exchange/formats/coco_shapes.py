@@ -14,7 +14,7 @@ _SMALLEST_POLYGON = 16
 
 
 def encode(outline: Outline, shape: tuple[int, int]) -> dict[str, Any]:
-    """COCO's polygons have no holes, so holes, like points, go as run lengths."""
+    """The outline as COCO's box, area and segmentation. Holes and points become run lengths."""
     window = outline.bounds.whole(shape)
     mask = outline.mask(window.shape, window)
     area = int(np.count_nonzero(mask))
@@ -36,7 +36,7 @@ def encode(outline: Outline, shape: tuple[int, int]) -> dict[str, Any]:
 
 
 def visible_box(outline: Outline, shape: tuple[int, int]) -> list[float]:
-    """Cut to the image, and at least a pixel each way."""
+    """The outline's box, cut to the image, and at least a pixel each way."""
     box = outline.bounds
     if outline.shape is Shape.POINT or min(box.width, box.height) < 1:
         box = box.whole(shape)
@@ -44,7 +44,7 @@ def visible_box(outline: Outline, shape: tuple[int, int]) -> list[float]:
 
 
 def decode(annotation: dict[str, Any], shape: tuple[int, int]) -> list[Outline]:
-    """From the segmentation, else the box, else the labelled key points."""
+    """The outlines from the segmentation, else the box, else the labelled key points."""
     segmentation = annotation.get("segmentation")
     if isinstance(segmentation, dict):
         return [_from_runs(segmentation, shape)]
@@ -82,7 +82,7 @@ def _from_runs(runs: dict[str, Any], shape: tuple[int, int]) -> Outline:
 
 
 def _unpacked(text: str) -> list[int]:
-    """Five bits a character, low bits first; from the fourth count on, less the last but one."""
+    """Decode compressed counts: five bits a character, and deltas from the fourth count on."""
     counts: list[int] = []
     value = shift = 0
     for character in text:

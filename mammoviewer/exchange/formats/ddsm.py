@@ -55,7 +55,7 @@ def claims(path: Path, start: bytes) -> bool:
 
 
 def read(files: Sequence[Path], stage: Stage) -> None:
-    """A case's `.ics` file brings all its films, and an overlay its own film."""
+    """Import all films of each `.ics` file, and the one film of each overlay."""
     by_case = defaultdict(list)
     for file in dict.fromkeys([*files, *stage.resolver.everything()]):
         by_case[_parts(file)[0]].append(file)

@@ -69,7 +69,7 @@ def _file(stage: Stage, path: Path, content: dict[str, Any]) -> None:
 
 
 def _findings(stage: Stage, entry: Entry, path: Path, shapes: Sequence[Any]) -> list[Finding]:
-    """Shapes of one label and group are the parts of one finding; background cuts holes."""
+    """Join the shapes of one label and group into a finding. Background cuts holes."""
     holes = sum(isinstance(s, dict) and s.get("label") == _BACKGROUND for s in shapes)
     if len(shapes) > _MAX_SHAPES or holes * len(shapes) > 10 * _MAX_SHAPES:
         raise RowError(f"has too many shapes: the limit is {_MAX_SHAPES:,}, and less with holes")

@@ -47,7 +47,7 @@ _TRUTH_FIELDS = {"mask", "pathology", "malignant", "finding", "label", "box_x0",
 
 
 def claims(path: Path, start: bytes) -> bool:
-    """A table of truth, as opposed to a model's scores or a plain list."""
+    """Whether it is a table of truth, and not a model's scores or a plain list."""
     if not is_table(path):
         return False
     table = read_table(path, KNOWN, peek=True)
@@ -112,7 +112,7 @@ def _fields(table: TableFile, columns: Mapping[str, str]) -> dict[str, int]:
 
 
 def _sheets(stage: Stage, path: Path, columns: Mapping[str, str]) -> list[Mapped]:
-    """Those that name images. A column that the user has mapped need be on one of them only."""
+    """The sheets that name images. A column that the user has mapped may be on one only."""
     tables = read_tables(path, [*KNOWN, *columns.values()])
 
     def present(table: TableFile) -> dict[str, str]:
@@ -253,7 +253,7 @@ def _finding(row: TableRow, assessment: str) -> Finding:
 def _places(
     stage: Stage, entry: Entry, row: TableRow, exact: Any, normal: bool
 ) -> tuple[list[Outline], str]:
-    """From the mask, else the box, else the click; and how they were made."""
+    """The row's outlines, from its mask, box or click, and how they were made."""
     if row.text("mask"):
         try:
             path = stage.resolver.find_mask(

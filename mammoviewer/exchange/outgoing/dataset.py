@@ -79,7 +79,7 @@ class Dataset:
         return f"{counted(len(cases), 'image')} with {counted(findings, 'finding')}{rest}"
 
     def leave_out(self, case: ExportedImage, cause: str) -> None:
-        """`cause` goes into the data sheet, so it holds no path or identity."""
+        """Drop an image. `cause` goes into the data sheet, so it holds no path or identity."""
         self.left_out[case.name] = cause
 
     @property
@@ -131,7 +131,7 @@ def gather(project: Project, options: Options, progress: Progress = silent) -> D
 
 
 def _name(record: ImageRecord, identify: bool, stems: Counter[str]) -> str:
-    """A name that other images have, here or anywhere, gets the image's key too."""
+    """The image's name in the export. One that others may have gets the image's key too."""
     stem, key = record.path.stem, Pseudonyms.image(record)
     # A mini-MIAS film's name is its number in a public catalogue.
     if not identify and not FILM.fullmatch(stem):

@@ -38,7 +38,7 @@ class ExportedFrame:
 def pictures(
     dataset: Dataset, progress: Progress, *, pixels: bool, placed: bool = False
 ) -> Iterator[ExportedFrame]:
-    """`placed` is for formats in which an image without a shape reads as a negative."""
+    """Each frame to write. `placed` leaves out images with a finding that has no shape."""
     for case in dataset.each(progress):
         findings, header = case.reading.findings, case.record.header
         if placed and not all(on_image(finding, case) for finding in findings):
@@ -66,7 +66,7 @@ def on_image(finding: Finding, case: ExportedImage) -> bool:
 
 
 def class_names(options: Options) -> list[str]:
-    """The same in every export, so that class numbers can be relied on."""
+    """The classes, in an order that is the same in every export."""
     return [name.value for name in (Pathology if options.classes == "pathology" else Kind)]
 
 

@@ -53,7 +53,7 @@ def send(
     progress: Progress = silent,
     confirmed: list[Outgoing] | None = None,
 ) -> None:
-    """`confirmed` gains each file that the server has stored, for a caller who may cancel."""
+    """Store files on the server. `confirmed` gains each one, for a caller who may cancel."""
     stored = [] if confirmed is None else confirmed
     try:
         run_cancellable(server, lambda link: _protocol(server).send(link, files, stored), progress)

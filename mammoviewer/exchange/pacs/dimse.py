@@ -172,7 +172,7 @@ def send(link: Link, files: Sequence[Outgoing], stored: list[Outgoing]) -> None:
 
 
 def _syntaxes(file: Outgoing) -> tuple[uid.UID, ...]:
-    """A file in implicit VR stays so: it may hold a value that is too long for explicit VR."""
+    """The syntaxes to offer. Implicit VR stays, as a value may be too long for explicit VR."""
     return tuple(_PLAIN) if file.syntax == uid.ExplicitVRLittleEndian else (file.syntax,)
 
 
@@ -184,7 +184,7 @@ def _association(
     store: Callable[[evt.Event], int] | None = None,
     roles: Sequence[Any] = (),
 ) -> Iterator[Association]:
-    """With a `service`, the first context must be accepted."""
+    """Open an association. With a `service`, the first context must be accepted."""
     server, (host, port) = link.server, link.server.endpoint
     opened: list[evt.Event] = []
     try:

@@ -35,7 +35,7 @@ class Link:
         self._stopped = False
 
     def touch(self, *_: object) -> None:
-        """Bytes have moved, so the server is not silent."""
+        """Note that bytes have moved, which restarts the time-out."""
         self.active_at = time.monotonic()
 
     def report(self, done: float, text: str) -> None:
@@ -80,7 +80,7 @@ class Link:
         return connection
 
     def tls_context(self, *, listening: bool = False) -> ssl.SSLContext:
-        """Always verifies the other side, against the system's authorities or the given one."""
+        """A context that verifies the other side, by the system's or the given authority."""
         server = self.server
         purpose = ssl.Purpose.CLIENT_AUTH if listening else ssl.Purpose.SERVER_AUTH
         try:

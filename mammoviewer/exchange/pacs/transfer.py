@@ -79,7 +79,7 @@ class Retrieval:
 
 
 def retrieve(server: Server, study: Study, project: Path, progress: Progress = silent) -> Retrieved:
-    """Nothing enters the project until every file has arrived."""
+    """Retrieve a study, and import it once every file has arrived."""
     with opened_if_there(project) as existing:
         records = existing.images.of_study(study.uid) if existing else []
     # An archive rewrites a file's header, so an image that it returns would count as a new one.
@@ -118,7 +118,7 @@ def retrieve(server: Server, study: Study, project: Path, progress: Progress = s
 
 
 def _name(uid: str) -> str:
-    """A UID comes from the server, so it is not trusted as a file's name."""
+    """A file name from a UID, which comes from the server and so is not trusted as one."""
     return hashlib.sha256(uid.encode()).hexdigest()[:20]
 
 

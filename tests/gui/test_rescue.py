@@ -2,8 +2,9 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtWidgets import QApplication, QPushButton
 
+from mammoviewer.gui.panels.upkeep import BackupsDialog
 from mammoviewer.project.database import Database
 from mammoviewer.project.purge import purge
 from mammoviewer.project.store import Project
@@ -51,6 +52,24 @@ def test_a_copy_takes_rescued_edits_when_the_user_says_so(launch, tmp_path):
 def test_drawing_goes_on_while_the_project_cannot_even_be_read(launch, tmp_path):
     drawn = draw_while_locked_and_quit(launch, tmp_path / "p.mvproj", "EXCLUSIVE")
     assert reopen(launch, tmp_path / "p.mvproj").findings == drawn
+
+
+def test_waiting_edits_go_on_in_a_copy_which_can_be_backed_up(ui, tmp_path, monkeypatch):
+    ui.open_phantom()
+    ui.session.project.database.run("PRAGMA query_only = ON")
+    ui.key("B")
+    ui.drag((100, 100), (200, 200))
+    drawn = ui.findings
+    monkeypatch.setattr(ui.app.file_dialogs, "ask_new_path", lambda *_: tmp_path / "copy")
+    QApplication.processEvents()
+    ui.press("Continue in a copy…")
+    ui.settle()
+    assert ui.session.project.path == tmp_path / "copy.mvproj"
+    assert ui.findings == drawn and not len(ui.session.outbox)
+    ui.run("upkeep.backups")
+    ui.press("Back up now")
+    ui.settle()
+    assert ui.find(BackupsDialog).list.count() == 1
 
 
 def test_the_window_finishes_a_purge_that_was_stopped_before_the_rewrite(launch, tmp_path):

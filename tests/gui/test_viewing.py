@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent
+from PySide6.QtGui import QDropEvent, QNativeGestureEvent, QPointingDevice
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -216,6 +216,18 @@ def test_views_hang_back_to_back_at_one_size_and_move_as_mirror_images(ui, tmp_p
     here, there = right.to_screen(208 - 50, 100), left.to_screen(100, 200)
     assert (right.width() - here.x(), here.y()) == pytest.approx((there.x(), there.y()), abs=1.1)
     assert left.document.look == right.document.look != replace(left.document.look, shift=0)
+
+
+def test_a_double_click_shows_one_view_and_a_pinch_zooms_it(ui, tmp_path):
+    for label in ("RCC", "LCC"):
+        write_view(tmp_path / "s", label)
+    ui.open(tmp_path / "s")
+    QTest.mouseDClick(ui.canvas.viewports[1], Qt.LeftButton)
+    assert hung(ui) == ["LCC"]
+    at, scale, device = QPointF(90, 90), ui.viewport.scale, QPointingDevice.primaryPointingDevice()
+    pinch = QNativeGestureEvent(Qt.ZoomNativeGesture, device, 2, at, at, at, 0.5, QPointF())
+    QApplication.sendEvent(ui.viewport, pinch)
+    assert ui.viewport.scale == pytest.approx(1.5 * scale)
 
 
 @pytest.mark.slow

@@ -19,7 +19,7 @@ from mammoviewer.imaging.header import Orientation
 from mammoviewer.reading.hanging import Slot
 
 
-class Canvas(Protocol):
+class ViewportHost(Protocol):
     """What a viewport needs of the grid that holds it."""
 
     session: Session
@@ -38,7 +38,7 @@ class Viewport(QWidget):
 
     resized = Signal()
 
-    def __init__(self, canvas: Canvas) -> None:
+    def __init__(self, canvas: ViewportHost) -> None:
         super().__init__()
         self.canvas = canvas
         self.slot = Slot("", None)

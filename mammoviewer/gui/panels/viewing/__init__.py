@@ -33,9 +33,11 @@ def install(
     window.above_canvas.insertWidget(1, bar := hanging.ViewBar(session, navigator))
     bar.refill()
     window.statusBar().addPermanentWidget(display.pixel_readout(canvas))
+    corner_text = CornerText(commands, canvas, navigator, settings)
+    app.parts["corners"] = corner_text  # TRANSITIONAL
     return (
         ZoomCommands(commands, canvas, window, settings),
         Magnifier(commands, canvas),
-        app.parts.setdefault("corners", CornerText(commands, canvas, navigator, settings)),
+        corner_text,
         SecondWindow(commands, canvas, window, settings),
     )

@@ -92,6 +92,10 @@ class Visibility:
         """A blind reader sees what others say of an image only after finishing it."""
         return self.blind and not (own and own.summary.finished)
 
+    def notice(self, own: Reading | None) -> str:
+        """Why nothing is shown of what others say of an image; empty if it is shown."""
+        return "Others and models are hidden until you mark it done" * self.withholds(own)
+
     def about_image(self, own: Reading | None, items: Iterable[T]) -> list[T]:
         """Model results or others' remarks on the image of the reader's own reading, or none."""
         return [] if self.withholds(own) else list(items)

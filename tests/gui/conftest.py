@@ -18,34 +18,34 @@ def launch(qtbot, tmp_path, monkeypatch):
     """Opens the whole window on a project. Afterwards no thread or window may be left."""
     theme.apply(QApplication.instance())
     gc.disable()  # As in the product: only the GUI thread may destroy Qt objects.
-    benches = []
+    apps = []
     fail_test = sys.excepthook
 
     def hook(kind, error, trace):
-        benches[-1].window.warn(str(error)) if isinstance(error, UserError) else fail_test(
+        apps[-1].window.warn(str(error)) if isinstance(error, UserError) else fail_test(
             kind, error, trace
         )
 
     monkeypatch.setattr(sys, "excepthook", hook)
 
     def open_window(path=tmp_path / "test.mvproj"):
-        bench = Application(Project(path, create=True, wait=0.2))
-        benches.append(bench)
-        bench.install_all()
-        bench.window.show()
-        bench.window.activateWindow()
-        qtbot.waitUntil(bench.window.isActiveWindow)
-        return Driver(qtbot, bench, tmp_path)
+        app = Application(Project(path, create=True, wait=0.2))
+        apps.append(app)
+        app.install_all()
+        app.window.show()
+        app.window.activateWindow()
+        qtbot.waitUntil(app.window.isActiveWindow)
+        return Driver(qtbot, app, tmp_path)
 
     yield open_window
-    for bench in benches:
-        bench.window.close_guards.clear()
-        bench.window.close()
-        bench.window.deleteLater()
-        bench.deleteLater()
+    for app in apps:
+        app.window.close_guards.clear()
+        app.window.close()
+        app.window.deleteLater()
+        app.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     monkeypatch.setattr(sys, "excepthook", fail_test)
-    benches.clear()
+    apps.clear()
     gc.collect()
     gc.enable()
     assert not [thread for thread in threading.enumerate() if thread.name == "job"]

@@ -15,14 +15,16 @@ from mammoviewer.domain.finding import Pathology
 from mammoviewer.domain.prediction import Mark, Prediction
 from mammoviewer.domain.reading import Role, Status
 from mammoviewer.gui.panels import upkeep
-from mammoviewer.gui.panels.cases.delegate import lines_of, marks_of
+from mammoviewer.gui.panels.cases.sheet import ContactSheet
+from mammoviewer.gui.panels.cases.view import Worklist
+from mammoviewer.gui.panels.readers.bar import ReaderBar
 from mammoviewer.gui.widgets import theme
 from mammoviewer.project import backups
 from mammoviewer.project.predictions import StoredPrediction, store_prediction
 from mammoviewer.project.problems import Problem
 from mammoviewer.project.remarks import Remark
 from mammoviewer.project.store import Project
-from mammoviewer.project.worklist import Order
+from mammoviewer.reading.list_entries import Badge
 from tests.project.samples import BOB, TRUTH, add_picture, box, breast, read
 
 CANCER = box(40, 140, 40, pathology=Pathology.MALIGNANT, note="Zyxw")
@@ -49,7 +51,7 @@ def ui(launch, path):
 
 
 def show(ui, image_id):
-    ui.bench.navigator.open(image_id)
+    ui.app.navigator.open(image_id)
     ui.settle()
 
 
@@ -85,8 +87,8 @@ def shows(ui, colour):
 
 def all_text(ui):
     """Of every panel, the case list and the open dialogs."""
-    texts, cases = [], ui.bench.parts["cases"].model
-    for command in ui.bench.commands:
+    texts, cases = [], ui.find(Worklist).model
+    for command in ui.app.commands:
         if command.name.startswith("panel."):
             command.action.trigger()
             ui.settle()
@@ -97,15 +99,12 @@ def all_text(ui):
                     texts.append(widget.currentText())
                 elif isinstance(widget, QListWidget) and widget.isVisible():
                     texts += [widget.item(index).text() for index in range(widget.count())]
-    for place in range(len(cases.ids)):
-        row = cases.row(place)
-        texts += [*lines_of(row, ui.session.presenting, Order.SCORE), str(marks_of(row))]
-    return texts
+    return texts + [cases.row(place).tooltip for place in range(len(cases.ids))]
 
 
 def test_truth_shows_at_once_and_can_be_corrected(ui):
     assert shows(ui, theme.OTHERS[0]) and not ui.findings
-    press(ui.bench.parts["reader bar"].correct)
+    press(ui.find(ReaderBar).correct)
     ui.drag((60, 160), (70, 170))
     reading = ui.session.project.readings.get(1, TRUTH)
     assert reading.findings[0].outline.bounds == pytest.approx((50, 150, 90, 190), abs=1)
@@ -132,14 +131,12 @@ def test_a_few_plain_files_bring_no_curation_into_view(launch):
     ui.open_phantom()
     draw_box(ui, (100, 400), (200, 500))
     ui.session.refresh(force=True)
-    cases = ui.bench.parts["cases"]
-    assert not any(
-        w.isVisible() for w in (ui.bench.parts["reader bar"], cases.filters, cases.progress)
-    )
+    cases = ui.find(Worklist)
+    assert not any(w.isVisible() for w in (ui.find(ReaderBar), cases.filters, cases.progress))
 
 
 def test_the_list_filters_follows_and_leads_the_way(ui):
-    cases = ui.bench.parts["cases"]
+    cases = ui.find(Worklist)
     choose(cases.filters.status, "With findings")
     assert (cases.model.ids.tolist(), cases.count.text()) == ([1, 3], "2 of 4 images")
     ui.key("PgDown")
@@ -177,7 +174,7 @@ def test_checking_off_the_truth_adds_no_opinion_but_finishing_a_reading_does(ui)
 
 def test_the_contact_sheet_filters_findings_and_opens_one_to_correct(ui):
     ui.key("F4")
-    sheet = ui.bench.parts["contact sheet"]
+    sheet = ui.find(ContactSheet)
     assert [tile.image.id for tile in sheet.tiles] == [1, 3]
     choose(sheet.pathology, "Benign")
     click_row(sheet.grid, 0)
@@ -209,12 +206,12 @@ def test_blind_mode_shows_the_same_whatever_others_have_said(launch, path, tmp_p
         show(ui, 1)
         ui.run("readers.map")
         ui.run("cases.sheet")
-        seen.append((all_text(ui), ui.screen().tobytes(), ui.bench.parts["contact sheet"].tiles))
-        assert not ui.bench.commands["readers.agreement"].isEnabled()
+        seen.append((all_text(ui), ui.screen().tobytes(), ui.find(ContactSheet).tiles))
+        assert not ui.app.commands["readers.agreement"].isEnabled()
         ui.window.close()
     assert seen[0][0] == seen[1][0]
     assert seen[0][1:] == seen[1][1:]
-    assert launch(path).session.blind
+    assert launch(path).session.visibility.blind
 
 
 def test_finishing_blind_reveals_and_locks_and_a_repeat_hides_again(ui):
@@ -229,11 +226,11 @@ def test_finishing_blind_reveals_and_locks_and_a_repeat_hides_again(ui):
     ui.run("readers.again")
     ui.settle()
     assert (ui.document.reading.round, ui.findings) == (2, ())
-    assert not shows(ui, theme.OTHERS[0]) and ui.bench.readers.others(ui.document) == []
+    assert not shows(ui, theme.OTHERS[0]) and ui.app.readers.others(ui.document) == []
     assert len(ui.session.project.readings.get(1, ui.session.reader, 1).findings) == 1
 
 
-def test_two_people_at_one_desk_read_compare_and_settle(ui):
+def test_two_people_at_one_computer_read_compare_and_settle(ui):
     for name, x in (("Ann", 44), ("Cem", 48)):
         ui.run("readers.name")
         dialog(ui).name.setEditText(name)
@@ -267,6 +264,7 @@ def test_a_consensus_that_no_longer_holds_says_so_until_it_is_kept(ui):
     read(project, 1, BOB, box(100, 200, 20))
     ui.session.refresh(force=True)
     assert "no longer holds" in panel.doubt.text() and project.readings.truth(1).reading is None
+    assert ui.find(Worklist).model.row(0).badges == (Badge.UNSETTLED,)
     press(panel.keep)
     assert len(project.readings.truth(1).reading.findings) == 1 and not panel.keep.isVisible()
 
@@ -298,8 +296,8 @@ def test_a_figure_never_replaces_one_of_the_projects_images(ui, monkeypatch):
 
 def test_a_name_given_later_reaches_earlier_readings(ui, path, tmp_path):
     draw_box(ui, (44, 140), (84, 180))
-    ui.bench.opener.open_project(tmp_path / "other.mvproj", create=True)
-    ui.bench.readers.introduce("Ann")
+    ui.app.opener.open_project(tmp_path / "other.mvproj", create=True)
+    ui.app.readers.introduce("Ann")
     ui.open(path)
     assert [reading.reader.name for reading in ui.session.project.readings.of_image(1)][1:] == [
         "Ann"
@@ -307,22 +305,25 @@ def test_a_name_given_later_reaches_earlier_readings(ui, path, tmp_path):
     assert len(ui.findings) == 1
 
 
-def test_a_pack_goes_out_is_read_blind_and_comes_back(ui, path, tmp_path):
-    choose(ui.bench.parts["cases"].filters.pathology, "Malignant")
+def test_a_pack_goes_out_is_read_blind_and_comes_back(ui, path, tmp_path, monkeypatch):
+    choose(ui.find(Worklist).filters.pathology, "Malignant")
     ui.run("readers.pack")
     dialog(ui).name.setEditText("Ann")
-    dialog(ui).write(tmp_path / "pack")
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, **__: (tmp_path / "pack", ""))
+    ui.press("Choose a folder…")
     ui.settle()
 
     ui.open(tmp_path / "pack")
-    assert (ui.session.reader.name, ui.session.blind) == ("Ann", True)
-    assert not ui.bench.commands["readers.blind"].isEnabled()
+    assert (ui.session.reader.name, ui.session.visibility.blind) == ("Ann", True)
+    assert not ui.app.commands["readers.blind"].isEnabled()
     draw_box(ui, (42, 140), (82, 180))
     ui.key("Ctrl+D")
 
     ui.open(path)
-    assert (ui.session.reader.name, ui.session.blind) == ("Me", False)
-    ui.bench.parts["readers"].merge([tmp_path / "pack" / "reading.mvproj"])
+    assert (ui.session.reader.name, ui.session.visibility.blind) == ("Me", False)
+    returned = [tmp_path / "pack" / "reading.mvproj"]
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: (returned, ""))
+    ui.run("readers.merge")
     ui.settle()
     assert "1 added" in ui.messages[0]
     ui.run("readers.settle")
@@ -342,9 +343,9 @@ def test_the_audit_leads_to_a_problem(ui):
     click_row(panel.list, 0)
     press(panel.correct)
     assert (ui.document.record.id, ui.document.selected.pathology) == (3, Pathology.BENIGN)
-    assert ui.bench.parts["cases"].model.row(2).audited
+    assert Badge.AUDITED in ui.find(Worklist).model.row(2).badges
     press(panel.dismiss)
-    assert panel.problems == [] and not ui.bench.parts["cases"].model.row(2).audited
+    assert panel.problems == [] and Badge.AUDITED not in ui.find(Worklist).model.row(2).badges
 
 
 def test_presenting_shows_no_name(ui):
@@ -357,12 +358,13 @@ def test_presenting_shows_no_name(ui):
     assert "Zyxw" not in str(all_text(ui))
 
 
-def test_a_moved_folder_is_relinked(launch, path, tmp_path):
+def test_a_moved_folder_is_relinked(launch, path, tmp_path, monkeypatch):
     (tmp_path / "scans").rename(tmp_path / "moved")
     ui = launch(path)
     show(ui, 1)
     assert "no longer where it was" in ui.messages[0]
-    ui.bench.parts["upkeep"].relink(tmp_path / "moved")
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: tmp_path / "moved")
+    ui.press("Find moved images…")
     ui.settle()
     assert ui.document.image and not ui.messages
 
@@ -373,12 +375,12 @@ def test_removing_a_patient_purges_thumbnails_and_features(ui, monkeypatch):
     def thumbnails():
         return len(list(locations.cache_folder().glob("thumbnails/*/*")))
 
-    ui.qtbot.waitUntil(lambda: thumbnails() == 4 and not ui.bench.jobs.active)
+    ui.qtbot.waitUntil(lambda: thumbnails() == 4 and not ui.app.jobs.active)
     cached(ui.document.record.digest, "any", lambda: {"x": np.ones(1)})
     monkeypatch.setattr(upkeep, "confirm", lambda *_: True)
     ui.run("upkeep.remove")
     ui.settle()
-    assert ui.bench.parts["cases"].model.ids.tolist() == [2, 3, 4] and ui.document.record.id == 2
+    assert ui.find(Worklist).model.ids.tolist() == [2, 3, 4] and ui.document.record.id == 2
     assert thumbnails() == 3 and not list(locations.cache_folder().rglob("*.safetensors"))
     assert b"Zyxw-1" not in ui.session.project.path.read_bytes()
 

@@ -6,6 +6,9 @@ import random
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QListWidget
 
 from mammoviewer.domain.reading import Role
+from mammoviewer.gui.panels.cases.view import Worklist
+from mammoviewer.gui.panels.quiz.panel import QuizPanel
+from mammoviewer.gui.panels.readers.bar import ReaderBar
 from mammoviewer.project.store import Project
 from mammoviewer.teaching.demo import add_demo
 from tests.gui.test_curation import click_row
@@ -24,15 +27,15 @@ def test_blind_stays_blind_and_the_screen_equals_the_store(launch, tmp_path):
         launch(tmp_path / "demo.mvproj"),
         random.Random(os.environ.get("MAMMOVIEWER_SEED", "0")),
     )
-    bench, session, desk = ui.bench, ui.session, ui.bench.readers
+    app, session, readers = ui.app, ui.session, ui.app.readers
     ui.run("teach.quiz")
-    bench.parts["quiz"].first.model.setChecked(False)
-    bench.navigator.resume()
-    owners = [bench.parts[name] for name in ("quiz", "reader bar", "cases")]
+    ui.find(QuizPanel).first.model.setChecked(False)
+    app.navigator.resume()
+    owners = [ui.find(kind) for kind in (QuizPanel, ReaderBar, Worklist)]
     owners.append(ui.window.panels["readers"])
 
     def command():
-        bench.commands[rng.choice(COMMANDS.split())].trigger()
+        app.commands[rng.choice(COMMANDS.split())].trigger()
 
     def control():
         dialogs = ui.window.findChildren(QDialog)
@@ -55,22 +58,22 @@ def test_blind_stays_blind_and_the_screen_equals_the_store(launch, tmp_path):
                 click_row(rows, rng.randrange(rows.count()))
 
     def draw():
-        if bench.session.loaded:
+        if app.session.loaded:
             ui.run("tool.box")
             x, y = rng.uniform(10, 100), rng.uniform(40, 120)
             ui.drag((x, y), (x + 30, y + 30))
 
     def move():
-        bench.navigator.next_study(rng.choice((1, -1)))
+        app.navigator.next_study(rng.choice((1, -1)))
 
     roles = set()
     for _ in range(STEPS):
         rng.choices((command, control, draw, move), (5, 9, 2, 1))[0]()
         QApplication.processEvents()
         roles.add(session.reader.role)
-        assert not session.blind or desk.in_quiz or session.reader.id == desk.me.id
-        assert desk.in_quiz == (bench.parts["quiz"].sitting is not None)
-        assert session.blind or not desk.in_quiz
+        assert not session.visibility.blind or readers.in_quiz or session.reader.id == readers.me.id
+        assert readers.in_quiz == (ui.find(QuizPanel).sitting is not None)
+        assert session.visibility.blind or not readers.in_quiz
     ui.settle()
     session.refresh()
     with Project(session.project.path) as project:

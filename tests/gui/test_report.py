@@ -4,7 +4,7 @@ import pytest
 from pypdf import PdfReader
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from mammoviewer.domain.finding import Finding, Kind
 from mammoviewer.domain.outline import Outline
@@ -29,14 +29,14 @@ def type_keys(text):
 
 
 def draw(ui, view, **facts):
-    record = next(r for r in ui.bench.navigator.hanging.study.images if r.header.label == view)
-    ui.bench.navigator.hang(Layout.SINGLE, record)
+    record = next(r for r in ui.app.navigator.study.images if r.header.label == view)
+    ui.app.navigator.hang(Layout.SINGLE, record)
     ui.settle()
-    ui.bench.editor.add(ui.document, Finding(Outline.box(200, 100, 240, 120), **facts))
+    ui.app.editor.add(ui.document, Finding(Outline.box(200, 100, 240, 120), **facts))
 
 
 def stored(ui):
-    return ui.bench.report.reports.get()
+    return ui.app.report.reports.get()
 
 
 def test_one_key_for_each_descriptor(study):
@@ -90,7 +90,7 @@ def test_a_lesion_is_linked_to_a_view_of_the_same_breast_that_is_not_hung(study)
     assert [term.words for term in box.descriptor.terms] == ["RCC 1, mass"]
     box.setFocus()
     type_keys("1")
-    found = {r.header.label: x.findings for r, x in study.bench.report.study()}
+    found = {r.header.label: x.findings for r, x in study.app.report.readings()}
     assert found["RCC"][0].lesion == found["RMLO"][0].lesion != found["LCC"][0].lesion
     assert found["RMLO"][0].kind is Kind.MASS and box.currentText() == "RCC 1, mass"
 
@@ -114,7 +114,7 @@ def test_from_draft_to_addendum_and_pdf(study, tmp_path, qtbot):
         "5",
     )
     assert report.finished and not form.boxes["assessment"].isEnabled()
-    summaries = [(x.summary.density, x.summary.assessment) for _, x in study.bench.report.study()]
+    summaries = [(x.summary.density, x.summary.assessment) for _, x in study.app.report.readings()]
     assert sorted(summaries) == [("c", "1"), ("c", "1"), ("c", "5"), ("c", "5")]
 
     assert not form.outdated.isVisible()
@@ -127,7 +127,8 @@ def test_from_draft_to_addendum_and_pdf(study, tmp_path, qtbot):
     QTest.keyClick(dialog.boxes["assessment"], "5")
     dialog.sign.click()
     assert "Now BI-RADS 5" in form.state.text()
-    study.bench.parts["report.actions"].save_pdf(tmp_path / "r.pdf")
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "r"), ""))
+    study.key("Ctrl+P")
     text = " ".join(" ".join(p.extract_text() for p in PdfReader(tmp_path / "r.pdf").pages).split())
     assert "Overall should read 5." in text and "1. Mass, right breast" in text
 
@@ -139,13 +140,13 @@ def test_typing_stays_with_its_study_and_survives_closing(launch, tmp_path):
     ui.key("Ctrl+R")
     form = ui.window.findChild(StudyForm)
     QTest.keyClicks(form.impression, "about B")
-    ui.bench.navigator.open(1)
+    ui.app.navigator.open(1)
     assert form.impression.toPlainText() == ""
     QTest.keyClicks(form.impression, "about A")
     ui.window.close()
     again = launch()
     for image_id, words in ((1, "about A"), (5, "about B")):
-        again.bench.navigator.open(image_id)
+        again.app.navigator.open(image_id)
         assert stored(again).entries == {"impression": words}
 
 
@@ -167,14 +168,14 @@ def test_a_quiz_attempt_has_no_report_and_sends_nothing(study):
     study.session.use_reader(Reader("attempt", "Learner", Role.LEARNER))
     assert not study.window.findChild(StudyForm).fields.isVisible()
     for name in ("report.assess", "report.pdf", "pacs.send"):
-        assert not study.bench.commands[name].isEnabled()
+        assert not study.app.commands[name].isEnabled()
 
 
 def test_presenting_hides_free_text_and_whatever_names_the_patient(study):
     study.key("Ctrl+R")
     form = study.window.findChild(StudyForm)
     assert form.impression.isVisible()
-    study.session.set_visibility(presenting=True)
+    study.key("F5")
     assert not form.impression.isVisible() and form.boxes["assessment"].isVisible()
     for name in ("report.pdf", "report.finish", "pacs.search", "pacs.send"):
-        assert not study.bench.commands[name].isEnabled()
+        assert not study.app.commands[name].isEnabled()

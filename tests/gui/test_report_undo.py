@@ -53,7 +53,7 @@ def test_fields_and_drawings_are_undone_and_redone_in_order(study):
         study.key("Ctrl+Z")
         assert state() == expected
     assert study.window.findChild(StudyForm).boxes["R assessment"].value == ""
-    assert not study.bench.commands["edit.undo"].isEnabled()
+    assert not study.app.commands["edit.undo"].isEnabled()
     for expected in states[1:]:
         study.key("Ctrl+Shift+Z")
         assert state() == expected
@@ -96,8 +96,8 @@ def test_undo_never_reaches_another_study_or_a_signed_report(study, tmp_path):
     study.key("Ctrl+R")
     type_keys("bb111r")
     study.open(*write_study(tmp_path / "other", "OTHER"))
-    assert not study.bench.commands["edit.undo"].isEnabled()
-    study.bench.navigator.open(1)
+    assert not study.app.commands["edit.undo"].isEnabled()
+    study.app.navigator.open(1)
     study.settle()
     study.key("Ctrl+Z")
     assert "management" not in entries(study)
@@ -107,7 +107,7 @@ def test_undo_never_reaches_another_study_or_a_signed_report(study, tmp_path):
     QTest.keyClicks(dialog.author, "Dr Lee")
     dialog.sign.click()
     study.settle()
-    assert len(entries(study)) == 6 and not study.bench.commands["edit.undo"].isEnabled()
+    assert len(entries(study)) == 6 and not study.app.commands["edit.undo"].isEnabled()
 
 
 def test_a_distance_a_note_and_a_link_are_undone(study):
@@ -157,5 +157,5 @@ def test_typing_is_kept_when_another_project_is_opened(study, tmp_path):
     path = study.session.project.path
     study.key("Ctrl+R")
     QTest.keyClicks(study.window.findChild(StudyForm).impression, "Benign")
-    study.bench.opener.use(Project(tmp_path / "other.mvproj", create=True))
+    study.app.opener.use(Project(tmp_path / "other.mvproj", create=True))
     assert entries(study, path) == {"impression": "Benign"}

@@ -43,7 +43,7 @@ def test_an_empty_window_says_what_to_do_and_what_it_is_not(ui):
 
 
 def test_every_command_is_in_a_menu_and_no_key_has_two(ui):
-    commands = list(ui.bench.commands)
+    commands = list(ui.app.commands)
     for command in commands:
         assert command.action in ui.window.menus.fill(command.menu).actions(), command.name
     keys = Counter(key.toString() for command in commands for key in command.action.shortcuts())
@@ -53,7 +53,7 @@ def test_every_command_is_in_a_menu_and_no_key_has_two(ui):
 def test_the_window_fits_a_projector_with_any_panel(ui):
     ui.open_phantom()
     ui.window.resize(1366, 740)
-    for command in ui.bench.commands:
+    for command in ui.app.commands:
         if command.name.startswith("panel."):
             command.action.trigger()
             QApplication.processEvents()
@@ -84,16 +84,16 @@ def test_keys_layout_and_settings_are_remembered(ui, launch):
     assert "Box" in sheet.outcome.text()
     ui.window.close()
     again = launch()
-    again.bench.navigator.resume()
+    again.app.navigator.resume()
     again.settle()
     again.key("B")
     assert again.document.look.inverted
     assert again.window.panels.current == "preview"
-    assert not again.bench.parts["corners"].shown
+    assert not again.app.commands["view.text"].isChecked()
 
 
 def test_a_message_is_never_read_as_html(ui):
-    ui.bench.window.warn("<h1>a.dcm</h1>: is empty")
+    ui.app.window.warn("<h1>a.dcm</h1>: is empty")
     (line,) = [w for w in ui.window.banner.findChildren(QLabel) if "a.dcm" in w.text()]
     assert line.textFormat() == Qt.PlainText
 
@@ -110,13 +110,13 @@ def labelled(launch, tmp_path):
     ui.open(tmp_path / "Zyxwv.dcm")
     ui.key("B")
     ui.drag((100, 500), (200, 600))
-    ui.bench.editor.change(ui.document, ui.findings[0], "Note", note="Zyxwv feels a lump")
+    ui.app.editor.change(ui.document, ui.findings[0], "Note", note="Zyxwv feels a lump")
     return ui
 
 
 def test_presentation_mode_hides_identity_everywhere(labelled):
     ui = labelled
-    ui.bench.window.warn("Zyxwv.txt: is empty")
+    ui.app.window.warn("Zyxwv.txt: is empty")
     a, b = ui.viewport.to_screen(590, 350).toPoint(), ui.viewport.to_screen(800, 410).toPoint()
     assert ui.screen()[a.y() : b.y(), a.x() : b.x()].max() == 255
     assert "Zyxwv" in visible_text(ui.window)
@@ -124,13 +124,13 @@ def test_presentation_mode_hides_identity_everywhere(labelled):
     ui.key("F5")
     ui.settle()
     assert ui.window.hint.font().pointSizeF() > 1.2 * size
-    for command in ui.bench.commands:
+    for command in ui.app.commands:
         if command.name.startswith("panel."):
             command.action.trigger()
             ui.settle()
             assert "zyxwv" not in visible_text(ui.window).lower(), command.name
             assert "1999" not in visible_text(ui.window), command.name
-    corner = [line[0] for line in ui.bench.parts["corners"].top_lines(ui.viewport)]
+    corner = [line[0] for line in ui.app.parts["corners"].top_lines(ui.viewport)]
     assert corner == ["LMLO", "SYNTHETIC"]
     a, b = ui.viewport.to_screen(590, 350).toPoint(), ui.viewport.to_screen(800, 410).toPoint()
     assert ui.screen()[a.y() : b.y(), a.x() : b.x()].max() == 0
@@ -138,7 +138,7 @@ def test_presentation_mode_hides_identity_everywhere(labelled):
 
 def test_a_figure_does_not_depend_on_who_the_patient_is(labelled, tmp_path):
     ui = labelled
-    save = ui.bench.presenter.save_figure
+    save = ui.app.presenter.save_figure
     save(tmp_path / "a.png")
     save(tmp_path / "a.pdf")
     dataset = phantom_dataset(draw_phantom().image, patient="Other")
@@ -152,7 +152,7 @@ def test_a_figure_does_not_depend_on_who_the_patient_is(labelled, tmp_path):
     assert np.array_equal(a, b)
     (page,) = PdfReader(tmp_path / "a.pdf").pages
     assert np.array_equal(page.images[0].image.convert("RGB"), a)
-    assert not ui.session.presenting
+    assert not ui.session.visibility.presenting
 
 
 LAUNCH = """
@@ -162,15 +162,15 @@ from mammoviewer.gui import launch
 from mammoviewer.__main__ import main
 
 def start(*arguments, real=launch.start):
-    bench = real(*arguments)
+    app = real(*arguments)
     def check():
-        if bench.session.loaded and bench.window.menus.toolbar.actions():
-            print(bench.session.loaded.record.header.label, {"torch", "sklearn"} & set(sys.modules))
-            bench.window.close()
-    timer = QTimer(bench, interval=50)
+        if app.session.loaded and "pacs.send" in app.commands and not app.jobs.active:
+            print(app.session.loaded.record.header.label, {"torch", "sklearn"} & set(sys.modules))
+            app.window.close()
+    timer = QTimer(app, interval=50)
     timer.timeout.connect(check)
     timer.start()
-    return bench
+    return app
 
 launch.start = start
 sys.exit(main(sys.argv[1:]))

@@ -94,7 +94,7 @@ ROUTES = {
     "page down": lambda ui: ui.key("PgDown"),
     "done and next": lambda ui: ui.key("Ctrl+G"),
     "list": click_last_row,
-    "another dialog": lambda ui: ui.bench.navigator.open(5),
+    "another dialog": lambda ui: ui.app.navigator.open(5),
 }
 
 
@@ -114,7 +114,7 @@ def test_an_open_list_of_terms_closes_with_its_case(two):
     two.key("Ctrl+R")
     QApplication.focusWidget().showPopup()
     assert QApplication.activePopupWidget()
-    two.bench.navigator.next_study()
+    two.app.navigator.next_study()
     assert QApplication.activePopupWidget() is None
 
 
@@ -136,7 +136,7 @@ def test_a_case_takes_its_banners_along_and_the_project_keeps_its_own(two, tmp_p
     assert len(two.messages) == 2
     two.key("PgDown")
     assert len(two.messages) == 1 and "junk.dcm" in two.messages[0]
-    two.bench.opener.open_project(tmp_path / "other.mvproj", create=True)
+    two.app.opener.open_project(tmp_path / "other.mvproj", create=True)
     assert two.messages == []
 
 
@@ -206,7 +206,7 @@ def test_a_signed_study_changes_only_once_it_is_unlocked(two):
     assert moved != (finding,)
     image_id = two.document.record.id
     two.key("PgDown")
-    two.bench.navigator.open(image_id, finding.id)
+    two.app.navigator.open(image_id, finding.id)
     two.settle()
     two.key("Del")
     assert two.findings == moved
@@ -217,7 +217,7 @@ def test_enter_after_a_search_for_a_key_changes_none(ui):
     field = ui.window.findChild(QDialog).findChild(QLineEdit)
     QTest.keyClicks(field, "undo")
     QTest.keyClick(field, Qt.Key_Return)
-    assert ui.bench.commands.key_of("edit.undo") == "Ctrl+Z"
+    assert ui.app.commands.key_of("edit.undo") == "Ctrl+Z"
 
 
 @pytest.mark.parametrize("command", ["upkeep.backups", "readers.history", "readers.settle"])
@@ -248,7 +248,7 @@ def test_the_rest_of_a_sentence_gives_the_next_patient_no_commands(two, monkeypa
     (impression,) = [w for w in ui.window.panels.findChildren(QPlainTextEdit) if w.isVisible()]
     impression.setFocus()
     QTest.keyClicks(impression, "For ")
-    ui.bench.window.notify("About A")
+    ui.window.notify("About A")
     ui.key("PgDown")
     ui.settle()
     tool = ui.canvas.tool

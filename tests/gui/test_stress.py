@@ -73,16 +73,16 @@ class Walk:
         self.ui.wheel(self.random.uniform(-3, 3))
 
     def show_panel(self):
-        panels = [c for c in self.ui.bench.commands if c.name.startswith("panel.")]
+        panels = [c for c in self.ui.app.commands if c.name.startswith("panel.")]
         self.random.choice(panels).action.trigger()
 
     def close_in_mid_job(self):
         self.ui.key("Shift+K")
-        self.closed_in_mid_job += bool(self.ui.bench.jobs.active)
+        self.closed_in_mid_job += bool(self.ui.app.jobs.active)
         self.check()
         self.ui.window.close()
         self.ui = self.launch()
-        self.ui.bench.navigator.resume()
+        self.ui.app.navigator.resume()
 
     def check(self):
         """What is on screen is what another connection finds in the file."""
@@ -97,7 +97,7 @@ def test_a_random_walk_keeps_the_store_equal_to_the_screen(launch, tmp_path):
     add_demo(tmp_path / "test.mvproj", shape=(320, 260))
     walk = Walk(launch)
     walk.ui.open(write_stack(tmp_path / "stack.dcm", range(5)))
-    walk.ui.bench.navigator.open(1)
+    walk.ui.app.navigator.open(1)
     for _ in range(GESTURES):
         walk.step()
         walk.check()

@@ -132,9 +132,10 @@ class Commands(QObject):
         """The key as the user's system writes it, for hints."""
         return self[name].shortcut().toString(QKeySequence.SequenceFormat.NativeText)
 
-    def refresh(self) -> None:
+    def refresh(self, name: object = None) -> None:
+        """Enable what can be done now: one command, if it is named, or else all."""
         hidden = self._session.visibility.hidden
-        for command in self._table.values():
+        for command in [self._table[name]] if isinstance(name, str) else self._table.values():
             self._enable(command, hidden)
 
     def release(self, key: int | None = None) -> None:

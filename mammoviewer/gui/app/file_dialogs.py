@@ -41,6 +41,10 @@ class FileDialogs:
     def ask_output(self, name: str | Path, kind: str) -> OutputFile | None:
         start, pattern = str(self.folder() / name), f"{kind} (*{Path(name).suffix})"
         chosen, _ = QFileDialog.getSaveFileName(self._parent(), "Save", start, pattern)
+        if chosen and not Path(chosen).suffix:
+            # The dialog has not asked about replacing the file of this name.
+            named = Path(chosen + Path(name).suffix)
+            return OutputFile(named, Replacing(None, files_of(self._session.project.path)))
         return self.output_at(Path(chosen)) if chosen else None
 
     def ask_figure(self) -> Path | None:

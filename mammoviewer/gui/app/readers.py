@@ -1,6 +1,7 @@
 """Who is using the window, whose reading they edit, and the other readings of the open images."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, QSettings, Signal
@@ -14,6 +15,7 @@ from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
+from mammoviewer.project.worklist import Listing, Query
 
 _UNNAMED = re.compile(r"Me( \(\d+\))?")
 
@@ -32,6 +34,8 @@ def shown_name(reader: Reader, presenting: bool) -> str:
 
 
 class ReaderSession(QObject):
+    """The readers of the open project, and the person among them who is using the window."""
+
     changed = Signal()
     """The readers, the mode, or what others say of the open images."""
     remarked = Signal()
@@ -111,9 +115,20 @@ class ReaderSession(QObject):
         self._session.use_reader(reader, round, "" if own else self.me.name)
 
     def edit_reading(self, reading: Reading) -> None:
-        """In its round, unless that is the latest: then the latest of every other image too."""
+        """Edit another reading, in its round unless that is the latest. Never while blind."""
+        if self._session.visibility.blind:
+            return
         last = self._session.project.readings.get(reading.image_id, reading.reader)
         self.edit(reading.reader, None if reading.round == last.round else reading.round)
+
+    def follow_blind(self, switch: Callable[[bool], object]) -> None:
+        """Keep the switch for blind mode in step with it."""
+        self.changed.connect(lambda: switch(self._session.visibility.blind))
+        switch(self._session.visibility.blind)
+
+    def names(self) -> dict[str, str]:
+        """Each of the project's readers' names by id, for a list to choose from."""
+        return {r.id: self._session.visibility.reader_name(r) for r in self.readers}
 
     def set_blind(self, blind: bool) -> None:
         session = self._session
@@ -130,6 +145,9 @@ class ReaderSession(QObject):
 
     def name_of(self, reading: Reading) -> str:
         return self._session.visibility.reading_name(reading)
+
+    def listing(self, query: Query) -> Listing:
+        return Listing(self._session.project, query, self.blind_reader)
 
     def colour_of(self, reader: Reader) -> str:
         ids = [other.id for other in self.readers if other.id != self.me.id]

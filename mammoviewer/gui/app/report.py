@@ -1,6 +1,6 @@
 """The open study's report: state without widgets, which stores what is entered."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Edit, Reading
 from mammoviewer.domain.report import Facts, Report
+from mammoviewer.domain.study import Study
 from mammoviewer.domain.visibility import Content
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.pdf import typeset
@@ -22,7 +23,6 @@ from mammoviewer.gui.state.session import Session
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.reports import Reports
 from mammoviewer.reporting.chosen import Chosen, chosen_results
-from mammoviewer.reporting.lesions import Study
 from mammoviewer.reporting.pages import pages_of
 
 T = TypeVar("T")
@@ -35,6 +35,8 @@ _SUMMARY_FIELDS = {
 
 
 class ReportSession(QObject):
+    """The current reader's report on the open study."""
+
     changed = Signal()
 
     def __init__(
@@ -70,11 +72,11 @@ class ReportSession(QObject):
 
     @property
     def reports(self) -> Reports | None:
-        case, session = self._navigator.hanging, self._session
-        if case is None or not self.open:
+        study, session = self._navigator.study, self._session
+        if study is None or not self.open:
             return None
-        round = max(reading.round for _, reading in self.study())
-        return Reports(session.project, case.study.images, session.reader, round)
+        round = max(reading.round for _, reading in self.readings())
+        return Reports(session.project, study.images, session.reader, round)
 
     def report(self) -> Report | None:
         """With whatever has been entered and is not stored yet."""
@@ -87,14 +89,16 @@ class ReportSession(QObject):
             report, entries={**report.entries, **waiting, **self._typed.get(reports, {})}
         )
 
-    def study(self, images: Sequence[ImageRecord] | None = None) -> Study:
-        case = self._navigator.hanging
-        images = images or (case.study.images if case else ())
-        return [(record, self._reading(record)) for record in images]
+    def readings(self, study: Study | None = None) -> list[tuple[ImageRecord, Reading]]:
+        """The current reader's readings of a study's images, by default of the open one's."""
+        study = study or self._navigator.study
+        return [(record, self._reading(record)) for record in (study.images if study else ())]
+
+    study = readings  # TRANSITIONAL
 
     def chosen(self, report: Report) -> list[Chosen]:
         """The model results in the open study's draft."""
-        read = partial(chosen_results, self._session.project, self.study(), report)
+        read = partial(chosen_results, self._session.project, self.readings(), report)
         return self._read("chosen", read)
 
     def document_of(self, record: ImageRecord) -> Document:
@@ -125,12 +129,12 @@ class ReportSession(QObject):
         summaries = {
             record.id: {field: value}
             for side, field in filter(None, [_SUMMARY_FIELDS.get(name)])
-            for record, reading in self.study()
+            for record, reading in self.readings()
             if record.header.side == side and not reading.summary.finished
         }
-        before, action = (report.entries, self.study()), action or f"Set {name}"
+        before, action = (report.entries, self.readings()), action or f"Set {name}"
         undo = self._enter({name: value}, summaries, action)
-        if (report := self.report()) and (report.entries, self.study()) != before:
+        if (report := self.report()) and (report.entries, self.readings()) != before:
             self._editor.record(self._history(reports), action, undo)
 
     def store(self) -> None:
@@ -154,7 +158,7 @@ class ReportSession(QObject):
         self, entries: Mapping[str, str], summaries: Mapping[int, dict[str, Any]], action: str
     ) -> Change:
         """Returns the change that takes this back, with all that followed from it in summaries."""
-        reports, report, before = self.reports, self.report(), self.study()
+        reports, report, before = self.reports, self.report(), self.readings()
         assert reports and report
         self._typed.setdefault(reports, {}).update(entries)
         self._store_typed()
@@ -166,7 +170,7 @@ class ReportSession(QObject):
         self.changed.emit()
         earlier = {
             record.id: dict(asdict(old.summary).items() - asdict(new.summary).items())
-            for (record, old), (_, new) in zip(before, self.study(), strict=True)
+            for (record, old), (_, new) in zip(before, self.readings(), strict=True)
         }
         return partial(self._enter, {name: report[name] for name in entries}, earlier)
 

@@ -22,6 +22,8 @@ _LOCKED = "This study's report is signed, so its findings are locked."
 
 
 class ReportRules:
+    """Guards the editor with these two rules."""
+
     def __init__(
         self,
         session: Session,
@@ -92,7 +94,7 @@ class ReportRules:
         """For images that were called clear before the report said otherwise."""
         self._withdrawing = True
         try:
-            for record, reading in self._open.study():
+            for record, reading in self._open.readings():
                 summary = reading.summary
                 if summary.clear and (why := against_clear(summary, record.header.side, report)):
                     edit = Edit("Withdraw clear", summary=replace(summary, clear=False))

@@ -27,6 +27,13 @@ class _Restriction(QObject):
             self._apply(allowed)
 
 
+def follow_content(
+    session: Session, content: Content, widget: QWidget, apply: Callable[[bool], object]
+) -> None:
+    """While the widget lives, `apply` is told when the content is hidden and shown again."""
+    _Restriction(session, widget, content, apply)
+
+
 def hide_unless(session: Session, content: Content, *widgets: QWidget) -> None:
     """For widgets that nothing else shows or hides."""
     for widget in widgets:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -10,44 +9,45 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
 
 from mammoviewer.curation.audit.rules import TITLES, in_order
-from mammoviewer.gui.app.readers import shown_name
-from mammoviewer.gui.application import Application
+from mammoviewer.curation.audit.run import audit
+from mammoviewer.domain.visibility import Content
+from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.readers import ReaderSession
+from mammoviewer.gui.app.restrictions import hide_unless
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, choice, column, label, refill, row
-from mammoviewer.progress import Progress
+from mammoviewer.models.library import all_recipes
 from mammoviewer.project.problems import Problem
 from mammoviewer.words import counted
 
 _MOST_LISTED = 500
 _DISMISSED = "dismissed"
+_BLIND = "The audit tells what the truth is, so blind mode hides it."
 _ABOUT = (
     "Looks for findings in air or off the image, bad masks, duplicate and mirrored images, "
     "patients in two splits, wrong sides and contradictory labels."
 )
 
 
-def install(bench: Application) -> None:
-    panel = AuditPanel(bench)
-    bench.window.add_panel("audit", "Audit", "clipboard-alert-outline", panel, 70)
-    bench.commands.add(
-        "audit.run",
-        "Audit the project",
-        panel.run,
-        menu="Curate",
-        order=500,
-        enabled=lambda: not bench.session.blind,
-    )
+def install(
+    session: Session, commands: Commands, window: MainWindow, readers: ReaderSession
+) -> None:
+    def run() -> None:
+        window.panels.choose("audit")
+        panel.run()
 
-
-def _audit(path: Path, progress: Progress) -> None:
-    from mammoviewer.curation.audit.run import audit
-
-    audit(path, progress)
+    panel = AuditPanel(session, readers)
+    window.add_panel("audit", "Audit", "clipboard-alert-outline", panel, 70)
+    commands.section("Curate", 500, shows=Content.TRUTH)("audit.run", "Audit the project", run)
 
 
 class AuditPanel(QWidget):
-    def __init__(self, bench: Application) -> None:
+    """Lists the audit's problems."""
+
+    def __init__(self, session: Session, readers: ReaderSession) -> None:
         super().__init__()
-        self._bench, self._session, self._desk = bench, bench.session, bench.readers
+        self._session, self._readers = session, readers
         self.problems: list[Problem] = []
         self._notes: list[str] = []
         self._running = 0
@@ -84,13 +84,13 @@ class AuditPanel(QWidget):
         self.setLayout(layout := column(label("Audit", "heading"), self.summary, self._controls))
         layout.setStretchFactor(self._controls, 1)
         layout.addStretch(0)
+        hide_unless(session, Content.TRUTH, self._controls)
         self.rule.activated.connect(self.follow)
         self.list.currentRowChanged.connect(lambda: self._visit(correct=False))
         self._session.project_changed.connect(lambda: self._notes.clear())
-        self._desk.changed.connect(self.follow)
+        self._readers.changed.connect(self.follow)
 
     def run(self) -> None:
-        self._bench.window.panels.choose("audit")
         if self._running:
             return
 
@@ -102,7 +102,7 @@ class AuditPanel(QWidget):
                 work = "mammoviewer.curation.audit.disputes:dispute"
                 self._start("Disputing labels", work, self._notes.extend, *chosen)
 
-        self._start("Auditing", _audit, audited)
+        self._start("Auditing", audit, audited)
 
     def _start(
         self, title: str, work: Callable[..., Any] | str, done: Callable[[Any], None], *options: str
@@ -113,14 +113,12 @@ class AuditPanel(QWidget):
 
         project = self._session.project
         self._running += 1
-        self._bench.jobs.start(
+        self._session.jobs.start(
             title, work, project.path, *options, done=done, ended=ended, owner=project, lane="long"
         )
         self.follow()
 
     def showEvent(self, event: QShowEvent) -> None:
-        from mammoviewer.models.library import all_recipes
-
         fit = {
             recipe.name: recipe.title for recipe in all_recipes()[0] if "malignancy" in recipe.tasks
         }
@@ -131,16 +129,11 @@ class AuditPanel(QWidget):
     def follow(self) -> None:
         if not self.isVisible():
             return
-        session, project = self._session, self._session.project
-        self._controls.setVisible(not session.blind)
+        visibility, problems = self._session.visibility, self._session.project.problems
         self.start.setEnabled(not self._running)
-        if session.blind:
-            self.summary.setText("The audit tells what the truth is, so blind mode hides it.")
-            self._fill([])
-            return
-        names = {r.id: shown_name(r, session.presenting) for r in self._desk.readers}
-        refill(self.reader, {"": "Final labels"} | names)
-        open_, dismissed = project.problems.all(), project.problems.all(dismissed=True)
+        refill(self.reader, {"": "Final labels"} | self._readers.names())
+        open_ = visibility.items(Content.TRUTH, problems.all())
+        dismissed = visibility.items(Content.TRUTH, problems.all(dismissed=True))
         counts = Counter(problem.rule for problem in in_order(open_))
         options = {"": f"All problems ({len(open_)})"}
         options |= {rule: f"{TITLES.get(rule, rule)} ({count})" for rule, count in counts.items()}
@@ -152,18 +145,16 @@ class AuditPanel(QWidget):
         self.dismiss.setText("Bring back" if rule == _DISMISSED else "Dismiss")
         found = f"Found {counted(len(open_), 'problem')}." if open_ or self._notes else _ABOUT
         cut = f" The first {_MOST_LISTED} are listed." * (len(chosen) > _MOST_LISTED)
-        self.summary.setText(
-            "\n".join([found + cut, *([] if session.presenting else self._notes[1:])])
-        )
+        summary = "\n".join([found + cut, *visibility.items(Content.IDENTITY, self._notes[1:])])
+        self.summary.setText(visibility.text(summary, _BLIND, Content.TRUTH))
 
     def _fill(self, problems: list[Problem]) -> None:
-        session, place = self._session, self.list.currentRow()
-        names = {i.id: i.name for i in session.project.images.many({p.image_id for p in problems})}
+        visibility, place = self._session.visibility, self.list.currentRow()
+        images = self._session.project.images.many({problem.image_id for problem in problems})
+        names = {image.id: visibility.label(image).name for image in images}
         texts = [
-            f"Image {problem.image_id}\n{TITLES.get(problem.rule, '')}"
-            if session.presenting
-            else f"{names[problem.image_id]}\n{problem.text}"
-            for problem in problems
+            f"{names[p.image_id]}\n{visibility.text(p.text, TITLES.get(p.rule, ''))}"
+            for p in problems
         ]
         if texts != [self.list.item(index).text() for index in range(self.list.count())]:
             chosen = self.problems[place] if place >= 0 else None
@@ -185,7 +176,7 @@ class AuditPanel(QWidget):
     def _visit(self, correct: bool) -> None:
         self._show_choice()
         if problem := self._chosen():
-            self._desk.visit(
+            self._readers.visit(
                 problem.image_id, problem.reader_id, problem.finding_id, correct=correct
             )
 

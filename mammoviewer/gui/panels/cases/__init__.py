@@ -1,89 +1,68 @@
-"""The case list, which grows into a worklist: search, filters, progress and a contact sheet."""
+"""The case list, with search, filters and progress; marking images as done; the contact sheet."""
 
-from mammoviewer.gui.application import Application
+from mammoviewer.domain.visibility import Content
+from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.navigator import StudyNavigator
+from mammoviewer.gui.app.readers import ReaderSession
+from mammoviewer.gui.app.report_rules import ReportRules
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.panels.cases.marking import Marking
+from mammoviewer.gui.panels.cases.sheet import ContactSheet
 from mammoviewer.gui.panels.cases.view import Worklist
+from mammoviewer.gui.state.editor import Editor
+from mammoviewer.gui.state.session import Session
 
 
-def worklist_of(bench: Application) -> Worklist:
-    worklist = bench.parts["cases"]
-    assert isinstance(worklist, Worklist)
-    return worklist
+def install(
+    session: Session,
+    editor: Editor,
+    commands: Commands,
+    window: MainWindow,
+    canvas: ViewportGrid,
+    navigator: StudyNavigator,
+    readers: ReaderSession,
+    rules: ReportRules,
+) -> None:
+    worklist = Worklist(session, commands, navigator, readers, canvas)
+    window.sidebar.addWidget(worklist)
+    sheet = ContactSheet(window, session, readers, worklist)
+    marking = Marking(session, editor, window, canvas, navigator, readers, rules)
 
-
-def install(bench: Application) -> None:
-    session, desk, add = bench.session, bench.readers, bench.commands.add
-    worklist = bench.parts["cases"] = Worklist(bench)
-    bench.window.sidebar.addWidget(worklist)
-    marking = bench.parts["marking"] = Marking(bench)
-
-    def working() -> bool:
-        return not desk.in_quiz
-
-    def reading() -> bool:
-        return bool(session.active) and working()
+    def search() -> None:
+        window.sidebar.show()
+        worklist.search.setFocus()
+        worklist.search.selectAll()
 
     def show_filters() -> None:
-        bench.window.sidebar.show()
+        window.sidebar.show()
         worklist.fold.setChecked(True)
 
+    add = commands.section("Curate", 0, shows=Content.PROJECT, enabled=lambda: session.active)
     done = add(
         "cases.done",
         "Mark as done",
         marking.set_done,
-        menu="Curate",
-        order=0,
-        key="Ctrl+D",
-        icon="check-bold",
-        toolbar=True,
+        "Ctrl+D",
+        toolbar="check-bold",
         checked=False,
-        enabled=lambda: working() and marking.on_screen(),
+        enabled=marking.on_screen,
     )
-    flag = add(
-        "cases.flag",
-        "Flag",
-        marking.set_flag,
-        menu="Curate",
-        order=2,
-        key="F2",
-        checked=False,
-        enabled=reading,
-    )
-    rows = (
-        ("next", "Mark as done, and go on", marking.done_and_next, 1, "Ctrl+G", reading),
-        (
-            "comment",
-            "Comment…",
-            marking.ask_comment,
-            3,
-            "F3",
-            lambda: reading() and not session.presenting,
-        ),
-        ("search", "Search the cases", worklist.focus_search, 100, "Ctrl+F", working),
-        ("filter", "Filter and sort the cases", show_filters, 101, "", working),
-        ("sheet", "Contact sheet…", lambda: _show_sheet(bench), 102, "F4", working),
-    )
-    for name, text, run, order, key, enabled in rows:
-        add(f"cases.{name}", text, run, menu="Curate", order=order, key=key, enabled=enabled)
-    bench.commands["cases.next"].setAutoRepeat(False)  # Held down, it would clear unseen cases.
+    go_on = add("cases.next", "Mark as done, and go on", marking.done_and_next, "Ctrl+G")
+    go_on.setAutoRepeat(False)  # Held down, it would clear unseen cases.
+    flag = add("cases.flag", "Flag", marking.set_flag, "F2", checked=False)
+    add("cases.comment", "Comment…", marking.ask_comment, "F3", shows=Content.IDENTITY)
+    add = commands.section("Curate", 100, shows=Content.PROJECT)
+    add("cases.search", "Search the cases", search, "Ctrl+F")
+    add("cases.filter", "Filter and sort the cases", show_filters)
+    add("cases.sheet", "Contact sheet…", sheet.open_sheet, "F4")
 
     def follow() -> None:
         done.setChecked(marking.is_done())
-        done.setEnabled(working() and bool(marking.on_screen()))
+        commands.refresh("cases.done")
 
-    for signal in (session.document_changed, bench.navigator.hung):
+    for signal in (session.document_changed, navigator.hung):
         signal.connect(follow)
-    for signal in (session.active_changed, desk.changed, desk.remarked):
+    for signal in (session.active_changed, readers.changed, readers.remarked):
         signal.connect(lambda: flag.setChecked(marking.remark().flagged))
     follow()
-
-
-def _show_sheet(bench: Application) -> None:
-    from mammoviewer.gui.panels.cases.sheet import ContactSheet
-
-    sheet = bench.parts.get("contact sheet")
-    if not isinstance(sheet, ContactSheet):
-        sheet = bench.parts["contact sheet"] = ContactSheet(bench, worklist_of(bench))
-    sheet.show()
-    sheet.raise_()
-    sheet.follow()

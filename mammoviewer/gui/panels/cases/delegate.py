@@ -1,8 +1,8 @@
-"""One row of the case list: a thumbnail, three short lines, and marks for its state."""
+"""One row of the case list: a thumbnail, three short lines, and badges."""
 
 from functools import cache
 
-from PySide6.QtCore import QModelIndex, QObject, QPersistentModelIndex, QRect, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt
 from PySide6.QtGui import QColor, QHelpEvent, QIcon, QPainter
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -12,59 +12,32 @@ from PySide6.QtWidgets import (
     QToolTip,
 )
 
-from mammoviewer.domain.finding import Kind, Pathology
-from mammoviewer.domain.reading import Status
-from mammoviewer.gui.application import Application
 from mammoviewer.gui.panels.cases.model import ListingModel
-from mammoviewer.gui.panels.cases.pictures import Pictures
+from mammoviewer.gui.state.session import Session
+from mammoviewer.gui.state.thumbnails import ThumbnailCache
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import tooltip
-from mammoviewer.project.thumbnails import Thumbnail
-from mammoviewer.project.worklist import DISAGREE_FROM, Order, Row
+from mammoviewer.reading.list_entries import Badge, ListEntry
 
 Index = QModelIndex | QPersistentModelIndex
 _icon = cache(theme.icon)
-
-
-def lines_of(row: Row, presenting: bool, order: Order) -> tuple[str, str, str]:
-    image, header = row.image, row.image.header
-    if presenting:
-        who, what = f"Image {image.id}", header.label
-    elif header.dicom or header.study_date:
-        who = header.patient_name or header.patient_id or image.name
-        what = f"{header.label}  {header.study_date}".strip()
-    else:
-        who, what = image.name, f"{header.label}  {image.split}".strip()
-    kinds = [kind.value for kind in row.kinds if kind is not Kind.UNSPECIFIED] or ["finding"]
-    known = [pathology.value for pathology in row.pathologies if pathology is not Pathology.UNKNOWN]
-    said = {Status.UNREAD: "", Status.CLEAR: "clear"}.get(row.status, ", ".join(kinds + known))
-    if order is Order.DISAGREEMENT and row.disagreement is not None:
-        what = f"{header.label}  differ by {row.disagreement:.2f}".strip()
-    elif row.score is not None and order is Order.SCORE:
-        what = f"{header.label}  score {row.score:.2f}".strip()
-    return who, what, said.capitalize()
-
-
-def marks_of(row: Row) -> list[tuple[str, str, str]]:
-    """Icon, colour and meaning."""
-    disputed = (row.disagreement or 0) >= DISAGREE_FROM and not row.settled
-    marks = (
-        (row.done, "check-bold", theme.PREVIEW, "Done"),
-        (row.settled, "gavel", theme.MUTED, "Has a consensus"),
-        (disputed, "not-equal-variant", theme.WARNING, "Readers disagree"),
-        (row.audited, "alert-outline", theme.WARNING, "The audit found a problem"),
-        (row.flagged, "flag", theme.WARNING, "Flagged"),
-        (row.commented, "comment-outline", theme.MUTED, "Has a comment"),
-    )
-    return [(icon, colour, meaning) for shown, icon, colour, meaning in marks if shown]
+_BADGES = {
+    Badge.DONE: ("check-bold", theme.PREVIEW),
+    Badge.SETTLED: ("gavel", theme.MUTED),
+    Badge.UNSETTLED: ("gavel", theme.WARNING),
+    Badge.DISPUTED: ("not-equal-variant", theme.WARNING),
+    Badge.AUDITED: ("alert-outline", theme.WARNING),
+    Badge.FLAGGED: ("flag", theme.WARNING),
+    Badge.COMMENTED: ("comment-outline", theme.MUTED),
+}
 
 
 class RowDelegate(QStyledItemDelegate):
-    def __init__(
-        self, bench: Application, model: ListingModel, pictures: Pictures, parent: QObject
-    ) -> None:
-        super().__init__(parent)
-        self._session, self._model, self._pictures = bench.session, model, pictures
+    """Paints a ListEntry."""
+
+    def __init__(self, session: Session, model: ListingModel, thumbnails: ThumbnailCache) -> None:
+        super().__init__(model)
+        self._session, self._model, self._thumbnails = session, model, thumbnails
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row = self._model.row(index.row())
@@ -82,15 +55,13 @@ class RowDelegate(QStyledItemDelegate):
 
         metrics, step = painter.fontMetrics(), frame.height() // 3
         line = QRect(frame.right() + 8, frame.top(), whole.right() - frame.right() - 12, step)
-        marks = marks_of(row)
-        for number, (name, colour, _) in enumerate(marks, 1):
-            icon: QIcon = _icon(name, colour)
+        for number, badge in enumerate(row.badges, 1):
+            icon: QIcon = _icon(*_BADGES[badge])
             icon.paint(
                 painter, line.right() - number * step + 2, line.top() + step + 1, step - 2, step - 2
             )
-        lines = lines_of(row, self._session.presenting, self._model.listing.query.order)
-        for number, text in enumerate(lines):
-            room = line.width() - (len(marks) * step if number == 1 else 0)
+        for number, text in enumerate(row.lines):
+            room = line.width() - (len(row.badges) * step if number == 1 else 0)
             cut = Qt.TextElideMode.ElideRight if number else Qt.TextElideMode.ElideMiddle
             painter.setPen(
                 QColor(theme.MUTED if number == 1 else theme.ACCENT if number else theme.TEXT)
@@ -100,9 +71,9 @@ class RowDelegate(QStyledItemDelegate):
                 line.translated(0, number * step), flags, metrics.elidedText(text, cut, room)
             )
 
-    def _paint_picture(self, painter: QPainter, frame: QRect, row: Row) -> None:
+    def _paint_picture(self, painter: QPainter, frame: QRect, row: ListEntry) -> None:
         painter.fillRect(frame, Qt.GlobalColor.black)
-        picture = self._pictures.get(Thumbnail(row.image, self._session.presenting))
+        picture = self._thumbnails.get(row.image)
         if picture is None:
             return
         if picture.isNull():
@@ -120,9 +91,5 @@ class RowDelegate(QStyledItemDelegate):
         row = self._model.row(index.row()) if index.isValid() else None
         if row is None:
             return False
-        presenting = self._session.presenting
-        lines = [*lines_of(row, presenting, Order.ADDED), *(mark[2] for mark in marks_of(row))]
-        # Folders are often named after the labels of what they hold.
-        lines += [] if presenting or self._session.blind else [str(row.image.path)]
-        QToolTip.showText(event.globalPos(), tooltip("\n".join(filter(None, lines))), view)
+        QToolTip.showText(event.globalPos(), tooltip(row.tooltip), view)
         return True

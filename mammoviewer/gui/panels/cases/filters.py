@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout,
 
 from mammoviewer.domain.finding import Kind, Pathology
 from mammoviewer.domain.reading import Reader
-from mammoviewer.gui.app.readers import shown_name
 from mammoviewer.gui.widgets.controls import button, choice, refill, row
 from mammoviewer.project.worklist import Order, Query, Show
 
@@ -21,6 +20,8 @@ def _choice_of(options: type[Enum]) -> QComboBox:
 
 
 class Filters(QWidget):
+    """A form with a control for each field of a Query."""
+
     changed = Signal()
 
     def __init__(self) -> None:
@@ -53,9 +54,8 @@ class Filters(QWidget):
             tick.toggled.connect(self.changed)
         self.score.valueChanged.connect(self.changed)
 
-    def offer(self, readers: list[Reader], models: list[str], presenting: bool) -> None:
+    def offer(self, readers: list[Reader], names: dict[str, str], models: list[str]) -> None:
         self._readers = {reader.id: reader for reader in readers}
-        names = {r.id: shown_name(r, presenting) for r in readers}
         refill(self.reader, {"": "Anyone"} | names)
         refill(self.model, {model: model for model in models})
         for widget in (self.model, self.score):

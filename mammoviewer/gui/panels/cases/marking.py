@@ -1,95 +1,82 @@
 """Marking the open images as done, and flagging or commenting on one."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 from PySide6.QtWidgets import QDialog, QPlainTextEdit
 
-from mammoviewer.domain.reading import Reading, Role, Status
-from mammoviewer.gui.application import Application
+from mammoviewer.domain.reading import Edit
+from mammoviewer.gui.app.navigator import StudyNavigator
+from mammoviewer.gui.app.readers import ReaderSession
+from mammoviewer.gui.app.report_rules import ReportRules
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.state.document import Document
+from mammoviewer.gui.state.editor import Editor
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, column, label, row
 from mammoviewer.project.remarks import Remark
+from mammoviewer.reading.done import is_empty_consensus, marked_done, marked_not_done
 
 
-def _is_empty_consensus(reading: Reading) -> bool:
-    """Marking an empty consensus as done would overrule the readers' findings in passing."""
-    return reading.reader.role is Role.CONSENSUS and reading.status is Status.UNREAD
-
-
+@dataclass(eq=False)
 class Marking:
-    def __init__(self, bench: Application) -> None:
-        self._bench, self._session = bench, bench.session
+    """The commands that mark the open study's images."""
+
+    session: Session
+    editor: Editor
+    window: MainWindow
+    canvas: ViewportGrid
+    navigator: StudyNavigator
+    readers: ReaderSession
+    rules: ReportRules
 
     def on_screen(self) -> list[Document]:
-        """The views of the case that the reader can see. Priors are not being read."""
-        viewports = self._bench.canvas.filled()
-        return [
-            v.document for v in viewports if v.document and v.document.image and not v.slot.prior
-        ]
+        """The views of the study that the reader can see. Priors are not being read."""
+        documents = (view.document for view in self.canvas.filled() if not view.slot.prior)
+        return [document for document in documents if document and document.image]
 
     def is_done(self) -> bool:
         documents = self.on_screen()
         return bool(documents) and all(d.reading.summary.finished for d in documents)
 
     def set_done(self, done: bool) -> None:
-        self._bench.canvas.gestures.abandon()
-        action = "Mark done" if done else "Mark not done"
+        self.canvas.gestures.abandon()
         for document in self.on_screen():
             reading = document.reading
-            if done and _is_empty_consensus(reading):
-                self._bench.window.notify(
-                    "Views with no consensus were left out. Ctrl+0 calls one clear"
-                )
-            elif reading.summary.finished != done or (done and reading.status is Status.UNREAD):
-                clear = self._is_clear(document, done)
-                self._bench.editor.summarise(document, action, finished=done, clear=clear)
-
-    def _is_clear(self, document: Document, done: bool) -> bool:
-        """Done with no finding means clear, except for someone who is checking off the truth."""
-        reading = document.reading
-        own = reading.reader.role is Role.PERSON
-        if not done:
-            return reading.summary.clear and not own
-        others = self._bench.readers.others(document)
-        if (
-            own
-            and reading.status is Status.UNREAD
-            and any(r.reader.role is not Role.PERSON for r in others)
-        ):
-            self._bench.window.notify(
-                "Checked off. The truth stands, and your own reading stays empty"
-            )
-            return False
-        if reading.findings:
-            return False
-        if why := self._bench.report_rules.why_not_clear(document.record, reading):
-            self._bench.window.notify(f"Marked as done, but not as clear, as {why}")
-        return not why
+            if done:
+                why = partial(self.rules.why_not_clear, document.record, reading)
+                summary, message = marked_done(reading, self.readers.others(document), why)
+                self.editor.apply(document, Edit("Mark done", summary=summary))
+                if message:
+                    self.window.notify(message)
+            elif reading.summary.finished:
+                self.editor.apply(document, Edit("Mark not done", summary=marked_not_done(reading)))
 
     def done_and_next(self) -> None:
-        """Goes on to a view of this case that is not done before it leaves the case."""
+        """Goes on to a view of this study that is not done before it leaves the study."""
         self.set_done(True)
-        navigator, session = self._bench.navigator, self._session
+        session, study = self.session, self.navigator.study
         shown = {document.record.id for document in session.documents}
-        for record in navigator.hanging.study.images if navigator.hanging else ():
+        for record in study.images if study else ():
             stored = session.project.readings.get(record.id, session.reader)
             reading = session.outbox.with_waiting(record.digest, stored)
-            if not (record.id in shown or reading.summary.finished or _is_empty_consensus(reading)):
-                navigator.open(record.id)
+            if not (record.id in shown or reading.summary.finished or is_empty_consensus(reading)):
+                self.navigator.open(record.id)
                 return
-        if not navigator.next_study():
-            self._bench.window.notify("That was the last case in the list")
+        if not self.navigator.next_study():
+            self.window.notify("That was the last case in the list")
 
     def remark(self) -> Remark:
-        me, active = self._bench.readers.me, self._session.active
-        return self._session.project.remarks.get(active.record.id, me) if active else Remark(me)
+        me, active = self.readers.me, self.session.active
+        return self.session.project.remarks.get(active.record.id, me) if active else Remark(me)
 
     def set_flag(self, flagged: bool) -> None:
-        if active := self._session.active:
+        if active := self.session.active:
             self._store(active.record.id, replace(self.remark(), flagged=flagged))
 
     def ask_comment(self) -> None:
-        active, remark = self._session.active, self.remark()
+        active, remark = self.session.active, self.remark()
         if active is None:
             return
         dialog = QDialog(modal=True)
@@ -105,8 +92,8 @@ class Marking:
         buttons = row(None, button("Store", store, primary=True), button("Cancel", dialog.reject))
         dialog.setLayout(column(text, about, buttons))
         dialog.resize(420, 200)
-        self._bench.window.show_dialog(dialog)
+        self.window.show_dialog(dialog)
 
     def _store(self, image_id: int, remark: Remark) -> None:
-        self._session.project.remarks.put(image_id, remark)
-        self._bench.readers.remarked.emit()
+        self.session.project.remarks.put(image_id, remark)
+        self.readers.remarked.emit()

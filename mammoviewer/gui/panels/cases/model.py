@@ -5,17 +5,22 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex
 
+from mammoviewer.gui.state.session import Session
 from mammoviewer.project.database import StoreError
-from mammoviewer.project.worklist import Listing, Row
+from mammoviewer.project.worklist import Listing
+from mammoviewer.reading.list_entries import ListEntry, list_entry
 
 _PAGE = 32
 
 
 class ListingModel(QAbstractListModel):
-    def __init__(self, listing: Listing, parent: QObject) -> None:
+    """The ids of a listing, and a ListEntry for each that is asked for."""
+
+    def __init__(self, session: Session, listing: Listing, parent: QObject) -> None:
         super().__init__(parent)
+        self._session = session
         self.listing, self.ids = listing, listing.ids
-        self._rows: dict[int, Row] = {}
+        self._rows: dict[int, ListEntry] = {}
 
     def replace(self, listing: Listing, *, keep_order: bool) -> None:
         """With `keep_order`, the rows show their new state but stay where they are."""
@@ -25,7 +30,7 @@ class ListingModel(QAbstractListModel):
             self.ids = listing.ids
             self.endResetModel()
 
-    def row(self, place: int) -> Row | None:
+    def row(self, place: int) -> ListEntry | None:
         image_id = int(self.ids[place])
         if image_id not in self._rows:
             start = place - place % _PAGE
@@ -33,12 +38,9 @@ class ListingModel(QAbstractListModel):
                 page = self.listing.rows(self.ids[start : start + _PAGE].tolist(), wait=False)
             except StoreError:  # The list is read anew when the writer has finished.
                 return None
-            self._rows.update((row.image.id, row) for row in page)
+            visibility, order = self._session.visibility, self.listing.query.order
+            self._rows |= {row.image.id: list_entry(row, visibility, order) for row in page}
         return self._rows.get(image_id)
-
-    def place_of(self, image_id: int) -> int | None:
-        places = np.flatnonzero(self.ids == image_id)
-        return int(places[0]) if len(places) else None
 
     def rowCount(self, parent: Any = None) -> int:
         return len(self.ids)

@@ -16,17 +16,19 @@ from PySide6.QtWidgets import (
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reading
-from mammoviewer.domain.truth import standing
-from mammoviewer.gui.application import Application
+from mammoviewer.domain.visibility import Content
+from mammoviewer.gui.app.readers import ReaderSession
+from mammoviewer.gui.app.restrictions import hide_unless
+from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.painting import draw_outline
 from mammoviewer.gui.panels.cases.filters import label_choice
-from mammoviewer.gui.panels.cases.pictures import Pictures
 from mammoviewer.gui.panels.cases.view import Worklist
-from mammoviewer.gui.panels.readers.comparison import brief
+from mammoviewer.gui.state.session import Session
+from mammoviewer.gui.state.thumbnails import ThumbnailCache
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import button, column, label, row
-from mammoviewer.project.thumbnails import Thumbnail, square_around
-from mammoviewer.project.worklist import Listing
+from mammoviewer.project.thumbnails import square_around
+from mammoviewer.reading.summaries import brief
 from mammoviewer.words import counted
 
 _IMAGES_A_PAGE = 200
@@ -34,23 +36,27 @@ _SIDE = 152
 
 
 @dataclass(frozen=True)
-class Tile:
+class FindingTile:
+    """One finding on the sheet, with its caption."""
+
     image: ImageRecord
     reading: Reading
     finding: Finding
+    caption: tuple[str, ...]
 
 
 class ContactSheet(QDialog):
     """One for the life of the window; it follows the case list's filters."""
 
-    def __init__(self, bench: Application, worklist: Worklist) -> None:
-        super().__init__(bench.window)
+    def __init__(
+        self, window: MainWindow, session: Session, readers: ReaderSession, worklist: Worklist
+    ) -> None:
+        super().__init__(window)
         self.setWindowTitle("Contact sheet")
-        self._bench, self._session, self._desk = bench, bench.session, bench.readers
-        self._worklist = worklist
-        self.tiles: list[Tile] = []
+        self._session, self._readers, self._worklist = session, readers, worklist
+        self.tiles: list[FindingTile] = []
         self._page = 0
-        self.pictures = Pictures(bench, self)
+        self.thumbnails = ThumbnailCache(session, self)
         self.kind = label_choice(Kind, "Any finding")
         self.pathology = label_choice(Pathology, "Any pathology")
         self.grid = QListWidget()
@@ -58,7 +64,7 @@ class ContactSheet(QDialog):
         self.grid.setViewMode(QListView.ViewMode.IconMode)
         self.grid.setMovement(QListView.Movement.Static)
         self.grid.setResizeMode(QListView.ResizeMode.Adjust)
-        self.grid.setItemDelegate(_TileDelegate(bench, self))
+        self.grid.setItemDelegate(_TileDelegate(self))
         self._count = label(role="muted", wrap=False)
         self._back = button("Previous", lambda: self._turn(self._page - 1))
         self._next = button("Next", lambda: self._turn(self._page + 1))
@@ -73,9 +79,14 @@ class ContactSheet(QDialog):
         self.resize(1010, 660)
         self.grid.itemActivated.connect(lambda: self._visit(correct=False))
         self.grid.currentRowChanged.connect(self._show_choice)
-        self.pictures.arrived.connect(self.grid.viewport().update)
-        self._session.project_changed.connect(self.pictures.clear)
+        self.thumbnails.arrived.connect(self.grid.viewport().update)
+        hide_unless(session, Content.TRUTH, self.correct)
         worklist.shown.connect(self.follow)
+
+    def open_sheet(self) -> None:
+        self.show()
+        self.raise_()
+        self.follow()
 
     def follow(self) -> None:
         if not self.isVisible():
@@ -90,19 +101,22 @@ class ContactSheet(QDialog):
             pathology=Pathology(pathology) if pathology else query.pathology,
             marked=True,
         )
-        project, blind = self._session.project, self._desk.blind_reader
-        ids = Listing(project, query, blind).ids
+        project, visibility = self._session.project, self._session.visibility
+        ids = self._readers.listing(query).ids
         pages = max(-(-len(ids) // _IMAGES_A_PAGE), 1)
         self._page = min(self._page, pages - 1)
         page = ids[self._page * _IMAGES_A_PAGE :][:_IMAGES_A_PAGE].tolist()
-        images, readings = (
-            {i.id: i for i in project.images.many(page)},
-            project.readings.of_images(page),
-        )
+        images = {image.id: image for image in project.images.many(page)}
+        readings = project.readings.of_images(page)
+
+        def tile(image: ImageRecord, reading: Reading, finding: Finding) -> FindingTile:
+            caption = brief(finding), visibility.reading_name(reading), visibility.label(image).name
+            return FindingTile(image, reading, finding, caption)
+
         tiles = [
-            Tile(images[image_id], reading, finding)
+            tile(images[image_id], reading, finding)
             for image_id in page
-            for reading in self._visible(readings[image_id])
+            for reading in visibility.standing(readings[image_id])
             if query.reader is None or reading.reader.id == query.reader.id
             for finding in reading.findings
             if finding.outline
@@ -120,31 +134,23 @@ class ContactSheet(QDialog):
         self._next.setEnabled(self._page < pages - 1)
         self._show_choice()
 
-    def _visible(self, readings: list[Reading]) -> list[Reading]:
-        blind = self._desk.blind_reader
-        own = [reading for reading in readings if blind and reading.reader.id == blind.id]
-        in_hand = sorted(own, key=lambda reading: reading.round)[-1:]
-        if blind is None or any(reading.summary.finished for reading in in_hand):
-            return standing(readings)
-        return in_hand
-
     def _turn(self, page: int) -> None:
         self._page = page
         self.follow()
         self.grid.scrollToTop()
 
     def _show_choice(self) -> None:
-        self.correct.setEnabled(self.grid.currentRow() >= 0 and not self._session.blind)
+        self.correct.setEnabled(self.grid.currentRow() >= 0)
 
     def _visit(self, correct: bool) -> None:
         tile = self.tiles[self.grid.currentRow()]
-        self._desk.visit(tile.image.id, tile.reading.reader.id, tile.finding.id, correct=correct)
+        self._readers.visit(tile.image.id, tile.reading.reader.id, tile.finding.id, correct=correct)
 
 
 class _TileDelegate(QStyledItemDelegate):
-    def __init__(self, bench: Application, sheet: ContactSheet) -> None:
+    def __init__(self, sheet: ContactSheet) -> None:
         super().__init__(sheet)
-        self._bench, self._sheet = bench, sheet
+        self._sheet = sheet
 
     def sizeHint(
         self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
@@ -157,7 +163,7 @@ class _TileDelegate(QStyledItemDelegate):
         option: QStyleOptionViewItem,
         index: QModelIndex | QPersistentModelIndex,
     ) -> None:
-        tile, presenting = self._sheet.tiles[index.row()], self._bench.session.presenting
+        tile = self._sheet.tiles[index.row()]
         finding, image = tile.finding, tile.image
         assert finding.outline
         painter.save()
@@ -165,9 +171,7 @@ class _TileDelegate(QStyledItemDelegate):
             painter.fillRect(option.rect, QColor(theme.HIGHLIGHT))
         frame = QRect(option.rect.x() + 4, option.rect.y() + 4, _SIDE, _SIDE)
         metrics = painter.fontMetrics()
-        name = f"Image {image.id}" if presenting else image.name
-        lines = (brief(finding), self._bench.readers.name_of(tile.reading), name)
-        for number, text in enumerate(lines):
+        for number, text in enumerate(tile.caption):
             painter.setPen(QColor(theme.MUTED if number else theme.TEXT))
             baseline = frame.bottom() + (number + 1) * metrics.height()
             painter.drawText(
@@ -179,7 +183,7 @@ class _TileDelegate(QStyledItemDelegate):
             QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing
         )
         box = square_around(finding.outline, image.header)
-        if picture := self._sheet.pictures.get(Thumbnail(image, presenting, box, finding.frame)):
+        if picture := self._sheet.thumbnails.get(image, box, finding.frame):
             painter.drawPixmap(frame, picture)
         scale = _SIDE / box.width
         place = QTransform(

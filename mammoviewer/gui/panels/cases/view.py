@@ -13,11 +13,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mammoviewer.gui.application import Application
+from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.navigator import StudyNavigator
+from mammoviewer.gui.app.readers import ReaderSession
+from mammoviewer.gui.app.restrictions import mask_free_text
+from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.panels.cases.delegate import RowDelegate
 from mammoviewer.gui.panels.cases.filters import Filters
 from mammoviewer.gui.panels.cases.model import ListingModel
-from mammoviewer.gui.panels.cases.pictures import Pictures
+from mammoviewer.gui.state.session import Session
+from mammoviewer.gui.state.thumbnails import ThumbnailCache
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import column, label, row
 from mammoviewer.project.worklist import Listing
@@ -26,7 +31,7 @@ from mammoviewer.words import counted
 _MENU = ("cases.done", "cases.flag", "cases.comment", "upkeep.remove")
 
 
-class _Rows(QTableView):
+class _CaseTable(QTableView):
     """A table, since a QListView visits every row whenever its model is reset."""
 
     def __init__(self) -> None:
@@ -61,15 +66,25 @@ class _Rows(QTableView):
 
 
 class Worklist(QWidget):
+    """The project's images as a list. It gives its order to the navigator."""
+
     shown = Signal()
     """The listing was read anew."""
 
-    def __init__(self, bench: Application) -> None:
+    def __init__(
+        self,
+        session: Session,
+        commands: Commands,
+        navigator: StudyNavigator,
+        readers: ReaderSession,
+        canvas: ViewportGrid,
+    ) -> None:
         super().__init__()
-        self._bench, self._session, self._desk = bench, bench.session, bench.readers
-        self._place = 0
+        self._session, self._commands = session, commands
+        self._navigator, self._readers, self._canvas = navigator, readers, canvas
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # Or it would swallow tool keys.
+        mask_free_text(session, self.search)
         self.fold = QToolButton()
         self.fold.setCheckable(True)
         self.fold.setToolTip("Filter and sort")
@@ -78,11 +93,11 @@ class Worklist(QWidget):
         self.count = label(role="muted")
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedHeight(5)
-        self.model = ListingModel(self._listing(), self)
-        self.pictures = Pictures(bench, self)
-        self.rows = _Rows()
+        self.model = ListingModel(session, self._listing(), self)
+        thumbnails = ThumbnailCache(session, self)
+        self.rows = _CaseTable()
         self.rows.setModel(self.model)
-        self.rows.setItemDelegate(RowDelegate(bench, self.model, self.pictures, self))
+        self.rows.setItemDelegate(RowDelegate(session, self.model, thumbnails))
         top = row(self.search, self.fold)
         self.setLayout(layout := column(top, self.filters, self.rows, self.count, self.progress))
         layout.setContentsMargins(4, 4, 4, 4)
@@ -98,16 +113,15 @@ class Worklist(QWidget):
         self.filters.changed.connect(self.reload)
         self.rows.pressed.connect(self._open)
         self.rows.customContextMenuRequested.connect(self._show_menu)
-        self.pictures.arrived.connect(self.rows.viewport().update)
-        session = self._session
+        thumbnails.arrived.connect(self.rows.viewport().update)
         session.project_changed.connect(self._start_afresh)
-        self._desk.changed.connect(self.reload)
+        self._readers.changed.connect(self.reload)
         session.reading_changed.connect(lambda: self._edited.start())
-        self._desk.remarked.connect(self.refresh)
+        self._readers.remarked.connect(self.refresh)
         session.active_changed.connect(self._follow)
-        bench.navigator.hung.connect(self.rows.viewport().update)
-        bench.canvas.arrow_pressed.connect(self._step)
-        bench.navigator.ranking_wanted.connect(self._rank)
+        navigator.hung.connect(self.rows.viewport().update)
+        canvas.arrow_pressed.connect(self._step)
+        navigator.ranking_wanted.connect(self._rank)
         self.reload()
 
     def reload(self) -> None:
@@ -122,26 +136,18 @@ class Worklist(QWidget):
         self.reload()
         self.filters.rank_by(model)
 
-    def focus_search(self) -> None:
-        self._bench.window.sidebar.show()
-        self.search.setFocus()
-        self.search.selectAll()
-
     def _listing(self) -> Listing:
-        session = self._session
-        self.filters.offer(self._desk.readers, session.project.scores.models(), session.presenting)
-        query = self.filters.query(self.search.text(), session.reader)
-        return Listing(session.project, query, self._desk.blind_reader)
+        session, readers = self._session, self._readers
+        self.filters.offer(readers.readers, readers.names(), session.project.scores.models())
+        return readers.listing(self.filters.query(self.search.text(), session.reader))
 
     def _show(self, keep_order: bool) -> None:
-        if self._bench.session.closed:
+        if self._session.closed:
             return
         session = self._session
         self.model.replace(listing := self._listing(), keep_order=keep_order)
-        self._bench.navigator.set_listed(self.model.ids)
+        self._navigator.set_listed(self.model.ids)
         self.rows.viewport().update()
-        echo = QLineEdit.EchoMode
-        self.search.setEchoMode(echo.Password if session.presenting else echo.Normal)
         tally, listed = listing.tally(listing.query.reader or session.reader), len(self.model.ids)
         filtered = listed != tally.images
         self.fold.setIcon(theme.icon("filter-variant", theme.WARNING if filtered else theme.TEXT))
@@ -154,17 +160,15 @@ class Worklist(QWidget):
         self.shown.emit()
 
     def _start_afresh(self) -> None:
-        self.pictures.clear()
         self.search.clear()
         self.filters.reset()
 
     def _follow(self) -> None:
         active = self._session.active
-        place = self.model.place_of(active.record.id) if active else None
+        place = self._navigator.place_of(active.record.id) if active else None
         if place is None:
             self.rows.setCurrentIndex(QModelIndex())
         elif place != self.rows.currentIndex().row():
-            self._place = place
             index = self.model.index(place)
             if not self.rows.viewport().rect().contains(self.rows.visualRect(index).center()):
                 self.rows.scrollTo(index, QAbstractItemView.ScrollHint.PositionAtCenter)
@@ -172,25 +176,23 @@ class Worklist(QWidget):
 
     def _open(self, index: QModelIndex) -> None:
         if index.isValid():
-            self._place = index.row()
-            self._bench.navigator.open(int(self.model.ids[index.row()]))
+            self._navigator.open(int(self.model.ids[index.row()]))
 
     def _open_first(self) -> None:
         self.reload()
         self._open(self.model.index(0))
-        if self._bench.canvas.active:
-            self._bench.canvas.active.setFocus()
+        self._canvas.focus_active()
 
     def _step(self, direction: int) -> None:
         """Opening a case takes the focus from the list, so its arrows also work on the image."""
         active = self._session.active
-        if active and self.rows.isVisible() and not self._desk.in_quiz:
-            image_id = self._bench.navigator.neighbour(active.record.id, direction)
+        if active and self.rows.isVisible():
+            image_id = self._navigator.neighbour(active.record.id, direction)
             if image_id is not None:
-                self._bench.navigator.open(image_id)
+                self._navigator.open(image_id)
 
     def _show_menu(self, position: QPoint) -> None:
-        commands = self._bench.commands
+        commands = self._commands
         if self.rows.indexAt(position).isValid():
             menu = QMenu(self)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

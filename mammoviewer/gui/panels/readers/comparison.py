@@ -1,49 +1,49 @@
 """Other readers' outlines, the map of their disagreement, and a proposed consensus on the image."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QObject, QPointF, QRectF, Signal
 from PySide6.QtGui import QColor, QPainter
 
-from mammoviewer.domain.finding import Finding, Pathology
+from mammoviewer.curation.settling import accepting, consensus_reader, keep
+from mammoviewer.domain.consensus import Rule, disagreement_maps
 from mammoviewer.domain.prediction import Map
 from mammoviewer.domain.reading import Edit, Reading, Status
 from mammoviewer.domain.truth import is_read, standing, voters
-from mammoviewer.domain.wording import title
+from mammoviewer.domain.visibility import Content
 from mammoviewer.errors import UserError
-from mammoviewer.gui.application import Application
+from mammoviewer.gui.app.readers import ReaderSession
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.painting import draw_outline, draw_tag
 from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.state.document import Document
+from mammoviewer.gui.state.editor import Editor
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
-
-if TYPE_CHECKING:
-    from mammoviewer.domain.consensus import Rule
+from mammoviewer.reading.summaries import brief
 
 _MOST_TAGS = 12
 _MAP_COLOUR, _MAP_OPACITY = "#ff3b30", 0.35
 
 
-def brief(finding: Finding) -> str:
-    """No free text, so it may be shown while presenting."""
-    known = finding.pathology is not Pathology.UNKNOWN
-    return title(finding) + (f", {finding.pathology}" if known else "")
-
-
-def gist(reading: Reading) -> str:
-    if len(reading.findings) == 1:
-        return brief(reading.findings[0]) + ("" if reading.findings[0].outline else " (no place)")
-    return f"{len(reading.findings)} findings" if reading.findings else reading.status.capitalize()
-
-
 class Comparison(QObject):
+    """Which other readings are drawn, and the consensus that is proposed from them."""
+
     changed = Signal()
 
-    def __init__(self, bench: Application) -> None:
-        super().__init__(bench)
-        self._bench, self._session, self._desk = bench, bench.session, bench.readers
+    def __init__(
+        self,
+        session: Session,
+        editor: Editor,
+        window: MainWindow,
+        canvas: ViewportGrid,
+        readers: ReaderSession,
+    ) -> None:
+        super().__init__(session)
+        self._session, self._editor, self._window = session, editor, window
+        self._canvas, self._readers = canvas, readers
         self.shown = True
         self.mapped = False
         self.toggled: set[tuple[str, int]] = set()
@@ -51,26 +51,27 @@ class Comparison(QObject):
         self.proposal: Edit | None = None
         self._proposed_for: tuple[Document, list[Reading]] | None = None
         self._maps: dict[int, tuple[object, list[Map]]] = {}
-        bench.canvas.add_layer(self._paint_map, 30)
-        bench.canvas.add_layer(self._paint_others, 45)
-        bench.canvas.add_layer(self._paint_proposal, 55)
-        bench.canvas.accepts.append(self.accept)
-        bench.canvas.cancels.append(self.reject)
-        bench.navigator.study_changed.connect(self._maps.clear)
-        for signal in (
-            self._session.active_changed,
-            self._session.reading_changed,
-            self._desk.changed,
-        ):
+        canvas.add_layer(self._paint_map, 30)
+        canvas.add_layer(self._paint_others, 45)
+        canvas.add_layer(self._paint_proposal, 55)
+        canvas.accepts.append(self.accept)
+        canvas.cancels.append(self.reject)
+        for signal in (session.active_changed, session.reading_changed, readers.changed):
             signal.connect(self._drop_stale_proposal)
 
-    def show(self, *, outlines: bool | None = None, mapped: bool | None = None) -> None:
-        self.shown = self.shown if outlines is None else outlines
-        self.mapped = self.mapped if mapped is None else mapped
+    def show_others(self, shown: bool) -> None:
+        self.shown = shown
         self._announce()
 
+    def show_map(self, mapped: bool) -> None:
+        self.mapped = mapped
+        self._announce()
+
+    def forget_maps(self) -> None:
+        self._maps.clear()
+
     def is_drawn(self, document: Document, reading: Reading) -> bool:
-        current = standing([document.reading, *self._desk.others(document)])
+        current = standing([document.reading, *self._readers.others(document)])
         usual = any(other is reading for other in current)
         return usual != ((reading.reader.id, reading.round) in self.toggled)
 
@@ -80,17 +81,15 @@ class Comparison(QObject):
 
     def voting(self, document: Document | None) -> list[Reading]:
         """The readings that are compared: each reader's latest, unless it is hidden."""
-        if document is None or self._session.withholds(document):
+        if document is None:
             return []
-        drawn = [r for r in self._desk.others(document) if self.is_drawn(document, r)]
+        drawn = [r for r in self._readers.others(document) if self.is_drawn(document, r)]
         return list(filter(is_read, voters([document.reading, *drawn])))
 
-    def propose(self, rule: "Rule") -> None:
-        from mammoviewer.curation.settling import accepting, consensus_reader
-
+    def propose(self, rule: Rule) -> None:
         document, project = self._session.active, self._session.project
-        voting = self.voting(document)
-        if document is None or len(voting) < 2 or self._session.blind:
+        voting = self._settling(document)
+        if document is None or len(voting) < 2:
             raise UserError("A consensus needs two readings of this image, and blind mode off")
         current = project.readings.get(document.record.id, consensus_reader(project))
         labels = [r for r in voters(project.readings.of_image(current.image_id)) if not is_read(r)]
@@ -100,27 +99,21 @@ class Comparison(QObject):
 
     def accept(self) -> bool:
         """The consensus becomes the edited reading, so that it can be corrected, or undone."""
-        from mammoviewer.curation.settling import consensus_reader
-
         edit, document = self.proposal, self._session.active
         if edit is None or document is None:
             return False
         self.reject()
-        self._desk.edit(consensus_reader(self._session.project))
+        self._readers.edit(consensus_reader(self._session.project))
         gone = tuple(finding.id for finding in document.reading.findings)
-        self._bench.editor.apply(document, replace(edit, remove=gone))
+        self._editor.apply(document, replace(edit, remove=gone))
         self._session.refresh(force=True)
         if document.reading.status is Status.UNREAD:
-            self._bench.window.notify(
-                "Not settled: draw the consensus, or call it clear with Ctrl+0"
-            )
+            self._window.notify("Not settled: draw the consensus, or call it clear with Ctrl+0")
         return True
 
     def keep(self) -> None:
-        from mammoviewer.curation.settling import keep
-
         if document := self._session.active:
-            keep(self._session.project, document.record.id, self._desk.me.name)
+            keep(self._session.project, document.record.id, self._readers.me.name)
             self._session.refresh(force=True)
 
     def reject(self) -> bool:
@@ -130,29 +123,30 @@ class Comparison(QObject):
         self._announce()
         return True
 
+    def _settling(self, document: Document | None) -> list[Reading]:
+        return self._session.visibility.items(Content.TRUTH, self.voting(document))
+
     def _drop_stale_proposal(self) -> None:
         active = self._session.active
-        if self._proposed_for and (
-            self._session.blind or self._proposed_for != (active, self.voting(active))
-        ):
+        if self._proposed_for and self._proposed_for != (active, self._settling(active)):
             self.reject()
 
     def _announce(self) -> None:
         self._drop_stale_proposal()
         self.changed.emit()
-        self._bench.canvas.redraw()
+        self._canvas.redraw()
 
     def _paint_others(self, painter: QPainter, viewport: Viewport) -> None:
-        document, desk = viewport.document, self._desk
+        document, readers = viewport.document, self._readers
         if document is None or not self.shown:
             return
         marks = [
             (
                 finding.outline,
-                f"{desk.name_of(reading)}: {brief(finding)}",
-                desk.colour_of(reading.reader),
+                f"{readers.name_of(reading)}: {brief(finding)}",
+                readers.colour_of(reading.reader),
             )
-            for reading in desk.others(document)
+            for reading in readers.others(document)
             if self.is_drawn(document, reading)
             for finding in reading.findings
             if finding.outline and finding.frame == document.shown_frame
@@ -177,8 +171,6 @@ class Comparison(QObject):
         document = viewport.document
         if document is None or not self.mapped or len(voting := self.voting(document)) < 2:
             return
-        from mammoviewer.domain.consensus import disagreement_maps
-
         key, record = (voting, document.shown_frame), document.record
         if record.id not in self._maps or self._maps[record.id][0] != key:
             maps = disagreement_maps(voting, record.header, document.shown_frame)

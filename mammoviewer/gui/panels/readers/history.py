@@ -1,81 +1,87 @@
 """Who changed the edited reading, when and how, with any state to be brought back."""
 
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QDialog, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QDialog
 
 from mammoviewer.domain.finding import Finding
-from mammoviewer.gui.application import Application
+from mammoviewer.gui.app.readers import ReaderSession
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.painting import draw_outline
 from mammoviewer.gui.canvas.viewport import Viewport
-from mammoviewer.gui.panels.readers.comparison import brief
+from mammoviewer.gui.state.editor import Editor
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
-from mammoviewer.gui.widgets.controls import button, column, label, row, tooltip
+from mammoviewer.gui.widgets.controls import button, column, label, row
+from mammoviewer.gui.widgets.table import Table
 from mammoviewer.project.history import Revision, restoring
+from mammoviewer.reading.summaries import brief
 
 
 class HistoryDialog(QDialog):
     """One for the life of the window; it follows the open image."""
 
-    def __init__(self, bench: Application) -> None:
-        super().__init__(bench.window)
+    def __init__(
+        self,
+        window: MainWindow,
+        session: Session,
+        editor: Editor,
+        canvas: ViewportGrid,
+        readers: ReaderSession,
+    ) -> None:
+        super().__init__(window)
         self.setWindowTitle("History")
-        self._bench, self._session = bench, bench.session
-        self._revisions: list[Revision] = []
+        self._session, self._editor, self._canvas = session, editor, canvas
         self._heading = label(role="heading")
-        self.table = QTreeWidget()
-        self.table.setRootIsDecorated(False)
-        self.table.setUniformRowHeights(True)
-        self.table.setHeaderLabels(["When", "Who", "How", "Finding", "State"])
+        self.table = Table("When", "Who", "How", "Finding", "State")
         self.restore = button("Restore", self._restore, primary=True)
         hint = label("The chosen outline shows on the image. Restoring can be undone.", "muted")
         buttons = row(hint, self.restore, button("Close", self.close))
         buttons.setStretchFactor(hint, 1)
         self.setLayout(column(self._heading, self.table, buttons))
         self.resize(760, 300)
-        self.table.currentItemChanged.connect(self._show_choice)
-        self.finished.connect(bench.canvas.redraw)
-        session = self._session
-        for signal in (session.active_changed, session.reading_changed, bench.readers.changed):
+        self.table.selectionModel().currentRowChanged.connect(self._show_choice)
+        self.finished.connect(canvas.redraw)
+        for signal in (session.active_changed, session.reading_changed, readers.changed):
             signal.connect(self.follow)
-        bench.canvas.add_layer(self._paint, 55)
+        canvas.add_layer(self._paint, 55)
+
+    def open_history(self) -> None:
+        self.show()
+        self.raise_()
+        self.follow()
 
     def follow(self) -> None:
         if not self.isVisible():
             return
-        document, presenting = self._session.active, self._session.presenting
-        self._revisions = self._session.project.history.of(document.reading) if document else []
-        name = self._bench.readers.name_of(document.reading) if document else ""
+        document, visibility = self._session.active, self._session.visibility
+        name = visibility.reading_name(document.reading) if document else ""
         self._heading.setText(f"Reading: {name}" if document else "No image is open")
         findings = document.reading.findings if document else ()
         numbers = {finding.id: str(number) for number, finding in enumerate(findings, 1)}
-        self._revisions.reverse()
-        self.table.clear()
-        for revision in self._revisions:
-            state = revision.state
-            words = brief(state) if presenting and isinstance(state, Finding) else revision.words()
+
+        def cells(revision: Revision) -> tuple[str, ...]:
+            state, words = revision.state, revision.words()
             which = numbers.get(revision.finding_id, "deleted") if revision.finding_id else ""
-            who, how = ("", "") if presenting else (revision.author, revision.action)
-            item = QTreeWidgetItem(self.table, [revision.when(), who, how, which, words])
-            item.setToolTip(4, tooltip(words))
-        for index in range(4):
-            self.table.resizeColumnToContents(index)
+            who, how = visibility.text(revision.author), visibility.text(revision.action)
+            words = visibility.text(words, brief(state)) if isinstance(state, Finding) else words
+            return revision.when(), who, how, which, words
+
+        revisions = self._session.project.history.of(document.reading) if document else []
+        self.table.fill(reversed(revisions), cells)
         self._show_choice()
 
-    def _chosen(self) -> Revision | None:
-        index = self.table.currentIndex().row()
-        return self._revisions[index] if 0 <= index < len(self._revisions) else None
-
     def _show_choice(self) -> None:
-        self.restore.setEnabled(self._chosen() is not None)
-        self._bench.canvas.redraw()
+        self.restore.setEnabled(self.table.chosen is not None)
+        self._canvas.redraw()
 
     def _restore(self) -> None:
-        if (revision := self._chosen()) and (document := self._session.active):
-            self._bench.editor.apply(document, restoring(document.reading, revision))
+        if (revision := self.table.chosen) and (document := self._session.active):
+            self._editor.apply(document, restoring(document.reading, revision))
 
     def _paint(self, painter: QPainter, viewport: Viewport) -> None:
         revision = (
-            self._chosen() if self.isVisible() and viewport is viewport.canvas.active else None
+            self.table.chosen if self.isVisible() and viewport is self._canvas.active else None
         )
         if revision and isinstance(revision.state, Finding) and revision.state.outline:
             draw_outline(

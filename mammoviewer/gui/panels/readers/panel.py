@@ -6,15 +6,22 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 
+from mammoviewer.curation.agreement import differences
+from mammoviewer.domain.consensus import Rule
 from mammoviewer.domain.reading import Reading, Role
 from mammoviewer.domain.truth import Doubt, is_read, rules_out_clear, voters
-from mammoviewer.gui.app.readers import shown_name
-from mammoviewer.gui.application import Application
-from mammoviewer.gui.panels.readers.comparison import Comparison, brief, gist
+from mammoviewer.domain.visibility import Content
+from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.readers import ReaderSession
+from mammoviewer.gui.app.restrictions import hide_unless
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.panels.readers.comparison import Comparison
 from mammoviewer.gui.state.document import Document
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
-from mammoviewer.gui.widgets.controls import button, choice, column, label, row
+from mammoviewer.gui.widgets.controls import button, choice, column, command_button, label, row
 from mammoviewer.project.worklist import Listing, Query
+from mammoviewer.reading.summaries import brief, brief_reading
 
 RULES = {
     "majority": "Majority",
@@ -27,17 +34,23 @@ _UNDECIDED = "nothing, as the readers are tied or other evidence rules out clear
 
 
 class ReadersPanel(QWidget):
-    def __init__(self, bench: Application, comparison: Comparison) -> None:
+    """The open image's readings, and the buttons for the whole project's."""
+
+    def __init__(
+        self,
+        session: Session,
+        commands: Commands,
+        window: MainWindow,
+        readers: ReaderSession,
+        comparison: Comparison,
+    ) -> None:
         super().__init__()
-        self._bench, self._session, self._desk = bench, bench.session, bench.readers
-        self._comparison = comparison
+        self._session, self._window = session, window
+        self._readers, self._comparison = readers, comparison
         self._listed: list[Reading] = []
 
         def command(text: str, name: str) -> QWidget:
-            widget, action = button(text, bench.commands[name].trigger), bench.commands[name]
-            action.enabledChanged.connect(widget.setEnabled)
-            widget.setEnabled(action.isEnabled())
-            return widget
+            return command_button(text, commands[f"readers.{name}"])
 
         self._who, self._heading = label(), label(role="heading")
         self.list = QListWidget()
@@ -48,7 +61,7 @@ class ReadersPanel(QWidget):
         self.progress = label(role="muted")
         self.map = QCheckBox("Shade where they disagree")
         self.rule = choice(RULES)
-        self._propose = button("Propose", self.propose)
+        self._propose = command("Propose", "propose")
         self.accept = button("Accept", comparison.accept, primary=True)
         self._reject = button("Reject", comparison.reject)
         self.doubt = label(role="warning")
@@ -67,10 +80,10 @@ class ReadersPanel(QWidget):
         settling.setContentsMargins(0, 0, 0, 0)
         self.setLayout(
             column(
-                who := row(self._who, command("Change…", "readers.name")),
+                who := row(self._who, command("Change…", "name")),
                 self._heading,
                 self.list,
-                row(self._edit, command("History…", "readers.history")),
+                row(self._edit, command("History…", "history")),
                 self.remarks,
                 self.doubt,
                 self.keep,
@@ -78,28 +91,24 @@ class ReadersPanel(QWidget):
                 None,
                 label("Whole project", "heading"),
                 self.progress,
-                row(
-                    command("Agreement…", "readers.agreement"), command("Settle…", "readers.settle")
-                ),
-                row(command("Make a pack…", "readers.pack"), command("Merge…", "readers.merge")),
+                row(command("Agreement…", "agreement"), command("Settle…", "settle")),
+                row(command("Make a pack…", "pack"), command("Merge…", "merge")),
             )
         )
         who.setStretchFactor(self._who, 1)
         self.list.itemChanged.connect(self._ticked, Qt.ConnectionType.QueuedConnection)
         self.list.itemDoubleClicked.connect(self._edit_chosen, Qt.ConnectionType.QueuedConnection)
         self.list.currentRowChanged.connect(self._show_choice)
-        self.map.clicked.connect(bench.commands["readers.map"].trigger)
+        self.map.clicked.connect(commands["readers.map"].trigger)
         self.rule.activated.connect(lambda: self.propose() if comparison.proposal else None)
-        session = self._session
-        for signal in (session.active_changed, session.reading_changed, self._desk.changed):
+        hide_unless(session, Content.TRUTH, self._edit)
+        for signal in (session.active_changed, session.reading_changed, self._readers.changed):
             signal.connect(self.follow)
         comparison.changed.connect(self.follow)
-        self._desk.remarked.connect(self.follow)
+        self._readers.remarked.connect(self.follow)
 
     def propose(self) -> None:
-        from mammoviewer.domain.consensus import Rule
-
-        self._bench.window.panels.choose("readers")
+        self._window.panels.choose("readers")
         self._comparison.propose(Rule(self.rule.currentData()))
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -108,10 +117,14 @@ class ReadersPanel(QWidget):
     def follow(self) -> None:
         if not self.isVisible():
             return
-        desk, document, comparison = self._desk, self._session.active, self._comparison
-        self._who.setText(f"You are {desk.me.name}" if desk.named else "You have given no name")
+        readers, document, comparison = self._readers, self._session.active, self._comparison
+        self._who.setText(
+            f"You are {readers.me.name}" if readers.named else "You have given no name"
+        )
         view = document.record.header.label if document else ""
-        hidden = " (others are hidden)" * bool(document and self._session.withholds(document))
+        hidden = " (others are hidden)" * bool(
+            document and self._session.visibility.notice(document.reading)
+        )
         self._heading.setText(f"Readings of {view or 'this image'}{hidden}")
         self._fill(document)
         self.remarks.setText(text := self._remarks(document) if document else "")
@@ -120,9 +133,8 @@ class ReadersPanel(QWidget):
 
         self._show_doubt(document)
         voting = comparison.voting(document)
-        self._settling.setVisible(len(voting) > 1 and not desk.in_quiz)
+        self._settling.setVisible(len(voting) > 1 and not readers.in_quiz)
         self.map.setChecked(comparison.mapped)
-        self._propose.setEnabled(not self._session.blind)
         self.differences.setText(self._differences(document, voting) if document else "")
         proposal = comparison.proposal
         for widget in (self.proposed, self.accept, self._reject):
@@ -138,44 +150,47 @@ class ReadersPanel(QWidget):
             self.proposed.setText(f"Proposed: {said}." + " It replaces the consensus." * replaces)
 
     def _show_doubt(self, document: Document | None) -> None:
-        lines, unsettled = [], False
-        if document and not self._session.withholds(document) and not self._desk.in_quiz:
-            store = self._session.project.readings
-            readings = store.of_image(document.record.id)
-            unsettled = store.truth_among(readings).doubt is Doubt.UNSETTLED
+        session, lines, unsettled = self._session, [], False
+        store, visibility = session.project.readings, session.visibility
+        if document:
+            readings = visibility.items(Content.PROJECT, store.of_image(document.record.id))
+            readings = visibility.about_image(document.reading, readings)
+            unsettled = bool(readings) and store.truth_among(readings).doubt is Doubt.UNSETTLED
             if unsettled:
                 lines.append("The consensus no longer holds. Propose a new one, or keep it.")
             lines += [
-                f"{self._desk.name_of(reading)} gives BI-RADS {reading.summary.assessment}."
+                f"{visibility.reading_name(reading)} gives BI-RADS {reading.summary.assessment}."
                 for reading in voters(readings)
                 if not is_read(reading) and rules_out_clear(reading)
             ]
         self.doubt.setText("\n".join(lines))
         self.doubt.setVisible(bool(lines))
-        self.keep.setVisible(unsettled and not self._session.blind)
+        self.keep.setVisible(unsettled and self._propose.isEnabled())
 
     def _fill(self, document: Document | None) -> None:
         chosen = self.list.currentRow()
-        self._listed = [document.reading, *self._desk.others(document)] if document else []
+        self._listed = [document.reading, *self._readers.others(document)] if document else []
         with QSignalBlocker(self.list):
             self.list.clear()
             for reading in self._listed:
                 assert document
                 done = " (done)" * (reading.summary.finished and reading.reader.role is Role.PERSON)
-                item = QListWidgetItem(f"{self._desk.name_of(reading)}: {gist(reading)}{done}")
+                item = QListWidgetItem(
+                    f"{self._readers.name_of(reading)}: {brief_reading(reading)}{done}"
+                )
                 if reading is document.reading:
                     item.setIcon(theme.icon("pencil", theme.FINDING))
                     item.setForeground(QColor(theme.FINDING))
                 else:
                     drawn = self._comparison.is_drawn(document, reading)
                     item.setCheckState(Qt.CheckState.Checked if drawn else Qt.CheckState.Unchecked)
-                    item.setForeground(QColor(self._desk.colour_of(reading.reader)))
+                    item.setForeground(QColor(self._readers.colour_of(reading.reader)))
                 self.list.addItem(item)
             self.list.setCurrentRow(chosen)
         self._show_choice()
 
     def _show_choice(self) -> None:
-        self._edit.setEnabled(self.list.currentRow() > 0 and not self._session.blind)
+        self._edit.setEnabled(self.list.currentRow() > 0)
 
     def _ticked(self) -> None:
         document = self._session.active
@@ -187,32 +202,26 @@ class ReadersPanel(QWidget):
 
     def _edit_chosen(self) -> None:
         if self._edit.isEnabled():
-            self._desk.edit_reading(self._listed[self.list.currentRow()])
+            self._readers.edit_reading(self._listed[self.list.currentRow()])
 
     def _remarks(self, document: Document) -> str:
-        session = self._session
-        remarks = session.project.remarks.of_image(document.record.id)
-        if session.presenting or self._desk.in_quiz:
-            return ""
+        visibility, me = self._session.visibility, self._readers.me
+        remarks = self._session.project.remarks.of_image(document.record.id)
+        shown = visibility.about_image(document.reading, remarks)
         return "\n".join(
             f"{'⚑ ' * remark.flagged}{remark.reader.name}: {remark.comment or 'flagged'}"
-            for remark in remarks
-            if remark.reader.id == self._desk.me.id or not session.withholds(document)
+            for remark in visibility.items(Content.IDENTITY | Content.PROJECT, remarks)
+            if remark.reader.id == me.id or remark in shown
         )
 
     def _progress(self) -> str:
-        session, lines = self._session, []
-        listing = Listing(session.project, Query())
-        for reader in self._desk.readers:
-            tally, name = listing.tally(reader), shown_name(reader, session.presenting)
-            if reader.role is not Role.TRUTH:
-                lines.append(f"{name}: {tally.done:,} of {tally.images:,} done")
-        return "" if session.blind else "\n".join(lines)
+        listing, visibility = Listing(self._session.project, Query()), self._session.visibility
+        readers = visibility.items(Content.TRUTH, self._readers.readers)
+        tallies = {r: listing.tally(r) for r in readers if r.role is not Role.TRUTH}
+        return "\n".join(f"{r.name}: {t.done:,} of {t.images:,} done" for r, t in tallies.items())
 
     def _differences(self, document: Document, voting: list[Reading]) -> str:
-        from mammoviewer.curation.agreement import differences
-
-        name = self._desk.name_of
+        name = self._readers.name_of
         lines = [
             f"{name(a)} and {name(b)}: {differences(document.record, a, b)}"
             for a, b in list(combinations(voting, 2))[:_MOST_PAIRS]

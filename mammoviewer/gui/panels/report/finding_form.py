@@ -12,13 +12,15 @@ from mammoviewer.domain.finding import Finding, Kind, new_id
 from mammoviewer.domain.lexicon import Descriptor, Term, birads
 from mammoviewer.domain.reading import Edit
 from mammoviewer.domain.wording import title
+from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.app.text_undo import use_window_undo
-from mammoviewer.gui.application import Application
 from mammoviewer.gui.panels.report.term_box import TermForm
 from mammoviewer.gui.state.document import Change, Document
+from mammoviewer.gui.state.editor import Editor
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, column, label
-from mammoviewer.reading.hanging import Hanging
 from mammoviewer.reporting.lesions import Seen, view_name
 
 _KINDS = (
@@ -36,9 +38,19 @@ def _own(name: str, terms: tuple[Term, ...]) -> Descriptor:
 
 
 class FindingForm(TermForm):
-    def __init__(self, bench: Application, desk: ReportSession) -> None:
-        super().__init__(bench)
-        self._desk, self._session = desk, bench.session
+    """The Finding tab."""
+
+    def __init__(
+        self,
+        session: Session,
+        editor: Editor,
+        commands: Commands,
+        navigator: StudyNavigator,
+        report: ReportSession,
+    ) -> None:
+        super().__init__()
+        self._session, self._editor, self._commands = session, editor, commands
+        self._navigator, self._report = navigator, report
         self._partners: list[Seen] = []
         self._typed: tuple[Document, Finding] | None = None
         self._shown: object = None
@@ -50,8 +62,8 @@ class FindingForm(TermForm):
         self.distance.setValidator(QRegularExpressionValidator(pattern, self))
         self.distance.textEdited.connect(self._distance_edited)
         self.distance.editingFinished.connect(self._store_distance)
-        bench.editor.store_typing.connect(self._store_distance)
-        use_window_undo(self.distance, bench.editor)
+        editor.store_typing.connect(self._store_distance)
+        use_window_undo(self.distance, editor)
         self.distance.returnPressed.connect(self.focusNextChild)
         self.add_box("kind", "Type", _own("kind", _KINDS))
         for name, descriptor in birads().descriptors.items():
@@ -64,18 +76,18 @@ class FindingForm(TermForm):
         self.setLayout(column(*parts, self.legend, None))
         for signal in (self._session.roi_changed, self._session.active_changed):
             signal.connect(self._follow)
-        desk.changed.connect(self._show)
+        report.changed.connect(self._show)
 
     def begin(self) -> None:
         """Start typing on the selected finding, or else on the image's last."""
         document = self._session.active
         if document and not document.selected and document.reading.findings:
-            self._bench.navigator.reveal(document.reading.findings[-1].id)
+            self._navigator.reveal(document.reading.findings[-1].id)
         self._show()
         self.boxes["kind"].setFocus()
 
     def choose(self, name: str, value: str) -> None:
-        document, editor = self._session.active, self._bench.editor
+        document, editor = self._session.active, self._editor
         if not (document and (finding := document.selected)):
             return
         try:
@@ -96,12 +108,12 @@ class FindingForm(TermForm):
     def _describe(self, document: Document, finding: Finding, name: str, value: str) -> None:
         new = birads().described(document.reading.finding(finding.id) or finding, name, value)
         action = f"Set {birads().descriptors[name].title.lower()}"
-        self._bench.editor.change(
+        self._editor.change(
             document, finding, action, descriptors=new.descriptors, edition=new.edition
         )
 
     def _link(self, document: Document, finding: Finding, value: str) -> None:
-        editor = self._bench.editor
+        editor = self._editor
         if not value:
             editor.change(document, finding, "Unlink lesion", lesion="")
             return
@@ -116,9 +128,9 @@ class FindingForm(TermForm):
 
     def _set_fields(self, changes: list[tuple[Seen, dict[str, Any]]], action: str) -> Change:
         """Change findings on several images as one step, or none of them."""
-        editor, edits, back = self._bench.editor, [], []
+        editor, edits, back = self._editor, [], []
         for seen, fields in changes:
-            document = self._desk.document_of(seen.record)
+            document = self._report.document_of(seen.record)
             if finding := document.reading.finding(seen.finding.id):
                 edits.append((document, Edit(action, put=(replace(finding, **fields),))))
                 editor.check(*edits[-1])
@@ -138,7 +150,7 @@ class FindingForm(TermForm):
 
     def _add_placeless(self) -> None:
         if document := self._session.active:
-            self._bench.editor.add(document, Finding(None))
+            self._editor.add(document, Finding(None))
             self.begin()
 
     def _follow(self) -> None:
@@ -156,7 +168,7 @@ class FindingForm(TermForm):
         self._shown = (document, document and document.selected_id)
         self._empty.setText(
             "Select a finding, or draw one. Then "
-            f"{self._bench.commands.key_of('report.describe')} describes it, one key for each term."
+            f"{self._commands.key_of('report.describe')} describes it, one key for each term."
             if document
             else "Open a study to report on it."
         )
@@ -181,17 +193,17 @@ class FindingForm(TermForm):
             self.rows.setRowVisible(self.boxes[name], name in wanted)
         if self._typed is None:
             self.distance.setText(finding.descriptors.get(_DISTANCE, ""))
-        said = finding.descriptors.items()
-        foreign = [f"{k}: {v}" for k, v in said if k not in self.boxes and k != _DISTANCE]
+        given = self._session.visibility.finding(finding).descriptors.items()
+        foreign = [f"{k}: {v}" for k, v in given if k not in self.boxes and k != _DISTANCE]
         self._foreign.setText(f"As imported: {', '.join(foreign)}")
-        self._foreign.setVisible(bool(foreign) and not self._session.presenting)
+        self._foreign.setVisible(bool(foreign))
 
     def _show_link(self, document: Document, finding: Finding) -> None:
-        record, case = document.record, self._bench.navigator.hanging
-        if case is None or record not in case.study.images:
-            case = Hanging.of(self._session.project, record)
+        record, study = document.record, self._navigator.study
+        if study is None or record.id not in study.image_ids:
+            study = self._session.project.studies.of(record)
         self._partners, terms = [], []
-        for other, reading in self._desk.study(case.study.images):
+        for other, reading in self._report.readings(study):
             if other.id != record.id and other.header.side == record.header.side:
                 for number, partner in enumerate(reading.findings, 1):
                     self._partners.append(Seen(other, partner))

@@ -1,16 +1,22 @@
 """The report's own entries: each breast, the whole study, and the free text."""
 
+from functools import partial
+
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent, QTextCursor
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QPushButton
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QPushButton, QWidget
 
 from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.report import Report
+from mammoviewer.domain.visibility import Content
 from mammoviewer.domain.wording import SIDES, category, title
+from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.report import ReportSession
+from mammoviewer.gui.app.restrictions import follow_content, hide_unless
 from mammoviewer.gui.app.text_undo import use_window_undo
-from mammoviewer.gui.application import Application
 from mammoviewer.gui.panels.report.term_box import TermForm
+from mammoviewer.gui.state.editor import Editor
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, column, label, row
 from mammoviewer.reporting.checks import sides_of
 from mammoviewer.reporting.lesions import Linked, Study, lesions_of, state_of, view_name
@@ -19,9 +25,13 @@ _MOST_LISTED = 8
 
 
 class StudyForm(TermForm):
-    def __init__(self, bench: Application, desk: ReportSession) -> None:
-        super().__init__(bench)
-        self._desk = desk
+    """The Study tab."""
+
+    def __init__(
+        self, session: Session, editor: Editor, commands: Commands, report: ReportSession
+    ) -> None:
+        super().__init__()
+        self._session, self._commands, self._open = session, commands, report
         self.state, self.outdated = label(role="heading"), label(role="warning")
         self.lesions, self.results = label(role="muted"), label(role="muted")
         descriptors = birads().descriptors
@@ -34,14 +44,14 @@ class StudyForm(TermForm):
         self.impression = QPlainTextEdit(placeholderText="Impression", tabChangesFocus=True)
         self.impression.setFixedHeight(70)
         self.impression.textChanged.connect(
-            lambda: desk.type("impression", self.impression.toPlainText())
+            lambda: report.type("impression", self.impression.toPlainText())
         )
-        use_window_undo(self.impression, bench.editor)
+        use_window_undo(self.impression, editor)
         self.rows.addRow(self.impression)
         self.lines = {name: QLineEdit() for name in ("indication", "comparison")}
         for name, line in self.lines.items():
-            line.textEdited.connect(lambda text, name=name: desk.type(name, text))
-            use_window_undo(line, bench.editor)
+            line.textEdited.connect(lambda text, name=name: report.type(name, text))
+            use_window_undo(line, editor)
             self.rows.addRow(name.capitalize(), line)
         self._finish = self._button("Finish…", "report.finish", primary=True)
         self._addendum = self._button("Addendum…", "report.addendum")
@@ -49,37 +59,41 @@ class StudyForm(TermForm):
         self._addendum.hide()
         for other in self._others:
             other.setMinimumWidth(56)
-        buttons = row(self._finish, self._addendum, *self._others)
+        buttons = QWidget()
+        buttons.setLayout(layout := row(self._finish, self._addendum, *self._others))
+        layout.setContentsMargins(0, 0, 0, 0)
+        hide_unless(session, Content.IDENTITY, buttons)
         parts = (self.state, self.outdated, self.fields, buttons, self.legend, self.lesions)
         self.setLayout(column(*parts, self.results, None))
-        desk.changed.connect(self._show)
+        for text in (self.impression, *self.lines.values()):
+            follow_content(session, Content.IDENTITY, text, partial(self.rows.setRowVisible, text))
+        report.changed.connect(self._show)
 
     def begin(self) -> None:
         self._show()
         next(box for box in self.boxes.values() if self.rows.isRowVisible(box)).setFocus()
 
     def choose(self, name: str, value: str) -> None:
-        self._desk.choose(name, value)
+        self._open.choose(name, value)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._show()
 
     def _button(self, text: str, command: str, primary: bool = False) -> QPushButton:
-        return button(text, lambda: self._bench.commands[command].trigger(), primary=primary)
+        return button(text, lambda: self._commands[command].trigger(), primary=primary)
 
     def _show(self) -> None:
-        if not self.isVisible() or self._bench.session.closed:
+        if not self.isVisible() or self._session.closed:
             return
-        report, study = self._desk.report(), self._desk.study()
+        report, study = self._open.report(), self._open.readings()
         finished = bool(report and report.finished)
-        private = not self._bench.session.presenting
         self.state.setText(_state(report))
         self.fields.setVisible(report is not None)
         self.fields.setEnabled(not finished)
-        self._finish.setVisible(report is not None and private and not finished)
-        self._addendum.setVisible(private and finished)
+        self._finish.setVisible(report is not None and not finished)
+        self._addendum.setVisible(finished)
         for other in self._others:
-            other.setVisible(report is not None and private)
+            other.setVisible(report is not None)
         self.outdated.setText(
             "The findings have changed since. The report keeps them as they were."
         )
@@ -91,38 +105,38 @@ class StudyForm(TermForm):
         self.lesions.setText("\n".join([*map(_line, lesions[:_MOST_LISTED]), *more]))
         self._show_results(report)
         if report:
-            self._show_entries(report, study, private)
+            self._show_entries(report, study)
 
     def _show_results(self, report: Report | None) -> None:
-        session = self._bench.session
-        if report is None or session.withholds(session.active):
+        if report is None:
             lines = []
         elif report.facts:
             lines = [
-                f"{view}, {model}: {said}" for view, model, said, _ in report.facts.model_results
+                f"{view}, {model}: {words}" for view, model, words, _ in report.facts.model_results
             ]
         else:
             lines = [
                 f"{view_name(record)}, {stored.prediction.model}: {words}"
-                for record, stored, words in self._desk.chosen(report)
+                for record, stored, words in self._open.chosen(report)
             ]
+        active = self._session.active
+        lines = self._session.visibility.about_image(active.reading if active else None, lines)
         self.results.setText("\n".join(["Model results in the report:", *lines]))
         self.results.setVisible(bool(lines))
 
-    def _show_entries(self, report: Report, study: Study, private: bool) -> None:
+    def _show_entries(self, report: Report, study: Study) -> None:
         sides = sides_of(study)
         for name, box in self.boxes.items():
             box.show_value(report[name])
             self.rows.setRowVisible(box, " " not in name or name[0] in sides)
-        for text in (self.impression, *self.lines.values()):
-            self.rows.setRowVisible(text, private)
-        if self.impression.toPlainText() != report["impression"]:
+        entries = dict(self._session.visibility.items(Content.IDENTITY, report.entries.items()))
+        if self.impression.toPlainText() != entries.get("impression", ""):
             with QSignalBlocker(self.impression):
-                self.impression.setPlainText(report["impression"])
+                self.impression.setPlainText(entries.get("impression", ""))
                 self.impression.moveCursor(QTextCursor.MoveOperation.End)
         for name, line in self.lines.items():
-            if line.text() != report[name]:
-                line.setText(report[name])
+            if line.text() != entries.get(name, ""):
+                line.setText(entries.get(name, ""))
 
 
 def _state(report: Report | None) -> str:

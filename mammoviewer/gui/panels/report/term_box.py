@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLabel, QWidget
 
 from mammoviewer.domain.lexicon import Descriptor, Term
 from mammoviewer.domain.wording import sentence_case
-from mammoviewer.gui.application import Application
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import tooltip
 
@@ -18,13 +17,15 @@ _CLEARING = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
 _ONWARD = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
-def shown(term: Term) -> str:
+def term_text(term: Term) -> str:
     """A category or a composition is known by its number or letter, so that stays."""
     coded = len(term.name) <= 2 and not term.words.startswith(term.name + " ")
     return f"{term.name}  {term.words}" if coded else sentence_case(term.words)
 
 
 class TermBox(QComboBox):
+    """A choice among one descriptor's terms."""
+
     chosen = Signal(str)
     focused = Signal(object)
     """This box, or None when it loses the focus."""
@@ -46,7 +47,7 @@ class TermBox(QComboBox):
         self.clear()
         self.addItem("", None)
         for term in self.descriptor.terms:
-            self.addItem(shown(term), term)
+            self.addItem(term_text(term), term)
             self.setItemData(self.count() - 1, tooltip(term.help), Qt.ItemDataRole.ToolTipRole)
         known = self.descriptor.term(value)
         if value and not known:
@@ -116,9 +117,11 @@ class TermBox(QComboBox):
 class TermForm(QWidget):
     """Rows of fields, with the keys of the focused one listed in `legend`."""
 
-    def __init__(self, bench: Application) -> None:
+    left = Signal()
+    """The keys are to go back to the image."""
+
+    def __init__(self) -> None:
         super().__init__()
-        self._bench = bench
         self.boxes: dict[str, TermBox] = {}
         self.fields = QWidget()
         self.fields.setStyleSheet(
@@ -136,16 +139,12 @@ class TermForm(QWidget):
         box.setAccessibleName(title)
         box.chosen.connect(lambda value: self.choose(name, value))
         box.focused.connect(self._show_keys)
-        box.escaped.connect(self.leave)
+        box.escaped.connect(self.left)
         self.rows.addRow(title, box)
         return box
 
     def choose(self, name: str, value: str) -> None:
         raise NotImplementedError
-
-    def leave(self) -> None:
-        if viewport := self._bench.canvas.active:
-            viewport.setFocus()
 
     def _show_keys(self, box: TermBox | None) -> None:
         self.legend.setVisible(box is not None)
@@ -156,7 +155,7 @@ class TermForm(QWidget):
 def _legend(terms: Sequence[Term]) -> str:
     cells = [
         f'<td width="20" style="color: {theme.ACCENT}"><b>{term.key.upper()}</b></td>'
-        f"<td>{html.escape(shown(term).removeprefix(f'{term.key}  '))} &nbsp; &nbsp;</td>"
+        f"<td>{html.escape(term_text(term).removeprefix(f'{term.key}  '))} &nbsp; &nbsp;</td>"
         for term in terms
     ]
     columns = 2 if len(terms) > 6 and all(len(term.words) < 12 for term in terms) else 1

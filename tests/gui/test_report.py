@@ -95,7 +95,7 @@ def test_a_lesion_is_linked_to_a_view_of_the_same_breast_that_is_not_hung(study)
     assert found["RMLO"][0].kind is Kind.MASS and box.currentText() == "RCC 1, mass"
 
 
-def test_from_draft_to_addendum_and_pdf(study, tmp_path, qtbot):
+def test_from_draft_to_addendum_and_pdf(study, tmp_path, qtbot, monkeypatch):
     draw(study, "RCC", kind=Kind.MASS)
     study.run("report.finish")
     assert "lacks the right breast's composition" in study.messages[0]

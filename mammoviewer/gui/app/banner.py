@@ -23,7 +23,7 @@ _ABOUT_PROJECT = {
     "rescue",
     "screening",
 }
-"""Keys, up to any colon. A message with any other key is about the open case, and goes with it."""
+"""Keys, up to any colon. A message with any other key is about the open study, and goes with it."""
 
 
 class _Message(QFrame):
@@ -75,6 +75,8 @@ class _Message(QFrame):
 
 
 class Banner(QWidget):
+    """A stack of messages, each under a key."""
+
     def __init__(self) -> None:
         super().__init__()
         self._messages: dict[str, _Message] = {}

@@ -14,6 +14,8 @@ MENUS = ("File", "Edit", "View", "Draw", "Preview", "Models", "Report", "Curate"
 
 @dataclass(frozen=True)
 class Command:
+    """One action, with its place in the menus and the conditions that enable it."""
+
     name: str
     action: QAction
     menu: str
@@ -71,6 +73,8 @@ class Section:
 
 
 class Commands(QObject):
+    """The table of commands, with the user's key bindings."""
+
     added = Signal(object)
 
     def __init__(self, settings: QSettings, session: Session) -> None:

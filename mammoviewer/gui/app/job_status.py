@@ -8,6 +8,8 @@ from mammoviewer.gui.widgets.controls import label, row, tooltip
 
 
 class JobStatus(QWidget):
+    """The status bar's line for the latest job."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session

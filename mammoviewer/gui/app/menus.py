@@ -9,6 +9,8 @@ from mammoviewer.gui.widgets import theme
 
 
 class Menus:
+    """The window's menu bar and toolbar."""
+
     def __init__(self, window: QMainWindow, commands: Commands) -> None:
         self._window, self._commands = window, commands
         self._menus: dict[str, QMenu] = {}

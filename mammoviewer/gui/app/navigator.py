@@ -15,11 +15,14 @@ _MOST_SKIPPED = 250
 
 
 class StudyNavigator(QObject):
+    """Knows the open study, its layout, and its place in the case list."""
+
     leaving = Signal()
     """The open study is about to go."""
     study_changed = Signal()
     """Another study is open, or none."""
     hung = Signal()
+    """The viewports show other images."""
     ranking_wanted = Signal(str)
     """Asks the case list to sort by the scores of the model of this name."""
 
@@ -31,11 +34,11 @@ class StudyNavigator(QObject):
         self._listed: NDArray[np.intp] | None = None
         self._place = 0
         self._anchor = 0
-        self._settled = QTimer(self, singleShot=True, interval=120)
-        self._settled.timeout.connect(self._settle)
+        self._idle = QTimer(self, singleShot=True, interval=120)
+        self._idle.timeout.connect(self._read_ahead)
         session.project_changed.connect(self.close)
         session.store_changed.connect(self._follow_store)
-        session.active_changed.connect(self._settled.start)
+        session.active_changed.connect(self._idle.start)
         session.active_changed.connect(self._note_place)
         canvas.double_clicked.connect(self.toggle_single)
 
@@ -207,12 +210,12 @@ class StudyNavigator(QObject):
             layout = self._preferred() if as_opened else self.layout
             self.hang(self.hanging.layout_for(focus, layout), focus)
 
-    def _settle(self) -> None:
+    def _read_ahead(self) -> None:
         session = self._session
         if self.hanging is None:
             return
         if any(not (d.image or d.problem) for d in session.documents):
-            self._settled.start()
+            self._idle.start()
             return
         if session.active and session.active.record.header.frames > 1:
             return
@@ -225,5 +228,5 @@ class StudyNavigator(QObject):
         session.loader.prefetch([(record, record.header.middle_frame) for record in ahead])
 
     def stop(self) -> None:
-        self._settled.stop()
+        self._idle.stop()
         self.remember_place()

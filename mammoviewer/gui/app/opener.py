@@ -24,6 +24,8 @@ def project_or_self(path: Path) -> Path:
 
 
 class Opener:
+    """Adds opened files to the project, or changes to another project."""
+
     def __init__(
         self, session: Session, navigator: StudyNavigator, window: MainWindow, settings: QSettings
     ) -> None:
@@ -65,7 +67,7 @@ class Opener:
         )
 
     def open_project(self, path: Path, *, create: bool = False) -> bool:
-        """False if the user chose to stay in the open one."""
+        """Change to another project. Returns False if the open one stays."""
         if path.absolute() == self._session.project.path:
             return True
         if not all(guard() for guard in self._window.close_guards):
@@ -107,7 +109,7 @@ class Opener:
         )
 
     def ready(self) -> None:
-        """All features are installed, so importers can be asked."""
+        """All panels are installed, so importers can be asked."""
         waiting, self._unreported = self._unreported or [], None
         for added in waiting:
             self._report(added)

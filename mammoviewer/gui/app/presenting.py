@@ -30,6 +30,8 @@ def _find_text(images: Sequence[Mammogram], progress: Progress) -> None:
 
 
 class Presenter:
+    """Switches presentation mode, finds the burned-in text that it blanks, and saves figures."""
+
     def __init__(self, session: Session, canvas: ViewportGrid, window: MainWindow) -> None:
         self._session, self._canvas, self._window = session, canvas, window
         self._searching = False
@@ -96,7 +98,7 @@ class Presenter:
         return [image for image in images if image and not image.blanking_is_known]
 
     def _search(self, image: Mammogram) -> None:
-        """One at a time: the repaint at its end asks for the next image that is still in view."""
+        """Search one image at a time. The repaint at its end asks for the next one in view."""
 
         def ended() -> None:
             self._searching = False

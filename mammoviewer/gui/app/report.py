@@ -17,7 +17,7 @@ from mammoviewer.errors import UserError
 from mammoviewer.exchange.pdf import typeset
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.window import MainWindow
-from mammoviewer.gui.state.document import Change, Document, History, Step
+from mammoviewer.gui.state.document import Document, Undoable, UndoStack, UndoStep
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
 from mammoviewer.project.database import StoreError
@@ -46,9 +46,9 @@ class ReportSession(QObject):
         self._session, self._editor, self._navigator = session, editor, navigator
         self._window = window
         self._typed: dict[Reports, dict[str, str]] = {}
-        self._typing: tuple[Step, str, int] | None = None
+        self._typing: tuple[UndoStep, str, int] | None = None
         """The last typing's step and field, and by how much it changed the text's length."""
-        self._histories: dict[Hashable, History] = {}
+        self._histories: dict[Hashable, UndoStack] = {}
         self._last_read: dict[Hashable, Any] = {}
         self._timer = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._timer.timeout.connect(self.store)
@@ -79,7 +79,7 @@ class ReportSession(QObject):
         return Reports(session.project, study.images, session.reader, round)
 
     def report(self) -> Report | None:
-        """With whatever has been entered and is not stored yet."""
+        """The open study's report, with the entries that are not stored yet."""
         reports = self.reports
         if reports is None:
             return None
@@ -104,10 +104,10 @@ class ReportSession(QObject):
     def document_of(self, record: ImageRecord) -> Document:
         """The open document; for a view that is not hung, a stand-in that the editor can change."""
         hung = (d for d in self._session.documents if d.record.id == record.id)
-        return next(hung, None) or Document(record, self._reading(record), History())
+        return next(hung, None) or Document(record, self._reading(record), UndoStack())
 
     def type(self, name: str, text: str) -> None:
-        """Letters typed in a row are one step to undo, and so are letters deleted in a row."""
+        """Enter free text. A run of typed letters, or of deleted ones, is one step to undo."""
         reports, report, editor = self.reports, self.report(), self._editor
         if reports is None or report is None or text == report[name]:
             return
@@ -122,7 +122,7 @@ class ReportSession(QObject):
         self._timer.start()
 
     def choose(self, name: str, value: str, action: str = "") -> None:
-        """A breast's composition and assessment also go to its images, for exports and training."""
+        """Enter a term. A breast's composition and assessment also go to its images."""
         reports, report = self.reports, self.report()
         if reports is None or report is None:
             return
@@ -138,7 +138,7 @@ class ReportSession(QObject):
             self._editor.record(self._history(reports), action, undo)
 
     def store(self) -> None:
-        """What the project cannot take now waits in the outbox, with the edits to readings."""
+        """Store what was typed. What the project cannot take now waits in the outbox."""
         self._store_typed()
         self.changed.emit()
 
@@ -156,7 +156,7 @@ class ReportSession(QObject):
 
     def _enter(
         self, entries: Mapping[str, str], summaries: Mapping[int, dict[str, Any]], action: str
-    ) -> Change:
+    ) -> Undoable:
         """Returns the change that takes this back, with all that followed from it in summaries."""
         reports, report, before = self.reports, self.report(), self.readings()
         assert reports and report
@@ -186,7 +186,7 @@ class ReportSession(QObject):
             session.outbox_changed.emit()
 
     def _store_if_none_is_active(self) -> None:
-        """That is the last signal before a project is closed for another."""
+        """Store typing at the last signal before a project is closed for another."""
         if self._session.active is None:
             self._store_typed()
 
@@ -199,13 +199,13 @@ class ReportSession(QObject):
         self._last_read[self._key(document.record)] = document.reading
         self.changed.emit()
 
-    def _history(self, reports: Reports) -> History:
+    def _history(self, reports: Reports) -> UndoStack:
         key = (frozenset(record.id for record in reports.images), reports.reader.id, reports.round)
-        self._editor.study_history = history = self._histories.setdefault(key, History())
+        self._editor.study_history = history = self._histories.setdefault(key, UndoStack())
         return history
 
     def _offer_history(self) -> None:
-        """A finished report's entries cannot be undone."""
+        """Let Undo reach the open report, unless it is finished."""
         editor = self._editor
         editor.study_history = None
         if self._histories and (reports := self.reports):
@@ -224,7 +224,7 @@ class ReportSession(QObject):
         return record.digest, self._session.reader.id, self._session.round
 
     def _read(self, key: Hashable, read: Callable[[], T]) -> T:
-        """While another program holds the file, entering goes on from what was read last."""
+        """Read from the project, or while another program holds it, repeat the last read."""
         if key not in self._last_read:
             self._last_read[key] = read()
         else:

@@ -48,7 +48,7 @@ class ReportRules:
         return against_clear(reading.summary, record.header.side, self._report(record, reading))
 
     def unlock(self) -> None:
-        """Until another case is opened."""
+        """Let the signed study's findings be changed until another study is opened."""
         if document := self._session.active:
             report = self._report(document.record, document.reading)
             if not report.finished:
@@ -75,7 +75,7 @@ class ReportRules:
         return f"This image cannot be called clear, as {why}." if why else None
 
     def _report(self, record: ImageRecord, reading: Reading) -> Report:
-        """The open study's, with what is not stored yet; for a prior, its own."""
+        """The report on an image's study, with what is not stored yet if that study is open."""
         study, project = self._navigator.study, self._session.project
         if study and record.id in study.image_ids and (report := self._open.report()):
             return report
@@ -91,7 +91,7 @@ class ReportRules:
                 self._withdraw_clear(report)
 
     def _withdraw_clear(self, report: Report) -> None:
-        """For images that were called clear before the report said otherwise."""
+        """Take back "clear" from images that were called so before the report said otherwise."""
         self._withdrawing = True
         try:
             for record, reading in self._open.readings():

@@ -9,8 +9,8 @@ from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.state.session import Session
 
 
-class _Restriction(QObject):
-    """A child of its widget, so that it is disconnected when the widget goes."""
+class Restriction(QObject):
+    """Calls `apply(allowed)` whenever the content is hidden or shown, while the widget lives."""
 
     def __init__(
         self, session: Session, widget: QWidget, content: Content, apply: Callable[[bool], object]
@@ -27,26 +27,19 @@ class _Restriction(QObject):
             self._apply(allowed)
 
 
-def follow_content(
-    session: Session, content: Content, widget: QWidget, apply: Callable[[bool], object]
-) -> None:
-    """While the widget lives, `apply` is told when the content is hidden and shown again."""
-    _Restriction(session, widget, content, apply)
-
-
 def hide_unless(session: Session, content: Content, *widgets: QWidget) -> None:
     """For widgets that nothing else shows or hides."""
     for widget in widgets:
-        _Restriction(session, widget, content, widget.setVisible)
+        Restriction(session, widget, content, widget.setVisible)
 
 
 def disable_unless(session: Session, content: Content, *widgets: QWidget) -> None:
     """For widgets that nothing else enables or disables."""
     for widget in widgets:
-        _Restriction(session, widget, content, widget.setEnabled)
+        Restriction(session, widget, content, widget.setEnabled)
 
 
 def mask_free_text(session: Session, field: QLineEdit) -> None:
     """A field that may name a patient still takes typing in presentation mode, but shows dots."""
     modes = {True: QLineEdit.EchoMode.Normal, False: QLineEdit.EchoMode.Password}
-    _Restriction(session, field, Content.IDENTITY, lambda shown: field.setEchoMode(modes[shown]))
+    Restriction(session, field, Content.IDENTITY, lambda shown: field.setEchoMode(modes[shown]))

@@ -7,6 +7,8 @@ from mammoviewer.gui.widgets import theme
 
 
 class SidePanels(QStackedWidget):
+    """The stack of panels. `rail` holds a button for each."""
+
     changed = Signal()
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""The main window: it lays the parts out, and knows nothing of what they do."""
+"""The main window."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -39,6 +39,8 @@ _NOTICE_MS = 6000
 
 
 class MainWindow(QMainWindow):
+    """Holds the case list, the viewports, the panels, the banner and the status bar."""
+
     dropped = Signal(object)
     closed = Signal()
 
@@ -63,7 +65,7 @@ class MainWindow(QMainWindow):
         self.sidebar = QStackedWidget()
         """On the left; holds the case list."""
         self.centre = QStackedWidget()
-        """The stage, and what stands in for it while no image is open."""
+        """The viewports, and the welcome page that replaces them while no image is open."""
         self.centre.addWidget(canvas)
         self.above_canvas = column(self.banner, self.centre)
         """A layout into which bars can be inserted, at index 1."""
@@ -177,7 +179,7 @@ class MainWindow(QMainWindow):
             self._sidebar_before_quiz = shown
 
     def leave_study(self) -> None:
-        """Nothing that was open for one patient may take keys meant for the next."""
+        """Close messages and pop-ups, so that none takes keys meant for the next patient."""
         self.banner.leave_study()
         self.statusBar().clearMessage()
         self._typing_for_last_case = time.monotonic() < self._typing_until
@@ -195,7 +197,7 @@ class MainWindow(QMainWindow):
         return super().event(event)
 
     def _continues_typing(self, event: QKeyEvent) -> bool:
-        """The rest of a sentence that a change of case has cut off is no row of commands."""
+        """Whether a key ends a sentence that a change of study cut off, and so is no command."""
         self._typing_for_last_case &= time.monotonic() < self._typing_until
         if self._typing_for_last_case and _is_text(event):
             self._typing_until = time.monotonic() + _TYPING_PAUSE_SECONDS
@@ -216,7 +218,7 @@ class MainWindow(QMainWindow):
         return False
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        """Qt also calls this when the focused widget is hidden or disabled."""
+        """Give the keys to the image when the focused widget is hidden or disabled."""
         focus = self.focusWidget()
         if focus is None or (focus.isVisible() and focus.isEnabled()):
             return super().focusNextPrevChild(forward)

@@ -11,36 +11,36 @@ from mammoviewer.domain.reading import Edit, Reading, Summary
 from mammoviewer.imaging.greyscale import Look
 from mammoviewer.imaging.mammogram import Mammogram
 
-Change = Callable[[str], "Change"]
+Undoable = Callable[[str], "Undoable"]
 """Makes a change, under the given name of the action, and returns the one that takes it back."""
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class UndoStep:
     """One thing to undo or redo: an edit to the document's reading, or any other change."""
 
     action: str
-    change: Edit | Change
+    change: Edit | Undoable
     summary: Summary | None = None
     """The summary that the edit starts from. Only what it changes of that is applied."""
     order: int = field(default_factory=itertools.count().__next__)
 
 
 @dataclass
-class History:
+class UndoStack:
     """The steps that would take a reading or a report back, and forward again."""
 
-    undo: list[Step] = field(default_factory=list)
-    redo: list[Step] = field(default_factory=list)
+    undo: list[UndoStep] = field(default_factory=list)
+    redo: list[UndoStep] = field(default_factory=list)
 
 
 @dataclass(eq=False)
 class Document:
-    """Read it freely; change it only through the Session, which stores and announces."""
+    """An open image and its reading. Only the Session changes it, and announces that."""
 
     record: ImageRecord
     reading: Reading
-    history: History
+    history: UndoStack
     image: Mammogram | None = None
     """None while it loads, or if it could not."""
     problem: str = ""

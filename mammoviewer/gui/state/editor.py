@@ -1,4 +1,4 @@
-"""Every change to a reading passes here: it is shown, stored at once, and can be undone."""
+"""Changing readings."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -10,11 +10,13 @@ from PySide6.QtCore import QObject, Signal
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.reading import Edit
 from mammoviewer.errors import UserError
-from mammoviewer.gui.state.document import Change, Document, History, Step
+from mammoviewer.gui.state.document import Document, Undoable, UndoStack, UndoStep
 from mammoviewer.gui.state.session import Session
 
 
 class Editor(QObject):
+    """The one way to change a reading: the change is shown, stored at once, and can be undone."""
+
     history_changed = Signal()
     store_typing = Signal()
     """Fields must now store what has been typed in them, so that it can be undone."""
@@ -22,8 +24,8 @@ class Editor(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session
-        self.study_history: History | None = None
-        """The open study's report's. Its steps are undone in order with the active image's."""
+        self.study_history: UndoStack | None = None
+        """The undo stack of the open study's report. Its steps interleave with the image's."""
         self.guards: list[Callable[[Document, Edit], str | None]] = []
         """Each may return the reason why an edit is not allowed; the user then sees it."""
 
@@ -37,14 +39,14 @@ class Editor(QObject):
         self._store(document, edit)
 
     def write(self, document: Document, edit: Edit) -> None:
-        """Apply an edit as a part of a `Change`, and so with no step of its own."""
+        """Apply an edit as a part of an `Undoable`, and so with no step of its own."""
         if document.reading.after(edit) != document.reading:
             self.check(document, edit)
             self._store(document, _completed(document, edit))
 
-    def record(self, history: History, action: str, undo: Change) -> Step:
+    def record(self, history: UndoStack, action: str, undo: Undoable) -> UndoStep:
         """Note a change that has been made, and how to take it back."""
-        self._push(history, step := Step(action, undo))
+        self._push(history, step := UndoStep(action, undo))
         return step
 
     def add(self, document: Document, finding: Finding, action: str = "Add finding") -> None:
@@ -82,7 +84,7 @@ class Editor(QObject):
             if draft:
                 self._session.set_draft(document, draft)
 
-    def last_step(self, *, undone: bool = False) -> Step | None:
+    def last_step(self, *, undone: bool = False) -> UndoStep | None:
         """What Undo would take back on the active image; or with `undone`, what Redo would do."""
         return self._latest(self._session.active, undone)[1]
 
@@ -92,16 +94,16 @@ class Editor(QObject):
     def redo(self, document: Document) -> None:
         self._travel(document, redo=True)
 
-    def _histories(self, document: Document | None) -> list[History]:
+    def _histories(self, document: Document | None) -> list[UndoStack]:
         both = (document.history if document else None, self.study_history)
         return [history for history in both if history]
 
-    def _latest(self, document: Document | None, redo: bool) -> tuple[History, Step | None]:
+    def _latest(self, document: Document | None, redo: bool) -> tuple[UndoStack, UndoStep | None]:
         histories = self._histories(document)
         tops = [(h, step) for h in histories for step in (h.redo if redo else h.undo)[-1:]]
-        return max(tops, key=lambda top: top[1].order) if tops else (History(), None)
+        return max(tops, key=lambda top: top[1].order) if tops else (UndoStack(), None)
 
-    def _push(self, history: History, step: Step) -> None:
+    def _push(self, history: UndoStack, step: UndoStep) -> None:
         history.undo.append(step)
         history.redo.clear()
         together = self._histories(self._session.active)
@@ -129,7 +131,7 @@ class Editor(QObject):
             if edit.put:
                 self._session.select(document, edit.put[0].id)
         else:
-            target.append(Step(step.action, edit(action)))
+            target.append(UndoStep(step.action, edit(action)))
             source.remove(step)
         self.history_changed.emit()
 
@@ -157,7 +159,7 @@ class Editor(QObject):
 
 
 def _completed(document: Document, edit: Edit) -> Edit:
-    """With what follows from it: a finding ends "clear", and notes that a model had been seen."""
+    """Adds what an edit implies: a finding ends "clear", and records that a model was seen."""
     summary = document.reading.summary
     if summary.saw_model:
         edit = replace(edit, put=tuple(replace(f, saw_model=True) for f in edit.put))
@@ -166,5 +168,5 @@ def _completed(document: Document, edit: Edit) -> Edit:
     return edit
 
 
-def _inverse(document: Document, edit: Edit, action: str) -> Step:
-    return Step(action, document.reading.inverse(edit, action), edit.summary)
+def _inverse(document: Document, edit: Edit, action: str) -> UndoStep:
+    return UndoStep(action, document.reading.inverse(edit, action), edit.summary)

@@ -17,6 +17,8 @@ _MOST_IMAGES = 64
 
 
 class Loader:
+    """A cache of decoded images, filled by background jobs."""
+
     def __init__(self, jobs: Jobs) -> None:
         self._jobs = jobs
         self._images: OrderedDict[tuple[str, int], Mammogram] = OrderedDict()
@@ -60,7 +62,7 @@ class Loader:
         )
 
     def prefetch(self, wanted: Sequence[tuple[ImageRecord, int]]) -> None:
-        """Decode these one after another, in place of any earlier wishes."""
+        """Decode these one after another, in place of those that still wait."""
         self._ahead = list(wanted)
         self._fetch_next()
 

@@ -11,7 +11,7 @@ from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Reader, Reading
 from mammoviewer.domain.visibility import Content, Visibility
-from mammoviewer.gui.state.document import Document, History
+from mammoviewer.gui.state.document import Document, UndoStack
 from mammoviewer.gui.state.jobs import Jobs
 from mammoviewer.gui.state.loader import Loader
 from mammoviewer.imaging.greyscale import Look
@@ -26,11 +26,14 @@ WAIT_SECONDS = 2.0
 
 
 def open_in_window(path: Path, *, create: bool = False) -> Project:
+    """Open a project with the short wait for other writers that the GUI thread needs."""
     follow_move(path)
     return Project(path, create=create, wait=WAIT_SECONDS)
 
 
 class Session(QObject):
+    """The open project, its open images, the reader, and what they may see."""
+
     project_changed = Signal()
     store_changed = Signal()
     """A job or another window wrote to the project, or an image's record was corrected."""
@@ -66,7 +69,7 @@ class Session(QObject):
         self.active: Document | None = None
         self.loader = Loader(jobs)
         self.jobs = jobs
-        self._histories: dict[tuple[int, str, int], History] = {}
+        self._histories: dict[tuple[int, str, int], UndoStack] = {}
         self._version = self._store_version()
         self._timer = QTimer(self, interval=1000)
         self._timer.timeout.connect(self.refresh)
@@ -152,7 +155,7 @@ class Session(QObject):
         self.fetch(document)
 
     def set_reading(self, document: Document, reading: Reading) -> None:
-        """For the Editor, which stores what it changes."""
+        """Show a changed reading. Only the Editor calls this, as it stores the change."""
         document.reading, document.draft = reading, None
         if document.selected is None:
             document.selected_id = None
@@ -235,9 +238,9 @@ class Session(QObject):
         reading = self.project.readings.get(record.id, self.reader, self.round)
         return self.outbox.with_waiting(record.digest, replace(reading, reader=self.reader))
 
-    def _history(self, reading: Reading) -> History:
+    def _history(self, reading: Reading) -> UndoStack:
         key = (reading.image_id, reading.reader.id, reading.round)
-        return self._histories.setdefault(key, History())
+        return self._histories.setdefault(key, UndoStack())
 
     def _reread(self, document: Document) -> bool:
         reading = self._stored(document.record)

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
-    """Always plain text, so that it is safe for anything a user or a file supplies.
+    """A label that is always plain text, so it is safe for what a user or a file supplies.
 
     role: `muted`, `heading` or `warning`.
     """
@@ -32,7 +32,7 @@ def label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
 
 
 def tooltip(text: str) -> str:
-    """Qt guesses whether a tooltip is HTML; this keeps it text."""
+    """Text for a tooltip, escaped, as Qt would guess that some text is HTML."""
     return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
 
 
@@ -92,14 +92,14 @@ def refill(box: QComboBox, options: dict[str, str]) -> None:
 
 
 def row(*parts: QWidget | QLayout | None) -> QHBoxLayout:
-    """None stands for stretch."""
+    """Widgets and layouts side by side. None stands for stretch."""
     layout = QHBoxLayout()
     _fill(layout, parts)
     return layout
 
 
 def column(*parts: QWidget | QLayout | None) -> QVBoxLayout:
-    """None stands for stretch."""
+    """Widgets and layouts from top to bottom. None stands for stretch."""
     layout = QVBoxLayout()
     _fill(layout, parts)
     return layout

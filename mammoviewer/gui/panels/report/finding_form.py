@@ -17,7 +17,7 @@ from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.app.text_undo import use_window_undo
 from mammoviewer.gui.panels.report.term_box import TermForm
-from mammoviewer.gui.state.document import Change, Document
+from mammoviewer.gui.state.document import Document, Undoable
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, column, label
@@ -126,7 +126,7 @@ class FindingForm(TermForm):
             undo = self._set_fields([(partner, {"lesion": lesion}), own], "Link lesion")
             editor.record(document.history, "Link lesion", undo)
 
-    def _set_fields(self, changes: list[tuple[Seen, dict[str, Any]]], action: str) -> Change:
+    def _set_fields(self, changes: list[tuple[Seen, dict[str, Any]]], action: str) -> Undoable:
         """Change findings on several images as one step, or none of them."""
         editor, edits, back = self._editor, [], []
         for seen, fields in changes:

@@ -12,7 +12,7 @@ from mammoviewer.domain.visibility import Content
 from mammoviewer.domain.wording import SIDES, category, title
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.report import ReportSession
-from mammoviewer.gui.app.restrictions import follow_content, hide_unless
+from mammoviewer.gui.app.restrictions import Restriction, hide_unless
 from mammoviewer.gui.app.text_undo import use_window_undo
 from mammoviewer.gui.panels.report.term_box import TermForm
 from mammoviewer.gui.state.editor import Editor
@@ -66,7 +66,7 @@ class StudyForm(TermForm):
         parts = (self.state, self.outdated, self.fields, buttons, self.legend, self.lesions)
         self.setLayout(column(*parts, self.results, None))
         for text in (self.impression, *self.lines.values()):
-            follow_content(session, Content.IDENTITY, text, partial(self.rows.setRowVisible, text))
+            Restriction(session, text, Content.IDENTITY, partial(self.rows.setRowVisible, text))
         report.changed.connect(self._show)
 
     def begin(self) -> None:

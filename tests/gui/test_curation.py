@@ -264,7 +264,7 @@ def test_a_consensus_that_no_longer_holds_says_so_until_it_is_kept(ui):
     read(project, 1, BOB, box(100, 200, 20))
     ui.session.refresh(force=True)
     assert "no longer holds" in panel.doubt.text() and project.readings.truth(1).reading is None
-    assert ui.find(Worklist).model.row(0).badges == (Badge.UNSETTLED,)
+    assert ui.find(Worklist).model.row(0).badges == (Badge.DONE, Badge.UNSETTLED)
     press(panel.keep)
     assert len(project.readings.truth(1).reading.findings) == 1 and not panel.keep.isVisible()
 

@@ -128,7 +128,7 @@ def test_from_draft_to_addendum_and_pdf(study, tmp_path, qtbot, monkeypatch):
     dialog.sign.click()
     assert "Now BI-RADS 5" in form.state.text()
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "r"), ""))
-    study.key("Ctrl+P")
+    study.run("report.pdf")
     text = " ".join(" ".join(p.extract_text() for p in PdfReader(tmp_path / "r.pdf").pages).split())
     assert "Overall should read 5." in text and "1. Mass, right breast" in text
 

@@ -26,6 +26,8 @@ _MAP_SIZE = 768
 
 
 class Rule(StrEnum):
+    """How readers' outlines are combined."""
+
     MAJORITY = "majority"
     UNION = "union"
     INTERSECTION = "intersection"
@@ -38,7 +40,9 @@ class Rule(StrEnum):
 def propose(
     readings: Sequence[Reading], header: Header, rule: Rule
 ) -> tuple[tuple[Finding, ...], Summary]:
-    """A lesion is kept if enough readers marked it or a biopsy proves it.
+    """The findings and summary that a rule makes of several readings.
+
+    A lesion is kept if enough readers marked it or a biopsy proves it.
 
     A label goes to its most frequent value, and a tie leaves it open for the adjudicator. If no
     lesion is kept, the image is called clear only if most readers found it so and no evidence

@@ -13,7 +13,7 @@ _SAMPLES = 1000
 
 
 def hausdorff_95(a: Outline, b: Outline, spacing: Spacing) -> float:
-    """In millimetres: the larger of the two directed 95th percentiles, holes included."""
+    """The larger of the two directed 95th-percentile distances, in mm, holes included."""
     first, second = (_plain(o).scaled(spacing.column, spacing.row).edges() for o in (a, b))
     return max(_directed(first, second), _directed(second, first))
 

@@ -59,7 +59,7 @@ def insert_vertex(outline: Outline, edge: Spot, x: float, y: float) -> tuple[Out
 
 
 def delete_vertex(outline: Outline, spot: Spot) -> Outline | None:
-    """A hole or a part goes with its third vertex."""
+    """Remove a vertex. A hole or a part goes with its third."""
     ring = outline.parts[spot.part][spot.ring]
     if len(ring) > 3:
         return _with_ring(outline, spot, np.delete(ring, spot.index, axis=0))
@@ -72,7 +72,7 @@ def delete_vertex(outline: Outline, spot: Spot) -> Outline | None:
 
 
 def fitted(outline: Outline, box: Box) -> Outline:
-    """Stretched so that its bounds are `box`."""
+    """The outline stretched so that its bounds are `box`."""
     if outline.shape in (Shape.BOX, Shape.ELLIPSE):
         return (Outline.box if outline.shape is Shape.BOX else Outline.ellipse)(*box)
     old = outline.bounds

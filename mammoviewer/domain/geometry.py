@@ -27,7 +27,7 @@ def to_geometry(outline: Outline) -> BaseGeometry:
 
 
 def to_geometries(outlines: Sequence[Outline]) -> list[BaseGeometry]:
-    """For overlaying them: coarse if the exact ones would cross each other too often."""
+    """Geometries to overlay: coarse ones if the exact ones would cross each other too often."""
     if any(are_interwoven(a, b) for a, b in combinations(outlines, 2)):
         return [_coarse(outline) for outline in outlines]
     return [to_geometry(outline) for outline in outlines]

@@ -12,6 +12,8 @@ RESAMPLES = 2000
 
 @dataclass(frozen=True)
 class Kappa:
+    """A kappa over `n` items, with its interval."""
+
     n: int
     value: float | None
     """None where everyone gave one and the same answer throughout."""

@@ -19,6 +19,8 @@ SEPARATOR = "; "
 
 @dataclass(frozen=True)
 class Term:
+    """A value of a descriptor, with its key, its help and its words in a report."""
+
     name: str
     key: str
     help: str
@@ -28,6 +30,8 @@ class Term:
 
 @dataclass(frozen=True)
 class Descriptor:
+    """A property of a finding or a report, such as margin, with its terms."""
+
     name: str
     """Its key in `Finding.descriptors`."""
     title: str
@@ -63,6 +67,8 @@ class Descriptor:
 
 @dataclass(frozen=True)
 class Lexicon:
+    """One edition's descriptors, and the codes of the kinds of finding."""
+
     edition: str
     kinds: Mapping[Kind, Coded]
     descriptors: Mapping[str, Descriptor]

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from itertools import accumulate, combinations
 
 import numpy as np
+import scipy
 import shapely
 
+from mammoviewer.domain.assessment import advice_of
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.geometry import to_geometries, to_geometry
 from mammoviewer.domain.outline import Outline, Shape
@@ -22,18 +24,13 @@ _USUAL_FIELD_MM = 240.0
 _MOST_BOX_PAIRS, _MOST_COMPARED, _NEAREST = 4_000_000, 2000, 4
 _MOST_FILLING = 5_000_000
 """Edges times rows."""
-_ADVICE = (
-    {"0": "recall", "3": "follow up"}
-    | dict.fromkeys("12", "routine")
-    | dict.fromkeys("456", "biopsy")
-)
 
 Group = tuple[Finding | None, ...]
 """One lesion: each reading's finding of it, or None where that reading has none."""
 
 
 def match(readings: Sequence[Sequence[Finding]], header: Header) -> list[Group]:
-    """Every finding is in exactly one group. The most alike pairs are joined first."""
+    """Group the findings by lesion. Each is in one group; the most alike are joined first."""
     marks = [(index, finding) for index, findings in enumerate(readings) for finding in findings]
     starts = list(accumulate(map(len, readings), initial=0))
     near = sorted(
@@ -61,7 +58,7 @@ def has_area(finding: Finding) -> bool:
 
 
 def dice(a: Outline, b: Outline) -> float:
-    """Of the exact areas; on a grid only if the outlines cross each other too often for that."""
+    """The Dice coefficient of the exact areas, or of masks if the outlines cross too often."""
     corners = np.array([a.bounds, b.bounds])
     if (corners[:, :2].max(axis=0) >= corners[:, 2:].min(axis=0)).any():
         return 0.0
@@ -79,10 +76,11 @@ def disagreement(readings: Sequence[Reading], header: Header) -> float:
     """The worst difference between readings of an image, from 0 to 1.
 
     A finding that someone lacks is 1, a differing label 0.75, and a differing outline 1 - Dice.
+    Assessments differ only if they lead to different steps.
     """
     if len({len(reading.findings) for reading in readings}) > 1:
         return 1.0
-    worst = 0.75 if _differ([_advice(r.summary.assessment) for r in readings], "") else 0.0
+    worst = 0.75 if _differ([advice_of(r.summary.assessment) for r in readings], "") else 0.0
     for group in match([reading.findings for reading in readings], header):
         found = [finding for finding in group if finding is not None]
         if len(found) < len(group):
@@ -90,17 +88,12 @@ def disagreement(readings: Sequence[Reading], header: Header) -> float:
         if (
             _differ([finding.kind for finding in found], Kind.UNSPECIFIED)
             or _differ([finding.pathology for finding in found], Pathology.UNKNOWN)
-            or _differ([_advice(f.descriptors.get("assessment", "")) for f in found], "")
+            or _differ([advice_of(f.descriptors.get("assessment", "")) for f in found], "")
         ):
             worst = max(worst, 0.75)
         areas = [finding.outline for finding in found if finding.outline and has_area(finding)]
         worst = max([worst, *(1 - dice(a, b) for a, b in combinations(areas, 2))])
     return worst
-
-
-def _advice(assessment: str) -> str:
-    """Assessments that lead to the same step are no disagreement to adjudicate."""
-    return _ADVICE.get(assessment.strip()[:1], "")
 
 
 def _differ(labels: list[str], unsaid: str) -> bool:
@@ -129,15 +122,13 @@ def neighbours(
         if len(pairs) <= _MOST_COMPARED + _NEAREST * (len(a) + len(b)):
             return pairs.tolist()
 
-    from scipy.spatial import KDTree
-
     def places(findings: Sequence[Finding], boxes: Floats) -> Floats:
         # The last column spreads equal boxes, so that they do not all choose the same partners.
         frames = [finding.frame * reach / FRAME_REACH for finding in findings]
         return np.column_stack([boxes, frames, np.arange(len(boxes)) * 1e-9])
 
     count = min(_NEAREST, len(b))
-    nearest = KDTree(places(second, b)).query(places(first, a), count)[1]
+    nearest = scipy.spatial.KDTree(places(second, b)).query(places(first, a), count)[1]
     return np.column_stack([np.arange(len(a)).repeat(count), np.ravel(nearest)]).tolist()
 
 
@@ -147,7 +138,7 @@ def _boxes(findings: Sequence[Finding]) -> Floats:
 
 
 def likeness(a: Finding, b: Finding, header: Header) -> float:
-    """0 for different lesions. A real overlap always outranks the weaker kinds of match."""
+    """How well two findings match: 0 for different lesions, and most for a real overlap."""
     if a.outline is None or b.outline is None:
         alike = a.kind is b.kind or Kind.UNSPECIFIED in (a.kind, b.kind)
         return (2e-6 if a.outline is b.outline else 1e-6) * alike

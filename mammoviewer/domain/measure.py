@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 
-import cv2
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike
 
+from mammoviewer.domain.geometry import to_geometry
 from mammoviewer.domain.outline import Outline, Shape
 from mammoviewer.imaging.arrays import Floats
 from mammoviewer.imaging.header import Spacing
@@ -18,7 +19,7 @@ _MOST_CHORDS = 2000
 
 @dataclass(frozen=True)
 class Size:
-    """In millimetres, or in pixels when there is no spacing."""
+    """An outline's axes and area, in millimetres, or in pixels when there is no spacing."""
 
     long_axis: float
     """The greatest distance across the outline; for a box, its longer side."""
@@ -52,10 +53,8 @@ def size_of(outline: Outline, spacing: Spacing | None) -> Size:
     if outline.shape is Shape.ELLIPSE:
         return Size(long, short, math.pi / 4 * long * short, spacing)
 
-    from mammoviewer.domain.geometry import to_geometry
-
     points = _physical(np.concatenate([part[0] for part in outline.parts]), spacing)
-    hull = points[cv2.convexHull(points.astype(np.float32), returnPoints=False).ravel().astype(int)]
+    hull = shapely.get_coordinates(shapely.convex_hull(shapely.linestrings(points)))
     # Of a very fine hull, every few corners are enough to find its longest chord.
     starts = hull[:: len(hull) // _MOST_CHORDS + 1]
     chords = [hull[np.argmax(np.sum((hull - point) ** 2, axis=1))] - point for point in starts]
@@ -79,7 +78,7 @@ def distance(start: ArrayLike, end: ArrayLike, spacing: Spacing | None) -> float
 
 
 def angle(start: ArrayLike, corner: ArrayLike, end: ArrayLike, spacing: Spacing | None) -> float:
-    """In degrees, from 0 to 180."""
+    """The angle at `corner` in degrees, from 0 to 180."""
     (ax, ay), (bx, by) = _physical([start, end], spacing) - _physical(corner, spacing)
     return math.degrees(math.atan2(abs(ax * by - ay * bx), ax * bx + ay * by))
 

@@ -7,6 +7,8 @@ from mammoviewer.domain.finding import Finding
 
 
 class Role(StrEnum):
+    """What kind of reader made a reading."""
+
     PERSON = "person"
     TRUTH = "truth"
     CONSENSUS = "consensus"
@@ -16,12 +18,16 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class Reader:
+    """A person, an imported truth, the consensus or a quiz attempt."""
+
     id: str
     name: str
     role: Role = Role.PERSON
 
 
 class Status(StrEnum):
+    """What a reading says of its image."""
+
     UNREAD = "unread"
     CLEAR = "clear"
     FINDINGS = "findings"
@@ -53,6 +59,8 @@ class Edit:
 
 @dataclass(frozen=True)
 class Reading:
+    """One reader's findings and summary for one image, in one round."""
+
     image_id: int
     reader: Reader
     round: int = 1

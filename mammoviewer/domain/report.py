@@ -21,7 +21,9 @@ class Sighting:
 
 
 @dataclass(frozen=True)
-class Lesion:
+class ReportedLesion:
+    """A lesion in a report's words."""
+
     number: int
     side: str
     title: str
@@ -39,7 +41,7 @@ class Facts:
     views: str
     overviews: tuple[tuple[str, str], ...]
     """A caption and a JPEG in base 64."""
-    lesions: tuple[Lesion, ...]
+    lesions: tuple[ReportedLesion, ...]
     model_results: tuple[tuple[str, ...], ...]
     """View, model, result and held-out performance."""
     saw_model: bool
@@ -50,6 +52,8 @@ class Facts:
 
 @dataclass(frozen=True)
 class Addendum:
+    """Signed text that is added to a finished report, and may revise its conclusion."""
+
     time: str
     author: str
     text: str
@@ -59,13 +63,15 @@ class Addendum:
 
 @dataclass(frozen=True)
 class Report:
+    """A reader's entries on a study and, once it is finished, the facts as they then were."""
+
     reader_id: str
     author: str
     entries: Mapping[str, str] = field(default_factory=dict)
     """`indication`, `comparison`, `impression`, `assessment`, `management`, and for a breast
     `R composition` and `R assessment`. Only the reader sets them."""
     finished: str = ""
-    """When, in ISO 8601 with the offset; empty for a draft."""
+    """When, as `times.now` gives it; empty for a draft."""
     facts: Facts | None = None
     addenda: tuple[Addendum, ...] = ()
     round: int = 1

@@ -1,8 +1,9 @@
 """A patient, the images of one visit, and a reader's work on them."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.patient import Patient
@@ -54,15 +55,18 @@ class Study:
 
 
 @dataclass(frozen=True)
-class StudyReading:
-    """One reader's readings of a study. Iterating gives each image with its reading."""
+class StudyReading(Sequence[tuple[ImageRecord, Reading]]):
+    """One reader's readings of a study. Its items are each image with its reading."""
 
     study: Study
     readings: tuple[Reading, ...]
     """In the order of the study's images."""
 
-    def __iter__(self) -> Iterator[tuple[ImageRecord, Reading]]:
-        return zip(self.study.images, self.readings, strict=True)
+    def __len__(self) -> int:
+        return len(self.readings)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.study.images[index], self.readings[index]
 
     @property
     def reader(self) -> Reader:

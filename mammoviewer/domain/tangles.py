@@ -44,7 +44,7 @@ def why_refused(outline: Outline) -> str:
 
 @lru_cache(maxsize=64)
 def is_tangled(outline: Outline) -> bool:
-    """It crosses itself too often, or too many of its edges or rings lie over each other."""
+    """Whether it crosses itself too often, or too many of its edges or rings overlap."""
     if outline.vertex_count <= _SURELY_FEW_VERTICES:
         return False
     edges, crossings = outline.edges(), 0
@@ -62,7 +62,7 @@ def is_tangled(outline: Outline) -> bool:
 
 
 def are_interwoven(a: Outline, b: Outline) -> bool:
-    """Two sound outlines, such as crossed combs, may still cross each other very often."""
+    """Whether two outlines cross each other very often, as crossed combs do."""
     if a.vertex_count * b.vertex_count <= _MAX_PAIRS_BETWEEN:
         return False
     budget = _MAX_PAIRS_BETWEEN + _CLOSE_PAIRS_AN_EDGE * (a.vertex_count + b.vertex_count)

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
+from mammoviewer.domain.assessment import is_abnormal
 from mammoviewer.domain.finding import Basis, Finding, Origin, Pathology
 from mammoviewer.domain.reading import Edit, Reading, Role, Status, Summary
 
 KEEP_CONSENSUS = "Keep consensus"
 _ACCEPT_CONSENSUS = re.compile(r"Accept \w+ consensus")
-_NOT_NEGATIVE = re.compile(r"(bi-?rads)?\W*[03-6]", re.IGNORECASE)
 
 Change = tuple[Reading, Edit]
 """An edit, and the reading that it was made to as it then was."""
@@ -26,6 +26,8 @@ class Doubt(Enum):
 
 @dataclass(frozen=True)
 class Truth:
+    """What stands for an image in exports and training, or why nothing does."""
+
     readings: tuple[Reading, ...] = ()
     """As stored: the one that is the truth, or those that are in doubt. None if it is unread."""
     doubt: Doubt | None = None
@@ -97,27 +99,27 @@ def truth_of(readings: Sequence[Reading], *, settled: bool, reader_id: str = "")
 
 
 def is_proven(finding: Finding) -> bool:
-    """By biopsy, or as a data set's own cancer."""
+    """Whether it rests on a biopsy, or is a data set's own cancer."""
     imported = finding.origin is Origin.IMPORTED and finding.basis is not Basis.OPINION
     return finding.basis is Basis.BIOPSY or (imported and finding.pathology is Pathology.MALIGNANT)
 
 
 def rules_out_clear(reading: Reading) -> bool:
-    """It holds evidence that readers who saw nothing cannot outvote."""
+    """Whether it holds evidence that readers who saw nothing cannot outvote."""
     given = [f.descriptors.get("assessment", "") for f in reading.findings]
-    assessed = any(map(_NOT_NEGATIVE.match, (reading.summary.assessment, *given)))
+    assessed = any(map(is_abnormal, (reading.summary.assessment, *given)))
     return any(map(is_proven, reading.findings)) or (assessed and reading.reader.role is Role.TRUTH)
 
 
 def clear_against_evidence(readings: Iterable[Reading]) -> bool:
-    """Someone calls the image clear, and another reading rules that out."""
+    """Whether someone calls the image clear, and another reading rules that out."""
     voting = voters(readings)
     clear = [reading for reading in voting if reading.status is Status.CLEAR]
     return any(rules_out_clear(other) for one in clear for other in voting if other is not one)
 
 
 def consensus_holds(changes: Iterable[Change]) -> bool:
-    """Given all of an image's changes in order: no reading has changed since it was settled.
+    """Whether no reading has changed since the image was settled, given all its changes in order.
 
     An adjudicator settles it by starting, accepting or keeping a consensus, or by marking it
     done. Correcting it does not. A new reader who only confirms that it is clear changes nothing.
@@ -154,7 +156,7 @@ def consensus_holds(changes: Iterable[Change]) -> bool:
 
 
 def read_unaided(reading: Reading, changes: Iterable[Change]) -> bool:
-    """It was finished, as it now stands, before its reader saw any model's result for the image."""
+    """Whether it was finished, as it now stands, before its reader saw any model's result."""
     finished = None
     for before, edit in changes:
         if before.reader.id == reading.reader.id:
@@ -167,7 +169,7 @@ def read_unaided(reading: Reading, changes: Iterable[Change]) -> bool:
 
 
 def says_the_same(a: Reading, b: Reading) -> bool:
-    """Apart from notes, and from how and when it was said."""
+    """Whether two readings agree, apart from notes and from how and when they were made."""
     if (a.status, a.summary.density, a.summary.assessment, len(a.findings)) != (
         b.status,
         b.summary.density,

@@ -22,6 +22,8 @@ _FAMILIES = ["Noto Sans", "Segoe UI", "Helvetica Neue", "Arial", "DejaVu Sans"]
 
 @dataclass(frozen=True)
 class Pages:
+    """A document to typeset: blocks of HTML, their style sheet and a footer."""
+
     title: str
     style: str
     blocks: Sequence[str]
@@ -32,6 +34,8 @@ class Pages:
 
 @dataclass(frozen=True)
 class Pdf:
+    """A typeset document."""
+
     data: bytes
     missing_letters: bool
 
@@ -42,7 +46,7 @@ class Pdf:
 
 
 def typeset(pages: Pages) -> Pdf:
-    """Call it on the main thread."""
+    """Lay the blocks out on pages. Call it on the main thread."""
     if QGuiApplication.instance() is None:
         headless = ["-platform", "offscreen"] if sys.platform == "linux" else []
         QGuiApplication(["mammoviewer", *headless])

@@ -22,6 +22,8 @@ _PAGES_A_STEP = 2048
 
 @dataclass(frozen=True)
 class Backup:
+    """A copy of a project, with when and why it was made."""
+
     path: Path
     time: datetime.datetime
     reason: str
@@ -39,7 +41,7 @@ def is_backup(path: Path) -> bool:
 
 
 def backups_of(path: Path) -> list[Backup]:
-    """Newest first."""
+    """A project's backups, newest first."""
     found = []
     for file in folder_of(path).glob("*.mvproj"):
         stamp, _, reason = file.stem.partition("_")
@@ -56,7 +58,7 @@ def can_be_restored(error: StoreError) -> bool:
 
 
 def back_up(path: Path, reason: str = "manual", progress: Progress = silent) -> Path:
-    """The copy is checked before it counts, so a damaged project raises and displaces no backup."""
+    """Copy the project and check the copy, so that a damaged one displaces no backup."""
     target = _new_name(path, reason, ".mvproj")
     with closing(_open(path).connection) as source, writing(target) as scratch:
         try:
@@ -114,7 +116,7 @@ def _check(path: Path) -> None:
 
 
 def _copy(source: sqlite3.Connection, target: Path, progress: Progress) -> None:
-    """In steps, between which others may store edits."""
+    """Copy a database in steps, between which others may store edits."""
 
     def report(status: int, left: int, total: int) -> None:
         progress(1 - left / max(total, 1), "Backing up the project")

@@ -17,15 +17,17 @@ BLOCK = 4096
 
 
 class Columns:
+    """Reads and writes packed columns by name."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
 
     def length(self) -> int:
-        """Enough to be indexed by any image id."""
+        """The length of an array that any image id can index."""
         return (self._db.value("SELECT max(id) FROM images") or 0) + 1
 
     def read(self, name: str, dtype: str, length: int) -> NDArray[Any]:
-        """Entries that were never written are 0."""
+        """A whole column. Entries that were never written are 0."""
         values = np.zeros(length, dtype)
         for block, data in self._db.run("SELECT block, data FROM columns WHERE name = ?", (name,)):
             part = values[block * BLOCK : (block + 1) * BLOCK]

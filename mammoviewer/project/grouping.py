@@ -17,7 +17,7 @@ BY_ID = "id "
 T = TypeVar("T")
 
 
-class Member(NamedTuple):
+class ImageKeys(NamedTuple):
     """What the rule needs to know of an image."""
 
     id: int
@@ -34,7 +34,7 @@ Sharing = Callable[[str, str], Sequence[tuple[int, str]]]
 it. It may stop once they are more than `MOST_IMAGES`."""
 
 
-def family_of(image: Member, sharing: Sharing) -> str:
+def family_of(image: ImageKeys, sharing: Sharing) -> str:
     def is_personal(patient_id: str) -> bool:
         return not is_placeholder(patient_id) and (
             len(sharing("patient_id", patient_id)) <= MOST_IMAGES
@@ -53,7 +53,7 @@ def family_of(image: Member, sharing: Sharing) -> str:
     return f"image {image.id}"
 
 
-def patients_in(family: str, images: Sequence[Member]) -> list[list[list[Member]]]:
+def patients_in(family: str, images: Sequence[ImageKeys]) -> list[list[list[ImageKeys]]]:
     """A family's patients, each as a list of studies. The images keep their order."""
     identifiers = {i.id: (i.patient_id, i.issuer, comparable_name(i.name)) for i in images}
     if len(set(identifiers.values())) > 1:
@@ -67,7 +67,9 @@ def patients_in(family: str, images: Sequence[Member]) -> list[list[list[Member]
     return [_grouped(own, lambda image: image.study_uid or image.date) for own in patients]
 
 
-def _completed(known: dict[int, Identifiers], images: Sequence[Member]) -> dict[int, Identifiers]:
+def _completed(
+    known: dict[int, Identifiers], images: Sequence[ImageKeys]
+) -> dict[int, Identifiers]:
     distinct = {known[image.id] for image in images}
     whole = {own: completed(own, distinct) for own in distinct}
     return {image.id: whole[known[image.id]] for image in images}

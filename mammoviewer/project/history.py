@@ -14,6 +14,8 @@ from mammoviewer.times import local_time
 
 @dataclass(frozen=True)
 class Revision:
+    """A state that a finding or a summary has had, with who made it and when."""
+
     time: str
     """ISO 8601, in UTC."""
     author: str
@@ -54,11 +56,13 @@ class Revision:
 
 
 class History:
+    """Reads the revisions of readings."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
 
     def of(self, reading: Reading) -> list[Revision]:
-        """Oldest first."""
+        """A reading's revisions, oldest first."""
         rows = self._db.run(
             "SELECT time, author, action, finding_id, data, revisions.id FROM revisions"
             " JOIN readings ON readings.id = reading_id"

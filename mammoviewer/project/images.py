@@ -80,7 +80,7 @@ class Images:
         return known
 
     def _displaced(self, record: ImageRecord) -> bool:
-        """A later image has been found in its place."""
+        """Whether a later image has been found in its place."""
         return any(other.id > record.id for other in self.at(record.path))
 
     def update(self, record: ImageRecord) -> None:
@@ -105,7 +105,7 @@ class Images:
     def copies(self) -> list[Copy]:
         rows = self._db.run("SELECT image_id, path, patient_id, split FROM copies ORDER BY 1, 2")
         folder = self._db.path.parent
-        return [Copy(image_id, folder / path, *said) for image_id, path, *said in rows]
+        return [Copy(image_id, folder / path, *rest) for image_id, path, *rest in rows]
 
     def get(self, image_id: int) -> ImageRecord | None:
         return next(iter(self.where("id = ?", image_id)), None)

@@ -10,6 +10,7 @@ from itertools import product
 
 from mammoviewer.domain.finding import Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.matching import disagreement
 from mammoviewer.domain.reading import Reading, Role, Status
 from mammoviewer.domain.truth import (
     clear_against_evidence,
@@ -60,6 +61,8 @@ def share(level: int) -> float | None:
 
 
 class Index:
+    """Keeps the packed columns and the text search in step with the other tables."""
+
     def __init__(
         self,
         database: Database,
@@ -84,7 +87,7 @@ class Index:
             reader_id: dict.fromkeys(ids, 0)
             for (reader_id,) in self._db.run("SELECT id FROM readers WHERE role != 'learner'")
         }
-        said: dict[int, list[str]] = defaultdict(list)
+        texts: dict[int, list[str]] = defaultdict(list)
 
         for image_id, reader_id, flagged, comment in self._db.run(
             f"SELECT image_id, reader_id, flagged, comment FROM remarks WHERE image_id {among}",
@@ -92,7 +95,7 @@ class Index:
         ):
             if reader_id in traits:
                 traits[reader_id][image_id] = FLAGGED * flagged | COMMENTED * bool(comment)
-                said[image_id].append(comment)
+                texts[image_id].append(comment)
         for (image_id,) in self._db.run(
             f"SELECT image_id FROM problems WHERE NOT dismissed AND image_id {among}", listed
         ):
@@ -111,7 +114,7 @@ class Index:
             for reading in standing(readings[image.id]):
                 everyone[image.id] |= _traits(reading)
                 for finding in reading.findings:
-                    said[image.id] += [finding.note, *finding.descriptors.values()]
+                    texts[image.id] += [finding.note, *finding.descriptors.values()]
                 if is_read(reading) and reading.reader.role is not Role.CONSENSUS:
                     compared.append(reading)
             if consensus_of(readings[image.id]):
@@ -120,12 +123,10 @@ class Index:
             if state[image.id] & UNSETTLED or clear_against_evidence(readings[image.id]):
                 differences[image.id] = level(1)
             elif len(compared) > 1:
-                from mammoviewer.domain.matching import disagreement  # Spares launch shapely.
-
                 differences[image.id] = level(disagreement(compared, image.header))
             words[image.id] = (
                 _names(image),
-                "\n".join(filter(None, dict.fromkeys(said[image.id]))),
+                "\n".join(filter(None, dict.fromkeys(texts[image.id]))),
             )
 
         self._columns.write(IMAGE, STATE, state)

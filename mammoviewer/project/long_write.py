@@ -17,7 +17,7 @@ from mammoviewer.project.database import BUSY, Database, StoreError, explained
 from mammoviewer.project.records import Records
 from mammoviewer.project.undo_log import UndoLog
 
-STEP_SECONDS = 0.6
+STEP_SECONDS = 0.5
 """How long a step works before it commits."""
 PAUSE_SECONDS = 0.11
 """Between steps. SQLite makes a waiting connection try again every 0.1 s."""

@@ -2,7 +2,6 @@
 rescue file, so that it also outlives the window."""
 
 import contextlib
-import datetime
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
@@ -13,6 +12,7 @@ from mammoviewer.project.rescue.edits import WaitingEdit
 from mammoviewer.project.rescue.files import RescueFile, rescue, rescue_files
 from mammoviewer.project.rescue.identity import Identity, Relation
 from mammoviewer.project.store import Project
+from mammoviewer.times import now
 from mammoviewer.words import counted
 
 
@@ -27,6 +27,8 @@ class Notice:
 
 
 class Outbox:
+    """Stores edits, and keeps those that the project cannot take yet."""
+
     def __init__(self, project: Project) -> None:
         """Stores the project's rescued edits if it can."""
         self._project = project
@@ -48,7 +50,7 @@ class Outbox:
         return len(self._waiting())
 
     def submit(self, digest: str, reading: Reading, edit: Edit, author: str = "") -> bool:
-        """True when the edit is in the project."""
+        """Store an edit or let it wait. Returns whether it is in the project."""
         return self._submit(WaitingEdit(digest, reading.reader, reading.round, edit, author))
 
     def submit_entries(
@@ -84,7 +86,7 @@ class Outbox:
         return True
 
     def take_notices(self) -> list[Notice]:
-        """Each is given once."""
+        """The notices that have not been taken yet."""
         notices, self._notices = self._notices, []
         return notices
 
@@ -118,8 +120,7 @@ class Outbox:
         self._own.append(edit)
         if self.flush():
             return True
-        now = datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
-        self._own[-1] = replace(edit, time=now)
+        self._own[-1] = replace(edit, time=now())
         with contextlib.suppress(StoreError), self._project.database.impatient():
             self._identity = Identity.of(self._project)
         file = rescue(self._identity, self._own)

@@ -8,6 +8,8 @@ from mammoviewer.project.database import Database
 
 @dataclass(frozen=True)
 class Problem:
+    """Something that is wrong with an image, or with one of its findings."""
+
     image_id: int
     rule: str
     text: str
@@ -18,11 +20,13 @@ class Problem:
 
 
 class Problems:
+    """Stores, dismisses and lists problems."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
 
     def add(self, problem: Problem) -> None:
-        """Adding a known problem changes nothing, so a dismissed one stays dismissed."""
+        """Store a problem, unless it is known: a dismissed one stays dismissed."""
         with self._db.changing(problem.image_id):
             self._db.run(
                 "INSERT OR IGNORE INTO problems SELECT id, ?2, ?3, ?4, ?5, ?6, 0"

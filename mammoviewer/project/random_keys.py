@@ -10,12 +10,12 @@ _SECRET, _ID = ("secret", "pseudonyms"), ("project", "id")
 
 
 def id_of(database: Database) -> str:
-    """Empty in a project of format 1."""
+    """The project's id; empty in format 1."""
     return Records(database).get(*_ID, "")
 
 
 def secret_of(database: Database) -> bytes:
-    """The stored one. A project of format 1 may have none, and may be read-only, so it derives one.
+    """The key of the pseudonyms. For a project of format 1, which may be read-only, it is derived.
 
     The derived key rests on random ids and fine times that no export holds.
     """

@@ -7,11 +7,13 @@ from mammoviewer.project.database import Database
 
 
 class Readers:
+    """Adds readers, and finds them by id or name."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
 
     def all(self) -> list[Reader]:
-        """Never those of quiz attempts."""
+        """The readers in the order of adding, without those of quiz attempts."""
         rows = self._db.run(
             "SELECT id, name, role FROM readers WHERE role != 'learner' ORDER BY rowid"
         )

@@ -90,7 +90,7 @@ class Readings:
         return self.truth_among(self.of_image(image_id), reader)
 
     def truth_among(self, readings: Sequence[Reading], reader: Reader | None = None) -> Truth:
-        """`truth`, for one who has the image's readings already."""
+        """`truth`, given the image's readings."""
         consensus = consensus_of(readings)
         changes = History(self._db).changes(consensus.image_id) if consensus else []
         return truth_of(

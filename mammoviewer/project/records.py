@@ -7,6 +7,8 @@ from mammoviewer.project.database import Database
 
 
 class Records:
+    """Stores and finds documents by kind and key."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
 

@@ -16,6 +16,8 @@ from mammoviewer.project.store import Project
 
 @dataclass(frozen=True)
 class Relinked:
+    """How many missing images were found, and which were not."""
+
     found: int
     missing: list[ImageRecord]
 

@@ -9,12 +9,16 @@ from mammoviewer.project.readers import Readers
 
 @dataclass(frozen=True)
 class Remark:
+    """One reader's flag and comment on an image."""
+
     reader: Reader
     flagged: bool = False
     comment: str = ""
 
 
 class Remarks:
+    """Stores and finds remarks."""
+
     def __init__(self, database: Database) -> None:
         self._db = database
 

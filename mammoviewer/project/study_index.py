@@ -7,7 +7,7 @@ from functools import cache
 
 from mammoviewer.project import schema
 from mammoviewer.project.database import Database
-from mammoviewer.project.grouping import MOST_IMAGES, Member, family_of, patients_in
+from mammoviewer.project.grouping import MOST_IMAGES, ImageKeys, family_of, patients_in
 
 _OUTDATED = -1
 _LISTED = "(SELECT value FROM json_each(?))"
@@ -93,7 +93,7 @@ class StudyIndex:
         for (column, value), count in keys.items():
             if value and len(sharing(column, value)) <= MOST_IMAGES + count:
                 reached.update(image_id for image_id, _ in sharing(column, value))
-        families: dict[str, list[Member]] = defaultdict(list)
+        families: dict[str, list[ImageKeys]] = defaultdict(list)
         done: set[int] = set()
         while fresh := reached - done:
             images |= self._members(fresh - images.keys())
@@ -105,13 +105,13 @@ class StudyIndex:
             reached |= self._take_out(names)
         self._store(families)
 
-    def _members(self, image_ids: Collection[int]) -> dict[int, Member]:
+    def _members(self, image_ids: Collection[int]) -> dict[int, ImageKeys]:
         rows = self._db.run(
             f"SELECT id, path || '', patient_id || '', study_uid || '', {_HEADER_FIELDS}"
             f" FROM images WHERE id IN {_LISTED}",
             (json.dumps(list(image_ids)),),
         )
-        return {row[0]: Member(*row) for row in rows}
+        return {row[0]: ImageKeys(*row) for row in rows}
 
     def _families_of(self, image_ids: Collection[int]) -> set[str]:
         rows = self._db.run(
@@ -127,7 +127,7 @@ class StudyIndex:
         self._db.run(f"DELETE FROM patients {where}", listed)
         return {image_id for (image_id,) in rows}
 
-    def _store(self, families: dict[str, list[Member]]) -> None:
+    def _store(self, families: dict[str, list[ImageKeys]]) -> None:
         patients, studies, members = [], [], []
         for family, images in families.items():
             for visits in patients_in(family, sorted(images)):

@@ -71,7 +71,7 @@ class Thumbnail:
 
 
 def square_around(outline: Outline, header: Header) -> Box:
-    """With room on every side, and about 2 cm at least."""
+    """A square with room on every side of the outline, and about 2 cm wide at least."""
     bounds = outline.bounds
     half = round(max(0.75 * max(bounds.width, bounds.height), max(header.shape) / 24, 1))
     x, y = map(round, bounds.centre)

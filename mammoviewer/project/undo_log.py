@@ -52,7 +52,7 @@ class UndoLog:
         self._db.run("DROP TABLE IF EXISTS temp.changes")
 
     def save(self, step: int) -> None:
-        """Of a new image, which goes as a whole, only the revisions are kept, as its own."""
+        """Store the notes. A new image is removed whole, so it needs only its revisions' ids."""
         changes = defaultdict(list)
         for image_id, change in self._db.run(
             "SELECT image_id, change FROM changes WHERE name IN ('images', 'revisions')"

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from mammoviewer.domain.finding import Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reader, Status
+from mammoviewer.domain.visibility import Visibility
 from mammoviewer.imaging.arrays import Mask
 from mammoviewer.project import index
 from mammoviewer.project.columns import Columns
@@ -23,6 +24,8 @@ _READ = index.CLEAR | index.FINDINGS
 
 
 class Show(Enum):
+    """The filters by how far an image has been read."""
+
     ALL = "All"
     UNREAD = "Unread"
     CLEAR = "Read and clear"
@@ -34,7 +37,7 @@ class Show(Enum):
 
 
 class Order(Enum):
-    """Each puts first what most needs a look."""
+    """The orders of the list. Each puts first what most needs a look."""
 
     ADDED = "As added"
     STATUS = "Status"
@@ -48,6 +51,8 @@ class Order(Enum):
 
 @dataclass(frozen=True)
 class Query:
+    """Which images to list, and in what order."""
+
     text: str = ""
     """Every word must occur in a name, id, date, view, split, comment, note or descriptor."""
     reader: Reader | None = None
@@ -70,6 +75,8 @@ class Query:
 
 @dataclass(frozen=True)
 class Row:
+    """What the list shows of one image."""
+
     image: ImageRecord
     status: Status
     done: bool
@@ -80,13 +87,15 @@ class Row:
     disagreement: float | None
     settled: bool
     unsettled: bool
-    """It has a consensus that no longer holds."""
+    """It has a consensus that no longer holds. Its `disagreement` is then 1."""
     audited: bool
     score: float | None
 
 
 @dataclass(frozen=True)
 class Tally:
+    """How many images there are, and how many of them are read and done."""
+
     images: int
     read: int
     done: int
@@ -95,12 +104,18 @@ class Tally:
 class Listing:
     """The answer to a query: all ids in order, and details for the rows that are asked for.
 
-    With `blind`, whatever others have said of an image is left out, from the filters and the
-    order too, until that reader has finished it.
+    For a blind reader, whatever others have said of an image is left out, from the filters and
+    the order too, until that reader has finished it.
     """
 
-    def __init__(self, project: Project, query: Query, blind: Reader | None = None) -> None:
-        self._project, self.query, self._blind = project, query, blind
+    def __init__(
+        self, project: Project, query: Query, visibility: Visibility | Reader | None = None
+    ) -> None:
+        # TRANSITIONAL: a Reader stands for a blind reader's Visibility.
+        if isinstance(visibility, Reader):
+            visibility = Visibility(visibility, blind=True)
+        self._project, self.query = project, query
+        self._blind = visibility.reader if visibility and visibility.blind else None
         self._columns = Columns(project.database)
         self._arrays: dict[str, NDArray[Any]] = {}
         with project.database.snapshot():
@@ -118,7 +133,7 @@ class Listing:
         return len(self.ids)
 
     def rows(self, image_ids: list[int], *, wait: bool = True) -> list[Row]:
-        """Images that have gone since the query are left out."""
+        """These images' rows, without any that have been removed since the query."""
         with nullcontext() if wait else self._project.database.impatient():
             images = {image.id: image for image in self._project.images.many(image_ids)}
             return [self._row(images[i]) for i in image_ids if i in images and i < self._length]

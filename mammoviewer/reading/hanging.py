@@ -9,6 +9,8 @@ from mammoviewer.project.store import Project
 
 
 class Layout(StrEnum):
+    """The arrangements of a study's views."""
+
     OVERVIEW = "Overview"
     CC = "CC pair"
     MLO = "MLO pair"
@@ -60,7 +62,7 @@ class Hanging:
         return [layout for layout, possible in offered.items() if possible]
 
     def slots(self, layout: Layout, focus: ImageRecord) -> list[Slot]:
-        """From left to right; right and left breasts alternate, chest walls back to back."""
+        """A layout's slots from left to right, with the chest walls back to back."""
         match layout:
             case Layout.SINGLE:
                 return [Slot(focus.header.label, focus, focus.id not in self.study.image_ids)]

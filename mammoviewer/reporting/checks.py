@@ -2,7 +2,7 @@
 
 from mammoviewer.domain.report import Report
 from mammoviewer.domain.wording import SIDES
-from mammoviewer.reporting.lesions import Study, lesions_of
+from mammoviewer.reporting.lesions import Study, as_study_reading, lesions_of
 
 # The order in which categories overrule each other, by the urgency of what they call for.
 _URGENCY = ("1", "2", "3", "6", "0", "4", "4A", "4B", "4C", "5")
@@ -18,11 +18,11 @@ _USUAL_MANAGEMENT = {
 
 
 def sides_of(study: Study) -> list[str]:
-    return [side for side in SIDES if any(record.header.side == side for record, _ in study)]
+    return list(as_study_reading(study).study.sides)  # TRANSITIONAL
 
 
 def gaps(report: Report, study: Study) -> list[str]:
-    """A report cannot be finished without these."""
+    """The entries that a report still needs before it can be finished."""
     needed = {
         f"{side} {name}": f"the {SIDES[side].lower()} breast's {name}"
         for side in sides_of(study)
@@ -33,7 +33,7 @@ def gaps(report: Report, study: Study) -> list[str]:
 
 
 def doubts(report: Report, study: Study) -> list[str]:
-    """The reader is asked about these, and may overrule them."""
+    """Contradictions that the reader is asked about, and may overrule."""
     found, overall, lesions = [], report["assessment"], lesions_of(study)
     for side in sides_of(study):
         own, breast = report[f"{side} assessment"], f"the {SIDES[side].lower()} breast"

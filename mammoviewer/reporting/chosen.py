@@ -5,7 +5,6 @@ Each is one of the report's entries, so it is stored, undone and frozen like the
 
 import hashlib
 import json
-from dataclasses import astuple
 from typing import NamedTuple
 
 from mammoviewer.domain.image import ImageRecord
@@ -14,12 +13,14 @@ from mammoviewer.project.predictions import StoredPrediction
 from mammoviewer.project.reports import Reports
 from mammoviewer.project.results import current_results
 from mammoviewer.project.store import Project
-from mammoviewer.reporting.lesions import Study
+from mammoviewer.reporting.lesions import Study, as_study_reading
 
 _PREFIX = "result "
 
 
 class Chosen(NamedTuple):
+    """A model's result that is in a report, with its image and its words."""
+
     record: ImageRecord
     stored: StoredPrediction
     words: str
@@ -34,16 +35,16 @@ def entry_value(stored: StoredPrediction, words: str) -> str:
 
 
 def chosen_words(report: Report, stored: StoredPrediction) -> str:
-    """Empty if the result is not in the report. A later run's other answer is not."""
+    """The result's words in the report. Empty if it is not there, or gave another answer then."""
     answer, _, words = report[entry_name(stored)].partition(" ")
     return words if words and answer == _answer(stored) else ""
 
 
 def chosen_results(project: Project, study: Study, report: Report | None = None) -> list[Chosen]:
-    """Those that are still about their findings. By default the report is that of the readings."""
+    """The report's results that still hold. By default it is the report of these readings."""
     if report is None:
-        round = max(reading.round for _, reading in study)
-        report = Reports(project, [record for record, _ in study], study[0][1].reader, round).get()
+        own = as_study_reading(study)
+        report = Reports(project, own.study.images, own.reader, own.round).get()
     if not any(name.startswith(_PREFIX) for name in report.entries):
         return []
     return [
@@ -55,6 +56,8 @@ def chosen_results(project: Project, study: Study, report: Report | None = None)
 
 
 def _answer(stored: StoredPrediction) -> str:
-    said, region = stored.prediction, stored.region and stored.region.to_json()
-    parts = [said.score, said.label, said.performance, [*map(astuple, said.marks)], region]
+    """A hash of the result. Stored reports hold it, so its form is fixed."""
+    prediction, region = stored.prediction, stored.region and stored.region.to_json()
+    marks = [(mark.x, mark.y, mark.score, mark.radius) for mark in prediction.marks]
+    parts = [prediction.score, prediction.label, prediction.performance, marks, region]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]

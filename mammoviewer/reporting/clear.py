@@ -1,9 +1,9 @@
 """When an image may not be called clear, though it has no finding."""
 
+from mammoviewer.domain.assessment import is_abnormal
 from mammoviewer.domain.reading import Summary
 from mammoviewer.domain.report import Report
 
-_NEGATIVE_OR_BENIGN = ("", "1", "2")
 _ROUTINE = ("", "routine screening")
 
 
@@ -16,20 +16,16 @@ def against_clear(summary: Summary, side: str | None, report: Report) -> str:
     own = report[f"{side} assessment"]
     other = report[{"L": "R assessment", "R": "L assessment"}.get(side or "", "")]
     if side is None:
-        own = next(filter(_abnormal, (report["R assessment"], report["L assessment"])), "")
+        own = next(filter(is_abnormal, (report["R assessment"], report["L assessment"])), "")
     stated = summary.assessment
     for addendum in report.addenda:
         if addendum.assessment:  # It names no breast, and overrules what came before.
             overall, management, own, other, stated = addendum.assessment, "", "", "", ""
         management = addendum.management or management
-    laid_to_other = bool(own) and _abnormal(other)
+    laid_to_other = bool(own) and is_abnormal(other)
     for assessment in (own, stated, "" if laid_to_other else overall):
-        if _abnormal(assessment):
+        if is_abnormal(assessment):
             return f"it is assessed as category {assessment}"
     if management not in _ROUTINE and not laid_to_other:
         return f"its report asks for {management}"
     return ""
-
-
-def _abnormal(assessment: str) -> bool:
-    return assessment.strip() not in _NEGATIVE_OR_BENIGN

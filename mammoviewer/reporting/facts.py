@@ -8,7 +8,7 @@ from mammoviewer.domain.finding import Finding, Origin
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.outline import Shape
-from mammoviewer.domain.report import Facts, Lesion, Sighting
+from mammoviewer.domain.report import Facts, ReportedLesion, Sighting
 from mammoviewer.imaging.dicom.dataset import iso_date, read_dataset, spoken_name, text
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.progress import Progress, silent
@@ -113,17 +113,17 @@ def _sighting(seen: Seen, image: Mammogram, pictured: bool) -> Sighting:
     )
 
 
-def _lesion(lesion: Linked, sightings: dict[tuple[int, str], Sighting]) -> Lesion:
+def _lesion(lesion: Linked, sightings: dict[tuple[int, str], Sighting]) -> ReportedLesion:
     def agreed(words_of: Callable[[Finding], str]) -> str:
         """Once where the views agree, and otherwise view by view."""
         pairs = zip(lesion.seen, map(words_of, lesion.findings), strict=True)
-        said = [(view_name(seen.record), words) for seen, words in pairs if words]
-        if len({words for _, words in said}) > 1:
-            return "; ".join(f"{words} ({view})" for view, words in said)
-        return said[0][1] if said else ""
+        given = [(view_name(seen.record), words) for seen, words in pairs if words]
+        if len({words for _, words in given}) > 1:
+            return "; ".join(f"{words} ({view})" for view, words in given)
+        return given[0][1] if given else ""
 
     lines = {name: agreed(words_of) for name, words_of in _LINES.items()}
-    return Lesion(
+    return ReportedLesion(
         lesion.number,
         lesion.side,
         agreed(wording.title),
@@ -137,6 +137,6 @@ def _model_results(path: Path, study: Study, lesions: list[Linked]) -> Iterator[
     with Project(path) as project:
         chosen = chosen_results(project, study)
     for record, stored, words in sorted(chosen, key=lambda each: hanging_order(each.record)):
-        said, number = stored.prediction, numbers.get((record.id, stored.finding_id))
-        about = f"finding {number}" if number else "whole image"
-        yield _view(record, stored.frame), said.model, f"{about}. {words}", said.performance
+        prediction, number = stored.prediction, numbers.get((record.id, stored.finding_id))
+        result = f"finding {number}. {words}" if number else f"whole image. {words}"
+        yield _view(record, stored.frame), prediction.model, result, prediction.performance

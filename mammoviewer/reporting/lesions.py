@@ -6,21 +6,35 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from mammoviewer.domain import study as domain_study
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reading
+from mammoviewer.domain.study import StudyReading
 from mammoviewer.imaging.header import VIEWS
 
+# TRANSITIONAL: the window passes lists of pairs. Once it passes a StudyReading, both of these go.
 Study = Sequence[tuple[ImageRecord, Reading]]
 
 
+def as_study_reading(pairs: Study) -> StudyReading:
+    if isinstance(pairs, StudyReading):
+        return pairs
+    images, readings = tuple(image for image, _ in pairs), tuple(reading for _, reading in pairs)
+    return StudyReading(domain_study.Study(images), readings)
+
+
 class Seen(NamedTuple):
+    """A finding, with the image that it is on."""
+
     record: ImageRecord
     finding: Finding
 
 
 @dataclass(frozen=True)
 class Linked:
+    """A numbered lesion: the findings in one breast's views that the reader has linked."""
+
     number: int
     side: str
     seen: tuple[Seen, ...]
@@ -60,7 +74,7 @@ def hanging_order(record: ImageRecord) -> tuple[bool, bool, int, bool]:
 
 
 def lesions_of(study: Study) -> list[Linked]:
-    """The right breast's first. A link never spans both breasts."""
+    """The study's lesions, the right breast's first. A link never spans both breasts."""
     groups: dict[tuple[str, str], list[Seen]] = {}
     for record, reading in sorted(study, key=lambda pair: hanging_order(pair[0])):
         for finding in reading.findings:
@@ -71,9 +85,10 @@ def lesions_of(study: Study) -> list[Linked]:
 
 
 def state_of(study: Study) -> str:
-    said = sorted(
+    """A hash that changes when the findings do. Signed reports hold it, so its form is fixed."""
+    findings = sorted(
         json.dumps([record.digest, finding.to_json() | {"saw_model": None}], sort_keys=True)
         for record, reading in study
         for finding in reading.findings
     )
-    return hashlib.sha256("".join(said).encode()).hexdigest()
+    return hashlib.sha256("".join(findings).encode()).hexdigest()

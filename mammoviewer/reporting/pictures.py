@@ -21,7 +21,7 @@ Picture = NDArray[np.uint8]
 
 
 def overview(image: Mammogram, numbered: Sequence[tuple[int, Outline]]) -> str:
-    """On a black ground of a fixed size, pushed to the chest wall's side."""
+    """The whole view as a JPEG in base 64, on black and pushed to the chest wall's side."""
     turn = hung_orientation(image)
     rows, columns = image.shape[::-1] if turn.transpose else image.shape
     scale = min(OVERVIEW[0] / rows, OVERVIEW[1] / columns)

@@ -2,24 +2,24 @@
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reader, Status
+from mammoviewer.domain.study import StudyReading
 from mammoviewer.errors import UserError
 from mammoviewer.project.grouping import MOST_IMAGES
 from mammoviewer.project.reports import KIND
 from mammoviewer.project.store import Project
-from mammoviewer.reporting.lesions import Study
 
 
-def named_study(project: Project, name: str, reader: str = "") -> tuple[Study, Reader]:
-    """`name` is a study's UID, a patient's id or an image's file name; or empty if there is one."""
+def named_study(project: Project, name: str, reader: str = "") -> tuple[StudyReading, Reader]:
+    """The study with this UID, patient id or file name. With no name, the project's only one."""
     matching = project.images.matching(name, MOST_IMAGES + 1)
     if not matching:
         raise UserError(f"{project.path}: has no study, patient or image {name}".strip())
-    images = project.studies.of(matching[0]).images
-    if any(record not in images for record in matching):
+    study = project.studies.of(matching[0])
+    if any(record not in study.images for record in matching):
         what = f"{name} fits several studies" if name else "holds several studies"
         raise UserError(f"{project.path}: {what}; give --study a study's UID or an image's name")
-    chosen = project.readers.named(reader) if reader else _only_reader(project, images)
-    return [(record, project.readings.get(record.id, chosen)) for record in images], chosen
+    chosen = project.readers.named(reader) if reader else _only_reader(project, study.images)
+    return project.readings.of_study(study, chosen), chosen
 
 
 def _only_reader(project: Project, images: tuple[ImageRecord, ...]) -> Reader:

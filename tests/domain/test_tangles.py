@@ -117,6 +117,7 @@ def test_an_import_names_the_tangle_and_takes_the_rest(tmp_path, capsys):
         "export --reader Ann --format coco -o out",
     ],
 )
+@pytest.mark.slow
 def test_a_project_that_holds_a_tangle_still_works(tmp_path, monkeypatch, command, qapp):
     monkeypatch.chdir(tmp_path)
     with Project(tmp_path / "p.mvproj", create=True) as project:

@@ -55,6 +55,7 @@ def stored(path):
         return list(project.readings.get(1, READER).findings)
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_moment_loses_no_acknowledged_edit(project):
     rng, acknowledged = random.Random(0), []
     for run in range(8):

@@ -157,7 +157,7 @@ def assert_whole(project, expected):
     assert studies[1].image_ids == (9, 10, 11, 12) and len(project.studies.all()) == 5
     for study, report in zip(studies, reports, strict=True):
         own = project.readings.of_study(study, ANN)
-        assert own.status(report) == "signed" and report.facts.state == state_of(list(own))
+        assert own.status(report) == "signed" and report.facts.state == state_of(own)
 
 
 def test_everything_survives_the_migration(room):

@@ -20,6 +20,8 @@ from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing, Query
 from tests.project.samples import ANN, add_picture, add_record, box, breast, read, score
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def project(tmp_path):

@@ -6,6 +6,7 @@ import pytest
 
 from mammoviewer.domain.finding import Kind, Pathology
 from mammoviewer.domain.reading import Edit, Reader, Role, Status
+from mammoviewer.domain.visibility import Visibility
 from mammoviewer.project import columns
 from mammoviewer.project.problems import Problem
 from mammoviewer.project.remarks import Remark
@@ -40,7 +41,7 @@ def project(tmp_path):
 
 
 def ids(project, blind=None, **query):
-    return Listing(project, Query(**query), blind).ids.tolist()
+    return Listing(project, Query(**query), blind and Visibility(blind, blind=True)).ids.tolist()
 
 
 @pytest.mark.parametrize(
@@ -94,6 +95,17 @@ def test_a_consensus_settles_and_a_repeat_starts_unread(project):
     assert 3 in ids(project, reader=ANN, show=Show.UNREAD)
 
 
+def test_a_row_says_that_its_consensus_no_longer_holds(project):
+    read(project, 1, Reader("c", "Consensus", Role.CONSENSUS))
+    read(project, 1, Reader("late", "Late"), box(500))
+
+    def row(**mode):
+        return Listing(project, Query(), Visibility(Reader("new", "New"), **mode)).rows([1])[0]
+
+    assert (row().unsettled, row().settled, row().disagreement) == (True, False, 1)
+    assert (row(blind=True).unsettled, row(blind=True).disagreement) == (False, None)
+
+
 def test_blind_listings_do_not_depend_on_what_others_said(project):
     """Ann has finished image 3 only. Whatever is said of the rest, she must see the same."""
 
@@ -103,7 +115,8 @@ def test_blind_listings_do_not_depend_on_what_others_said(project):
         filters += [{"pathology": MALIGNANT}, {"text": "secret"}, {"text": "se"}]
         views = []
         for chosen, reader, order in itertools.product(filters, (None, ANN, TRUTH), Order):
-            listing = Listing(project, Query(model="m", reader=reader, order=order, **chosen), ANN)
+            query = Query(model="m", reader=reader, order=order, **chosen)
+            listing = Listing(project, query, Visibility(ANN, blind=True))
             views.append((listing.rows(listing.ids.tolist()), listing.tally(reader)))
         return views
 
@@ -124,6 +137,7 @@ def test_a_blind_reader_finds_their_own_comments(project):
     assert ids(project, ANN, text="ASK") == []
 
 
+@pytest.mark.slow
 def test_the_index_follows_edits_removals_and_rollbacks(tmp_path, monkeypatch):
     monkeypatch.setattr(columns, "BLOCK", 4)
     rng = random.Random(0)

@@ -15,9 +15,10 @@ from mammoviewer.domain.finding import Finding, Kind, Origin
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.outline import Outline
-from mammoviewer.domain.prediction import Prediction
+from mammoviewer.domain.prediction import Mark, Prediction
 from mammoviewer.domain.reading import Edit, Reader, Summary
 from mammoviewer.domain.report import Report
+from mammoviewer.domain.study import Study
 from mammoviewer.domain.wording import describe
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.pdf import typeset
@@ -39,7 +40,7 @@ WHOLE = {"R composition": "b", "L composition": "b", "R assessment": "4B", "L as
 WHOLE |= {"assessment": "4B", "management": "tissue diagnosis"}
 
 
-class Desk:
+class Case:
     def __init__(self, folder, **attributes):
         self.project = Project(folder / "p.mvproj", create=True)
         paths = write_study(folder / "study", ImagerPixelSpacing=[0.5, 0.5], **attributes)
@@ -49,7 +50,7 @@ class Desk:
 
     @property
     def study(self):
-        return [(r, self.project.readings.get(r.id, ANN)) for r in self.views.values()]
+        return self.project.readings.of_study(self.project.studies.of(self.views["RCC"]), ANN)
 
     def mark(self, view, *findings, reader=ANN, summary=None):
         reading = self.project.readings.get(self.views[view].id, reader)
@@ -64,10 +65,10 @@ class Desk:
 
 
 @pytest.fixture
-def desk(tmp_path, qapp):
-    desk = Desk(tmp_path)
-    with desk.project:
-        yield desk
+def case(tmp_path, qapp):
+    case = Case(tmp_path)
+    with case.project:
+        yield case
 
 
 def pages(pdf):
@@ -96,27 +97,27 @@ def test_terms_of_other_editions_are_said_as_given():
     )
 
 
-def test_a_linked_lesion_is_reported_once_with_each_views_size(desk):
-    desk.mark("RCC", MASS)
+def test_a_linked_lesion_is_reported_once_with_each_views_size(case):
+    case.mark("RCC", MASS)
     other = Finding(Outline.box(200, 150, 230, 160), descriptors={"depth": "middle"}, lesion="a")
-    desk.mark("RMLO", other)
-    desk.mark("LCC", replace(MASS, descriptors={}))
-    right, left = desk.facts().lesions
+    case.mark("RMLO", other)
+    case.mark("LCC", replace(MASS, descriptors={}))
+    right, left = case.facts().lesions
     assert (right.title, right.side, left.side) == ("Mass", "R", "L")
     assert (right.lines["Appearance"], right.lines["Location"]) == ("Oval shape", "Middle third")
     sizes = [(sighting.view, sighting.size) for sighting in right.sightings]
     assert sizes == [("RCC", "20.0 × 10.0 mm, 200.0 mm²"), ("RMLO", "15.0 × 5.0 mm, 75.0 mm²")]
-    desk.mark("RMLO", replace(other, descriptors={"shape": "round"}))
-    assert desk.facts().lesions[0].lines["Appearance"] == "Oval shape (RCC); round shape (RMLO)"
-    assert len(lesions_of(desk.study)) == 2
+    case.mark("RMLO", replace(other, descriptors={"shape": "round"}))
+    assert case.facts().lesions[0].lines["Appearance"] == "Oval shape (RCC); round shape (RMLO)"
+    assert len(lesions_of(case.study)) == 2
 
 
 @pytest.mark.parametrize(("stored", "x", "y"), [("P\\L", 0.705, 0.286), ("A\\R", 0.295, 0.714)])
 def test_a_key_image_shows_the_outline_where_the_window_does(stored, x, y, tmp_path):
-    desk = Desk(tmp_path, PatientOrientation=stored)
-    desk.mark("RCC", MASS)
-    caption, jpeg = desk.facts().overviews[0]
-    desk.project.close()
+    case = Case(tmp_path, PatientOrientation=stored)
+    case.mark("RCC", MASS)
+    caption, jpeg = case.facts().overviews[0]
+    case.project.close()
     picture = np.array(Image.open(io.BytesIO(base64.b64decode(jpeg))), int)
     rows, columns = np.nonzero(picture[..., 0] - picture[..., 2] > 80)
     scale = 560 / 312
@@ -125,30 +126,31 @@ def test_a_key_image_shows_the_outline_where_the_window_does(stored, x, y, tmp_p
     assert rows.max() == pytest.approx((720 - 384 * scale) / 2 + (y * 384 + 10) * scale, abs=3)
 
 
-def test_a_finished_report_is_frozen_and_gains_only_addenda(desk):
-    desk.mark("RCC", MASS)
-    desk.reports.enter(WHOLE)
-    assert "DRAFT" in pages(desk.pdf())[0]
+@pytest.mark.slow
+def test_a_finished_report_is_frozen_and_gains_only_addenda(case):
+    case.mark("RCC", MASS)
+    case.reports.enter(WHOLE)
+    assert "DRAFT" in pages(case.pdf())[0]
     with pytest.raises(UserError, match="still a draft"):
-        desk.reports.add_addendum("Ann", "Too soon")
-    finished = desk.reports.finish(desk.facts(), "Dr Ann Lee")
-    before = pages(desk.pdf())
+        case.reports.add_addendum("Ann", "Too soon")
+    finished = case.reports.finish(case.facts(), "Dr Ann Lee")
+    before = pages(case.pdf())
     assert "DRAFT" not in before[0] and "Finished by Dr Ann Lee" in before[-1]
 
-    desk.mark("RCC", replace(MASS, outline=BOX.scaled(1.2, 1.2)))
-    assert state_of(desk.study) != finished.facts.state
-    for record in desk.views.values():
+    case.mark("RCC", replace(MASS, outline=BOX.scaled(1.2, 1.2)))
+    assert state_of(case.study) != finished.facts.state
+    for record in case.views.values():
         record.path.unlink()
     for change in (
-        lambda: desk.reports.enter({"assessment": "1"}),
-        lambda: desk.reports.finish(finished.facts, "x"),
+        lambda: case.reports.enter({"assessment": "1"}),
+        lambda: case.reports.finish(finished.facts, "x"),
     ):
         with pytest.raises(UserError, match="add an addendum"):
             change()
-    assert desk.reports.get() == finished and pages(desk.pdf()) == before
+    assert case.reports.get() == finished and pages(case.pdf()) == before
 
-    desk.reports.add_addendum("Bo", "Biopsy: fibroadenoma.", "2", "routine screening")
-    text = " ".join(pages(desk.pdf()))
+    case.reports.add_addendum("Bo", "Biopsy: fibroadenoma.", "2", "routine screening")
+    text = " ".join(pages(case.pdf()))
     order = (
         "Amended",
         "BI-RADS 2: benign",
@@ -158,41 +160,46 @@ def test_a_finished_report_is_frozen_and_gains_only_addenda(desk):
         "20.0 × 10.0",
     )
     assert sorted(order, key=text.index) == list(order)
-    assert not Reports(desk.project, desk.reports.images, Reader("bo", "Bo")).get().entries
-    assert not Reports(desk.project, desk.reports.images, ANN, round=2).get().entries
+    assert not Reports(case.project, case.reports.images, Reader("bo", "Bo")).get().entries
+    assert not Reports(case.project, case.reports.images, ANN, round=2).get().entries
 
 
-def test_a_models_result_is_marked_and_never_becomes_an_assessment(desk):
+def test_a_models_result_is_marked_and_never_becomes_an_assessment(case):
     finding = Finding(BOX, Kind.MASS, origin=Origin.MODEL, method="outliner")
-    desk.mark("RCC", finding)
+    case.mark("RCC", finding)
     said = Prediction("net", "malignancy", 0.99, "benign", performance="AUC 0.61")
-    stored = StoredPrediction(desk.views["RCC"].id, said, finding.id, BOX)
-    store_prediction(desk.project, stored)
-    desk.mark("RCC", summary=Summary(saw_model=True))
-    assert not desk.facts().model_results, "the reader has not chosen it"
-    desk.reports.enter({entry_name(stored): entry_value(stored, "Score for malignant: 0.99")})
-    text = " ".join(pages(desk.pdf()))
+    stored = StoredPrediction(case.views["RCC"].id, said, finding.id, BOX)
+    store_prediction(case.project, stored)
+    case.mark("RCC", summary=Summary(saw_model=True))
+    assert not case.facts().model_results, "the reader has not chosen it"
+    case.reports.enter({entry_name(stored): entry_value(stored, "Score for malignant: 0.99")})
+    text = " ".join(pages(case.pdf()))
     assert "Model net: finding 1. Score for malignant: 0.99 AUC 0.61" in text
     assert "benign" not in text
     assert "proposed by a model (outliner)" in text
     assert "Not given yet" in text and text.count("BI-RADS") == text.count("BI-RADS fifth")
-    desk.mark("RCC", replace(finding, outline=BOX.moved(9, 0)))
-    assert not desk.facts().model_results, "it is about another outline"
-    desk.mark("RCC", replace(finding, kind=Kind.CALCIFICATION))
-    assert not desk.facts().model_results, "it is about a mass"
-    desk.mark("RCC", finding)
-    store_prediction(desk.project, StoredPrediction(stored.image_id, said, finding.id, BOX))
-    assert desk.facts().model_results, "a later run gave the same answer"
-    store_prediction(desk.project, replace(stored, prediction=replace(said, score=0.1)))
-    assert not desk.facts().model_results, "the reader has not chosen this answer"
+    case.mark("RCC", replace(finding, outline=BOX.moved(9, 0)))
+    assert not case.facts().model_results, "it is about another outline"
+    case.mark("RCC", replace(finding, kind=Kind.CALCIFICATION))
+    assert not case.facts().model_results, "it is about a mass"
+    case.mark("RCC", finding)
+    store_prediction(case.project, StoredPrediction(stored.image_id, said, finding.id, BOX))
+    assert case.facts().model_results, "a later run gave the same answer"
+    store_prediction(case.project, replace(stored, prediction=replace(said, score=0.1)))
+    assert not case.facts().model_results, "the reader has not chosen this answer"
 
 
-def test_a_report_has_the_files_own_patient_id(desk):
-    own = desk.views["RCC"].header.patient_id
-    for view, record in desk.views.items():
-        desk.views[view] = replace(record, header=replace(record.header, patient_id="P_00042"))
-        desk.project.images.update(desk.views[view])
-    text = " ".join(pages(desk.pdf()))
+def test_a_chosen_result_keeps_the_hash_that_stored_reports_hold():
+    stored = StoredPrediction(1, Prediction("net", "masses", marks=(Mark(1.0, 2.0, 0.5, 3.0),)))
+    assert entry_value(stored, "One mark") == "a1347278f10d255f One mark"
+
+
+def test_a_report_has_the_files_own_patient_id(case):
+    own = case.views["RCC"].header.patient_id
+    for view, record in case.views.items():
+        case.views[view] = replace(record, header=replace(record.header, patient_id="P_00042"))
+        case.project.images.update(case.views[view])
+    text = " ".join(pages(case.pdf()))
     assert own in text and "P_00042" not in text
 
 
@@ -207,16 +214,17 @@ def test_a_report_has_the_files_own_patient_id(desk):
         ({"management": "routine screening"}, "does not usually lead"),
     ],
 )
-def test_contradictions_are_pointed_out(desk, change, doubt):
-    desk.mark("RCC", MASS)
+def test_contradictions_are_pointed_out(case, change, doubt):
+    case.mark("RCC", MASS)
     report = Report("ann", "Ann", WHOLE | change)
-    found = doubts(report, desk.study)
-    assert not gaps(report, desk.study)
+    found = doubts(report, case.study)
+    assert not gaps(report, case.study)
     assert doubt in " ".join(found) if doubt else not found
 
 
-def test_only_the_imaged_breast_needs_an_assessment(desk):
-    assert gaps(Report("ann", "Ann", {"L composition": "a"}), desk.study[1:2]) == [
+def test_only_the_imaged_breast_needs_an_assessment(case):
+    left = case.project.readings.of_study(Study((case.views["LCC"],)), ANN)
+    assert gaps(Report("ann", "Ann", {"L composition": "a"}), left) == [
         "the left breast's assessment",
         "the overall assessment",
         "the management",
@@ -226,45 +234,47 @@ def test_only_the_imaged_breast_needs_an_assessment(desk):
 def test_names_in_any_script_and_markup_stay_text(tmp_path, qapp):
     if not subprocess.run([tool("fc-list"), ":lang=ja"], capture_output=True).stdout:
         tool("a Japanese font")
-    desk = Desk(tmp_path, PatientName="Ωμέγα^Žofie=山田^花子", PatientID="{page}<b>&amp;")
-    desk.reports.enter({"impression": "<img src=x> Иванова فاطمة"})
-    pdf = desk.pdf()
+    case = Case(tmp_path, PatientName="Ωμέγα^Žofie=山田^花子", PatientID="{page}<b>&amp;")
+    case.reports.enter({"impression": "<img src=x> Иванова فاطمة"})
+    pdf = case.pdf()
     (tmp_path / "r.pdf").write_bytes(pdf.data)
     text = subprocess.check_output([tool("pdftotext"), tmp_path / "r.pdf", "-"], text=True)
     for words in ("Ωμέγα Žofie", "山田", "花子", "<img src=x> Иванова"):
         assert words in text
     assert text.count("{page}<b>&amp;") >= 2 and not pdf.warning
-    desk.reports.enter({"impression": "\U000e0aaa\U0003fff0"})
-    assert "No installed font" in desk.pdf().warning
-    desk.project.close()
+    case.reports.enter({"impression": "\U000e0aaa\U0003fff0"})
+    assert "No installed font" in case.pdf().warning
+    case.project.close()
 
 
-def test_long_text_and_many_findings_lose_nothing_between_pages(desk):
+@pytest.mark.slow
+def test_long_text_and_many_findings_lose_nothing_between_pages(case):
     words = [f"w{number}x" for number in range(1500)]
-    desk.reports.enter({"impression": " ".join(words)})
-    desk.mark("RCC", *(Finding(BOX.moved(0, n), note=f"note{n}x") for n in range(23)))
-    texts = pages(desk.pdf())
+    case.reports.enter({"impression": " ".join(words)})
+    case.mark("RCC", *(Finding(BOX.moved(0, n), note=f"note{n}x") for n in range(23)))
+    texts = pages(case.pdf())
     assert set(" ".join(texts).split()) >= {*words, *(f"Note{n}x" for n in range(23))}
     for number, text in enumerate(texts, 1):
         assert f"Page {number} of {len(texts)}" in text and "P1" in text
 
 
-def test_a_study_and_its_reader_are_never_guessed(desk, tmp_path):
-    desk.mark("RCC", MASS)
-    assert named_study(desk.project, "")[1] == ANN
-    desk.mark("LCC", MASS, reader=Reader("bo", "Bo"))
+def test_a_study_and_its_reader_are_never_guessed(case, tmp_path):
+    case.mark("RCC", MASS)
+    assert named_study(case.project, "")[1] == ANN
+    case.mark("LCC", MASS, reader=Reader("bo", "Bo"))
     with pytest.raises(UserError, match="read by Ann and Bo"):
-        named_study(desk.project, "P1")
-    desk.project.images.add(ImageRecord.of_file(write_study(tmp_path, date="20200101")[0]))
+        named_study(case.project, "P1")
+    case.project.images.add(ImageRecord.of_file(write_study(tmp_path, date="20200101")[0]))
     with pytest.raises(UserError, match="P1 fits several studies"):
-        named_study(desk.project, "P1", "ann")
-    assert len(named_study(desk.project, "P1-20260312-LMLO.dcm", "ann")[0]) == 4
+        named_study(case.project, "P1", "ann")
+    assert len(named_study(case.project, "P1-20260312-LMLO.dcm", "ann")[0]) == 4
 
 
-def test_the_command_needs_no_screen(desk, tmp_path):
-    desk.mark("RCC", MASS)
+@pytest.mark.slow
+def test_the_command_needs_no_screen(case, tmp_path):
+    case.mark("RCC", MASS)
     bare = {k: v for k, v in os.environ.items() if k not in ("QT_QPA_PLATFORM", "DISPLAY")}
-    arguments = ["report", "--project", desk.project.path, "-o", tmp_path / "r.pdf"]
+    arguments = ["report", "--project", case.project.path, "-o", tmp_path / "r.pdf"]
     command = [sys.executable, "-m", "mammoviewer", *arguments]
     result = subprocess.run(command, env=bare, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")

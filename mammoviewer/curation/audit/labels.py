@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from mammoviewer.domain.assessment import is_abnormal, main_category
 from mammoviewer.domain.finding import Finding, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.matching import dice, has_area, match, neighbours
@@ -55,14 +56,15 @@ def within_image(image: ImageRecord, readings: Sequence[Reading]) -> Iterator[Pr
 
 def _within_reading(image: ImageRecord, reading: Reading) -> Iterator[Problem]:
     for finding in reading.findings:
-        assessment = finding.descriptors.get("assessment") or reading.summary.assessment
+        own = main_category(finding.descriptors.get("assessment", ""))
+        assessment = own or main_category(reading.summary.assessment)
         if finding.pathology is Pathology.MALIGNANT and assessment == "1":
             yield about(reading, finding, "labels", "is malignant, but BI-RADS 1 (negative)")
-        if finding.pathology is Pathology.BENIGN and finding.descriptors.get("assessment") == "6":
+        if finding.pathology is Pathology.BENIGN and own == "6":
             yield about(reading, finding, "labels", "is benign, but BI-RADS 6 (proven malignancy)")
         if reading.summary.clear:
             yield about(reading, finding, "labels", "is in a reading that calls the image clear")
-    if reading.status is Status.CLEAR and reading.summary.assessment[:1] in ("4", "5", "6"):
+    if reading.status is Status.CLEAR and is_abnormal(reading.summary.assessment):
         text = f"{reading.reader.name} calls it clear, but BI-RADS {reading.summary.assessment}"
         yield Problem(reading.image_id, "labels", text, reading.reader.id)
     areas = [finding for finding in reading.findings if has_area(finding)]
@@ -94,9 +96,9 @@ class AcrossImages:
             key = (reader.id, reader.name, header.study_uid, header.side)
             self._densities[key][reading.summary.density] = image.id
         if reading.status is not Status.UNREAD:
-            said = sorted({f.pathology.value for f in reading.findings if f.pathology in _BOTH})
+            given = sorted({f.pathology.value for f in reading.findings if f.pathology in _BOTH})
             unlabelled = "abnormal" if reading.findings else "clear"
-            self._verdicts[image.id][reader.id] = " and ".join(said) or unlabelled
+            self._verdicts[image.id][reader.id] = " and ".join(given) or unlabelled
 
     def problems(self) -> Iterator[Problem]:
         for lesion in self._lesions.values():
@@ -109,7 +111,7 @@ class AcrossImages:
                 yield Problem(densities[high], "labels", text, reader_id)
 
     def between(self, image_id: int, twin_id: int) -> Iterator[Problem]:
-        """Of two images that show the same picture."""
+        """Where the labels of two images that show the same picture differ."""
         for reader_id, here in self._verdicts[image_id].items():
             if (there := self._verdicts[twin_id].get(reader_id, here)) != here:
                 text = f"Is {here} here, but {there} in its duplicate"

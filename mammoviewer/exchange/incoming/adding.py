@@ -19,6 +19,8 @@ _BATCH_SECONDS = 0.5
 
 @dataclass
 class Added:
+    """What became of the files that were added."""
+
     images: list[int] = field(default_factory=list)
     """The ids of all images found, new or known, in the order of their files."""
     others: list[Path] = field(default_factory=list)
@@ -33,7 +35,7 @@ def add_images(
     progress: Progress = silent,
     emit: Callable[[list[int]], None] | None = None,
 ) -> Added:
-    """`emit` gets each batch's ids once stored, so that a window can show them at once."""
+    """Add the images in batches. `emit` gets each batch's ids, so that a window can show them."""
     added = Added()
     named = [absolute(source) for source in sources]
     files = []

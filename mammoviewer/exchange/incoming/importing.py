@@ -1,4 +1,4 @@
-"""An import from end to end: read everything first, then store it at once."""
+"""An import from end to end: read everything first, then store all or nothing."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -89,7 +89,7 @@ def _is_in_use(project: Project) -> bool:
 
 
 def _takes_back(staged: Staged, project: Path) -> bool:
-    """A source from which every row has been deleted."""
+    """Whether every row has been deleted from a source that was imported before."""
     with opened_if_there(project) as existing:
         return not staged.unused and foresee(staged, existing).withdrawn > 0
 

@@ -21,7 +21,7 @@ _MAX_LABELS = 32
 
 
 class EmptyMask(RowError):
-    pass
+    """A mask marks no pixel."""
 
 
 def read_mask(stage: Stage, entry: Entry, path: Path) -> tuple[dict[int, Outline], str]:

@@ -8,13 +8,14 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from mammoviewer.domain.reading import Summary
-from mammoviewer.exchange.incoming.staged import Entry, Said, Staged
+from mammoviewer.domain.serial import to_plain
+from mammoviewer.exchange.incoming.staged import Annotation, Entry, Staged
 from mammoviewer.project.store import Project
 
 KIND = "imported"
@@ -38,16 +39,16 @@ def hash_of(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def fingerprints(said: Said) -> dict[str, str]:
-    marks = {key: hash_of(finding.to_json()) for key, finding in said.findings.items()}
-    return marks | {"summary": hash_of(asdict(said.summary))}
+def fingerprints(annotation: Annotation) -> dict[str, str]:
+    marks = {key: hash_of(finding.to_json()) for key, finding in annotation.findings.items()}
+    return marks | {"summary": hash_of(to_plain(annotation.summary))}
 
 
 def gave_labels(marks: Mapping[str, str], summary: Summary) -> bool:
-    """The density and assessment of this summary are the ones that the source gave."""
+    """Whether the density and assessment of this summary are the ones that the source gave."""
     flags = product((False, True), repeat=2)
     given = (Summary(clear, done, summary.density, summary.assessment) for clear, done in flags)
-    return any(hash_of(asdict(each)) == marks.get("summary") for each in given)
+    return any(hash_of(to_plain(each)) == marks.get("summary") for each in given)
 
 
 def get(project: Project, image_id: int, reader_id: str) -> Memo:
@@ -71,11 +72,11 @@ class Sources:
         self._files = staged.files
         self._records = project.records.all(KIND) if project and staged.files else {}
         self._moved: dict[str, str] = {}
-        self._first_images: dict[Path, list[Path]] = defaultdict(list)
+        self._first_images: dict[Path, set[Path]] = defaultdict(set)
         for entry in staged.entries.values():
             for file in entry.files.values():
                 if len(self._first_images[file]) < _FIRST_IMAGES:
-                    self._first_images[file].append(entry.record.path)
+                    self._first_images[file].add(entry.record.path)
                     known = project and project.images.by_digest(entry.record.digest)
                     # A second rater's copy of the folder has not moved: the first is still there.
                     if known and (known.path == entry.record.path or not known.in_place()):
@@ -87,8 +88,11 @@ class Sources:
         return self._moved.get(str(source)) or hash_of(str(source))
 
     def origins(self, entry: Entry) -> dict[str, str]:
-        """For `put_files`: the file of each source that is not named after it, and for the first
-        few of a file's images, the way to that file."""
+        """What `put_files` stores of an image.
+
+        That is the file of each source that is not named after it, and for the first few of a
+        file's images, the way to that file.
+        """
         origins = {}
         for source, file in entry.files.items():
             if source != str(file):

@@ -13,6 +13,8 @@ from mammoviewer.progress import Progress, portion, silent
 
 @dataclass
 class Preview:
+    """A staged source, and what storing it would change."""
+
     staged: Staged
     outcome: Outcome = field(default_factory=Outcome)
     error: str = ""
@@ -26,7 +28,7 @@ def preview(
     earlier: Staged | None = None,
     progress: Progress = silent,
 ) -> Preview:
-    """Files that `earlier` has read, and that have not changed, are not read again."""
+    """Stage a source and compare it with the project. What `earlier` has read is reused."""
     staged = Staged(source)
     if earlier:
         staged.seen = earlier.seen | {path: e.record for path, e in earlier.entries.items()}
@@ -41,7 +43,9 @@ def preview(
 
 def truth_in_words(entry: Entry) -> str:
     """Such as `2 × benign mass, malignant calcification`, or `clear`."""
-    findings = [finding for said in entry.said.values() for finding in said.findings.values()]
+    findings = [
+        finding for annotation in entry.said.values() for finding in annotation.findings.values()
+    ]
     if not findings:
         return "clear" if entry.is_read and not entry.incomplete else "unread"
     names = Counter(

@@ -13,8 +13,11 @@ from mammoviewer.imaging.read import read_header
 
 @dataclass(frozen=True)
 class Importer:
-    """Its module has `claims(path, start) -> bool`, where `start` is the file's first bytes,
-    and `read(files, stage)`."""
+    """A format that can be imported.
+
+    Its module has `claims(path, start) -> bool`, where `start` is the file's first bytes, and
+    `read(files, stage)`.
+    """
 
     name: str
     title: str
@@ -63,7 +66,7 @@ def importer_of(path: Path) -> Importer | None:
 
 
 def is_dicom_object(path: Path) -> bool:
-    """A segmentation, a report or a presentation state."""
+    """Whether the file is a segmentation, a report or a presentation state."""
     if path.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         try:
             read_header(path)

@@ -10,6 +10,8 @@ from mammoviewer.exchange.text import RowError
 
 @dataclass(frozen=True)
 class Fit:
+    """Scales outlines from an annotated picture to its image."""
+
     sx: float = 1
     sy: float = 1
     record: str = ""

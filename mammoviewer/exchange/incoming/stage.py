@@ -16,7 +16,14 @@ from mammoviewer.domain.reading import Summary
 from mammoviewer.domain.tangles import why_refused
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.file_names import MASK_FOLDERS, parts_of, stem_of
-from mammoviewer.exchange.incoming.staged import DEFAULTS, Entry, Options, Said, Staged, Unused
+from mammoviewer.exchange.incoming.staged import (
+    DEFAULTS,
+    Annotation,
+    Entry,
+    Options,
+    Staged,
+    Unused,
+)
 from mammoviewer.exchange.own_files import is_exported_picture
 from mammoviewer.exchange.pseudonyms import IMAGE_NAME, PATIENT_NAME
 from mammoviewer.exchange.resolver import ImageResolver
@@ -51,6 +58,8 @@ class NotFound(RowError):
 
 
 class Stage:
+    """Collects the images, findings and labels that an importer reads."""
+
     def __init__(
         self,
         staged: Staged,
@@ -84,7 +93,7 @@ class Stage:
             yield item
 
     def check_size(self, count: int) -> None:
-        """Of rows or findings. An importer that can count them first spares the user the wait."""
+        """Refuse too many rows or findings. Counting them first spares the user the wait."""
         if count > MAX_FINDINGS:
             limit = f"the limit is {MAX_FINDINGS:,} rows or findings in one import"
             raise TooLarge(f"{self.staged.source}: is too large: {limit}")
@@ -115,7 +124,7 @@ class Stage:
             self._place, self._touched = outer
 
     def place_of(self, file: Path) -> str:
-        """With the folders that tell it from a namesake in the source."""
+        """A file's name, with the folders that tell it from a namesake in the source."""
         inside = file.is_relative_to(self.folder)
         return file.relative_to(self.folder).as_posix() if inside else file.name
 
@@ -220,7 +229,7 @@ class Stage:
         entry.split = entry.split or split
 
     def identify(self, entry: Entry, patient: str, study: str) -> None:
-        """An export's pseudonym, come home again, does not replace the patient's id."""
+        """Set the patient and study. A pseudonym from our own export replaces no id."""
         header = entry.record.header
         if not (PATIENT_NAME.fullmatch(patient) and header.patient_id):
             self.correct(entry, patient_id=patient, study_uid="" if header.study_uid else study)
@@ -232,7 +241,7 @@ class Stage:
         return outline
 
     def add(self, entry: Entry, finding: Finding, *, reader: str = "", keep: bool = False) -> None:
-        """The finding gets an id from its place, so that a second import knows it again.
+        """Add a finding, with an id from its place so that a second import knows it again.
 
         With `keep` it stays as it is, and its id must be the same each time.
         """
@@ -242,7 +251,7 @@ class Stage:
             raise RowError(f"{entry.record.name} has no frame {finding.frame}")
         self._findings += 1
         self.check_size(self._findings)
-        findings = self._said(entry, reader).findings
+        findings = self._annotation(entry, reader).findings
         if len(findings) >= _MOST_ON_AN_IMAGE:
             limit = f"the limit is {_MOST_ON_AN_IMAGE:,} findings on an image"
             raise TooLarge(f"{self.staged.source}: gives {entry.record.name} too many: {limit}")
@@ -268,19 +277,19 @@ class Stage:
         assessment: str = "",
         reader: str = "",
     ) -> None:
-        """What holds for the image as a whole. Without `clear` or a finding it stays unread."""
+        """Label the image as a whole. Without `clear` or a finding it stays unread."""
         if clear or density or assessment:
-            said = self._said(entry, reader)
-            said.summary = Summary(
-                clear=clear or said.summary.clear,
-                density=said.summary.density or density,
-                assessment=said.summary.assessment or assessment,
+            annotation = self._annotation(entry, reader)
+            annotation.summary = Summary(
+                clear=clear or annotation.summary.clear,
+                density=annotation.summary.density or density,
+                assessment=annotation.summary.assessment or assessment,
             )
 
-    def _said(self, entry: Entry, reader: str) -> Said:
+    def _annotation(self, entry: Entry, reader: str) -> Annotation:
         if self._file:
             entry.files[self.source] = self._file
-        return entry.said.setdefault((reader, self.source), Said())
+        return entry.said.setdefault((reader, self.source), Annotation())
 
     def _enter(self, record: ImageRecord) -> Entry:
         known = self.staged.entries.get(record.path)

@@ -13,6 +13,8 @@ from mammoviewer.imaging.header import SpacingBasis
 
 @dataclass(frozen=True)
 class Options:
+    """The user's choices for an import."""
+
     format: str = ""
     """Recognised if empty."""
     images: Path | None = None
@@ -42,7 +44,7 @@ class Unused:
 
 
 @dataclass
-class Said:
+class Annotation:
     """What one source says of one image."""
 
     findings: dict[str, Finding] = field(default_factory=dict)
@@ -57,7 +59,7 @@ class Entry:
     corrections: dict[str, Any] = field(default_factory=dict)
     """Fields of the header."""
     split: str = ""
-    said: dict[tuple[str, str], Said] = field(default_factory=dict)
+    said: dict[tuple[str, str], Annotation] = field(default_factory=dict)
     """By the reader's name, which is empty for the import's own reader, and source."""
     mask_faults: list[str] = field(default_factory=list)
     records: dict[tuple[str, str], Any] = field(default_factory=dict)
@@ -69,7 +71,9 @@ class Entry:
 
     @property
     def is_read(self) -> bool:
-        return any(said.findings or said.summary.clear for said in self.said.values())
+        return any(
+            annotation.findings or annotation.summary.clear for annotation in self.said.values()
+        )
 
     def corrected(self, record: ImageRecord) -> ImageRecord:
         header, corrections = record.header, dict(self.corrections)
@@ -83,6 +87,8 @@ class Entry:
 
 @dataclass
 class Staged:
+    """All that has been read from a source: its entries, and what could not be used."""
+
     source: Path
     title: str = "Images"
     """The format, in words."""

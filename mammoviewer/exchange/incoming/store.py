@@ -11,7 +11,7 @@ from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Edit, Reading, Role, Summary
 from mammoviewer.exchange.file_names import stem_of
 from mammoviewer.exchange.incoming import memos
-from mammoviewer.exchange.incoming.staged import Entry, Said, Staged
+from mammoviewer.exchange.incoming.staged import Annotation, Entry, Staged
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.long_write import Checkpoint
 from mammoviewer.project.problems import Problem
@@ -24,6 +24,8 @@ _FEWEST_IN_A_BATCH = 3
 
 @dataclass
 class Outcome:
+    """The counts of what an import has changed, or would change."""
+
     images: int = 0
     new_images: int = 0
     findings: int = 0
@@ -88,17 +90,17 @@ class _Storing:
             progress(index / len(self._copies), activity)
             image_id = self._image(copies)
             self._images[image_id] = copies
-            for (name, source), labels in _merged(copies).items():
+            for (name, source), annotation in _merged(copies).items():
                 key = (image_id, name or self._own, self._sources.key(source))
                 self._repeated.add(key)
-                self._reading(*key, labels)
+                self._reading(*key, annotation)
             checkpoint()
         self._withdraw(checkpoint)
         progress(1, activity)
         return self._outcome
 
     def _own_reader(self) -> str:
-        """Two raters' files, imported one after the other, must not become one reading."""
+        """The name of the import's reader. Two raters' files must not become one reading."""
         base = self._staged.reader
         if self._staged.apart and len(self._staged.files) == 1:
             for name in {self._names.get(each.reader_id, "") for each in self._earlier}:
@@ -113,9 +115,9 @@ class _Storing:
         for digest, copies in self._copies.items():
             known = self._project.images.by_digest(digest)
             memo = self._memo(known.id, name) if known else {}
-            for (reader, source), said in _merged(copies).items():
+            for (reader, source), annotation in _merged(copies).items():
                 fresh = memo and not reader and self._sources.key(source) not in memo
-                if fresh and memos.fingerprints(said) not in memo.values():
+                if fresh and memos.fingerprints(annotation) not in memo.values():
                     return True
         return False
 
@@ -150,7 +152,8 @@ class _Storing:
             before = {each.image_id for each in statements}
             gone = []
             for each in statements:
-                gone += [each] * self._is_gone(each)
+                if self._is_gone(each):
+                    gone.append(each)
                 checkpoint()
             if gone and "" in staged.unplaced:
                 staged.note(f"What {file.name} said of other images stays, as some rows failed")
@@ -170,7 +173,7 @@ class _Storing:
                     checkpoint()
 
     def _is_gone(self, statement: memos.Statement) -> bool:
-        """A row that has failed this time has not been deleted."""
+        """Whether the source has dropped a statement. A row that has only failed does not count."""
         image_id = statement.image_id
         if (image_id, self._names[statement.reader_id], statement.source) in self._repeated:
             return False
@@ -184,21 +187,21 @@ class _Storing:
             memo[f"{statement.source}-{len(memo)}"] = memo.pop(statement.source)
             memos.put(self._target, statement.image_id, statement.reader_id, memo)
 
-    def _reading(self, image_id: int, name: str, source: str, given: Said | None) -> None:
-        """With nothing `given`, all that the source said is taken back."""
-        said = given or Said(summary=Summary(finished=True))
-        memo, now = self._memo(image_id, name), memos.fingerprints(said)
+    def _reading(self, image_id: int, name: str, source: str, given: Annotation | None) -> None:
+        """Store what a source says of an image. With nothing `given`, take back what it said."""
+        annotation = given or Annotation(summary=Summary(finished=True))
+        memo, now = self._memo(image_id, name), memos.fingerprints(annotation)
         own = memo.pop(source, {})
         others = {key: mark for marks in memo.values() for key, mark in marks.items()}
         before = others | own
         gone = tuple(own.keys() - now.keys() - others.keys())
-        if gone and not said.summary.finished:
+        if gone and not annotation.summary.finished:
             # A row that failed this time, or fell back on its box, must not undo or double what
             # it gave last time.
             now, gone = own | {key: mark for key, mark in now.items() if key in own}, ()
-        put = tuple(f for key, f in said.findings.items() if before.get(key) != now.get(key))
+        put = tuple(f for key, f in annotation.findings.items() if before.get(key) != now.get(key))
         outcome = self._outcome
-        outcome.findings += len(said.findings)
+        outcome.findings += len(annotation.findings)
         outcome.new_findings += sum(finding.id not in before for finding in put)
         outcome.changed_findings += sum(finding.id in before for finding in put)
         outcome.removed_findings += len(gone)
@@ -209,7 +212,7 @@ class _Storing:
                 f"Some images have findings of {name} from another file, and these are added to "
                 "them. An edited file replaces its findings only under its own name"
             )
-        outcome.clear += said.summary.clear and not said.findings
+        outcome.clear += annotation.summary.clear and not annotation.findings
         if name not in outcome.readers:
             outcome.readers.append(name)
         if self._target is None or now == own:
@@ -219,7 +222,7 @@ class _Storing:
         reader = self._readers[name]
         if put or gone or before.get("summary") != now["summary"]:
             reading = self._target.readings.get(image_id, reader)
-            summary = _summary(reading, said, own, shared=bool(memo))
+            summary = _summary(reading, annotation, own, shared=bool(memo))
             edit = Edit("Import", put, gone, summary if summary != reading.summary else None)
             self._target.readings.apply(reading, edit)
         memos.put(self._target, image_id, reader.id, memo | {source: now} if given else memo)
@@ -231,7 +234,7 @@ class _Storing:
 
 
 def _correct(project: Project, stored: ImageRecord, entry: Entry) -> None:
-    """What the source said last time too is left alone, as a curator may have mended it since."""
+    """Apply the source's new corrections. Its earlier ones may have been mended by a curator."""
     key = f"{stored.id}/header"
     before = project.records.get(memos.KIND, key, {})
     given = entry.corrections | ({"split": entry.split} if entry.split else {})
@@ -245,39 +248,45 @@ def _correct(project: Project, stored: ImageRecord, entry: Entry) -> None:
             project.images.update(corrected)
 
 
-def _merged(copies: list[Entry]) -> Mapping[tuple[str, str], Said]:
-    """Files with the same bytes are one image, so what is said of each is said of it."""
-    merged: dict[tuple[str, str], Said] = {}
+def _merged(copies: list[Entry]) -> Mapping[tuple[str, str], Annotation]:
+    """The annotations of files that have the same bytes, and so are one image."""
+    merged: dict[tuple[str, str], Annotation] = {}
     for entry in copies:
-        for key, said in entry.said.items():
-            first = merged.setdefault(key, said)
-            if first is not said:
+        for key, annotation in entry.said.items():
+            first = merged.setdefault(key, annotation)
+            if first is not annotation:
                 findings = dict(first.findings)
-                for name, finding in said.findings.items():
+                for name, finding in annotation.findings.items():
                     if findings.setdefault(name, finding) != finding:
                         name = f"{name}-{len(findings)}"
                         findings[name] = replace(finding, id=name)
-                merged[key] = Said(findings, first.summary)
+                merged[key] = Annotation(findings, first.summary)
     # Until it is stored, `finished` says that every row about the image could be used.
     whole = not any(entry.incomplete for entry in copies)
     return {
-        key: Said(
-            said.findings, replace(said.summary, finished=whole, clear=said.summary.clear and whole)
+        key: Annotation(
+            annotation.findings,
+            replace(annotation.summary, finished=whole, clear=annotation.summary.clear and whole),
         )
-        for key, said in merged.items()
+        for key, annotation in merged.items()
     }
 
 
-def _summary(reading: Reading, said: Said, marks: Mapping[str, str], *, shared: bool) -> Summary:
-    """`marks` are of what the source said last time; `shared` says that others have a say too."""
-    old, new = reading.summary, said.summary
+def _summary(
+    reading: Reading, annotation: Annotation, marks: Mapping[str, str], *, shared: bool
+) -> Summary:
+    """The reading's summary after the import.
+
+    `marks` are of what the source said last time; `shared` says that other sources have a say too.
+    """
+    old, new = reading.summary, annotation.summary
     if marks and new.finished and not shared and memos.gave_labels(marks, old):
         old = replace(old, density="", assessment="")
-    clear = (new.clear or (shared and old.clear)) and not said.findings
+    clear = (new.clear or (shared and old.clear)) and not annotation.findings
     return replace(
         old,
         clear=clear,
-        finished=new.finished and bool(clear or said.findings or (shared and old.finished)),
+        finished=new.finished and bool(clear or annotation.findings or (shared and old.finished)),
         density=new.density or old.density,
         assessment=new.assessment or old.assessment,
     )

@@ -1,16 +1,19 @@
 """An edit that waits for its project: its JSON form, and storing it."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
-from mammoviewer.domain.finding import Finding
-from mammoviewer.domain.reading import Edit, Reader, Reading, Role, Summary
+from mammoviewer.domain.reading import Edit, Reader, Reading
+from mammoviewer.domain.serial import from_plain, to_plain
+from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import Project
 
 
 @dataclass(frozen=True)
 class WaitingEdit:
+    """A change to a reading or a report, with its image known by digest."""
+
     digest: str
     reader: Reader
     round: int
@@ -21,7 +24,7 @@ class WaitingEdit:
     """When it began to wait; empty for an edit that is stored at once."""
 
     def is_stored(self, project: Project) -> bool:
-        """Another window or a command may have taken it from the rescue file."""
+        """Whether another window or a command has stored it from the rescue file."""
         if not (self.time and isinstance(self.change, Edit)):
             return False
         return bool(
@@ -34,7 +37,7 @@ class WaitingEdit:
         )
 
     def store(self, project: Project) -> str:
-        """Returns why the project cannot take it, or nothing."""
+        """Store it, or else return why the project cannot take it."""
         image = project.images.by_digest(self.digest)
         if image is None:
             return "the image is no longer in the project"
@@ -42,8 +45,6 @@ class WaitingEdit:
             reading = Reading(image.id, self.reader, self.round)
             project.readings.apply(reading, self.change, self.author, time=self.time)
             return ""
-        from mammoviewer.project.reports import Reports  # Launch is spared it.
-
         reports = Reports(project, project.studies.of(image).images, self.reader, self.round)
         report = reports.get()
         if any(report[name] != value for name, value in self.change.items()):
@@ -53,40 +54,23 @@ class WaitingEdit:
         return ""
 
     def to_json(self) -> dict[str, Any]:
-        data = {
-            "digest": self.digest,
-            "reader": asdict(self.reader),
-            "round": self.round,
-            "author": self.author,
-            "time": self.time,
-        }
-        if not isinstance(edit := self.change, Edit):
-            return data | {"entries": dict(edit)}
-        return data | {
-            "action": edit.action,
-            "put": [finding.to_json() for finding in edit.put],
-            "remove": edit.remove,
-            "summary": edit.summary and asdict(edit.summary),
-        }
+        """An edit's fields stand beside the others, and a report's entries under `entries`."""
+        data = to_plain(self)
+        change = data.pop("change")
+        return data | (change if isinstance(self.change, Edit) else {"entries": change})
 
     @staticmethod
     def from_json(data: dict[str, Any]) -> "WaitingEdit":
-        who = data["reader"]
         change: Edit | dict[str, str]
         if "entries" in data:
-            change = dict(data["entries"])
+            change = from_plain(data["entries"], dict[str, str])
         else:
-            change = Edit(
-                str(data["action"]),
-                tuple(map(Finding.from_json, data["put"])),
-                tuple(map(str, data["remove"])),
-                data["summary"] and Summary(**data["summary"]),
-            )
+            change = from_plain(data, Edit)
         return WaitingEdit(
-            str(data["digest"]),
-            Reader(str(who["id"]), str(who["name"]), Role(who["role"])),
-            int(data["round"]),
+            from_plain(data["digest"], str),
+            from_plain(data["reader"], Reader),
+            from_plain(data["round"], int),
             change,
-            str(data["author"]),
-            str(data.get("time", "")),
+            from_plain(data["author"], str),
+            from_plain(data.get("time", ""), str),
         )

@@ -5,11 +5,12 @@ import hashlib
 import json
 import tempfile
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mammoviewer import locations
 from mammoviewer.domain.finding import new_id
+from mammoviewer.domain.serial import from_plain, to_plain
 from mammoviewer.errors import UserError
 from mammoviewer.files import writing
 from mammoviewer.project.rescue.edits import WaitingEdit
@@ -21,6 +22,8 @@ _MAYBE_OURS = (Relation.SAME, Relation.UNSURE)
 
 @dataclass(frozen=True)
 class RescueFile:
+    """A JSON file of edits that wait for one project."""
+
     path: Path
     project: Identity | None = None
     """None in a file of release 0.1.0, whose name holds a hash of the project's path instead."""
@@ -33,7 +36,7 @@ class RescueFile:
             data = json.loads(path.read_bytes())
             if isinstance(data, list):
                 data = {"project": None, "edits": data}
-            project = Identity(**data["project"]) if data["project"] else None
+            project = from_plain(data["project"], Identity) if data["project"] else None
             return RescueFile(path, project, tuple(map(WaitingEdit.from_json, data["edits"])))
         except FileNotFoundError:  # Another window has just stored it.
             return RescueFile(path)
@@ -46,7 +49,7 @@ class RescueFile:
             self.path.unlink(missing_ok=True)
             return
         edits = [edit.to_json() for edit in self.edits]
-        text = json.dumps({"project": self.project and asdict(self.project), "edits": edits})
+        text = json.dumps({"project": to_plain(self.project), "edits": edits})
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with writing(self.path) as scratch:
             scratch.write_text(text, encoding="utf-8")

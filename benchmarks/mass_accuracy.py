@@ -15,7 +15,7 @@ from mammoviewer.exchange.columns import read_prompts
 from mammoviewer.models.assist.baselines import BASELINES
 from mammoviewer.models.assist.froc import Marked, operating_point
 from mammoviewer.models.evaluation.figures import weighted_auc
-from mammoviewer.models.examples import gather
+from mammoviewer.models.labelled import gather
 from mammoviewer.models.library import default_model, find_model
 from mammoviewer.models.predict import load_model, model_outliner, predict
 from mammoviewer.models.run import Run
@@ -29,7 +29,8 @@ RESAMPLES = 1000
 
 def cases(name, model, data):
     with Project(project_of(name, data)) as project:
-        found = gather(project, model.card.recipe, TASKS[model.card.task]).examples
+        card = model.card
+        found = gather(project, TASKS[card.task], card.recipe.selection(card.task)).examples
     if name == "CBIS-DDSM":
         return [example for example in found if example.record.split == "test"]
     return [e for e in found if all(finding.kind is Kind.MASS for finding in e.findings)]

@@ -9,6 +9,7 @@ from dataclasses import replace
 from benchmarks import mass_accuracy
 from mammoviewer import locations
 from mammoviewer.cli.terminal import TerminalProgress
+from mammoviewer.files import writing
 from mammoviewer.models.assist.steps import DETECTOR, OUTLINER, SCORER
 from mammoviewer.models.library import find_recipe
 from mammoviewer.models.model_file import SUFFIX, read_model, write_model
@@ -72,7 +73,8 @@ def write_card(path, data):
         performance=f"Held-out {words} on {len(examples)} cases",
         limits=(*LIMITS[card.recipe.name], MASSES, FILM),
     )
-    write_model(path, card, arrays)
+    with writing(path) as scratch:
+        write_model(scratch, card, arrays)
 
 
 def main():

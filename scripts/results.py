@@ -163,7 +163,7 @@ class Page:
     def pixels_by_patient(self, recipe: Recipe, shuffle: bool) -> dict[str, Any]:
         run = Run()
         trial = Trial.of(self.projects[CBIS], recipe, "pixels", run, shuffle=shuffle)
-        films = trial.in_split("train")
+        films = trial.data.in_split("train")
         films = trial.usable(films[:: len(films) // PIXEL_FILMS][:PIXEL_FILMS], run)
         return by_patient(trial, films, run, PIXEL_FOLDS).figures
 

@@ -1,10 +1,8 @@
-"""The labelled cases that a project offers for a task."""
+"""One labelled case: a region, an image or a study."""
 
 import hashlib
 import json
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -12,21 +10,19 @@ import numpy as np
 from mammoviewer.domain.finding import Finding, Kind
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
-from mammoviewer.domain.reading import Reading, Status
-from mammoviewer.errors import Refusal, UserError
+from mammoviewer.domain.reading import Reading
+from mammoviewer.errors import Refusal
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.models.recipe import Recipe
-from mammoviewer.models.tasks import NORMAL, Task, density_names
-from mammoviewer.progress import Progress, silent
-from mammoviewer.project.groups import image_groups, patient_of
-from mammoviewer.project.store import Project
+from mammoviewer.project.groups import patient_of
 
-_MASS_KINDS = (Kind.MASS, Kind.UNSPECIFIED)
-_USUAL_SIZE = 0.08
+MASS_KINDS = (Kind.MASS, Kind.UNSPECIFIED)
+"""A finding of no stated kind is taken for a mass."""
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
+    """A case with its truth. A learner is given regions and images, and a study view by view."""
+
     record: ImageRecord
     findings: tuple[Finding, ...]
     """All that the reading marks on this image."""
@@ -41,12 +37,32 @@ class Example:
     """A learner that makes its own labels from the outlines must shuffle them."""
     group: str = ""
     """Its image's group in the project: see `image_groups`."""
+    views: tuple["Example", ...] = ()
+    """For a study, its images, of which `record` is the first. An unread one has no label."""
+
+    @staticmethod
+    def of(record: ImageRecord, reading: Reading) -> "Example":
+        """The whole image, with no class yet."""
+        return Example(record, reading.findings, density=reading.summary.density.strip().casefold())
+
+    def in_group(self, group: str) -> "Example":
+        return replace(self, group=group, views=tuple(view.in_group(group) for view in self.views))
+
+    @property
+    def parts(self) -> tuple["Example", ...]:
+        """A study's views, or else this example itself."""
+        return self.views or (self,)
+
+    @property
+    def training_parts(self) -> tuple["Example", ...]:
+        """The parts that have a truth."""
+        return tuple(view for view in self.views if view.label) or (self,)
 
     @property
     def key(self) -> str:
         """Unique within a data set."""
         part = self.finding.id if self.finding else "normal" if self.normal_size else "image"
-        return f"{self.record.digest}:{part}"
+        return f"{self.record.digest}:{'study' if self.views else part}"
 
     @property
     def patient(self) -> str:
@@ -60,7 +76,7 @@ class Example:
 
     @property
     def content(self) -> str:
-        """Names everything besides the file's bytes that decides what a model sees."""
+        """A hash of everything besides the file's bytes that decides what a model sees."""
         header = self.record.header
         marked = [self.finding] if self.finding else self.findings if self.normal_size else []
         places = [finding.outline and finding.outline.to_json() for finding in marked]
@@ -91,128 +107,3 @@ class Example:
         y, x = (place + 0.5) * image.shape / free.shape
         radius = self.normal_size * image.shape[0] / 2
         return Outline.ellipse(x - radius, y - radius, x + radius, y + radius)
-
-
-@dataclass
-class DataSet:
-    task: Task
-    examples: list[Example] = field(default_factory=list)
-    left_out: Counter[str] = field(default_factory=Counter)
-    """How many were left out, for each reason."""
-    groups: dict[str, list[ImageRecord]] = field(default_factory=dict)
-    """All the project's images, labelled or not, under what `Example.patient` calls them."""
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        """The task's classes that occur, in the task's order."""
-        if not self.task.dense:
-            present = {example.label for example in self.examples}
-            return tuple(name for name in self.task.classes or sorted(present) if name in present)
-        if self.task.name != "pixels":
-            return self.task.classes
-        kinds = {f.kind.value for e in self.examples for f in e.findings if f.outline}
-        return tuple(name for name in self.task.classes if name in kinds or name == "unmarked")
-
-    def shuffled(self, seed: int) -> "DataSet":
-        """The same cases with their truth dealt out at random."""
-        order = np.random.default_rng(seed).permutation(len(self.examples))
-        pairs = zip(self.examples, (self.examples[index] for index in order), strict=True)
-        if not self.task.dense:
-            dealt = [replace(own, label=other.label) for own, other in pairs]
-        elif self.task.name == "pixels":
-            dealt = [replace(example, shuffled=True) for example in self.examples]
-        else:
-            dealt = [_with_outlines_of(own, other) for own, other in pairs]
-        return replace(self, examples=dealt)
-
-
-def _with_outlines_of(own: Example, other: Example) -> Example:
-    sy, sx = np.divide(own.record.header.shape, other.record.header.shape)
-    moved = (replace(f, outline=f.outline and f.outline.scaled(sx, sy)) for f in other.findings)
-    return replace(own, findings=tuple(moved))
-
-
-def gather(
-    project: Project, recipe: Recipe, task: Task, reader: str = "", progress: Progress = silent
-) -> DataSet:
-    """Every example in the project. An image that nobody has read is never a normal one."""
-    chosen = project.readers.named(reader) if reader else None
-    data = DataSet(task)
-    for record in project.images.all():
-        truth = project.readings.truth(record.id, chosen)
-        if truth.doubt and chosen is None:
-            raise UserError(f"{project.path}: {record.path} {truth.problem()}")
-        if truth.reading is None:
-            data.left_out["with a consensus that no longer holds" if truth.doubt else "unread"] += 1
-            continue
-        for found in _examples(record, truth.reading, recipe, task):
-            if isinstance(found, str):
-                data.left_out[found] += 1
-            else:
-                data.examples.append(found)
-    groups = image_groups(project, progress) if data.examples else {}
-    for record in project.images.many(groups):
-        data.groups.setdefault(groups[record.id], []).append(record)
-    data.examples = [
-        replace(example, group=groups[example.record.id])
-        for example in _sized_like_findings(data.examples)
-    ]
-    if task.name == "density":
-        renamed = density_names({example.label for example in data.examples})
-        data.examples = [replace(e, label=renamed.get(e.label, e.label)) for e in data.examples]
-    return data
-
-
-def _examples(
-    record: ImageRecord, reading: Reading, recipe: Recipe, task: Task
-) -> Iterator[Example | str]:
-    """Examples, and the reason for each that is left out."""
-    findings, density = reading.findings, reading.summary.density.strip().casefold()
-    whole = Example(record, findings, density=density)
-    placed = all(finding.outline for finding in findings)
-    if reading.status is Status.UNREAD and task.name != "density":
-        yield "unread"
-    elif task.dense:
-        yield whole if placed else "with a finding that has no place"
-    elif recipe.unit == "image":
-        label = _label(findings, density, task)
-        yield replace(whole, label=label) if label else "without this label"
-    else:
-        for finding in findings:
-            label = _label([finding], density, task)
-            if not label:
-                yield "without this label"
-            elif finding.outline is None:
-                yield "with no place"
-            elif recipe.masses_only and finding.kind not in _MASS_KINDS:
-                yield "not a mass"
-            else:
-                yield replace(whole, label=label, finding=finding)
-        beside = placed and recipe.stages["input"].values["normal"] == "unmarked"
-        if (not findings or beside) and (label := _label([], density, task)):
-            yield replace(whole, label=label, normal_size=_USUAL_SIZE)
-
-
-def _label(findings: Sequence[Finding], density: str, task: Task) -> str | None:
-    if task.label is None:
-        return density
-    if findings:
-        return task.label(findings)
-    return NORMAL if NORMAL in task.classes else None
-
-
-def _sized_like_findings(examples: list[Example]) -> list[Example]:
-    """Normal regions take the findings' sizes, so that size alone cannot tell them apart."""
-    sizes = [
-        (box.width * box.height) ** 0.5 / example.record.header.rows
-        for example in examples
-        if example.finding and example.finding.outline
-        if (box := example.finding.outline.bounds).width and box.height
-    ]
-
-    def size(example: Example) -> float:
-        share = int(example.record.digest[8:16], 16) / 16**8
-        return max(round(sizes[int(share * len(sizes))], 3), 0.001)
-
-    sizes.sort()
-    return [replace(e, normal_size=size(e)) if e.normal_size and sizes else e for e in examples]

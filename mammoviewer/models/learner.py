@@ -1,41 +1,34 @@
-"""What every kind of model offers to training, evaluation and prediction."""
+"""The contract of a `network` step: a Predictor that can also be trained."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mammoviewer.domain.outline import Outline
 from mammoviewer.errors import Refusal, UserError
 from mammoviewer.imaging.arrays import Floats
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.models.evaluation.figures import Outcome
 from mammoviewer.models.examples import Example
-from mammoviewer.models.predictor import Arrays, Predictor
+from mammoviewer.models.predictor import Arrays, Predictor, most_suspicious
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.refusals import check_image, check_region
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import TASKS
 from mammoviewer.progress import silent
 
-
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """How a model did on an example: one row for a case, many for its pixels or candidates."""
-
-    example: Example
-    truth: NDArray[np.int_]
-    """A class index for each row."""
-    probabilities: Floats
-    """Rows by classes."""
-    measures: Mapping[str, float] = field(default_factory=dict)
-    """Such as Dice. Each is reported as its mean, with an interval by patient."""
+# Plug-ins import these from here.
+__all__ = ["Arrays", "Example", "Learner", "Outcome", "checked", "each_example"]
 
 
 class Learner(Predictor):
-    """A recipe made ready for one task. One instance may be fitted many times."""
+    """A recipe's trainable model for one task. One instance may be fitted many times.
+
+    A subclass needs `fit`, `load` and `predict`, and usually `take`. Its task evaluates it.
+    """
 
     costly = False
     """Training takes so long that a model's figures come from one split, not five folds."""
@@ -46,7 +39,7 @@ class Learner(Predictor):
         """When fine-tuning, the patients whom an ancestor has seen. They are never held out."""
 
     def prepare(self, examples: Sequence[Example], run: Run) -> dict[str, UserError]:
-        """Work done once before any fit. Gives the key and the fault of each unusable example."""
+        """Read the examples, once before any fit. Gives the fault of each unusable one, by key."""
         quiet = replace(run, progress=silent)
         return each_example(examples, run, lambda example: self.prepare_one(example, quiet))
 
@@ -60,22 +53,28 @@ class Learner(Predictor):
     def fit(self, examples: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
         """Learn from prepared examples. The caller passes the result to `load`."""
 
-    def outcomes(self, examples: Sequence[Example], run: Run) -> list[Outcome]:
-        """Judge prepared examples. Tasks whose truth is an outline have to override this."""
-        results = []
-        for index, example in enumerate(examples):
-            share = run.part(index / len(examples), (index + 1) / len(examples))
-            share.progress(0, f"Testing case {index + 1} of {len(examples)}")
-            said = self.predict(*example.load(), share).probabilities
-            results.append(self.outcome(example, np.array([said[name] for name in self.classes])))
-        return results
+    def predict_prepared(self, examples: Sequence[Example], run: Run) -> Floats:
+        """Examples by classes: what `predict` or `predict_study` gives for prepared examples.
 
-    def outcome(self, example: Example, probabilities: Floats) -> Outcome:
-        return Outcome(example, np.array([self.classes.index(example.label)]), probabilities[None])
+        Override it to answer from what `take` has kept, without reading the images again.
+        """
+        predictions = (
+            self.predict_study([view.load()[0] for view in example.views], share)
+            if example.views
+            else self.predict(*example.load(), share)
+            for example, share in run.each(examples, "Testing case")
+        )
+        return np.array([[p.probabilities[name] for name in self.classes] for p in predictions])
+
+    def rows_by_case(self, examples: Sequence[Example], probabilities: Floats) -> Floats:
+        """A row for each example, from a row for each of their `parts`."""
+        ends = np.cumsum([len(example.parts) for example in examples])
+        cases = np.split(probabilities, ends[:-1])
+        return np.array([rows[most_suspicious(map(self.verdict, rows))] for rows in cases])
 
 
 def checked(example: Example) -> tuple[Mammogram, Outline | None]:
-    """The example's image and region, unless any model would refuse them."""
+    """The example's image and region. Raises Refusal if any model would refuse them."""
     image = example.record.load(example.frame)
     check_image(image)
     if outline := example.outline_in(image):
@@ -84,12 +83,11 @@ def checked(example: Example) -> tuple[Mammogram, Outline | None]:
 
 
 def each_example(
-    examples: Sequence[Example], run: Run, work: Callable[[Example], None]
+    examples: Sequence[Example], run: Run, work: Callable[[Example], object]
 ) -> dict[str, UserError]:
-    """A refused or unreadable example does not stop the others."""
+    """Call `work` on each example. Gives the fault of each refused or unreadable one, by key."""
     faults: dict[str, UserError] = {}
-    for index, example in enumerate(examples):
-        run.progress(index / len(examples), f"Reading case {index + 1} of {len(examples)}")
+    for example, _ in run.each(examples, "Reading case"):
         try:
             work(example)
         except (Refusal, ImageError) as error:
@@ -106,7 +104,7 @@ def learner_for(recipe: Recipe, task: str, classes: Sequence[str]) -> Learner:
 
 
 def check_recipe(recipe: Recipe) -> None:
-    """Finds the faults that reading the TOML cannot: a missing file, class or plug-in."""
+    """Find the faults that reading the TOML cannot: a missing file, class or plug-in."""
     for choice in recipe.stages.values():
         if choice.step.target:
             choice.step.load()

@@ -59,7 +59,7 @@ def all_models() -> tuple[list[Card], list[str]]:
     """Model files, and the user's recipes that run without training."""
     cards, faults = _read_all(model_paths(), read_card)
     recipes, _ = _read_all(_paths(".toml", user_recipes_folder()), read_recipe)
-    return cards + [_pretrained_card(r) for r in recipes if _is_pretrained(r)], faults
+    return cards + [_pretrained_card(r) for r in recipes if r.pretrained], faults
 
 
 def find_model(name: str) -> Path:
@@ -74,7 +74,7 @@ def card_of(path: Path) -> Card:
     if path.suffix.lower() != ".toml":
         return read_card(path)
     recipe = read_recipe(path)
-    if not _is_pretrained(recipe):
+    if not recipe.pretrained:
         raise UserError(f"{recipe.name}: is a recipe; `train` makes a model of it")
     return _pretrained_card(recipe)
 
@@ -94,10 +94,6 @@ def default_model(task: str, *, may_download: bool = False) -> Path:
 
 def merit(card: Card) -> float:
     return float(card.figures.get("merit") or card.figures.get("auc") or 0)
-
-
-def _is_pretrained(recipe: Recipe) -> bool:
-    return any(choice.step.pretrained for choice in recipe.stages.values())
 
 
 def _pretrained_card(recipe: Recipe) -> Card:

@@ -5,10 +5,11 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+import msgspec
 import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
@@ -16,10 +17,9 @@ from safetensors.numpy import save
 from mammoviewer import __version__
 from mammoviewer.domain.finding import Kind
 from mammoviewer.errors import UserError
-from mammoviewer.files import writing
 from mammoviewer.models.evaluation.result import HELD_OUT, NOT_HELD_OUT
 from mammoviewer.models.format_1 import seen_by_shipped, shipped_headers
-from mammoviewer.models.learner import Arrays
+from mammoviewer.models.predictor import Arrays
 from mammoviewer.models.recipe import Recipe, recipe_from_table
 from mammoviewer.models.seen import Seen
 from mammoviewer.models.tasks import TASKS, Input, Output
@@ -35,7 +35,7 @@ _DAMAGED = "is damaged, or is not a MammoViewer model"
 
 @dataclass(frozen=True)
 class TrainingData:
-    """Never a patient's identity or a path."""
+    """A description of a model's training cases. It holds no identity and no path."""
 
     description: str = ""
     credit: str = ""
@@ -60,6 +60,8 @@ class Ancestor:
 
 @dataclass(frozen=True)
 class Card:
+    """A trained model's recipe, task, training data and held-out figures."""
+
     recipe: Recipe
     task: str
     classes: tuple[str, ...]
@@ -101,7 +103,12 @@ class Card:
         return self.path.stem if self.path else self.recipe.name
 
 
+_STORED = {f.name: f.type for f in fields(Card) if f.name not in ("recipe", "path", "seen")}
+"""The card's fields that the header holds as they are, with their types."""
+
+
 def write_model(path: Path, card: Card, arrays: Arrays) -> None:
+    """Write straight to `path`. The caller stages it."""
     recipe = card.recipe.to_table()
     tensors = {name: np.array(array, order="C") for name, array in arrays.items()}
     for stage, choice in card.recipe.stages.items():
@@ -110,14 +117,12 @@ def write_model(path: Path, card: Card, arrays: Arrays) -> None:
             tensors[_PACKED + name] = np.frombuffer(card.recipe.file(given), np.uint8)
     if card.seen != Seen():
         tensors |= {_SEEN + name: array for name, array in card.seen.to_arrays().items()}
-    names = (item.name for item in fields(card) if item.name not in ("path", "seen"))
     facts: dict[str, Any] = {"version": VERSION, "arrays_checksum": checksum(tensors)}
-    facts |= {name: getattr(card, name) for name in names}
-    facts |= {"recipe": recipe, "recipe_name": card.recipe.name, "data": asdict(card.data)}
-    facts |= {"ancestors": [asdict(ancestor) for ancestor in card.ancestors]}
+    facts |= {"recipe": recipe} | {name: getattr(card, name) for name in _STORED}
+    facts |= msgspec.to_builtins({"data": card.data, "ancestors": card.ancestors})
+    facts |= {"recipe_name": card.recipe.name}
     header = json.dumps(facts | {"checksum": header_checksum(facts)}, allow_nan=False)
-    with writing(path) as scratch:
-        scratch.write_bytes(save(tensors, {_HEADER: header}))
+    path.write_bytes(save(tensors, {_HEADER: header}))
 
 
 def read_card(path: Path) -> Card:
@@ -153,7 +158,7 @@ def _taken(arrays: Arrays, prefix: str) -> Arrays:
 
 
 def header_checksum(facts: Mapping[str, Any]) -> str:
-    """It covers the version and the arrays' checksum too."""
+    """Of all but itself, and so of the version and the arrays' checksum too."""
     rest = {name: value for name, value in facts.items() if name != "checksum"}
     return hashlib.sha256(json.dumps(rest).encode()).hexdigest()
 
@@ -189,23 +194,9 @@ def _card(file: Any, path: Path) -> Card:
     if len(set(facts["classes"])) < 2:
         raise UserError(_DAMAGED)
     _check_header(facts)
-    card = Card(
-        recipe,
-        facts["task"],
-        tuple(map(str, facts["classes"])),
-        TrainingData(**facts["data"]),
-        dict(facts["figures"]),
-        str(facts["performance"]),
-        tuple(map(str, facts["limits"])),
-        int(facts["seed"]),
-        str(facts["made"]),
-        str(facts["release"]),
-        path,
-        tuple(
-            Ancestor(str(a["name"]), TrainingData(**a["data"]), tuple(map(str, a["limits"])))
-            for a in facts.get("ancestors", ())
-        ),
-    )
+    stored = {"ancestors": []} | facts  # Format 1 has none.
+    values = {name: msgspec.convert(stored[name], kind) for name, kind in _STORED.items()}
+    card = Card(recipe, path=path, **values)
     if facts["version"] >= 2 or facts["checksum"] in shipped_headers():
         return card
     return _doubted(card) if recipe.fine_tunes or recipe.trained_elsewhere else card

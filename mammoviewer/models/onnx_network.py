@@ -13,7 +13,7 @@ from mammoviewer.errors import UserError
 from mammoviewer.imaging.arrays import Floats, Values
 from mammoviewer.imaging.mammogram import Mammogram, resampled
 from mammoviewer.models.examples import Example
-from mammoviewer.models.learner import Arrays, Learner, Outcome
+from mammoviewer.models.learner import Arrays, Learner
 from mammoviewer.models.pipeline.view import Features, View, input_crop
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
@@ -30,10 +30,10 @@ class OnnxLearner(Learner):
 
     def __init__(self, recipe: Recipe, task: str, classes: Sequence[str]) -> None:
         super().__init__(recipe, task, classes)
-        self._said: dict[str, Floats] = {}
+        self._prepared: dict[str, Floats] = {}
 
     def take(self, example: Example, image: Mammogram, outline: Outline | None, run: Run) -> None:
-        self._said[example.key] = self._probabilities(image, outline, run)
+        self._prepared[example.key] = self._probabilities(image, outline, run)
 
     def fit(self, examples: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
         return {}
@@ -41,8 +41,9 @@ class OnnxLearner(Learner):
     def load(self, arrays: Arrays, run: Run) -> None:
         """The network is the recipe's file."""
 
-    def outcomes(self, examples: Sequence[Example], run: Run) -> list[Outcome]:
-        return [self.outcome(example, self._said[example.key]) for example in examples]
+    def predict_prepared(self, examples: Sequence[Example], run: Run) -> Floats:
+        rows = [self._prepared[part.key] for example in examples for part in example.parts]
+        return self.rows_by_case(examples, np.array(rows))
 
     def predict(self, image: Mammogram, outline: Outline | None, run: Run) -> Prediction:
         return self.verdict(self._probabilities(image, outline, run))
@@ -51,22 +52,22 @@ class OnnxLearner(Learner):
         values = dict(self.recipe.stages["network"].values)
         logits = values.pop("output") == "logits"
         view = View(input_crop(self.recipe, image, outline), self.recipe, run)
-        said = _output(self.recipe, view.values, **values)
-        if len(said) == 1 and len(self.classes) == 2:
-            second = expit(said[0]) if logits else said[0]
-            said = np.array([1 - second, second])
-        elif len(said) != len(self.classes):
+        output = _output(self.recipe, view.values, **values)
+        if len(output) == 1 and len(self.classes) == 2:
+            second = expit(output[0]) if logits else output[0]
+            output = np.array([1 - second, second])
+        elif len(output) != len(self.classes):
             raise UserError(
-                f"{values['file']}: gives {len(said)} numbers, but {self.task} needs one for each "
-                f"of: {', '.join(self.classes)}"
+                f"{values['file']}: gives {len(output)} numbers, but {self.task} needs one for "
+                f"each of: {', '.join(self.classes)}"
             )
         elif logits:
-            said = softmax(said)
-        if not (said.min() >= 0 and abs(said.sum() - 1) < 0.01):
+            output = softmax(output)
+        if not (output.min() >= 0 and abs(output.sum() - 1) < 0.01):
             raise UserError(
                 f"{values['file']}: its output is not {'logits' if logits else 'probabilities'}"
             )
-        return said
+        return output
 
 
 def _output(recipe: Recipe, image: Values, file: str, size: int, normalise: str) -> Floats:

@@ -19,9 +19,10 @@ from mammoviewer.models.calibration import calibrated, fit_calibration, log_scor
 from mammoviewer.models.crop import Crop, breast_box, crop
 from mammoviewer.models.examples import Example
 from mammoviewer.models.folds import patient_folds
-from mammoviewer.models.learner import Arrays, Learner, Outcome, checked
+from mammoviewer.models.learner import Arrays, Learner, checked
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
+from mammoviewer.models.tasks.pixels import PIXELS, Sample
 from mammoviewer.project.feature_cache import cached
 
 NO_CLASS = 255
@@ -31,6 +32,8 @@ _WEIGHTS = "weights/"
 
 
 class PixelLearner(Learner):
+    """A Rank-R network or a small CNN that classifies each pixel by the window round it."""
+
     costly = True
     calibrates = True
 
@@ -51,7 +54,8 @@ class PixelLearner(Learner):
 
         def compute() -> Arrays:
             part = self._breast(checked(example)[0])
-            channels, labels = ten_channels(part.values, part.tissue), self._labels(example, part)
+            channels = ten_channels(part.values, part.tissue)
+            labels = PIXELS.label_map(example, part, self.classes)
             found = sampling.sample_windows(channels, labels, part.tissue, seed, **chosen)
             kept = np.random.default_rng(seed).permutation(len(found.labels))[: self._most]
             return {"windows": found.windows[kept], "labels": found.labels[kept]}
@@ -71,17 +75,6 @@ class PixelLearner(Learner):
 
     def _breast(self, image: Mammogram) -> Crop:
         return crop(image, breast_box(image), self.recipe.stages["input"].values["mm_per_pixel"])
-
-    def _labels(self, example: Example, part: Crop) -> NDArray[np.int8]:
-        """Findings of other kinds are skipped, not unmarked. Calcifications lie over masses."""
-        labels = np.zeros(part.values.shape, np.int8)
-        for finding in sorted(example.findings, key=lambda f: f.kind == "calcification"):
-            if finding.outline and example.frame in (None, finding.frame):
-                known = finding.kind in self.classes
-                labels[part.mask(finding.outline)] = (
-                    self.classes.index(finding.kind) if known else -1
-                )
-        return labels
 
     def _stacked(self, examples: Sequence[Example], name: str) -> NDArray[Any]:
         return np.concatenate([self.samples[example.key][name] for example in examples])
@@ -143,11 +136,11 @@ class PixelLearner(Learner):
     def _calibrated(self, seen: Floats) -> Floats:
         return calibrated(self._scores(seen), self.arrays["calibration"].astype(seen.dtype))
 
-    def outcomes(self, examples: Sequence[Example], run: Run) -> list[Outcome]:
-        said = self._calibrated(self._window_probabilities(examples, run))
+    def predict_samples(self, examples: Sequence[Example], run: Run) -> list[Sample]:
+        scores = self._calibrated(self._window_probabilities(examples, run))
         truths = [self.samples[example.key]["labels"] for example in examples]
-        parts = np.split(said, np.cumsum([len(truth) for truth in truths])[:-1])
-        return [Outcome(*each) for each in zip(examples, truths, parts, strict=True)]
+        parts = np.split(scores, np.cumsum([len(truth) for truth in truths])[:-1])
+        return list(zip(truths, parts, strict=True))
 
     def predict(self, image: Mammogram, outline: Outline | None, run: Run) -> Prediction:
         run.progress(0, "Making the ten channels")
@@ -164,10 +157,10 @@ class PixelLearner(Learner):
             for top, left, seen in self._loaded(device).tiles(
                 channels, part.tissue, run.progress, side
             ):
-                said = self._calibrated(np.moveaxis(seen, 0, -1))
-                area = np.s_[top : top + said.shape[0], left : left + said.shape[1]]
-                winners[area] = np.where(part.tissue[area], said.argmax(-1), NO_CLASS)
-                marked[area] = (1 - said[..., 0]) * part.tissue[area]
+                scores = self._calibrated(np.moveaxis(seen, 0, -1))
+                area = np.s_[top : top + scores.shape[0], left : left + scores.shape[1]]
+                winners[area] = np.where(part.tissue[area], scores.argmax(-1), NO_CLASS)
+                marked[area] = (1 - scores[..., 0]) * part.tissue[area]
                 if run.show:
                     run.show(shown())
 

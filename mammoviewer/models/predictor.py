@@ -1,10 +1,11 @@
 """The interface of a trained model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from mammoviewer.domain.outline import Outline
@@ -56,7 +57,7 @@ class Predictor(ABC):
                 refused.append((image.header.label or f"View {index + 1}", refusal))
         if not scored:
             raise refused[0][1] if refused else Refusal("The study has no image.")
-        view = max(scored, key=lambda i: suspicion(scored[i].score, scored[i].probabilities) or 0)
+        view = list(scored)[most_suspicious(scored.values())]
         scores = [scored[i].score if i in scored else None for i in range(len(images))]
         return replace(
             scored[view],
@@ -65,7 +66,10 @@ class Predictor(ABC):
         )
 
     def verdict(self, probabilities: Floats, **shown: Any) -> Prediction:
-        """With two classes the score is the second's probability, else the chosen class's."""
+        """The Prediction for these probabilities, with `shown` as its other fields.
+
+        With two classes the score is the second's probability, and else the chosen class's.
+        """
         best = int(probabilities.argmax())
         return Prediction(
             self.recipe.name,
@@ -75,3 +79,8 @@ class Predictor(ABC):
             probabilities=dict(zip(self.classes, probabilities.tolist(), strict=True)),
             **shown,
         )
+
+
+def most_suspicious(predictions: Iterable[Prediction]) -> int:
+    """The index of the prediction that ranks highest."""
+    return int(np.argmax([suspicion(p.score, p.probabilities) or 0 for p in predictions]))

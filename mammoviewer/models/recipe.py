@@ -14,6 +14,7 @@ from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.steps.registry import step_named, steps_of
 from mammoviewer.models.steps.step import STAGES, STEP_SIZE, Step
 from mammoviewer.models.tasks import CASE_TASKS, TASKS, Input
+from mammoviewer.models.tasks.task import Selection
 
 _KEYS = (
     Parameter("title", ""),
@@ -42,6 +43,8 @@ class Choice:
 
 @dataclass(frozen=True)
 class Recipe:
+    """The steps that make a model, and the tasks that it can be trained for."""
+
     name: str
     title: str
     description: str
@@ -61,6 +64,10 @@ class Recipe:
     def input_for(self, task: str) -> Input:
         return TASKS[task].input or (Input.IMAGE if self.unit == "image" else Input.REGION)
 
+    def selection(self, task: str) -> Selection:
+        beside = self.stages["input"].values.get("normal") == "unmarked"
+        return Selection(self.input_for(task), self.masses_only, beside)
+
     @property
     def backbones(self) -> tuple[str, ...]:
         return self._values_of("backbone")
@@ -74,9 +81,14 @@ class Recipe:
         return any(choice.step.fine_tunes for choice in self.stages.values())
 
     @property
+    def pretrained(self) -> bool:
+        """It runs without training."""
+        return any(choice.step.pretrained for choice in self.stages.values())
+
+    @property
     def trained_elsewhere(self) -> bool:
         """It runs a network of the user's, whose training data is unknown here."""
-        return any(c.step.pretrained or c.step.name == "onnx" for c in self.stages.values())
+        return self.pretrained or any(c.step.name == "onnx" for c in self.stages.values())
 
     def _values_of(self, name: str) -> tuple[str, ...]:
         given = (choice.values.get(name, "") for choice in self.stages.values())
@@ -178,6 +190,8 @@ def _check_stages(stages: Mapping[str, Choice]) -> None:
 def _tasks(given: Any, stages: Mapping[str, Choice]) -> tuple[str, ...]:
     limits = [choice.step.tasks for choice in stages.values() if choice.step.tasks]
     possible = [t for t in (TASKS if limits else CASE_TASKS) if all(t in some for some in limits)]
+    if stages["input"].step.name != "image":
+        possible = [task for task in possible if TASKS[task].input is not Input.STUDY]
     if given is None:
         return tuple(possible)
     named = given if isinstance(given, list) else [given]

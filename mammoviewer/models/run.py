@@ -1,20 +1,22 @@
-"""What one piece of model work is given, and what it has to tell the user afterwards."""
+"""The context of a piece of model work: progress, seed, device and notes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from typing import TypeVar
 
 from mammoviewer.domain.prediction import Map
 from mammoviewer.errors import UserError
-from mammoviewer.models.settings import ModelSettings
+from mammoviewer.models.settings import DEVICES, ModelSettings
 from mammoviewer.progress import Progress, portion, silent
 
 T = TypeVar("T")
+SEEDS = 2**31
 
 
 @dataclass
 class Device:
-    """Chosen when it is first asked for, so that work without torch never imports it."""
+    """The CPU or GPU to use. It is chosen on first use, so that other work never imports torch."""
 
     wanted: str = ""
     """`auto`, `cpu`, `cuda` or `mps`; empty for the user's setting."""
@@ -42,6 +44,8 @@ def choose_device(wanted: str) -> str:
 
 @dataclass(frozen=True)
 class Run:
+    """The options of one job, and the notes that it collects for the user."""
+
     progress: Progress = silent
     seed: int = 0
     device: Device = field(default_factory=Device)
@@ -50,9 +54,30 @@ class Run:
     """Takes a map that is still filling in."""
     notes: list[str] = field(default_factory=list)
 
+    @staticmethod
+    def checked(
+        progress: Progress = silent, seed: int = 0, device: str = "", may_download: bool = False
+    ) -> "Run":
+        """A run with a user's options. Raises UserError for one that is not valid here."""
+        if not isinstance(seed, Integral) or not 0 <= int(seed) < SEEDS:
+            raise UserError(f"seed is {seed!r}, but must be a whole number from 0 to {SEEDS - 1}")
+        if device and device not in DEVICES:
+            raise UserError(f"device is {device!r}, but must be one of {', '.join(DEVICES)}")
+        if device in ("cuda", "mps"):
+            choose_device(device)
+        return Run(progress, int(seed), Device(device), may_download)
+
     def part(self, start: float, end: float) -> "Run":
         """The same run, for a sub-task that takes `start` to `end` of the progress."""
         return replace(self, progress=portion(self.progress, start, end))
+
+    def each(self, items: Sequence[T], action: str) -> Iterator[tuple[T, "Run"]]:
+        """Each item with its share of the run, whose progress reads "`action` 1 of 9"."""
+        for index, item in enumerate(items):
+            title = f"{action} {index + 1} of {len(items)}"
+            share = self.part(index / len(items), (index + 1) / len(items))
+            share.progress(0, title)
+            yield item, share.titled(title)
 
     def titled(self, title: str) -> "Run":
         """The same run, with `title` before each line of progress."""

@@ -44,9 +44,10 @@ def train(
     limits: tuple[str, ...] = (),
     overwrite: bool = False,
 ) -> Card:
-    """The figures come from the test split if `split` leaves one over, and else from folds.
+    """Train a recipe, write the model to `target`, and give its card.
 
-    They are never of a patient whom `start_from` or its ancestors are known to have seen.
+    The figures come from the test split if `split` leaves one over, and else from folds. They
+    are never of a patient whom `start_from` or its ancestors are known to have seen.
     """
     sources = filter(None, (recipe.path, start_from))
     replacing = Replacing(is_model_file, sources, files_of(project), overwrite=overwrite)
@@ -55,14 +56,11 @@ def train(
     parent, start = _starting_point(recipe, start_from) if start_from else (None, None)
     if parent:
         trial.learner.seen_before = parent.seen.among(trial.data.groups)
-    examples = trial.in_split(split) if split else trial.data.examples
+    examples = trial.data.in_split(split)
     chosen = set(examples)
     spare = [e for e in trial.data.examples if e.record.split == "test" and e not in chosen]
-    test = trial.apart(examples, spare)
-    usable = set(trial.usable(examples + test, run.part(0, 0.4)))
-    examples, test = ([e for e in side if e in usable] for side in (examples, test))
-    trial.check_enough(examples, f"the split {split} " if split else "")
-    if not trial.data.task.dense and len({example.label for example in test}) < 2:
+    examples, test = trial.usable_split(examples, spare, split, run.part(0, 0.4))
+    if not trial.data.task.can_measure(test):
         test = []
     protocol, procedure = "split", OWN_SPLIT
     if (trial.learner.costly or parent) and not test:
@@ -71,7 +69,7 @@ def train(
         protocol, procedure = "patient", f"a fifth of {whom}, kept out of training"
     if test:
         arrays = trial.fit(examples, run.part(0.4, 0.9), start)
-        outcomes = trial.learner.outcomes(test, run.part(0.9, 1))
+        outcomes = trial.test(test, run.part(0.9, 1))
         figures = trial.evaluation(outcomes, run, protocol, procedure, _doubt(parent)).figures
     elif parent:
         arrays = trial.fit(examples, run.part(0.4, 1), start)
@@ -79,6 +77,7 @@ def train(
     else:
         figures = by_patient(trial, examples, run.part(0.4, 0.9)).figures
         arrays = trial.fit(examples, run.part(0.9, 1))
+    figures["notes"] = list(dict.fromkeys([*figures["notes"], *run.notes]))
     data = _described(examples, description, credit)
     words = "Not measured" if parent and not test else performance(figures)
     card = Card(recipe, task, trial.learner.classes, data, figures, words, limits, run.seed)

@@ -16,6 +16,7 @@ from mammoviewer.models.library import find_model, find_recipe
 from mammoviewer.models.model_file import checksum, read_card, read_model
 from mammoviewer.models.run import Run
 from mammoviewer.models.seen import Seen
+from mammoviewer.models.tasks.outline import OutlineTask
 from mammoviewer.models.train import train
 from mammoviewer.project.store import Project
 from tests.models.labelled import PATIENTS
@@ -36,12 +37,12 @@ def sides(monkeypatch):
         note("fit", examples)
         return start
 
-    def outcomes(self, examples, run, real=OutlineLearner.outcomes):
+    def outcomes(self, model, examples, run, real=OutlineTask.outcomes):
         note("outcomes", examples)
-        return real(self, examples[:1], run)
+        return real(self, model, examples[:1], run)
 
     monkeypatch.setattr(OutlineLearner, "fit", fit)
-    monkeypatch.setattr(OutlineLearner, "outcomes", outcomes)
+    monkeypatch.setattr(OutlineTask, "outcomes", outcomes)
     return calls
 
 

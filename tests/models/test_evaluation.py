@@ -15,14 +15,15 @@ from mammoviewer.errors import Cancelled, UserError
 from mammoviewer.imaging.header import Header
 from mammoviewer.models.calibration import calibrated, fit_calibration
 from mammoviewer.models.evaluation import combinations
-from mammoviewer.models.evaluation.figures import figures_of
+from mammoviewer.models.evaluation.figures import Outcome, figures_of
 from mammoviewer.models.evaluation.paper_protocols import best_cut_off, measured_as_in_the_paper
 from mammoviewer.models.evaluation.protocols import by_patient, evaluate
 from mammoviewer.models.evaluation.report import report_html
 from mammoviewer.models.evaluation.trial import Trial
-from mammoviewer.models.examples import DataSet, Example, gather
+from mammoviewer.models.examples import Example
 from mammoviewer.models.folds import patient_folds
-from mammoviewer.models.learner import Outcome, learner_for
+from mammoviewer.models.labelled import LabelledCases, gather
+from mammoviewer.models.learner import learner_for
 from mammoviewer.models.library import all_recipes, find_recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import TASKS
@@ -43,15 +44,17 @@ def twins(recipe, patients=60, shuffle=False):
     """Each patient's two images are nearly the same noise, and their label is a coin's toss."""
     random = np.random.default_rng(1)
     labels, rows = random.permutation(patients) % 2, random.random((patients, 16))
-    data = DataSet(
-        TASKS["malignancy"], [case(n, n // 2, CLASSES[labels[n // 2]]) for n in range(2 * patients)]
+    data = LabelledCases(
+        Path("p"),
+        TASKS["malignancy"],
+        [case(n, n // 2, CLASSES[labels[n // 2]]) for n in range(2 * patients)],
     )
     data = data.shuffled(0) if shuffle else data
     learner = learner_for(recipe, "malignancy", CLASSES)
     learner.rows = {
         e.key: rows[n // 2] + 0.01 * random.random(16) for n, e in enumerate(data.examples)
     }
-    return Trial(Path("p"), data, learner)
+    return Trial(data, learner)
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -180,7 +183,7 @@ def test_the_best_cut_off_may_turn_the_scores_round():
 
 def examples_of(path, recipe, task, **options):
     with Project(path) as project:
-        return gather(project, find_recipe(recipe), TASKS[task], **options)
+        return gather(project, TASKS[task], find_recipe(recipe).selection(task), **options)
 
 
 def edit(path, image_id, change, name="Truth", role=Role.TRUTH):

@@ -1,4 +1,4 @@
-"""What the three mass learners share: the frozen backbone, canvases, devices and fitting."""
+"""The base class of the three mass learners."""
 
 import functools
 import gzip
@@ -6,25 +6,20 @@ import hashlib
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
 
-import numpy as np
 import torch
 from safetensors.numpy import load
 from torch import nn
 
 from mammoviewer import locations
-from mammoviewer.domain.finding import Finding, Kind, Pathology
-from mammoviewer.domain.outline import Outline, Shape
-from mammoviewer.errors import Refusal
-from mammoviewer.imaging.arrays import Box
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.outline import Outline
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.methods.networks.masses.canvas import Canvas
-from mammoviewer.methods.networks.masses.cases import Case, Mass
+from mammoviewer.methods.networks.masses.cases import Case
 from mammoviewer.methods.networks.masses.encoder import Backbone
 from mammoviewer.methods.networks.masses.fitting import Schedule
 from mammoviewer.methods.networks.masses.packing import pack, unpack
-from mammoviewer.models.crop import BOX_SLACK, finding_box
+from mammoviewer.models.assist.canvases import canvas_of, mass_on_canvas
 from mammoviewer.models.examples import Example
 from mammoviewer.models.learner import Arrays, Learner
 from mammoviewer.models.recipe import Recipe
@@ -35,8 +30,6 @@ T = TypeVar("T")
 # Every stored model's adapters belong to exactly these weights, so this file must never change.
 BACKBONE_FILE = "backbones/dinov2-small.safetensors.gz"
 _FINE_TUNING_SHARE = 0.25
-_LEAST_AREA = 9
-_canvases: WeakKeyDictionary[Mammogram, Canvas] = WeakKeyDictionary()
 
 
 @functools.cache
@@ -45,31 +38,9 @@ def backbone_on(device: str) -> Backbone:
     return {name: torch.tensor(array, device=device) for name, array in unpack(packed).items()}
 
 
-def canvas_of(image: Mammogram) -> Canvas:
-    if image not in _canvases:
-        spacing = image.header.spacing
-        known = (spacing.row, spacing.column) if spacing else None
-        _canvases[image] = Canvas.of(image.values(), image.breast, known)
-    return _canvases[image]
-
-
-def loose_box(outline: Outline) -> Box:
-    """The box that someone would have dragged round this finding."""
-    return finding_box(outline, BOX_SLACK)
-
-
-def marked_masses(findings: Sequence[Finding], frame: int) -> list[Finding]:
-    return [
-        finding
-        for finding in findings
-        if finding.kind in (Kind.MASS, Kind.UNSPECIFIED)
-        and finding.frame == frame
-        and finding.outline
-        and finding.outline.shape is not Shape.POINT
-    ]
-
-
 class MassLearner(Learner):
+    """A network on the frozen backbone, trained on whole images with their masses."""
+
     costly = True
 
     def __init__(self, recipe: Recipe, task: str, classes: Sequence[str]) -> None:
@@ -85,32 +56,29 @@ class MassLearner(Learner):
         """The untrained network."""
 
     @abstractmethod
-    def teach(self, network: Any, cases: list[Case], schedule: Schedule, run: Run) -> None:
+    def fit_network(self, network: Any, cases: list[Case], schedule: Schedule, run: Run) -> None:
         """Train the network in place."""
 
+    @abstractmethod
     def masses_of(self, example: Example, image: Mammogram) -> list[Finding]:
         """The findings to learn from. Raises Refusal if the example is of no use."""
-        return marked_masses(example.findings, image.frame)
 
     def take(self, example: Example, image: Mammogram, outline: Outline | None, run: Run) -> None:
         canvas = canvas_of(image)
-        masses = [_mass(canvas, image, finding) for finding in self.masses_of(example, image)]
+        masses = [mass_on_canvas(image, finding) for finding in self.masses_of(example, image)]
         self._cases[example.key] = Case.of(canvas, masses, example.patient)
-
-    def case(self, example: Example) -> Case:
-        return self._cases[example.key]
 
     def fit(self, examples: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
         values, tuning = self.recipe.stages["network"].values, start is not None
         share = _FINE_TUNING_SHARE if tuning else 1.0
-        cases = [self.case(example) for example in examples]
+        cases = [self._cases[example.key] for example in examples]
 
         def work(device: str, batch: int) -> Arrays:
             torch.manual_seed(run.seed)
             network = self._made(device, start)
             epochs = values["fine_epochs" if tuning else "epochs"]
             rates = (values["rate"] * share, values["adapter_rate"] * share)
-            self.teach(network, cases, Schedule(epochs, max(batch, 2), *rates, tuning), run)
+            self.fit_network(network, cases, Schedule(epochs, max(batch, 2), *rates, tuning), run)
             return pack({name: x.cpu().numpy() for name, x in network.state_dict().items()})
 
         return run.on_device(work, max(round(values["batch"] * share), 2))
@@ -140,18 +108,3 @@ class MassLearner(Learner):
                 raise ValueError("a weight is not finite")
             network.load_state_dict(weights)
         return network.to(device).eval()
-
-
-def _mass(canvas: Canvas, image: Mammogram, finding: Finding) -> Mass:
-    outline = finding.outline
-    assert outline
-    if outline.shape is Shape.BOX:
-        outline = Outline.ellipse(*finding_box(outline, 0))
-    box = outline.bounds.grown(1).whole(image.shape)
-    if not (box.width and box.height):
-        raise Refusal("A mass lies outside the image.")
-    mask = canvas.resampled(outline.mask(box.shape, box), int(box.x0), int(box.y0))
-    if np.count_nonzero(mask & canvas.tissue) < _LEAST_AREA:
-        raise Refusal("A mass is too small, or lies outside the breast.")
-    terms = (finding.descriptors.get(name, "") for name in ("shape", "margin", "assessment"))
-    return Mass(mask, finding.pathology is Pathology.MALIGNANT, *terms)

@@ -1,13 +1,9 @@
 """The outliner as a model."""
 
-from collections.abc import Sequence
-
-import numpy as np
 import shapely
 
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.geometry import from_geometry, from_mask, to_geometry
-from mammoviewer.domain.matching import dice
 from mammoviewer.domain.outline import Outline, Shape
 from mammoviewer.domain.prediction import Prediction
 from mammoviewer.errors import Refusal
@@ -19,24 +15,28 @@ from mammoviewer.methods.networks.masses.cases import Case
 from mammoviewer.methods.networks.masses.encoder import Backbone
 from mammoviewer.methods.networks.masses.fitting import Schedule
 from mammoviewer.methods.networks.masses.outliner import Outliner, train_outliner
-from mammoviewer.models.assist.base import MassLearner, canvas_of, loose_box
+from mammoviewer.models.assist.base import MassLearner
+from mammoviewer.models.assist.canvases import canvas_of, loose_box
 from mammoviewer.models.examples import Example
-from mammoviewer.models.learner import Outcome
 from mammoviewer.models.run import Run
+from mammoviewer.models.tasks.outline import OUTLINE
 
 _TOLERANCE = 1.1
 
 
 class OutlineLearner(MassLearner):
+    """Outlines a mass from a box or a click."""
+
     def build(self, backbone: Backbone) -> Outliner:
         return Outliner(backbone)
 
-    def teach(self, network: Outliner, cases: list[Case], schedule: Schedule, run: Run) -> None:
+    def fit_network(
+        self, network: Outliner, cases: list[Case], schedule: Schedule, run: Run
+    ) -> None:
         train_outliner(network, cases, schedule, run.progress)
 
     def masses_of(self, example: Example, image: Mammogram) -> list[Finding]:
-        masses = super().masses_of(example, image)
-        traced = [f for f in masses if f.outline and f.outline.shape is Shape.POLYGON]
+        traced = OUTLINE.targets(example)
         if not traced:
             raise Refusal("No mass is traced; boxes and circles do not show a mass's edge.")
         return traced
@@ -68,32 +68,6 @@ class OutlineLearner(MassLearner):
             )
         )
         return _within(image, area.union(piece) if adding else area.difference(piece))
-
-    def outcomes(self, examples: Sequence[Example], run: Run) -> list[Outcome]:
-        """Boxes are loosened by up to 40 % on each side; clicks fall in the inner half."""
-        random, results = np.random.default_rng(run.seed), []
-        for index, example in enumerate(examples):
-            run.progress(index / len(examples), f"Testing case {index + 1} of {len(examples)}")
-            image = example.record.load(example.frame)
-            pairs = zip(self.masses_of(example, image), self.case(example).masses, strict=True)
-            for finding, mass in pairs:
-                assert finding.outline
-                tight = finding.outline.bounds
-                slack = random.uniform(0, 0.4, 4) * ((tight.width, tight.height) * 2)
-                box = Outline.box(*np.add(tight, slack * (-1, -1, 1, 1)))
-                canvas = canvas_of(image)
-                spot = random.choice(np.argwhere(mass.depth() >= 0.5))[::-1] + 0.5
-                click = Outline.point(*canvas.to_image(spot))
-                boxed, clicked = (self.predict(image, p, run).outlines[0] for p in (box, click))
-                truth, said = (
-                    o.mask((16, 16), box.bounds).ravel() for o in (finding.outline, boxed)
-                )
-                measures = {
-                    "dice_from_a_box": dice(finding.outline, boxed),
-                    "dice_from_a_click": dice(finding.outline, clicked),
-                }
-                results.append(Outcome(example, truth * 1, np.eye(2)[said * 1], measures))
-        return results
 
 
 def _area(patch: Patch) -> shapely.Geometry:

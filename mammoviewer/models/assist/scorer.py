@@ -21,7 +21,8 @@ from mammoviewer.methods.networks.masses.efficient import EfficientEncoder
 from mammoviewer.methods.networks.masses.encoder import Backbone
 from mammoviewer.methods.networks.masses.fitting import Schedule
 from mammoviewer.methods.networks.masses.malignancy import Member, new_members, train_members
-from mammoviewer.models.assist.base import MassLearner, canvas_of, loose_box
+from mammoviewer.models.assist.base import MassLearner
+from mammoviewer.models.assist.canvases import canvas_of, loose_box
 from mammoviewer.models.backbones import backbone_file
 from mammoviewer.models.calibration import calibrated, fit_calibration, uncalibrated
 from mammoviewer.models.examples import Example
@@ -32,6 +33,8 @@ _PRETRAINED = "efficientnet-b0"
 
 
 class Ensemble(nn.Module):
+    """The scorer's member networks, and the calibration of their mean logit."""
+
     calibration: Tensor
 
     def __init__(self, backbone: Backbone) -> None:
@@ -49,10 +52,14 @@ class Ensemble(nn.Module):
 
 
 class MalignancyLearner(MassLearner):
+    """Scores a mass as benign or malignant."""
+
     def build(self, backbone: Backbone) -> Ensemble:
         return Ensemble(backbone)
 
-    def teach(self, network: Ensemble, cases: list[Case], schedule: Schedule, run: Run) -> None:
+    def fit_network(
+        self, network: Ensemble, cases: list[Case], schedule: Schedule, run: Run
+    ) -> None:
         for module in () if schedule.fine_tuning else network.modules():
             if isinstance(module, EfficientEncoder):
                 module.start_from(load_file(backbone_file(_PRETRAINED, run.part(0, 0))))

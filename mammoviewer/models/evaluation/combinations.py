@@ -9,7 +9,12 @@ from typing import Any
 from mammoviewer.exchange.own_files import is_our_table
 from mammoviewer.exchange.table import write_table
 from mammoviewer.methods.enhance import ENHANCERS
+from mammoviewer.models.evaluation.protocols import by_patient
+from mammoviewer.models.evaluation.trial import Trial
+from mammoviewer.models.examples import Example
+from mammoviewer.models.learner import checked, each_example
 from mammoviewer.models.library import find_recipe
+from mammoviewer.models.pipeline.view import View, input_crop
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 from mammoviewer.output import OutputFile
@@ -43,12 +48,7 @@ def evaluate_combinations(
 ) -> list[dict[str, Any]]:
     """Each combination's figures and its three NAMES, the highest AUC first."""
     from mammoviewer.models.evaluation.paper_protocols import measured_as_in_the_paper
-    from mammoviewer.models.evaluation.protocols import by_patient
-    from mammoviewer.models.evaluation.trial import Trial
-    from mammoviewer.models.examples import Example
-    from mammoviewer.models.learner import checked, each_example
     from mammoviewer.models.pipeline.learner import PipelineLearner
-    from mammoviewer.models.pipeline.view import View, input_crop
 
     base = find_recipe("fuzzy-masses")
     trial = Trial.of(project, base, task, run, reader=reader, shuffle=shuffle)
@@ -69,8 +69,9 @@ def evaluate_combinations(
         for learner in describers.values():
             learner.prepare_one(example, quiet, functools.partial(view, learner.recipe))
 
-    examples = trial.in_split(split) if split else trial.data.examples
-    examples = trial.without(each_example(examples, run.part(0, 0.1), describe), examples)
+    examples = trial.data.in_split(split)
+    examples = trial.data.without(each_example(examples, run.part(0, 0.1), describe), examples)
+    trial.data.check_enough(examples)
     measure = measured_as_in_the_paper if protocol == "paper" else by_patient
     every = list(product(ENHANCERS, THRESHOLDS, CLASSIFIERS))
     rows = []

@@ -1,13 +1,14 @@
-"""Accuracy, AUC and their kin, with intervals from resampling patients."""
+"""Classification metrics, with intervals from resampling patients."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mammoviewer.imaging.arrays import Floats
-from mammoviewer.models.learner import Outcome
+from mammoviewer.models.examples import Example
 
 RESAMPLES = 1000
 TITLES = {
@@ -22,6 +23,29 @@ TITLES = {
 }
 _CURVE_POINTS = 200
 _BINS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A model's answers and the truth: one row for a case, or many for its pixels or marks."""
+
+    example: Example
+    truth: NDArray[np.int_]
+    """A class index for each row."""
+    probabilities: Floats
+    """Rows by classes."""
+    measures: Mapping[str, float] = field(default_factory=dict)
+    """Such as Dice. Each is reported as its mean, with an interval by patient."""
+
+
+def class_outcomes(
+    examples: Sequence[Example], classes: Sequence[str], probabilities: Floats
+) -> list[Outcome]:
+    """The outcomes of examples that have one class, and one row of probabilities, each."""
+    return [
+        Outcome(example, np.array([classes.index(example.label)]), row[None])
+        for example, row in zip(examples, probabilities, strict=True)
+    ]
 
 
 def stacked(outcomes: Sequence[Outcome]) -> tuple[NDArray[np.int_], Floats]:
@@ -66,9 +90,12 @@ def figures_of(outcomes: Sequence[Outcome], seed: int = 0) -> dict[str, Any]:
 def weighted_figures(
     truth: NDArray[np.int_], probabilities: Floats, weights: Floats
 ) -> dict[str, Floats]:
-    """One value of each figure for each row of `weights`."""
+    """One value of each figure for each row of `weights`.
+
+    scikit-learn's metrics take one weighting a call, which is too slow for a bootstrap.
+    """
     classes, called, total = probabilities.shape[1], probabilities.argmax(1), weights.sum(1)
-    actual, said = weights @ np.eye(classes)[truth], weights @ np.eye(classes)[called]
+    actual, calls = weights @ np.eye(classes)[truth], weights @ np.eye(classes)[called]
     right = weights @ (np.eye(classes)[truth] * (called == truth)[:, None])
     others = total[:, None] - actual
     judged = [1] if classes == 2 else list(range(classes))
@@ -78,16 +105,16 @@ def weighted_figures(
         return np.where(counts, values, 0).sum(1) / counts.sum(1)
 
     # A class that is never called has no precision; in a mean over classes it counts as 0.
-    precision = right / said if classes == 2 else np.nan_to_num(right / said)
+    precision = right / calls if classes == 2 else np.nan_to_num(right / calls)
     truths = probabilities[np.arange(len(truth)), truth]
     areas = [weighted_auc(truth == k, probabilities[:, k], weights) for k in judged]
     return {
         "accuracy": right.sum(1) / total,
         "majority_accuracy": actual[:, np.bincount(truth, minlength=1).argmax()] / total,
         "sensitivity": mean((right / actual)[:, judged]),
-        "specificity": mean((1 - (said - right) / others)[:, judged]),
+        "specificity": mean((1 - (calls - right) / others)[:, judged]),
         "precision": mean(precision[:, judged]),
-        "f1": mean((2 * right / (actual + said))[:, judged]),
+        "f1": mean((2 * right / (actual + calls))[:, judged]),
         "log_loss": -weights @ np.log(np.maximum(truths, 1e-15)) / total,
         "auc": mean(np.column_stack(areas)),
     }
@@ -128,7 +155,7 @@ def curves(outcomes: Sequence[Outcome], classes: Sequence[str]) -> dict[str, dic
             roc = np.column_stack(roc_curve(positive, scores)[:2])
             kept = np.unique(np.linspace(0, len(roc) - 1, _CURVE_POINTS).round().astype(int))
             bins = min(_BINS, max(len(truth) // 20, 2))
-            seen, said = calibration_curve(positive, scores, n_bins=bins, strategy="quantile")
+            observed, mean = calibration_curve(positive, scores, n_bins=bins, strategy="quantile")
             result["roc"][classes[k]] = roc[kept].tolist()
-            result["calibration"][classes[k]] = np.column_stack([said, seen]).tolist()
+            result["calibration"][classes[k]] = np.column_stack([mean, observed]).tolist()
     return result

@@ -9,15 +9,17 @@ from sklearn.model_selection import ShuffleSplit
 
 from mammoviewer.errors import UserError
 from mammoviewer.imaging.arrays import Floats
+from mammoviewer.models.evaluation.figures import Outcome, class_outcomes
 from mammoviewer.models.evaluation.result import Evaluation
 from mammoviewer.models.evaluation.trial import Trial
 from mammoviewer.models.examples import Example
 from mammoviewer.models.folds import grouped_folds
-from mammoviewer.models.learner import Outcome
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.pipeline.fitting import Numbers, fit_pipeline, reduced_once
 from mammoviewer.models.pipeline.learner import PipelineLearner
 from mammoviewer.models.run import Run
+from mammoviewer.models.tasks import Input
+from mammoviewer.models.tasks.pixels import PIXELS, SamplesPixels
 
 _HANMAN_TEST_SHARES = {"abnormality": 3, "malignancy": 3, "density": 4, "severity": 4}
 _RANK_R_IMAGES = 30
@@ -25,11 +27,12 @@ _RANK_R_IMAGES = 30
 
 def as_in_the_paper(trial: Trial, examples: list[Example], run: Run) -> Evaluation:
     recipe = trial.learner.recipe
-    if (recipe.paper == "rank-r-fnn") != (trial.data.task.name == "pixels") or (
-        recipe.paper != "rank-r-fnn" and not isinstance(trial.learner, PipelineLearner)
-    ):
+    if trial.data.task.input is Input.STUDY:
+        raise UserError(f"{recipe.name}: its paper has no procedure for whole studies")
+    by_pixel = recipe.paper == "rank-r-fnn"
+    if not isinstance(trial.learner, SamplesPixels if by_pixel else PipelineLearner):
         raise UserError(f"{recipe.name}: its steps do not fit the procedure of {recipe.paper}")
-    if recipe.paper == "rank-r-fnn":
+    if by_pixel:
         examples = _some([e for e in examples if e.findings], _RANK_R_IMAGES, run)
     return measured_as_in_the_paper(
         trial, trial.usable(examples, run.part(0, 0.4)), run.part(0.4, 1)
@@ -54,10 +57,10 @@ def _fuzzy_masses(learner: PipelineLearner, examples: list[Example], run: Run) -
     for number, (train, test) in enumerate(splitter.split(table.rows)):
         share = run.part(number / 10, (number + 1) / 10)
         fitted = fit_pipeline(recipe, classes, table, share, [(train, test)]).on_rows(train, share)
-        said = fitted.probabilities(table.rows[test], share.part(1, 1))
+        predicted = fitted.probabilities(table.rows[test], share.part(1, 1))
         if classes == 2:
-            said = best_cut_off(said[:, 1], table.labels[test])
-        outcomes += _outcomes(learner, [examples[i] for i in test], said)
+            predicted = best_cut_off(predicted[:, 1], table.labels[test])
+        outcomes += class_outcomes([examples[i] for i in test], learner.classes, predicted)
     return outcomes
 
 
@@ -88,14 +91,14 @@ def _by_case(
         learner.recipe.with_step("calibrate", "none"), learner.table(examples)
     )
     row = {example: index for index, example in enumerate(examples)}
-    dealt = grouped_folds(examples, [example.key for example in examples], folds, run.seed)[:used]
+    splits = grouped_folds(examples, [example.key for example in examples], folds, run.seed)[:used]
     outcomes = []
-    for number, (train, test) in enumerate(dealt):
-        share = run.part(number / len(dealt), (number + 1) / len(dealt))
+    for number, (train, test) in enumerate(splits):
+        share = run.part(number / len(splits), (number + 1) / len(splits))
         known = table[[row[example] for example in train]]
         fitted = fit_pipeline(recipe, len(learner.classes), known, share.part(0, 0.5))
-        said = fitted.probabilities(table.rows[[row[e] for e in test]], share.part(0.5, 1))
-        outcomes += _outcomes(learner, test, said)
+        predicted = fitted.probabilities(table.rows[[row[e] for e in test]], share.part(0.5, 1))
+        outcomes += class_outcomes(test, learner.classes, predicted)
     return outcomes
 
 
@@ -111,7 +114,8 @@ def on_its_training_cases(
     table, everything = learner.table(examples), np.arange(len(examples))
     recipe, splits = learner.recipe.with_step("calibrate", "none"), [(everything, everything)]
     fitted = fit_pipeline(recipe, len(learner.classes), table, run.part(0, 0.8), splits)
-    return _outcomes(learner, examples, fitted.probabilities(table.rows, run.part(0.8, 1)))
+    predicted = fitted.probabilities(table.rows, run.part(0.8, 1))
+    return class_outcomes(examples, learner.classes, predicted)
 
 
 def _rank_r(learner: Any, examples: list[Example], run: Run) -> list[Outcome]:
@@ -130,16 +134,12 @@ def _rank_r(learner: Any, examples: list[Example], run: Run) -> list[Outcome]:
     learner.calibrates, learner.samples = False, share(training=True)
     learner.load(learner.fit(examples, run), run)
     learner.samples = share(training=False)
-    return learner.outcomes(examples, run)
+    return PIXELS.outcomes(learner, examples, run)
 
 
 def _some(examples: Sequence[Example], most: int, run: Run) -> list[Example]:
     order = np.random.default_rng(run.seed).permutation(len(examples))
     return [examples[index] for index in sorted(order[:most])]
-
-
-def _outcomes(learner: PipelineLearner, examples: list[Example], said: Floats) -> list[Outcome]:
-    return [learner.outcome(example, row) for example, row in zip(examples, said, strict=True)]
 
 
 _PROCEDURES: dict[str, Callable[[Any, list[Example], Run], list[Outcome]]] = {

@@ -1,4 +1,4 @@
-"""The honest protocols, and the one entry to all of them."""
+"""Evaluation by patient folds or by the data's own split, and the entry to every protocol."""
 
 from pathlib import Path
 
@@ -11,9 +11,11 @@ from mammoviewer.models.library import find_recipe
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
+from mammoviewer.models.tasks import Input, task_named
 from mammoviewer.progress import Progress, silent
 
 FOLDS = 5
+FOLD_COUNTS = range(2, 21)
 OWN_SPLIT = "the data's own split"
 
 
@@ -32,12 +34,14 @@ def evaluate(
     """`split` keeps folds and the paper's procedure within one of the data's splits."""
     if protocol not in PROTOCOLS:
         raise UserError(f"{protocol} is not a protocol; valid: {', '.join(PROTOCOLS)}")
+    if folds not in FOLD_COUNTS:
+        raise UserError(f"folds is {folds!r}, but must be from 2 to {FOLD_COUNTS[-1]}")
     if protocol == "paper" and recipe.paper not in PAPERS:
         raise UserError(f"{recipe.name}: comes from no paper, so it has no paper protocol")
     trial = Trial.of(project, recipe, task, run, reader=reader, shuffle=shuffle)
     if protocol == "split":
         return _by_split(trial, split or "train", run)
-    examples = trial.in_split(split) if split else trial.data.examples
+    examples = trial.data.in_split(split)
     if protocol == "paper":
         from mammoviewer.models.evaluation.paper_protocols import as_in_the_paper
 
@@ -52,13 +56,10 @@ def by_patient(trial: Trial, prepared: list[Example], run: Run, folds: int = FOL
 
 
 def _by_split(trial: Trial, split: str, run: Run) -> Evaluation:
-    train = trial.in_split(split)
-    test = trial.apart(train, trial.in_split("test"))
-    usable = set(trial.usable(train + test, run.part(0, 0.5)))
-    train, test = ([example for example in side if example in usable] for side in (train, test))
-    trial.check_enough(train, f"the split {split} ")
+    sides = trial.data.in_split(split), trial.data.in_split("test")
+    train, test = trial.usable_split(*sides, split, run.part(0, 0.5))
     if not test:
-        raise UserError(f"{trial.project}: the test split has no usable case of a new patient")
+        raise UserError(f"{trial.data.project}: the test split has no usable case of a new patient")
     outcomes = trial.outcomes([(train, test)], run.part(0.5, 1))
     return trial.evaluation(outcomes, run, "split", OWN_SPLIT)
 
@@ -66,7 +67,7 @@ def _by_split(trial: Trial, split: str, run: Run) -> Evaluation:
 def out_of_fold(
     project: Path, task: str, reader: str = "", recipe: str = "", progress: Progress = silent
 ) -> tuple[CaseResult, ...]:
-    """What a model says of each case when trained on other patients; by default a quick one."""
-    quick = "texture-image" if task in ("density", "abnormality") else "texture-roi"
+    """Each case's result from a model trained on other patients; by default a quick one."""
+    quick = "texture-image" if task_named(task).usual_input is Input.IMAGE else "texture-roi"
     chosen = find_recipe(recipe or quick)
     return evaluate(project, chosen, task, Run(progress), reader=reader).cases

@@ -16,6 +16,8 @@ HELD_OUT, NOT_HELD_OUT = "Held-out", "Possibly optimistic"
 
 @dataclass(frozen=True)
 class CaseResult:
+    """The held-out answer for one case. A study is given by its first image."""
+
     image_id: int
     image_name: str
     finding_id: str | None
@@ -29,9 +31,12 @@ class CaseResult:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The held-out figures, curves and answers of one recipe on one project."""
+
     figures: dict[str, Any]
     """What `evaluate --json` prints, and a model's card keeps. It names no image or patient."""
     curves: dict[str, dict[str, Any]]
+    """Under `roc` and `calibration`, each class's points as (x, y)."""
     cases: tuple[CaseResult, ...]
     """Empty where a case is many pixels or marks."""
 
@@ -55,6 +60,10 @@ def figure_rows(figures: Mapping[str, Any]) -> list[tuple[str, str, str]]:
         for name in names
         if name in figures
     ]
+
+
+def counts_in_words(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in sorted(counts.items()))
 
 
 def heading(figures: Mapping[str, Any]) -> str:

@@ -1,32 +1,30 @@
-"""A recipe with a project's cases: what training and every protocol start from."""
+"""A learner with a project's cases, from which training and every protocol start."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mammoviewer.errors import Refusal, UserError
+from mammoviewer.errors import UserError
 from mammoviewer.models.backbones import backbone_file
-from mammoviewer.models.evaluation.figures import confusion, curves, figures_of
-from mammoviewer.models.evaluation.result import CaseResult, Evaluation
-from mammoviewer.models.examples import DataSet, Example, gather
+from mammoviewer.models.evaluation.figures import Outcome, curves
+from mammoviewer.models.evaluation.result import CaseResult, Evaluation, counts_in_words
+from mammoviewer.models.examples import Example
 from mammoviewer.models.folds import Fold
-from mammoviewer.models.learner import Arrays, Learner, Outcome, learner_for
+from mammoviewer.models.labelled import LabelledCases, gather
+from mammoviewer.models.learner import Arrays, Learner, learner_for
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import task_named
 from mammoviewer.project.groups import patient_of
 from mammoviewer.project.store import Project
 
-FEWEST_PATIENTS = 3
-"""In each of two classes, so that every fold and inner fold can train."""
-
 
 @dataclass
 class Trial:
-    project: Path
-    data: DataSet
+    """Prepares, fits and tests one learner on one set of cases."""
+
+    data: LabelledCases
     learner: Learner
     shuffled: bool = False
 
@@ -44,42 +42,31 @@ class Trial:
         recipe.check_task(task)
         run.progress(0, "Collecting cases")
         with Project(project) as opened:
-            data = gather(opened, recipe, known, reader, run.part(0, 0).progress)
-        _check_enough(project, data, data.examples)
+            data = gather(opened, known, recipe.selection(task), reader, run.part(0, 0).progress)
+        data.check_enough(data.examples)
         for name in recipe.backbones:
             backbone_file(name, run.part(0, 0))
-        pretrained = any(choice.step.pretrained for choice in recipe.stages.values())
-        learner = learner_for(recipe, task, known.classes if pretrained else data.classes)
-        return Trial(project, data.shuffled(run.seed) if shuffle else data, learner, shuffle)
-
-    def in_split(self, split: str) -> list[Example]:
-        wanted = split.strip().casefold()
-        found = [e for e in self.data.examples if e.record.split.casefold() == wanted]
-        if not found:
-            splits = ", ".join(sorted({e.record.split for e in self.data.examples} - {""}))
-            raise UserError(
-                f"{self.project}: has no labelled case in the split {split}; "
-                f"its splits: {splits or 'none'}"
-            )
-        return found
+        learner = learner_for(recipe, task, known.classes if recipe.pretrained else data.classes)
+        return Trial(data.shuffled(run.seed) if shuffle else data, learner, shuffle)
 
     def usable(self, examples: Sequence[Example], run: Run) -> list[Example]:
         """Prepare the examples, and give those that the learner accepts."""
-        return self.without(self.learner.prepare(examples, run), examples)
-
-    def without(self, faults: dict[str, UserError], examples: Sequence[Example]) -> list[Example]:
-        unreadable = [fault for fault in faults.values() if not isinstance(fault, Refusal)]
-        if unreadable:
-            raise UserError(f"{unreadable[0]} ({len(unreadable)} cases cannot be read in all)")
-        self.data.left_out.update(f"refused ({str(f).rstrip('.')})" for f in faults.values())
-        kept = [example for example in examples if example.key not in faults]
-        self.check_enough(kept)
+        parts = [part for example in examples for part in example.parts]
+        kept = self.data.without(self.learner.prepare(parts, run), examples)
+        self.data.check_enough(kept)
         return kept
 
-    def check_enough(self, examples: Sequence[Example], where: str = "") -> None:
-        _check_enough(self.project, self.data, examples, where)
+    def usable_split(
+        self, train: list[Example], test: Sequence[Example], split: str, run: Run
+    ) -> Fold:
+        """Prepare both sides of a split, and give what is usable and truly held out."""
+        held_out = self._apart(train, test)
+        usable = set(self.usable(train + held_out, run))
+        train, held_out = ([e for e in side if e in usable] for side in (train, held_out))
+        self.data.check_enough(train, split)
+        return train, held_out
 
-    def apart(self, train: Sequence[Example], test: Sequence[Example]) -> list[Example]:
+    def _apart(self, train: Sequence[Example], test: Sequence[Example]) -> list[Example]:
         """The test cases of patients who are not in training, and whom no ancestor has seen."""
         trained = {example.patient for example in train}
         kept = [example for example in test if example.patient not in trained]
@@ -91,9 +78,13 @@ class Trial:
         return new
 
     def fit(self, train: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
-        arrays = self.learner.fit(train, run, start)
+        parts = [part for example in train for part in example.training_parts]
+        arrays = self.learner.fit(parts, run, start)
         self.learner.load(arrays, run)
         return arrays
+
+    def test(self, examples: Sequence[Example], run: Run) -> list[Outcome]:
+        return self.data.task.outcomes(self.learner, examples, run)
 
     def outcomes(self, folds: Sequence[Fold], run: Run) -> list[Outcome]:
         outcomes = []
@@ -102,12 +93,15 @@ class Trial:
             if len(folds) > 1:
                 share = share.titled(f"Fold {number + 1} of {len(folds)}")
             self.fit(train, share.part(0, 0.85))
-            outcomes += self.learner.outcomes(test, share.part(0.85, 1))
+            outcomes += self.test(test, share.part(0.85, 1))
         return outcomes
 
     def evaluation(
         self, outcomes: Sequence[Outcome], run: Run, protocol: str, procedure: str, flaw: str = ""
     ) -> Evaluation:
+        """`flaw` says why the figures are optimistic, if they are."""
+        if not outcomes:
+            raise UserError(f"{self.data.project}: has no test case with {self.data.task.wants}")
         classes = self.learner.classes
         if self.learner.recipe.trained_elsewhere:
             elsewhere = "the network was trained elsewhere, and may have seen these patients"
@@ -124,8 +118,7 @@ class Trial:
             "n": len(examples),
             "patients": len({example.patient for example in examples}),
             "classes": list(classes),
-            **figures_of(outcomes, run.seed),
-            "confusion": confusion(outcomes),
+            **self.data.task.figures(outcomes, run.seed),
             "left_out": dict(self.data.left_out),
             "device": run.device.used or "cpu",
             "notes": [
@@ -160,42 +153,5 @@ class Trial:
                 "a study with another. Such ids count as one patient."
             )
         if self.data.left_out:
-            notes.append(f"Left out: {_counted(self.data.left_out)}.")
-        if self.data.task.name == "pixels":
-            notes.append("Figures count sampled pixels, in which findings are far from rare.")
-        elif len(self.learner.classes) > 2:
-            notes.append("Sensitivity, specificity, precision, F1 and AUC are means over classes.")
-        return notes
-
-
-def _counted(counts: Counter[str]) -> str:
-    return ", ".join(f"{count} {name}" for name, count in sorted(counts.items()))
-
-
-def _check_enough(
-    project: Path, data: DataSet, examples: Sequence[Example], where: str = ""
-) -> None:
-    task = data.task
-    start = f"{project}: {where}"
-    aside = f" (left out: {_counted(data.left_out)})" if data.left_out else ""
-    if task.dense:
-        marked = {e.patient for e in examples if any(f.outline for f in e.findings)}
-        if len(marked) < FEWEST_PATIENTS or len(data.classes) < 2:
-            raise UserError(
-                f"{start}has too few cases for {task.name}: it needs {FEWEST_PATIENTS} patients "
-                f"with {task.wants}{aside}"
-            )
-        return
-    patients = Counter(label for label, _ in {(e.label, e.patient) for e in examples})
-    if not patients:
-        raise UserError(f"{start}has no label for {task.name}, which needs {task.wants}{aside}")
-    if len(patients) == 1:
-        raise UserError(
-            f"{start}has only one class for {task.name}, {next(iter(patients))}; "
-            f"two are needed{aside}"
-        )
-    if patients.most_common(2)[1][1] < FEWEST_PATIENTS:
-        raise UserError(
-            f"{start}has too few cases for {task.name}: two classes need {FEWEST_PATIENTS} "
-            f"patients each, and there are {_counted(patients)}{aside}"
-        )
+            notes.append(f"Left out: {counts_in_words(self.data.left_out)}.")
+        return notes + self.data.task.notes(self.learner.classes)

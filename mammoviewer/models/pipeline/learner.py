@@ -17,7 +17,7 @@ from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.models.calibration import calibrated
 from mammoviewer.models.crop import Crop
 from mammoviewer.models.examples import Example
-from mammoviewer.models.learner import Arrays, Learner, Outcome, checked
+from mammoviewer.models.learner import Arrays, Learner, checked
 from mammoviewer.models.pipeline.fitting import Pipeline, Table, fit_pipeline, new_classifier
 from mammoviewer.models.pipeline.view import Features, View, input_crop
 from mammoviewer.models.recipe import Recipe
@@ -32,6 +32,8 @@ _STRIDES_A_WINDOW = 4
 
 
 class PipelineLearner(Learner):
+    """Describes each example by a cached row of features, and fits a classifier to the rows."""
+
     def __init__(self, recipe: Recipe, task: str, classes: Sequence[str]) -> None:
         super().__init__(recipe, task, classes)
         new_classifier(recipe, 0)  # A wrong name is reported before any image is read.
@@ -60,15 +62,18 @@ class PipelineLearner(Learner):
         settings = [self._settings, example.content]
         self.rows[example.key] = cached(example.record.digest, settings, compute)["row"]
 
-    def table(self, examples: Sequence[Example]) -> Table:
+    def _rows(self, examples: Sequence[Example]) -> Floats:
         rows = [self.rows[example.key] for example in examples]
         if len({len(row) for row in rows}) > 1:
             raise UserError("[features] the step gave different numbers of features")
+        return np.array(rows)
+
+    def table(self, examples: Sequence[Example]) -> Table:
         # Numbered by first appearance: sorted numbers would say something about the ids.
         patients = {name: i for i, name in enumerate(dict.fromkeys(e.patient for e in examples))}
         densities = sorted({example.density for example in examples} - {""})
         return Table(
-            np.array(rows),
+            self._rows(examples),
             np.array([self.classes.index(example.label) for example in examples]),
             np.array([patients[example.patient] for example in examples]),
             np.array([densities.index(e.density) if e.density else -1 for e in examples]),
@@ -105,9 +110,9 @@ class PipelineLearner(Learner):
         scores = pipeline.scores((rows[1:] + rows[:-1]) / 2, replace(run, progress=silent))
         return calibrated(scores, pipeline.arrays["calibration"])
 
-    def outcomes(self, examples: Sequence[Example], run: Run) -> list[Outcome]:
-        said = self.pipeline.probabilities(self.table(examples).rows, run)
-        return [self.outcome(example, row) for example, row in zip(examples, said, strict=True)]
+    def predict_prepared(self, examples: Sequence[Example], run: Run) -> Floats:
+        rows = self._rows([part for example in examples for part in example.parts])
+        return self.rows_by_case(examples, self.pipeline.probabilities(rows, run))
 
     def predict(self, image: Mammogram, outline: Outline | None, run: Run) -> Prediction:
         run.progress(0.1, "Measuring features")
@@ -115,19 +120,19 @@ class PipelineLearner(Learner):
         if self.recipe.unit == "window" and outline is None:
             return self._slide(part, run)
         features = View(part, self.recipe, run, drawing=True).features()
-        said = self.pipeline.probabilities(features.values[None], run.part(0.7, 0.9))[0]
+        scores = self.pipeline.probabilities(features.values[None], run.part(0.7, 0.9))[0]
         outlines = features.outlines
         if self.recipe.unit == "window" and not outlines:
             outlines = (Outline.box(*part.box),)
         return self.verdict(
-            said,
+            scores,
             outlines=outlines,
             maps=features.maps,
             features=dict(zip(features.names, features.values.tolist(), strict=False)),
-            details=self._details(features, said, run.part(0.9, 1)),
+            details=self._details(features, scores, run.part(0.9, 1)),
         )
 
-    def _details(self, features: Features, said: Floats, run: Run) -> dict[str, Any]:
+    def _details(self, features: Features, scores: Floats, run: Run) -> dict[str, Any]:
         pipeline, details = self.pipeline, {}
         if features.names and "select" in self.recipe.stages and "matrix" not in pipeline.arrays:
             details["selected"] = [features.names[column] for column in pipeline.arrays["columns"]]
@@ -135,7 +140,7 @@ class PipelineLearner(Learner):
             # Calibration can overturn the nearest class, so take the called class's pair.
             inputs, search = pipeline.inputs(features.values[None]), pipeline.classifier.transforms
             pairs = pipeline.ask(lambda rows: search(rows)[1], inputs, run)[0]
-            pair = pairs[said[pipeline.seen].argmax()]
+            pair = pairs[scores[pipeline.seen].argmax()]
             images, labels = pipeline.arrays["images"], pipeline.arrays["labels"]
             details["deciding"] = [
                 {
@@ -168,9 +173,9 @@ class PipelineLearner(Learner):
         stride = max(size // _STRIDES_A_WINDOW, 1)
         tops, lefts = (range(0, side - size + 1, stride) for side in breast.values.shape)
         normal = self.classes.index(NORMAL) if NORMAL in self.classes else 0
-        said = np.zeros((len(tops), len(lefts), len(self.classes)))
-        said[..., normal] = 1
-        scored = np.zeros(said.shape[:2], bool)
+        scores = np.zeros((len(tops), len(lefts), len(self.classes)))
+        scores[..., normal] = 1
+        scored = np.zeros(scores.shape[:2], bool)
         quiet = replace(run, progress=silent)
 
         def box_of(x0: float, y0: float, x1: float, y1: float) -> Box:
@@ -180,7 +185,7 @@ class PipelineLearner(Learner):
         def heat() -> Map:
             edge = (size - stride) / 2
             box = box_of(edge, edge, edge + len(lefts) * stride, edge + len(tops) * stride)
-            shown = breast.stored((1 - said[..., normal]).astype(np.float32))
+            shown = breast.stored((1 - scores[..., normal]).astype(np.float32))
             return Map(f"Not {self.classes[normal]}, window by window", box, shown)
 
         for i, top in enumerate(tops):
@@ -193,14 +198,14 @@ class PipelineLearner(Learner):
                     rows.append(View(window, self.recipe, quiet).features().values)
                     scored[i, j] = True
             if rows:
-                said[i, scored[i]] = self.pipeline.probabilities(np.array(rows), quiet)
+                scores[i, scored[i]] = self.pipeline.probabilities(np.array(rows), quiet)
                 if run.show:
                     run.show(heat())
         if not scored.any():
             raise Refusal("The breast is too small for this model's window.")
-        i, j = divmod(int(np.where(scored, said[..., normal], 2).argmin()), len(lefts))
+        i, j = divmod(int(np.where(scored, scores[..., normal], 2).argmin()), len(lefts))
         return self.verdict(
-            said[i, j],
+            scores[i, j],
             outlines=(Outline.box(*box_of(lefts[j], tops[i], lefts[j] + size, tops[i] + size)),),
             maps=(heat(),),
             notes=(

@@ -5,7 +5,7 @@ from mammoviewer.methods.parameters import Parameter
 from mammoviewer.models.steps.describers import ONNX_INPUT
 from mammoviewer.models.steps.estimators import parameters_of
 from mammoviewer.models.steps.step import Step
-from mammoviewer.models.tasks import CASE_TASKS
+from mammoviewer.models.tasks import CASE_TASKS, TASKS
 
 _SAMPLES = Parameter(
     "samples", 6000, 100, 1_000_000, help="The most windows to train on, from all images together."
@@ -29,7 +29,7 @@ STEPS: tuple[Step, ...] = (
         "Your own trained network",
         "mammoviewer.models.onnx_network:OnnxLearner",
         (*ONNX_INPUT, Parameter("output", "logits", choices=("logits", "probabilities"))),
-        tasks=tuple(task for task in CASE_TASKS if task != "density"),
+        tasks=tuple(task for task in CASE_TASKS if TASKS[task].classes),
         pretrained=True,
     ),
 )

@@ -1,0 +1,116 @@
+"""The labelled cases that a project offers for a task."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import scipy
+
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.errors import Refusal, UserError
+from mammoviewer.models.evaluation.result import counts_in_words
+from mammoviewer.models.examples import Example
+from mammoviewer.models.tasks.task import UNREAD, Candidate, Selection, Task
+from mammoviewer.progress import Progress, silent
+from mammoviewer.project.groups import image_groups
+from mammoviewer.project.store import Project
+
+
+@dataclass
+class LabelledCases:
+    """A project's examples for one task, and a count of those that were left out."""
+
+    project: Path
+    task: Task
+    examples: list[Example] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+    """How many were left out, for each reason."""
+    groups: dict[str, list[ImageRecord]] = field(default_factory=dict)
+    """All the project's images, labelled or not, by `Example.patient`."""
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.task.classes_in(self.examples)
+
+    def shuffled(self, seed: int) -> "LabelledCases":
+        """The same cases with their truth permuted at random."""
+        order = np.random.default_rng(seed).permutation(len(self.examples))
+        pairs = zip(self.examples, (self.examples[index] for index in order), strict=True)
+        return replace(self, examples=[self.task.with_truth_of(*pair) for pair in pairs])
+
+    def in_split(self, split: str) -> list[Example]:
+        """The cases of one of the data's splits; all of them if `split` is empty."""
+        if not split:
+            return self.examples
+        wanted = split.strip().casefold()
+        found = [e for e in self.examples if e.record.split.casefold() == wanted]
+        if not found:
+            splits = ", ".join(sorted({e.record.split for e in self.examples} - {""}))
+            raise UserError(
+                f"{self.project}: has no labelled case in the split {split}; "
+                f"its splits: {splits or 'none'}"
+            )
+        return found
+
+    def without(self, faults: Mapping[str, UserError], cases: Sequence[Example]) -> list[Example]:
+        """The cases with no refused part. An unreadable file is an error."""
+        unreadable = [fault for fault in faults.values() if not isinstance(fault, Refusal)]
+        if unreadable:
+            raise UserError(f"{unreadable[0]} ({len(unreadable)} cases cannot be read in all)")
+        kept = []
+        for case in cases:
+            if refusals := [faults[part.key] for part in case.parts if part.key in faults]:
+                self.left_out[f"refused ({str(refusals[0]).rstrip('.')})"] += 1
+            else:
+                kept.append(case)
+        return kept
+
+    def check_enough(self, cases: Sequence[Example], split: str = "") -> None:
+        if shortage := self.task.shortage(cases):
+            where = f"the split {split} " if split else ""
+            aside = f" (left out: {counts_in_words(self.left_out)})" if self.left_out else ""
+            raise UserError(f"{self.project}: {where}{shortage}{aside}")
+
+
+def gather(
+    project: Project,
+    task: Task,
+    selection: Selection,
+    reader: str = "",
+    progress: Progress = silent,
+) -> LabelledCases:
+    """Every case in the project. An image that nobody has read is never a normal one."""
+    chosen = project.readers.named(reader) if reader else None
+    by_image: dict[int, list[Candidate]] = {}
+    for record in project.images.all():
+        truth = project.readings.truth(record.id, chosen)
+        if truth.doubt and chosen is None:
+            raise UserError(f"{project.path}: {record.path} {truth.problem()}")
+        by_image[record.id] = (
+            list(task.examples(record, truth.reading, selection))
+            if truth.reading is not None
+            else ["with a consensus that no longer holds" if truth.doubt else UNREAD]
+        )
+    cases = task.cases(by_image, project.studies)
+    examples = [case for case in cases if isinstance(case, Example)]
+    groups = _joined_by_study(image_groups(project, progress), examples) if examples else {}
+    data = LabelledCases(
+        project.path,
+        task,
+        [example.in_group(groups[example.record.id]) for example in examples],
+        Counter(case for case in cases if isinstance(case, str)),
+    )
+    for record in project.images.many(groups):
+        data.groups.setdefault(groups[record.id], []).append(record)
+    return data
+
+
+def _joined_by_study(groups: dict[int, str], examples: Sequence[Example]) -> dict[int, str]:
+    """Views with no patient id are in groups of their own, yet a study is on one side."""
+    joined = scipy.cluster.hierarchy.DisjointSet(groups.values())
+    for example in examples:
+        for view in example.views:
+            joined.merge(groups[example.record.id], groups[view.record.id])
+    return {image_id: joined[group] for image_id, group in groups.items()}

@@ -1,0 +1,28 @@
+"""The questions that a model can be trained to answer.
+
+Each module of this package that has a tuple called `TASKS` adds those tasks.
+"""
+
+import importlib
+import pkgutil
+
+from mammoviewer.errors import UserError
+from mammoviewer.models.tasks.task import NORMAL, Input, Output, Task
+
+__all__ = ["CASE_TASKS", "NORMAL", "TASKS", "Input", "Output", "Task", "task_named"]
+
+
+def _discovered() -> list[Task]:
+    names = (module.name for module in pkgutil.iter_modules(__path__, f"{__name__}."))
+    tasks = (task for name in names for task in getattr(importlib.import_module(name), "TASKS", ()))
+    return sorted(tasks, key=lambda task: task.order)
+
+
+TASKS = {task.name: task for task in _discovered()}
+CASE_TASKS = tuple(name for name, task in TASKS.items() if task.output is Output.CLASS)
+
+
+def task_named(name: str) -> Task:
+    if name not in TASKS:
+        raise UserError(f"{name} is not a task; valid: {', '.join(TASKS)}")
+    return TASKS[name]

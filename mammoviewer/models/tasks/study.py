@@ -1,0 +1,60 @@
+"""Normal or abnormal, for a whole study.
+
+A model learns from each view that has been read, with that view's own class. A study's score is
+its most suspicious view's: see `Predictor.predict_study`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import cycle
+
+from mammoviewer.domain.study import Study
+from mammoviewer.models.examples import Example
+from mammoviewer.models.tasks.classes import ABNORMAL, ClassTask
+from mammoviewer.models.tasks.task import NORMAL, UNREAD, Candidate, Input
+from mammoviewer.project.studies import Studies
+
+
+class StudyTask(ClassTask):
+    """A study is abnormal if any view is, and normal only if every view was read as clear."""
+
+    def cases(
+        self, by_image: Mapping[int, Sequence[Candidate]], studies: Studies
+    ) -> list[Candidate]:
+        return [_case(study, by_image) for study in studies.all()]
+
+    def with_truth_of(self, example: Example, other: Example) -> Example:
+        """The views take the other study's classes too, since the model learns from those."""
+        labels = cycle(view.label for view in other.training_parts)
+        views = tuple(replace(view, label=next(labels)) for view in example.views)
+        return replace(example, label=other.label, views=views)
+
+    def notes(self, classes: Sequence[str]) -> list[str]:
+        return ["A case is a study, and its score is its most suspicious view's."]
+
+
+def _case(study: Study, by_image: Mapping[int, Sequence[Candidate]]) -> Candidate:
+    # Nobody reads the raw twin of a view, and no model takes it or another kind of exam.
+    records = [r for r in study.images if not (r.header.for_processing or r.header.other_exam)]
+    views = tuple(
+        view if isinstance(view := by_image[record.id][0], Example) else Example(record, ())
+        for record in records
+    )
+    labels = {view.label for view in views}
+    if not views:
+        return "with no mammogram for presentation"
+    if ABNORMAL not in labels and labels != {NORMAL}:
+        return "with an unread view" if NORMAL in labels else UNREAD
+    return Example(records[0], (), ABNORMAL if ABNORMAL in labels else NORMAL, views=views)
+
+
+TASKS = (
+    StudyTask(
+        "study-abnormality",
+        "Normal or abnormal study",
+        (NORMAL, ABNORMAL),
+        "a study with a finding, or with every view read as clear",
+        Input.STUDY,
+        order=40,
+    ),
+)

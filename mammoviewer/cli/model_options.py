@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from mammoviewer.cli.terminal import TerminalProgress
+from mammoviewer.models.backbones import download_in_words, missing_backbones
+from mammoviewer.models.run import SEEDS, Run
 from mammoviewer.models.settings import DEVICES
-
-if TYPE_CHECKING:
-    from mammoviewer.models.run import Run
 
 
 def add_run_options(parser: argparse.ArgumentParser, *, seed: bool = False) -> None:
@@ -30,15 +29,10 @@ def add_case_options(parser: argparse.ArgumentParser, *, task: str | None = None
 
 
 @contextmanager
-def running(args: argparse.Namespace, backbones: Sequence[str] = ()) -> Iterator["Run"]:
+def running(args: argparse.Namespace, backbones: Sequence[str] = ()) -> Iterator[Run]:
     """A Run with progress on stderr. On a terminal it asks before `backbones` are downloaded."""
-    from mammoviewer.models.backbones import download_in_words, missing_backbones
-    from mammoviewer.models.run import Device, Run, choose_device
-
-    if args.device in ("cuda", "mps"):
-        choose_device(args.device)
-    run = Run(
-        seed=getattr(args, "seed", 0), device=Device(args.device or ""), may_download=args.yes
+    run = Run.checked(
+        seed=getattr(args, "seed", 0), device=args.device or "", may_download=args.yes
     )
     if not args.yes and sys.stdin.isatty() and (missing := missing_backbones(backbones)):
         print(f"Download {download_in_words(missing)}? [y/N] ", end="", file=sys.stderr, flush=True)
@@ -49,7 +43,13 @@ def running(args: argparse.Namespace, backbones: Sequence[str] = ()) -> Iterator
         print(note, file=sys.stderr)
 
 
+def shared_options(args: argparse.Namespace, run: Run) -> dict[str, Any]:
+    """The keywords that the API's `train` and `evaluate` have in common."""
+    given = {name: getattr(args, name) for name in ("split", "reader", "seed", "overwrite")}
+    return given | {"device": run.device.wanted, "yes": run.may_download, "progress": run.progress}
+
+
 def _seed(text: str) -> int:
-    if not text.isdecimal() or int(text) >= 2**31:
-        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 0 to {2**31 - 1}")
+    if not text.isdecimal() or int(text) >= SEEDS:
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 0 to {SEEDS - 1}")
     return int(text)

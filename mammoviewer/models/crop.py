@@ -20,6 +20,8 @@ _SIDES = (8, 4096)
 
 @dataclass(frozen=True, eq=False)
 class Crop:
+    """Resampled values and tissue, with the way back to the image's stored pixels."""
+
     values: Values
     tissue: Mask
     box: Box
@@ -53,11 +55,24 @@ class Crop:
 
 def crop(image: Mammogram, box: Box, mm_per_pixel: float) -> Crop:
     """`box` is cut to the image, and its edges need not lie on whole pixels."""
-    rows, columns = image.shape
-    box = Box(max(box.x0, 0), max(box.y0, 0), min(box.x1, columns), min(box.y1, rows))
+    box = _within(image, box)
     high, wide = pixel_size(image)
     sides = np.rint(np.array([box.height * high, box.width * wide]) / mm_per_pixel).clip(*_SIDES)
-    shape = (int(sides[0]), int(sides[1]))
+    return _cut(image, box, (int(sides[0]), int(sides[1])))
+
+
+def crop_to_shape(image: Mammogram, box: Box, shape: tuple[int, int]) -> Crop:
+    """As `crop`, but stretched to these rows and columns."""
+    transposed = image.header.orientation.transpose
+    return _cut(image, _within(image, box), shape[::-1] if transposed else shape)
+
+
+def _within(image: Mammogram, box: Box) -> Box:
+    rows, columns = image.shape
+    return Box(max(box.x0, 0), max(box.y0, 0), min(box.x1, columns), min(box.y1, rows))
+
+
+def _cut(image: Mammogram, box: Box, shape: tuple[int, int]) -> Crop:
     turn = facing(image)
     values, tissue = turn.apply(sampled(image, box, shape)), turn.apply(image.tissue(box, shape))
     return Crop(np.ascontiguousarray(values), np.ascontiguousarray(tissue), box, turn)

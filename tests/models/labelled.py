@@ -57,6 +57,15 @@ def make_project(folder, heights=(400,)):
     return path
 
 
+def clear_left_breasts(path, patients):
+    """Read these patients' left breasts as clear, which makes their studies normal."""
+    with Project(path) as project:
+        for patient in patients:
+            reading = project.readings.truth(2 * patient + 1).reading
+            gone = tuple(finding.id for finding in reading.findings)
+            project.readings.apply(reading, Edit("Clear", remove=gone, summary=Summary(clear=True)))
+
+
 def quick(recipe):
     for stage, choice in recipe.stages.items():
         shorter = {key: value for key, value in _QUICK.items() if key in choice.values}

@@ -302,7 +302,7 @@ def test_the_command_reports_figures_and_a_report_without_identity(labelled, com
     assert status == 0 and (figures["n"], figures["patients"]) == (24, 12)
     assert figures["accuracy"] > figures["majority_accuracy"] == 0.5
     assert [sum(row) for row in figures["confusion"]] == [12, 6, 6]
-    assert report.count("<polyline") == 6 and "Secret" not in report + out
+    assert report.count('id="curve-') == 6 and "Secret" not in report + out
 
 
 def test_a_users_class_names_stay_text_in_the_report(editable):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mammoviewer.cli.model_options import add_case_options, add_run_options, running
 from mammoviewer.cli.output_options import add_overwrite, replacing
+from mammoviewer.models.evaluation import combinations as table
 from mammoviewer.output import OutputFile
 from mammoviewer.project.store import files_of
 
@@ -22,7 +23,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mammoviewer.models.evaluation import combinations as table
 
     allowed = replacing(args, table.is_combinations_table, files_of(args.project))
     output = OutputFile(args.output, allowed) if args.output else None

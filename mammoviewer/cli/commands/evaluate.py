@@ -4,18 +4,21 @@ import argparse
 import json
 from pathlib import Path
 
-from mammoviewer.cli.model_options import add_case_options, add_run_options, running
-from mammoviewer.cli.output_options import add_overwrite, replacing
-from mammoviewer.output import OutputFile
-from mammoviewer.project.store import files_of
+from mammoviewer.api.training import evaluate
+from mammoviewer.cli.model_options import add_case_options, add_run_options, running, shared_options
+from mammoviewer.cli.output_options import add_overwrite
+from mammoviewer.models.evaluation.protocols import FOLD_COUNTS, FOLDS
+from mammoviewer.models.evaluation.report import report_file, write_report
+from mammoviewer.models.evaluation.result import PROTOCOLS, figure_rows, heading
+from mammoviewer.models.library import find_recipe
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("recipe", metavar="RECIPE", help="a name from `recipes`, or a TOML file")
     add_case_options(parser)
-    add("--protocol", choices=("patient", "split", "paper"), default="patient")
-    add("--folds", type=int, default=5, choices=range(2, 21), metavar="N", help="by patient; 5")
+    add("--protocol", choices=PROTOCOLS, default="patient")
+    add("--folds", type=int, default=FOLDS, choices=FOLD_COUNTS, metavar="N", help="by patient; 5")
     add("--shuffle-labels", action="store_true", help="an honest protocol then gives chance")
     add("--report", type=Path, metavar="OUT.html", help="also write a report with plots")
     add("--json", action="store_true", help="print JSON")
@@ -24,27 +27,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mammoviewer.models.evaluation.protocols import evaluate
-    from mammoviewer.models.evaluation.report import is_report, write_report
-    from mammoviewer.models.evaluation.result import figure_rows, heading
-    from mammoviewer.models.library import find_recipe
-
     recipe = find_recipe(args.recipe)
-    allowed = replacing(args, is_report, [Path(args.recipe)], files_of(args.project))
-    report = OutputFile(args.report, allowed) if args.report else None
+    # The report is written last, so that the figures are printed even if it cannot be.
+    report = args.report and report_file(args.report, args.project, recipe, args.overwrite)
     with running(args, recipe.backbones) as work:
         result = evaluate(
             args.project,
-            recipe,
+            args.recipe,
             args.task,
-            work,
             protocol=args.protocol,
-            shuffle=args.shuffle_labels,
-            reader=args.reader,
-            split=args.split,
             folds=args.folds,
+            shuffle_labels=args.shuffle_labels,
+            **shared_options(args, work),
         )
-        work.notes.clear()  # The figures carry them.
     if args.json:
         print(json.dumps(result.figures))
     else:

@@ -5,6 +5,10 @@ import sys
 
 from mammoviewer.cli.model_options import add_run_options, running
 from mammoviewer.errors import UserError
+from mammoviewer.models.backbones import BACKBONES, fetch_backbones
+from mammoviewer.models.card_text import card_rows
+from mammoviewer.models.library import all_models, card_of, find_model
+from mammoviewer.models.settings import ModelSettings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,8 +20,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mammoviewer.models.card_text import card_rows
-    from mammoviewer.models.library import all_models, card_of, find_model
 
     if args.fetch:
         _fetch(args)
@@ -33,8 +35,6 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _fetch(args: argparse.Namespace) -> None:
-    from mammoviewer.models.backbones import BACKBONES, fetch_backbones
-    from mammoviewer.models.settings import ModelSettings
 
     with running(args, list(BACKBONES)) as work:
         faults = fetch_backbones(list(BACKBONES), work)

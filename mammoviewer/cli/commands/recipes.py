@@ -4,6 +4,11 @@ import argparse
 import json
 import sys
 
+from mammoviewer.models.learner import check_recipe
+from mammoviewer.models.library import all_recipes, find_recipe
+from mammoviewer.models.steps.registry import plug_ins, steps_of
+from mammoviewer.models.steps.step import STAGES
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("recipe", nargs="?", help="a name or a file, to check and print in full")
@@ -12,9 +17,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mammoviewer.models.learner import check_recipe
-    from mammoviewer.models.library import all_recipes, find_recipe
-    from mammoviewer.models.steps.registry import plug_ins
 
     if args.steps:
         _print_steps()
@@ -37,8 +39,6 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _print_steps() -> None:
-    from mammoviewer.models.steps.registry import steps_of
-    from mammoviewer.models.steps.step import STAGES
 
     for stage in STAGES:
         print(f"[{stage}]")

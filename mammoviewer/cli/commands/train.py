@@ -4,8 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from mammoviewer.cli.model_options import add_case_options, add_run_options, running
+from mammoviewer.api.training import train
+from mammoviewer.cli.model_options import add_case_options, add_run_options, running, shared_options
 from mammoviewer.cli.output_options import add_overwrite
+from mammoviewer.models.library import find_recipe
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,26 +23,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mammoviewer.models.library import find_model, find_recipe
-    from mammoviewer.models.train import train
-
-    recipe = find_recipe(args.recipe)
-    with running(args, recipe.backbones) as work:
+    with running(args, find_recipe(args.recipe).backbones) as work:
         card = train(
             args.project,
-            recipe,
+            args.recipe,
             args.task,
             args.output,
-            work,
-            split=args.split,
-            reader=args.reader,
-            start_from=find_model(args.start) if args.start else None,
+            start_from=args.start,
             description=args.description,
             credit=args.credit,
-            overwrite=args.overwrite,
+            **shared_options(args, work),
         )
     for note in card.figures["notes"]:
-        if note not in work.notes:
-            print(note, file=sys.stderr)
+        print(note, file=sys.stderr)
     print(f"{args.output}: trained on {card.data.cases} cases of {card.data.patients} patients")
     print(f"{card.performance}, by {card.figures['procedure']}")

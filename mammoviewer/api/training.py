@@ -1,0 +1,157 @@
+"""Training and evaluating a recipe on a project."""
+
+from mammoviewer.api.arguments import AnyPath, as_path
+from mammoviewer.api.rescued import recovered
+from mammoviewer.models import train as training
+from mammoviewer.models.evaluation import protocols
+from mammoviewer.models.evaluation.report import report_file, write_report
+from mammoviewer.models.evaluation.result import Evaluation
+from mammoviewer.models.library import find_model, find_recipe
+from mammoviewer.models.model_file import Card
+from mammoviewer.models.run import Run
+from mammoviewer.progress import Progress, silent
+
+
+def train(
+    project: AnyPath,
+    recipe: AnyPath,
+    task: str,
+    output: AnyPath,
+    *,
+    split: str = "",
+    reader: str = "",
+    start_from: AnyPath | None = None,
+    description: str = "",
+    credit: str = "",
+    seed: int = 0,
+    device: str = "",
+    yes: bool = False,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Card:
+    """Train a recipe on a project's cases, and write a model file.
+
+    Parameters
+    ----------
+    project : path, or an open project
+    recipe : str or path
+        A name that `mammoviewer recipes` lists, or a TOML file.
+    task : str
+        One of the recipe's tasks, such as "malignancy".
+    output : path
+        The model file. It is written whole or not at all.
+    split : str
+        Train on this split only, such as "train". The figures then come from the split "test",
+        if there is one, and else from patients who are held out.
+    reader : str
+        Whose readings are the truth. By default the consensus, or an image's only reading.
+    start_from : str or path, optional
+        The name or file of a model to fine-tune, as with `--from`.
+    description, credit : str
+        What the card says of the training data, and whom it credits for them.
+    seed : int
+        The same seed gives the same model on the CPU.
+    device : {"auto", "cpu", "cuda", "mps"}, optional
+        By default the saved setting.
+    yes : bool
+        Allow the download of a pretrained backbone.
+    overwrite : bool
+        Replace a file that is no model. A project or an input is never replaced.
+    progress : callable
+        Called with the share done, from 0 to 1, and a line of text.
+
+    Returns
+    -------
+    Card
+        With `path`, `classes`, `data`, the held-out `figures`, and `performance` in words.
+
+    Raises
+    ------
+    UserError
+        For a wrong name or option, too few cases, or a file in the way.
+    """
+    run = Run.checked(progress, seed, device, may_download=yes)
+    return training.train(
+        recovered(project),
+        find_recipe(_name(recipe)),
+        task,
+        as_path(output),
+        run,
+        split=split,
+        reader=reader,
+        start_from=find_model(_name(start_from)) if start_from else None,
+        description=description,
+        credit=credit,
+        overwrite=overwrite,
+    )
+
+
+def evaluate(
+    project: AnyPath,
+    recipe: AnyPath,
+    task: str,
+    *,
+    protocol: str = "patient",
+    folds: int = protocols.FOLDS,
+    split: str = "",
+    reader: str = "",
+    shuffle_labels: bool = False,
+    report: AnyPath | None = None,
+    seed: int = 0,
+    device: str = "",
+    yes: bool = False,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Evaluation:
+    """Measure a recipe on a project's cases, by default in folds by patient.
+
+    Parameters
+    ----------
+    project, recipe, task, reader, seed, device, yes, progress
+        As for `train`.
+    protocol : {"patient", "split", "paper"}
+        Folds by patient, the data's own training and test split, or the optimistic procedure
+        of the recipe's paper.
+    folds : int
+        How many folds by patient, from 2 to 20.
+    split : str
+        Use only this split of the data. Under the protocol "split", train on it.
+    shuffle_labels : bool
+        Permute the truth at random. An honest protocol then gives chance.
+    report : path, optional
+        Also write an HTML report with plots.
+    overwrite : bool
+        Let the report replace a file that is no report. A project or an input is never replaced.
+
+    Returns
+    -------
+    Evaluation
+        With `figures` as `evaluate --json` prints them, `curves`, and the result of each of the
+        `cases`.
+
+    Raises
+    ------
+    UserError
+        For a wrong name or option, too few cases, or a file in the way.
+    """
+    run = Run.checked(progress, seed, device, may_download=yes)
+    path, chosen = recovered(project), find_recipe(_name(recipe))
+    output = report_file(as_path(report), path, chosen, overwrite) if report else None
+    result = protocols.evaluate(
+        path,
+        chosen,
+        task,
+        run,
+        protocol=protocol,
+        shuffle=shuffle_labels,
+        reader=reader,
+        split=split,
+        folds=folds,
+    )
+    if output:
+        write_report(output, result)
+    return result
+
+
+def _name(value: AnyPath) -> str:
+    return value if isinstance(value, str) and not value.startswith("~") else str(as_path(value))

@@ -83,11 +83,13 @@ def check_outliner_outside(model, data):
     for example in cases("mini-MIAS", model, data):
         for circle in (finding.outline.bounds for finding in example.findings):
             try:
-                said = predict(model, example.record.load(), Outline.point(*circle.centre), Run())
+                prediction = predict(
+                    model, example.record.load(), Outline.point(*circle.centre), Run()
+                )
             except Refusal:
                 ratios.append(0)
                 continue
-            found = said.outlines[0].bounds
+            found = prediction.outlines[0].bounds
             ratios.append(max(found.width, found.height) / circle.width)
     near = np.mean((np.array(ratios) > 2 / 3) & (np.array(ratios) < 1.5))
     print_table(

@@ -11,7 +11,7 @@ from safetensors.numpy import save_file
 
 from mammoviewer.models.format_1 import record_path
 from mammoviewer.models.model_file import SUFFIX, header_checksum
-from mammoviewer.models.seen import PUBLIC_KEY, Seen
+from mammoviewer.models.seen import PUBLIC_KEY, SeenPatients
 from mammoviewer.project.store import Project
 from scripts.data_sets import add_data_option, project_of
 
@@ -20,7 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_option(parser)
     with Project(project_of("CBIS-DDSM", parser.parse_args().data)) as project:
-        seen = Seen.of(project.images.where("split = 'train'"), PUBLIC_KEY)
+        seen = SeenPatients.of(project.images.where("split = 'train'"), PUBLIC_KEY)
     headers = {}
     for path in sorted(record_path().parent.glob(f"*{SUFFIX}")):
         with safe_open(path, "numpy") as file:

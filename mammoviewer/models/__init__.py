@@ -1,4 +1,4 @@
-"""From a recipe to a trained model: train, evaluate, predict, model files and the device.
+"""Tasks, recipes, training, evaluation, prediction and model files.
 
 Recipes, cards and stored results are read in the window's process, so modules here import torch
 and scikit-learn only inside functions, or are reached only through a step's `target`.

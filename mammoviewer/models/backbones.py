@@ -20,6 +20,8 @@ _TORCHVISION = "https://download.pytorch.org/models/"
 
 @dataclass(frozen=True)
 class Backbone:
+    """A pretrained network whose weights can be downloaded."""
+
     title: str
     megabytes: int
     source: str

@@ -1,4 +1,7 @@
-"""What model files of format 1 lack, for the shipped ones. `scripts/format_1.py` records it."""
+"""Header checksums and training patients of the shipped models of format 1.
+
+That format stores neither. `scripts/format_1.py` writes this record.
+"""
 
 import functools
 import json
@@ -8,7 +11,7 @@ from safetensors import safe_open
 from safetensors.numpy import load_file
 
 from mammoviewer import locations
-from mammoviewer.models.seen import Seen
+from mammoviewer.models.seen import SeenPatients
 
 
 def record_path() -> Path:
@@ -23,6 +26,6 @@ def shipped_headers() -> dict[str, str]:
 
 
 @functools.cache
-def seen_by_shipped() -> Seen:
+def seen_by_shipped() -> SeenPatients:
     """CBIS-DDSM's training split."""
-    return Seen.from_arrays(load_file(record_path()))
+    return SeenPatients.from_arrays(load_file(record_path()))

@@ -21,7 +21,7 @@ from mammoviewer.models.evaluation.result import HELD_OUT, NOT_HELD_OUT
 from mammoviewer.models.format_1 import seen_by_shipped, shipped_headers
 from mammoviewer.models.predictor import Arrays
 from mammoviewer.models.recipe import Recipe, recipe_from_table
-from mammoviewer.models.seen import Seen
+from mammoviewer.models.seen import SeenPatients
 from mammoviewer.models.tasks import TASKS, Input, Output
 
 SUFFIX = ".mvmodel"
@@ -78,7 +78,7 @@ class Card:
     """Where it was read from; not stored."""
     ancestors: tuple[Ancestor, ...] = ()
     """The parent first."""
-    seen: Seen = field(default_factory=Seen)
+    seen: SeenPatients = field(default_factory=SeenPatients)
     """By it and its ancestors, if it can be fine-tuned. `read_card` does not read this."""
 
     @property
@@ -115,7 +115,7 @@ def write_model(path: Path, card: Card, arrays: Arrays) -> None:
         if given := choice.values.get("file"):
             name = recipe[stage]["file"] = PureWindowsPath(given).name
             tensors[_PACKED + name] = np.frombuffer(card.recipe.file(given), np.uint8)
-    if card.seen != Seen():
+    if card.seen != SeenPatients():
         tensors |= {_SEEN + name: array for name, array in card.seen.to_arrays().items()}
     facts: dict[str, Any] = {"version": VERSION, "arrays_checksum": checksum(tensors)}
     facts |= {"recipe": recipe} | {name: getattr(card, name) for name in _STORED}
@@ -145,7 +145,7 @@ def read_model(path: Path) -> tuple[Card, Arrays]:
         if checksum(arrays) != facts.get("arrays_checksum", facts["checksum"]):
             raise UserError(_CHANGED.format("numbers have"))
         if recorded := _taken(arrays, _SEEN):
-            card = replace(card, seen=Seen.from_arrays(recorded))
+            card = replace(card, seen=SeenPatients.from_arrays(recorded))
         elif facts["checksum"] in shipped_headers():
             card = replace(card, seen=seen_by_shipped())
     packed = {name: array.tobytes() for name, array in _taken(arrays, _PACKED).items()}
@@ -199,7 +199,7 @@ def _card(file: Any, path: Path) -> Card:
     card = Card(recipe, path=path, **values)
     if facts["version"] >= 2 or facts["checksum"] in shipped_headers():
         return card
-    return _doubted(card) if recipe.fine_tunes or recipe.trained_elsewhere else card
+    return _marked_optimistic(card) if recipe.fine_tunes or recipe.trained_elsewhere else card
 
 
 def _check_header(facts: Mapping[str, Any]) -> None:
@@ -216,7 +216,7 @@ def _check_header(facts: Mapping[str, Any]) -> None:
         raise UserError(_CHANGED.format("card has"))
 
 
-def _doubted(card: Card) -> Card:
+def _marked_optimistic(card: Card) -> Card:
     """Format 1 called every figure held-out, even of a network that had seen the patients."""
     if not card.performance.startswith(HELD_OUT):
         return card

@@ -26,7 +26,7 @@ def features(view: View, file: str, size: int, normalise: str) -> Features:
 
 
 class OnnxLearner(Learner):
-    """Learns nothing: `train` only measures the network and packs it into a model file."""
+    """A trained ONNX network. `train` only measures it and packs it into a model file."""
 
     def __init__(self, recipe: Recipe, task: str, classes: Sequence[str]) -> None:
         super().__init__(recipe, task, classes)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Paper:
+    """A paper's claim, and the procedure by which it was measured."""
+
     title: str
     claim: str
     procedure: str

@@ -1,4 +1,4 @@
-"""Whom a model has seen, recorded so that they can be recognised later but not named.
+"""A record of a model's training patients, by which they can be recognised but not named.
 
 Pictures are kept as coarse fingerprints. Patient ids are kept as HMACs under a key that stays in
 the user's data folder, so a model file alone gives no way to test a guessed id.
@@ -27,8 +27,8 @@ _PICTURE_BYTES = 2 * GRID * GRID // 8
 
 
 @dataclass(frozen=True)
-class Seen:
-    """The default stands for a model that kept no record."""
+class SeenPatients:
+    """The pictures and patients that a model was trained on. The default is an unknown set."""
 
     pictures: frozenset[bytes] = field(default=frozenset(), repr=False)
     tokens: frozenset[int] = field(default=frozenset(), repr=False)
@@ -37,17 +37,17 @@ class Seen:
     """The token of nothing under each key that was used."""
 
     @staticmethod
-    def of(records: Sequence[ImageRecord], key: bytes | None = None) -> "Seen":
+    def of(records: Sequence[ImageRecord], key: bytes | None = None) -> "SeenPatients":
         key = _own_key() if key is None else key
         names = {name for record in records for name in _names(record)}
         tokens = {_token(key, name) for name in names}
         tokens |= {_token(PUBLIC_KEY, record.digest) for record in records}
         prints = (found for found in map(fingerprint_of, records) if found is not None)
         keys = {_token(key, "")} if names else set()
-        return Seen(frozenset(map(_packed, prints)), frozenset(tokens), frozenset(keys))
+        return SeenPatients(frozenset(map(_packed, prints)), frozenset(tokens), frozenset(keys))
 
-    def __or__(self, other: "Seen") -> "Seen":
-        return Seen(
+    def __or__(self, other: "SeenPatients") -> "SeenPatients":
+        return SeenPatients(
             self.pictures | other.pictures, self.tokens | other.tokens, self.keys | other.keys
         )
 
@@ -80,10 +80,10 @@ class Seen:
         }
 
     @staticmethod
-    def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> "Seen":
+    def from_arrays(arrays: Mapping[str, NDArray[Any]]) -> "SeenPatients":
         pictures = arrays["pictures"].astype(np.uint8).reshape(-1, _PICTURE_BYTES)
         tokens, keys = (frozenset(map(int, arrays[name].tolist())) for name in ("tokens", "keys"))
-        return Seen(frozenset(row.tobytes() for row in pictures), tokens, keys)
+        return SeenPatients(frozenset(row.tobytes() for row in pictures), tokens, keys)
 
 
 def _names(record: ImageRecord) -> Iterable[str]:

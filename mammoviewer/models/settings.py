@@ -17,6 +17,8 @@ _DECLARED = (Parameter("device", "auto", choices=DEVICES), Parameter("weights", 
 
 @dataclass(frozen=True)
 class ModelSettings:
+    """The user's saved choices, in `models.toml`."""
+
     device: str = "auto"
     weights: str = ""
     """The folder of backbone weights, if it is not the usual one."""

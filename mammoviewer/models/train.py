@@ -24,7 +24,7 @@ from mammoviewer.models.model_file import (
 )
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
-from mammoviewer.models.seen import Seen
+from mammoviewer.models.seen import SeenPatients
 from mammoviewer.output import OutputFile, Replacing
 from mammoviewer.project.store import files_of
 
@@ -70,7 +70,9 @@ def train(
     if test:
         arrays = trial.fit(examples, run.part(0.4, 0.9), start)
         outcomes = trial.test(test, run.part(0.9, 1))
-        figures = trial.evaluation(outcomes, run, protocol, procedure, _doubt(parent)).figures
+        figures = trial.evaluation(
+            outcomes, run, protocol, procedure, _why_optimistic(parent)
+        ).figures
     elif parent:
         arrays = trial.fit(examples, run.part(0.4, 1), start)
         figures = _unmeasured(parent, trial.notes(examples) + run.notes)
@@ -83,7 +85,9 @@ def train(
     card = Card(recipe, task, trial.learner.classes, data, figures, words, limits, run.seed)
     if recipe.fine_tunes:
         patients = {example.patient for example in examples}
-        card = replace(card, seen=Seen.of([r for p in patients for r in trial.data.groups[p]]))
+        card = replace(
+            card, seen=SeenPatients.of([r for p in patients for r in trial.data.groups[p]])
+        )
     if parent:
         ancestors = (Ancestor(parent.name, parent.data, parent.limits), *parent.ancestors)
         card = replace(card, ancestors=ancestors, seen=card.seen | parent.seen)
@@ -102,7 +106,7 @@ def _fifth_held_out(examples: list[Example], seen: set[str], run: Run) -> Fold:
     return [example for example in examples if example not in held_out], test
 
 
-def _doubt(parent: Card | None) -> str:
+def _why_optimistic(parent: Card | None) -> str:
     if parent is None or parent.seen.complete:
         return ""
     return (

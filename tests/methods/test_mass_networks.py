@@ -6,10 +6,10 @@ from scipy import ndimage
 
 from mammoviewer.errors import Refusal
 from mammoviewer.imaging.phantom import draw_phantom
-from mammoviewer.methods.networks.masses.augment import Dice, loose_boxes
+from mammoviewer.methods.networks.masses.augment import RandomBatch, loose_boxes
 from mammoviewer.methods.networks.masses.canvas import Canvas
-from mammoviewer.methods.networks.masses.cases import Mass
-from mammoviewer.methods.networks.masses.crops import Bank, cut_canvas
+from mammoviewer.methods.networks.masses.cases import MassMask
+from mammoviewer.methods.networks.masses.crops import ImageStack, cut_canvas
 from mammoviewer.methods.networks.masses.encoder import Encoder, grey_backbone
 from mammoviewer.methods.networks.masses.packing import pack, unpack
 
@@ -55,7 +55,7 @@ def test_crops_for_training_and_for_use_agree_with_scipy():
     places = (centre[1] - 6 + rows - 0.5, centre[0] - 8 + columns - 0.5)
     expected = ndimage.map_coordinates(images[1][..., 0], places, order=1, mode="grid-constant")
     axes = torch.tensor(np.diag(half)[None]).float()
-    cut = Bank(images, CPU).cut(
+    cut = ImageStack(images, CPU).cut(
         torch.tensor([1]), torch.tensor(centre[None]).float(), axes, (12, 16)
     )
     canvas = Canvas(images[1][..., 0], np.ones((40, 30), bool), np.zeros(2), np.ones(2))
@@ -69,9 +69,9 @@ def test_turned_boxes_hold_their_mass():
     torch.manual_seed(0)
     mask = np.zeros((100, 100), bool)
     mask[40:50, 20:70] = True
-    dice = Dice(200, CPU)
+    dice = RandomBatch(200, CPU)
     turns = dice.turns(dice.between(0, 6.3))
-    rims = torch.tensor(Mass(mask).rim()).float().expand(200, -1, -1)
+    rims = torch.tensor(MassMask(mask).rim()).float().expand(200, -1, -1)
     centres, halves = loose_boxes(dice, rims, turns)
     pixels = torch.tensor(np.argwhere(mask)[:, ::-1] + 0.5).float()
     reach = (((pixels - centres[:, None]) @ turns).abs() / halves[:, None]).amax(dim=1)

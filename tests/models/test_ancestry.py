@@ -15,7 +15,7 @@ from mammoviewer.models.assist.outliner import OutlineLearner
 from mammoviewer.models.library import find_model, find_recipe
 from mammoviewer.models.model_file import checksum, read_card, read_model
 from mammoviewer.models.run import Run
-from mammoviewer.models.seen import Seen
+from mammoviewer.models.seen import SeenPatients
 from mammoviewer.models.tasks.outline import OutlineTask
 from mammoviewer.models.train import train
 from mammoviewer.project.store import Project
@@ -96,7 +96,7 @@ def test_a_patient_is_known_by_id_on_this_computer_and_by_picture_on_any(tmp_pat
                 [("A", breast(0)), ("A", breast(1)), ("B", breast(0)[:, ::-1]), ("C", breast(2))]
             )
         )
-    seen = Seen.from_arrays(Seen.of([trained]).to_arrays())
+    seen = SeenPatients.from_arrays(SeenPatients.of([trained]).to_arrays())
     groups = {record.header.patient_id: [record] for record in later}
     assert seen.complete and seen.among(groups) == {"A", "B"}
     assert hashlib.sha256(b"A").digest()[:8] not in seen.to_arrays()["tokens"].byteswap().tobytes()

@@ -9,7 +9,7 @@ from scipy.special import expit
 from mammoviewer.methods.features.information_sets import information_row
 from mammoviewer.models.library import find_recipe
 from mammoviewer.models.model_file import Card, read_model, write_model
-from mammoviewer.models.pipeline.fitting import Table, fit_pipeline
+from mammoviewer.models.pipeline.fitting import FeatureTable, fit_pipeline
 from mammoviewer.models.predict import Model
 from mammoviewer.models.run import Run
 
@@ -26,7 +26,7 @@ def test_the_recipe_follows_equations_22_and_25_to_27(tmp_path):
     rows = np.array(
         [information_row(x, f[None], kind) for x, f in zip(greys, memberships, strict=True)]
     )
-    table = Table(rows[:4], np.array([0, 0, 1, 1]), np.arange(4), np.full(4, -1))
+    table = FeatureTable(rows[:4], np.array([0, 0, 1, 1]), np.arange(4), np.full(4, -1))
     arrays = fit_pipeline(recipe.with_step("calibrate", "none"), 2, table, Run()).arrays
     write_model(tmp_path / "m", Card(recipe, "malignancy", ("benign", "malignant")), arrays)
 

@@ -22,7 +22,7 @@ Tile = tuple[int, int, np.ndarray]
 
 
 class PixelClassifier(ClassifierMixin, Estimator):
-    """Windows are sample x channel x row x column. Once fitted it holds only numpy arrays."""
+    """An estimator on windows of sample x channel x row x column. It keeps only numpy arrays."""
 
     epochs: int = setting(70, 1, 10000)
     rate: float = setting(0.0005, 1e-6, 1.0, help="Adam's learning rate.")
@@ -34,7 +34,7 @@ class PixelClassifier(ClassifierMixin, Estimator):
     def _architecture(self, channels: int, window: int, classes: int) -> WindowNetwork: ...
 
     def fit(self, X: np.ndarray, y: Any, groups: Any = None, progress: Progress = silent) -> Self:
-        """The loss is cross-entropy. `groups` is not used: there are no inner folds."""
+        """Minimise cross-entropy. `groups` is not used: there are no inner folds."""
         self.check_parameters()
         self.classes_, labels = numbered_classes(np.asarray(y))
         self.window_ = X.shape[2]
@@ -154,7 +154,7 @@ class PixelClassifier(ClassifierMixin, Estimator):
 
 
 class RankRClassifier(PixelClassifier):
-    """The paper gives no R, Q, activation or rate; the defaults are stand-ins."""
+    """The Rank-R FNN. The paper gives no R, Q, activation or rate; the defaults are stand-ins."""
 
     rank: int = setting(1, 1, 32, help="R, the CP rank of each hidden unit's weights.")
     hidden: int = setting(75, 1, 1024, help="Q, the hidden units.")
@@ -164,6 +164,8 @@ class RankRClassifier(PixelClassifier):
 
 
 class SmallCnnClassifier(PixelClassifier):
+    """A small convolutional network, for comparison with the Rank-R network."""
+
     width: int = setting(16, 1, 256, help="Feature maps in each layer.")
 
     def _architecture(self, channels: int, window: int, classes: int) -> WindowNetwork:

@@ -1,4 +1,4 @@
-"""Keeps a GPU's results level with the CPU's."""
+"""Full float32 precision on a GPU, so that its results match the CPU's."""
 
 from contextlib import AbstractContextManager
 
@@ -6,5 +6,5 @@ import torch
 
 
 def full_precision() -> AbstractContextManager[None]:
-    """cuDNN convolves in 10-bit TF32 by default, which would shift a model's features."""
+    """Turn off cuDNN's 10-bit TF32 convolutions, which would shift a model's features."""
     return torch.backends.cudnn.flags(enabled=True, allow_tf32=False, deterministic=True)

@@ -20,6 +20,8 @@ PARAMETERS = (
 
 @dataclass(frozen=True, eq=False)
 class Samples:
+    """Windows round sampled pixels, with their classes and places."""
+
     windows: np.ndarray
     """Sample x channel x row x column."""
     labels: np.ndarray
@@ -32,8 +34,9 @@ class Samples:
 def sample_windows(
     channels: np.ndarray, labels: np.ndarray, tissue: np.ndarray, seed: int = 0, **values: int
 ) -> Samples:
-    """`labels` holds each pixel's class: 0 where unmarked, and below 0 where it is to be skipped.
+    """Sample windows of each class from patches of an image.
 
+    `labels` holds each pixel's class: 0 where unmarked, and below 0 where it is to be skipped.
     Only patches that are over 90 % tissue count, so an image may give no samples.
     """
     chosen = {name: int(value) for name, value in resolve(PARAMETERS, values).items()}

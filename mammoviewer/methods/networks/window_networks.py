@@ -8,7 +8,7 @@ from torch.nn import functional
 
 
 class WindowNetwork(nn.Module):
-    """`forward` takes sample x channel x window x window and gives sample x class logits."""
+    """A network from sample x channel x window x window to sample x class logits."""
 
     def dense(self, tile: Tensor) -> Tensor:
         """Class x row x column logits of every whole window in channel x row x column."""

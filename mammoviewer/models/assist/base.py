@@ -15,7 +15,7 @@ from mammoviewer import locations
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.outline import Outline
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.methods.networks.masses.cases import Case
+from mammoviewer.methods.networks.masses.cases import TrainingImage
 from mammoviewer.methods.networks.masses.encoder import Backbone
 from mammoviewer.methods.networks.masses.fitting import Schedule
 from mammoviewer.methods.networks.masses.packing import pack, unpack
@@ -47,7 +47,7 @@ class MassLearner(Learner):
         super().__init__(recipe, task, classes)
         self.fingerprint = ""
         """Tells these weights from any others."""
-        self._cases: dict[str, Case] = {}
+        self._cases: dict[str, TrainingImage] = {}
         self._weights: Arrays = {}
         self._networks: dict[str, nn.Module] = {}
 
@@ -56,7 +56,9 @@ class MassLearner(Learner):
         """The untrained network."""
 
     @abstractmethod
-    def fit_network(self, network: Any, cases: list[Case], schedule: Schedule, run: Run) -> None:
+    def fit_network(
+        self, network: Any, cases: list[TrainingImage], schedule: Schedule, run: Run
+    ) -> None:
         """Train the network in place."""
 
     @abstractmethod
@@ -66,7 +68,7 @@ class MassLearner(Learner):
     def take(self, example: Example, image: Mammogram, outline: Outline | None, run: Run) -> None:
         canvas = canvas_of(image)
         masses = [mass_on_canvas(image, finding) for finding in self.masses_of(example, image)]
-        self._cases[example.key] = Case.of(canvas, masses, example.patient)
+        self._cases[example.key] = TrainingImage.of(canvas, masses, example.patient)
 
     def fit(self, examples: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
         values, tuning = self.recipe.stages["network"].values, start is not None

@@ -10,7 +10,7 @@ from mammoviewer.errors import Refusal
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.methods.networks.masses.canvas import Canvas
-from mammoviewer.methods.networks.masses.cases import Mass
+from mammoviewer.methods.networks.masses.cases import MassMask
 from mammoviewer.models.crop import BOX_SLACK, finding_box
 
 _LEAST_AREA = 9
@@ -31,7 +31,7 @@ def loose_box(outline: Outline) -> Box:
     return finding_box(outline, BOX_SLACK)
 
 
-def mass_on_canvas(image: Mammogram, finding: Finding) -> Mass:
+def mass_on_canvas(image: Mammogram, finding: Finding) -> MassMask:
     """The finding's mask on the image's canvas. A box stands for an ellipse inside it."""
     canvas, outline = canvas_of(image), finding.outline
     assert outline
@@ -44,4 +44,4 @@ def mass_on_canvas(image: Mammogram, finding: Finding) -> Mass:
     if np.count_nonzero(mask & canvas.tissue) < _LEAST_AREA:
         raise Refusal("A mass is too small, or lies outside the breast.")
     terms = (finding.descriptors.get(name, "") for name in ("shape", "margin", "assessment"))
-    return Mass(mask, finding.pathology is Pathology.MALIGNANT, *terms)
+    return MassMask(mask, finding.pathology is Pathology.MALIGNANT, *terms)

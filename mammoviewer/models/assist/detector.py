@@ -5,7 +5,7 @@ from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Map, Mark, Prediction
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.methods.networks.masses.cases import Case
+from mammoviewer.methods.networks.masses.cases import TrainingImage
 from mammoviewer.methods.networks.masses.detecting import detect
 from mammoviewer.methods.networks.masses.detector import Detector, train_detector
 from mammoviewer.methods.networks.masses.encoder import Backbone
@@ -24,7 +24,7 @@ class DetectLearner(MassLearner):
         return Detector(backbone)
 
     def fit_network(
-        self, network: Detector, cases: list[Case], schedule: Schedule, run: Run
+        self, network: Detector, cases: list[TrainingImage], schedule: Schedule, run: Run
     ) -> None:
         train_detector(network, cases, schedule, run.progress)
 

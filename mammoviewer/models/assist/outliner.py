@@ -11,7 +11,7 @@ from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.methods.networks.masses import outlining
 from mammoviewer.methods.networks.masses.canvas import Patch, Point
-from mammoviewer.methods.networks.masses.cases import Case
+from mammoviewer.methods.networks.masses.cases import TrainingImage
 from mammoviewer.methods.networks.masses.encoder import Backbone
 from mammoviewer.methods.networks.masses.fitting import Schedule
 from mammoviewer.methods.networks.masses.outliner import Outliner, train_outliner
@@ -31,7 +31,7 @@ class OutlineLearner(MassLearner):
         return Outliner(backbone)
 
     def fit_network(
-        self, network: Outliner, cases: list[Case], schedule: Schedule, run: Run
+        self, network: Outliner, cases: list[TrainingImage], schedule: Schedule, run: Run
     ) -> None:
         train_outliner(network, cases, schedule, run.progress)
 

@@ -16,7 +16,7 @@ from mammoviewer.errors import Refusal
 from mammoviewer.imaging.arrays import Box, Floats
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.methods.networks.masses import scoring
-from mammoviewer.methods.networks.masses.cases import Case
+from mammoviewer.methods.networks.masses.cases import TrainingImage
 from mammoviewer.methods.networks.masses.efficient import EfficientEncoder
 from mammoviewer.methods.networks.masses.encoder import Backbone
 from mammoviewer.methods.networks.masses.fitting import Schedule
@@ -58,7 +58,7 @@ class MalignancyLearner(MassLearner):
         return Ensemble(backbone)
 
     def fit_network(
-        self, network: Ensemble, cases: list[Case], schedule: Schedule, run: Run
+        self, network: Ensemble, cases: list[TrainingImage], schedule: Schedule, run: Run
     ) -> None:
         for module in () if schedule.fine_tuning else network.modules():
             if isinstance(module, EfficientEncoder):
@@ -83,7 +83,7 @@ class MalignancyLearner(MassLearner):
         canvas, box = canvas_of(image), _box(outline)
 
         def work(network: Ensemble) -> Prediction:
-            logit, (evidence, place) = scoring.opinion(network.listed(), canvas, box)
+            logit, (evidence, place) = scoring.score_mass(network.listed(), canvas, box)
             fit = network.calibration.cpu().numpy().astype(float)
             probabilities = calibrated(_both_classes(np.array([logit])), fit)[0]
             weight = np.abs(evidence)

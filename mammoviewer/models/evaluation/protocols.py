@@ -50,9 +50,9 @@ def evaluate(
 
 
 def by_patient(trial: Trial, prepared: list[Example], run: Run, folds: int = FOLDS) -> Evaluation:
-    dealt = patient_folds(prepared, folds, run.seed)
-    outcomes = trial.outcomes(dealt, run)
-    return trial.evaluation(outcomes, run, "patient", f"{len(dealt)} folds by patient")
+    splits = patient_folds(prepared, folds, run.seed)
+    outcomes = trial.outcomes(splits, run)
+    return trial.evaluation(outcomes, run, "patient", f"{len(splits)} folds by patient")
 
 
 def _by_split(trial: Trial, split: str, run: Run) -> Evaluation:

@@ -1,4 +1,4 @@
-"""Everything that a recipe learns from a table: reduction, selection, classifier, calibration.
+"""Fitting a recipe to a feature table: reduction, selection, classifier and calibration.
 
 A model file keeps the reduction, the chosen columns and the calibration as numbers. Of the
 classifier it keeps the reduced training table, and fits it again on loading. So the file holds no
@@ -26,7 +26,9 @@ Numbers = NDArray[np.int_]
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class FeatureTable:
+    """A row of features for each case, with its class, its patient and its density."""
+
     rows: Floats
     labels: Numbers
     patients: Numbers
@@ -34,12 +36,12 @@ class Table:
     tissue: Numbers
     """A number for each breast density; -1 where it is unknown."""
 
-    def __getitem__(self, chosen: Any) -> "Table":
-        return Table(*(array[chosen] for array in vars(self).values()))
+    def __getitem__(self, chosen: Any) -> "FeatureTable":
+        return FeatureTable(*(array[chosen] for array in vars(self).values()))
 
 
 class Pipeline:
-    """A fitted one."""
+    """A recipe's fitted reduction, selection, classifier and calibration."""
 
     def __init__(self, recipe: Recipe, classes: int, arrays: Arrays, run: Run) -> None:
         self.recipe, self.classes, self.arrays = recipe, classes, arrays
@@ -110,7 +112,7 @@ class Pipeline:
 
 
 def fit_pipeline(
-    recipe: Recipe, classes: int, table: Table, run: Run, splits: list[Split] | None = None
+    recipe: Recipe, classes: int, table: FeatureTable, run: Run, splits: list[Split] | None = None
 ) -> Pipeline:
     """`splits` replaces the selector's inner folds, to repeat a paper's procedure."""
     calibrate = recipe.stages["calibrate"]
@@ -139,7 +141,7 @@ def fit_reduction(recipe: Recipe, rows: Floats) -> Arrays:
     return {"mean": mean.astype(np.float32), "matrix": matrix.astype(np.float32)}
 
 
-def reduced_once(recipe: Recipe, table: Table) -> tuple[Recipe, Table]:
+def reduced_once(recipe: Recipe, table: FeatureTable) -> tuple[Recipe, FeatureTable]:
     """The table with the reduction fitted on all of it, and the recipe for what is left to do."""
     if "reduce" not in recipe.stages:
         return recipe, table
@@ -155,7 +157,7 @@ def reduced_once(recipe: Recipe, table: Table) -> tuple[Recipe, Table]:
 
 
 def _fit_steps(
-    recipe: Recipe, classes: int, table: Table, run: Run, splits: list[Split] | None
+    recipe: Recipe, classes: int, table: FeatureTable, run: Run, splits: list[Split] | None
 ) -> Pipeline:
     run.progress(0, "Fitting")
     arrays = fit_reduction(recipe, table.rows)
@@ -177,7 +179,7 @@ def _fit_steps(
     return Pipeline(recipe, classes, arrays, run.part(0.9, 1))
 
 
-def _selected(recipe: Recipe, table: Table, run: Run, splits: list[Split] | None) -> Numbers:
+def _selected(recipe: Recipe, table: FeatureTable, run: Run, splits: list[Split] | None) -> Numbers:
     choice = recipe.stages["select"]
     values = dict(choice.values)
     most = values.pop("cases", len(table.rows))

@@ -18,7 +18,7 @@ from mammoviewer.models.calibration import calibrated
 from mammoviewer.models.crop import Crop
 from mammoviewer.models.examples import Example
 from mammoviewer.models.learner import Arrays, Learner, checked
-from mammoviewer.models.pipeline.fitting import Pipeline, Table, fit_pipeline, new_classifier
+from mammoviewer.models.pipeline.fitting import FeatureTable, Pipeline, fit_pipeline, new_classifier
 from mammoviewer.models.pipeline.view import Features, View, input_crop
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
@@ -68,11 +68,11 @@ class PipelineLearner(Learner):
             raise UserError("[features] the step gave different numbers of features")
         return np.array(rows)
 
-    def table(self, examples: Sequence[Example]) -> Table:
+    def table(self, examples: Sequence[Example]) -> FeatureTable:
         # Numbered by first appearance: sorted numbers would say something about the ids.
         patients = {name: i for i, name in enumerate(dict.fromkeys(e.patient for e in examples))}
         densities = sorted({example.density for example in examples} - {""})
-        return Table(
+        return FeatureTable(
             self._rows(examples),
             np.array([self.classes.index(example.label) for example in examples]),
             np.array([patients[example.patient] for example in examples]),

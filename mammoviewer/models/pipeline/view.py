@@ -1,4 +1,4 @@
-"""What a features step is shown, and what it gives back."""
+"""The input and the output of a features step."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,6 +21,8 @@ SMALLEST_MM = 1.5
 
 @dataclass(frozen=True, eq=False)
 class Features:
+    """One row of features, and the overlays that show where they came from."""
+
     values: Floats
     names: Sequence[str] = ()
     """With names, the window lists the features beside the score."""
@@ -30,6 +32,8 @@ class Features:
 
 @dataclass(frozen=True, eq=False)
 class View:
+    """A crop that is enhanced and segmented on demand, as the recipe says."""
+
     crop: Crop
     recipe: Recipe
     run: Run
@@ -75,7 +79,7 @@ class View:
 
 
 def input_crop(recipe: Recipe, image: Mammogram, outline: Outline | None) -> Crop:
-    """What the recipe's [input] asks for."""
+    """The part of the image that the recipe's [input] asks for."""
     values = recipe.stages["input"].values
     high, wide = pixel_size(image)
     if recipe.unit == "image" or outline is None:

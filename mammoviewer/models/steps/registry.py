@@ -26,9 +26,9 @@ def step_named(stage: str, name: Any) -> Step:
     steps = steps_of(stage)
     if isinstance(name, str) and name in steps:
         return steps[name]
-    said = "missing" if name is None else repr(name)
+    given = "missing" if name is None else repr(name)
     faults = "".join(f"; {fault}" for fault in plug_ins()[1])
-    raise UserError(f"step is {said}, but must be one of {', '.join(steps)}{faults}")
+    raise UserError(f"step is {given}, but must be one of {', '.join(steps)}{faults}")
 
 
 @functools.cache

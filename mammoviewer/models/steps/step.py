@@ -26,6 +26,8 @@ STEP_SIZE = "step_size"
 
 @dataclass(frozen=True)
 class Step:
+    """A step that recipes can name: where its code is, and its parameters."""
+
     stage: str
     name: str
     title: str

@@ -1,4 +1,4 @@
-"""Random changes of pose and look, so that films teach what other scanners will show."""
+"""Augmentation: random changes of pose and appearance, so that films stand for other scanners."""
 
 import math
 
@@ -8,7 +8,7 @@ from torch import Tensor
 from mammoviewer.methods.networks.masses.crops import blurred
 
 
-class Dice:
+class RandomBatch:
     """Random numbers on the device, one for each crop of a batch."""
 
     def __init__(self, count: int, device: torch.device) -> None:
@@ -33,23 +33,23 @@ class Dice:
         return torch.stack([cos, -sin, sin, cos], dim=1).view(-1, 2, 2) * signs
 
 
-def loose_boxes(dice: Dice, rims: Tensor, turns: Tensor) -> tuple[Tensor, Tensor]:
+def loose_boxes(random: RandomBatch, rims: Tensor, turns: Tensor) -> tuple[Tensor, Tensor]:
     """Centres and half sizes of boxes as people draw them: mostly loose, some tight."""
     turned = rims @ turns
     low, high = turned.amin(dim=1), turned.amax(dim=1)
     slack = torch.where(
-        dice.chance(0.12, 1, 1), dice.between(-0.04, 0.14, 2, 2), dice.between(0, 0.4, 2, 2)
+        random.chance(0.12, 1, 1), random.between(-0.04, 0.14, 2, 2), random.between(0, 0.4, 2, 2)
     )
     low, high = low - slack[:, 0] * (high - low), high + slack[:, 1] * (high - low)
     return (turns @ ((low + high) / 2)[..., None])[..., 0], (high - low) / 2
 
 
-def restyled(dice: Dice, crops: Tensor, strength: float = 1.0) -> Tensor:
+def restyled(random: RandomBatch, crops: Tensor, strength: float = 1.0) -> Tensor:
     """The values of crops of `Case.planes`, with another processing, tone curve and noise."""
     film, tissue, digital = crops[:, :1], crops[:, 1:2], crops[:, 2:3]
 
     def sometimes(share: float, low: float, high: float) -> Tensor:
-        return dice.between(low, high, 1, 1, 1) * dice.chance(share * strength, 1, 1, 1)
+        return random.between(low, high, 1, 1, 1) * random.chance(share * strength, 1, 1, 1)
 
     values = torch.lerp(film, digital, sometimes(0.45, 0.4, 1.3).clamp(max=1))
     for width, share, low, high in ((3, 0.4, -1.0, 1.5), (9, 0.35, -0.2, 1.0), (27, 0.3, 0, 0.8)):
@@ -59,5 +59,5 @@ def restyled(dice: Dice, crops: Tensor, strength: float = 1.0) -> Tensor:
     steep = torch.sigmoid((values - middle - sometimes(1, -0.1, 0.2)) * 9)
     values = torch.lerp(values, steep, sometimes(0.3, 0.3, 1))
     grain = torch.randn_like(values)
-    grain = torch.lerp(grain, 2.5 * blurred(grain, 3), dice.between(0, 1, 1, 1, 1))
+    grain = torch.lerp(grain, 2.5 * blurred(grain, 3), random.between(0, 1, 1, 1, 1))
     return values + grain * sometimes(0.4, 0, 0.15) * values.std((2, 3), keepdim=True)

@@ -1,4 +1,4 @@
-"""What the mass networks learn from."""
+"""The training data of the mass networks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ _RIM_POINTS = 48
 
 
 @dataclass(frozen=True, eq=False)
-class Mass:
+class MassMask:
     """A mask of the canvas's size, and what is known of the mass, in BI-RADS words."""
 
     mask: np.ndarray
@@ -35,15 +35,15 @@ class Mass:
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class TrainingImage:
     """One image with all its masses. `planes` holds, in 8 bits: values, tissue, digital look."""
 
     planes: np.ndarray
-    masses: tuple[Mass, ...]
+    masses: tuple[MassMask, ...]
     patient: str
 
     @classmethod
-    def of(cls, canvas: Canvas, masses: Sequence[Mass], patient: str) -> "Case":
+    def of(cls, canvas: Canvas, masses: Sequence[MassMask], patient: str) -> "TrainingImage":
         planes = np.stack([canvas.values, canvas.tissue, _digital_look(canvas)], axis=2)
         return cls(to_bytes(planes), tuple(masses), patient)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,7 +12,7 @@ from torch.nn import functional
 from mammoviewer.methods.networks.masses.canvas import Canvas
 
 
-class Bank:
+class ImageStack:
     """Images of different sizes, each (rows, columns, planes), in one tensor on the device."""
 
     def __init__(self, images: Sequence[np.ndarray], device: torch.device) -> None:
@@ -63,6 +64,10 @@ def cut_canvas(
     planes = torch.from_numpy(np.stack([canvas.values, canvas.tissue]))[None]
     crop = functional.grid_sample(planes, torch.stack([x, y], dim=2)[None], align_corners=False)
     return functional.avg_pool2d(crop, fineness)
+
+
+def float_tensor(rows: Sequence[Any], device: torch.device) -> Tensor:
+    return torch.as_tensor(np.array(rows), dtype=torch.float32, device=device)
 
 
 def coordinates(shape: tuple[int, int], device: torch.device) -> tuple[Tensor, Tensor]:

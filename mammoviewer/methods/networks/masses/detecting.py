@@ -14,18 +14,18 @@ from mammoviewer.progress import Progress
 LEAST_SCORE = 0.01
 _CELL = 3
 _LARGE_DIAMETERS = (75, 100)
-"""Between these, in canvas pixels, the coarsest look takes over."""
+"""Between these, in canvas pixels, the coarsest scale takes over."""
 _APART = 1.6
 """Two peaks within this many radii are on one mass."""
 
 
 def detect(network: Detector, canvas: Canvas, progress: Progress) -> tuple[Patch, np.ndarray]:
     """The heat map, and rows of x, y, score and radius in the image's pixels, best first."""
-    looks = []
+    scales = []
     for done, zoom, flips in ((0.0, 1.0, ()), (0.65, 0.7, (2,)), (0.95, 0.33, (3,))):
         progress(done, "Searching for masses")
-        looks.append(look(network, canvas, zoom, flips))
-    fine, coarse = 0.6 * looks[0] + 0.4 * looks[1], looks[2]
+        scales.append(detect_at_zoom(network, canvas, zoom, flips))
+    fine, coarse = 0.6 * scales[0] + 0.4 * scales[1], scales[2]
     large = np.interp(coarse[..., 1], np.log(_LARGE_DIAMETERS), (0, 1))
     share = large * (coarse[..., 0] > fine[..., 0])
     logits, log_diameters = (fine + share[..., None] * (coarse - fine)).transpose(2, 0, 1)
@@ -41,7 +41,9 @@ def detect(network: Detector, canvas: Canvas, progress: Progress) -> tuple[Patch
 
 
 @torch.inference_mode()
-def look(network: Detector, canvas: Canvas, zoom: float, flips: tuple[int, ...] = ()) -> np.ndarray:
+def detect_at_zoom(
+    network: Detector, canvas: Canvas, zoom: float, flips: tuple[int, ...] = ()
+) -> np.ndarray:
     """Logit and log diameter in canvas pixels, on a grid over the whole canvas."""
     size = np.array(canvas.values.shape[::-1])
     columns, rows = (np.maximum(np.rint(size * zoom / PATCH), 2).astype(int) * PATCH).tolist()

@@ -8,9 +8,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mammoviewer.methods.networks.masses.augment import Dice, restyled
-from mammoviewer.methods.networks.masses.cases import Case, to_bytes
-from mammoviewer.methods.networks.masses.crops import Bank, blurred, standardised
+from mammoviewer.methods.networks.masses.augment import RandomBatch, restyled
+from mammoviewer.methods.networks.masses.cases import TrainingImage, to_bytes
+from mammoviewer.methods.networks.masses.crops import (
+    ImageStack,
+    blurred,
+    float_tensor,
+    standardised,
+)
 from mammoviewer.methods.networks.masses.encoder import BLOCKS, PATCH, Backbone, Encoder
 from mammoviewer.methods.networks.masses.fitting import Schedule, device_of, fit, mixed_precision
 from mammoviewer.methods.networks.masses.unet import PIXELS_PER_TOKEN, UNet
@@ -24,6 +29,8 @@ _CROP_SHAPE = (28 * PATCH, 24 * PATCH)
 
 
 class Detector(nn.Module):
+    """A U-Net on the encoder's tokens, which gives a heat map of masses and their sizes."""
+
     def __init__(self, backbone: Backbone) -> None:
         super().__init__()
         self.encoder = Encoder(backbone, BLOCKS, rank=16)
@@ -40,17 +47,17 @@ class Detector(nn.Module):
 
 
 def flattened(crops: Tensor) -> Tensor:
-    """Most of the slow shading, in which film and digital differ, is taken out; air is dark."""
+    """The crops with dark air, and without the slow shading in which film and digital differ."""
     values, tissue = crops[:, :1], crops[:, 1:2]
     shading = blurred(values * tissue, 144) / (blurred(tissue, 144) + 1e-3)
     return (standardised(values - 0.7 * shading, tissue) + 3) * tissue - 3
 
 
 def train_detector(
-    network: Detector, cases: Sequence[Case], schedule: Schedule, progress: Progress
+    network: Detector, cases: Sequence[TrainingImage], schedule: Schedule, progress: Progress
 ) -> None:
     device = device_of(network)
-    bank = Bank([np.dstack([case.planes, _truth(case)]) for case in cases], device)
+    stack = ImageStack([np.dstack([case.planes, _truth(case)]) for case in cases], device)
     # Crops are drawn around each mass, and around the middle of each image that has none.
     places = [
         (i, *centre)
@@ -58,26 +65,26 @@ def train_detector(
         for centre in [m.rim().mean(axis=0) for m in case.masses]
         or [np.array(case.planes.shape[1::-1]) / 2]
     ]
-    anchors = torch.as_tensor(np.array(places), dtype=torch.float32, device=device)
+    anchors = float_tensor(places, device)
     reach = torch.as_tensor(_CROP_SHAPE[::-1], device=device) / 2
-    dice = Dice(schedule.batch, device)
+    random = RandomBatch(schedule.batch, device)
 
     def loss() -> Tensor:
-        anchor = dice.pick(anchors)
+        anchor = random.pick(anchors)
         images = anchor[:, 0].long()
         scale = torch.where(
-            dice.chance(0.15, 1), dice.factor(0.4, 2.2, 1), dice.factor(0.75, 1.33, 1)
+            random.chance(0.15, 1), random.factor(0.4, 2.2, 1), random.factor(0.75, 1.33, 1)
         )
-        half = reach * scale * dice.factor(0.9, 1.1, 2)
-        near = anchor[:, 1:] + half * dice.between(-0.75, 0.75, 2)
-        sizes = bank.sizes[images]
-        centre = torch.where(dice.chance(0.8, 1), near, sizes * dice.between(0, 1, 2))
+        half = reach * scale * random.factor(0.9, 1.1, 2)
+        near = anchor[:, 1:] + half * random.between(-0.75, 0.75, 2)
+        sizes = stack.sizes[images]
+        centre = torch.where(random.chance(0.8, 1), near, sizes * random.between(0, 1, 2))
         inset = torch.minimum(0.85 * half, sizes / 2)
         centre = centre.clamp(inset, sizes - inset)
-        turns = dice.turns(dice.between(-0.45, 0.45))
-        crops = bank.cut(images, centre, turns * half[:, None], _CROP_SHAPE)
+        turns = random.turns(random.between(-0.45, 0.45))
+        crops = stack.cut(images, centre, turns * half[:, None], _CROP_SHAPE)
         with mixed_precision(device):
-            inputs = torch.cat([restyled(dice, crops), crops[:, 1:2]], dim=1)
+            inputs = torch.cat([restyled(random, crops), crops[:, 1:2]], dim=1)
             heat, size = network(inputs).unbind(1)
         depth, coded = functional.interpolate(
             crops[:, 3:], heat.shape[1:], mode="nearest-exact"
@@ -88,7 +95,7 @@ def train_detector(
     fit(network, loss, len(places), schedule, progress)
 
 
-def _truth(case: Case) -> np.ndarray:
+def _truth(case: TrainingImage) -> np.ndarray:
     """Two planes: the depth into a mass, and the log of that mass's diameter."""
     truth = np.zeros((*case.planes.shape[:2], 2), np.float32)
     for mass in case.masses:

@@ -14,6 +14,8 @@ from mammoviewer.progress import Progress
 
 @dataclass(frozen=True)
 class Schedule:
+    """The length, batch size and learning rates of one training."""
+
     epochs: float
     batch: int
     rate: float

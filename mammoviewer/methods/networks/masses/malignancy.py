@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mammoviewer.methods.networks.masses.augment import Dice, loose_boxes, restyled
-from mammoviewer.methods.networks.masses.cases import Case, Mass
-from mammoviewer.methods.networks.masses.crops import Bank, standardised
+from mammoviewer.methods.networks.masses.augment import RandomBatch, loose_boxes, restyled
+from mammoviewer.methods.networks.masses.cases import MassMask, TrainingImage
+from mammoviewer.methods.networks.masses.crops import ImageStack, float_tensor, standardised
 from mammoviewer.methods.networks.masses.efficient import EfficientEncoder
 from mammoviewer.methods.networks.masses.encoder import BLOCKS, Backbone, Encoder
 from mammoviewer.methods.networks.masses.fitting import Schedule, device_of, fit, mixed_precision
@@ -28,7 +28,7 @@ _OUTPUTS = 2 + len(_MARGINS) + len(_SHAPES)
 
 
 class Member(nn.Module):
-    """Each token gives evidence and a weight, so the logit is a sum over places in the crop."""
+    """One network of the ensemble. Its logit is a weighted sum over places in the crop."""
 
     def __init__(self, encoder: Encoder | EfficientEncoder, pace: int) -> None:
         """`pace` multiplies its epochs, its encoder's learning rate and its share of the vote."""
@@ -66,45 +66,45 @@ def crop_half(box_half: Tensor) -> Tensor:
     return torch.maximum(1.35 * _TYPICAL_HALF * (longest / _TYPICAL_HALF) ** 0.7, longest)
 
 
-class Lessons:
+class TrainingMasses:
     """Masses of known pathology, on the device."""
 
-    def __init__(self, cases: Sequence[Case], device: torch.device) -> None:
+    def __init__(self, cases: Sequence[TrainingImage], device: torch.device) -> None:
         pairs = [(i, mass) for i, case in enumerate(cases) for mass in case.masses]
-        self.bank = Bank([case.planes for case in cases], device)
+        self.stack = ImageStack([case.planes for case in cases], device)
         self.images = torch.as_tensor([i for i, _ in pairs], device=device)
-        self.rims, self.targets = (
-            torch.as_tensor(np.array(rows), dtype=torch.float32, device=device)
-            for rows in ([m.rim() for _, m in pairs], [_targets(m) for _, m in pairs])
-        )
+        self.rims = float_tensor([mass.rim() for _, mass in pairs], device)
+        self.targets = float_tensor([_targets(mass) for _, mass in pairs], device)
 
     def draw(self, member: Member, chosen: Tensor, strength: float) -> tuple[Tensor, Tensor]:
         """Randomly boxed, turned and restyled crops, and the half sizes of their boxes."""
-        dice = Dice(len(chosen), chosen.device)
-        turns = dice.turns(dice.between(0, 2 * math.pi))
-        centre, box_half = loose_boxes(dice, self.rims[chosen], turns)
-        half = crop_half(box_half) * dice.factor(1.15**-strength, 1.15**strength, 2)
-        crops = self.bank.cut(self.images[chosen], centre, turns * half[:, None], member.crop_shape)
-        values = restyled(dice, crops, strength)
+        random = RandomBatch(len(chosen), chosen.device)
+        turns = random.turns(random.between(0, 2 * math.pi))
+        centre, box_half = loose_boxes(random, self.rims[chosen], turns)
+        half = crop_half(box_half) * random.factor(1.15**-strength, 1.15**strength, 2)
+        crops = self.stack.cut(
+            self.images[chosen], centre, turns * half[:, None], member.crop_shape
+        )
+        values = restyled(random, crops, strength)
         return torch.cat([values, crops[:, 1:2]], dim=1), box_half
 
 
 def train_member(
     member: Member,
-    lessons: Lessons,
+    masses: TrainingMasses,
     among: Tensor,
     schedule: Schedule,
     progress: Progress,
 ) -> None:
-    """Margin, shape and assessment, where known, are side tasks that steady the little data."""
-    dice = Dice(schedule.batch, among.device)
+    """Train on malignancy, with margin, shape and assessment as side tasks where known."""
+    random = RandomBatch(schedule.batch, among.device)
 
     def loss() -> Tensor:
-        chosen = dice.pick(among)
-        crops, box_half = lessons.draw(member, chosen, 1)
+        chosen = random.pick(among)
+        crops, box_half = masses.draw(member, chosen, 1)
         with mixed_precision(among.device):
             logits, _, _ = member(crops, box_half)
-        targets = lessons.targets[chosen]
+        targets = masses.targets[chosen]
         errors = functional.binary_cross_entropy_with_logits(
             logits, targets.nan_to_num(), reduction="none"
         )
@@ -116,30 +116,33 @@ def train_member(
 
 
 def train_members(
-    members: Sequence[Member], cases: Sequence[Case], schedule: Schedule, progress: Progress
+    members: Sequence[Member],
+    cases: Sequence[TrainingImage],
+    schedule: Schedule,
+    progress: Progress,
 ) -> np.ndarray:
-    """Gives each mass the logit of the member that left it out, or NaN if none did."""
+    """Train each member, and give each mass's logit from the one that left it out, or NaN."""
     device = device_of(members[0])
-    lessons = Lessons(cases, device)
+    masses = TrainingMasses(cases, device)
     _, patients = np.unique([c.patient for c in cases for _ in c.masses], return_inverse=True)
     folds = (torch.randperm(patients.max() + 1)[patients] % _FOLDS).to(device)
     held_out = torch.full((len(folds),), math.nan, device=device)
     for fold, member in enumerate(members):
         share = portion(progress, fold / len(members), (fold + 1) / len(members))
-        train_member(member, lessons, (folds != fold).nonzero()[:, 0], schedule, share)
+        train_member(member, masses, (folds != fold).nonzero()[:, 0], schedule, share)
         for chosen in (folds == fold).nonzero()[:, 0].split(schedule.batch):
-            held_out[chosen] = held_out_logits(member, lessons, chosen)
+            held_out[chosen] = held_out_logits(member, masses, chosen)
     return held_out.cpu().numpy()
 
 
 @torch.no_grad()
-def held_out_logits(member: Member, lessons: Lessons, chosen: Tensor) -> Tensor:
-    crops = lessons.draw(member, chosen.repeat(_HELD_OUT_VIEWS), 0)
+def held_out_logits(member: Member, masses: TrainingMasses, chosen: Tensor) -> Tensor:
+    crops = masses.draw(member, chosen.repeat(_HELD_OUT_VIEWS), 0)
     with mixed_precision(chosen.device):
         return member(*crops)[0][:, 0].view(_HELD_OUT_VIEWS, -1).mean(dim=0)
 
 
-def _targets(mass: Mass) -> list[float]:
+def _targets(mass: MassMask) -> list[float]:
     targets = [float(mass.malignant), _SUSPICION.get(mass.assessment.upper(), math.nan)]
     for text, groups in ((mass.margin.lower(), _MARGINS), (mass.shape.lower(), _SHAPES)):
         targets += [any(word in text for word in words) if text else math.nan for words in groups]

@@ -8,9 +8,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mammoviewer.methods.networks.masses.augment import Dice, loose_boxes, restyled
-from mammoviewer.methods.networks.masses.cases import Case, to_bytes
-from mammoviewer.methods.networks.masses.crops import Bank, blurred, coordinates, standardised
+from mammoviewer.methods.networks.masses.augment import RandomBatch, loose_boxes, restyled
+from mammoviewer.methods.networks.masses.cases import TrainingImage, to_bytes
+from mammoviewer.methods.networks.masses.crops import (
+    ImageStack,
+    blurred,
+    coordinates,
+    float_tensor,
+    standardised,
+)
 from mammoviewer.methods.networks.masses.encoder import PATCH, Backbone, Encoder
 from mammoviewer.methods.networks.masses.fitting import Schedule, device_of, fit, mixed_precision
 from mammoviewer.methods.networks.masses.unet import PIXELS_PER_TOKEN, UNet
@@ -22,6 +28,8 @@ _TOKENS = 8
 
 
 class Outliner(nn.Module):
+    """A U-Net on the encoder's tokens, which segments a crop given a box or clicks."""
+
     def __init__(self, backbone: Backbone) -> None:
         super().__init__()
         self.crop_shape = (_TOKENS * PATCH, _TOKENS * PATCH)
@@ -61,41 +69,41 @@ def click_marks(clicks: Tensor, shape: tuple[int, int], width: float) -> Tensor:
 
 
 def train_outliner(
-    network: Outliner, cases: Sequence[Case], schedule: Schedule, progress: Progress
+    network: Outliner, cases: Sequence[TrainingImage], schedule: Schedule, progress: Progress
 ) -> None:
     device = device_of(network)
     pairs = [(case, mass) for case in cases for mass in case.masses]
-    bank = Bank([np.dstack([case.planes, to_bytes(mass.mask)]) for case, mass in pairs], device)
-    rims, spots = (
-        torch.as_tensor(np.array(points), dtype=torch.float32, device=device)
-        for points in ([m.rim() for _, m in pairs], [_click_spots(m.depth()) for _, m in pairs])
+    stack = ImageStack(
+        [np.dstack([case.planes, to_bytes(mass.mask)]) for case, mass in pairs], device
     )
-    everyone = torch.arange(len(pairs), device=device)
-    dice = Dice(schedule.batch, device)
+    rims = float_tensor([mass.rim() for _, mass in pairs], device)
+    spots = float_tensor([_click_spots(mass.depth()) for _, mass in pairs], device)
+    indices = torch.arange(len(pairs), device=device)
+    random = RandomBatch(schedule.batch, device)
 
     def loss() -> Tensor:
-        chosen = dice.pick(everyone)
+        chosen = random.pick(indices)
         # Half stay square to the film, since real outlines are often cut off along its axes.
-        quarters = dice.between(0, 4)
-        quarters = torch.where(dice.chance(0.5), quarters.floor(), quarters)
-        turns = dice.turns(quarters * math.pi / 2)
-        box_centre, box_half = loose_boxes(dice, rims[chosen], turns)
-        click = spots[chosen, dice.between(0, spots.shape[1] - 1e-3).long()]
+        quarters = random.between(0, 4)
+        quarters = torch.where(random.chance(0.5), quarters.floor(), quarters)
+        turns = random.turns(quarters * math.pi / 2)
+        box_centre, box_half = loose_boxes(random, rims[chosen], turns)
+        click = spots[chosen, random.between(0, spots.shape[1] - 1e-3).long()]
         extent = (rims[chosen].amax(dim=1) - rims[chosen].amin(dim=1)).mean(dim=1, keepdim=True)
-        boxed = dice.chance(0.5)
+        boxed = random.chance(0.5)
         centre = torch.where(boxed[:, None], box_centre, click)
         half = torch.where(
             boxed[:, None],
             box_half * BOX_CONTEXT,
-            extent * dice.factor(0.5, 3.5, 1) * dice.factor(0.9, 1.1, 2),
+            extent * random.factor(0.5, 3.5, 1) * random.factor(0.9, 1.1, 2),
         )
-        crops = bank.cut(chosen, centre, turns * half[:, None], network.crop_shape)
+        crops = stack.cut(chosen, centre, turns * half[:, None], network.crop_shape)
         truth = functional.interpolate(crops[:, 3:], network.shape, mode="bilinear")
-        values = _with_crisp_edges(dice, restyled(dice, crops), crops[:, 3:])
-        clicks, signs = _corrections(dice, truth, boxed)
+        values = _with_crisp_edges(random, restyled(random, crops), crops[:, 3:])
+        clicks, signs = _corrections(random, truth, boxed)
         # Claiming another scale teaches masses far smaller and larger than the films hold.
         claimed = half * torch.where(
-            dice.chance(0.25, 1), dice.factor(0.3, 4.5, 1), dice.factor(0.85, 1.18, 1)
+            random.chance(0.25, 1), random.factor(0.3, 4.5, 1), random.factor(0.85, 1.18, 1)
         )
         with mixed_precision(device):
             logits = network(torch.cat([values, crops[:, 1:2]], 1), claimed, boxed, clicks, signs)
@@ -116,22 +124,22 @@ def _click_spots(depth: np.ndarray) -> np.ndarray:
     return np.concatenate(spots)[:, ::-1] + 0.5
 
 
-def _with_crisp_edges(dice: Dice, values: Tensor, masks: Tensor) -> Tensor:
+def _with_crisp_edges(random: RandomBatch, values: Tensor, masks: Tensor) -> Tensor:
     """Brighten some masses exactly within their masks, so that a clear edge is followed."""
     body = masks * blurred(masks, 18)
-    body = torch.lerp(body, blurred(body, 6), dice.between(0, 1, 1, 1, 1))
-    gain = dice.between(0.3, 3, 1, 1, 1) * dice.chance(0.15, 1, 1, 1)
+    body = torch.lerp(body, blurred(body, 6), random.between(0, 1, 1, 1, 1))
+    gain = random.between(0.3, 3, 1, 1, 1) * random.chance(0.15, 1, 1, 1)
     return values + body * gain * values.std((2, 3), keepdim=True)
 
 
-def _corrections(dice: Dice, truth: Tensor, boxed: Tensor) -> tuple[Tensor, Tensor]:
+def _corrections(random: RandomBatch, truth: Tensor, boxed: Tensor) -> tuple[Tensor, Tensor]:
     """The first click, at the centre, and for some crops up to three more near the mass's edge."""
     size = truth.shape[2]
-    doubt = (truth - blurred(truth, 12)).abs().flatten(1) + 1e-4
-    race = doubt[:, None] / torch.empty_like(doubt[:, None].expand(-1, 3, -1)).exponential_()
+    nearness = (truth - blurred(truth, 12)).abs().flatten(1) + 1e-4
+    race = nearness[:, None] / torch.empty_like(nearness[:, None].expand(-1, 3, -1)).exponential_()
     pixels = race.argmax(dim=2)
     signs = (truth.flatten(1).gather(1, pixels) > 0.5) * 2.0 - 1
-    signs = signs * dice.chance(0.25, 1) * dice.chance(0.6, 3)
+    signs = signs * random.chance(0.25, 1) * random.chance(0.6, 3)
     clicks = (torch.stack([pixels % size, pixels // size], dim=2) + 0.5) * (2 / size) - 1
     return (
         functional.pad(clicks, (0, 0, 1, 0)),

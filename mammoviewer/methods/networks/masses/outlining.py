@@ -5,7 +5,7 @@ import numpy as np
 import torch
 
 from mammoviewer.methods.networks.masses.canvas import MM_PER_PIXEL, Box, Canvas, Patch, Point
-from mammoviewer.methods.networks.masses.crops import cut_canvas
+from mammoviewer.methods.networks.masses.crops import cut_canvas, float_tensor
 from mammoviewer.methods.networks.masses.fitting import device_of
 from mammoviewer.methods.networks.masses.outliner import BOX_CONTEXT, Outliner
 from mammoviewer.methods.segment.regions import fill_holes, largest_region
@@ -27,7 +27,7 @@ def from_box(network: Outliner, canvas: Canvas, box: Box) -> Patch:
 
 
 def from_click(network: Outliner, canvas: Canvas, click: Point) -> Patch:
-    """A first look gives the mass's size, and the next is framed for that size."""
+    """The mask of the mass at a click. Each pass is framed for the size that the last found."""
     centre, _ = canvas.place((*click, *click))
     wanted = _FIRST_HALF
     for number in range(_MOST_PASSES):
@@ -80,7 +80,7 @@ def outline_logits(
     device = device_of(network)
     crop = cut_canvas(canvas, centre, half, network.crop_shape)
     extras = [half, boxed, (clicks - centre) / half, signs]
-    inputs = [torch.tensor(np.array([x]), dtype=torch.float32, device=device) for x in extras]
+    inputs = [float_tensor([x], device) for x in extras]
     return network(crop.to(device), *inputs)[0, 0].cpu().numpy()
 
 
@@ -89,7 +89,7 @@ def _fine(logits: np.ndarray) -> np.ndarray:
 
 
 def _best_region(logits: np.ndarray) -> np.ndarray:
-    """Never empty: the user has said that there is a mass."""
+    """The largest region. It is never empty, since the user has said that there is a mass."""
     return fill_holes(largest_region(logits > min(0, logits.max() - 2)))
 
 

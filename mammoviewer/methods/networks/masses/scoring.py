@@ -19,28 +19,30 @@ _BOX_MM = (2.0, 160.0)
 _MAP_SIZE = 96
 
 
-class Opinion(NamedTuple):
+class MassScore(NamedTuple):
+    """The ensemble's logit of malignancy, and a map of where it came from."""
+
     logit: float
     evidence: Patch
     """Each place's share of the logit, apart from what the mass's size adds."""
 
 
 @torch.inference_mode()
-def opinion(members: Sequence[Member], canvas: Canvas, box: Box) -> Opinion:
-    """The mean over members and views. Each view is turned another way, to even out chance."""
+def score_mass(members: Sequence[Member], canvas: Canvas, box: Box) -> MassScore:
+    """The mean over the members, each of which sees the crop in several rotations."""
     turns = itertools.count()
     logits: list[Tensor] = []
     maps: list[Tensor] = []
     for member in members:
         crop, box_half, centre, half = _framed(member, canvas, box)
         views = [next(turns) for _ in range(2 * member.pace)]
-        said, evidence, _ = member(torch.cat([_turned(crop, turn) for turn in views]), box_half)
-        logits += said[:, 0].unbind()
+        outputs, evidence, _ = member(torch.cat([_turned(crop, turn) for turn in views]), box_half)
+        logits += outputs[:, 0].unbind()
         maps += map(_turned_back, evidence, views)
     evidence = torch.stack(maps).mean(dim=0).cpu().numpy()
     evidence = cv2.resize(evidence, (_MAP_SIZE, _MAP_SIZE), interpolation=cv2.INTER_CUBIC)
     evidence = cv2.GaussianBlur(evidence, (0, 0), _MAP_SIZE / 24)
-    return Opinion(float(torch.stack(logits).mean()), canvas.laid(evidence, centre, half))
+    return MassScore(float(torch.stack(logits).mean()), canvas.laid(evidence, centre, half))
 
 
 @torch.inference_mode()

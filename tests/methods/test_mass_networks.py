@@ -21,6 +21,7 @@ def phantom():
     return draw_phantom(shape=(1200, 900))
 
 
+@pytest.mark.slow
 def test_a_canvas_has_the_common_scale_and_faces_one_way(phantom):
     values, breast = phantom.image.values(), phantom.breast
     left = Canvas.of(values, breast, (0.2, 0.2))
@@ -89,6 +90,7 @@ def test_packing_keeps_weights_to_a_share_of_their_spread():
     assert unpack(packed).keys() == weights.keys()
 
 
+@pytest.mark.slow
 def test_the_encoder_agrees_with_timm_when_training_and_in_use():
     torch.manual_seed(0)
     oracle = timm.create_model("vit_small_patch14_dinov2", depth=4, init_values=0.5).eval()

@@ -102,6 +102,7 @@ def test_tiled_maps_equal_window_by_window(name, values, window, device):
     assert np.abs(result.reshape(3, -1).T - expected).max() < 1e-5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PIXEL_CLASSIFIERS)
 def test_planted_classes_are_found_in_another_image(name):
     samples = sample_windows(*scene(0), TISSUE, window=7, patches=9)

@@ -58,6 +58,7 @@ def set_splits(path, split_of):
             project.images.update(replace(record, split=split_of(patient)))
 
 
+@pytest.mark.slow
 def test_each_generation_is_tested_on_patients_new_to_all_before_it(
     editable, tmp_path, sides, command
 ):
@@ -79,6 +80,7 @@ def test_each_generation_is_tested_on_patients_new_to_all_before_it(
     assert "Held-out" not in shown and b"Secret" not in three.path.read_bytes()
 
 
+@pytest.mark.slow
 def test_a_test_split_loses_the_patients_whom_the_parent_saw(editable, tmp_path, sides):
     set_splits(editable, lambda patient: "train" if patient < 10 else "test")
     one = tuned(editable, tmp_path / "one", find_model(OUTLINER), split="train")
@@ -104,6 +106,7 @@ def test_a_patient_is_known_by_id_on_this_computer_and_by_picture_on_any(tmp_pat
     assert not seen.complete and seen.among(groups) == {"B"}
 
 
+@pytest.mark.slow
 def test_nothing_is_called_held_out_after_a_users_file_of_format_1(labelled, tmp_path, sides):
     arrays = load_file(find_model(OUTLINER))
     with safe_open(find_model(OUTLINER), "numpy") as file:
@@ -117,6 +120,7 @@ def test_nothing_is_called_held_out_after_a_users_file_of_format_1(labelled, tmp
         assert card.performance.startswith("Possibly optimistic") and card.figures["optimistic"]
 
 
+@pytest.mark.slow
 def test_the_shipped_models_know_renamed_copies_of_their_films(
     data, tmp_path, command, monkeypatch
 ):

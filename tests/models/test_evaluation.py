@@ -118,6 +118,7 @@ def test_folds_keep_patients_whole_and_test_each_case_once():
     assert all(not {e.patient for e in a} & {e.patient for e in b} for a, b in folds)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "least"),
     [
@@ -147,6 +148,7 @@ def learning_steps():
     return sorted(found.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", learning_steps())
 def test_shuffled_labels_give_chance(name):
     """With 240 cases a class, the bound is 3.8 standard errors of a chance AUC."""
@@ -156,6 +158,7 @@ def test_shuffled_labels_give_chance(name):
     assert figures["log_loss"] < 0.8
 
 
+@pytest.mark.slow
 def test_pixels_are_learned_but_not_once_they_are_shuffled(labelled):
     recipe = quick(find_recipe("rank-r"))
     recipe = recipe.with_step(
@@ -201,6 +204,7 @@ def test_an_unread_image_is_never_a_normal_one(editable):
     assert len(examples_of(editable, "texture-image", "density").examples) == 2 * PATIENTS
 
 
+@pytest.mark.slow
 def test_normal_regions_are_as_large_as_findings_and_clear_of_them(labelled):
     data = examples_of(labelled, "ant-cuckoo-windows", "abnormality")
     sizes = [e.finding.outline.bounds.width for e in data.examples if e.finding]
@@ -243,6 +247,7 @@ def test_labels(task, findings, label):
     assert TASKS[task].label([Finding(None, **fields) for fields in findings]) == label
 
 
+@pytest.mark.slow
 def test_mini_mias_has_the_six_tasks(data, tmp_path, command):
     command("import", data / "mini-mias", "--project", tmp_path / "p")
     counts = {
@@ -287,6 +292,7 @@ def test_too_little_data_gets_one_clear_line(editable, command, keep, words):
     assert status == 1 and words in error and editable.name in error and error.count("\n") == 1
 
 
+@pytest.mark.slow
 def test_the_command_reports_figures_and_a_report_without_identity(labelled, command, tmp_path):
     options = (
         "--project",
@@ -305,6 +311,7 @@ def test_the_command_reports_figures_and_a_report_without_identity(labelled, com
     assert report.count('id="curve-') == 6 and "Secret" not in report + out
 
 
+@pytest.mark.slow
 def test_a_users_class_names_stay_text_in_the_report(editable):
     for image_id in range(1, 13):
         edit(editable, image_id, lambda r: Edit("Say", summary=replace(r.summary, density="<b>")))
@@ -312,6 +319,7 @@ def test_a_users_class_names_stay_text_in_the_report(editable):
     assert "&lt;b&gt;" in report and "<b>" not in report
 
 
+@pytest.mark.slow
 def test_the_split_protocol_drops_a_test_patient_who_is_also_in_training(editable):
     with Project(editable) as project:
         project.images.update(replace(project.images.get(1), split="test"))
@@ -321,6 +329,7 @@ def test_the_split_protocol_drops_a_test_patient_who_is_also_in_training(editabl
     assert figures["n"] == 8 and "1 in the test split, of a training patient" in figures["notes"][0]
 
 
+@pytest.mark.slow
 def test_images_without_a_patient_id_are_said_to_be_so(editable):
     with Project(editable) as project:
         for record in project.images.all()[:6]:
@@ -329,6 +338,7 @@ def test_images_without_a_patient_id_are_said_to_be_so(editable):
     assert "6 of 24 cases have no patient id" in figures["notes"][0]
 
 
+@pytest.mark.slow
 def test_features_are_cached_by_content_and_settings_until_purged(editable, monkeypatch):
     loads, load = [], ImageRecord.load
     monkeypatch.setattr(
@@ -356,6 +366,7 @@ def test_features_are_cached_by_content_and_settings_until_purged(editable, monk
     assert read() == [5, 3, 5]
 
 
+@pytest.mark.slow
 def test_progress_only_rises_and_cancel_stops_the_work(labelled):
     seen = []
 
@@ -369,6 +380,7 @@ def test_progress_only_rises_and_cancel_stops_the_work(labelled):
     assert np.diff(seen).min() > -1e-9 and sum(done > 0.8 for done in seen) == 1
 
 
+@pytest.mark.slow
 def test_all_63_combinations_come_from_one_run(labelled, monkeypatch, tmp_path):
     base = (
         find_recipe("fuzzy-masses")

@@ -129,6 +129,7 @@ def check_refusals(model, copies):
             predict(model, image, box.moved(5000, 0), Run())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SHIPPED)
 def test_shipped_model_on_a_real_film(name, film_copies):
     if missing_backbones(read_card(SHIPPED[name]).recipe.backbones):
@@ -139,6 +140,7 @@ def test_shipped_model_on_a_real_film(name, film_copies):
     check_refusals(model, film_copies)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", UNSHIPPED)
 def test_recipe_trained_on_phantoms(name, varied, phantom_copies, tmp_path, request, monkeypatch):
     recipe = quick(find_recipe(name))

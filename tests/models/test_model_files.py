@@ -52,6 +52,7 @@ def scores_in(path):
         return list(csv.DictReader(file))
 
 
+@pytest.mark.slow
 def test_a_saved_model_gives_the_scores_that_its_card_was_measured_with(
     labelled, tmp_path, command
 ):
@@ -70,6 +71,7 @@ def test_a_saved_model_gives_the_scores_that_its_card_was_measured_with(
             assert "demonstration" in said.notes[0]
 
 
+@pytest.mark.slow
 def test_a_model_names_its_deciding_images_but_no_patient_or_path(
     labelled, tmp_path, small_backbones
 ):
@@ -83,6 +85,7 @@ def test_a_model_names_its_deciding_images_but_no_patient_or_path(
     assert {case["label"] for case in said.details["deciding"]} == {said.label} == {"d"}
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_file(labelled, tmp_path):
     recipe = quick(find_recipe("fourier-bagged-svm"))
     files = [
@@ -216,6 +219,7 @@ def test_what_a_mass_model_refuses(unseen, outline, kind, words):
         predict(shipped("fuzzy-masses"), unseen.image, outline, Run(), kind)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["rank-r", "ant-cuckoo-windows"])
 def test_a_map_fills_in_and_is_highest_near_the_mass(name, unseen, labelled, tmp_path):
     parts, path = [], find_model(name)
@@ -272,6 +276,7 @@ def test_a_refused_row_keeps_its_line(labelled, tmp_path, command):
     assert "never overwritten" in command("predict", table, "-o", table)[2]
 
 
+@pytest.mark.slow
 def test_a_project_is_classified_finding_by_finding(editable):
     rows = predict_project(editable, shipped("fuzzy-masses"), None, Run())
     assert sum("score" in row for row in rows) == sum("reason" in row for row in rows) == PATIENTS

@@ -47,6 +47,7 @@ def test_each_paper_has_a_model_that_is_ready_to_run():
     assert papers >= {"fuzzy-masses", "fcm-svm", "hanman-nets", "rank-r-fnn", "ant-cuckoo"}
 
 
+@pytest.mark.slow
 def test_the_window_can_list_recipes_and_cards_without_model_libraries():
     code = (
         "import sys; from mammoviewer.models import library, card_text, batch;"
@@ -105,6 +106,7 @@ def test_an_enhancer_keeps_only_the_parameters_that_were_given():
     assert fixed.stages["enhance"].values == {"crossover": 0.3}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "steps",
     [
@@ -123,6 +125,7 @@ def test_steps_combine_across_papers_and_find_the_planted_difference(labelled, s
     assert evaluate(labelled, recipe, "malignancy", Run(), folds=3).figures["auc"] > 0.85
 
 
+@pytest.mark.slow
 def test_a_value_that_scikit_learn_rejects_is_a_users_mistake(labelled):
     recipe = parse_recipe(BASE + 'classify = { step = "scikit-learn", C = -1 }', "x")
     with pytest.raises(UserError, match=r"\[classify\] The 'C' parameter"):
@@ -148,6 +151,7 @@ def plug_in(tmp_path, monkeypatch):
     registry.plug_ins.cache_clear()
 
 
+@pytest.mark.slow
 def test_the_example_plug_in_trains_saves_and_predicts(
     plug_in, labelled, unseen, tmp_path, command
 ):
@@ -179,6 +183,7 @@ def brightness_network(path, outputs):
     save(helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)]), path)
 
 
+@pytest.mark.slow
 def test_an_onnx_network_runs_untrained_and_is_packed_into_a_model(labelled, unseen, tmp_path):
     network = tmp_path / "private-folder" / "own.onnx"
     network.parent.mkdir()
@@ -202,6 +207,7 @@ def test_an_onnx_network_runs_untrained_and_is_packed_into_a_model(labelled, uns
     assert predict(load_model(card.path, Run()), unseen.image, outline, Run()).score == said.score
 
 
+@pytest.mark.slow
 def test_an_onnx_network_gives_features_or_says_what_is_wrong_with_it(labelled):
     features = drop_in(
         "a", 'input = "roi"\nfeatures = { step = "onnx", file = "n.onnx" }\nclassify = "lda"'

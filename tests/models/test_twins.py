@@ -61,6 +61,7 @@ def test_matches_are_the_pairs_that_correlate_under_some_turn_or_flip():
     assert 8 <= len(expected) < 24 and list(matches(list(some), list(others))) == expected
 
 
+@pytest.mark.slow
 def test_groups_follow_patients_and_pictures_through_each_other(project):
     add(project, "a1.png", breast(0), "A")
     add(project, "b1.png", cv2.resize(breast(0), (130, 160), interpolation=cv2.INTER_AREA), "B")
@@ -119,6 +120,7 @@ def twins(data, tmp_path, command):
     return tmp_path / "p.mvproj"
 
 
+@pytest.mark.slow
 def test_random_labels_on_twins_give_chance(twins, command, tmp_path):
     recipe = tmp_path / "nearest.toml"
     recipe.write_text(
@@ -141,6 +143,7 @@ def test_an_export_splits_no_twins(twins, command, tmp_path):
     assert len(sides) == FILMS and sum(split == "test" for _, split in sides) == 6
 
 
+@pytest.mark.slow
 def test_the_audit_judges_twins_with_one_model(twins):
     with Project(twins) as project:
         cases = out_of_fold_by_description(project, None)
@@ -149,6 +152,7 @@ def test_the_audit_judges_twins_with_one_model(twins):
         assert said[f"{number}.jpg"] == pytest.approx(said[f"{number}.png"], abs=0.002)
 
 
+@pytest.mark.slow
 def test_a_twin_is_no_similar_case(twins):
     with Project(twins) as project:
         record = project.images.get(1)

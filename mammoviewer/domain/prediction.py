@@ -35,6 +35,10 @@ class Mark:
     kind: Kind = Kind.MASS
     """The type of finding that accepting it makes. Marks stored without one are masses."""
 
+    def ring(self, least_radius: float) -> Outline:
+        radius = max(self.radius, least_radius)
+        return Outline.ellipse(self.x - radius, self.y - radius, self.x + radius, self.y + radius)
+
 
 @dataclass(frozen=True, eq=False)
 class Prediction:

@@ -16,8 +16,10 @@ from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.app.report_rules import ReportRules
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
+from mammoviewer.gui.state.catalogue import ModelCatalogue
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.jobs import Jobs
+from mammoviewer.gui.state.predictions import PredictionService
 from mammoviewer.gui.state.session import Session
 from mammoviewer.project.store import Project
 
@@ -25,7 +27,7 @@ READING_PANELS = ("cases", "drawing", "files", "viewing")
 PANELS = (
     *READING_PANELS,
     *("preview", "presenting", "report", "readers", "rescue", "help", "upkeep", "audit"),
-    *("classify", "masses", "quiz", "transfer", "pacs", "teaching"),
+    *("models", "quiz", "transfer", "pacs", "teaching"),
 )
 """The packages of `gui.panels`, in the order in which they appear at launch."""
 
@@ -57,6 +59,8 @@ class Application(QObject):
         self.readers = ReaderSession(session, editor, navigator, canvas, settings)
         self.report = ReportSession(session, editor, navigator, window)
         self.report_rules = ReportRules(session, editor, navigator, window, self.report)
+        self.catalogue = ModelCatalogue(self.jobs, settings)
+        self.predictions = PredictionService(session, editor, settings)
         self._services = {type(service): service for service in vars(self).values()}
         self._services[Application] = self  # TRANSITIONAL
         self.parts: dict[str, object] = {}  # TRANSITIONAL

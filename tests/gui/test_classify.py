@@ -9,28 +9,18 @@ from PySide6.QtTest import QTest
 from mammoviewer.domain.finding import Finding, Kind, Origin, Pathology
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Map, Mark, Prediction
-from mammoviewer.gui.widgets import controls as widgets
-from mammoviewer.gui.widgets import theme
+from mammoviewer.gui.widgets import controls, theme
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.header import Orientation
 from mammoviewer.models import backbones
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.predictions import StoredPrediction
+from tests.gui.models_panel import classification, overlay, pick, store
+from tests.gui.models_panel import no_device_search as no_device_search
 
 
 def results(ui):
-    return ui.bench.parts["results"]
-
-
-def panel(ui):
-    ui.window.panels.choose("models")
-    return ui.window.panels["models"]
-
-
-@pytest.fixture
-def no_worker(monkeypatch):
-    """Showing the panel otherwise starts the model process, to learn the device."""
-    monkeypatch.setattr("mammoviewer.gui.panels.classify.shelf.Shelf.find_device", lambda _: None)
+    return ui.app.predictions.results(ui.document)
 
 
 def in_model_colour(ui):
@@ -42,32 +32,34 @@ def with_result(ui):
     """A finding with a made-up result, which needs no model process."""
     ui.open_phantom()
     finding = Finding(Outline.box(200, 560, 340, 720))
-    ui.bench.editor.add(ui.document, finding)
-    said = Prediction(
+    ui.app.editor.add(ui.document, finding)
+    prediction = Prediction(
         "m", "malignancy", 0.7, "b", {"a": 0.3, "b": 0.7}, (Outline.ellipse(230, 600, 310, 680),)
     )
-    stored = StoredPrediction(ui.document.record.id, said, finding.id, finding.outline)
-    results(ui).add(ui.document, stored)
+    stored = StoredPrediction(ui.document.record.id, prediction, finding.id, finding.outline)
+    ui.app.predictions.add([stored])
     return stored
 
 
-def test_draw_classify_edit_and_come_back(launch, no_worker):
+@pytest.mark.slow
+def test_draw_classify_edit_and_come_back(launch):
     ui = launch()
     box = Outline.polygon(ui.open_phantom().rings[0]).bounds.grown(20)
-    ui.bench.parts["shelf"].choose("fuzzy-masses")
+    pick(classification(ui).models, "fuzzy-masses")
+    ui.settle()
     ui.key("K")
-    assert "Draw round it" in panel(ui).problem.text() and not ui.bench.jobs.active
+    assert "Draw round it" in classification(ui).problem.text() and not ui.app.jobs.active
 
     ui.key("B")
     ui.drag((box.x0, box.y0), (box.x1, box.y1))
     before = in_model_colour(ui)
     ui.key("K")
-    assert panel(ui).cancel.isVisible()
+    assert overlay(ui).cancel.isVisible()
     ui.settle()
-    view = panel(ui).view
+    view = classification(ui).view
     score = view.score.text()
     assert score.startswith("Score for malignant: 0.") and "Held-out AUC" in view.figure.text()
-    assert view.values.topLevelItemCount() == 9 and "CPU" in view.notes.text()
+    assert len(view.values.items) == 9 and "CPU" in view.notes.text()
     assert in_model_colour(ui) > before + 100 and ui.document.reading.summary.saw_model
     assert not view.stale.isVisible()
 
@@ -75,7 +67,7 @@ def test_draw_classify_edit_and_come_back(launch, no_worker):
     assert view.stale.isVisible() and not view.accept.isEnabled() and in_model_colour(ui) == before
     ui.key("Ctrl+Z")
     assert not view.stale.isVisible()
-    ui.bench.editor.change(ui.document, ui.findings[0], "Set type", kind=Kind.CALCIFICATION)
+    ui.app.editor.change(ui.document, ui.findings[0], "Set type", kind=Kind.CALCIFICATION)
     assert "type of finding" in view.stale.text() and view.stale.isVisible()
     ui.key("Ctrl+Z")
 
@@ -83,52 +75,56 @@ def test_draw_classify_edit_and_come_back(launch, no_worker):
     ui.drag((700, 40), (800, 140))
     ui.key("K")
     ui.settle()
-    assert "No score. The region lies in air" in panel(ui).problem.text() and not view.isVisible()
+    assert (
+        "Refused. The region lies in air" in classification(ui).problem.text()
+        and not view.isVisible()
+    )
 
     image_id = ui.document.record.id
     ui.window.close()
     again = launch()
-    again.bench.navigator.open(image_id)
+    again.app.navigator.open(image_id)
     again.settle()
-    assert panel(again).view.score.text() == score and in_model_colour(again) > before + 100
+    assert (
+        classification(again).view.score.text() == score and in_model_colour(again) > before + 100
+    )
 
 
-def test_a_map_fills_in_and_a_cancel_or_a_failure_leaves_no_result(ui, no_worker):
+@pytest.mark.slow
+def test_a_map_fills_in_and_a_cancel_or_a_failure_leaves_no_result(ui):
     ui.open_phantom()
-    ui.bench.parts["shelf"].choose("ant-cuckoo-windows")
+    pick(classification(ui).models, "ant-cuckoo-windows")
     ui.key("Shift+K")
-    ui.qtbot.waitUntil(lambda: results(ui).runs.growing(ui.document) is not None, timeout=120_000)
-    QTest.mouseClick(panel(ui).cancel, Qt.LeftButton)
+    ui.qtbot.waitUntil(lambda: ui.app.predictions.growing(ui.document) is not None, timeout=120_000)
+    QTest.mouseClick(overlay(ui).cancel, Qt.LeftButton)
     ui.settle()
-    assert not results(ui).listed(ui.document) and results(ui).runs.growing(ui.document) is None
+    assert not results(ui) and ui.app.predictions.growing(ui.document) is None
 
-    ui.bench.navigator.close()
+    ui.app.navigator.close()
     ui.open_phantom(seed=1)
     ui.document.record.path.unlink()
     ui.key("Shift+K")
     ui.settle()
-    assert panel(ui).problem.text().startswith("The model failed")
-    assert not results(ui).listed(ui.document)
+    assert classification(ui).problem.text().startswith("The model failed")
+    assert not results(ui)
 
 
-def test_hide_key_opacity_and_blind_mode(ui, no_worker):
+def test_hide_key_opacity_and_blind_mode(ui):
     with_result(ui)
     shown = in_model_colour(ui)
     ui.key("L")
     bare = in_model_colour(ui)
-    assert bare < shown - 100 and not panel(ui).view.isVisible()
+    assert bare < shown - 100 and not classification(ui).view.isVisible()
     ui.key("L")
     shown = in_model_colour(ui)
-    panel(ui).opacity.setValue(10)
+    overlay(ui).opacity.setValue(10)
     assert bare < in_model_colour(ui) < shown
     ui.session.set_visibility(blind=True)
-    assert in_model_colour(ui) <= bare and not panel(ui).view.isVisible()
-    assert not any(
-        ui.bench.commands[f"models.{n}"].isEnabled() for n in ("run", "evaluate", "batch")
-    )
+    assert in_model_colour(ui) <= bare and not classification(ui).view.isVisible()
+    assert not any(ui.app.commands[f"models.{n}"].isEnabled() for n in ("run", "evaluate", "batch"))
 
 
-def test_a_hidden_result_does_not_count_as_seen(ui, no_worker):
+def test_a_hidden_result_does_not_count_as_seen(ui):
     ui.run("models.hide")
     with_result(ui)
     assert not ui.document.reading.summary.saw_model
@@ -136,9 +132,9 @@ def test_a_hidden_result_does_not_count_as_seen(ui, no_worker):
     assert ui.document.reading.summary.saw_model
 
 
-def test_accepting_takes_the_outline_but_never_the_score(ui, no_worker):
+def test_accepting_takes_the_outline_but_never_the_score(ui):
     stored = with_result(ui)
-    panel(ui).view.accept.click()
+    classification(ui).view.accept.click()
     (finding,) = ui.findings
     assert finding.outline == stored.prediction.outlines[0] and finding.saw_model
     assert (finding.origin, finding.method, finding.pathology) == (
@@ -149,29 +145,27 @@ def test_accepting_takes_the_outline_but_never_the_score(ui, no_worker):
     ui.run("edit.undo")
     assert ui.findings[0].outline == stored.region
     ui.run("edit.delete")
-    assert "finding is gone" in panel(ui).view.stale.text()
-    panel(ui).view.discard.click()
-    assert not results(ui).listed(ui.document) and not ui.session.project.records.all("prediction")
+    assert "finding is gone" in classification(ui).view.stale.text()
+    overlay(ui).discard.click()
+    assert not results(ui) and not ui.session.project.records.all("prediction")
 
 
 @pytest.mark.parametrize("classes", [(), ("unmarked", "mass")])
 @pytest.mark.parametrize("turn", [Orientation(), Orientation(True, True, False)])
-def test_a_map_and_a_mark_lie_on_their_pixels_however_the_view_is_turned(
-    ui, no_worker, classes, turn
-):
+def test_a_map_and_a_mark_lie_on_their_pixels_however_the_view_is_turned(ui, classes, turn):
     ui.open_phantom()
     record = ui.document.record
     ui.session.correct(replace(record, header=replace(record.header, orientation=turn)))
     ui.settle()
     values = np.full((8, 8), 255 if classes else 0, np.uint8 if classes else float)
     values[4:, :2] = 1
-    said = Prediction(
+    prediction = Prediction(
         "m",
         "t",
         maps=(Map("map", Box(0, 300, 400, 900), values, classes),),
         marks=(Mark(600, 500, 0.5, 40),),
     )
-    results(ui).add(ui.document, StoredPrediction(record.id, said))
+    store(ui, prediction)
 
     def tint(x, y):
         red, _, blue = ui.colour_at(x, y)
@@ -181,34 +175,36 @@ def test_a_map_and_a_mark_lie_on_their_pixels_however_the_view_is_turned(
     assert max(tint(600 + 40 * np.cos(a), 500 + 40 * np.sin(a)) for a in np.arange(0, 6, 0.4)) > 60
 
 
-def test_a_result_that_cannot_be_stored_is_still_shown(ui, no_worker, monkeypatch):
+def test_a_result_that_cannot_be_stored_is_still_shown(ui, monkeypatch):
     def full(project, _):
         raise StoreError(project.path, "the disk is full")
 
-    monkeypatch.setattr("mammoviewer.gui.panels.classify.results.store_prediction", full)
+    monkeypatch.setattr("mammoviewer.gui.state.predictions.store_prediction", full)
     with_result(ui)
-    assert "disk is full" in ui.messages[0] and panel(ui).view.score.text().endswith("0.70")
+    assert "disk is full" in ui.messages[0] and classification(ui).view.score.text().endswith(
+        "0.70"
+    )
 
 
-def test_a_download_is_asked_for_and_no_means_no(ui, no_worker, monkeypatch):
+def test_a_download_is_asked_for_and_no_means_no(ui, monkeypatch):
     asked = []
     monkeypatch.setattr(backbones, "local_file", lambda name: None)
-    monkeypatch.setattr(widgets, "confirm", lambda _, question, __: asked.append(question))
+    monkeypatch.setattr(controls, "confirm", lambda _, question, __: asked.append(question))
     ui.open_phantom()
-    ui.bench.parts["shelf"].choose("hanman-1r-pca")
+    pick(classification(ui).models, "hanman-1r-pca")
     ui.key("K")
     assert asked == ["This needs ResNet-18 (47 MB from huggingface.co). Download?"]
-    assert not [job for job in ui.bench.jobs.active if isinstance(job.work, str)]
+    assert not [job for job in ui.app.jobs.active if isinstance(job.work, str)]
 
 
-def test_a_deciding_image_opens_with_a_click(ui, no_worker):
+def test_a_deciding_image_opens_with_a_click(ui):
     ui.open_phantom(seed=1)
     other = ui.document.record
     ui.open_phantom()
     cases = [{"digest": d, "label": "dense", "picture": [[0, 255]]} for d in (other.digest, "gone")]
-    said = Prediction("m", "density", 0.5, "dense", details={"deciding": cases})
-    results(ui).add(ui.document, StoredPrediction(ui.document.record.id, said))
-    here, elsewhere = panel(ui).view.deciding
+    prediction = Prediction("m", "density", 0.5, "dense", details={"deciding": cases})
+    store(ui, prediction)
+    here, elsewhere = classification(ui).view.deciding.buttons
     ui.settle()
     assert "not in this project" in elsewhere.toolTip()
     here.click()

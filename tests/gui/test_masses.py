@@ -1,18 +1,21 @@
-"""The Assist panel and its tool, worked with real gestures and the real model process."""
+"""The mass models in the window, worked with real gestures and the real model process."""
 
 import shutil
 
 import pytest
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QDialog, QLabel
+from PySide6.QtWidgets import QDialog, QLabel, QLineEdit
 
 from mammoviewer.domain.finding import Finding, Kind, Origin
 from mammoviewer.domain.geometry import to_geometry
 from mammoviewer.domain.outline import Outline
-from mammoviewer.gui.panels.cases import worklist_of
-from mammoviewer.gui.panels.masses.tool import holds
+from mammoviewer.gui.state.marks import MarkReview, holds
+from mammoviewer.project.worklist import Listing, Query
 from tests.gui.driver import LEFT
+from tests.gui.models_panel import classification, detection
 from tests.models.labelled import make_project
+
+pytestmark = pytest.mark.slow
 
 
 def press(ui, button):
@@ -27,16 +30,8 @@ def overlap(first, second):
 
 
 def drawn_marks(ui):
-    results = ui.bench.parts["results"]
-    said = results.drawn(ui.document)[0].prediction
-    for adjust in results.adjusters:
-        said = adjust(ui.document, said)
-    return said.marks
-
-
-def assist(ui):
-    ui.window.panels.choose("assist")
-    return ui.window.panels["assist"]
+    (stored,) = ui.app.predictions.drawn(ui.document)
+    return ui.session.findChild(MarkReview).drawn(ui.document, stored.prediction)
 
 
 def test_outlining_by_click_box_and_corrections(ui):
@@ -72,7 +67,7 @@ def test_outlining_by_click_box_and_corrections(ui):
     ui.settle()
     assert len(ui.findings) == 1 and ui.document.draft is None
 
-    ui.bench.editor.add(ui.document, Finding(Outline.box(100, 400, 160, 460)))
+    ui.app.editor.add(ui.document, Finding(Outline.box(100, 400, 160, 460)))
     ui.canvas.use_tool()
     ui.key("S")
     ui.click(170, 430, keys=Qt.ShiftModifier)
@@ -100,14 +95,14 @@ def test_an_outline_that_is_ready_after_the_reader_has_gone_on_is_kept(ui):
 def test_marks_are_ranked_accepted_and_rejected_for_good(launch):
     ui = launch()
     truth = Outline.polygon(ui.open_phantom().rings[0])
-    part = assist(ui).detection
+    part = detection(ui)
     assert "not searched" in part.outcome.text()
     ui.key("D")
     ui.settle()
     best = drawn_marks(ui)[0]
     assert holds(truth, best.x, best.y) and not ui.findings
     part.slider.setValue(part.slider.maximum())
-    assert len(drawn_marks(ui)) == part.table.items.rowCount() > 0
+    assert len(drawn_marks(ui)) == len(part.table.items) > 0
     assert "false marks an image" in part.expected.text()
 
     press(ui, part.accept)
@@ -120,18 +115,18 @@ def test_marks_are_ranked_accepted_and_rejected_for_good(launch):
     ui.window.close()
 
     ui = launch()
-    ui.bench.navigator.open(image_id)
+    ui.app.navigator.open(image_id)
     ui.settle()
-    part = assist(ui).detection
-    assert best not in drawn_marks(ui) and part.table.items.item(0, 2).text() == "Rejected"
-    part.table.setCurrentIndex(part.table.items.index(0, 0))
+    part = detection(ui)
+    assert best not in drawn_marks(ui) and part.table.model().index(0, 3).data() == "Rejected"
+    part.table.selectRow(0)
     press(ui, part.reject)
     assert best in drawn_marks(ui)
 
 
 def test_nothing_found_and_failed_look_different(ui):
     ui.open_phantom(lesions=(), density=0)
-    part = assist(ui).detection
+    part = detection(ui)
     part.slider.setValue(0)
     press(ui, part.run)
     assert "does not mean normal" in part.outcome.text() and not part.problem.isVisible()
@@ -144,40 +139,40 @@ def test_nothing_found_and_failed_look_different(ui):
 @pytest.fixture
 def project(launch, tmp_path):
     ui = launch(make_project(tmp_path))
-    ui.bench.readers.edit(ui.session.project.readers.named("Truth"))
-    ui.bench.navigator.open(3)
+    ui.app.readers.edit(ui.session.project.readers.named("Truth"))
+    ui.app.navigator.open(3)
     ui.settle()
     return ui
 
 
 def test_a_score_comes_with_its_meaning_similar_cases_and_refusals(project):
     ui = project
-    part, finding = assist(ui).malignancy, ui.findings[0]
+    part, finding = classification(ui), ui.findings[0]
     ui.key("Shift+S")
     ui.settle()
-    assert part.score.text().startswith("Score for malignant: 0.")
-    assert "Not this patient's risk: 49% of" in part.meaning.text()
-    press(ui, part.similar)
-    assert [t.text() for t in part.thumbnails[:2] if t.isVisible()] == ["Malignant"] * 2
-    assert "Secret" in part.thumbnails[0].toolTip()
+    assert part.view.score.text().startswith("Score for malignant: 0.")
+    assert "Not this patient's risk: 49% of" in part.view.notes.text()
+    press(ui, part.compare)
+    assert [t.text() for t in part.similar.buttons[:2] if t.isVisible()] == ["Malignant"] * 2
+    assert "Secret" in part.similar.buttons[0].toolTip()
     ui.session.set_visibility(presenting=True)
-    assert "Secret" not in part.thumbnails[0].toolTip()
+    assert "Secret" not in part.similar.buttons[0].toolTip()
 
     ui.session.set_visibility(presenting=False, blind=True)
-    assert not any(widget.isVisible() for widget in (part.score, *part.thumbnails))
-    assert not part.similar.isEnabled() and not ui.bench.commands["assist.screen"].isEnabled()
+    assert not any(widget.isVisible() for widget in (part.view.score, *part.similar.buttons))
+    assert not part.compare.isEnabled() and not ui.app.commands["assist.screen"].isEnabled()
     ui.key("S")
     ui.click(60, 150)
     ui.settle()
     assert len(ui.findings) == 1
     ui.session.set_visibility(blind=False)
 
-    ui.bench.editor.change(ui.document, finding, "Move", outline=finding.outline.moved(2, 0))
-    assert "Stale" in part.meaning.text() and not part.thumbnails[0].isVisible()
-    ui.bench.editor.change(ui.document, finding, "Retype", kind=Kind.CALCIFICATION)
-    assert not part.score.isVisible()
+    ui.app.editor.change(ui.document, finding, "Move", outline=finding.outline.moved(2, 0))
+    assert "Stale" in part.view.stale.text() and not part.similar.buttons[0].isVisible()
+    ui.app.editor.change(ui.document, finding, "Retype", kind=Kind.CALCIFICATION)
+    assert not part.view.score.isVisible()
     press(ui, part.run)
-    assert part.problem.text().startswith("Refused") and not part.score.isVisible()
+    assert part.problem.text().startswith("Refused") and not part.view.score.isVisible()
 
     press(ui, part.card)
     (card,) = ui.window.findChildren(QDialog)
@@ -186,14 +181,14 @@ def test_a_score_comes_with_its_meaning_similar_cases_and_refusals(project):
 
 
 def test_the_listed_cases_are_searched_and_sorted(project):
-    ui, worklist = project, worklist_of(project.bench)
-    worklist.search.setText("Secret1")
-    worklist.reload()
-    listed = [int(image_id) for image_id in worklist.model.ids]
+    ui = project
+    ui.window.sidebar.findChild(QLineEdit).setText("Secret1")
+    ui.qtbot.waitUntil(lambda: len(ui.app.navigator.listed) == 6)
+    listed = ui.app.navigator.listed
     gone = ui.session.project.images.get(listed[0])
     shutil.move(gone.path, gone.path.with_suffix(".moved"))
-    press(ui, assist(ui).detection.many)
-    rows = [worklist.model.row(place) for place in range(len(listed))]
+    press(ui, detection(ui).many)
+    rows = Listing(ui.session.project, Query(model="mass-detector")).rows(ui.app.navigator.listed)
     scores = [row.score for row in rows[:-1]]
     assert len(rows) == 6 and scores == sorted(scores, reverse=True)
     assert [row.image.header.side for row in rows[:2]] == ["L", "L"]

@@ -14,57 +14,44 @@ from mammoviewer.gui.widgets import theme
 from mammoviewer.models.jobs import find_similar
 from mammoviewer.models.library import default_model
 from mammoviewer.progress import silent
-from mammoviewer.project.predictions import StoredPrediction, predictions_of, store_prediction
+from mammoviewer.project.predictions import predictions_of
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing, Query
+from tests.gui.models_panel import classification, detection, overlay, pick, store
+from tests.gui.models_panel import no_device_search as no_device_search
 from tests.project.samples import TRUTH, add_picture, box, breast, read
 
 TRACING = Outline.polygon([(220, 580), (330, 600), (320, 700), (230, 690)])
-
-
-@pytest.fixture(autouse=True)
-def no_device_search(monkeypatch):
-    monkeypatch.setattr("mammoviewer.gui.panels.classify.shelf.Shelf.find_device", lambda _: None)
-
-
-def panel(ui, name="models"):
-    ui.window.panels.choose(name)
-    return ui.window.panels[name]
-
-
-def store(ui, said, finding=None):
-    about = (finding.id, finding.outline) if finding else ()
-    store_prediction(ui.session.project, StoredPrediction(ui.document.record.id, said, *about))
-    ui.session.refresh(force=True)
 
 
 def models_on(ui, image_id):
     return sorted(s.prediction.model for s in predictions_of(ui.session.project, image_id))
 
 
+@pytest.mark.slow
 def test_runs_queue_and_outlast_a_change_of_case(ui):
     ui.open_phantom(seed=1)
     truth = Outline.polygon(ui.open_phantom().rings[0])
-    ui.bench.editor.add(ui.document, Finding(truth, Kind.MASS))
+    ui.app.editor.add(ui.document, Finding(truth, Kind.MASS))
     ui.key("D")
     ui.key("Shift+S")
-    assert "Waiting: mass-malignancy" in panel(ui).status.text()
+    assert "Waiting: mass-malignancy" in overlay(ui).status.text()
     ui.run("assist.detect")
-    ui.bench.navigator.open(1)
+    ui.app.navigator.open(1)
     ui.settle()
     assert models_on(ui, 2) == ["mass-detector", "mass-malignancy"] and not ui.messages
     assert not ui.session.project.readings.get(2, ui.session.reader).summary.saw_model
 
-    ui.bench.navigator.open(2)
+    ui.app.navigator.open(2)
     ui.settle()
-    assist = panel(ui, "assist")
-    assert assist.malignancy.score.isVisible() and assist.detection.table.isVisible()
-    ui.bench.editor.add(ui.document, Finding(Outline.box(700, 40, 800, 140)))
+    scored, detected = classification(ui), detection(ui)
+    assert scored.view.score.isVisible() and detected.table.isVisible()
+    ui.app.editor.add(ui.document, Finding(Outline.box(700, 40, 800, 140)))
     ui.key("Shift+S")
     ui.key("D")
     ui.settle()
-    assert "lies in air" in assist.malignancy.problem.text() and assist.detection.table.isVisible()
-    assert "lies in air" in panel(ui).problem.text() and panel(ui).view.isVisible()
+    assert "lies in air" in scored.problem.text() and detected.table.isVisible()
+    assert overlay(ui).picker.currentText() == "Image: mass-detector"
 
 
 def test_a_later_result_leaves_the_marks_on_the_image(ui):
@@ -76,13 +63,13 @@ def test_a_later_result_leaves_the_marks_on_the_image(ui):
         return any(np.abs(screen[int(p.y()), int(p.x())] - colour).max() < 60 for p in ring)
 
     ui.open_phantom()
-    ui.bench.editor.add(ui.document, finding := Finding(TRACING))
+    ui.app.editor.add(ui.document, finding := Finding(TRACING))
     assert not ring_is_drawn()
     store(ui, Prediction("finder", "detect", 0.9, marks=(Mark(200, 300, 0.9, 40),)))
     assert ring_is_drawn()
     store(ui, Prediction("scorer", "malignancy", 0.4), finding)
-    assert ring_is_drawn() and panel(ui).view.score.text() == "Score: 0.40"
-    assert panel(ui).view.picker.count() == 2
+    assert ring_is_drawn() and classification(ui).view.score.text() == "Score: 0.40"
+    assert overlay(ui).picker.count() == 2
 
 
 def test_the_list_loses_a_score_with_its_finding_and_undo_brings_it_back(ui):
@@ -90,7 +77,7 @@ def test_the_list_loses_a_score_with_its_finding_and_undo_brings_it_back(ui):
         return Listing(ui.session.project, Query(model="m")).rows([1])[0].score
 
     ui.open_phantom()
-    ui.bench.editor.add(ui.document, finding := Finding(TRACING, Kind.MASS))
+    ui.app.editor.add(ui.document, finding := Finding(TRACING, Kind.MASS))
     store(ui, Prediction("m", "malignancy", 0.7), finding)
     ui.viewport.setFocus()
     ui.key("Del")
@@ -99,15 +86,14 @@ def test_the_list_loses_a_score_with_its_finding_and_undo_brings_it_back(ui):
     assert listed() == 0.7
 
 
+@pytest.mark.slow
 def test_a_window_models_square_is_not_offered_as_an_outline(ui):
     ui.open_phantom()
-    ui.bench.editor.add(ui.document, Finding(TRACING, Kind.MASS))
-    models = panel(ui).models
-    models.setCurrentIndex(models.findData("ant-cuckoo-windows"))
-    models.activated.emit(models.currentIndex())
+    ui.app.editor.add(ui.document, Finding(TRACING, Kind.MASS))
+    pick(classification(ui).models, "ant-cuckoo-windows")
     ui.key("K")
     ui.settle()
-    view = panel(ui).view
+    view = classification(ui).view
     assert view.score.isVisible() and not view.accept.isVisible()
     view.accept.click()
     assert [finding.outline for finding in ui.findings] == [TRACING]
@@ -116,11 +102,11 @@ def test_a_window_models_square_is_not_offered_as_an_outline(ui):
 def test_accepting_twice_adds_nothing_and_keeps_what_the_reader_said(ui):
     ui.open_phantom()
     own = Finding(TRACING, Kind.MASS, Pathology.BENIGN, note="firm", descriptors={"shape": "oval"})
-    ui.bench.editor.add(ui.document, own)
+    ui.app.editor.add(ui.document, own)
     outlines = TRACING.moved(5, 5), TRACING.moved(0, -300)
     store(ui, Prediction("m", "malignancy", 0.7, outlines=outlines), own)
     for _ in range(2):
-        panel(ui).view.accept.click()
+        classification(ui).view.accept.click()
     first, second = ui.findings
     assert (first.outline, second.outline) == outlines
     assert replace(first, outline=TRACING, origin=own.origin, method="", saw_model=False) == own
@@ -158,7 +144,7 @@ def test_a_deciding_image_shows_no_burned_in_text(ui, tmp_path):
     stored_map = [[0, 255], [255, 0]]
     cases = [{"digest": d, "label": "dense", "picture": stored_map} for d in (other.digest, "gone")]
     store(ui, Prediction("m", "density", 0.5, "dense", details={"deciding": cases}))
-    here, elsewhere = panel(ui).view.deciding
+    here, elsewhere = classification(ui).view.deciding.buttons
     ui.settle()
     before = greys(elsewhere)
     ui.run("teach.present")
@@ -168,6 +154,7 @@ def test_a_deciding_image_shows_no_burned_in_text(ui, tmp_path):
     assert not np.array_equal(greys(elsewhere), before)
 
 
+@pytest.mark.slow
 def test_a_similar_case_shows_no_burned_in_text(tmp_path):
     plain, named, _ = lettered()
     mass = box(90, 135, 50, pathology=Pathology.BENIGN)
@@ -183,12 +170,13 @@ def test_a_similar_case_shows_no_burned_in_text(tmp_path):
     assert np.mean(pictures["named.png"] - pictures["plain.png"] > 100) < 0.005
 
 
+@pytest.mark.slow
 def test_a_failure_names_no_file_while_presenting(ui):
     ui.open_phantom()
     ui.document.record.path.unlink()
     ui.key("D")
     ui.settle()
-    problem = panel(ui, "assist").detection.problem
+    problem = detection(ui).problem
     assert "phantom-0" in problem.text()
     ui.run("teach.present")
     assert problem.text() == "The model failed."

@@ -1,25 +1,22 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialog
+from PySide6.QtWidgets import QDialog, QFileDialog
 
-from mammoviewer.gui.panels.classify.batch import BatchDialog, ScoresWindow
-from mammoviewer.gui.panels.classify.card import CardDialog
-from mammoviewer.gui.panels.classify.combinations import CombinationsWindow
-from mammoviewer.gui.panels.classify.evaluation import EvaluationWindow
-from mammoviewer.gui.panels.classify.recipe_editor import RecipeEditor
-from mammoviewer.gui.panels.classify.settings import SettingsDialog
-from mammoviewer.gui.panels.classify.training import EvaluateDialog, TrainDialog
-from mammoviewer.gui.widgets import controls as widgets
+from mammoviewer.gui.panels.models.batch import BatchDialog, ScoresWindow
+from mammoviewer.gui.panels.models.card import CardDialog
+from mammoviewer.gui.panels.models.combinations import CombinationsDialog, CombinationsWindow
+from mammoviewer.gui.panels.models.evaluation import EvaluateDialog, EvaluationWindow
+from mammoviewer.gui.panels.models.recipe_editor import RecipeEditor
+from mammoviewer.gui.panels.models.settings import SettingsDialog
+from mammoviewer.gui.panels.models.training import TrainDialog
+from mammoviewer.gui.widgets import controls
 from mammoviewer.models.library import find_model, find_recipe
 from mammoviewer.models.model_file import read_card
 from mammoviewer.models.settings import ModelSettings
+from tests.gui.models_panel import classification, pick
+from tests.gui.models_panel import no_device_search as no_device_search
 from tests.models.labelled import make_project
-
-
-@pytest.fixture(autouse=True)
-def no_device_query(monkeypatch):
-    monkeypatch.setattr("mammoviewer.gui.panels.classify.shelf.Shelf.find_device", lambda _: None)
 
 
 def shown(ui, kind, command=""):
@@ -29,18 +26,17 @@ def shown(ui, kind, command=""):
     return dialog
 
 
-def pick(box, value):
-    assert box.findData(value) >= 0
-    box.setCurrentIndex(box.findData(value))
-    box.activated.emit(box.currentIndex())
+def first_column(table):
+    return [table.model().index(row, 0).data() for row in range(len(table.items))]
 
 
 def click_first_row(table):
-    place = table.visualRect(table.items.index(0, 0)).center()
+    place = table.visualRect(table.model().index(0, 0)).center()
     QTest.mouseClick(table.viewport(), Qt.LeftButton, pos=place)
-    return table.items.item(0, 0).text()
+    return first_column(table)[0]
 
 
+@pytest.mark.slow
 def test_evaluate_train_and_classify_a_project(launch, tmp_path):
     ui = launch(make_project(tmp_path))
     form = shown(ui, EvaluateDialog, "evaluate")
@@ -48,7 +44,7 @@ def test_evaluate_train_and_classify_a_project(launch, tmp_path):
     pick(form.splits, "test")
     form.go.click()
     ui.settle()
-    assert form.message.text().startswith("This project: has too few cases")
+    assert form.status.text().startswith("This project: has too few cases")
 
     pick(form.splits, "")
     form.shuffle.setChecked(True)
@@ -62,30 +58,31 @@ def test_evaluate_train_and_classify_a_project(launch, tmp_path):
     window.back.click()
     assert window.width() > 900 and window.figures.isVisible()
     ui.session.set_visibility(presenting=True)
-    assert "Secret" not in window.wrong.items.item(0, 0).text()
+    assert "Secret" not in first_column(window.wrong)[0]
     ui.session.set_visibility(presenting=False)
     window.close()
 
     form = shown(ui, TrainDialog, "train")
     form.name.setText("../elsewhere")
     form.go.click()
-    assert "letters" in form.message.text()
+    assert "letters" in form.status.text()
     form.name.setText("mine")
     form.go.click()
     ui.settle()
     shown(ui, CardDialog).close()
-    card = ui.bench.parts["shelf"].chosen
+    card = classification(ui).chosen
     assert (card.name, card.recipe.name, card.data.cases) == ("mine", "texture-roi", 8)
 
     shown(ui, BatchDialog, "batch").go.click()
     ui.settle()
     assert click_first_row(shown(ui, ScoresWindow).table) == ui.document.record.name
     ui.settle()
-    results = ui.bench.parts["results"]
+    results = ui.app.predictions
     stored = results.current(ui.document)
     assert stored.prediction.label == "malignant" and not results.staleness(ui.document, stored)
 
 
+@pytest.mark.slow
 def test_a_copy_of_a_recipe_is_edited_by_controls_and_by_text(ui):
     editor = shown(ui, RecipeEditor, "recipe")
     pick(editor.steps["classify"], "svm")
@@ -109,7 +106,7 @@ def test_a_copy_of_a_recipe_is_edited_by_controls_and_by_text(ui):
 
 
 def test_edits_to_a_recipe_are_not_dropped_unasked(ui, monkeypatch):
-    monkeypatch.setattr(widgets, "confirm", lambda *_: False)
+    monkeypatch.setattr(controls, "confirm", lambda *_: False)
     editor = shown(ui, RecipeEditor, "recipe")
     pick(editor.steps["classify"], "svm")
     QTest.keyClick(editor, Qt.Key_Escape)
@@ -122,11 +119,10 @@ def test_the_combinations_sort_by_value_and_a_row_becomes_a_recipe(ui):
         {**figures, "enhancer": name, "threshold": "global", "classifier": "anfis", "f1": f1}
         for name, f1 in (("ifs", 0.3), ("pfs", None), ("ffs", 0.301))
     ]
-    ui.bench.window.show_dialog(
-        window := CombinationsWindow(ui.bench, ui.bench.parts["shelf"], rows)
-    )
+    shown(ui, CombinationsDialog, "combinations").show_table(rows)
+    window = shown(ui, CombinationsWindow)
     window.table.sortByColumn(7, Qt.DescendingOrder)
-    assert [window.table.items.item(n, 0).text() for n in range(3)] == ["ffs", "ifs", "pfs"]
+    assert first_column(window.table) == ["ffs", "ifs", "pfs"]
     click_first_row(window.table)
     window.table.activated.emit(window.table.currentIndex())
     assert shown(ui, RecipeEditor).steps["enhance"].currentData() == "ffs"
@@ -137,10 +133,11 @@ def test_the_device_setting_is_the_command_lines_too(ui):
     assert ModelSettings.load().device == "cpu"
 
 
-def test_a_model_file_is_added_under_its_own_name(ui, tmp_path):
+def test_a_model_file_is_added_under_its_own_name(ui, tmp_path, monkeypatch):
     path = tmp_path / "colleague.mvmodel"
     path.write_bytes(find_model("fuzzy-masses").read_bytes())
-    ui.bench.parts["shelf"].add_file(path)
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
+    ui.run("models.add")
     path.unlink()
-    assert ui.window.panels["models"].models.currentText() == "colleague"
+    assert classification(ui).models.currentText() == "colleague"
     assert find_model("colleague").is_file()

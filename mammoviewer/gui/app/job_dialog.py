@@ -16,10 +16,12 @@ _CONCEALED = "It failed. Leave presentation mode to see why."
 
 
 class JobDialog(QDialog):
-    """It closes when its project does."""
+    """A dialog with a status line, progress and Stop. It closes when its project does."""
 
     keeps_running = False
     """Closing the dialog leaves its job running, and the window then tells how it ended."""
+    outlasts_project = False
+    """Its job also goes on when another project is opened."""
 
     def __init__(self, window: MainWindow, session: Session, title: str) -> None:
         super().__init__(window)
@@ -50,7 +52,7 @@ class JobDialog(QDialog):
             self.status.setText(visibility.text(text, _CONCEALED) if warning else text)
             self.status.setProperty("role", "warning" if warning else "")
             self.status.style().polish(self.status)
-        if self.keeps_running and not (self._exists() and self.isVisible()):
+        if self.keeps_running and not self.is_open():
             if warning:
                 self.main_window.warn(text, f"job:{text}")
             else:
@@ -88,7 +90,7 @@ class JobDialog(QDialog):
             failed=failed or (lambda error: self.say(str(error), warning=True)),
             progressed=self._show_progress,
             ended=ended,
-            owner=self.session.project,
+            owner=None if self.outlasts_project else self.session.project,
             lane=lane,
         )
         self._show_progress(job)
@@ -103,11 +105,15 @@ class JobDialog(QDialog):
             self.cancel()
         super().done(result)
 
+    def is_open(self) -> bool:
+        """Safe to ask after the dialog has been deleted."""
+        return self._exists() and self.isVisible()
+
     def _exists(self) -> bool:
         return shiboken6.isValid(self)
 
     def _show_progress(self, job: Job) -> None:
-        if self._exists() and self.isVisible():
+        if self.is_open():
             text = self.session.visibility.text(job.text) or f"{job.title}…"
             self.say(" · ".join(filter(None, (text, job.time_left))))
             self.bar.setRange(0, _STEPS if job.share else 0)

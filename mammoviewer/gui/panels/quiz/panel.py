@@ -16,7 +16,7 @@ class QuizPanel(QStackedWidget):
         super().__init__()
         self._bench, self._session = bench, bench.session
         self.sitting: Sitting | None = None
-        self.opinion = Opinion(bench)
+        self.opinion = Opinion(bench.session, bench.canvas, bench.predictions)
         self._earlier: list[quiz.Attempt] = []
         self.first, self.question, self.last = StartPage(), QuestionPage(), ResultPage()
         for page in (self.first, self.question, self.last):

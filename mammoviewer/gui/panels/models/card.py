@@ -5,9 +5,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDialog, QFormLayout, QScrollArea, QWidget
 
-from mammoviewer.gui.application import Application
-from mammoviewer.gui.panels.classify.shelf import Shelf
-from mammoviewer.gui.widgets import controls as widgets
+from mammoviewer.gui.app.file_dialogs import FileDialogs
+from mammoviewer.gui.state.catalogue import ModelCatalogue
+from mammoviewer.gui.widgets import controls
 from mammoviewer.gui.widgets.controls import button, column, label, row
 from mammoviewer.models.card_text import card_rows
 from mammoviewer.models.library import is_shipped
@@ -15,10 +15,12 @@ from mammoviewer.models.model_file import SUFFIX, Card
 
 
 class CardDialog(QDialog):
-    def __init__(self, bench: Application, shelf: Shelf, card: Card) -> None:
+    """A model's data, credit, figures and limits."""
+
+    def __init__(self, card: Card, catalogue: ModelCatalogue, dialogs: FileDialogs) -> None:
         super().__init__()
         self.setWindowTitle(card.name)
-        self._bench, self._shelf = bench, shelf
+        self._catalogue, self._dialogs = catalogue, dialogs
         body = QWidget()
         form = QFormLayout(body)
         for title, text in card_rows(card):
@@ -34,12 +36,12 @@ class CardDialog(QDialog):
         self.resize(680, 600)
 
     def _copy(self, path: Path) -> None:
-        if output := self._bench.file_dialogs.ask_output(path.name, "MammoViewer models"):
+        if output := self._dialogs.ask_output(path.name, "MammoViewer models"):
             with output.staged() as scratch:
                 shutil.copyfile(path, scratch)
 
     def _delete(self, path: Path) -> None:
-        if widgets.confirm(self, f"Delete the model {path.stem} for good?", "Delete"):
+        if controls.confirm(self, f"Delete the model {path.stem} for good?", "Delete"):
             path.unlink(missing_ok=True)
-            self._shelf.reload()
+            self._catalogue.reload()
             self.accept()

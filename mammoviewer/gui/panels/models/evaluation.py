@@ -1,37 +1,74 @@
-"""An evaluation's figures, plots and wrong cases."""
+"""Evaluating a recipe, and the window with the outcome."""
 
 import html
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtGui import QBrush, QColor
+from PySide6.QtWidgets import QDialog, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from mammoviewer.gui.application import Application
-from mammoviewer.gui.panels.classify.tables import Table, case_name, open_case, without_default
+from mammoviewer.gui.app.file_dialogs import FileDialogs
+from mammoviewer.gui.app.navigator import StudyNavigator
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.panels.models.case_table import CaseRow, CaseTable
+from mammoviewer.gui.panels.models.model_files import ModelFiles
+from mammoviewer.gui.panels.models.training import ProtocolForm
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import button, column, label, row
+from mammoviewer.gui.widgets.table import Index, Table
 from mammoviewer.models.evaluation.report import AXES, COLOURS, write_report
 from mammoviewer.models.evaluation.result import Evaluation, figure_rows, heading
 
 
+class EvaluateDialog(ProtocolForm):
+    """Evaluates a recipe on the project."""
+
+    def __init__(
+        self,
+        window: MainWindow,
+        session: Session,
+        files: ModelFiles,
+        dialogs: FileDialogs,
+        navigator: StudyNavigator,
+    ) -> None:
+        super().__init__(window, session, files, "Evaluate a recipe")
+        self._dialogs, self._navigator = dialogs, navigator
+
+    def begin(self) -> None:
+        def done(result: Evaluation) -> None:
+            titles = "Truth", "Called", "Its score"
+            wrong = CaseTable(self.session, self._navigator, self.project, *titles)
+            self.main_window.show_dialog(EvaluationWindow(result, wrong, self._dialogs))
+
+        self.run_recipe("Evaluating", "evaluate_recipe", self.options, done=done)
+
+
 class EvaluationWindow(QDialog):
-    def __init__(self, bench: Application, project: Path, result: Evaluation) -> None:
+    """The figures, plots and confusion matrix, and the wrong cases, each of which opens."""
+
+    def __init__(self, result: Evaluation, wrong: CaseTable, dialogs: FileDialogs) -> None:
         figures = result.figures
         super().__init__()
         self.setWindowTitle(f"Evaluation of {figures['recipe']}")
         self.setProperty("follows_visibility", True)
-        self._bench, self._project, self._result = bench, project, result
-        self._wrong = result.wrong
-        self.figures = Table(("Figure", "Value", "95 % interval"), sortable=False)
+        self._result, self._dialogs, self.wrong = result, dialogs, wrong
+        self.figures = Table("Figure", "Value", "95 % interval")
         self.figures.fill(figure_rows(figures))
         self.confusion = _confusion(figures["classes"], figures["confusion"])
-        self.wrong = Table(("Image", "Truth", "Called", "Its score"))
-        self.wrong.clicked.connect(self._open)
-        self.wrong.activated.connect(self._open)
+        cases = [
+            CaseRow(
+                c.image_id,
+                c.finding_id,
+                c.image_name,
+                (c.truth, c.called, c.probabilities[c.called]),
+            )
+            for c in result.wrong
+        ]
+        wrong.set_cases(cases)
+        wrong.opened.connect(lambda: self._make_room(True))
         plots = [
             _titled(title, _plot(result.curves[name], x, y, dots=name != "roc"))
             for name, (title, x, y) in AXES.items()
@@ -40,45 +77,26 @@ class EvaluationWindow(QDialog):
         self._summary = _titled(heading(figures), label(" ".join(figures["notes"]), warning))
         self._upper, self._lower = QWidget(), _titled("Confusion", self.confusion)
         self._upper.setLayout(upper := row(_titled("Figures", self.figures), *plots))
-        wrong = _titled(f"{len(self._wrong)} wrong cases; a click opens one", self.wrong)
+        listed = _titled(f"{len(cases)} wrong cases; a click opens one", wrong)
         self.back = button("Back to the figures", lambda: self._make_room(False))
         buttons = row(
             button("Save report…", self._save), self.back, None, button("Close", self.accept)
         )
-        lower = row(self._lower, wrong)
+        lower = row(self._lower, listed)
         self.setLayout(layout := column(self._summary, self._upper, lower, buttons))
         upper.setContentsMargins(0, 0, 0, 0)
         for box, stretches in ((upper, (4, 3, 3)), (lower, (1, 1)), (layout, (0, 3, 2))):
             for place, stretch in enumerate(stretches):
                 box.setStretch(place, stretch)
-        wrong.setVisible(bool(result.cases))
+        listed.setVisible(bool(result.cases))
         self.back.hide()
-        without_default(self)
         self.resize(1040, 640)
         self._whole = self.geometry()
-        bench.session.visibility_changed.connect(self._list_wrong)
-        self._list_wrong()
-
-    def _list_wrong(self) -> None:
-        self.wrong.fill(
-            (
-                case_name(self._bench, c.image_id, c.image_name),
-                c.truth,
-                c.called,
-                c.probabilities[c.called],
-            )
-            for c in ([] if self._bench.session.blind else self._wrong)
-        )
-
-    def _open(self) -> None:
-        if (number := self.wrong.chosen) is not None:
-            case = self._wrong[number]
-            open_case(self._bench, self._project, case.image_id, case.finding_id)
-            if self.back.isHidden():
-                self._make_room(True)
 
     def _make_room(self, small: bool) -> None:
         """Shrink to the list of wrong cases, so that the opened image can be seen."""
+        if small == self.back.isVisible():
+            return
         if small:
             self._whole = self.geometry()
         for part in (self._summary, self._upper, self._lower):
@@ -86,12 +104,12 @@ class EvaluationWindow(QDialog):
         self.back.setVisible(small)
         if layout := self.layout():
             layout.activate()
-        corner = self._bench.window.geometry().bottomLeft()
+        corner = (self.parentWidget() or self).geometry().bottomLeft()
         self.setGeometry(QRect(corner.x(), corner.y() - 330, 390, 300) if small else self._whole)
 
     def _save(self) -> None:
         name = f"{self._result.figures['recipe']}.html"
-        if output := self._bench.file_dialogs.ask_output(name, "Web pages"):
+        if output := self._dialogs.ask_output(name, "Web pages"):
             write_report(output, self._result)
 
 
@@ -102,16 +120,29 @@ def _titled(title: str, widget: QWidget) -> QWidget:
     return whole
 
 
-def _confusion(classes: Sequence[str], counts: Sequence[Sequence[int]]) -> Table:
-    table = Table(("Truth \\ called", *classes), sortable=False)
-    table.header().setStretchLastSection(False)
-    table.fill((name, *line) for name, line in zip(classes, counts, strict=True))
-    for top, line in enumerate(counts):
-        for left, count in enumerate(line, 1):
+class _Shading(QStyledItemDelegate):
+    """Shades each count of a confusion matrix by its share of the row."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(table)
+        self._table = table
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        if index.column():
+            _, *counts = self._table.items[index.row()]
             shade = QColor(theme.ACCENT)
-            shade.setAlphaF(0.6 * count / max(sum(line), 1))
-            table.items.item(top, left).setBackground(shade)
-            table.items.item(top, left).setTextAlignment(Qt.AlignmentFlag.AlignCenter)
+            shade.setAlphaF(0.6 * counts[index.column() - 1] / max(sum(counts), 1))
+            option.backgroundBrush = QBrush(shade)
+            option.displayAlignment = Qt.AlignmentFlag.AlignCenter
+
+
+def _confusion(classes: Sequence[str], counts: Sequence[Sequence[int]]) -> Table:
+    table = Table("Truth \\ called", *classes)
+    table.horizontalHeader().setStretchLastSection(False)
+    table.setItemDelegate(_Shading(table))
+    table.fill((name, *line) for name, line in zip(classes, counts, strict=True))
+    table.resizeColumnsToContents()
     return table
 
 

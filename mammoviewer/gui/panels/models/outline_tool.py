@@ -5,38 +5,50 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import shapely
 from PySide6.QtGui import QPainter
 
 from mammoviewer.domain.finding import Finding, Kind, Origin
-from mammoviewer.domain.geometry import to_geometry
 from mammoviewer.domain.outline import Outline
-from mammoviewer.gui.application import Application
+from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.painting import draw_outline
 from mammoviewer.gui.canvas.tool import Pointer, Tool
 from mammoviewer.gui.canvas.viewport import Viewport
-from mammoviewer.gui.panels.drawing.base import selected_area
-from mammoviewer.gui.panels.masses.staff import JOBS, Staff
+from mammoviewer.gui.state.catalogue import MODEL_JOBS, ModelCatalogue, Purpose
 from mammoviewer.gui.state.document import Document
+from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.jobs import Job
+from mammoviewer.gui.state.marks import holds
+from mammoviewer.gui.state.predictions import PredictionService
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
-from mammoviewer.models.assist.steps import OUTLINER
+from mammoviewer.models.model_file import Card
+from mammoviewer.models.tasks import TASKS
 
 _LEAST_DRAG = 5
 _NEAR = 0.5
 """A click within this share of a fresh outline's size from it corrects that outline."""
 
 
-def holds(outline: Outline, x: float, y: float) -> bool:
-    return bool(shapely.contains_xy(to_geometry(outline), x, y))
+class OutlineTool(Tool):
+    """Asks the chosen outliner at each click, and all through a drag."""
 
-
-class MassTool(Tool):
     name, title, icon, key = "mass", "Outline a mass", "cursor-default-click-outline", "S"
     hint = "Click a mass or drag a box. Then click beside the outline to add, or inside to cut."
 
-    def __init__(self, bench: Application, staff: Staff) -> None:
-        self._bench, self._staff = bench, staff
+    def __init__(
+        self,
+        session: Session,
+        editor: Editor,
+        canvas: ViewportGrid,
+        window: MainWindow,
+        commands: Commands,
+        catalogue: ModelCatalogue,
+        predictions: PredictionService,
+    ) -> None:
+        self._session, self._editor, self._canvas, self._window = session, editor, canvas, window
+        self._commands, self._catalogue, self._predictions = commands, catalogue, predictions
         self._pressed: Pointer | None = None
         self._box: Outline | None = None
         self._fresh: str | None = None
@@ -44,16 +56,16 @@ class MassTool(Tool):
         self._waiting: deque[Callable[[], None]] = deque()
         self._job: Job | None = None
         self._asked: tuple[Document, Outline] | None = None
-        bench.canvas.tool_changed.connect(self._warm_up)
-        bench.session.active_changed.connect(self._warm_up)
+        canvas.tool_changed.connect(self._warm_up)
+        session.active_changed.connect(self._warm_up)
 
     def press(self, pointer: Pointer) -> bool:
-        if self._bench.session.withholds(pointer.document):
-            self._bench.window.notify("Blind reading: models are withheld until the image is done.")
+        if not self._predictions.may_run(pointer.document):
+            self._window.notify("Blind reading: models are withheld until the image is done.")
             return False
         self._pressed, self._box = pointer, None
-        if not self._bench.canvas.marks_shown:
-            self._bench.commands["view.marks"].trigger()
+        if not self._canvas.marks_shown:
+            self._commands["view.marks"].trigger()
         return True
 
     def double_click(self, pointer: Pointer) -> bool:
@@ -61,7 +73,7 @@ class MassTool(Tool):
         return True
 
     def drag(self, pointer: Pointer) -> None:
-        start, session = self._pressed, self._bench.session
+        start, session = self._pressed, self._session
         if start is None:
             return
         moved = pointer.position - start.position
@@ -77,9 +89,9 @@ class MassTool(Tool):
             if document.selected is None:
                 session.set_draft(document, outline)
 
-        self._bench.jobs.start(
+        self._session.jobs.start(
             self.title,
-            JOBS + "outline",
+            MODEL_JOBS + "outline",
             *self._subject(document),
             self._box,
             done=show,
@@ -93,7 +105,7 @@ class MassTool(Tool):
     def release(self, pointer: Pointer) -> None:
         start, box = self._pressed, self._box
         self._pressed = self._box = None
-        self._bench.jobs.cancel_owned(self)
+        self._session.jobs.cancel_owned(self)
         if start is not None:
             step = partial(self._make, start.document, box) if box else partial(self._click, start)
             self._waiting.append(step)
@@ -111,9 +123,9 @@ class MassTool(Tool):
     def cancel(self) -> bool:
         """A prompt that has been given is still answered."""
         pressed, self._pressed, self._box, self._fresh = self._pressed, None, None, None
-        self._bench.jobs.cancel_owned(self)
+        self._session.jobs.cancel_owned(self)
         if pressed:
-            self._bench.session.set_draft(pressed.document, None)
+            self._session.set_draft(pressed.document, None)
         return pressed is not None
 
     def paint(self, painter: QPainter, viewport: Viewport) -> None:
@@ -123,7 +135,7 @@ class MassTool(Tool):
 
     def _click(self, pointer: Pointer) -> None:
         document, (x, y) = pointer.document, pointer.point
-        finding = selected_area(document)
+        finding = document.selected_area
         if finding and finding.outline:
             box = finding.outline.bounds
             near = box.grown(_NEAR * max(box.width, box.height))
@@ -136,11 +148,11 @@ class MassTool(Tool):
         return self._make(document, Outline.point(x, y))
 
     def _make(self, document: Document, prompt: Outline) -> None:
-        add, made = self._bench.editor.adder(document, "Outline mass"), self._provenance()
+        add, made = self._editor.adder(document, "Outline mass"), self._provenance()
 
         def done(outline: Outline) -> None:
-            self._bench.window.banner.clear("outliner")
-            add(finding := Finding(outline, Kind.MASS, **made))
+            self._window.banner.clear("outliner")
+            add(finding := Finding(outline, **made))
             self._fresh = finding.id
 
         self._start(document, prompt, "outline", prompt, done=done)
@@ -152,7 +164,7 @@ class MassTool(Tool):
             now = document.reading.finding(finding.id)
             if now and now.outline == finding.outline:
                 action = "Add to outline" if adding else "Cut from outline"
-                self._bench.editor.change(document, now, action, outline=outline, saw_model=True)
+                self._editor.change(document, now, action, outline=outline, saw_model=True)
 
         prompt = Outline.point(*click)
         self._start(document, prompt, "correct", finding.outline, click, adding, done=done)
@@ -165,22 +177,21 @@ class MassTool(Tool):
         *arguments: object,
         done: Callable[[Outline], None],
     ) -> None:
-        bench = self._bench
-        if document not in bench.session.documents:
+        if document not in self._session.documents:
             return
 
         def failed(error: Exception) -> None:
-            bench.session.set_draft(document, None)
-            bench.window.warn(f"No outline was made. {error}", "outliner")
+            self._session.set_draft(document, None)
+            self._window.warn(f"No outline was made. {error}", "outliner")
 
         def ended() -> None:
             self._job = self._asked = None
-            bench.canvas.redraw()
+            self._canvas.redraw()
             self._go_on()
 
-        self._job = bench.jobs.start(
+        self._job = self._session.jobs.start(
             "Outlining",
-            JOBS + work,
+            MODEL_JOBS + work,
             *self._subject(document),
             *arguments,
             done=done,
@@ -195,18 +206,23 @@ class MassTool(Tool):
         while self._waiting and self._job is None:
             self._waiting.popleft()()
 
+    @property
+    def _outliner(self) -> Card:
+        return self._catalogue.require(Purpose.OUTLINE)
+
     def _provenance(self) -> dict[str, Any]:
-        return {"origin": Origin.MODEL, "method": self._staff.name(OUTLINER), "saw_model": True}
+        card = self._outliner
+        kind = next(iter(TASKS[card.task].kinds), Kind.UNSPECIFIED)
+        return {"kind": kind, "origin": Origin.MODEL, "method": card.name, "saw_model": True}
 
     def _subject(self, document: Document) -> tuple[object, ...]:
-        return self._staff.card(OUTLINER).path, document.record, document.shown_frame
+        return self._outliner.path, document.record, document.shown_frame
 
     def _warm_up(self) -> None:
-        bench = self._bench
-        if bench.canvas.tool is self and (document := bench.session.loaded):
-            bench.jobs.start(
+        if self._canvas.tool is self and (document := self._session.loaded):
+            self._session.jobs.start(
                 "Loading the outliner",
-                JOBS + "warm_up",
+                MODEL_JOBS + "warm_up",
                 *self._subject(document),
                 failed=lambda _: None,
                 key="assist/warm",

@@ -1,15 +1,16 @@
-"""The forms that train a model, evaluate a recipe, and compare the 63 combinations."""
+"""The form that trains a model, and the parts that it shares with those that evaluate."""
 
+from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit
 
-from mammoviewer.gui.application import Application
-from mammoviewer.gui.panels.classify.card import CardDialog
-from mammoviewer.gui.panels.classify.job_dialog import JobDialog
-from mammoviewer.gui.panels.classify.shelf import Shelf
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.panels.models.job_form import ModelJobForm
+from mammoviewer.gui.panels.models.model_files import ModelFiles
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import choice, label, refill
-from mammoviewer.models.evaluation.result import PROTOCOLS, Evaluation
+from mammoviewer.models.evaluation.result import PROTOCOLS
 from mammoviewer.models.library import all_recipes, is_shipped
 from mammoviewer.models.model_file import Card
 from mammoviewer.models.papers import PAPERS
@@ -27,21 +28,21 @@ def recipe_choice() -> tuple[QComboBox, dict[str, Recipe], list[str]]:
     return box, {recipe.name: recipe for recipe in recipes}, faults
 
 
-class TrialDialog(JobDialog):
-    """A recipe, a task, and which cases to use."""
+class RecipeForm(ModelJobForm):
+    """Asks for a recipe, a task, and which cases to use."""
 
-    def __init__(self, bench: Application, shelf: Shelf, title: str, verb: str) -> None:
-        super().__init__(bench, shelf, title, verb)
+    def __init__(
+        self, window: MainWindow, session: Session, files: ModelFiles, title: str, verb: str
+    ) -> None:
+        super().__init__(window, session, files, title, verb)
         self.recipes, self._known, faults = recipe_choice()
-        self.message.setText("\n".join(faults))
+        self.say("\n".join(faults), warning=bool(faults))
         self.about = label(role="muted")
         self.about.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
         self.tasks = choice({})
         self.readers = self.reader_choice("The consensus, or an image's only reading")
-        splits = bench.session.project.database.run("SELECT DISTINCT split FROM images ORDER BY 1")
-        self.splits = choice(
-            {"": "All"} | {name: f"The {name} split" for (name,) in splits if name}
-        )
+        splits = session.project.images.splits()
+        self.splits = choice({"": "All"} | {name: f"The {name} split" for name in splits if name})
         rows = (("Recipe", self.recipes), ("", self.about), ("Task", self.tasks))
         for name, widget in (*rows, ("Truth", self.readers), ("Cases", self.splits)):
             self.form.addRow(name, widget)
@@ -57,7 +58,7 @@ class TrialDialog(JobDialog):
 
     def follow_recipe(self, first: str = "") -> None:
         """Call when the form is complete."""
-        first = first or str(self.bench.settings.value("models/recipe", "fuzzy-masses"))
+        first = first or self.files.catalogue.last_recipe
         self.recipes.setCurrentIndex(max(self.recipes.findData(first), 0))
         self.recipes.currentIndexChanged.connect(self.recipe_changed)
         self.recipe_changed()
@@ -66,18 +67,22 @@ class TrialDialog(JobDialog):
         self.about.setText(self.recipe.description)
         refill(self.tasks, {task: TASKS[task].title for task in self.recipe.tasks})
 
-    def start_with_recipe(self, title: str, work: str, *arguments: Any, done: Any) -> None:
+    def run_recipe(
+        self, title: str, work: str, *arguments: Any, done: Callable[[Any], object]
+    ) -> None:
         recipe, task = self.recipe, self.tasks.currentData()
-        self.bench.settings.setValue("models/recipe", recipe.name)
-        self.shelf.with_backbones(
+        self.files.catalogue.last_recipe = recipe.name
+        self.files.with_backbones(
             recipe.backbones,
-            lambda: self.start(title, work, self.project, recipe, task, *arguments, done=done),
+            lambda: self.run(title, work, recipe, task, *arguments, done=done),
         )
 
 
-class TrainDialog(TrialDialog):
-    def __init__(self, bench: Application, shelf: Shelf) -> None:
-        super().__init__(bench, shelf, "Train a model", "Train")
+class TrainDialog(RecipeForm):
+    """Trains a model from the start, or fine-tunes one."""
+
+    def __init__(self, window: MainWindow, session: Session, files: ModelFiles) -> None:
+        super().__init__(window, session, files, "Train a model", "Train")
         self.starts = choice({})
         self.name = QLineEdit()
         self.description = QLineEdit(placeholderText="For the model's card. No patient's name.")
@@ -93,7 +98,7 @@ class TrainDialog(TrialDialog):
         network = self.recipe.stages.get("network")
         kin = {
             name: f"Fine-tune {name}"
-            for name, card in self.shelf.cards.items()
+            for name, card in self.files.catalogue.cards.items()
             if network and network.step.fine_tunes
             if (other := card.recipe.stages.get("network")) and other.step == network.step
         }
@@ -101,32 +106,30 @@ class TrainDialog(TrialDialog):
         self.form.setRowVisible(self.starts, bool(kin))
 
     def begin(self) -> None:
-        bench, shelf = self.bench, self.shelf
-        target = shelf.place_for(self.name.text().strip() or self.name.placeholderText())
-        start = shelf.cards.get(self.starts.currentData())
-        options = {
-            "description": self.description.text().strip(),
-            "start_from": start and start.path,
-        }
+        files = self.files
+        target = files.place_for(self.name.text().strip() or self.name.placeholderText())
+        start = files.catalogue.cards.get(self.starts.currentData())
+        description = self.description.text().strip()
+        options = self.cases | {"description": description, "start_from": start and start.path}
 
         def done(card: Card) -> None:
             assert card.path
-            shelf.adopt(card.path)
-            bench.window.show_dialog(CardDialog(bench, shelf, card))
+            files.adopt(card.path)
+            files.show_card(card)
 
         if target:
-            self.start_with_recipe(
-                "Training", "train_model", target, self.cases | options, done=done
-            )
+            self.run_recipe("Training", "train_model", target, options, done=done)
 
 
-class EvaluateDialog(TrialDialog):
+class ProtocolForm(RecipeForm):
+    """Also asks how the cases are to be divided."""
+
     protocols = tuple(PROTOCOLS)
 
     def __init__(
-        self, bench: Application, shelf: Shelf, title: str = "Evaluate a recipe", first: str = ""
+        self, window: MainWindow, session: Session, files: ModelFiles, title: str, first: str = ""
     ) -> None:
-        super().__init__(bench, shelf, title, "Evaluate")
+        super().__init__(window, session, files, title, "Evaluate")
         self.protocol = choice({})
         self.caution = label(role="warning")
         self.shuffle = QCheckBox("Shuffle the labels, which should give chance")
@@ -153,36 +156,3 @@ class EvaluateDialog(TrialDialog):
             "protocol": self.protocol.currentData(),
             "shuffle": self.shuffle.isChecked(),
         }
-
-    def begin(self) -> None:
-        bench, project = self.bench, self.project
-
-        def done(result: Evaluation) -> None:
-            from mammoviewer.gui.panels.classify.evaluation import EvaluationWindow
-
-            bench.window.show_dialog(EvaluationWindow(bench, project, result))
-
-        self.start_with_recipe("Evaluating", "evaluate_recipe", self.options, done=done)
-
-
-class CombinationsDialog(EvaluateDialog):
-    protocols = ("patient", "paper")
-
-    def __init__(self, bench: Application, shelf: Shelf) -> None:
-        super().__init__(bench, shelf, "Compare the 63 fuzzy combinations", "fuzzy-masses")
-        self.form.setRowVisible(self.recipes, False)
-        self.about.setText(
-            "Seven enhancers, three thresholds and three classifiers, each with its own choice "
-            "of features. It takes minutes for a hundred findings."
-        )
-
-    def begin(self) -> None:
-        bench, task = self.bench, self.tasks.currentData()
-
-        def done(rows: list[dict[str, Any]]) -> None:
-            from mammoviewer.gui.panels.classify.combinations import CombinationsWindow
-
-            bench.window.show_dialog(CombinationsWindow(bench, self.shelf, rows))
-
-        title, work = "Comparing 63 combinations", "compare_combinations"
-        self.start(title, work, self.project, task, self.options, done=done)

@@ -21,10 +21,12 @@ from PySide6.QtWidgets import (
 
 from mammoviewer.errors import UserError
 from mammoviewer.files import writing
-from mammoviewer.gui.application import Application
-from mammoviewer.gui.panels.classify.shelf import JOBS, Shelf
-from mammoviewer.gui.panels.classify.training import recipe_choice
-from mammoviewer.gui.widgets import controls as widgets
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.panels.models.model_files import ModelFiles
+from mammoviewer.gui.panels.models.training import recipe_choice
+from mammoviewer.gui.state.catalogue import MODEL_JOBS
+from mammoviewer.gui.state.session import Session
+from mammoviewer.gui.widgets import controls
 from mammoviewer.gui.widgets.controls import button, choice, column, label, row
 from mammoviewer.gui.widgets.parameter_form import ParameterForm
 from mammoviewer.models.library import is_shipped, user_path, user_recipes_folder
@@ -34,12 +36,14 @@ from mammoviewer.models.steps.step import STAGES
 
 
 class RecipeEditor(QDialog):
-    """The text is what gets saved. The controls show it, and write into it."""
+    """Edits a recipe's TOML text, which is what gets saved. The controls write into it."""
 
-    def __init__(self, bench: Application, shelf: Shelf, recipe: Recipe | None = None) -> None:
+    def __init__(
+        self, window: MainWindow, session: Session, files: ModelFiles, recipe: Recipe | None = None
+    ) -> None:
         super().__init__()
         self.setWindowTitle("Edit a recipe")
-        self._bench, self._shelf = bench, shelf
+        self._window, self._session, self._catalogue = window, session, files.catalogue
         self.sources, self._known, self._faults = recipe_choice()
         self.name = QLineEdit()
         self.text = QPlainTextEdit()
@@ -77,19 +81,18 @@ class RecipeEditor(QDialog):
         self.resize(980, 640)
         self.text.textChanged.connect(self._read_text)
         self.sources.activated.connect(lambda: self._load(self._known[self.sources.currentData()]))
-        first = str(bench.settings.value("models/recipe", "fuzzy-masses"))
-        self.sources.setCurrentIndex(max(self.sources.findData(first), 0))
+        self.sources.setCurrentIndex(max(self.sources.findData(self._catalogue.last_recipe), 0))
         self._saved = ""
         self._load(recipe or self._known[self.sources.currentData()], from_file=recipe is None)
         self.message.setText("\n".join(self._faults))
 
     def reject(self) -> None:
-        if self._bench.session.closed or self._may_drop():
+        if self._session.closed or self._may_drop():
             super().reject()
 
     def _may_drop(self) -> bool:
         same = self.text.toPlainText() == self._saved
-        return same or widgets.confirm(self, "Drop your changes to this recipe?", "Drop")
+        return same or controls.confirm(self, "Drop your changes to this recipe?", "Drop")
 
     def _load(self, recipe: Recipe, *, from_file: bool = True) -> None:
         if self._may_drop():
@@ -171,7 +174,7 @@ class RecipeEditor(QDialog):
         if (
             target.exists()
             and target != self._own
-            and not widgets.confirm(self, question, "Replace")
+            and not controls.confirm(self, question, "Replace")
         ):
             return
 
@@ -180,9 +183,9 @@ class RecipeEditor(QDialog):
                 self.message.setText(str(error).removeprefix(f"{target}: "))
 
         self.message.setText("Checking…")
-        self._bench.jobs.start(
+        self._session.jobs.start(
             "Checking the recipe",
-            JOBS + "check",
+            MODEL_JOBS + "check",
             recipe,
             done=lambda _: self._write(target, text),
             failed=failed,
@@ -191,9 +194,9 @@ class RecipeEditor(QDialog):
     def _write(self, target: Path, text: str) -> None:
         with writing(target) as scratch:
             scratch.write_text(text, "utf-8")
-        self._bench.settings.setValue("models/recipe", target.stem)
-        self._bench.window.notify("The recipe is saved. Train or evaluate it from the Models menu.")
-        self._shelf.reload()
+        self._catalogue.last_recipe = target.stem
+        self._window.notify("The recipe is saved. Train or evaluate it from the Models menu.")
+        self._catalogue.reload()
         if shiboken6.isValid(self) and self.text.toPlainText() == text:
             self.accept()
 

@@ -1,0 +1,133 @@
+"""The models that the window offers, and which one is chosen for each purpose."""
+
+from enum import Enum
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QSettings, Signal
+
+from mammoviewer.errors import UserError
+from mammoviewer.gui.state.jobs import Jobs
+from mammoviewer.models.tasks import TASKS, Output
+
+if TYPE_CHECKING:
+    from mammoviewer.models.model_file import Card
+
+MODEL_JOBS = "mammoviewer.models.jobs:"
+_TASK_ORDER = ("malignancy", "abnormality")
+_MASS_SCORER = "mass-malignancy"
+"""The recipe step whose models also find similar cases."""
+
+
+class Purpose(Enum):
+    """What the window uses a model for. The value is the key of the setting that names it."""
+
+    DETECT = "assist/mass-detector"
+    OUTLINE = "assist/mass-outliner"
+    CLASSIFY = "models/chosen"
+    SCORE_MASS = "assist/mass-malignancy"
+
+    @staticmethod
+    def of_task(task: str) -> "Purpose":
+        output = TASKS[task].output if task in TASKS else Output.CLASS
+        purposes = {Output.MARKS: Purpose.DETECT, Output.OUTLINE: Purpose.OUTLINE}
+        return purposes.get(output, Purpose.CLASSIFY)
+
+    def served_by(self, card: "Card") -> bool:
+        if self is Purpose.SCORE_MASS:
+            return any(choice.step.name == _MASS_SCORER for choice in card.recipe.stages.values())
+        return self is Purpose.of_task(card.task)
+
+
+class ModelCatalogue(QObject):
+    """The shipped models and the user's own.
+
+    The model library is imported and read on first use, which keeps launch quick.
+    """
+
+    changed = Signal()
+    unreadable = Signal(str)
+    """A line for each model file that cannot be read."""
+
+    def __init__(self, jobs: Jobs, settings: QSettings) -> None:
+        super().__init__(jobs)
+        self._jobs, self._settings = jobs, settings
+        self._cards: dict[str, Card] | None = None
+        self.device = ""
+        """The one in use, in words, once `find_device` has been called."""
+
+    @property
+    def cards(self) -> dict[str, "Card"]:
+        """By name; within a task, the best measured first."""
+        if self._cards is None:
+            from mammoviewer.models.library import all_models, merit
+
+            def place(card: "Card") -> tuple[int, str, float]:
+                return (*_TASK_ORDER, card.task).index(card.task), card.task, -merit(card)
+
+            cards, faults = all_models()
+            self._cards = {card.name: card for card in sorted(cards, key=place)}
+            if faults:
+                self.unreadable.emit("\n".join(faults))
+        return self._cards
+
+    def offered(self, purpose: Purpose) -> dict[str, "Card"]:
+        return {name: card for name, card in self.cards.items() if purpose.served_by(card)}
+
+    def chosen(self, purpose: Purpose) -> "Card | None":
+        """Until the user chooses, the best shipped model that needs no download."""
+        from mammoviewer.models.backbones import missing_backbones
+        from mammoviewer.models.library import is_shipped
+
+        cards = self.offered(purpose)
+        ready = (
+            card
+            for card in cards.values()
+            if is_shipped(card.path) and not missing_backbones(card.recipe.backbones)
+        )
+        return cards.get(str(self._settings.value(purpose.value))) or next(ready, None)
+
+    def require(self, purpose: Purpose) -> "Card":
+        if card := self.chosen(purpose):
+            return card
+        raise UserError("There is no model for this. Train one, or add a model file.")
+
+    def choose(self, name: str) -> None:
+        """Use this model for every purpose that it serves."""
+        for purpose in Purpose:
+            if name in self.offered(purpose):
+                self._settings.setValue(purpose.value, name)
+        self.changed.emit()
+
+    def reload(self) -> None:
+        self._cards = None
+        self.changed.emit()
+
+    @property
+    def last_recipe(self) -> str:
+        """The name of the recipe that was last trained, evaluated or saved."""
+        return str(self._settings.value("models/recipe", "fuzzy-masses"))
+
+    @last_recipe.setter
+    def last_recipe(self, name: str) -> None:
+        self._settings.setValue("models/recipe", name)
+
+    def find_device(self) -> None:
+        """Ask the model process, which also warms it up."""
+
+        def found(words: str) -> None:
+            self.device = words
+            self.changed.emit()
+
+        self.device = "…"
+        self._jobs.start(
+            "Finding the device",
+            MODEL_JOBS + "device_in_use",
+            done=lambda name: found(device_in_words(name)),
+            failed=lambda _: found("not available"),
+            key="device",
+            quiet=True,
+        )
+
+
+def device_in_words(name: str) -> str:
+    return {"cpu": "CPU", "cuda": "GPU (CUDA)", "mps": "GPU (Apple)"}.get(name, name)

@@ -1,0 +1,139 @@
+"""A reader's review of a detector's marks: the cut-off, accepting and rejecting."""
+
+import math
+from enum import Enum
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import shapely
+from PySide6.QtCore import QObject, QSettings, Signal
+
+from mammoviewer.domain.finding import Finding, Kind, Origin
+from mammoviewer.domain.geometry import to_geometry
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Mark, Prediction
+from mammoviewer.gui.state.catalogue import MODEL_JOBS, ModelCatalogue, Purpose
+from mammoviewer.gui.state.document import Document
+from mammoviewer.gui.state.editor import Editor
+from mammoviewer.gui.state.session import Session
+from mammoviewer.models.tasks import TASKS
+from mammoviewer.words import counted
+
+USUAL_CUT_OFF = 0.2
+_REJECTED = "rejected-marks"
+_Place = list[Any]
+"""A rejected mark's x, y, radius and kind. One without a kind is a mass."""
+
+
+class MarkState(Enum):
+    """What the reader has done with a mark."""
+
+    OPEN = ""
+    TAKEN = "In a finding"
+    REJECTED = "Rejected"
+
+
+class MarkReview(QObject):
+    """Which marks are shown, and what has become of each."""
+
+    changed = Signal()
+
+    def __init__(
+        self, session: Session, editor: Editor, catalogue: ModelCatalogue, settings: QSettings
+    ) -> None:
+        super().__init__(session)
+        self._session, self._editor = session, editor
+        self._catalogue, self._settings = catalogue, settings
+        self._rejected: WeakKeyDictionary[Document, dict[str, list[_Place]]] = WeakKeyDictionary()
+        self.cut_off = float(str(settings.value("assist/cut-off", USUAL_CUT_OFF)))
+        session.store_changed.connect(self._rejected.clear)
+
+    def set_cut_off(self, score: float) -> None:
+        self.cut_off = score
+        self._settings.setValue("assist/cut-off", score)
+        self.changed.emit()
+
+    def judged(self, document: Document, prediction: Prediction) -> list[tuple[Mark, MarkState]]:
+        """The marks that reach the cut-off, best first."""
+        marks = (mark for mark in prediction.marks if mark.score >= self.cut_off)
+        return [(mark, self._state(document, mark)) for mark in marks]
+
+    def drawn(self, document: Document, prediction: Prediction) -> tuple[Mark, ...]:
+        """A detector's open marks, or all the marks of any other model."""
+        if Purpose.of_task(prediction.task) is not Purpose.DETECT:
+            return prediction.marks
+        judged = self.judged(document, prediction)
+        return tuple(mark for mark, state in judged if state is MarkState.OPEN)
+
+    def in_words(self, document: Document, prediction: Prediction) -> str:
+        """For a report."""
+        marks = [
+            f"{mark.score:.2f}" + (state.value and f" ({state.value.lower()})")
+            for mark, state in self.judged(document, prediction)
+        ]
+        if not marks:
+            return f"No mark from {self.cut_off:.2f}. That does not mean normal."
+        return f"{counted(len(marks), 'mark')} from {self.cut_off:.2f}: {', '.join(marks)}"
+
+    def accept(self, document: Document, mark: Mark, detector: str) -> None:
+        """Add a finding of the mark's kind: traced, if the outliner knows it, or else its ring."""
+        frame, add = document.shown_frame, self._editor.adder(document, "Accept mark")
+
+        def done(outline: Outline, method: str) -> None:
+            if document.shown_frame != frame or not _is_taken(document, mark):
+                add(Finding(outline, mark.kind, origin=Origin.MODEL, method=method))
+
+        if self._state(document, mark) is MarkState.REJECTED:
+            self.set_rejected(document, mark, False)
+        outliner = self._catalogue.chosen(Purpose.OUTLINE)
+        if outliner is None or mark.kind not in TASKS[outliner.task].kinds:
+            done(mark.ring(least_radius=1), detector)
+            return
+        self._session.jobs.start(
+            "Outlining the mark",
+            MODEL_JOBS + "outline",
+            *(outliner.path, document.record, frame, Outline.point(mark.x, mark.y)),
+            done=lambda outline: done(outline, f"{detector}, {outliner.name}"),
+        )
+
+    def set_rejected(self, document: Document, mark: Mark, rejected: bool) -> None:
+        """Kept by place, kind and reader, so that it holds for a later run and another model."""
+        places = [place for place in self._places(document) if not _covers(place, mark)]
+        places += [[mark.x, mark.y, mark.radius, mark.kind]] if rejected else []
+        records = self._session.project.records
+        records.put(_REJECTED, _key(document), places, image_id=document.record.id)
+        self._rejected.pop(document, None)
+        self.changed.emit()
+
+    def _state(self, document: Document, mark: Mark) -> MarkState:
+        if _is_taken(document, mark):
+            return MarkState.TAKEN
+        rejected = any(_covers(place, mark) for place in self._places(document))
+        return MarkState.REJECTED if rejected else MarkState.OPEN
+
+    def _places(self, document: Document) -> list[_Place]:
+        if document not in self._rejected:
+            records = self._session.project.records
+            self._rejected[document] = records.all(_REJECTED, image_id=document.record.id)
+        return self._rejected[document].get(_key(document), [])
+
+
+def holds(outline: Outline, x: float, y: float) -> bool:
+    return bool(shapely.contains_xy(to_geometry(outline), x, y))
+
+
+def _key(document: Document) -> str:
+    return f"{document.record.id}/{document.shown_frame}/{document.reading.reader.id}"
+
+
+def _covers(place: _Place, mark: Mark) -> bool:
+    x, y, radius, kind, *_ = *place, Kind.MASS
+    return kind == mark.kind and math.dist((x, y), (mark.x, mark.y)) <= radius
+
+
+def _is_taken(document: Document, mark: Mark) -> bool:
+    return any(
+        finding.outline and holds(finding.outline, mark.x, mark.y)
+        for finding in document.reading.findings
+        if finding.frame == document.shown_frame
+    )

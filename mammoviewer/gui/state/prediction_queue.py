@@ -1,0 +1,88 @@
+"""The model runs that are waiting or under way. They outlast a change of image."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.prediction import Map
+from mammoviewer.gui.state.catalogue import MODEL_JOBS
+from mammoviewer.gui.state.document import Document
+from mammoviewer.gui.state.jobs import Job
+from mammoviewer.gui.state.session import Session
+from mammoviewer.models.tasks import Input
+from mammoviewer.project.predictions import StoredPrediction
+
+if TYPE_CHECKING:
+    from mammoviewer.models.model_file import Card
+
+
+@dataclass(eq=False)
+class QueuedRun:
+    """One model's run on a finding, an image or a study."""
+
+    image_ids: list[int]
+    frame: int
+    card: "Card"
+    job: Job
+    growing: Map | None = None
+    """The map so far."""
+
+
+class PredictionQueue(QObject):
+    """Runs models in the model process, in the order in which they were asked."""
+
+    changed = Signal()
+    """A run began, ended or added to its map."""
+    progressed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self._runs: list[QueuedRun] = []
+        session.project_changed.connect(lambda: session.jobs.cancel_owned(self))
+
+    def on(self, document: Document) -> list[QueuedRun]:
+        """Oldest first."""
+        image_id = document.record.id
+        return [run for run in self._runs if image_id in run.image_ids and not run.job.cancelled]
+
+    def start(
+        self,
+        card: "Card",
+        record: ImageRecord,
+        frame: int,
+        finding: Finding | None,
+        done: Callable[[list[StoredPrediction]], object],
+        failed: Callable[[Exception], object],
+    ) -> None:
+        """It replaces only a run of the same model on the same finding, image or study."""
+        study = self._session.project.studies.of(record).images if card.input is Input.STUDY else ()
+        image_ids = [each.id for each in study or (record,)]
+
+        def grew(shown: Map) -> None:
+            run.growing = shown
+            self.changed.emit()
+
+        def ended() -> None:
+            self._runs.remove(run)
+            self.changed.emit()
+
+        job = self._session.jobs.start(
+            card.recipe.title,
+            MODEL_JOBS + "predict_image",
+            *(card.path, record, frame, finding, study),
+            done=done,
+            failed=failed,
+            partial=grew,
+            progressed=lambda _: self.progressed.emit(),
+            ended=ended,
+            key=f"predict/{image_ids}/{frame}/{finding and finding.id}/{card.name}",
+            owner=self,
+        )
+        run = QueuedRun(image_ids, frame, card, job)
+        self._runs.append(run)
+        self.changed.emit()

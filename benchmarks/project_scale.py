@@ -14,18 +14,22 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.desk import rest, scratch_home, window
+from benchmarks.gui_harness import rest, scratch_home, window
 from benchmarks.timing import duration, print_table
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Prediction
 from mammoviewer.domain.reading import Edit, Reader, Reading, Role, Summary
+from mammoviewer.domain.visibility import Visibility
+from mammoviewer.gui.panels.cases.filters import Filters
+from mammoviewer.gui.panels.cases.view import Worklist
 from mammoviewer.imaging.header import Header
 from mammoviewer.project.predictions import StoredPrediction, store_prediction
 from mammoviewer.project.problems import Problem
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing, Order, Query, Show
+from mammoviewer.reading.hanging import Hanging
 
 TRUTH, PERSON = Reader("truth", "Truth", Role.TRUTH), Reader("person", "Reader A")
 PAGE = 50
@@ -68,7 +72,7 @@ def build(path, count):
 
 
 def first_page(project, query, blind=None):
-    listing = Listing(project, query, blind)
+    listing = Listing(project, query, blind and Visibility(blind, blind=True))
     return listing.rows(listing.ids[:PAGE].tolist()), listing.tally(query.reader)
 
 
@@ -94,13 +98,24 @@ def plain_sql(project, rng):
         " readings.id WHERE kind = 'mass' AND pathology = 'malignant')"
     )
     project.database.value(f"SELECT count(*) {where}")
-    project.images.where(f"id IN (SELECT id {where} LIMIT {PAGE})")
+    project.images.many(i for (i,) in project.database.run(f"SELECT id {where} LIMIT {PAGE}"))
+
+
+def hanging(project, rng):
+    Hanging.of(project, project.images.get(rng.randint(1, project.database.value(LAST))))
+
+
+def all_studies(project, rng):
+    project.studies.all()
 
 
 LAST = "SELECT max(id) FROM images"
 WORK = {
     "Open, and list the first page": opening,
     "Store an edit": editing,
+    "Find an image's study and priors": hanging,
+    "List each patient's latest study": lambda project, rng: project.studies.latest(),
+    "Load every study with its images": all_studies,
     "Filter: unread by one reader": filtering(reader=PERSON, show=Show.UNREAD),
     "Filter: malignant masses": filtering(kind=Kind.MASS, pathology=Pathology.MALIGNANT),
     "The same as plain SQL, for comparison": plain_sql,
@@ -117,29 +132,29 @@ WORK = {
 }
 
 
-def switch_project(bench, rng):
-    bench.opener.use(Project(bench.session.project.path))
-    bench.window.sidebar.repaint()
+def switch_project(app, rng):
+    app.opener.use(Project(app.session.project.path))
+    app.window.sidebar.repaint()
 
 
-def change_filter(bench, rng):
-    filters = bench.parts["cases"].filters
+def change_filter(app, rng):
+    filters = app.window.findChild(Filters)
     filters.pathology.setCurrentIndex((filters.pathology.currentIndex() + 1) % 4)
-    bench.window.sidebar.repaint()
+    app.window.sidebar.repaint()
 
 
-def change_order(bench, rng):
-    filters = bench.parts["cases"].filters
+def change_order(app, rng):
+    filters = app.window.findChild(Filters)
     filters.order.setCurrentIndex((filters.order.currentIndex() + 1) % len(Order))
-    bench.window.sidebar.repaint()
+    app.window.sidebar.repaint()
 
 
-def draw(bench, rng):
-    document = bench.session.active
+def draw(app, rng):
+    document = app.session.active
     gone = tuple(old.id for old in document.reading.findings)
-    bench.editor.apply(document, Edit("Draw", (finding(rng, 2500),), gone))
-    bench.parts["cases"].refresh()
-    bench.window.sidebar.repaint()
+    app.editor.apply(document, Edit("Draw", (finding(rng, 2500),), gone))
+    app.window.findChild(Worklist).refresh()
+    app.window.sidebar.repaint()
 
 
 WINDOW_WORK = {
@@ -153,7 +168,7 @@ WINDOW_WORK = {
 def medians(work, subjects):
     """The subjects take turns, so that both meet the same load."""
     rng, times = random.Random(1), [[], []]
-    for _ in range(3 if work is plain_sql else ROUNDS):
+    for _ in range(3 if work in (plain_sql, all_studies) else ROUNDS):
         for subject, own in zip(subjects, times, strict=True):
             start = time.perf_counter()
             work(subject, rng)
@@ -175,13 +190,13 @@ def rows(folder, sizes):
         for name, work in WORK.items():
             yield name, *medians(work, (small, large))
     with scratch_home() as home, window(home / "small") as small, window(home / "large") as large:
-        for bench, path in zip((small, large), paths, strict=True):
-            bench.opener.open_project(path)
-            rest(bench)
+        for app, path in zip((small, large), paths, strict=True):
+            app.opener.open_project(path)
+            rest(app)
         for name, work in WINDOW_WORK.items():
             yield name, *medians(work, (small, large))
-        for bench in (small, large):
-            bench.opener.open_project(home / "empty.mvproj", create=True)
+        for app in (small, large):
+            app.opener.open_project(home / "empty.mvproj", create=True)
 
 
 def main():

@@ -1,7 +1,7 @@
 """Dataclasses to and from JSON. A file may come from anyone, so types are checked.
 
-The text itself is the standard library's, which unlike msgspec's keeps the lone surrogates
-that undecodable names leave. Stored hashes also rest on its form.
+The standard library writes the text, and reads what msgspec refuses: it keeps the lone
+surrogates that undecodable names leave.
 """
 
 import json
@@ -31,7 +31,10 @@ def encode(value: object) -> str:
 
 
 def decode(text: str | bytes, kind: type[T]) -> T:
-    return from_plain(json.loads(text), kind)
+    try:
+        return msgspec.json.decode(text, type=kind, dec_hook=_from_plain)
+    except msgspec.DecodeError:
+        return from_plain(json.loads(text), kind)
 
 
 def _to_plain(value: object) -> Any:

@@ -17,6 +17,7 @@ from mammoviewer.exchange.pseudonyms import Pseudonyms
 from mammoviewer.project import backups
 from mammoviewer.project.index import Index
 from mammoviewer.project.predictions import predictions_of
+from mammoviewer.project.purge import purge
 from mammoviewer.project.random_keys import id_of
 from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import Project
@@ -219,3 +220,13 @@ def test_a_kill_in_the_middle_of_the_migration_loses_nothing(room):
         assert_whole(project, expected)
         assert project.database.value("PRAGMA integrity_check") == "ok"
     assert contents(path) == (3, before[1])
+
+
+@pytest.mark.slow
+def test_a_purge_reaches_the_backup_in_the_old_format(room):
+    path, _ = room
+    assert len(purge(path, "PHANTOM-1").digests) == 8
+    (backup,) = backups.backups_of(path)
+    for file in (path, backup.path):
+        assert b"synthetic phantom-1" not in file.read_bytes().lower()
+        assert b"PHANTOM-1" not in file.read_bytes() and b"PHANTOM-2" in file.read_bytes()

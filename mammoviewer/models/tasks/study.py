@@ -30,7 +30,10 @@ class StudyTask(ClassTask):
         return replace(example, label=other.label, views=views)
 
     def notes(self, classes: Sequence[str]) -> list[str]:
-        return ["A case is a study, and its score is its most suspicious view's."]
+        return [
+            "A case is a study, and its score is its most suspicious view's. "
+            "Scores are calibrated for views, not for studies."
+        ]
 
 
 def _case(study: Study, by_image: Mapping[int, Sequence[Candidate]]) -> Candidate:

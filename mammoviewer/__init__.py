@@ -9,12 +9,14 @@ import importlib
 __version__ = "0.2.0"
 
 _PUBLIC = {
+    "api.dataset": ("Dataset",),
     "api.exporting": ("export_data",),
     "api.images": ("Image", "enhance", "read_image"),
     "api.importing": ("import_data",),
     "api.models": ("load_model",),
     "api.phantoms": ("write_phantom",),
     "api.projects": ("OpenProject", "open_project"),
+    "api.training": ("evaluate", "train"),
     "errors": ("Refusal", "UserError"),
 }
 _MODULES = {name: module for module, names in _PUBLIC.items() for name in names}

@@ -1,3 +1,4 @@
+from mammoviewer.api.dataset import Dataset as Dataset
 from mammoviewer.api.exporting import export_data as export_data
 from mammoviewer.api.images import Image as Image
 from mammoviewer.api.images import enhance as enhance
@@ -7,6 +8,8 @@ from mammoviewer.api.models import load_model as load_model
 from mammoviewer.api.phantoms import write_phantom as write_phantom
 from mammoviewer.api.projects import OpenProject as OpenProject
 from mammoviewer.api.projects import open_project as open_project
+from mammoviewer.api.training import evaluate as evaluate
+from mammoviewer.api.training import train as train
 from mammoviewer.errors import Refusal as Refusal
 from mammoviewer.errors import UserError as UserError
 

@@ -1,5 +1,6 @@
 import pytest
 
+from mammoviewer.gui.panels.quiz.panel import QuizPanel
 from mammoviewer.gui.widgets import theme
 from mammoviewer.teaching import quiz
 from mammoviewer.teaching.demo import add_demo
@@ -13,24 +14,26 @@ def ui(launch, tmp_path):
     add_demo(tmp_path / "demo.mvproj", shape=(384, 312))
     ui = launch(tmp_path / "demo.mvproj")
     ui.run("teach.quiz")
-    ui.panel = ui.bench.parts["quiz"]
-    ui.panel.first.model.setChecked(False)
+    ui.quiz = ui.find(QuizPanel)
+    ui.quiz.first.model.setChecked(False)
     return ui
 
 
 def truths(ui):
-    sitting, project = ui.panel.sitting, ui.session.project
-    readings = (quiz.truth_of(project, sitting.attempt.truth, image) for image in sitting.case)
+    running, project = ui.quiz.sitting, ui.session.project
+    readings = (
+        quiz.truth_of(project, running.attempt.truth, image) for image in running.case.image_ids
+    )
     return [(reading.image_id, finding) for reading in readings for finding in reading.findings]
 
 
 def answer(ui, rating):
-    press(ui.panel.question.ratings.button(rating))
-    press(ui.panel.question.answer)
+    press(ui.quiz.question.ratings.button(rating))
+    press(ui.quiz.question.answer)
 
 
 def test_a_whole_quiz_on_the_demo(ui):
-    project, panel = ui.session.project, ui.panel
+    project, panel = ui.session.project, ui.quiz
     before = project.readings.of_images(range(1, 21))
     press(panel.first.start)
     assert len(panel.sitting.attempt.cases) == 5 and not ui.window.sidebar.isVisible()
@@ -38,7 +41,7 @@ def test_a_whole_quiz_on_the_demo(ui):
         ui.settle()
         masses = [(image, f) for image, f in truths(ui) if f.kind == "mass"]
         for image_id, finding in masses[:1]:
-            ui.bench.navigator.open(image_id)
+            ui.app.navigator.open(image_id)
             assert not shows(ui, theme.OTHERS[0])
             draw_box(ui, finding.outline.bounds[:2], finding.outline.bounds[2:])
         answer(ui, 4 if masses else 1)
@@ -54,32 +57,43 @@ def test_a_whole_quiz_on_the_demo(ui):
     assert ui.document.record.header.side == "L" and shows(ui, theme.OTHERS[0])
 
     press(panel.last.leave)
-    assert (ui.session.blind, ui.session.reader.name) == (False, "Me")
+    assert (ui.session.visibility.blind, ui.session.reader.name) == (False, "Me")
     assert ui.window.sidebar.isVisible()
     assert project.readings.of_images(range(1, 21)) == before
     assert "3 of 4 lesions" in panel.first.earlier.item(0).text()
 
 
 def test_an_answer_is_final_and_an_attempt_can_be_resumed(ui):
-    press(ui.panel.first.start)
+    press(ui.quiz.first.start)
     ui.settle()
     answer(ui, 1)
     draw_box(ui, (100, 100), (150, 150))
     assert not ui.findings and "answered" in ui.messages[0]
     ui.open_phantom(shape=(384, 312))
-    assert ui.panel.sitting is None and ui.session.reader.name == "Me"
-    click_row(ui.panel.first.earlier, 0)
-    assert ui.panel.question.heading.text() == "Case 2 of 5"
+    assert ui.quiz.sitting is None and ui.session.reader.name == "Me"
+    click_row(ui.quiz.first.earlier, 0)
+    assert ui.quiz.question.heading.text() == "Case 2 of 5"
+
+
+def test_blind_mode_offers_no_quiz_and_lists_no_attempt(ui):
+    first = ui.quiz.first
+    ui.press("Start the quiz")
+    ui.press("End the quiz")
+    ui.press("Leave the quiz")
+    assert first.earlier.count() == 1 and first.start.isEnabled()
+    ui.app.readers.set_blind(True)
+    assert "blind mode" in first.about.text() and not first.start.isEnabled()
+    assert first.earlier.count() == first.truth.count() == 0
 
 
 def test_the_model_speaks_only_after_the_answer(ui):
-    ui.panel.first.model.setChecked(True)
-    press(ui.panel.first.start)
-    number = next(n for n, case in enumerate(ui.panel.sitting.attempt.cases) if 9 in case.image_ids)
-    ui.panel.sitting.open(number)
+    ui.quiz.first.model.setChecked(True)
+    press(ui.quiz.first.start)
+    number = next(n for n, case in enumerate(ui.quiz.sitting.attempt.cases) if 9 in case.image_ids)
+    ui.quiz.sitting.open(number)
     ui.settle()
-    assert ui.panel.question.model.text() == ""
+    assert ui.quiz.question.model.text() == ""
     answer(ui, 2)
     ui.settle()
-    assert "LCC, true lesion. Score for malignant" in ui.panel.question.model.text()
+    assert "LCC, true lesion. Score for malignant" in ui.quiz.question.model.text()
     assert ui.session.project.scores.models() == []

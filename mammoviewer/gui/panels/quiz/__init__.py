@@ -1,24 +1,36 @@
-"""The quiz. Its panel is built when it is first opened, which keeps launch quick."""
+"""The Quiz panel."""
 
-from PySide6.QtWidgets import QWidget
+from functools import partial
 
-from mammoviewer.gui.application import Application
-from mammoviewer.gui.widgets.controls import column
+from PySide6.QtCore import QSettings
+
+from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.navigator import StudyNavigator
+from mammoviewer.gui.app.readers import ReaderSession
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.canvas.grid import ViewportGrid
+from mammoviewer.gui.panels.quiz.opinion import Opinion
+from mammoviewer.gui.panels.quiz.panel import QuizPanel
+from mammoviewer.gui.panels.quiz.session import QuizSession
+from mammoviewer.gui.state.editor import Editor
+from mammoviewer.gui.state.predictions import PredictionService
+from mammoviewer.gui.state.session import Session
 
 
-def install(bench: Application) -> None:
-    holder, panels = QWidget(), bench.window.panels
-    holder.setLayout(layout := column())
-    layout.setContentsMargins(0, 0, 0, 0)
-
-    def build() -> None:
-        if panels.current == "quiz" and "quiz" not in bench.parts:
-            from mammoviewer.gui.panels.quiz.panel import QuizPanel
-
-            panel = bench.parts["quiz"] = QuizPanel(bench)
-            layout.addWidget(panel)
-            panel.offer()
-
-    panels.changed.connect(build)
-    bench.window.add_panel("quiz", "Quiz", "school-outline", holder, 80)
-    bench.commands.add("teach.quiz", "Quiz", lambda: panels.choose("quiz"), menu="Teach", order=300)
+def install(
+    session: Session,
+    editor: Editor,
+    navigator: StudyNavigator,
+    canvas: ViewportGrid,
+    readers: ReaderSession,
+    predictions: PredictionService,
+    window: MainWindow,
+    commands: Commands,
+    settings: QSettings,
+) -> None:
+    new_session = partial(QuizSession, session, editor, navigator, canvas, readers)
+    opinion = Opinion(session, canvas, predictions)
+    panel = QuizPanel(session, window, settings, opinion, new_session)
+    readers.changed.connect(panel.refresh)
+    window.add_panel("quiz", "Quiz", "school-outline", panel, 80)
+    commands.section("Teach", 300)("teach.quiz", "Quiz", lambda: window.panels.choose("quiz"))

@@ -1,6 +1,6 @@
 """The quiz panel's pages: setting up, one question, and the result."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QButtonGroup,
     QCheckBox,
@@ -13,13 +13,19 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mammoviewer.domain.reading import Reader
-from mammoviewer.gui.app.readers import shown_name
-from mammoviewer.gui.panels.readers.comparison import brief
+from mammoviewer.domain.visibility import Content, Visibility
 from mammoviewer.gui.widgets.controls import choice, column, label, refill, row
+from mammoviewer.project.store import Project
+from mammoviewer.reading.summaries import brief
 from mammoviewer.teaching import quiz
 from mammoviewer.times import local_time
 from mammoviewer.words import counted
+
+_MOST_LISTED = 30
+_VERDICTS = {True: "This is a cancer. ", False: "This is benign. ", None: ""}
+_INVITATION = "Mark and rate each case, then see the truth. Your marks never count as truth."
+_NO_TRUTH = "A quiz needs truth. Import some, or choose File > Open the demo."
+_NOT_WHILE_BLIND = "A quiz shows the truth, so it cannot be taken in blind mode."
 
 
 def _primary(text: str) -> QPushButton:
@@ -36,6 +42,11 @@ def _plain_list() -> QListWidget:
 
 
 class StartPage(QWidget):
+    """The settings of a new quiz, and the earlier attempts."""
+
+    resumed = Signal(object)
+    """The Attempt that was clicked."""
+
     def __init__(self) -> None:
         super().__init__()
         self.about = label(role="muted")
@@ -46,7 +57,9 @@ class StartPage(QWidget):
         self.model.setChecked(True)
         self.start = _primary("Start the quiz")
         self._heading = label("Earlier attempts: click one to go on or look back", "heading")
+        self._attempts: list[quiz.Attempt] = []
         self.earlier = _plain_list()
+        self.earlier.clicked.connect(lambda index: self.resumed.emit(self._attempts[index.row()]))
         form = QFormLayout()
         form.addRow("Learner", self.name)
         form.addRow("Cases", self.count)
@@ -56,38 +69,32 @@ class StartPage(QWidget):
         layout.setStretchFactor(self.earlier, 1)
         layout.addStretch(0)
 
-    def offer(
-        self, truths: list[Reader], results: list[quiz.Result], blind: bool, presenting: bool
-    ) -> None:
-        if blind:
-            self.about.setText("A quiz shows the truth, so it cannot be taken in blind mode.")
-        elif truths:
-            self.about.setText(
-                "Mark and rate each case, then see the truth. Your marks never count as truth."
-            )
-        else:
-            self.about.setText("A quiz needs truth. Import some, or choose File > Open the demo.")
-        refill(self.truth, {r.id: shown_name(r, presenting) for r in truths})
-        self.start.setEnabled(bool(truths) and not blind)
+    def fill(self, project: Project, visibility: Visibility) -> None:
+        truths = visibility.items(Content.TRUTH, quiz.truth_readers(project))
+        about = _INVITATION if truths else _NO_TRUTH
+        self.about.setText(visibility.text(about, _NOT_WHILE_BLIND, Content.TRUTH))
+        refill(self.truth, {reader.id: visibility.reader_name(reader) for reader in truths})
+        self.start.setEnabled(bool(truths))
+        self._attempts = visibility.items(Content.TRUTH, quiz.attempts(project, _MOST_LISTED)[::-1])
         self.earlier.clear()
-        for result in results:
-            attempt, figures = result.attempt, result.figures()
+        for attempt in self._attempts:
+            result = quiz.result(project, attempt)
             self.earlier.addItem(
                 f"{attempt.learner.name}, {local_time(attempt.started)[:-3]}\n"
-                f"{figures['Cases']} cases, {result.found} of {result.lesions} lesions found"
+                f"{len(result.cases)} of {len(attempt.cases)} cases, "
+                f"{result.found} of {result.lesions} lesions found"
             )
         for widget in (self._heading, self.earlier):
-            widget.setVisible(bool(results) and not blind)
+            widget.setVisible(bool(self._attempts))
 
 
 class QuestionPage(QWidget):
+    """The ratings to choose from, and after the answer the feedback."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.heading, self.feedback, self.model = (
-            label(role="heading"),
-            label(),
-            label(role="muted"),
-        )
+        self.heading, self.feedback = label(role="heading"), label()
+        self.model = label(role="muted")
         self._task = label(
             "Outline or click each lesion with a tool from the toolbar, then rate the case.",
             "muted",
@@ -114,41 +121,42 @@ class QuestionPage(QWidget):
         )
         self.ratings.idClicked.connect(lambda: self.answer.setEnabled(True))
 
-    def pose(self, heading: str, marking: quiz.MarkedCase | None, last: bool) -> None:
-        self.heading.setText(heading)
+    def fill(self, result: quiz.Result, number: int) -> None:
+        marked = result.cases.get(number)
+        self.heading.setText(f"Case {number + 1} of {len(result.attempt.cases)}")
         self.ratings.setExclusive(False)
         for option in self.ratings.buttons():
-            option.setChecked(marking is not None and option.text()[0] == marking.rating)
-            option.setEnabled(marking is None or option.isChecked())
+            option.setChecked(marked is not None and option.text()[0] == marked.rating)
+            option.setEnabled(marked is None or option.isChecked())
         self.ratings.setExclusive(True)
         self.answer.setEnabled(False)
         for widget in (self._task, self.answer):
-            widget.setVisible(marking is None)
+            widget.setVisible(marked is None)
         for widget in (self.feedback, self.next):
-            widget.setVisible(marking is not None)
-        self.next.setText("See the result" if last else "Next case")
-        self.feedback.setText(_feedback(marking) if marking else "")
+            widget.setVisible(marked is not None)
+        self.next.setText("See the result" if result.next_case is None else "Next case")
+        self.feedback.setText(_feedback(marked) if marked else "")
 
-    def tell(self, opinion: str) -> None:
+    def show_opinion(self, opinion: str) -> None:
         self.model.setText(opinion)
         self._model_heading.setVisible(bool(opinion))
 
 
-def _feedback(marking: quiz.MarkedCase) -> str:
+def _feedback(marked: quiz.MarkedCase) -> str:
     lines = ["There is no lesion in this case."]
-    if marking.lesions:
-        verdict = {True: "This is a cancer. ", False: "This is benign. ", None: ""}[
-            marking.malignant
-        ]
-        lines = [f"{verdict}You found {marking.found} of {counted(marking.lesions, 'lesion')}."]
-    lines += [f"Missed: {brief(finding).lower()}" for _, finding in marking.missed[:5]]
-    if marking.dice:
-        lines.append("Dice of your outline: " + ", ".join(f"{d:.2f}" for d in marking.dice[:5]))
-    lines.append(f"False marks: {marking.false_marks or 'none'}")
+    if marked.lesions:
+        verdict = _VERDICTS[marked.malignant]
+        lines = [f"{verdict}You found {marked.found} of {counted(marked.lesions, 'lesion')}."]
+    lines += [f"Missed: {brief(finding).lower()}" for _, finding in marked.missed[:5]]
+    if marked.dice:
+        lines.append("Dice of your outline: " + ", ".join(f"{d:.2f}" for d in marked.dice[:5]))
+    lines.append(f"False marks: {marked.false_marks or 'none'}")
     return "\n".join(lines)
 
 
 class ResultPage(QWidget):
+    """An attempt's figures and its missed lesions."""
+
     def __init__(self) -> None:
         super().__init__()
         self.heading = label(role="heading")
@@ -161,7 +169,7 @@ class ResultPage(QWidget):
         parts = (self.heading, self._form, self._missed_heading, self.missed)
         self.setLayout(column(*parts, row(self.resume, self.leave)))
 
-    def report(self, result: quiz.Result) -> None:
+    def fill(self, result: quiz.Result) -> None:
         self.heading.setText(f"Result of {result.attempt.learner.name}")
         while self._form.rowCount():
             self._form.removeRow(0)
@@ -176,4 +184,4 @@ class ResultPage(QWidget):
         self._missed_heading.setText(
             "Missed: click to look again" if self.places else "Nothing was missed"
         )
-        self.resume.setVisible(len(result.cases) < len(result.attempt.cases))
+        self.resume.setVisible(result.next_case is not None)

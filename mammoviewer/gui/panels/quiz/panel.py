@@ -1,109 +1,105 @@
 """Leads a learner from page to page."""
 
+from collections.abc import Callable
+
+from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QStackedWidget
 
-from mammoviewer.gui.application import Application
+from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.panels.quiz.opinion import Opinion
 from mammoviewer.gui.panels.quiz.pages import QuestionPage, ResultPage, StartPage
-from mammoviewer.gui.panels.quiz.sitting import Sitting
+from mammoviewer.gui.panels.quiz.session import QuizSession
+from mammoviewer.gui.state.session import Session
 from mammoviewer.teaching import quiz
-
-_MOST_LISTED = 30
 
 
 class QuizPanel(QStackedWidget):
-    def __init__(self, bench: Application) -> None:
+    """The start, question and result pages, and the QuizSession that they show."""
+
+    def __init__(
+        self,
+        session: Session,
+        window: MainWindow,
+        settings: QSettings,
+        opinion: Opinion,
+        new_session: Callable[[quiz.Attempt], QuizSession],
+    ) -> None:
         super().__init__()
-        self._bench, self._session = bench, bench.session
-        self.sitting: Sitting | None = None
-        self.opinion = Opinion(bench.session, bench.canvas, bench.predictions)
-        self._earlier: list[quiz.Attempt] = []
+        self._session, self._window, self._settings = session, window, settings
+        self._opinion, self._new_session = opinion, new_session
+        self.sitting: QuizSession | None = None
         self.first, self.question, self.last = StartPage(), QuestionPage(), ResultPage()
         for page in (self.first, self.question, self.last):
             self.addWidget(page)
-        self.first.name.setText(str(bench.settings.value("quiz/name", "")))
-        self.first.start.clicked.connect(self.start)
-        self.first.earlier.clicked.connect(lambda index: self.sit(self._earlier[index.row()]))
+        self.first.name.setText(str(settings.value("quiz/name", "")))
+        self.first.start.clicked.connect(self._start)
+        self.first.resumed.connect(self._begin)
         self.question.answer.clicked.connect(self._answer)
         for go_on in (self.question.next, self.last.resume):
             go_on.clicked.connect(self._go_on)
         self.question.end.clicked.connect(self._show_result)
         self.last.missed.currentRowChanged.connect(self._look_again)
-        self.last.leave.clicked.connect(self.leave)
-        self.opinion.changed.connect(lambda: self.question.tell(self.opinion.words()))
-        self._session.project_changed.connect(self.leave)
-        bench.session.closing.connect(self.leave)
-        bench.navigator.study_changed.connect(self._notice_straying)
-        bench.readers.changed.connect(self.offer)
-        bench.window.panels.changed.connect(self.offer)
+        self.last.leave.clicked.connect(self._leave)
+        opinion.changed.connect(lambda: self.question.show_opinion(opinion.words()))
+        session.project_changed.connect(self._leave)
+        session.closing.connect(self._leave)
+        window.panels.changed.connect(self.refresh)
 
-    def offer(self) -> None:
-        session, project = self._session, self._session.project
-        if (
-            self.sitting
-            or self._bench.window.panels.current != "quiz"
-            or self._bench.session.closed
-        ):
-            return
-        self._earlier = quiz.attempts(project, latest=_MOST_LISTED)[::-1]
-        results = [quiz.result(project, attempt) for attempt in self._earlier]
-        truths = [] if session.blind else quiz.truth_readers(project)
-        self.first.offer(truths, results, session.blind, session.presenting)
+    def refresh(self) -> None:
+        """Fill the start page, if it is in view."""
+        session = self._session
+        if self._window.panels.current == "quiz" and not (self.sitting or session.closed):
+            self.first.fill(session.project, session.visibility)
 
-    def start(self) -> None:
+    def _start(self) -> None:
         project, name = self._session.project, self.first.name.text().strip()
-        self._bench.settings.setValue("quiz/name", name)
+        self._settings.setValue("quiz/name", name)
         if truth := project.readers.get(self.first.truth.currentData()):
-            self.sit(quiz.start(project, name or "Learner", truth, self.first.count.value()))
+            self._begin(quiz.start(project, name or "Learner", truth, self.first.count.value()))
 
-    def sit(self, attempt: quiz.Attempt) -> None:
-        self.sitting = Sitting(self._bench, attempt)
-        self.sitting.changed.connect(self._pose)
+    def _begin(self, attempt: quiz.Attempt) -> None:
+        self.sitting = self._new_session(attempt)
+        self.sitting.changed.connect(self._show_question)
+        self.sitting.strayed.connect(self._interrupt)
         self._go_on()
 
-    def leave(self) -> None:
-        sitting, self.sitting = self.sitting, None
-        if sitting:
-            self.opinion.clear()
+    def _leave(self) -> None:
+        running, self.sitting = self.sitting, None
+        if running:
+            self._opinion.clear()
             self.setCurrentWidget(self.first)
-            sitting.leave()
-            if self._bench.navigator.hanging is None and not self._bench.session.closed:
-                self._bench.navigator.resume()
+            running.leave()
+
+    def _interrupt(self) -> None:
+        self._leave()
+        self._window.notify("You have left the quiz. Its panel lets you go on with it")
 
     def _answer(self) -> None:
         if self.sitting:
             self.sitting.answer(str(self.question.ratings.checkedId()))
 
     def _go_on(self) -> None:
-        if self.sitting and (number := self.sitting.unanswered()) is not None:
+        if self.sitting and (number := self.sitting.result().next_case) is not None:
             self.setCurrentWidget(self.question)
             self.sitting.open(number)
         else:
             self._show_result()
 
-    def _pose(self) -> None:
-        sitting = self.sitting
-        assert sitting
-        heading = f"Case {sitting.number + 1} of {len(sitting.attempt.cases)}"
-        self.question.pose(heading, sitting.marking, sitting.unanswered() is None)
-        self.opinion.clear()
-        self.question.tell("")
-        if sitting.marking and self.first.model.isChecked():
-            self.opinion.ask(sitting.attempt, sitting.case)
-            self.question.tell(self.opinion.words())
+    def _show_question(self) -> None:
+        assert self.sitting
+        result, number = self.sitting.result(), self.sitting.number
+        self.question.fill(result, number)
+        self._opinion.clear()
+        asked = number in result.cases and self.first.model.isChecked()
+        if asked:
+            self._opinion.ask(result.attempt, self.sitting.case.image_ids)
+        self.question.show_opinion(self._opinion.words() if asked else "")
 
     def _show_result(self) -> None:
         if self.sitting:
-            self.last.report(self.sitting.result())
+            self.last.fill(self.sitting.result())
             self.setCurrentWidget(self.last)
 
     def _look_again(self, place: int) -> None:
         if self.sitting and 0 <= place < len(self.last.places):
             self.sitting.open(*self.last.places[place])
-
-    def _notice_straying(self) -> None:
-        """Opening other files ends the quiz, or their marks would go to the attempt."""
-        case = self._bench.navigator.hanging
-        if self.sitting and case and not {r.id for r in case.images} & set(self.sitting.case):
-            self.leave()
-            self._bench.window.notify("You have left the quiz. Its panel lets you go on with it")

@@ -1,5 +1,8 @@
 import pytest
 
+from mammoviewer.domain.finding import Finding, Kind
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.reading import Edit
 from mammoviewer.gui.panels.quiz.panel import QuizPanel
 from mammoviewer.gui.widgets import theme
 from mammoviewer.teaching import quiz
@@ -84,6 +87,21 @@ def test_blind_mode_offers_no_quiz_and_lists_no_attempt(ui):
     ui.app.readers.set_blind(True)
     assert "blind mode" in first.about.text() and not first.start.isEnabled()
     assert first.earlier.count() == first.truth.count() == 0
+
+
+def test_presenting_hides_the_free_text_of_a_missed_lesion(ui):
+    project = ui.session.project
+    truth = quiz.truth_readers(project)[0]
+    secret = Finding(Outline.point(60, 60), Kind.OTHER, descriptors={"special": "mrs example"})
+    for image in project.images.all():
+        project.readings.apply(project.readings.get(image.id, truth), Edit("Add", (secret,)))
+    ui.press("Start the quiz")
+    ui.settle()
+    answer(ui, 1)
+    assert "mrs example" in ui.quiz.question.feedback.text()
+    ui.run("teach.present")
+    assert "Missed" in ui.quiz.question.feedback.text()
+    assert "example" not in ui.quiz.question.feedback.text()
 
 
 def test_the_model_speaks_only_after_the_answer(ui):

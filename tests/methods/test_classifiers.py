@@ -208,7 +208,8 @@ def test_hanman_equals_equations_22_to_27(error, formula):
         winner = np.argmin(least)
         assert model.transforms([row])[0][0] == pytest.approx(least, rel=1e-4)
         assert model.predict([row]) == winner
-        assert list(model.deciding_pairs([row])[0]) == [2 * n + winner for n in pairs[winner]]
+        (found,), (deciding,) = model.transforms([row])
+        assert list(deciding[found.argmin()]) == [2 * n + winner for n in pairs[winner]]
 
 
 @pytest.mark.parametrize(("base", "spread"), [(1.1, 1), (2, 0.01), (2, 3), (20, 1), (20, 3)])

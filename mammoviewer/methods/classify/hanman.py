@@ -30,11 +30,6 @@ class HanmanClassifier(Classifier):
         """Each class's least transform (row x class) and its two training rows (x 2)."""
         return self._search(self._rows(X), progress)
 
-    def deciding_pairs(self, X: Any) -> np.ndarray:
-        """For each row, the numbers of the two training rows that decided its class."""
-        least, pairs = self.transforms(X)
-        return pairs[np.arange(len(least)), least.argmin(1)]
-
     def _scaling(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return (np.zeros(1), np.ones(1)) if self.paired else min_max(X)
 

@@ -42,6 +42,7 @@ class QuizPanel(QStackedWidget):
         self.last.leave.clicked.connect(self._leave)
         opinion.changed.connect(lambda: self.question.show_opinion(opinion.words()))
         session.project_changed.connect(self._leave)
+        session.visibility_changed.connect(self._refill_feedback)
         session.closing.connect(self._leave)
         window.panels.changed.connect(self.refresh)
 
@@ -88,7 +89,7 @@ class QuizPanel(QStackedWidget):
     def _show_question(self) -> None:
         assert self.sitting
         result, number = self.sitting.result(), self.sitting.number
-        self.question.fill(result, number)
+        self.question.fill(result, number, self._session.visibility)
         self._opinion.clear()
         asked = number in result.cases and self.first.model.isChecked()
         if asked:
@@ -97,8 +98,15 @@ class QuizPanel(QStackedWidget):
 
     def _show_result(self) -> None:
         if self.sitting:
-            self.last.fill(self.sitting.result())
+            self.last.fill(self.sitting.result(), self._session.visibility)
             self.setCurrentWidget(self.last)
+
+    def _refill_feedback(self) -> None:
+        if self.sitting:
+            result, visibility = self.sitting.result(), self._session.visibility
+            self.last.fill(result, visibility)
+            if self.sitting.number in result.cases:
+                self.question.fill(result, self.sitting.number, visibility)
 
     def _look_again(self, place: int) -> None:
         if self.sitting and 0 <= place < len(self.last.places):

@@ -123,7 +123,7 @@ class ImageCell(PlotCell):
         self.box.invertY()
         self._place(fitted, (0, columns), (0, rows))
         smooth = scale < 1.5 or not plot.heat
-        self.take(items.Raster).display(values, _VIRIDIS if plot.heat else None, smooth)
+        self.take(items.PlotImage).display(values, _VIRIDIS if plot.heat else None, smooth)
         for series in plot.lines:
             self._series(series, SCREEN)  # The image is dark on any background.
 
@@ -156,7 +156,7 @@ class ChartCell(PlotCell):
         self._x.display(2.4 * line, x_labels, plot.x_title)
         self._y.display(indent, y_labels, plot.y_title, grid=plot.backdrop is None)
         if plot.backdrop is not None:
-            backdrop = self.take(items.Raster)
+            backdrop = self.take(items.PlotImage)
             backdrop.display(plot.backdrop, self._diverging_colours())
             backdrop.setRect(x0, y0, x1 - x0, y1 - y0)
         for series in plot.series:

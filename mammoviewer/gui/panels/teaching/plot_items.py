@@ -111,7 +111,7 @@ class BarSet(_FillsView, pg.BarGraphItem):
         super().__init__(x0=0, x1=1, y=[0], height=0.64, pen=_pen(None))
 
 
-class Raster(pg.ImageItem):
+class PlotImage(pg.ImageItem):
     """Values from 0 to 1 as greys, as RGB or through a colour table."""
 
     def display(self, values: np.ndarray, table: np.ndarray | None, smooth: bool = True) -> None:

@@ -1,11 +1,11 @@
 """Unexpected errors, logged without their messages, which may quote patients' data."""
 
 import contextlib
-import datetime
 import traceback
 from pathlib import Path
 
 from mammoviewer import __version__, locations
+from mammoviewer.times import now
 
 
 class Fault(Exception):
@@ -30,10 +30,9 @@ def log_file() -> Path:
 def log(error: BaseException) -> str:
     """Append the error to the log, and return a line for the user."""
     description = describe(error)
-    now = datetime.datetime.now().isoformat(timespec="seconds")
     with contextlib.suppress(OSError):
         log_file().parent.mkdir(parents=True, exist_ok=True)
         with log_file().open("a", encoding="utf-8") as file:
-            file.write(f"{now} MammoViewer {__version__}: {description}\n")
+            file.write(f"{now()} MammoViewer {__version__}: {description}\n")
     kind = description.partition("\n")[0]
     return f"An unexpected error ({kind}) stopped this action. Your edits are kept."

@@ -9,6 +9,8 @@ from mammoviewer import __version__
 from mammoviewer.domain.finding import Finding, Kind
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.prediction import Prediction
+from mammoviewer.errors import Refusal
+from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.models.predict import Model, predict, predict_study
 from mammoviewer.models.run import Run
@@ -57,7 +59,7 @@ class Request:
         return [stored]
 
     def _answer_study(self, model: Model, read: ReadImage, run: Run) -> list[StoredPrediction]:
-        images = [read(record, record.header.middle_frame) for record in self.study]
+        images = [_read_view(read, record) for record in self.study]
         prediction, signature = predict_study(model, images, run), self.signature(model)
         return [
             StoredPrediction(
@@ -69,6 +71,14 @@ class Request:
             )
             for view, record in enumerate(self.study)
         ]
+
+
+def _read_view(read: ReadImage, record: ImageRecord) -> Mammogram:
+    try:
+        return read(record, record.header.middle_frame)
+    except ImageError as error:
+        cause = str(error).removeprefix(f"{record.path}: ")
+        raise Refusal(f"The study's {record.header.label or 'other'} view {cause}.") from error
 
 
 def _for_view(prediction: Prediction, view: int) -> Prediction:

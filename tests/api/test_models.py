@@ -17,7 +17,7 @@ from mammoviewer.models import backbones, request
 from mammoviewer.models.library import find_model
 from mammoviewer.models.model_file import Card
 from mammoviewer.models.tasks import Input
-from mammoviewer.project.predictions import predictions_of
+from mammoviewer.project.predictions import predictions_of, remove_prediction
 from mammoviewer.project.store import Project
 from tests.models.labelled import make_project
 
@@ -163,3 +163,8 @@ def test_a_study_model_judges_a_study_once_and_stores_it_with_each_view(editable
         list(model.predict_all(editable.parent))
     with pytest.raises(Refusal, match="no image"):
         model.predict([])
+    with Project(editable) as project:
+        remove_prediction(project, left)
+    study.images[1].path.unlink()
+    reasons = {answer.reason for answer in model.predict_all(editable)}
+    assert reasons == {"The study's RCC view does not exist."}

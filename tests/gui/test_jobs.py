@@ -17,14 +17,14 @@ def task(request):
 
 def test_partial_results_come_in_order_before_the_result(ui, task):
     seen = []
-    ui.bench.jobs.start("Count", task("count"), 3, partial=seen.append, done=seen.append)
+    ui.app.jobs.start("Count", task("count"), 3, partial=seen.append, done=seen.append)
     ui.settle()
     assert seen == [0, 1, 2, "counted"]
 
 
 def test_the_cancel_button_stops_a_job_and_drops_its_result(ui, task):
     seen = []
-    ui.bench.jobs.start("Count", task("count"), 10**6, partial=seen.append, done=seen.append)
+    ui.app.jobs.start("Count", task("count"), 10**6, partial=seen.append, done=seen.append)
     ui.qtbot.waitUntil(lambda: len(seen) > 2, timeout=60_000)
     ui.window.job_status.cancel.click()
     count = len(seen)
@@ -36,7 +36,7 @@ def test_the_cancel_button_stops_a_job_and_drops_its_result(ui, task):
 def test_a_result_is_dropped_when_its_image_has_gone(ui):
     ui.open_phantom()
     seen = []
-    ui.bench.jobs.start("Count", work.count, 10**6, partial=id, done=seen.append, owner=ui.document)
+    ui.app.jobs.start("Count", work.count, 10**6, partial=id, done=seen.append, owner=ui.document)
     ui.open_phantom(seed=1)
     assert seen == []
 
@@ -45,15 +45,16 @@ def test_a_result_is_dropped_when_its_image_has_gone(ui):
 def test_a_newer_request_replaces_a_waiting_one(ui, follow, expected):
     seen = []
     for n in (1, 2, 3):
-        ui.bench.jobs.start(
+        ui.app.jobs.start(
             "Echo", lambda n, progress: n, n, done=seen.append, key="k", follow=follow
         )
     ui.settle()
     assert seen == expected
 
 
+@pytest.mark.slow
 def test_the_process_stays_warm_and_a_crash_or_hang_costs_one_job(ui):
-    jobs, ids, hanging = ui.bench.jobs, [], []
+    jobs, ids, hanging = ui.app.jobs, [], []
 
     def ask():
         jobs.start("Ask", f"{work.__name__}:process_id", done=ids.append)
@@ -75,9 +76,9 @@ def test_the_process_stays_warm_and_a_crash_or_hang_costs_one_job(ui):
 
 def test_errors_become_messages_and_the_log_holds_no_data(ui, task, monkeypatch):
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)
-    show_errors(ui.bench.window.warn)
+    show_errors(ui.app.window.warn)
     for name in ("refuse", "blunder"):
-        ui.bench.jobs.start("Work", task(name))
+        ui.app.jobs.start("Work", task(name))
         ui.settle()
     assert ui.messages[0] == "a.dcm: is not what I hoped for"
     assert "unexpected error (KeyError)" in ui.messages[1]
@@ -90,8 +91,8 @@ def test_closing_in_mid_job_leaves_nothing_running(ui):
     import multiprocessing
 
     seen = []
-    ui.bench.jobs.start("Hang", f"{work.__name__}:hang", partial=seen.append)
-    job = ui.bench.jobs.start("Count", work.count, 10**6, partial=id)
+    ui.app.jobs.start("Hang", f"{work.__name__}:hang", partial=seen.append)
+    job = ui.app.jobs.start("Count", work.count, 10**6, partial=id)
     ui.qtbot.waitUntil(lambda: bool(seen), timeout=60_000)
     ui.window.close()
     assert not job.thread.is_alive()

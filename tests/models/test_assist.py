@@ -124,11 +124,11 @@ def test_a_spiculated_mass_scores_above_a_round_one_because_of_the_mass():
     for kind in ("round", "spiculated"):
         phantom = draw_phantom(lesions=[Lesion(kind, 0.5, 0.2, 10)], shape=(800, 560), density=0.1)
         truth = Outline.polygon(phantom.rings[0])
-        said = predict(shipped(SCORER), phantom.image, truth, Run())
-        drove = said.maps[0]
+        prediction = predict(shipped(SCORER), phantom.image, truth, Run())
+        drove = prediction.maps[0]
         near = loosened(truth).mask(drove.values.shape, drove.box)
         assert drove.values[near].mean() > drove.values[~near].mean()
-        scores.append(said.score)
+        scores.append(prediction.score)
     assert scores[1] > scores[0] + 0.2
 
 
@@ -136,9 +136,9 @@ def test_no_mark_or_heat_lands_on_a_label(mass):
     image, _ = mass
     pixels = image.pixels.copy()
     cv2.circle(pixels, (480, 90), 28, 3500, -1)
-    said = predict(shipped(DETECTOR), replace(image, pixels=pixels), None, Run())
-    assert said.marks and all(image.pixels[int(m.y), int(m.x)] for m in said.marks)
-    assert said.maps[0].box.x1 < 450
+    prediction = predict(shipped(DETECTOR), replace(image, pixels=pixels), None, Run())
+    assert prediction.marks and all(image.pixels[int(m.y), int(m.x)] for m in prediction.marks)
+    assert prediction.maps[0].box.x1 < 450
 
 
 @pytest.mark.parametrize("prompt", ["box", "click"])
@@ -269,8 +269,8 @@ def test_accuracy_on_a_sample_of_real_test_films(data):
     for row, prompt in [pair for pair in pairs if pair[0]["split"] == "test"][::49]:
         image = read_mammogram(prompt.path)
         truth = cv2.imread(str(manifest.parent / row["mask"]), 0) > 0
-        said = predict(shipped(OUTLINER), image, Outline.box(*prompt.box), Run())
-        overlaps.append(dice(said.outlines[0].mask(image.shape), truth))
+        prediction = predict(shipped(OUTLINER), image, Outline.box(*prompt.box), Run())
+        overlaps.append(dice(prediction.outlines[0].mask(image.shape), truth))
         marks = predict(shipped(DETECTOR), image, None, Run()).marks
         found.append(any(truth[int(mark.y), int(mark.x)] for mark in marks[:2]))
     assert np.mean(overlaps) > 0.84 and np.mean(found) > 0.5

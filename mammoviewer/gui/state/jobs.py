@@ -18,6 +18,8 @@ Lane = Literal["quick", "long"]
 
 @dataclass(eq=False)
 class Job:
+    """One piece of background work. `Jobs.start` describes its fields."""
+
     title: str
     work: Callable[..., Any] | str
     arguments: tuple[Any, ...]
@@ -52,6 +54,8 @@ class Job:
 
 
 class Jobs(QObject):
+    """Runs work on threads or in the model processes, and reports back on the GUI thread."""
+
     changed = Signal()
     """A job that is not quiet began, progressed or ended."""
     failed = Signal(str)
@@ -93,20 +97,8 @@ class Jobs(QObject):
         owner: the job is cancelled when this goes; pass the Document that it works on.
         quiet: keeps the job out of the status bar.
         """
-        job = Job(
-            title,
-            work,
-            arguments,
-            done,
-            failed,
-            partial,
-            progressed,
-            ended,
-            key,
-            owner,
-            lane,
-            quiet,
-        )
+        callbacks = done, failed, partial, progressed, ended
+        job = Job(title, work, arguments, *callbacks, key, owner, lane, quiet)
         if self._closed:
             job.cancel()
             return job

@@ -17,6 +17,7 @@ from mammoviewer.gui.panels.models.batch import BatchDialog
 from mammoviewer.gui.panels.models.combinations import CombinationsDialog
 from mammoviewer.gui.panels.models.detection import DetectionSection
 from mammoviewer.gui.panels.models.evaluation import EvaluateDialog
+from mammoviewer.gui.panels.models.job_form import ModelJobForm
 from mammoviewer.gui.panels.models.model_files import ModelFiles
 from mammoviewer.gui.panels.models.outline_tool import OutlineTool
 from mammoviewer.gui.panels.models.overlay import paint_results
@@ -162,13 +163,15 @@ def _add_dialog_commands(
 
         return show
 
+    def form(kind: type[ModelJobForm]) -> Callable[[], None]:
+        return opening(kind, dialogs, navigator)
+
     add = commands.section("Models", 3, shows=Content.TRUTH)
-    add("models.batch", "Classify many images…", opening(BatchDialog, dialogs, navigator))
+    add("models.batch", "Classify many images…", form(BatchDialog))
     add = commands.section("Models", 500, shows=Content.TRUTH)
-    add("models.train", "Train a model…", opening(TrainDialog), "Ctrl+T")
-    add("models.evaluate", "Evaluate a recipe…", opening(EvaluateDialog, dialogs, navigator))
-    combinations = opening(CombinationsDialog, dialogs)
-    add("models.combinations", "Compare the 63 fuzzy combinations…", combinations)
+    add("models.train", "Train a model…", form(TrainDialog), "Ctrl+T")
+    add("models.evaluate", "Evaluate a recipe…", form(EvaluateDialog))
+    add("models.combinations", "Compare the 63 fuzzy combinations…", form(CombinationsDialog))
     commands.section("Models", 503)("models.recipe", "Edit a recipe…", opening(RecipeEditor))
     add = commands.section("Models", 600)
     add("models.add", "Add a model file…", files.add)

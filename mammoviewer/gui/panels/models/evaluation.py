@@ -7,15 +7,11 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QBrush, QColor
-from PySide6.QtWidgets import QDialog, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from mammoviewer.gui.app.file_dialogs import FileDialogs
-from mammoviewer.gui.app.navigator import StudyNavigator
-from mammoviewer.gui.app.window import MainWindow
-from mammoviewer.gui.panels.models.case_table import CaseRow, CaseTable
-from mammoviewer.gui.panels.models.model_files import ModelFiles
+from mammoviewer.gui.panels.models.result_window import CaseRow, CaseTable, ResultWindow
 from mammoviewer.gui.panels.models.training import ProtocolForm
-from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import button, column, label, row
 from mammoviewer.gui.widgets.table import Index, Table
@@ -26,47 +22,30 @@ from mammoviewer.models.evaluation.result import Evaluation, figure_rows, headin
 class EvaluateDialog(ProtocolForm):
     """Evaluates a recipe on the project."""
 
-    def __init__(
-        self,
-        window: MainWindow,
-        session: Session,
-        files: ModelFiles,
-        dialogs: FileDialogs,
-        navigator: StudyNavigator,
-    ) -> None:
-        super().__init__(window, session, files, "Evaluate a recipe")
-        self._dialogs, self._navigator = dialogs, navigator
+    title = "Evaluate a recipe"
 
     def begin(self) -> None:
         def done(result: Evaluation) -> None:
-            titles = "Truth", "Called", "Its score"
-            wrong = CaseTable(self.session, self._navigator, self.project, *titles)
-            self.main_window.show_dialog(EvaluationWindow(result, wrong, self._dialogs))
+            wrong = self.case_table("Truth", "Called", "Its score")
+            self.main_window.show_dialog(EvaluationWindow(result, wrong, self.dialogs))
 
         self.run_recipe("Evaluating", "evaluate_recipe", self.options, done=done)
 
 
-class EvaluationWindow(QDialog):
+class EvaluationWindow(ResultWindow):
     """The figures, plots and confusion matrix, and the wrong cases, each of which opens."""
 
     def __init__(self, result: Evaluation, wrong: CaseTable, dialogs: FileDialogs) -> None:
         figures = result.figures
-        super().__init__()
-        self.setWindowTitle(f"Evaluation of {figures['recipe']}")
-        self.setProperty("follows_visibility", True)
-        self._result, self._dialogs, self.wrong = result, dialogs, wrong
+        super().__init__(f"Evaluation of {figures['recipe']}", dialogs)
+        self.wrong = wrong
         self.figures = Table("Figure", "Value", "95 % interval")
         self.figures.fill(figure_rows(figures))
         self.confusion = _confusion(figures["classes"], figures["confusion"])
-        cases = [
-            CaseRow(
-                c.image_id,
-                c.finding_id,
-                c.image_name,
-                (c.truth, c.called, c.probabilities[c.called]),
-            )
-            for c in result.wrong
-        ]
+        cases = []
+        for case in result.wrong:
+            cells = case.truth, case.called, case.probabilities[case.called]
+            cases.append(CaseRow(case.image_id, case.finding_id, case.image_name, cells))
         wrong.set_cases(cases)
         wrong.opened.connect(lambda: self._make_room(True))
         plots = [
@@ -79,9 +58,8 @@ class EvaluationWindow(QDialog):
         self._upper.setLayout(upper := row(_titled("Figures", self.figures), *plots))
         listed = _titled(f"{len(cases)} wrong cases; a click opens one", wrong)
         self.back = button("Back to the figures", lambda: self._make_room(False))
-        buttons = row(
-            button("Save report…", self._save), self.back, None, button("Close", self.accept)
-        )
+        name = f"{figures['recipe']}.html"
+        buttons = self.footer(name, lambda output: write_report(output, result), self.back)
         lower = row(self._lower, listed)
         self.setLayout(layout := column(self._summary, self._upper, lower, buttons))
         upper.setContentsMargins(0, 0, 0, 0)
@@ -106,11 +84,6 @@ class EvaluationWindow(QDialog):
             layout.activate()
         corner = (self.parentWidget() or self).geometry().bottomLeft()
         self.setGeometry(QRect(corner.x(), corner.y() - 330, 390, 300) if small else self._whole)
-
-    def _save(self) -> None:
-        name = f"{self._result.figures['recipe']}.html"
-        if output := self._dialogs.ask_output(name, "Web pages"):
-            write_report(output, self._result)
 
 
 def _titled(title: str, widget: QWidget) -> QWidget:

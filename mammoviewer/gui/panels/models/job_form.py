@@ -7,33 +7,45 @@ from PySide6.QtWidgets import QComboBox, QFormLayout
 
 from mammoviewer.domain.reading import Role
 from mammoviewer.errors import UserError
+from mammoviewer.gui.app.file_dialogs import FileDialogs
 from mammoviewer.gui.app.job_dialog import JobDialog
+from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.panels.models.model_files import ModelFiles
+from mammoviewer.gui.panels.models.result_window import CaseTable
 from mammoviewer.gui.state.catalogue import MODEL_JOBS
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, choice, column
 
 
 class ModelJobForm(JobDialog):
-    """A subclass fills `form`, and reads it in `begin`."""
+    """A subclass adds its rows in `fill`, and reads them in `begin`."""
 
     keeps_running = outlasts_project = True
+    title = verb = ""
 
     def __init__(
-        self, window: MainWindow, session: Session, files: ModelFiles, title: str, verb: str
+        self,
+        window: MainWindow,
+        session: Session,
+        files: ModelFiles,
+        dialogs: FileDialogs,
+        navigator: StudyNavigator,
     ) -> None:
-        super().__init__(window, session, title)
-        self.files, self.project = files, session.project.path
-        self.form = QFormLayout()
-        self.go = button(verb, self._begin, primary=True)
+        super().__init__(window, session, self.title)
+        self.files, self.dialogs, self.navigator = files, dialogs, navigator
+        self.project, self.form = session.project.path, QFormLayout()
+        self.go = button(self.verb, self._begin, primary=True)
         self.leave = button("Close", self.reject)
         self.setLayout(column(self.form, None, self.footer(self.leave, self.go)))
         self.go.setDefault(True)
         self.setMinimumWidth(620)
+        self.fill()
+
+    def fill(self) -> None:
+        raise NotImplementedError
 
     def begin(self) -> None:
-        """Read the form and call `run`."""
         raise NotImplementedError
 
     def run(self, title: str, work: str, *arguments: Any, done: Callable[[Any], object]) -> None:
@@ -50,6 +62,9 @@ class ModelJobForm(JobDialog):
     def refresh(self) -> None:
         self.go.setVisible(self.job is None)
         self.leave.setText("Continue in the background" if self.job else "Close")
+
+    def case_table(self, *titles: str) -> CaseTable:
+        return CaseTable(self.session, self.navigator, self.project, *titles)
 
     def reader_choice(self, nobody: str) -> QComboBox:
         """Starts at the imported truth where nothing else could be meant."""

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from PySide6.QtGui import QPainter
 
@@ -148,11 +147,13 @@ class OutlineTool(Tool):
         return self._make(document, Outline.point(x, y))
 
     def _make(self, document: Document, prompt: Outline) -> None:
-        add, made = self._editor.adder(document, "Outline mass"), self._provenance()
+        add, card = self._editor.adder(document, "Outline mass"), self._outliner
+        kind = next(iter(TASKS[card.task].kinds), Kind.UNSPECIFIED)
 
         def done(outline: Outline) -> None:
             self._window.banner.clear("outliner")
-            add(finding := Finding(outline, **made))
+            finding = Finding(outline, kind, origin=Origin.MODEL, method=card.name, saw_model=True)
+            add(finding)
             self._fresh = finding.id
 
         self._start(document, prompt, "outline", prompt, done=done)
@@ -209,11 +210,6 @@ class OutlineTool(Tool):
     @property
     def _outliner(self) -> Card:
         return self._catalogue.require(Purpose.OUTLINE)
-
-    def _provenance(self) -> dict[str, Any]:
-        card = self._outliner
-        kind = next(iter(TASKS[card.task].kinds), Kind.UNSPECIFIED)
-        return {"kind": kind, "origin": Origin.MODEL, "method": card.name, "saw_model": True}
 
     def _subject(self, document: Document) -> tuple[object, ...]:
         return self._outliner.path, document.record, document.shown_frame

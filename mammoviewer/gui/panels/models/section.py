@@ -36,7 +36,7 @@ class ModelSection(QWidget):
         self.models.activated.connect(lambda: self._catalogue.choose(self.models.currentData()))
         self.problem = label(role="warning")
         self._heading = label(title, "heading", wrap=False)
-        self._heading.setStyleSheet("padding-top: 0")
+        self._heading.setStyleSheet("padding-top: 0; min-width: 3.4em")
 
     def arrange(self, *parts: QWidget | QLayout) -> None:
         heading = row(self._heading, self.models, self.card)

@@ -35,7 +35,7 @@ class _Thumbnails(QWidget):
 
     def __init__(self, navigator: StudyNavigator, rows: int, columns: int, side: int) -> None:
         super().__init__()
-        self._navigator, self._side = navigator, side
+        self._side = side
         self._targets: list[tuple[int, str | None]] = []
         self.caption = label(role="muted")
         self.buttons = [QToolButton() for _ in range(rows * columns)]

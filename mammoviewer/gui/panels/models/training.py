@@ -5,10 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit
 
-from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.panels.models.job_form import ModelJobForm
-from mammoviewer.gui.panels.models.model_files import ModelFiles
-from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import choice, label, refill
 from mammoviewer.models.evaluation.result import PROTOCOLS
 from mammoviewer.models.library import all_recipes, is_shipped
@@ -31,21 +28,21 @@ def recipe_choice() -> tuple[QComboBox, dict[str, Recipe], list[str]]:
 class RecipeForm(ModelJobForm):
     """Asks for a recipe, a task, and which cases to use."""
 
-    def __init__(
-        self, window: MainWindow, session: Session, files: ModelFiles, title: str, verb: str
-    ) -> None:
-        super().__init__(window, session, files, title, verb)
+    only_recipe = ""
+
+    def fill(self) -> None:
         self.recipes, self._known, faults = recipe_choice()
         self.say("\n".join(faults), warning=bool(faults))
         self.about = label(role="muted")
         self.about.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
         self.tasks = choice({})
         self.readers = self.reader_choice("The consensus, or an image's only reading")
-        splits = session.project.images.splits()
+        splits = self.session.project.images.splits()
         self.splits = choice({"": "All"} | {name: f"The {name} split" for name in splits if name})
         rows = (("Recipe", self.recipes), ("", self.about), ("Task", self.tasks))
         for name, widget in (*rows, ("Truth", self.readers), ("Cases", self.splits)):
             self.form.addRow(name, widget)
+        self.form.setRowVisible(self.recipes, not self.only_recipe)
         self.form.setRowVisible(self.splits, self.splits.count() > 1)
 
     @property
@@ -56,9 +53,9 @@ class RecipeForm(ModelJobForm):
     def cases(self) -> dict[str, Any]:
         return {"reader": self.readers.currentData(), "split": self.splits.currentData()}
 
-    def follow_recipe(self, first: str = "") -> None:
+    def follow_recipe(self) -> None:
         """Call when the form is complete."""
-        first = first or self.files.catalogue.last_recipe
+        first = self.only_recipe or self.files.catalogue.last_recipe
         self.recipes.setCurrentIndex(max(self.recipes.findData(first), 0))
         self.recipes.currentIndexChanged.connect(self.recipe_changed)
         self.recipe_changed()
@@ -81,8 +78,10 @@ class RecipeForm(ModelJobForm):
 class TrainDialog(RecipeForm):
     """Trains a model from the start, or fine-tunes one."""
 
-    def __init__(self, window: MainWindow, session: Session, files: ModelFiles) -> None:
-        super().__init__(window, session, files, "Train a model", "Train")
+    title, verb = "Train a model", "Train"
+
+    def fill(self) -> None:
+        super().fill()
         self.starts = choice({})
         self.name = QLineEdit()
         self.description = QLineEdit(placeholderText="For the model's card. No patient's name.")
@@ -124,19 +123,18 @@ class TrainDialog(RecipeForm):
 class ProtocolForm(RecipeForm):
     """Also asks how the cases are to be divided."""
 
+    verb = "Evaluate"
     protocols = tuple(PROTOCOLS)
 
-    def __init__(
-        self, window: MainWindow, session: Session, files: ModelFiles, title: str, first: str = ""
-    ) -> None:
-        super().__init__(window, session, files, title, "Evaluate")
+    def fill(self) -> None:
+        super().fill()
         self.protocol = choice({})
         self.caution = label(role="warning")
         self.shuffle = QCheckBox("Shuffle the labels, which should give chance")
         for name, widget in (("Protocol", self.protocol), ("", self.caution), ("", self.shuffle)):
             self.form.addRow(name, widget)
         self.protocol.currentIndexChanged.connect(self._warn)
-        self.follow_recipe(first)
+        self.follow_recipe()
 
     def recipe_changed(self) -> None:
         super().recipe_changed()

@@ -1,15 +1,42 @@
-"""A table of a project's cases, in which a click opens one."""
+"""What the windows that show a long job's outcome share."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QWidget
 
 from mammoviewer.domain.visibility import Content
 from mammoviewer.errors import UserError
+from mammoviewer.gui.app.file_dialogs import FileDialogs
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.state.session import Session
+from mammoviewer.gui.widgets.controls import button, row
 from mammoviewer.gui.widgets.table import Table
+from mammoviewer.output import OutputFile
+
+
+class ResultWindow(QDialog):
+    """It stays open when a mode hides more, so any list of cases in it is a CaseTable."""
+
+    def __init__(self, title: str, dialogs: FileDialogs) -> None:
+        super().__init__()
+        self.setWindowTitle(title)
+        self.setProperty("follows_visibility", True)
+        self._dialogs = dialogs
+
+    def footer(
+        self, name: str, write: Callable[[OutputFile], object], *more: QWidget
+    ) -> QHBoxLayout:
+        """The bottom row, from which a table or a report is saved as `name`."""
+        what, kind = ("table", "Tables") if name.endswith(".csv") else ("report", "Web pages")
+
+        def save() -> None:
+            if output := self._dialogs.ask_output(name, kind):
+                write(output)
+
+        return row(button(f"Save {what}…", save), *more, None, button("Close", self.accept))
 
 
 class CaseRow(NamedTuple):

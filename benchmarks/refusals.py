@@ -67,14 +67,14 @@ def crop_of(image, random):
 def main():
     random, rows = np.random.default_rng(0), []
     for name in SETS:
-        said = [
+        refusals = [
             (refused(i), refused(i, crop_of(i, random)), negative_is_scored(i))
             for i in images(DATA / name)
         ]
-        rows.append((name, len(said), *np.sum(said, axis=0)))
+        rows.append((name, len(refusals), *np.sum(refusals, axis=0)))
     for name, folder in OTHERS.items():
-        said = [refused(image) for image in images(folder)]
-        rows.append((name, len(said), sum(said), "", ""))
+        refusals = [refused(image) for image in images(folder)]
+        rows.append((name, len(refusals), sum(refusals), "", ""))
     print_table(
         ("Pictures", "Number", "Refused", "Crops refused", "Negatives scored"),
         [list(map(str, r)) for r in rows],

@@ -82,6 +82,7 @@ def test_they_are_the_defaults_and_fit_in_25_megabytes():
 
 
 @pytest.mark.parametrize("radius_mm", [3, 10, 35])
+@pytest.mark.slow
 def test_masses_of_every_size_are_marked_and_outlined(radius_mm):
     lesion = Lesion("round", 0.5, 0.1, radius_mm)
     phantom = draw_phantom(lesions=[lesion], view="CC", shape=(1600, 1000), density=0.1)
@@ -93,6 +94,7 @@ def test_masses_of_every_size_are_marked_and_outlined(radius_mm):
     assert Marked.of(marks[:1], [truth]).masses[0] > 0
 
 
+@pytest.mark.slow
 def test_a_click_adds_or_cuts_only_near_itself(mass):
     image, truth = mass
     box, learner = truth.bounds, shipped(OUTLINER).learner
@@ -119,6 +121,7 @@ def test_the_scorer_refuses_what_is_no_mass(mass):
             predict(model, image, outline, Run(), kind)
 
 
+@pytest.mark.slow
 def test_a_spiculated_mass_scores_above_a_round_one_because_of_the_mass():
     scores = []
     for kind in ("round", "spiculated"):
@@ -132,6 +135,7 @@ def test_a_spiculated_mass_scores_above_a_round_one_because_of_the_mass():
     assert scores[1] > scores[0] + 0.2
 
 
+@pytest.mark.slow
 def test_no_mark_or_heat_lands_on_a_label(mass):
     image, _ = mass
     pixels = image.pixels.copy()
@@ -142,6 +146,7 @@ def test_no_mark_or_heat_lands_on_a_label(mass):
 
 
 @pytest.mark.parametrize("prompt", ["box", "click"])
+@pytest.mark.slow
 def test_outline_writes_a_mask_for_each_row(command, table, mass, tmp_path, prompt):
     status, out, _ = command("outline", table, "--prompt", prompt, "-o", tmp_path / "masks")
     assert status == 0 and "1 outlined; 3 refused" in out
@@ -175,6 +180,7 @@ def test_mistakes_get_one_line_and_overwrite_nothing(command, table, tmp_path):
     assert image.read_bytes() == before and not out.exists()
 
 
+@pytest.mark.slow
 def test_detect_ranks_marks_and_keeps_the_rows_that_failed(command, table, mass, tmp_path):
     assert command("detect", table, "-o", tmp_path / "all.csv")[0] == 0
     *marks, gone, colour = rows_of(tmp_path / "all.csv")
@@ -201,6 +207,7 @@ def test_froc_of_a_known_case():
     assert operating_point(images, 5) == (0, 1, 2 / 3)
 
 
+@pytest.mark.slow
 def test_screening_resumes_where_it_stopped(editable, monkeypatch):
     searched, model = [], shipped(DETECTOR)
 
@@ -220,6 +227,7 @@ def test_screening_resumes_where_it_stopped(editable, monkeypatch):
     assert with_mass["score"] > clear["score"]
 
 
+@pytest.mark.slow
 def test_similar_cases_are_proven_and_of_other_patients(editable):
     with Project(editable) as project:
         records = project.images.all()
@@ -239,6 +247,7 @@ def shortened(name, **values):
 
 
 @pytest.mark.parametrize("name", [OUTLINER, SCORER, DETECTOR])
+@pytest.mark.slow
 def test_training_repeats_with_its_seed(labelled, name):
     recipe, run = shortened(name, epochs=0.01, fine_epochs=0.01, batch=2), Run()
     # From the start, the scorer would download its second backbone.
@@ -251,6 +260,7 @@ def test_training_repeats_with_its_seed(labelled, name):
     assert not all(np.array_equal(first[key], other[key]) for key in first)
 
 
+@pytest.mark.slow
 def test_fine_tuning_starts_from_the_shipped_model(command, labelled, tmp_path):
     recipe, target = tmp_path / "short.toml", tmp_path / "mine.mvmodel"
     recipe.write_text(shortened(OUTLINER, fine_epochs=2, batch=16).to_toml())
@@ -261,6 +271,7 @@ def test_fine_tuning_starts_from_the_shipped_model(command, labelled, tmp_path):
     assert not np.array_equal(mine["unet.head.weight"], start["unet.head.weight"])
 
 
+@pytest.mark.slow
 def test_accuracy_on_a_sample_of_real_test_films(data):
     """Catches a broken pipeline. benchmarks/mass_accuracy.py measures the whole split."""
     manifest = data / "cbis-ddsm/manifest.csv"

@@ -71,6 +71,7 @@ def only_on_the_cpu(monkeypatch, owner, name, device_of):
 
 
 @pytest.mark.parametrize("part", ["backbone", "hanman", "rank-r"])
+@pytest.mark.slow
 def test_the_device_reaches_each_part_and_a_full_gpu_leaves_the_work_to_the_cpu(
     part, gpu, labelled, unseen, tmp_path, monkeypatch, small_backbones
 ):
@@ -117,6 +118,7 @@ def served(tmp_path, monkeypatch):
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_nothing_is_downloaded_without_a_yes_or_twice(served, labelled, command):
     source, requests = served
     status, _, error = command("evaluate", "hanman-2a", "--project", labelled, "--task", "density")
@@ -143,6 +145,7 @@ def test_a_cancelled_or_wrong_download_leaves_nothing(served):
 
 
 @pytest.mark.parametrize("name", ["alexnet", "googlenet", "resnet18"])
+@pytest.mark.slow
 def test_a_backbone_loads_from_the_weights_folder_and_never_at_random(name, tmp_path):
     import timm
     from safetensors.torch import save_file

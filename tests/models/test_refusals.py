@@ -54,6 +54,7 @@ def as_png(folder, pixels):
     return folder / "picture.png"
 
 
+@pytest.mark.slow
 def test_the_network_in_numpy_equals_torchs():
     random, weights = np.random.default_rng(0), {}
     for layer in range(len(STRIDES)):
@@ -102,6 +103,7 @@ def test_the_header_decides_even_where_the_picture_looks_right(unseen):
         ("outline", "--prompt", "box", "--method", "otsu"),
     ],
 )
+@pytest.mark.slow
 def test_each_command_gives_the_reason_and_no_result(arguments, command, tmp_path):
     table, out = tmp_path / "t.csv", tmp_path / "out"
     picture = as_png(tmp_path, page(30))
@@ -112,6 +114,7 @@ def test_each_command_gives_the_reason_and_no_result(arguments, command, tmp_pat
     assert "not a mammogram" in row["reason"] and not row.get("score")
 
 
+@pytest.mark.slow
 def test_training_leaves_other_pictures_out(editable):
     with Project(editable) as project:
         record = add_picture(project, editable.with_name("page.png"), page(30), patient_id="P")
@@ -139,6 +142,7 @@ def test_phantoms_pass():
         "dicom/derived/crop_rle.dcm",
     ],
 )
+@pytest.mark.slow
 def test_real_mammograms_pass(pattern, data):
     paths = sorted(data.glob(pattern))
     assert paths
@@ -146,6 +150,7 @@ def test_real_mammograms_pass(pattern, data):
         check_image(read_mammogram(path))
 
 
+@pytest.mark.slow
 def test_crops_round_real_masses_pass(data, tmp_path):
     with (data / "cbis-ddsm/manifest.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["split"] == "test"][::20]

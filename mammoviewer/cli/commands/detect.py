@@ -4,8 +4,11 @@ import argparse
 import sys
 from pathlib import Path
 
+from mammoviewer.api.models import TrainedModel
 from mammoviewer.cli.model_options import add_run_options, running
 from mammoviewer.cli.output_options import add_overwrite
+from mammoviewer.models.library import card_of, default_model, find_model
+from mammoviewer.models.result_tables import summary
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,10 +22,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mammoviewer.api.models import TrainedModel
-    from mammoviewer.models.library import card_of, default_model, find_model
-    from mammoviewer.models.result_tables import summary
-
     path = find_model(args.model) if args.model else default_model("detect")
     card = card_of(path)
     with running(args, card.recipe.backbones) as work:

@@ -3,8 +3,10 @@
 import argparse
 from pathlib import Path
 
+from mammoviewer.api.models import write_outlines
 from mammoviewer.cli.model_options import add_run_options, running
 from mammoviewer.cli.output_options import add_overwrite
+from mammoviewer.models.result_tables import summary
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,9 +20,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mammoviewer.api.models import write_outlines
-    from mammoviewer.models.result_tables import summary
-
     options = {"prompt": args.prompt, "method": args.method, "overwrite": args.overwrite}
     with running(args) as work:
         rows = write_outlines(args.table, args.output, run=work, **options)

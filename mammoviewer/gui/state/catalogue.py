@@ -1,4 +1,7 @@
-"""The models that the window offers, and which one is chosen for each purpose."""
+"""The models that the window offers, and which one is chosen for each purpose.
+
+The window builds this before its first image, so `models` is imported only on first use.
+"""
 
 from enum import Enum
 from typing import TYPE_CHECKING
@@ -7,7 +10,6 @@ from PySide6.QtCore import QObject, QSettings, Signal
 
 from mammoviewer.errors import UserError
 from mammoviewer.gui.state.jobs import Jobs
-from mammoviewer.models.tasks import TASKS, Output
 
 if TYPE_CHECKING:
     from mammoviewer.models.model_file import Card
@@ -28,6 +30,8 @@ class Purpose(Enum):
 
     @staticmethod
     def of_task(task: str) -> "Purpose":
+        from mammoviewer.models.tasks import TASKS, Output
+
         output = TASKS[task].output if task in TASKS else Output.CLASS
         purposes = {Output.MARKS: Purpose.DETECT, Output.OUTLINE: Purpose.OUTLINE}
         return purposes.get(output, Purpose.CLASSIFY)
@@ -39,10 +43,7 @@ class Purpose(Enum):
 
 
 class ModelCatalogue(QObject):
-    """The shipped models and the user's own.
-
-    The model library is imported and read on first use, which keeps launch quick.
-    """
+    """The shipped models and the user's own. Their cards are read on first use."""
 
     changed = Signal()
     unreadable = Signal(str)

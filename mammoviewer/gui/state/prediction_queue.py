@@ -13,7 +13,6 @@ from mammoviewer.gui.state.catalogue import MODEL_JOBS
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.jobs import Job
 from mammoviewer.gui.state.session import Session
-from mammoviewer.models.tasks import Input
 from mammoviewer.project.predictions import StoredPrediction
 
 if TYPE_CHECKING:
@@ -60,7 +59,7 @@ class PredictionQueue(QObject):
         failed: Callable[[Exception], object],
     ) -> None:
         """It replaces only a run of the same model on the same finding, image or study."""
-        study = self._session.project.studies.of(record).images if card.input is Input.STUDY else ()
+        study = self._session.project.studies.of(record).images if card.input == "study" else ()
         image_ids = [each.id for each in study or (record,)]
 
         def grew(shown: Map) -> None:

@@ -20,7 +20,6 @@ from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.image_results import FailedRun, ImageResults
 from mammoviewer.gui.state.prediction_queue import PredictionQueue
 from mammoviewer.gui.state.session import Session
-from mammoviewer.models.tasks import Input
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.predictions import StoredPrediction, remove_prediction, store_prediction
 
@@ -63,7 +62,7 @@ class PredictionService(QObject):
         """Queue a run on what the model takes: the selected finding, the image or its study."""
         if not self.may_run(document) or document not in self._session.documents:
             return
-        takes_region, slides = card.input is Input.REGION, card.recipe.unit == "window"
+        takes_region, slides = card.input == "region", card.recipe.unit == "window"
         finding = subject(document) if takes_region and not whole else None
         if slides and finding and finding.id != document.selected_id:
             finding = None

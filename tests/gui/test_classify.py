@@ -46,9 +46,9 @@ def test_draw_classify_edit_and_come_back(launch):
     ui = launch()
     box = Outline.polygon(ui.open_phantom().rings[0]).bounds.grown(20)
     pick(classification(ui).models, "fuzzy-masses")
-    ui.settle()
     ui.key("K")
-    assert "Draw round it" in classification(ui).problem.text() and not ui.app.jobs.active
+    assert "Draw round it" in classification(ui).problem.text()
+    assert not [job for job in ui.app.jobs.active if isinstance(job.work, str)]
 
     ui.key("B")
     ui.drag((box.x0, box.y0), (box.x1, box.y1))

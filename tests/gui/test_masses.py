@@ -175,7 +175,7 @@ def test_a_score_comes_with_its_meaning_similar_cases_and_refusals(project):
     assert part.problem.text().startswith("Refused") and not part.view.score.isVisible()
 
     press(ui, part.card)
-    (card,) = ui.window.findChildren(QDialog)
+    (card,) = [dialog for dialog in ui.window.findChildren(QDialog) if dialog.isVisible()]
     words = " ".join(label.text() for label in card.findChildren(QLabel))
     assert "CC BY 3.0" in words and "biopsy-like" in words and "AUC" in words
 

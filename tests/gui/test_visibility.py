@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 import mammoviewer.gui.panels
-from mammoviewer.domain.finding import Pathology
+from mammoviewer.domain.finding import Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.prediction import Mark, Prediction
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
@@ -49,7 +49,14 @@ def make_project(folder, me, name="Zyxwv", year=1999, opinion="Qmalign"):
         truth = replace(TRUTH, name=f"{name}.csv")
         for reader in (truth, BOB):
             project.readers.add(reader)
-        own = box(190, 140, 30, note=f"{name} feels a lump", descriptors={"who": name})
+        own = box(
+            190,
+            140,
+            30,
+            Kind.OTHER,
+            note=f"{name} feels a lump",
+            descriptors={"who": name, "special": name},
+        )
         read(project, 1, me, own, finished=False)
         project.remarks.put(1, Remark(me, True, f"Ask {name}"))
         images = project.studies.of(project.images.get(1)).images
@@ -136,6 +143,7 @@ def walked(launch, tmp_path, monkeypatch):
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: "")
     monkeypatch.setattr(QFileDialog, "exec", lambda _: False)
     monkeypatch.setattr(QInputDialog, "getDouble", lambda *_, **__: (0.0, False))
+    monkeypatch.setattr("mammoviewer.project.history.local_time", lambda _: "then")
     asked = []
     monkeypatch.setattr(QMessageBox, "exec", lambda box: asked.append(box.text()))
     empty = launch()
@@ -178,7 +186,7 @@ def test_the_walk_finds_what_is_planted_when_nothing_is_hidden(walked):
 
 @pytest.mark.slow
 def test_presentation_mode_shows_the_same_whoever_the_patient_is(walked):
-    seen, other = walked("presenting"), walked("presenting", name="Ab", year=2011)
+    seen, other = walked("presenting"), walked("presenting", name="Anita", year=2011)
     assert places_with(seen, "Zyxwv") == places_with(seen, "1999") == []
     assert seen.keys() == other.keys()
     assert [place for place in seen if seen[place] != other[place]] == []

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.lexicon import SEPARATOR, birads
 from mammoviewer.domain.reading import Reader, Reading, Role, Status
 from mammoviewer.domain.truth import standing
 
@@ -23,6 +24,18 @@ class Content(Flag):
     """Labels, other readers' work and model results across the project. Blind mode hides it."""
     PROJECT = auto()
     """The case list, reports and transfers. A quiz hides it."""
+
+
+def without_free_text(finding: Finding) -> Finding:
+    """The finding without its note, and with only the lexicon's terms and numbers."""
+    lexicon, kept = birads().descriptors, {}
+    for name, value in finding.descriptors.items():
+        if known := lexicon.get(name):
+            is_number = known.unit and value.replace(".", "", 1).isdecimal()
+            kept[name] = (
+                value if is_number else SEPARATOR.join(filter(known.term, known.split(value)))
+            )
+    return replace(finding, note="", descriptors={name: v for name, v in kept.items() if v})
 
 
 @dataclass(frozen=True)
@@ -85,8 +98,8 @@ class Visibility:
         return name if reading.round == 1 else f"{name}, round {reading.round}"
 
     def finding(self, finding: Finding) -> Finding:
-        """For showing, never for storing: notes and imported descriptors are free text."""
-        return replace(finding, note="", descriptors={}) if self.presenting else finding
+        """The finding for showing, never for storing."""
+        return without_free_text(finding) if self.presenting else finding
 
     def withholds(self, own: Reading | None) -> bool:
         """A blind reader sees what others say of an image only after finishing it."""

@@ -26,7 +26,7 @@ from mammoviewer.project.store import Project
 READING_PANELS = ("cases", "drawing", "files", "viewing")
 PANELS = (
     *READING_PANELS,
-    *("preview", "presenting", "report", "readers", "rescue", "help", "upkeep", "audit"),
+    *("preview", "presenting", "report", "readers", "rescue", "help", "maintenance", "audit"),
     *("models", "quiz", "transfer", "pacs", "teaching"),
 )
 """The packages of `gui.panels`, in the order in which they appear at launch."""
@@ -62,8 +62,6 @@ class Application(QObject):
         self.catalogue = ModelCatalogue(self.jobs, settings)
         self.predictions = PredictionService(session, editor, settings)
         self._services = {type(service): service for service in vars(self).values()}
-        self._services[Application] = self  # TRANSITIONAL
-        self.parts: dict[str, object] = {}  # TRANSITIONAL
         self._installed: list[object] = []
 
         navigator.leaving.connect(window.leave_study)

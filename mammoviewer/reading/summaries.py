@@ -1,19 +1,15 @@
 """A finding or a reading in a few words. They hold no free text, so they name no patient."""
 
-from dataclasses import replace
-
 from mammoviewer.domain.finding import Finding, Pathology
-from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.reading import Reading
+from mammoviewer.domain.visibility import without_free_text
 from mammoviewer.domain.wording import title
 
 
 def brief(finding: Finding) -> str:
     """Such as `Mass, benign`."""
-    lexicon, given = birads().descriptors, finding.descriptors.items()
-    terms = {name: value for name, value in given if name in lexicon and lexicon[name].term(value)}
     known = finding.pathology is not Pathology.UNKNOWN
-    return title(replace(finding, descriptors=terms)) + (f", {finding.pathology}" if known else "")
+    return title(without_free_text(finding)) + (f", {finding.pathology}" if known else "")
 
 
 def brief_reading(reading: Reading) -> str:

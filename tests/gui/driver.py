@@ -16,7 +16,6 @@ MASS = Lesion("round", 0.5, 0.2, 11)
 class Driver:
     def __init__(self, qtbot, app, folder):
         self.qtbot, self.app, self.folder = qtbot, app, folder
-        self.bench = app  # TRANSITIONAL
         self.session, self.canvas, self.window = app.session, app.canvas, app.window
 
     @property

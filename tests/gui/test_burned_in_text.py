@@ -13,7 +13,7 @@ from mammoviewer.imaging import mammogram
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.read import read_mammogram
 from mammoviewer.project.thumbnails import Thumbnail
-from mammoviewer.teaching.walkthroughs.subject import subject_of
+from mammoviewer.teaching.walkthroughs.breast_image import breast_image_of
 from tests.imaging.lettering import burned, film, ink
 
 TISSUE = film() // 2
@@ -109,5 +109,5 @@ def test_thumbnails_do_not_show_the_name(file, box):
 
 
 def test_a_walk_through_does_not_show_the_name(file):
-    subject = subject_of(read_mammogram(file), Outline.box(100, 500, 300, 700))
+    subject = breast_image_of(read_mammogram(file), Outline.box(100, 500, 300, 700))
     assert 0.2 < subject.values.max() <= 0.5

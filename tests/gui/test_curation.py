@@ -1,4 +1,4 @@
-"""The worklist, readers, audit and upkeep, through the window."""
+"""The worklist, readers, audit and maintenance, through the window."""
 
 import shutil
 from dataclasses import replace
@@ -14,7 +14,7 @@ from mammoviewer import locations
 from mammoviewer.domain.finding import Pathology
 from mammoviewer.domain.prediction import Mark, Prediction
 from mammoviewer.domain.reading import Role, Status
-from mammoviewer.gui.panels import upkeep
+from mammoviewer.gui.panels import maintenance
 from mammoviewer.gui.panels.cases.sheet import ContactSheet
 from mammoviewer.gui.panels.cases.view import Worklist
 from mammoviewer.gui.panels.readers.bar import ReaderBar
@@ -377,7 +377,7 @@ def test_removing_a_patient_purges_thumbnails_and_features(ui, monkeypatch):
 
     ui.qtbot.waitUntil(lambda: thumbnails() == 4 and not ui.app.jobs.active)
     cached(ui.document.record.digest, "any", lambda: {"x": np.ones(1)})
-    monkeypatch.setattr(upkeep, "confirm", lambda *_: True)
+    monkeypatch.setattr(maintenance, "confirm", lambda *_: True)
     ui.run("upkeep.remove")
     ui.settle()
     assert ui.find(Worklist).model.ids.tolist() == [2, 3, 4] and ui.document.record.id == 2

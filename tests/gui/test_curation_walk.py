@@ -29,7 +29,7 @@ def test_blind_stays_blind_and_the_screen_equals_the_store(launch, tmp_path):
     )
     app, session, readers = ui.app, ui.session, ui.app.readers
     ui.run("teach.quiz")
-    ui.find(QuizPanel).first.model.setChecked(False)
+    ui.find(QuizPanel).start_page.model.setChecked(False)
     app.navigator.resume()
     owners = [ui.find(kind) for kind in (QuizPanel, ReaderBar, Worklist)]
     owners.append(ui.window.panels["readers"])
@@ -72,7 +72,7 @@ def test_blind_stays_blind_and_the_screen_equals_the_store(launch, tmp_path):
         QApplication.processEvents()
         roles.add(session.reader.role)
         assert not session.visibility.blind or readers.in_quiz or session.reader.id == readers.me.id
-        assert readers.in_quiz == (ui.find(QuizPanel).sitting is not None)
+        assert readers.in_quiz == (ui.find(QuizPanel).quiz_session is not None)
         assert session.visibility.blind or not readers.in_quiz
     ui.settle()
     session.refresh()

@@ -18,12 +18,12 @@ def ui(launch, tmp_path):
     ui = launch(tmp_path / "demo.mvproj")
     ui.run("teach.quiz")
     ui.quiz = ui.find(QuizPanel)
-    ui.quiz.first.model.setChecked(False)
+    ui.quiz.start_page.model.setChecked(False)
     return ui
 
 
 def truths(ui):
-    running, project = ui.quiz.sitting, ui.session.project
+    running, project = ui.quiz.quiz_session, ui.session.project
     readings = (
         quiz.truth_of(project, running.attempt.truth, image) for image in running.case.image_ids
     )
@@ -38,8 +38,8 @@ def answer(ui, rating):
 def test_a_whole_quiz_on_the_demo(ui):
     project, panel = ui.session.project, ui.quiz
     before = project.readings.of_images(range(1, 21))
-    press(panel.first.start)
-    assert len(panel.sitting.attempt.cases) == 5 and not ui.window.sidebar.isVisible()
+    press(panel.start_page.start)
+    assert len(panel.quiz_session.attempt.cases) == 5 and not ui.window.sidebar.isVisible()
     for _ in range(5):
         ui.settle()
         masses = [(image, f) for image, f in truths(ui) if f.kind == "mass"]
@@ -51,35 +51,35 @@ def test_a_whole_quiz_on_the_demo(ui):
         assert shows(ui, theme.OTHERS[0]) == bool(masses)
         press(panel.question.next)
 
-    result = panel.sitting.result()
+    result = panel.quiz_session.result()
     assert (result.found, result.lesions, result.false_marks) == (3, 4, 0)
     assert 0.7 < result.dice < 0.95
-    assert panel.last.missed.item(0).text().endswith("calcifications, malignant")
-    click_row(panel.last.missed, 0)
+    assert panel.result_page.missed.item(0).text().endswith("calcifications, malignant")
+    click_row(panel.result_page.missed, 0)
     ui.settle()
     assert ui.document.record.header.side == "L" and shows(ui, theme.OTHERS[0])
 
-    press(panel.last.leave)
+    press(panel.result_page.leave)
     assert (ui.session.visibility.blind, ui.session.reader.name) == (False, "Me")
     assert ui.window.sidebar.isVisible()
     assert project.readings.of_images(range(1, 21)) == before
-    assert "3 of 4 lesions" in panel.first.earlier.item(0).text()
+    assert "3 of 4 lesions" in panel.start_page.earlier.item(0).text()
 
 
 def test_an_answer_is_final_and_an_attempt_can_be_resumed(ui):
-    press(ui.quiz.first.start)
+    press(ui.quiz.start_page.start)
     ui.settle()
     answer(ui, 1)
     draw_box(ui, (100, 100), (150, 150))
     assert not ui.findings and "answered" in ui.messages[0]
     ui.open_phantom(shape=(384, 312))
-    assert ui.quiz.sitting is None and ui.session.reader.name == "Me"
-    click_row(ui.quiz.first.earlier, 0)
+    assert ui.quiz.quiz_session is None and ui.session.reader.name == "Me"
+    click_row(ui.quiz.start_page.earlier, 0)
     assert ui.quiz.question.heading.text() == "Case 2 of 5"
 
 
 def test_blind_mode_offers_no_quiz_and_lists_no_attempt(ui):
-    first = ui.quiz.first
+    first = ui.quiz.start_page
     ui.press("Start the quiz")
     ui.press("End the quiz")
     ui.press("Leave the quiz")
@@ -105,10 +105,12 @@ def test_presenting_hides_the_free_text_of_a_missed_lesion(ui):
 
 
 def test_the_model_speaks_only_after_the_answer(ui):
-    ui.quiz.first.model.setChecked(True)
-    press(ui.quiz.first.start)
-    number = next(n for n, case in enumerate(ui.quiz.sitting.attempt.cases) if 9 in case.image_ids)
-    ui.quiz.sitting.open(number)
+    ui.quiz.start_page.model.setChecked(True)
+    press(ui.quiz.start_page.start)
+    number = next(
+        n for n, case in enumerate(ui.quiz.quiz_session.attempt.cases) if 9 in case.image_ids
+    )
+    ui.quiz.quiz_session.open(number)
     ui.settle()
     assert ui.quiz.question.model.text() == ""
     answer(ui, 2)

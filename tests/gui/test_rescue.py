@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 from PySide6.QtWidgets import QApplication, QPushButton
 
-from mammoviewer.gui.panels.upkeep import BackupsDialog
+from mammoviewer.gui.panels.maintenance import BackupsDialog
 from mammoviewer.project.database import Database
 from mammoviewer.project.purge import purge
 from mammoviewer.project.store import Project

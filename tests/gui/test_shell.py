@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QAbstractItemView, QApplication, QLabel, QLineEdit
 
 from mammoviewer.gui.panels.help.keys import KeySheet
 from mammoviewer.gui.panels.help.palette import Palette
+from mammoviewer.gui.panels.viewing.corner_text import CornerText
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
 
@@ -130,7 +131,7 @@ def test_presentation_mode_hides_identity_everywhere(labelled):
             ui.settle()
             assert "zyxwv" not in visible_text(ui.window).lower(), command.name
             assert "1999" not in visible_text(ui.window), command.name
-    corner = [line[0] for line in ui.app.parts["corners"].top_lines(ui.viewport)]
+    corner = [line[0] for line in ui.find(CornerText).top_lines(ui.viewport)]
     assert corner == ["LMLO", "SYNTHETIC"]
     a, b = ui.viewport.to_screen(590, 350).toPoint(), ui.viewport.to_screen(800, 410).toPoint()
     assert ui.screen()[a.y() : b.y(), a.x() : b.x()].max() == 0

@@ -26,6 +26,7 @@ import mammoviewer.gui.panels
 from mammoviewer.domain.finding import Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.prediction import Mark, Prediction
+from mammoviewer.gui.state.thumbnails import ThumbnailCache
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.project.predictions import StoredPrediction, store_prediction
@@ -128,9 +129,13 @@ def settle(ui):
     for _ in range(50):
         ui.window.repaint()
         ui.qtbot.wait(2)
-        if not ui.app.jobs.active:
+        waiting = (
+            timer for cache in ui.window.findChildren(ThumbnailCache) for timer in cache.children()
+        )
+        if not (ui.app.jobs.active or any(timer.isActive() for timer in waiting)):
             return
         ui.settle()
+        ui.qtbot.wait(20)
     raise AssertionError("the window keeps starting jobs")
 
 

@@ -19,9 +19,9 @@ from mammoviewer.progress import silent
 from mammoviewer.project.store import Project
 from mammoviewer.teaching.plots import Chart, ImagePlot, TextTable
 from mammoviewer.teaching.walkthroughs import hanman_nets
+from mammoviewer.teaching.walkthroughs.breast_image import BreastImage, breast_image_of
 from mammoviewer.teaching.walkthroughs.catalogue import WALKTHROUGHS, all_slides, slide
 from mammoviewer.teaching.walkthroughs.leaks import LessonCases, try_subsets
-from mammoviewer.teaching.walkthroughs.subject import BreastImage, subject_of
 
 LIGHT = [
     (name, index)
@@ -38,7 +38,7 @@ def phantom():
 
 @pytest.fixture(scope="module")
 def breast(phantom):
-    return subject_of(phantom.image, Outline.polygon(phantom.rings[0]))
+    return breast_image_of(phantom.image, Outline.polygon(phantom.rings[0]))
 
 
 @pytest.fixture
@@ -131,13 +131,13 @@ def test_a_flat_region_is_drawn_or_refused(qapp, name, index, level):
 
 
 def test_the_region_lies_on_the_finding_with_or_without_an_outline(phantom, breast):
-    guessed = subject_of(phantom.image, None)
-    point = subject_of(phantom.image, Outline.point(*phantom.rings[0].mean(0)))
+    guessed = breast_image_of(phantom.image, None)
+    point = breast_image_of(phantom.image, Outline.point(*phantom.rings[0].mean(0)))
     for other in (guessed, point):
         assert other.finding.centre == pytest.approx(breast.finding.centre, abs=12)
     assert guessed.guessed and point.finding.width >= 16
     with pytest.raises(Refusal, match="air"):
-        subject_of(phantom.image, Outline.box(5, 5, 60, 60))
+        breast_image_of(phantom.image, Outline.box(5, 5, 60, 60))
 
 
 @pytest.mark.parametrize("noise", [0, 400])
@@ -146,7 +146,9 @@ def test_text_burned_in_beside_the_breast_reaches_no_stage(phantom, breast, nois
     pixels = np.where(phantom.breast, phantom.image.pixels, air)
     pixels[150:190:4, 350:420] = 4095
     assert not phantom.breast[140:200, 340:430].any()
-    labelled = subject_of(replace(phantom.image, pixels=pixels), Outline.polygon(phantom.rings[0]))
+    labelled = breast_image_of(
+        replace(phantom.image, pixels=pixels), Outline.polygon(phantom.rings[0])
+    )
     assert labelled.values.max() == pytest.approx(breast.values.max(), abs=0.02)
     assert breast.values.max() < 0.95
 

@@ -106,10 +106,6 @@ class Commands(QObject):
         assert menu.split("/")[0] in MENUS, menu
         return Section(self, menu, order, shows, enabled)
 
-    def add(self, name, text, run, *, menu, order=900, key=(), icon="", toolbar=False, **options):  # type: ignore[no-untyped-def]  # TRANSITIONAL
-        icons = {"toolbar" if toolbar else "icon": icon}
-        return self.section(menu, order)(name, text, run, key, **icons, **options)
-
     def register(self, command: Command) -> None:
         assert command.name not in self._table, command.name
         self._table[command.name] = command

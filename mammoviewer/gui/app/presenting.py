@@ -36,7 +36,7 @@ class Presenter:
         self._session, self._canvas, self._window = session, canvas, window
         self._searching = False
         self._failed: WeakSet[Mammogram] = WeakSet()
-        canvas.retouchers.append(lambda viewport, raster, greys: self._search(raster.image))
+        canvas.grey_filters.append(lambda viewport, raster, greys: self._search(raster.image))
         canvas.badges.append(self._badge)
         session.closing.connect(lambda: self._scale(1) if session.visibility.presenting else None)
 

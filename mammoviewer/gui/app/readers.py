@@ -28,11 +28,6 @@ def own_reader(settings: QSettings) -> Reader:
     return Reader(str(settings.value("reader/id")), str(settings.value("reader/name", "Me")))
 
 
-def shown_name(reader: Reader, presenting: bool) -> str:
-    """Imported truth is often named after its file."""
-    return "Truth" if presenting and reader.role is Role.TRUTH else reader.name
-
-
 class ReaderSession(QObject):
     """The readers of the open project, and the person among them who is using the window."""
 
@@ -66,11 +61,6 @@ class ReaderSession(QObject):
     @property
     def in_quiz(self) -> bool:
         return self._session.reader.role is Role.LEARNER
-
-    @property
-    def blind_reader(self) -> Reader | None:
-        """For a `Listing`."""
-        return self._session.reader if self._session.visibility.blind else None
 
     @property
     def named(self) -> bool:
@@ -147,7 +137,7 @@ class ReaderSession(QObject):
         return self._session.visibility.reading_name(reading)
 
     def listing(self, query: Query) -> Listing:
-        return Listing(self._session.project, query, self.blind_reader)
+        return Listing(self._session.project, query, self._session.visibility)
 
     def colour_of(self, reader: Reader) -> str:
         ids = [other.id for other in self.readers if other.id != self.me.id]

@@ -94,8 +94,6 @@ class ReportSession(QObject):
         study = study or self._navigator.study
         return [(record, self._reading(record)) for record in (study.images if study else ())]
 
-    study = readings  # TRANSITIONAL
-
     def chosen(self, report: Report) -> list[Chosen]:
         """The model results in the open study's draft."""
         read = partial(chosen_results, self._session.project, self.readings(), report)

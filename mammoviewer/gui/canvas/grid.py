@@ -50,7 +50,7 @@ class ViewportGrid(QWidget):
         self.pointer_moved = self.gestures.pointer_moved
         self.double_clicked = self.gestures.double_clicked
         self.default_tool = self.tool
-        self.retouchers: list[GreyFilter] = []
+        self.grey_filters: list[GreyFilter] = []
         """Change the greys in place before they are painted."""
         self.badges: list[Callable[[Viewport], str]] = []
         """Each may give a warning that stays on the image whatever else is hidden."""
@@ -117,7 +117,7 @@ class ViewportGrid(QWidget):
             self.redraw()
 
     def filter_greys(self, viewport: Viewport, raster: Raster, greys: NDArray[np.uint8]) -> None:
-        for apply in self.retouchers:
+        for apply in self.grey_filters:
             apply(viewport, raster, greys)
 
     def paint_layers(self, painter: QPainter, viewport: Viewport) -> None:

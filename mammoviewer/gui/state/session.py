@@ -85,9 +85,6 @@ class Session(QObject):
         """The active document, once it has its pixels."""
         return self.active if self.active and self.active.image else None
 
-    blind = property(lambda self: self.visibility.blind)  # TRANSITIONAL
-    presenting = property(lambda self: self.visibility.presenting)  # TRANSITIONAL
-
     def use_project(self, project: Project) -> None:
         self.show([])
         self.outbox.flush()
@@ -112,9 +109,6 @@ class Session(QObject):
         self.visibility = replace(self.visibility, **changes)
         self.loader.finds_text = not self.visibility.allows(Content.IDENTITY)
         self.visibility_changed.emit()
-
-    def withholds(self, document: Document | None) -> bool:  # TRANSITIONAL
-        return self.visibility.withholds(document.reading if document else None)
 
     def forget_images(self) -> None:
         self.loader.clear()

@@ -19,9 +19,9 @@ from mammoviewer.teaching.plots import (
     stretched,
 )
 from mammoviewer.teaching.walkthroughs import phantoms
+from mammoviewer.teaching.walkthroughs.breast_image import BreastImage
 from mammoviewer.teaching.walkthroughs.regions import MARGIN, locator, region_in_words
 from mammoviewer.teaching.walkthroughs.stage import MethodStage, StageInputs, Walkthrough
-from mammoviewer.teaching.walkthroughs.subject import BreastImage
 
 _CASES, _ROUNDS, _HOPS = 80, 20, 10
 _CLASSES = ("normal", "mass")

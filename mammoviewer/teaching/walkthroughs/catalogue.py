@@ -16,8 +16,8 @@ from mammoviewer.teaching.walkthroughs import (
     hanman_nets,
     rank_r,
 )
+from mammoviewer.teaching.walkthroughs.breast_image import BreastImage
 from mammoviewer.teaching.walkthroughs.stage import StageInputs, Walkthrough
-from mammoviewer.teaching.walkthroughs.subject import BreastImage
 
 WALKTHROUGHS: dict[str, Walkthrough] = {
     module.WALKTHROUGH.name: module.WALKTHROUGH

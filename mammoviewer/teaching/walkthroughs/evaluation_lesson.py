@@ -12,8 +12,8 @@ from mammoviewer.models.run import Run
 from mammoviewer.progress import portion
 from mammoviewer.teaching.plots import BarChart, Chart, Series, Slide
 from mammoviewer.teaching.walkthroughs import phantoms
+from mammoviewer.teaching.walkthroughs.breast_image import BreastImage
 from mammoviewer.teaching.walkthroughs.stage import MethodStage, StageInputs, Walkthrough
-from mammoviewer.teaching.walkthroughs.subject import BreastImage
 
 if TYPE_CHECKING:
     from mammoviewer.teaching.walkthroughs.leaks import LessonCases

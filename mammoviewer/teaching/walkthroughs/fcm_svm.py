@@ -12,10 +12,10 @@ from mammoviewer.methods.segment.mass import Mass, segment_mass
 from mammoviewer.methods.segment.regions import boundary
 from mammoviewer.teaching.plots import BarChart, Chart, ImagePlot, Series, Slide, closed_line
 from mammoviewer.teaching.walkthroughs import phantoms
+from mammoviewer.teaching.walkthroughs.breast_image import MM_PER_PIXEL, BreastImage
 from mammoviewer.teaching.walkthroughs.phantoms import SVM_FORMULA, SVM_PARAMETERS
 from mammoviewer.teaching.walkthroughs.regions import REGION, cluster_chart, outlined
 from mammoviewer.teaching.walkthroughs.stage import MethodStage, StageInputs, Walkthrough
-from mammoviewer.teaching.walkthroughs.subject import MM_PER_PIXEL, BreastImage
 
 _CASES, _MOST_HARMONICS = 72, 30
 _CLASSIFIERS: dict[str, tuple[str, tuple[Parameter, ...]]] = {

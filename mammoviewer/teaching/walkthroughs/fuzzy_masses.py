@@ -18,10 +18,10 @@ from mammoviewer.teaching.plots import (
     stretched,
 )
 from mammoviewer.teaching.walkthroughs import fuzzy_outlining, phantoms
+from mammoviewer.teaching.walkthroughs.breast_image import BreastImage
 from mammoviewer.teaching.walkthroughs.fuzzy_outlining import mass_of
 from mammoviewer.teaching.walkthroughs.regions import MARGIN, REGION, outlined
 from mammoviewer.teaching.walkthroughs.stage import MethodStage, StageInputs, Walkthrough
-from mammoviewer.teaching.walkthroughs.subject import BreastImage
 
 _CASES = 48
 _CLASSIFIER_PARAMETERS = {

@@ -12,6 +12,7 @@ from mammoviewer.methods.segment.mass import EnhancedRoi, Mass, enhance_roi, thr
 from mammoviewer.methods.segment.regions import largest_region
 from mammoviewer.methods.segment.thresholds import THRESHOLDS
 from mammoviewer.teaching.plots import BarChart, Chart, ImagePlot, Plot, Series, Slide
+from mammoviewer.teaching.walkthroughs.breast_image import BreastImage
 from mammoviewer.teaching.walkthroughs.regions import (
     MARGIN,
     cluster_chart,
@@ -19,7 +20,6 @@ from mammoviewer.teaching.walkthroughs.regions import (
     outlined,
 )
 from mammoviewer.teaching.walkthroughs.stage import MethodStage, StageInputs
-from mammoviewer.teaching.walkthroughs.subject import BreastImage
 
 _X = np.linspace(0, 1, 200)
 _GENERATIONS = 20

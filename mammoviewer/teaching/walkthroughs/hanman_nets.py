@@ -20,8 +20,8 @@ from mammoviewer.teaching.plots import (
     stretched,
 )
 from mammoviewer.teaching.walkthroughs import phantoms
+from mammoviewer.teaching.walkthroughs.breast_image import MM_PER_PIXEL, breast_image_of
 from mammoviewer.teaching.walkthroughs.stage import MethodStage, StageInputs, Walkthrough
-from mammoviewer.teaching.walkthroughs.subject import MM_PER_PIXEL, subject_of
 
 BACKBONE = "resnet18"
 _CLASSES, _CASES = ("fatty", "dense"), 16
@@ -66,7 +66,7 @@ def _phantom_maps(size: int, layer: str) -> tuple[np.ndarray, np.ndarray]:
     for seed in range(_CASES):
         view, density = ("CC", "MLO")[seed // 2 % 2], (0.0, 1.0)[seed % 2]
         phantom = draw_phantom(view=view, shape=(320, 260), density=density, seed=seed)
-        images.append(_square(subject_of(phantom.image, None).values, size))
+        images.append(_square(breast_image_of(phantom.image, None).values, size))
     return np.stack(images), _maps(np.stack(images), layer)
 
 

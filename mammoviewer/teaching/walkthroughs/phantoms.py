@@ -12,7 +12,7 @@ from mammoviewer.imaging.phantom import FIELD_MM, Lesion, Phantom, draw_phantom
 from mammoviewer.methods.parameters import Parameter
 from mammoviewer.progress import Progress
 from mammoviewer.teaching.plots import Chart, Series
-from mammoviewer.teaching.walkthroughs.subject import MM_PER_PIXEL, BreastImage
+from mammoviewer.teaching.walkthroughs.breast_image import MM_PER_PIXEL, BreastImage
 
 SHAPES = ("round", "spiculated")
 CAUTION = "It learned from phantoms: it shows the mechanism and says nothing about this patient."

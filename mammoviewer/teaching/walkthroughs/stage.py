@@ -9,7 +9,7 @@ from mammoviewer.errors import UserError
 from mammoviewer.methods.parameters import Parameter, Value
 from mammoviewer.progress import Progress, silent
 from mammoviewer.teaching.plots import Slide
-from mammoviewer.teaching.walkthroughs.subject import BreastImage
+from mammoviewer.teaching.walkthroughs.breast_image import BreastImage
 
 NO_IMAGE = "Open a mammogram, or File ▸ Open the demo, to see this stage on it."
 

@@ -55,7 +55,3 @@ class DrawingTool(Tool):
         self.show(None)
         self.document = self.target = None
         return busy
-
-
-def selected_area(document: Document) -> Finding | None:  # TRANSITIONAL
-    return document.selected_area

@@ -35,7 +35,7 @@ class PreviewLayer(Tool):
     def __init__(self, canvas: ViewportGrid, preview: LivePreview) -> None:
         self._canvas, self._preview = canvas, preview
         self._showing = False
-        canvas.retouchers.insert(0, self._enhance)
+        canvas.grey_filters.insert(0, self._enhance)
         canvas.badges.append(self._badge)
         canvas.handles.append(self)
         canvas.add_layer(self._paint_region, 30)

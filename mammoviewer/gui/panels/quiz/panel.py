@@ -27,19 +27,19 @@ class QuizPanel(QStackedWidget):
         super().__init__()
         self._session, self._window, self._settings = session, window, settings
         self._opinion, self._new_session = opinion, new_session
-        self.sitting: QuizSession | None = None
-        self.first, self.question, self.last = StartPage(), QuestionPage(), ResultPage()
-        for page in (self.first, self.question, self.last):
+        self.quiz_session: QuizSession | None = None
+        self.start_page, self.question, self.result_page = StartPage(), QuestionPage(), ResultPage()
+        for page in (self.start_page, self.question, self.result_page):
             self.addWidget(page)
-        self.first.name.setText(str(settings.value("quiz/name", "")))
-        self.first.start.clicked.connect(self._start)
-        self.first.resumed.connect(self._begin)
+        self.start_page.name.setText(str(settings.value("quiz/name", "")))
+        self.start_page.start.clicked.connect(self._start)
+        self.start_page.resumed.connect(self._begin)
         self.question.answer.clicked.connect(self._answer)
-        for go_on in (self.question.next, self.last.resume):
+        for go_on in (self.question.next, self.result_page.resume):
             go_on.clicked.connect(self._go_on)
         self.question.end.clicked.connect(self._show_result)
-        self.last.missed.currentRowChanged.connect(self._look_again)
-        self.last.leave.clicked.connect(self._leave)
+        self.result_page.missed.currentRowChanged.connect(self._look_again)
+        self.result_page.leave.clicked.connect(self._leave)
         opinion.changed.connect(lambda: self.question.show_opinion(opinion.words()))
         session.project_changed.connect(self._leave)
         session.visibility_changed.connect(self._refill_feedback)
@@ -49,26 +49,28 @@ class QuizPanel(QStackedWidget):
     def refresh(self) -> None:
         """Fill the start page, if it is in view."""
         session = self._session
-        if self._window.panels.current == "quiz" and not (self.sitting or session.closed):
-            self.first.fill(session.project, session.visibility)
+        if self._window.panels.current == "quiz" and not (self.quiz_session or session.closed):
+            self.start_page.fill(session.project, session.visibility)
 
     def _start(self) -> None:
-        project, name = self._session.project, self.first.name.text().strip()
+        project, name = self._session.project, self.start_page.name.text().strip()
         self._settings.setValue("quiz/name", name)
-        if truth := project.readers.get(self.first.truth.currentData()):
-            self._begin(quiz.start(project, name or "Learner", truth, self.first.count.value()))
+        if truth := project.readers.get(self.start_page.truth.currentData()):
+            self._begin(
+                quiz.start(project, name or "Learner", truth, self.start_page.count.value())
+            )
 
     def _begin(self, attempt: quiz.Attempt) -> None:
-        self.sitting = self._new_session(attempt)
-        self.sitting.changed.connect(self._show_question)
-        self.sitting.strayed.connect(self._interrupt)
+        self.quiz_session = self._new_session(attempt)
+        self.quiz_session.changed.connect(self._show_question)
+        self.quiz_session.strayed.connect(self._interrupt)
         self._go_on()
 
     def _leave(self) -> None:
-        running, self.sitting = self.sitting, None
+        running, self.quiz_session = self.quiz_session, None
         if running:
             self._opinion.clear()
-            self.setCurrentWidget(self.first)
+            self.setCurrentWidget(self.start_page)
             running.leave()
 
     def _interrupt(self) -> None:
@@ -76,38 +78,38 @@ class QuizPanel(QStackedWidget):
         self._window.notify("You have left the quiz. Its panel lets you go on with it")
 
     def _answer(self) -> None:
-        if self.sitting:
-            self.sitting.answer(str(self.question.ratings.checkedId()))
+        if self.quiz_session:
+            self.quiz_session.answer(str(self.question.ratings.checkedId()))
 
     def _go_on(self) -> None:
-        if self.sitting and (number := self.sitting.result().next_case) is not None:
+        if self.quiz_session and (number := self.quiz_session.result().next_case) is not None:
             self.setCurrentWidget(self.question)
-            self.sitting.open(number)
+            self.quiz_session.open(number)
         else:
             self._show_result()
 
     def _show_question(self) -> None:
-        assert self.sitting
-        result, number = self.sitting.result(), self.sitting.number
+        assert self.quiz_session
+        result, number = self.quiz_session.result(), self.quiz_session.number
         self.question.fill(result, number, self._session.visibility)
         self._opinion.clear()
-        asked = number in result.cases and self.first.model.isChecked()
+        asked = number in result.cases and self.start_page.model.isChecked()
         if asked:
-            self._opinion.ask(result.attempt, self.sitting.case.image_ids)
+            self._opinion.ask(result.attempt, self.quiz_session.case.image_ids)
         self.question.show_opinion(self._opinion.words() if asked else "")
 
     def _show_result(self) -> None:
-        if self.sitting:
-            self.last.fill(self.sitting.result(), self._session.visibility)
-            self.setCurrentWidget(self.last)
+        if self.quiz_session:
+            self.result_page.fill(self.quiz_session.result(), self._session.visibility)
+            self.setCurrentWidget(self.result_page)
 
     def _refill_feedback(self) -> None:
-        if self.sitting:
-            result, visibility = self.sitting.result(), self._session.visibility
-            self.last.fill(result, visibility)
-            if self.sitting.number in result.cases:
-                self.question.fill(result, self.sitting.number, visibility)
+        if self.quiz_session:
+            result, visibility = self.quiz_session.result(), self._session.visibility
+            self.result_page.fill(result, visibility)
+            if self.quiz_session.number in result.cases:
+                self.question.fill(result, self.quiz_session.number, visibility)
 
     def _look_again(self, place: int) -> None:
-        if self.sitting and 0 <= place < len(self.last.places):
-            self.sitting.open(*self.last.places[place])
+        if self.quiz_session and 0 <= place < len(self.result_page.places):
+            self.quiz_session.open(*self.result_page.places[place])

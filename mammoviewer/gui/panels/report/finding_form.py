@@ -9,7 +9,7 @@ from PySide6.QtGui import QRegularExpressionValidator, QShowEvent
 from PySide6.QtWidgets import QLineEdit
 
 from mammoviewer.domain.finding import Finding, Kind, new_id
-from mammoviewer.domain.lexicon import Descriptor, Term, birads
+from mammoviewer.domain.lexicon import SEPARATOR, Descriptor, Term, birads
 from mammoviewer.domain.reading import Edit
 from mammoviewer.domain.wording import title
 from mammoviewer.gui.app.commands import Commands
@@ -106,8 +106,13 @@ class FindingForm(TermForm):
         self._show()
 
     def _describe(self, document: Document, finding: Finding, name: str, value: str) -> None:
-        new = birads().described(document.reading.finding(finding.id) or finding, name, value)
-        action = f"Set {birads().descriptors[name].title.lower()}"
+        finding = document.reading.finding(finding.id) or finding
+        descriptor, shown = birads().descriptors[name], self._session.visibility.finding(finding)
+        if descriptor.several:  # Imported words that are hidden now were not chosen away.
+            given, seen = (descriptor.split(f.descriptors.get(name, "")) for f in (finding, shown))
+            value = SEPARATOR.join([*descriptor.split(value), *(x for x in given if x not in seen)])
+        new = birads().described(finding, name, value)
+        action = f"Set {descriptor.title.lower()}"
         self._editor.change(
             document, finding, action, descriptors=new.descriptors, edition=new.edition
         )
@@ -181,7 +186,7 @@ class FindingForm(TermForm):
             self._heading.setText(
                 f"Finding {number} on {document.record.header.label or 'this image'}"
             )
-            self._show_descriptors(finding)
+            self._show_descriptors(self._session.visibility.finding(finding))
             self._show_link(document, finding)
 
     def _show_descriptors(self, finding: Finding) -> None:
@@ -193,7 +198,7 @@ class FindingForm(TermForm):
             self.rows.setRowVisible(self.boxes[name], name in wanted)
         if self._typed is None:
             self.distance.setText(finding.descriptors.get(_DISTANCE, ""))
-        given = self._session.visibility.finding(finding).descriptors.items()
+        given = finding.descriptors.items()
         foreign = [f"{k}: {v}" for k, v in given if k not in self.boxes and k != _DISTANCE]
         self._foreign.setText(f"As imported: {', '.join(foreign)}")
         self._foreign.setVisible(bool(foreign))
@@ -208,7 +213,7 @@ class FindingForm(TermForm):
                 for number, partner in enumerate(reading.findings, 1):
                     self._partners.append(Seen(other, partner))
                     key = str(len(self._partners))
-                    words = f"{view_name(other)} {number}, {title(partner).lower()}"
+                    words = f"{view_name(other)} {number}, {title(self._session.visibility.finding(partner)).lower()}"
                     terms.append(Term(f"partner {key}", key, "", words, None))
         box = self.boxes["lesion"]
         box.descriptor = replace(box.descriptor, terms=tuple(terms))

@@ -102,10 +102,17 @@ class StudyForm(TermForm):
         )
         lesions = lesions_of(study)
         more = [f"and {len(lesions) - _MOST_LISTED} more"] * (len(lesions) > _MOST_LISTED)
-        self.lesions.setText("\n".join([*map(_line, lesions[:_MOST_LISTED]), *more]))
+        self.lesions.setText("\n".join([*map(self._line, lesions[:_MOST_LISTED]), *more]))
         self._show_results(report)
         if report:
             self._show_entries(report, study)
+
+    def _line(self, lesion: Linked) -> str:
+        finding = self._session.visibility.finding(lesion.findings[0])
+        assessment = finding.descriptors.get("assessment", "")
+        return f"{lesion.number}. {title(finding)} on {lesion.views}" + (
+            assessment and f", category {assessment}"
+        )
 
     def _show_results(self, report: Report | None) -> None:
         if report is None:
@@ -148,11 +155,3 @@ def _state(report: Report | None) -> str:
     addenda = {0: "", 1: ", 1 addendum"}.get(count, f", {count} addenda")
     revised = [category(one.assessment) for one in report.addenda if one.assessment]
     return f"Finished {report.finished[:10]}{addenda}" + (f"\nNow {revised[-1]}" if revised else "")
-
-
-def _line(lesion: Linked) -> str:
-    finding = lesion.findings[0]
-    assessment = finding.descriptors.get("assessment")
-    return f"{lesion.number}. {title(finding)} on {lesion.views}" + (
-        f", category {assessment}" if assessment else ""
-    )

@@ -16,9 +16,9 @@ from mammoviewer.gui.widgets.figures import save_figure
 from mammoviewer.methods.parameters import Parameter, Value
 from mammoviewer.teaching.plots import Slide
 from mammoviewer.teaching.walkthroughs import catalogue
+from mammoviewer.teaching.walkthroughs.breast_image import BreastImage, breast_image_of
 from mammoviewer.teaching.walkthroughs.catalogue import WALKTHROUGHS
 from mammoviewer.teaching.walkthroughs.stage import NO_IMAGE, MethodStage
-from mammoviewer.teaching.walkthroughs.subject import BreastImage, subject_of
 
 WITHHELD = "You are reading blind. Finish this image's reading to walk through a method on it."
 _FINISH_WITHIN = 0.3
@@ -105,7 +105,7 @@ class WalkthroughSession(QObject):
             arrived(None)
         self._jobs.start(
             "Preparing the image",
-            subject_of,
+            breast_image_of,
             *source,
             done=arrived,
             failed=lambda error: arrived(None, str(error)),

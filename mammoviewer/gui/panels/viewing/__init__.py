@@ -5,7 +5,6 @@ from PySide6.QtCore import QSettings
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.window import MainWindow
-from mammoviewer.gui.application import Application  # TRANSITIONAL
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.panels.viewing import correcting, display, hanging, measuring
 from mammoviewer.gui.panels.viewing.corner_text import CornerText
@@ -22,7 +21,6 @@ def install(
     canvas: ViewportGrid,
     navigator: StudyNavigator,
     settings: QSettings,
-    app: Application,  # TRANSITIONAL
 ) -> object:
     measurements = measuring.Measurements(canvas, navigator)
     hanging.add_commands(commands, navigator, window)
@@ -34,7 +32,6 @@ def install(
     bar.refill()
     window.statusBar().addPermanentWidget(display.pixel_readout(canvas))
     corner_text = CornerText(commands, canvas, navigator, settings)
-    app.parts["corners"] = corner_text  # TRANSITIONAL
     return (
         ZoomCommands(commands, canvas, window, settings),
         Magnifier(commands, canvas),

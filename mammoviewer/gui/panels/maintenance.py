@@ -19,7 +19,6 @@ from mammoviewer.gui.app.job_dialog import JobDialog
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.opener import Opener
 from mammoviewer.gui.app.window import MainWindow
-from mammoviewer.gui.application import Application  # TRANSITIONAL
 from mammoviewer.gui.state.session import WAIT_SECONDS, Session
 from mammoviewer.gui.widgets.controls import button, column, confirm, label
 from mammoviewer.project import backups, purge
@@ -43,11 +42,9 @@ def install(
     opener: Opener,
     file_dialogs: FileDialogs,
     settings: QSettings,
-    app: Application,  # TRANSITIONAL
 ) -> object:
     scheduler = BackupScheduler(session, window, opener)
     relinker = Relinker(session, window, file_dialogs)
-    app.parts["upkeep"] = relinker  # TRANSITIONAL
     remover = PatientRemover(session, window, navigator, settings)
     opener.show_backups = scheduler.show_dialog
     add = commands.section("File", 110)

@@ -36,7 +36,7 @@ class BreastImage:
         return self.values[area], self.tissue[area]
 
 
-def subject_of(
+def breast_image_of(
     image: Mammogram, outline: Outline | None, progress: Progress = silent
 ) -> BreastImage:
     """Crop and resample the breast. Raises Refusal where a model would."""

@@ -89,7 +89,7 @@ def test_blind_mode_offers_no_quiz_and_lists_no_attempt(ui):
     assert first.earlier.count() == first.truth.count() == 0
 
 
-def test_presenting_hides_the_free_text_of_a_missed_lesion(ui):
+def test_feedback_holds_no_free_text_of_a_missed_lesion(ui):
     project = ui.session.project
     truth = quiz.truth_readers(project)[0]
     secret = Finding(Outline.point(60, 60), Kind.OTHER, descriptors={"special": "mrs example"})
@@ -98,9 +98,7 @@ def test_presenting_hides_the_free_text_of_a_missed_lesion(ui):
     ui.press("Start the quiz")
     ui.settle()
     answer(ui, 1)
-    assert "mrs example" in ui.quiz.question.feedback.text()
-    ui.run("teach.present")
-    assert "Missed" in ui.quiz.question.feedback.text()
+    assert "Missed: finding" in ui.quiz.question.feedback.text()
     assert "example" not in ui.quiz.question.feedback.text()
 
 

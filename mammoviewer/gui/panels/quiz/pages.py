@@ -13,7 +13,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.visibility import Content, Visibility
 from mammoviewer.gui.widgets.controls import choice, column, label, refill, row
 from mammoviewer.project.store import Project
@@ -122,7 +121,7 @@ class QuestionPage(QWidget):
         )
         self.ratings.idClicked.connect(lambda: self.answer.setEnabled(True))
 
-    def fill(self, result: quiz.Result, number: int, visibility: Visibility) -> None:
+    def fill(self, result: quiz.Result, number: int) -> None:
         marked = result.cases.get(number)
         self.heading.setText(f"Case {number + 1} of {len(result.attempt.cases)}")
         self.ratings.setExclusive(False)
@@ -136,23 +135,19 @@ class QuestionPage(QWidget):
         for widget in (self.feedback, self.next):
             widget.setVisible(marked is not None)
         self.next.setText("See the result" if result.next_case is None else "Next case")
-        self.feedback.setText(_feedback(marked, visibility) if marked else "")
+        self.feedback.setText(_feedback(marked) if marked else "")
 
     def show_opinion(self, opinion: str) -> None:
         self.model.setText(opinion)
         self._model_heading.setVisible(bool(opinion))
 
 
-def _named(finding: Finding, visibility: Visibility) -> str:
-    return brief(visibility.finding(finding)).lower()
-
-
-def _feedback(marked: quiz.MarkedCase, visibility: Visibility) -> str:
+def _feedback(marked: quiz.MarkedCase) -> str:
     lines = ["There is no lesion in this case."]
     if marked.lesions:
         verdict = _VERDICTS[marked.malignant]
         lines = [f"{verdict}You found {marked.found} of {counted(marked.lesions, 'lesion')}."]
-    lines += [f"Missed: {_named(finding, visibility)}" for _, finding in marked.missed[:5]]
+    lines += [f"Missed: {brief(finding).lower()}" for _, finding in marked.missed[:5]]
     if marked.dice:
         lines.append("Dice of your outline: " + ", ".join(f"{d:.2f}" for d in marked.dice[:5]))
     lines.append(f"False marks: {marked.false_marks or 'none'}")
@@ -174,7 +169,7 @@ class ResultPage(QWidget):
         parts = (self.heading, self._form, self._missed_heading, self.missed)
         self.setLayout(column(*parts, row(self.resume, self.leave)))
 
-    def fill(self, result: quiz.Result, visibility: Visibility) -> None:
+    def fill(self, result: quiz.Result) -> None:
         self.heading.setText(f"Result of {result.attempt.learner.name}")
         while self._form.rowCount():
             self._form.removeRow(0)
@@ -184,7 +179,7 @@ class ResultPage(QWidget):
         self.places = []
         for number, case in result.cases.items():
             for image_id, finding in case.missed:
-                self.missed.addItem(f"Case {number + 1}: {_named(finding, visibility)}")
+                self.missed.addItem(f"Case {number + 1}: {brief(finding).lower()}")
                 self.places.append((number, image_id))
         self._missed_heading.setText(
             "Missed: click to look again" if self.places else "Nothing was missed"

@@ -42,7 +42,6 @@ class QuizPanel(QStackedWidget):
         self.result_page.leave.clicked.connect(self._leave)
         opinion.changed.connect(lambda: self.question.show_opinion(opinion.words()))
         session.project_changed.connect(self._leave)
-        session.visibility_changed.connect(self._refill_feedback)
         session.closing.connect(self._leave)
         window.panels.changed.connect(self.refresh)
 
@@ -91,7 +90,7 @@ class QuizPanel(QStackedWidget):
     def _show_question(self) -> None:
         assert self.quiz_session
         result, number = self.quiz_session.result(), self.quiz_session.number
-        self.question.fill(result, number, self._session.visibility)
+        self.question.fill(result, number)
         self._opinion.clear()
         asked = number in result.cases and self.start_page.model.isChecked()
         if asked:
@@ -100,15 +99,8 @@ class QuizPanel(QStackedWidget):
 
     def _show_result(self) -> None:
         if self.quiz_session:
-            self.result_page.fill(self.quiz_session.result(), self._session.visibility)
+            self.result_page.fill(self.quiz_session.result())
             self.setCurrentWidget(self.result_page)
-
-    def _refill_feedback(self) -> None:
-        if self.quiz_session:
-            result, visibility = self.quiz_session.result(), self._session.visibility
-            self.result_page.fill(result, visibility)
-            if self.quiz_session.number in result.cases:
-                self.question.fill(result, self.quiz_session.number, visibility)
 
     def _look_again(self, place: int) -> None:
         if self.quiz_session and 0 <= place < len(self.result_page.places):

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QLineEdit
 from mammoviewer.domain.finding import Finding, Kind, new_id
 from mammoviewer.domain.lexicon import SEPARATOR, Descriptor, Term, birads
 from mammoviewer.domain.reading import Edit
-from mammoviewer.domain.wording import title
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.report import ReportSession
@@ -21,6 +20,7 @@ from mammoviewer.gui.state.document import Document, Undoable
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, column, label
+from mammoviewer.reading.summaries import brief
 from mammoviewer.reporting.lesions import Seen, view_name
 
 _KINDS = (
@@ -213,7 +213,7 @@ class FindingForm(TermForm):
                 for number, partner in enumerate(reading.findings, 1):
                     self._partners.append(Seen(other, partner))
                     key = str(len(self._partners))
-                    words = f"{view_name(other)} {number}, {title(self._session.visibility.finding(partner)).lower()}"
+                    words = f"{view_name(other)} {number}, {brief(partner).lower()}"
                     terms.append(Term(f"partner {key}", key, "", words, None))
         box = self.boxes["lesion"]
         box.descriptor = replace(box.descriptor, terms=tuple(terms))

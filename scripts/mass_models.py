@@ -10,8 +10,8 @@ from benchmarks import mass_accuracy
 from mammoviewer import locations
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.files import writing
-from mammoviewer.models.assist.steps import DETECTOR, OUTLINER, SCORER
 from mammoviewer.models.library import find_recipe
+from mammoviewer.models.masses.steps import DETECTOR, OUTLINER, SCORER
 from mammoviewer.models.model_file import SUFFIX, read_model, write_model
 from mammoviewer.models.predict import Model
 from mammoviewer.models.run import Run

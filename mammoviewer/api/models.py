@@ -22,8 +22,8 @@ from mammoviewer.errors import UserError
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.read import read_mammogram
 from mammoviewer.models import batch, predict, result_tables
-from mammoviewer.models.assist.baselines import BASELINES
 from mammoviewer.models.library import card_of, default_model, find_model
+from mammoviewer.models.masses.baselines import BASELINES
 from mammoviewer.models.result_tables import Answer, MaskFolder, Rows
 from mammoviewer.models.run import Device, Run, choose_device
 from mammoviewer.models.settings import DEVICES

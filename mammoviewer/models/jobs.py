@@ -57,7 +57,7 @@ def predict_images(
 
 def warm_up(model: Path, record: ImageRecord, frame: int, *, progress: Progress) -> None:
     """So that the first outline on this image is as quick as the later ones."""
-    from mammoviewer.models.assist.base import canvas_of
+    from mammoviewer.models.masses.base import canvas_of
 
     load_model(model, Run(progress))
     canvas_of(_read(record, frame))

@@ -11,8 +11,8 @@ import pytest
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
-from mammoviewer.models.assist.outliner import OutlineLearner
 from mammoviewer.models.library import find_model, find_recipe
+from mammoviewer.models.masses.outliner import OutlineLearner
 from mammoviewer.models.model_file import checksum, read_card, read_model
 from mammoviewer.models.run import Run
 from mammoviewer.models.seen import SeenPatients
@@ -136,7 +136,7 @@ def test_the_shipped_models_know_renamed_copies_of_their_films(
     (tmp_path / "t.csv").write_text("\n".join(lines))
     command("import", tmp_path / "t.csv", "--project", tmp_path / "p.mvproj")
     monkeypatch.setattr(
-        "mammoviewer.models.assist.scorer.train_members",
+        "mammoviewer.models.masses.scorer.train_members",
         lambda members, cases, *_: np.array([9.0 * c.masses[0].malignant - 4 for c in cases]),
     )
     options = ("--project", tmp_path / "p.mvproj", "--task", "malignancy", "-o", tmp_path / "m")

@@ -18,13 +18,13 @@ from mammoviewer.exchange.columns import read_prompts
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.imaging.read import read_mammogram
 from mammoviewer.models import request
-from mammoviewer.models.assist.base import BACKBONE_FILE
-from mammoviewer.models.assist.froc import Marked, operating_point
-from mammoviewer.models.assist.steps import DETECTOR, OUTLINER, SCORER
 from mammoviewer.models.batch import predict_project
+from mammoviewer.models.evaluation.froc import Marked, operating_point
 from mammoviewer.models.evaluation.trial import Trial
 from mammoviewer.models.examples import Example
 from mammoviewer.models.library import default_model, find_model, find_recipe
+from mammoviewer.models.masses.base import BACKBONE_FILE
+from mammoviewer.models.masses.steps import DETECTOR, OUTLINER, SCORER
 from mammoviewer.models.model_file import read_card, read_model
 from mammoviewer.models.predict import load_model, predict
 from mammoviewer.models.run import Run

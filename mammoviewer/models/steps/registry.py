@@ -5,7 +5,7 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from mammoviewer.errors import UserError
-from mammoviewer.models.assist import steps as masses
+from mammoviewer.models.masses import steps as masses
 from mammoviewer.models.steps import classifiers, describers, networks
 from mammoviewer.models.steps.step import Step
 

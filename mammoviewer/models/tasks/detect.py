@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from mammoviewer.domain.finding import Kind
-from mammoviewer.models.assist.froc import Marked, cut_off
 from mammoviewer.models.evaluation.figures import Outcome
+from mammoviewer.models.evaluation.froc import Marked, cut_off
 from mammoviewer.models.examples import Example
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks.locating import LocatingTask

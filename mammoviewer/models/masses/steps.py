@@ -23,7 +23,7 @@ STEPS = tuple(
         "network",
         name,
         title,
-        f"mammoviewer.models.assist.{target}",
+        f"mammoviewer.models.masses.{target}",
         parameters,
         tasks=(task,),
         fine_tunes=True,

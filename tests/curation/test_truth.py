@@ -17,11 +17,13 @@ from mammoviewer.curation.settling import (
 from mammoviewer.domain.consensus import Rule
 from mammoviewer.domain.finding import Basis, Finding, Origin, Pathology
 from mammoviewer.domain.reading import Edit, Summary
+from mammoviewer.domain.report import Report
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.outgoing.dataset import Options
 from mammoviewer.exchange.outgoing.exporting import export
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing, Query
+from mammoviewer.reporting.clear import against_clear
 from tests.project.samples import ANN, BOB, CEM, TRUTH, add_record, box, read
 
 CANCER = {"pathology": Pathology.MALIGNANT}
@@ -220,3 +222,13 @@ def test_a_reading_changed_after_a_model_was_seen_is_not_unaided(project):
     read(project, 1, ANN, saw_model=True)
     read(project, 1, ANN, box(10), saw_model=True)
     assert [pair.unaided for pair in agreement(project.path).pairs] == [False]
+
+
+@pytest.mark.parametrize(
+    ("assessment", "flagged"), [("0", True), ("BI-RADS 4", True), ("2", False), ("normal", False)]
+)
+def test_the_audit_and_the_report_agree_on_what_contradicts_clear(project, assessment, flagged):
+    read(project, 1, ANN, assessment=assessment)
+    assert ("labels" in flags(project)[1]) == flagged
+    summary = project.readings.get(1, ANN).summary
+    assert bool(against_clear(summary, "L", Report("ann", "Ann"))) == flagged

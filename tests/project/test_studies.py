@@ -1,7 +1,7 @@
 """Which images are one study and one patient, and that the tables follow every change."""
 
 import random
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +12,7 @@ from mammoviewer.exchange.incoming.importing import import_source
 from mammoviewer.project import grouping, study_index
 from mammoviewer.project.groups import image_groups
 from mammoviewer.project.purge import purge
+from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import Project
 from tests.archive import write_study
 from tests.imaging.files import item
@@ -210,3 +211,11 @@ def test_importing_again_fills_in_an_issuer_that_was_not_kept(
     project.images.add(replace(record, header=replace(record.header, patient_issuer="")))
     import_source(record.path, project.path)
     assert study(project, 1).patient.issuer == issuer
+
+
+def test_of_two_studies_that_become_one_the_last_signed_report_is_shown(project):
+    for number, time in ((1, "12:00:00+02:00"), (2, "11:00:00+00:00"), (3, "")):
+        add_record(project, f"{number}.dcm", patient_id="P1", study_uid="1")
+        report = Report("ann", "Ann", finished=time and f"2026-01-01T{time}", id=str(number))
+        project.records.put("report", report.id, asdict(report) | {"version": 1}, image_id=number)
+    assert Reports(project, study(project, 1).images, ANN).get().id == "2"

@@ -5,6 +5,7 @@ If it is killed, whoever opens the project next takes them back: a lock on a fil
 project tells them whether it is still running.
 """
 
+import gc
 import json
 import sqlite3
 import time
@@ -98,20 +99,36 @@ class LongWrite:
     @contextmanager
     def _transactions(self, before_commit: Checkpoint = lambda: None) -> Iterator[Checkpoint]:
         """A transaction that a checkpoint commits and begins anew once it has run for a while."""
-        with ExitStack() as transaction:
-            transaction.enter_context(self._db.transaction())
-            begun = time.monotonic()
+        with ExitStack() as step:
+
+            def begin() -> float:
+                step.enter_context(_no_garbage_collection())
+                step.enter_context(self._db.transaction())
+                return time.monotonic() + STEP_SECONDS
+
+            due = begin()
 
             def checkpoint() -> None:
-                nonlocal begun
-                if time.monotonic() - begun >= STEP_SECONDS:
+                nonlocal due
+                if time.monotonic() >= due:
                     before_commit()
-                    transaction.close()
+                    step.close()
                     time.sleep(PAUSE_SECONDS)
-                    transaction.enter_context(self._db.transaction())
-                    begun = time.monotonic()
+                    due = begin()
 
             yield checkpoint
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """One pass over a large import's objects takes over a second, so it waits for a pause."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 @contextmanager

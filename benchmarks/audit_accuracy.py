@@ -16,7 +16,7 @@ from mammoviewer.domain.finding import Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Edit
 from mammoviewer.exchange.incoming.importing import import_source
-from mammoviewer.exchange.incoming.staged import Options
+from mammoviewer.exchange.incoming.staged import ImportOptions
 from mammoviewer.project.store import Project
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -55,7 +55,7 @@ def swap_labels(project, rng):
 def measure(name, source):
     with tempfile.TemporaryDirectory() as folder:
         path, rng = Path(folder, "p.mvproj"), random.Random(0)
-        import_source(source, path, Options())
+        import_source(source, path, ImportOptions())
         with Project(path) as project:
             planted = plant_copies(project, rng)
             audit(path)

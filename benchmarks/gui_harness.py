@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication
 
-from mammoviewer.gui.app.housekeeping import Collector
+from mammoviewer.gui.app.garbage_collector import GarbageCollector
 from mammoviewer.gui.application import Application
 from mammoviewer.gui.widgets import theme
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
@@ -41,7 +41,7 @@ def scratch_home():
 def window(folder):
     theme.apply(QApplication.instance() or QApplication([]))
     app = Application(Project(folder / "benchmark.mvproj", create=True))
-    Collector(app)
+    GarbageCollector(app)
     app.install_all()
     app.window.resize(*WINDOW)
     app.window.show()

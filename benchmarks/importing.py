@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.timing import duration, print_table, timed
 from mammoviewer.exchange.incoming.importing import import_source
-from mammoviewer.exchange.outgoing.dataset import Options
+from mammoviewer.exchange.outgoing.dataset import ExportOptions
 from mammoviewer.exchange.outgoing.exporting import export
 from mammoviewer.project.database import Database
 
@@ -72,7 +72,7 @@ def measure(count):
             first, (_, outcome) = timed(lambda: import_source(manifest, project), 1)
             again, (_, repeat) = timed(lambda: import_source(manifest, project), 1)
         assert (outcome.new_findings, repeat.new_findings) == (FINDINGS * count, 0)
-        out, _ = timed(lambda: export(project, root / "out", Options("csv")), 1)
+        out, _ = timed(lambda: export(project, root / "out", ExportOptions("csv")), 1)
         floor, _ = timed(lambda: bare(manifest), 1)
     each = (duration(seconds / count) for seconds in (first, again, out, floor))
     return f"{count:,}", f"{FINDINGS * count:,}", duration(first), duration(max(locks)), *each

@@ -48,7 +48,7 @@ def export_data(
     The keywords are the options of the `export` command.
     """
     path, folder, key_file = recovered(project), as_path(folder), None
-    options = dataset.Options(
+    options = dataset.ExportOptions(
         format=one_of("format", format, EXPORTERS),
         reader=reader,
         images=images,

@@ -43,7 +43,7 @@ def import_data(
     The keywords are the options of the `import` command.
     """
     source, path = as_path(source), recovered(project)
-    options = staged.Options(
+    options = staged.ImportOptions(
         format=format and one_of("format", format, IMPORT_FORMATS),
         images=as_path(images) if images else None,
         reader=reader.strip(),

@@ -20,7 +20,7 @@ from mammoviewer.exchange.pacs.servers import (
     save_servers,
     server_named,
 )
-from mammoviewer.exchange.pacs.studies import Found, Outgoing, Query
+from mammoviewer.exchange.pacs.studies import Found, Outgoing, StudyQuery
 from mammoviewer.imaging.read import files_under
 from mammoviewer.project.reports import Reports
 from mammoviewer.reporting.studies import named_study
@@ -152,7 +152,7 @@ def _server(args: Namespace) -> Server:
 
 
 def _search(server: Server, args: Namespace) -> Found:
-    query = Query(**{item.name: getattr(args, item.name) for item in fields(Query)})
+    query = StudyQuery(**{item.name: getattr(args, item.name) for item in fields(StudyQuery)})
     with TerminalProgress() as progress:
         return client.find(server, query, progress)
 

@@ -14,7 +14,8 @@ from PySide6.QtWidgets import QApplication
 
 from mammoviewer import locations
 from mammoviewer.errors import UserError
-from mammoviewer.gui.app.housekeeping import Collector, show_errors
+from mammoviewer.gui.app.error_hook import show_errors
+from mammoviewer.gui.app.garbage_collector import GarbageCollector
 from mammoviewer.gui.app.opener import PROJECT_SUFFIX, project_or_self
 from mammoviewer.gui.application import (
     PANELS,
@@ -44,7 +45,7 @@ def launch(paths: Sequence[Path], project: Path | None, demo: bool) -> int:
     qt.setDesktopFileName("mammoviewer")
     qt.setWindowIcon(QIcon(str(locations.resources() / "icons" / "mammoviewer.png")))
     theme.apply(qt)
-    Collector(qt)
+    GarbageCollector(qt)
     try:
         app = start(paths, project, demo)
     except UserError as error:

@@ -21,8 +21,8 @@ _GRID = (32, 32)
 
 
 def check_image(image: Mammogram) -> None:
-    if said := image.header.other_exam:
-        raise Refusal(f"This is not a mammogram: its DICOM header says {said}.")
+    if exam := image.header.other_exam:
+        raise Refusal(f"This is not a mammogram: its DICOM header says {exam}.")
     if image.colour:
         raise Refusal("This is a colour picture, not a mammogram.")
     if image.header.for_processing:

@@ -16,8 +16,8 @@ from mammoviewer.project.store import Project
 from mammoviewer.reporting import pictures
 from mammoviewer.reporting.chosen import chosen_results
 from mammoviewer.reporting.lesions import (
-    Linked,
-    Seen,
+    FindingOnImage,
+    LinkedLesion,
     Study,
     hanging_order,
     lesions_of,
@@ -42,7 +42,7 @@ def gather(project: Path, study: Study, progress: Progress = silent) -> Facts:
     sightings: dict[tuple[int, str], Sighting] = {}
     shown: set[str] = set()
     for index, record in enumerate(records):
-        own = [(one.number, s.finding) for one in lesions for s in one.seen if s.record == record]
+        own = [(one.number, s.finding) for one in lesions for s in one.placed if s.record == record]
         if not own and (view_name(record) in shown or len(shown) >= 4):
             continue
         shown.add(view_name(record))
@@ -56,7 +56,9 @@ def gather(project: Path, study: Study, progress: Progress = silent) -> Facts:
             overviews.append((_view(record, image.frame), pictures.overview(image, outlines)))
             for number, finding in here:
                 pictured = number <= _LESIONS_WITH_CLOSE_UPS
-                sightings[record.id, finding.id] = _sighting(Seen(record, finding), image, pictured)
+                sightings[record.id, finding.id] = _sighting(
+                    FindingOnImage(record, finding), image, pictured
+                )
     return Facts(
         identity=_identity(records[0]),
         edition=birads().edition,
@@ -96,15 +98,15 @@ def _view(record: ImageRecord, frame: int) -> str:
     return view_name(record) + place
 
 
-def _sighting(seen: Seen, image: Mammogram, pictured: bool) -> Sighting:
-    finding, outline, spacing = seen.finding, seen.finding.outline, seen.record.header.spacing
+def _sighting(placed: FindingOnImage, image: Mammogram, pictured: bool) -> Sighting:
+    finding, outline, spacing = placed.finding, placed.finding.outline, placed.record.header.spacing
     size = basis = mean = ""
     if outline and outline.shape is not Shape.POINT:
         size, basis = str(measure.size_of(outline, spacing)), measure.basis(spacing)
         value = measure.mean_value(image, outline)
         mean = "" if value is None else f"{value:.0f}"
     return Sighting(
-        _view(seen.record, finding.frame),
+        _view(placed.record, finding.frame),
         size,
         basis,
         mean,
@@ -113,11 +115,11 @@ def _sighting(seen: Seen, image: Mammogram, pictured: bool) -> Sighting:
     )
 
 
-def _lesion(lesion: Linked, sightings: dict[tuple[int, str], Sighting]) -> ReportedLesion:
+def _lesion(lesion: LinkedLesion, sightings: dict[tuple[int, str], Sighting]) -> ReportedLesion:
     def agreed(words_of: Callable[[Finding], str]) -> str:
         """Once where the views agree, and otherwise view by view."""
-        pairs = zip(lesion.seen, map(words_of, lesion.findings), strict=True)
-        given = [(view_name(seen.record), words) for seen, words in pairs if words]
+        pairs = zip(lesion.placed, map(words_of, lesion.findings), strict=True)
+        given = [(view_name(placed.record), words) for placed, words in pairs if words]
         if len({words for _, words in given}) > 1:
             return "; ".join(f"{words} ({view})" for view, words in given)
         return given[0][1] if given else ""
@@ -128,12 +130,14 @@ def _lesion(lesion: Linked, sightings: dict[tuple[int, str], Sighting]) -> Repor
         lesion.side,
         agreed(wording.title),
         {name: wording.sentence_case(words) for name, words in lines.items() if words},
-        tuple(sightings[record.id, finding.id] for record, finding in lesion.seen),
+        tuple(sightings[record.id, finding.id] for record, finding in lesion.placed),
     )
 
 
-def _model_results(path: Path, study: Study, lesions: list[Linked]) -> Iterator[tuple[str, ...]]:
-    numbers = {(s.record.id, s.finding.id): one.number for one in lesions for s in one.seen}
+def _model_results(
+    path: Path, study: Study, lesions: list[LinkedLesion]
+) -> Iterator[tuple[str, ...]]:
+    numbers = {(s.record.id, s.finding.id): one.number for one in lesions for s in one.placed}
     with Project(path) as project:
         chosen = chosen_results(project, study)
     for record, stored, words in sorted(chosen, key=lambda each: hanging_order(each.record)):

@@ -24,7 +24,7 @@ def as_study_reading(pairs: Study) -> StudyReading:
     return StudyReading(domain_study.Study(images), readings)
 
 
-class Seen(NamedTuple):
+class FindingOnImage(NamedTuple):
     """A finding, with the image that it is on."""
 
     record: ImageRecord
@@ -32,21 +32,21 @@ class Seen(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Linked:
+class LinkedLesion:
     """A numbered lesion: the findings in one breast's views that the reader has linked."""
 
     number: int
     side: str
-    seen: tuple[Seen, ...]
+    placed: tuple[FindingOnImage, ...]
 
     @property
     def views(self) -> str:
-        return " and ".join(dict.fromkeys(view_name(seen.record) for seen in self.seen))
+        return " and ".join(dict.fromkeys(view_name(placed.record) for placed in self.placed))
 
     @property
     def findings(self) -> list[Finding]:
         """Each view's finding, with what only the other views say filled in."""
-        findings = [seen.finding for seen in self.seen]
+        findings = [placed.finding for placed in self.placed]
         shared = {k: v for finding in findings[::-1] for k, v in finding.descriptors.items()}
         kind = next((f.kind for f in findings if f.kind is not Kind.UNSPECIFIED), Kind.UNSPECIFIED)
         proven = next((f for f in findings if f.pathology is not Pathology.UNKNOWN), findings[0])
@@ -73,15 +73,17 @@ def hanging_order(record: ImageRecord) -> tuple[bool, bool, int, bool]:
     return bool(header.modifiers), other, view, header.side != "R"
 
 
-def lesions_of(study: Study) -> list[Linked]:
+def lesions_of(study: Study) -> list[LinkedLesion]:
     """The study's lesions, the right breast's first. A link never spans both breasts."""
-    groups: dict[tuple[str, str], list[Seen]] = {}
+    groups: dict[tuple[str, str], list[FindingOnImage]] = {}
     for record, reading in sorted(study, key=lambda pair: hanging_order(pair[0])):
         for finding in reading.findings:
             key = (record.header.side or "", finding.lesion or f"{record.id}/{finding.id}")
-            groups.setdefault(key, []).append(Seen(record, finding))
+            groups.setdefault(key, []).append(FindingOnImage(record, finding))
     ordered = sorted(groups.items(), key=lambda group: group[0][0], reverse=True)
-    return [Linked(n, side, tuple(seen)) for n, ((side, _), seen) in enumerate(ordered, 1)]
+    return [
+        LinkedLesion(n, side, tuple(placed)) for n, ((side, _), placed) in enumerate(ordered, 1)
+    ]
 
 
 def state_of(study: Study) -> str:

@@ -57,7 +57,7 @@ class MarkedCase:
 
 
 @dataclass(frozen=True)
-class Result:
+class QuizResult:
     """An attempt's answered cases and their totals."""
 
     attempt: Attempt
@@ -191,10 +191,10 @@ def answer(project: Project, attempt: Attempt, case: Study, rating: str) -> None
             project.readings.apply(reading, Edit("Answer", summary=summary))
 
 
-def result(project: Project, attempt: Attempt) -> Result:
+def result(project: Project, attempt: Attempt) -> QuizResult:
     """Mark an attempt against the truth as it is now."""
     marked = (mark_case(project, attempt, case) for case in attempt.cases)
-    return Result(attempt, {number: case for number, case in enumerate(marked) if case})
+    return QuizResult(attempt, {number: case for number, case in enumerate(marked) if case})
 
 
 def mark_case(project: Project, attempt: Attempt, case: Study) -> MarkedCase | None:

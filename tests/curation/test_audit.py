@@ -12,7 +12,7 @@ from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Edit, Reader, Role
 from mammoviewer.exchange.incoming.importing import import_source
-from mammoviewer.exchange.incoming.staged import Options
+from mammoviewer.exchange.incoming.staged import ImportOptions
 from mammoviewer.methods import likeness
 from mammoviewer.models.evaluation.result import CaseResult
 from mammoviewer.project.store import Project
@@ -137,13 +137,13 @@ def test_a_mask_that_an_import_refuses_stays_on_the_list(project, tmp_path):
     image = add_picture(project, tmp_path / "set" / "a.png", breast(0))
     cv2.imwrite(str(tmp_path / "set" / "mask.png"), np.full((10, 10), 255, np.uint8))
     (table := tmp_path / "set" / "table.csv").write_text(f"image,mask\n{image.name},mask.png\n")
-    import_source(table, project.path, Options())
+    import_source(table, project.path, ImportOptions())
     assert found(project) == [("a.png", "mask")]
 
 
 @pytest.mark.slow
 def test_mini_mias(data, project):
-    import_source(data / "mini-mias", project.path, Options())
+    import_source(data / "mini-mias", project.path, ImportOptions())
     problems = found(project)
     assert [name for name, rule in problems if rule == "air"] == ["mdb212.png", "mdb214.png"]
     partly = {name for name, rule in problems if rule == "partly-air"}

@@ -146,7 +146,7 @@ def test_a_killed_transfers_files_go_and_images_stay(tmp_path, monkeypatch, caps
         arrived = {h.instance_uid: file for h, file in zip(headers, files, strict=True)}
         left = shutil.copytree(files[0].parent, folder_for(path) / f".incoming-{patient}")
         monkeypatch.setattr(pacs.client, "retrieve", lambda *_, arrived=arrived: arrived)
-        pacs.retrieve(None, pacs.Study(headers[0].study_uid, *[""] * 7, 4), path)
+        pacs.retrieve(None, pacs.RemoteStudy(headers[0].study_uid, *[""] * 7, 4), path)
     assert main(["import", str(own[0].parent), "--project", str(path)]) == 0
     assert purge(path) == 0
     (folder,) = {file.parent for file in traces(path.parent) if file not in own}

@@ -19,7 +19,7 @@ from mammoviewer.domain.finding import Basis, Finding, Origin, Pathology
 from mammoviewer.domain.reading import Edit, Summary
 from mammoviewer.domain.report import Report
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.outgoing.dataset import Options
+from mammoviewer.exchange.outgoing.dataset import ExportOptions
 from mammoviewer.exchange.outgoing.exporting import export
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing, Query
@@ -44,7 +44,7 @@ def settle(project, *readers, disputed=False):
 
 def exported(project, **options):
     folder = project.path.with_name("out")
-    export(project.path, folder, Options(overwrite=True, **options))
+    export(project.path, folder, ExportOptions(overwrite=True, **options))
     with (folder / "images.csv").open(newline="") as file:
         return [(r["status"], r["density"], r["image_assessment"]) for r in csv.DictReader(file)]
 

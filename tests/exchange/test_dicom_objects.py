@@ -23,7 +23,7 @@ from mammoviewer.exchange.dicom.exporting import save
 from mammoviewer.exchange.dicom.graphics import graphics_of, outline_of
 from mammoviewer.exchange.dicom.source import SourceImage
 from mammoviewer.exchange.incoming.importing import import_source, stage_source
-from mammoviewer.exchange.outgoing.dataset import Options
+from mammoviewer.exchange.outgoing.dataset import ExportOptions
 from mammoviewer.exchange.outgoing.exporting import export
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.read import read_mammogram
@@ -68,7 +68,7 @@ def annotate(path, image, findings=FINDINGS, summary=None, remove=()):
 def exported(folder, image, kind, findings=FINDINGS, summary=None):
     """The objects' files, in `folder/out` beside a copy of their image."""
     annotate(folder / "a.mvproj", image, findings, summary)
-    export(folder / "a.mvproj", folder / "out", Options(f"dicom-{kind}"))
+    export(folder / "a.mvproj", folder / "out", ExportOptions(f"dicom-{kind}"))
     objects = sorted((folder / "out").glob("*.dcm"))
     shutil.copy(image, folder / "out" / "image")
     return objects
@@ -287,7 +287,7 @@ def test_only_the_latest_export_of_a_reading_counts(image, tmp_path):
     imported(tmp_path / "early.mvproj", tmp_path / "out")
     moved = replace(FINDINGS[0], outline=RING.moved(5, 5))
     annotate(tmp_path / "a.mvproj", image, (moved,), remove=(FINDINGS[1].id,))
-    export(tmp_path / "a.mvproj", tmp_path / "out" / "a later one", Options("dicom-sr"))
+    export(tmp_path / "a.mvproj", tmp_path / "out" / "a later one", ExportOptions("dicom-sr"))
     for name in ("early", "fresh", "a"):
         (reading,), _ = imported(tmp_path / f"{name}.mvproj", tmp_path / "out")
         assert reading.findings == (moved,)
@@ -330,7 +330,7 @@ def test_a_models_map_travels_as_a_fractional_segmentation(data, tmp_path):
         store_prediction(project, StoredPrediction(record.id, said, finding.id, finding.outline))
         stale = StoredPrediction(record.id, replace(said, model="old"), finding.id, RING)
         store_prediction(project, stale)
-    export(path, tmp_path / "out", Options("dicom-maps"))
+    export(path, tmp_path / "out", ExportOptions("dicom-maps"))
     (file,) = (tmp_path / "out").glob("*.dcm")
     assert validation_errors(file) == []
     seg = hd.seg.segread(file)

@@ -23,7 +23,7 @@ from mammoviewer.exchange.pacs import client, dimse, servers
 from mammoviewer.exchange.pacs import transfer as pacs
 from mammoviewer.exchange.pacs.link import PacsError
 from mammoviewer.exchange.pacs.servers import Server
-from mammoviewer.exchange.pacs.studies import Outgoing, Query
+from mammoviewer.exchange.pacs.studies import Outgoing, StudyQuery
 from mammoviewer.project.store import Project
 from tests.archive import PASSWORD, USER, Orthanc, free_port, orthanc, relayed, write_study  # noqa: F401
 
@@ -41,7 +41,7 @@ def archive(orthanc, tmp_path_factory):  # noqa: F811
 
 @pytest.fixture
 def study(archive):
-    return client.find(archive.web, Query(patient_id="ONE")).studies[0]
+    return client.find(archive.web, StudyQuery(patient_id="ONE")).studies[0]
 
 
 def command(*arguments):
@@ -95,7 +95,7 @@ def test_find_retrieve_annotate_send_and_retrieve_the_annotations(
 @both
 def test_search_keys(archive, protocol):
     def found(**keys):
-        studies = client.find(getattr(archive, protocol), Query(**keys)).studies
+        studies = client.find(getattr(archive, protocol), StudyQuery(**keys)).studies
         return [(study.patient_name, study.date) for study in studies]
 
     new, old = ("Müller Zoë", "2026-03-12"), ("Müller Zoë", "2024-03-05")
@@ -104,7 +104,7 @@ def test_search_keys(archive, protocol):
     assert found(patient_id=" ONE ", since=datetime.date(2025, 1, 1)) == [new]
     assert found(patient_id="ONE", until=datetime.date(2025, 1, 1)) == [old]
     assert found(name="Möl") == []
-    empty = client.find(getattr(archive, protocol), Query(patient_id="NOBODY"))
+    empty = client.find(getattr(archive, protocol), StudyQuery(patient_id="NOBODY"))
     assert (empty.studies, empty.message) == ([], "No study matches.")
 
 
@@ -114,7 +114,7 @@ def test_a_compressed_mammogram_travels_unchanged(archive, protocol, data, tmp_p
     server, path = getattr(archive, protocol), data / "dicom/mg/ge_essential_rmlo.dcm"
     original = dcmread(path)
     client.send(server, [Outgoing.of_file(path)])
-    (study,) = client.find(server, Query(study_uid=original.StudyInstanceUID)).studies
+    (study,) = client.find(server, StudyQuery(study_uid=original.StudyInstanceUID)).studies
     (back,) = map(dcmread, client.retrieve(server, study, tmp_path).values())
     assert back.file_meta.TransferSyntaxUID == original.file_meta.TransferSyntaxUID
     assert back.PixelData == original.PixelData
@@ -192,13 +192,13 @@ def test_a_silent_server_times_out(address):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         server = Server("mute", address.format(silent.getsockname()[1]), "X", timeout=0.3)
         with pytest.raises(PacsError, match=r"mute: timed out: no answer for 0\.3 seconds"):
-            client.find(server, Query())
+            client.find(server, StudyQuery())
 
 
 @pytest.mark.slow
 def test_a_long_list_is_cut_and_says_so(archive, monkeypatch):
     monkeypatch.setattr(dimse, "MAX_STUDIES", 1)
-    found = client.find(archive.dimse, Query(patient_id="ONE"))
+    found = client.find(archive.dimse, StudyQuery(patient_id="ONE"))
     assert len(found.studies) == 1 and "Only the first 1" in found.message
 
 
@@ -267,7 +267,7 @@ def test_pages_are_followed(total, page, obeys_offset, listed, complete):
         return (200, headers, json.dumps(rows).encode()) if rows else (204, {}, b"")
 
     with web_service(answer) as server:
-        found = client.find(server, Query())
+        found = client.find(server, StudyQuery())
     assert (len({study.uid for study in found.studies}), found.complete) == (listed, complete)
 
 
@@ -282,7 +282,7 @@ def test_pages_are_followed(total, page, obeys_offset, listed, complete):
 )
 def test_odd_answers_to_a_search(reply, message):
     with web_service(lambda *_: reply) as server, pytest.raises(PacsError, match=message):
-        client.find(server, Query())
+        client.find(server, StudyQuery())
 
 
 def test_a_file_that_the_service_rejects_is_not_called_sent(tmp_path):
@@ -339,7 +339,7 @@ def test_tls_is_verified(tmp_path):
         client.send(web, files[:2])
         client.send(get, files[2:])
         for index, server in enumerate((web, get, move)):
-            (study,) = client.find(server, Query()).studies
+            (study,) = client.find(server, StudyQuery()).studies
             assert len(pacs.retrieve(server, study, tmp_path / f"{index}.mvproj").image_ids) == 4
         for server in (web, get):
             misnamed = server.address.replace("127.0.0.1", "localhost")

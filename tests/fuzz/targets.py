@@ -20,7 +20,7 @@ from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Edit, Role, Summary
 from mammoviewer.exchange.columns import read_prompts
 from mammoviewer.exchange.incoming.importing import import_source
-from mammoviewer.exchange.outgoing.dataset import Options
+from mammoviewer.exchange.outgoing.dataset import ExportOptions
 from mammoviewer.exchange.outgoing.exporting import export
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
@@ -79,7 +79,9 @@ def _importing(folder, source_of=lambda path: path):
         project = shutil.copyfile(start, folder / "work.mvproj")
         import_source(source_of(path), project)
         for format in ("csv", "coco"):
-            export(project, folder.with_name("out"), Options(format, notes=True, overwrite=True))
+            export(
+                project, folder.with_name("out"), ExportOptions(format, notes=True, overwrite=True)
+            )
 
     return read
 
@@ -131,7 +133,7 @@ def tables(folder):
     for row in (rows[0], rows[1]):
         book.active.append([float(c) if c[:1].isdigit() else c for c in row.split(",")])
     book.save(folder / "table.xlsx")
-    export(project, folder / "ours", Options("csv"))
+    export(project, folder / "ours", ExportOptions("csv"))
     seeds = [
         _text(folder / "table.csv", "\n".join(rows)),
         _text(folder / "german.csv", "Titel\n\nimage;x0;y0;x1;y1\nfilm.dcm;1,5;2;1.300;4"),
@@ -151,7 +153,7 @@ def tables(folder):
 
 
 def truth(folder):
-    export(_project(folder), folder / "ours", Options("coco"))
+    export(_project(folder), folder / "ours", ExportOptions("coco"))
     for number, name in enumerate(
         ("12_p_MG_L_CC_ANON", "D_4000_1.LEFT_CC", "Mass-Test_P_00001_LEFT_CC/a/1")
     ):
@@ -200,7 +202,7 @@ def truth(folder):
 def objects(folder):
     project = _project(folder)
     for kind in ("seg", "sr", "gsps"):
-        export(project, folder / "objects", Options(f"dicom-{kind}"))
+        export(project, folder / "objects", ExportOptions(f"dicom-{kind}"))
     seeds = sorted(folder.glob("objects/*.dcm"))
     for path in list(seeds):  # As another program would have written them.
         dataset = dcmread(path)
@@ -248,7 +250,7 @@ def packs(folder):
     def read(path):
         project = shutil.copyfile(own, folder / "work.mvproj")
         merge(project, path)
-        export(project, folder.with_name("out"), Options("csv", reader="Bo", overwrite=True))
+        export(project, folder.with_name("out"), ExportOptions("csv", reader="Bo", overwrite=True))
 
     return [pack], read
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from mammoviewer.gui.app.housekeeping import show_errors
+from mammoviewer.gui.app.error_hook import show_errors
 from mammoviewer.jobs import faults
 from tests.gui import work
 

@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
     print_table([["Learner", "Started", *results[0].figures()], *rows])
 
 
-def _facts(result: quiz.Result) -> dict[str, object]:
+def _facts(result: quiz.QuizResult) -> dict[str, object]:
     return {
         "learner": result.attempt.learner.name,
         "started": result.attempt.started,

@@ -32,7 +32,7 @@ def objects_of(
             yield write_maps(source, stored.prediction.model, stored.prediction.maps, stored.frame)
 
 
-def write(dataset: outgoing.Dataset, folder: Path, progress: Progress) -> None:
+def write(dataset: outgoing.Export, folder: Path, progress: Progress) -> None:
     kind = dataset.options.format.removeprefix("dicom-")
     for case in dataset.each(progress):
         try:

@@ -15,7 +15,7 @@ from mammoviewer.exchange.dicom.gsps import read_gsps
 from mammoviewer.exchange.dicom.seg import read_seg
 from mammoviewer.exchange.dicom.sr_reading import observer_of, read_sr
 from mammoviewer.exchange.dicom.whole import read_whole
-from mammoviewer.exchange.incoming.stage import Entry, Stage
+from mammoviewer.exchange.incoming.context import Entry, ImportContext
 from mammoviewer.exchange.text import quoted
 from mammoviewer.imaging.dicom.dataset import spoken_name, text
 from mammoviewer.imaging.errors import ImageError
@@ -40,23 +40,23 @@ class _ObjectOnImage:
     content: ObjectContent
 
 
-def read(files: Sequence[Path], stage: Stage) -> None:
+def read(files: Sequence[Path], context: ImportContext) -> None:
     objects: list[_ObjectOnImage] = []
-    for path in stage.each(files, "DICOM objects"):
-        with stage.row(path.name):
-            objects += _read_object(path, stage)
-    if not stage.staged.reader:
-        stage.staged.reader = stage.options.reader or FOREIGN_READER
-        stage.staged.apart = not stage.options.reader
+    for path in context.each(files, "DICOM objects"):
+        with context.row(path.name):
+            objects += _read_object(path, context)
+    if not context.staged.reader:
+        context.staged.reader = context.options.reader or FOREIGN_READER
+        context.staged.apart = not context.options.reader
     foreign = [item for item in objects if item.stamp is None]
     several = len({item.author for item in foreign} - {""}) > 1
     for item in foreign:
-        stage.source = item.instance_uid
-        _stage(item, item.author if several else "", stage)
-    _stage_ours(objects, stage)
+        context.source = item.instance_uid
+        _stage(item, item.author if several else "", context)
+    _stage_ours(objects, context)
 
 
-def _read_object(path: Path, stage: Stage) -> list[_ObjectOnImage]:
+def _read_object(path: Path, context: ImportContext) -> list[_ObjectOnImage]:
     dataset = read_whole(path)
     if dataset is None:
         raise UserError("is damaged or cut off")
@@ -75,8 +75,8 @@ def _read_object(path: Path, stage: Stage) -> list[_ObjectOnImage]:
         raise UserError("marks nothing on any image")
     objects = []
     for image_uid, content in contents.items():
-        with stage.row(path.name):
-            entry = _image(stage, image_uid, content, stamp, dataset)
+        with context.row(path.name):
+            entry = _image(context, image_uid, content, stamp, dataset)
             objects.append(_ObjectOnImage(path, identity, author, stamp, entry, content))
     return objects
 
@@ -87,14 +87,14 @@ def _author(dataset: Dataset) -> str:
 
 
 def _image(
-    stage: Stage,
+    context: ImportContext,
     image_uid: str,
     content: ObjectContent,
     stamp: ReadingStamp | None,
     dataset: Dataset,
 ) -> Entry:
     """The image that an object means: by UID, and then by content, size and patient."""
-    entries = stage.with_uid(image_uid)
+    entries = context.with_uid(image_uid)
     if not entries:
         raise UserError("its image is neither here nor in the project; import that first")
     entries = [e for e in entries if stamp and e.record.digest == stamp.image] or entries
@@ -123,7 +123,7 @@ def _patient_ids(entry: Entry) -> set[str]:
     return ids - {""}
 
 
-def _stage_ours(objects: list[_ObjectOnImage], stage: Stage) -> None:
+def _stage_ours(objects: list[_ObjectOnImage], context: ImportContext) -> None:
     """Stage our own objects. Of several exports of one reading, only the latest counts."""
     readings: dict[tuple[str, str], list[tuple[ReadingStamp, _ObjectOnImage]]] = {}
     for item in objects:
@@ -134,32 +134,34 @@ def _stage_ours(objects: list[_ObjectOnImage], stage: Stage) -> None:
         latest = max((stamp for stamp, _ in exports), key=lambda stamp: stamp.time)
         current = [item for stamp, item in exports if stamp.state == latest.state]
         if len(current) < len(exports):
-            stage.note("Objects that a later export of the same reading replaces were passed over")
+            context.note(
+                "Objects that a later export of the same reading replaces were passed over"
+            )
         entry = current[0].entry
-        if _in_project(latest, entry, stage):
-            stage.note(f"The project already holds what these objects say for {latest.reader}")
+        if _in_project(latest, entry, context):
+            context.note(f"The project already holds what these objects say for {latest.reader}")
             continue
-        stage.source = f"MammoViewer reader {latest.reader_id}"
+        context.source = f"MammoViewer reader {latest.reader_id}"
         for item in current:
             content = replace(item.content, summary=latest.summary)
-            _stage(replace(item, content=content), f"{latest.reader} (DICOM)", stage)
+            _stage(replace(item, content=content), f"{latest.reader} (DICOM)", context)
         found = {finding.id for item in current for finding in item.content.findings}
         entry.incomplete |= len(found) < latest.findings
 
 
-def _in_project(stamp: ReadingStamp, entry: Entry, stage: Stage) -> bool:
-    project = stage.project
+def _in_project(stamp: ReadingStamp, entry: Entry, context: ImportContext) -> bool:
+    project = context.project
     record = project and project.images.by_digest(entry.record.digest)
     readings = project.readings.of_image(record.id) if project and record else []
     return any(r.reader.id == stamp.reader_id and state_of(r) == stamp.state for r in readings)
 
 
-def _stage(item: _ObjectOnImage, reader: str, stage: Stage) -> None:
+def _stage(item: _ObjectOnImage, reader: str, context: ImportContext) -> None:
     entry, content = item.entry, item.content
-    reader = stage.options.reader or reader
+    reader = context.options.reader or reader
     for finding in content.findings:
-        with stage.row(item.path.name):
-            stage.add(entry, finding, reader=reader, keep=True)
+        with context.row(item.path.name):
+            context.add(entry, finding, reader=reader, keep=True)
     for model, frame in dict.fromkeys((model, frame) for model, frame, _ in content.maps):
         maps = tuple(one for *whose, one in content.maps if whose == [model, frame])
         # One model may have left several objects on an image, one for each finding.
@@ -169,11 +171,11 @@ def _stage(item: _ObjectOnImage, reader: str, stage: Stage) -> None:
         entry.records[predictions.KIND, stored.key.partition("/")[2]] = predictions.record_of(
             stored
         )
-    with stage.row(item.path.name):
+    with context.row(item.path.name):
         own = content.summary
-        stage.say(
+        context.say(
             entry, clear=own.clear, density=own.density, assessment=own.assessment, reader=reader
         )
         if content.unused:
             lines = counted(content.unused, "graphic")
-            stage.warn(f"{lines} left out: only closed shapes and points on the image are read")
+            context.warn(f"{lines} left out: only closed shapes and points on the image are read")

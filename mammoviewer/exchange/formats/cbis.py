@@ -14,8 +14,8 @@ from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.columns import KNOWN, guess_fields
 from mammoviewer.exchange.file_names import IMAGE_SUFFIXES
+from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
-from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.table import TableFile, TableRow, is_table, read_table, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted
@@ -37,17 +37,17 @@ def claims(path: Path, start: bytes) -> bool:
     return is_table(path) and _fields(read_table(path, _KNOWN, peek=True)).keys() >= _PATHS.keys()
 
 
-def read(files: Sequence[Path], stage: Stage) -> None:
-    index = _index(stage)
+def read(files: Sequence[Path], context: ImportContext) -> None:
+    index = _index(context)
     for path in files:
         tables = read_tables(path, _KNOWN)
         for table in [each for each in tables if "image" in _fields(each)] or tables[:1]:
             fields = _fields(table)
             if lacking := [names[0] for field, names in _PATHS.items() if field not in fields]:
                 raise FormatError(f"{path}: has no column called {quoted(lacking[0])}")
-            for row in stage.each(table.rows(fields), path.name, table.size):
-                with stage.row(row.place):
-                    _row(stage, row, index)
+            for row in context.each(table.rows(fields), path.name, table.size):
+                with context.row(row.place):
+                    _row(context, row, index)
 
 
 def _fields(table: TableFile) -> dict[str, int]:
@@ -55,17 +55,17 @@ def _fields(table: TableFile) -> dict[str, int]:
     return guessed | table.fields(_PATHS)
 
 
-def _index(stage: Stage) -> Index:
+def _index(context: ImportContext) -> Index:
     """Image files by the case that their path names, and by their folder, which may be a UID."""
     index: Index = defaultdict(list)
-    for file in stage.resolver.everything():
+    for file in context.resolver.everything():
         if file.suffix.lower() in IMAGE_SUFFIXES:
             cases = [match[0] for match in _CASE.finditer(file.as_posix())]
             index[file.parent.name.casefold()].append(file)
             if cases and cases[-1] != file.parent.name:
                 index[cases[-1].casefold()].append(file)
             if cases:  # Crops, and cases that these tables do not describe, are not images to add.
-                stage.consumed.add(file)
+                context.consumed.add(file)
     return dict(index)
 
 
@@ -76,7 +76,7 @@ def _files(given: str, index: Index) -> list[Path]:
     return by_series or (index.get(case[0].casefold(), []) if case else [])
 
 
-def _row(stage: Stage, row: TableRow, index: Index) -> None:
+def _row(context: ImportContext, row: TableRow, index: Index) -> None:
     row.check()
     case = _CASE.search(row.text("image"))
     if case is None:
@@ -86,9 +86,9 @@ def _row(stage: Stage, row: TableRow, index: Index) -> None:
         films = [film for film in films if film.suffix.lower() == ".dcm"] or films
     if len(films) != 1:
         raise RowError(f"{'several images' if films else 'no image'} of {case[0]} found")
-    entry, patient = stage.image(films[0]), row.text("patient_id")
-    stage.begin(row.table.path, case[1].casefold())
-    stage.correct(
+    entry, patient = context.image(films[0]), row.text("patient_id")
+    context.begin(row.table.path, case[1].casefold())
+    context.correct(
         entry,
         patient_id=patient,
         study_uid=patient,
@@ -99,25 +99,25 @@ def _row(stage: Stage, row: TableRow, index: Index) -> None:
     descriptors = {name: terms.category(row.text(name)) for name in _DESCRIPTORS}
     finding = terms.labelled(row.text("finding"), row.text("pathology"), **descriptors)
     candidates = {*_files(row.text("roi"), index), *_files(row.text("crop"), index)} - {films[0]}
-    stage.consumed |= candidates
+    context.consumed |= candidates
     try:
-        outline, method = _outline(stage, entry, sorted(candidates))
+        outline, method = _outline(context, entry, sorted(candidates))
         finding = replace(finding, outline=outline, method=f"CBIS-DDSM {method}")
     except (RowError, ImageError) as error:
         if isinstance(error, EmptyMask):
             entry.mask_faults.append(str(error))
-        stage.warn(f"{error}; the finding has no place")
+        context.warn(f"{error}; the finding has no place")
         entry.incomplete = True
-    stage.add(entry, finding)
+    context.add(entry, finding)
     density = terms.category(row.text("density"))
-    stage.say(entry, density="" if density == "0" else density)
+    context.say(entry, density="" if density == "0" else density)
 
 
-def _outline(stage: Stage, entry: Entry, candidates: list[Path]) -> tuple[Outline, str]:
+def _outline(context: ImportContext, entry: Entry, candidates: list[Path]) -> tuple[Outline, str]:
     if not candidates:
         raise RowError("its mask was not found")
     shapes = {path: read_header(path).shape for path in candidates}
     own = entry.record.header.shape
     mask = max(shapes, key=lambda path: (shapes[path] == own, shapes[path][0] * shapes[path][1]))
-    outlines, method = read_mask(stage, entry, mask)
+    outlines, method = read_mask(context, entry, mask)
     return Outline.polygons(part for outline in outlines.values() for part in outline.parts), method

@@ -14,10 +14,10 @@ from mammoviewer.exchange import terms
 from mammoviewer.exchange.columns import IMAGE_KEY
 from mammoviewer.exchange.formats import coco_shapes
 from mammoviewer.exchange.formats.tables import image_name, image_row
+from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.sizes import Fit, fit
-from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
-from mammoviewer.exchange.outgoing.dataset import Dataset
+from mammoviewer.exchange.outgoing.dataset import Export
 from mammoviewer.exchange.outgoing.pictures import ExportedFrame, class_names, class_of, pictures
 from mammoviewer.exchange.text import FormatError, RowError, read_json, well_formed
 from mammoviewer.progress import Progress
@@ -37,7 +37,7 @@ def claims(path: Path, start: bytes) -> bool:
     return found and path.suffix.lower() == ".json"
 
 
-def read(files: Sequence[Path], stage: Stage) -> None:
+def read(files: Sequence[Path], context: ImportContext) -> None:
     for path in files:
         if path.parent.name == _SPLITS and path.parent.with_name(ANNOTATIONS) in files:
             continue
@@ -53,45 +53,52 @@ def read(files: Sequence[Path], stage: Stage) -> None:
                     by_image[str(annotation["image_id"])].append((number, annotation))
         except RowError as error:
             raise FormatError(f"{path}: {error}") from error
-        stage.check_size(max(len(images), sum(map(len, by_image.values()))))
-        stage.begin(path)
-        stage.resolver.expect((str(image.get("file_name")), "") for image in images.values())
-        for key in stage.each(list(images), "images"):
-            with stage.row(f"{path.name}, image {key}"), well_formed("COCO image"):
-                _image(stage, path, images[key], by_image.pop(key, []), names)
+        context.check_size(max(len(images), sum(map(len, by_image.values()))))
+        context.begin(path)
+        context.resolver.expect((str(image.get("file_name")), "") for image in images.values())
+        for key in context.each(list(images), "images"):
+            with context.row(f"{path.name}, image {key}"), well_formed("COCO image"):
+                _image(context, path, images[key], by_image.pop(key, []), names)
         for key, lost in by_image.items():
-            with stage.row(f"{path.name}, annotation {lost[0][0]}"):
+            with context.row(f"{path.name}, annotation {lost[0][0]}"):
                 raise RowError(f"its image, {key}, is not in the file's list of images")
 
 
 def _image(
-    stage: Stage, path: Path, image: Any, annotations: list[tuple[int, Any]], names: dict[str, str]
+    context: ImportContext,
+    path: Path,
+    image: Any,
+    annotations: list[tuple[int, Any]],
+    names: dict[str, str],
 ) -> None:
     ours = image.get(_OURS) or {}
     text = {key: str(value) for key, value in ours.items() if value is not None}.get
-    entry = stage.named(str(image["file_name"]), path.parent, key=text(IMAGE_KEY, ""))
+    entry = context.named(str(image["file_name"]), path.parent, key=text(IMAGE_KEY, ""))
     header = entry.record.header
     size = int(image.get("height") or header.rows), int(image.get("width") or header.columns)
-    fitted = fit(stage, entry, size, "the annotated picture")
-    stage.identify(entry, text("patient_id", ""), text("study", ""))
+    fitted = fit(context, entry, size, "the annotated picture")
+    context.identify(entry, text("patient_id", ""), text("study", ""))
     spacing = [float(ours[key]) for key in ("spacing_mm", "column_spacing_mm") if ours.get(key)]
-    stage.correct(
+    context.correct(
         entry,
         side=terms.side_of(text("side", "")),
         view=terms.view_of(text("view", "")),
         split=text("split", ""),
         spacing_mm=() if fitted.record else spacing,
     )
-    clear = not annotations and (text("status") == "clear" or stage.options.empty_is_clear)
+    clear = not annotations and (text("status") == "clear" or context.options.empty_is_clear)
     density, assessment = text("density", ""), text("image_assessment", "")
-    stage.say(entry, clear=clear, density=density, assessment=assessment)
+    context.say(entry, clear=clear, density=density, assessment=assessment)
     if not annotations and not clear:
-        stage.note("Images with no annotation stay unread (see --empty-is-clear)")
+        context.note("Images with no annotation stay unread (see --empty-is-clear)")
     frame = int(ours.get("frame") or 0) if header.frames > 1 else 0
     for number, annotation in annotations:
-        with stage.row(f"{path.name}, annotation {number}", entry), well_formed("COCO annotation"):
+        with (
+            context.row(f"{path.name}, annotation {number}", entry),
+            well_formed("COCO annotation"),
+        ):
             finding = replace(_labels(annotation, names), frame=frame)
-            _place(stage, entry, finding, annotation, size, fitted)
+            _place(context, entry, finding, annotation, size, fitted)
 
 
 def _labels(annotation: Any, names: dict[str, str]) -> Finding:
@@ -117,7 +124,7 @@ def _labels(annotation: Any, names: dict[str, str]) -> Finding:
 
 
 def _place(
-    stage: Stage,
+    context: ImportContext,
     entry: Entry,
     finding: Finding,
     annotation: Any,
@@ -126,16 +133,16 @@ def _place(
 ) -> None:
     outlines = []
     if exact := (annotation.get(_OURS) or {}).get("outline"):
-        outline = stage.plausible(Outline.from_json(exact))
+        outline = context.plausible(Outline.from_json(exact))
         # The exact outline stands only while nobody has edited COCO's own.
         if size == entry.record.header.shape:
             written = coco_shapes.encode(outline, size)["segmentation"]
             outlines = [outline] if written == annotation.get("segmentation") else []
     for outline in outlines or coco_shapes.decode(annotation, size):
-        stage.add(entry, replace(finding, outline=fitted(outline), method=f"COCO{fitted.record}"))
+        context.add(entry, replace(finding, outline=fitted(outline), method=f"COCO{fitted.record}"))
 
 
-def write(dataset: Dataset, folder: Path, progress: Progress) -> None:
+def write(dataset: Export, folder: Path, progress: Progress) -> None:
     options = dataset.options
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange.formats import tables
-from mammoviewer.exchange.outgoing.dataset import Dataset
+from mammoviewer.exchange.outgoing.dataset import Export
 from mammoviewer.exchange.outgoing.pictures import on_image, pictures
 from mammoviewer.exchange.png import write_png
 from mammoviewer.exchange.table import write_table
@@ -25,7 +25,7 @@ def crop_box(outline: Outline, shape: tuple[int, ...], margin: float = MARGIN) -
     return box.grown(dx, dy).whole(shape)
 
 
-def write(dataset: Dataset, folder: Path, progress: Progress) -> None:
+def write(dataset: Export, folder: Path, progress: Progress) -> None:
     options, rows = dataset.options, []
     for case in dataset.cases:
         if not any(on_image(finding, case) for finding in case.reading.findings):

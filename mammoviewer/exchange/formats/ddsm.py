@@ -13,8 +13,8 @@ from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.file_names import IMAGE_SUFFIXES, is_mask
+from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.sizes import Fit, fit
-from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.text import RowError, read_text
 
@@ -54,10 +54,10 @@ def claims(path: Path, start: bytes) -> bool:
     return mark is not None and mark in start.upper()
 
 
-def read(files: Sequence[Path], stage: Stage) -> None:
+def read(files: Sequence[Path], context: ImportContext) -> None:
     """Import all films of each `.ics` file, and the one film of each overlay."""
     by_case = defaultdict(list)
-    for file in dict.fromkeys([*files, *stage.resolver.everything()]):
+    for file in dict.fromkeys([*files, *context.resolver.everything()]):
         by_case[_parts(file)[0]].append(file)
     wanted = defaultdict(set)
     for file in files:
@@ -65,17 +65,17 @@ def read(files: Sequence[Path], stage: Stage) -> None:
         if case:
             wanted[case].add(name)
         else:
-            with stage.row(file.name):
+            with context.row(file.name):
                 raise RowError("is not named like D_4000_1.LEFT_CC.OVERLAY or D-4000-1.ics")
-    stage.source = "overlay"
-    for case in stage.each(list(wanted), "cases"):
+    context.source = "overlay"
+    for case in context.each(list(wanted), "cases"):
         films: list[_Film] = []
-        with stage.row(case):
+        with context.row(case):
             films = _films(case, by_case[case])
         for film in films:
             if wanted[case] & {"", film.name}:
-                with stage.row(film.overlay.name if film.overlay else f"{case}.{film.name}"):
-                    _film(stage, film)
+                with context.row(film.overlay.name if film.overlay else f"{case}.{film.name}"):
+                    _film(context, film)
 
 
 def _parts(file: Path) -> tuple[str, str]:
@@ -104,45 +104,45 @@ def _films(case: str, files: Sequence[Path]) -> list[_Film]:
     return list(films.values())
 
 
-def _film(stage: Stage, film: _Film) -> None:
+def _film(context: ImportContext, film: _Film) -> None:
     if len(film.images) != 1:
         raise RowError(
             f"{'several images' if film.images else 'no image'} called {film.case}.{film.name} "
             "found; LJPEG files must first be converted to PNG or TIFF"
         )
-    entry = stage.image(film.images[0])
+    entry = context.image(film.images[0])
     side, view = film.name.split("_")
-    stage.correct(entry, patient_id=film.case, study_uid=film.case, side=side[0], view=view)
-    stage.say(entry, clear=film.clear and not film.overlay, density=film.density)
+    context.correct(entry, patient_id=film.case, study_uid=film.case, side=side[0], view=view)
+    context.say(entry, clear=film.clear and not film.overlay, density=film.density)
     if film.shape == entry.record.header.shape:
-        stage.correct(entry, spacing_mm=[film.microns / 1000])
+        context.correct(entry, spacing_mm=[film.microns / 1000])
     if film.overlay is None:
         if film.shape and not film.clear:
             raise RowError("its OVERLAY file is missing")
         return
-    fitted = fit(stage, entry, film.shape, "the outlined film") if film.shape else Fit()
+    fitted = fit(context, entry, film.shape, "the outlined film") if film.shape else Fit()
     if fitted.record:
-        stage.correct(entry, spacing_mm=[film.microns / 1000 / s for s in (fitted.sy, fitted.sx)])
+        context.correct(entry, spacing_mm=[film.microns / 1000 / s for s in (fitted.sy, fitted.sx)])
     text = read_text(film.overlay, _LIMIT).upper()
     blocks = re.split(r"(?<!_)ABNORMALITY\s+\d+", text)[1:]
     total = re.search(r"TOTAL_ABNORMALITIES\s+(\d{1,6})", text)
     if not total or int(total[1]) != len(blocks):
-        stage.warn(f"holds {len(blocks)} abnormalities, not the number that it states")
+        context.warn(f"holds {len(blocks)} abnormalities, not the number that it states")
         entry.incomplete = True
     for number, block in enumerate(blocks, 1):
-        with stage.row(f"{film.overlay.name}, abnormality {number}", entry):
-            _abnormality(stage, entry, block, fitted)
+        with context.row(f"{film.overlay.name}, abnormality {number}", entry):
+            _abnormality(context, entry, block, fitted)
 
 
-def _abnormality(stage: Stage, entry: Entry, block: str, fitted: Fit) -> None:
+def _abnormality(context: ImportContext, entry: Entry, block: str, fitted: Fit) -> None:
     head, _, chains = block.partition("BOUNDARY")
     outline = fitted(_chain(chains))
     rows, columns = entry.record.header.shape
     if outline.bounds.x0 >= columns or outline.bounds.y0 >= rows:
         raise RowError(f"lies outside its image of {columns} x {rows}")
     if "CORE" in chains:
-        stage.note("Only each abnormality's boundary is imported, not the cores inside it")
-    stage.add(entry, replace(_labels(head), outline=outline, method=f"DDSM{fitted.record}"))
+        context.note("Only each abnormality's boundary is imported, not the cores inside it")
+    context.add(entry, replace(_labels(head), outline=outline, method=f"DDSM{fitted.record}"))
 
 
 def _labels(head: str) -> Finding:

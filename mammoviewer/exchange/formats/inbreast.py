@@ -16,7 +16,7 @@ from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.file_names import IMAGE_SUFFIXES, is_mask, is_picture, stem_of
-from mammoviewer.exchange.incoming.stage import Stage
+from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.table import TableRow, is_table, read_table, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted, read_bytes, well_formed
@@ -40,9 +40,9 @@ def claims(path: Path, start: bytes) -> bool:
     return all(table.column(name) is not None for name in _TELLING)
 
 
-def read(files: Sequence[Path], stage: Stage) -> None:
+def read(files: Sequence[Path], context: ImportContext) -> None:
     index: Index = defaultdict(list)
-    for file in stage.resolver.everything():
+    for file in context.resolver.everything():
         if file.suffix.lower() in IMAGE_SUFFIXES and not is_mask(file):
             stem = stem_of(file.name)
             for key in {stem, stem.partition("_")[0]}:
@@ -50,59 +50,59 @@ def read(files: Sequence[Path], stage: Stage) -> None:
     tables = [file for file in files if file.suffix.lower() != ".xml"]
     outlines = [file for file in files if file not in tables]
     if tables and not outlines:
-        beside = (file for file in stage.resolver.files if file.suffix.lower() == ".xml")
+        beside = (file for file in context.resolver.files if file.suffix.lower() == ".xml")
         outlines = [file for file in beside if file.stem.isdecimal()]
     for path in tables[:1]:
-        stage.begin(path, "table")
+        context.begin(path, "table")
         sheets = [s for s in read_tables(path, _FIELDS) if s.column("file name") is not None]
         if not sheets:
             raise FormatError(f"{path}: has no column called File Name")
         for table in sheets:
-            for row in stage.each(table.rows(table.fields(_FIELDS)), "rows", table.size):
-                with stage.row(row.place):
-                    _row(stage, row, index)
-    for path in stage.each(outlines, "ROI files"):
+            for row in context.each(table.rows(table.fields(_FIELDS)), "rows", table.size):
+                with context.row(row.place):
+                    _row(context, row, index)
+    for path in context.each(outlines, "ROI files"):
         if not path.stem.endswith("_muscle"):  # The pectoral muscle's edge is no finding.
-            with stage.row(path.name):
-                _roi_file(stage, path, index)
-    waiting = sum(not entry.is_read for entry in stage.staged.entries.values())
+            with context.row(path.name):
+                _roi_file(context, path, index)
+    waiting = sum(not entry.is_read for entry in context.staged.entries.values())
     if waiting:
-        stage.note(f"Images above BI-RADS 1 with no ROI file, which stay unread: {waiting:,}")
+        context.note(f"Images above BI-RADS 1 with no ROI file, which stay unread: {waiting:,}")
 
 
-def _image(stage: Stage, name: str, index: Index, beside: Path) -> Entry:
+def _image(context: ImportContext, name: str, index: Index, beside: Path) -> Entry:
     if not name:
         raise RowError("names no image")
     found = index.get(name.casefold(), [])
     if not (name.isdecimal() and len(name) > 6):  # No number of INbreast's, so perhaps not unique.
         stems = {stem_of(file.name) for file in found}
-        near = (stage.resolver.annotated_by(beside, stem, is_picture) for stem in stems)
+        near = (context.resolver.annotated_by(beside, stem, is_picture) for stem in stems)
         found = list(filter(None, near))
     found = [file for file in found if file.suffix.lower() == ".dcm"] or found
     if len(found) != 1:
         raise RowError(f"{'several images' if found else 'no image'} called {quoted(name)} found")
-    entry = stage.image(found[0])
+    entry = context.image(found[0])
     if named := _FILE.match(found[0].name):  # The only place where the patient is given.
-        stage.correct(entry, patient_id=named[2])
+        context.correct(entry, patient_id=named[2])
         if entry.record.header.dicom and entry.record.header.spacing is None:
-            stage.correct(entry, spacing_mm=[SPACING_MM])
+            context.correct(entry, spacing_mm=[SPACING_MM])
     return entry
 
 
-def _row(stage: Stage, row: TableRow, index: Index) -> None:
+def _row(context: ImportContext, row: TableRow, index: Index) -> None:
     entry = _image(
-        stage, re.sub(r"[.,\s]", "", terms.category(row.text("file name"))), index, row.table.path
+        context, re.sub(r"[.,\s]", "", terms.category(row.text("file name"))), index, row.table.path
     )
     row.check()
     side, view = terms.side_of(row.text("laterality")), terms.view_of(row.text("view"))
-    stage.correct(entry, side=side, view=view)
+    context.correct(entry, side=side, view=view)
     assessment, density = terms.category(row.text("bi-rads")), terms.category(row.text("acr"))
-    stage.say(entry, clear=assessment == "1", density=density, assessment=assessment)
+    context.say(entry, clear=assessment == "1", density=density, assessment=assessment)
 
 
-def _roi_file(stage: Stage, path: Path, index: Index) -> None:
-    entry = _image(stage, path.stem, index, path)
-    stage.begin(path, "outlines")
+def _roi_file(context: ImportContext, path: Path, index: Index) -> None:
+    entry = _image(context, path.stem, index, path)
+    context.begin(path, "outlines")
     try:
         content = plistlib.loads(read_bytes(path, 50_000_000), fmt=plistlib.FMT_XML)
     except (ExpatError, ValueError, LookupError, TypeError, AttributeError) as error:
@@ -110,15 +110,15 @@ def _roi_file(stage: Stage, path: Path, index: Index) -> None:
     with well_formed("OsiriX ROI file"):
         rois = [(image, roi) for image in content["Images"] for roi in image["ROIs"]]
     for number, (image, roi) in enumerate(rois, 1):
-        with stage.row(f"{path.name}, ROI {number}", entry), well_formed("OsiriX ROI"):
+        with context.row(f"{path.name}, ROI {number}", entry), well_formed("OsiriX ROI"):
             name = str(roi.get("Name", "")).strip()
             finding = terms.labelled("" if re.fullmatch(r"Unnamed|Point \d+", name) else name)
             tool = _NO_REGION.get(roi.get("Type"))
             if tool and finding.kind in (Kind.UNSPECIFIED, Kind.OTHER):
-                stage.warn(f"is a {tool}, not a region")
+                context.warn(f"is a {tool}, not a region")
                 continue
             frame = int(image.get("ImageIndex", 0))
-            stage.add(entry, replace(finding, outline=_outline(roi["Point_px"]), frame=frame))
+            context.add(entry, replace(finding, outline=_outline(roi["Point_px"]), frame=frame))
 
 
 def _outline(texts: Any) -> Outline:

@@ -16,9 +16,9 @@ from mammoviewer.domain.geometry import from_geometry, to_geometry
 from mammoviewer.domain.outline import Outline, Shape
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.file_names import is_picture, stem_of
+from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.mask_files import traced
 from mammoviewer.exchange.incoming.sizes import fit
-from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.text import RowError, quoted, read_json, well_formed
 from mammoviewer.imaging.errors import MAX_PIXELS
@@ -33,52 +33,54 @@ def claims(path: Path, start: bytes) -> bool:
     return path.suffix.lower() == ".json" and any(mark in start for mark in marks)
 
 
-def read(files: Sequence[Path], stage: Stage) -> None:
-    stage.resolver.expect((path.with_suffix("").as_posix(), "") for path in files)
-    for path in stage.each(files, "labelme files"):
-        with stage.row(stage.place_of(path)), well_formed("labelme file"):
-            _file(stage, path, read_json(path))
+def read(files: Sequence[Path], context: ImportContext) -> None:
+    context.resolver.expect((path.with_suffix("").as_posix(), "") for path in files)
+    for path in context.each(files, "labelme files"):
+        with context.row(context.place_of(path)), well_formed("labelme file"):
+            _file(context, path, read_json(path))
 
 
-def _file(stage: Stage, path: Path, content: dict[str, Any]) -> None:
+def _file(context: ImportContext, path: Path, content: dict[str, Any]) -> None:
     try:
-        entry = stage.named(str(content.get("imagePath") or path.stem), path.parent)
+        entry = context.named(str(content.get("imagePath") or path.stem), path.parent)
     except RowError:
         # The pair may have been renamed together.
-        if not (image := stage.resolver.annotated_by(path, stem_of(path.stem), is_picture)):
+        if not (image := context.resolver.annotated_by(path, stem_of(path.stem), is_picture)):
             raise
-        entry = stage.image(image)
-    stage.begin(path)
+        entry = context.image(image)
+    context.begin(path)
     header = entry.record.header
     # labelme shows a photograph turned as its EXIF tag says, and stores what it shows.
     turn = Orientation() if header.dicom else header.orientation
     shown = header.shape[::-1] if turn.transpose else header.shape
     size = int(content.get("imageHeight") or shown[0]), int(content.get("imageWidth") or shown[1])
-    fitted = fit(stage, entry, size[::-1] if turn.transpose else size, "the labelled picture")
+    fitted = fit(context, entry, size[::-1] if turn.transpose else size, "the labelled picture")
     flags = _raised(content)
-    found = _findings(stage, entry, path, content["shapes"])
+    found = _findings(context, entry, path, content["shapes"])
     for finding in found:
         assert finding.outline
         outline = fitted(_unturned(finding.outline, turn, size))
-        stage.add(entry, replace(finding, outline=outline, method=f"labelme{fitted.record}"))
+        context.add(entry, replace(finding, outline=outline, method=f"labelme{fitted.record}"))
     if not content["shapes"]:
-        clear = stage.options.empty_is_clear or any(map(terms.is_normal, flags))
-        stage.say(entry, clear=clear)
+        clear = context.options.empty_is_clear or any(map(terms.is_normal, flags))
+        context.say(entry, clear=clear)
         if not clear:
-            stage.note("Images with no shape stay unread (see --empty-is-clear)")
+            context.note("Images with no shape stay unread (see --empty-is-clear)")
 
 
-def _findings(stage: Stage, entry: Entry, path: Path, shapes: Sequence[Any]) -> list[Finding]:
+def _findings(
+    context: ImportContext, entry: Entry, path: Path, shapes: Sequence[Any]
+) -> list[Finding]:
     """Join the shapes of one label and group into a finding. Background cuts holes."""
     holes = sum(isinstance(s, dict) and s.get("label") == _BACKGROUND for s in shapes)
     if len(shapes) > _MAX_SHAPES or holes * len(shapes) > 10 * _MAX_SHAPES:
         raise RowError(f"has too many shapes: the limit is {_MAX_SHAPES:,}, and less with holes")
     groups: dict[tuple[str, str], Finding] = {}
     for number, shape in enumerate(shapes, 1):
-        with stage.row(f"{path.name}, shape {number}", entry), well_formed("labelme shape"):
+        with context.row(f"{path.name}, shape {number}", entry), well_formed("labelme shape"):
             label = str(shape["label"])
             for index, outline in enumerate([] if label == _IGNORED else _outlines(shape)):
-                stage.plausible(outline)
+                context.plausible(outline)
                 if label == _BACKGROUND:
                     groups = {key: _cut(finding, outline) for key, finding in groups.items()}
                     continue

@@ -20,8 +20,8 @@ from mammoviewer.exchange.columns import (
     names_in,
     require_image,
 )
+from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
-from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.table import (
     TableFile,
@@ -56,38 +56,41 @@ def claims(path: Path, start: bytes) -> bool:
     return "image" in fields and named and table.column("score") is None
 
 
-def read(files: Sequence[Path], stage: Stage) -> None:
+def read(files: Sequence[Path], context: ImportContext) -> None:
     preferred = [file for file in files if file.stem.lower() in ("manifest", "findings")]
     chosen = preferred or files
     if len(chosen) > 1:
         names = ", ".join(file.name for file in chosen[:5])
-        stage.note(f"The folder holds several tables ({names}); import them one at a time")
+        context.note(f"The folder holds several tables ({names}); import them one at a time")
         return
     path = chosen[0]
-    tables = _sheets(stage, path, stage.options.columns)
-    stage.check_size(sum(table.size for table, _ in tables))
-    stage.begin(
+    tables = _sheets(context, path, context.options.columns)
+    context.check_size(sum(table.size for table, _ in tables))
+    context.begin(
         path,
-        names_readers=not stage.options.reader and any("reader" in fields for _, fields in tables),
+        names_readers=not context.options.reader
+        and any("reader" in fields for _, fields in tables),
     )
-    if "reason" in tables[0][1] and not stage.options.reader:
-        stage.staged.reader = MODEL_READER
+    if "reason" in tables[0][1] and not context.options.reader:
+        context.staged.reader = MODEL_READER
     outlines: Any = {}
     if tables[0][1].keys() >= {"finding_id", "outline"}:
         if (listing := path.with_name(IMAGES)).is_file():
             images = read_table(listing, KNOWN)
             tables.insert(0, (images, _fields(images, {})))
-            stage.consumed.add(listing)
+            context.consumed.add(listing)
         if path.with_name(OUTLINES).is_file():
             outlines = read_json(path.with_name(OUTLINES))
         if path.with_name("masks").is_dir():
-            stage.note(f"Outlines come from {OUTLINES}; for edited masks, import the masks folder")
-    stage.resolver.expect(names_in(tables))
-    for (table, fields), reader in zip(tables, _readers(stage, tables), strict=True):
-        _read(stage, table, fields, outlines if isinstance(outlines, dict) else {}, reader)
+            context.note(
+                f"Outlines come from {OUTLINES}; for edited masks, import the masks folder"
+            )
+    context.resolver.expect(names_in(tables))
+    for (table, fields), reader in zip(tables, _readers(context, tables), strict=True):
+        _read(context, table, fields, outlines if isinstance(outlines, dict) else {}, reader)
     for file in files:
-        if file != path and file not in stage.consumed:
-            stage.note(f"{file.name} was not imported; import it on its own")
+        if file != path and file not in context.consumed:
+            context.note(f"{file.name} was not imported; import it on its own")
 
 
 def mapped_fields(table: TableFile, columns: Mapping[str, str]) -> dict[str, int]:
@@ -111,7 +114,7 @@ def _fields(table: TableFile, columns: Mapping[str, str]) -> dict[str, int]:
     return fields | {n: at for at, n in enumerate(table.columns) if n.startswith(DESCRIPTOR_PREFIX)}
 
 
-def _sheets(stage: Stage, path: Path, columns: Mapping[str, str]) -> list[Mapped]:
+def _sheets(context: ImportContext, path: Path, columns: Mapping[str, str]) -> list[Mapped]:
     """The sheets that name images. A column that the user has mapped may be on one only."""
     tables = read_tables(path, [*KNOWN, *columns.values()])
 
@@ -119,15 +122,15 @@ def _sheets(stage: Stage, path: Path, columns: Mapping[str, str]) -> list[Mapped
         return {f: n for f, n in columns.items() if not n or table.column(n) is not None}
 
     main = max(tables, key=lambda table: (len(present(table)), len(guess_fields(table))))
-    stage.staged.columns, stage.staged.fields = main.columns, mapped_fields(main, columns)
+    context.staged.columns, context.staged.fields = main.columns, mapped_fields(main, columns)
     used = [table for table in tables if "image" in mapped_fields(table, present(table))] or [main]
     for table in tables:
         if table not in used:
-            stage.note(f"{table.name} was not imported, as it has no column called image")
+            context.note(f"{table.name} was not imported, as it has no column called image")
     return [(table, _fields(table, present(table))) for table in used]
 
 
-def _readers(stage: Stage, tables: Sequence[Mapped]) -> Iterator[str]:
+def _readers(context: ImportContext, tables: Sequence[Mapped]) -> Iterator[str]:
     """For each sheet, a reader of its own if it goes over an earlier sheet's ground again."""
     earlier: list[tuple[set[str], set[str], set[str]]] = []
     for table, fields in tables:
@@ -135,56 +138,64 @@ def _readers(stage: Stage, tables: Sequence[Mapped]) -> Iterator[str]:
         images, kinds = ({key_of(row.text(name)) for row in rows} for name in ("image", "finding"))
         used = fields.keys() & _FINDING_FIELDS
         again = any(
-            used & their_said and kinds & their_kinds and len(images & theirs) > len(images) / 2
-            for their_said, their_kinds, theirs in earlier
+            used & their_fields and kinds & their_kinds and len(images & theirs) > len(images) / 2
+            for their_fields, their_kinds, theirs in earlier
         )
         earlier.append((used, kinds, images))
-        reader = f"{stage.staged.reader} ({table.sheet})" if again else ""
+        reader = f"{context.staged.reader} ({table.sheet})" if again else ""
         if again:
-            stage.note(f"{table.name} repeats an earlier sheet's images, so it is reader {reader}")
+            context.note(
+                f"{table.name} repeats an earlier sheet's images, so it is reader {reader}"
+            )
         yield reader
 
 
 def _read(
-    stage: Stage, table: TableFile, fields: dict[str, int], outlines: dict[str, Any], reader: str
+    context: ImportContext,
+    table: TableFile,
+    fields: dict[str, int],
+    outlines: dict[str, Any],
+    reader: str,
 ) -> None:
     ignored = [name for at, name in enumerate(table.columns) if name and at not in fields.values()]
     if ignored and not {"finding_id", "status", IMAGE_KEY} & fields.keys():
-        stage.note(f"Columns that were not used: {quoted(', '.join(ignored))}")
+        context.note(f"Columns that were not used: {quoted(', '.join(ignored))}")
     folder = table.path.parent
-    for row in stage.each(table.rows(fields), "rows", table.size):
-        with stage.row(row.place):
+    for row in context.each(table.rows(fields), "rows", table.size):
+        with context.row(row.place):
             mask = absolute(folder / row.text("mask")) if row.text("mask") else None
             patient, key = row.text("patient_id"), row.text(IMAGE_KEY)
-            entry = stage.named(image_of(row), folder, patient=patient, key=key, other_than=mask)
+            entry = context.named(image_of(row), folder, patient=patient, key=key, other_than=mask)
             row.check()
-            _image(stage, entry, row)
+            _image(context, entry, row)
             if row.text("reason"):
                 raise RowError(f"the model gave no result: {row.text('reason')}")
-            named = "" if stage.options.reader else row.text("reader")
-            _reading(stage, entry, row, outlines.get(row.text("finding_id")), named or reader)
+            named = "" if context.options.reader else row.text("reader")
+            _reading(context, entry, row, outlines.get(row.text("finding_id")), named or reader)
 
 
-def _image(stage: Stage, entry: Entry, row: TableRow) -> None:
-    stage.identify(entry, row.text("patient_id"), row.text("study"))
-    stage.correct(entry, split=terms.split_of(row.text("split")))
+def _image(context: ImportContext, entry: Entry, row: TableRow) -> None:
+    context.identify(entry, row.text("patient_id"), row.text("study"))
+    context.correct(entry, split=terms.split_of(row.text("split")))
     for field in ("side", "view", "spacing_mm"):
         try:
             if field == "side":
-                stage.correct(entry, side=terms.side_of(row.text(field)))
+                context.correct(entry, side=terms.side_of(row.text(field)))
             elif field == "view":
-                stage.correct(entry, view=terms.view_of(row.text(field)))
+                context.correct(entry, view=terms.view_of(row.text(field)))
             elif height := row.number(field):
-                stage.correct(entry, spacing_mm=(height, row.number("column_spacing_mm") or height))
+                context.correct(
+                    entry, spacing_mm=(height, row.number("column_spacing_mm") or height)
+                )
         except RowError as error:
-            stage.warn(f"{error}; the rest of the row is used")
+            context.warn(f"{error}; the rest of the row is used")
 
 
-def _reading(stage: Stage, entry: Entry, row: TableRow, exact: Any, reader: str) -> None:
+def _reading(context: ImportContext, entry: Entry, row: TableRow, exact: Any, reader: str) -> None:
     kind, pathology, label = (row.text(field) for field in ("finding", "pathology", "label"))
     assessment = terms.category(row.text("assessment"))
     normal = any(map(terms.is_normal, (kind, pathology, label)))
-    outlines, method = _places(stage, entry, row, exact, normal)
+    outlines, method = _places(context, entry, row, exact, normal)
     normal |= not outlines and terms.yes_or_no(kind) is False
     finding = _finding(row, assessment)
     if "reason" in row.fields:  # One of our tables of a model's results.
@@ -194,7 +205,9 @@ def _reading(stage: Stage, entry: Entry, row: TableRow, exact: Any, reader: str)
     denied = next(filter(terms.denies, (kind, label)), "")
     if denied and not (normal or outlines or finding.pathology != "unknown"):
         if assessment != "1":
-            stage.warn(f"{quoted(denied)} is no finding, and does not say that the image is normal")
+            context.warn(
+                f"{quoted(denied)} is no finding, and does not say that the image is normal"
+            )
         kind = label = ""
     given = (kind, row.text("mask"), row.text("margin"), row.text("morphology"))
     found = not normal and bool(outlines or any(given) or _is_understood(finding, pathology))
@@ -204,16 +217,18 @@ def _reading(stage: Stage, entry: Entry, row: TableRow, exact: Any, reader: str)
             "if the column holds 1 and 0, map it to the field malignant"
         )
     if found and not terms.knows_pathology(pathology):
-        stage.warn(f"pathology {quoted(pathology)} is not benign or malignant; it is left unknown")
+        context.warn(
+            f"pathology {quoted(pathology)} is not benign or malignant; it is left unknown"
+        )
     frame = int(row.number("frame") or 0) if entry.record.header.frames > 1 else 0
     places: Sequence[Outline | None] = outlines or [None]
     for outline in places if found else ():
         placed = replace(finding, outline=outline, frame=frame, method=method)
-        stage.add(entry, placed, reader=reader)
+        context.add(entry, placed, reader=reader)
     overall = terms.category(row.text("image_assessment")) or ("" if found else assessment)
     negative = not found and (key_of(row.text("status")) == "clear" or assessment == "1")
     density = terms.category(row.text("density"))
-    stage.say(entry, clear=normal or negative, density=density, assessment=overall, reader=reader)
+    context.say(entry, clear=normal or negative, density=density, assessment=overall, reader=reader)
 
 
 def _is_understood(finding: Finding, pathology: str) -> bool:
@@ -251,15 +266,15 @@ def _finding(row: TableRow, assessment: str) -> Finding:
 
 
 def _places(
-    stage: Stage, entry: Entry, row: TableRow, exact: Any, normal: bool
+    context: ImportContext, entry: Entry, row: TableRow, exact: Any, normal: bool
 ) -> tuple[list[Outline], str]:
     """The row's outlines, from its mask, box or click, and how they were made."""
     if row.text("mask"):
         try:
-            path = stage.resolver.find_mask(
+            path = context.resolver.find_mask(
                 row.text("mask"), row.table.path.parent, entry.record.path
             )
-            outlines, method = read_mask(stage, entry, path)
+            outlines, method = read_mask(context, entry, path)
             return list(outlines.values()), method
         except (RowError, ImageError) as error:
             if isinstance(error, EmptyMask) and normal:
@@ -268,7 +283,7 @@ def _places(
                 entry.mask_faults.append(str(error))
             plain = _plain_place(row, exact)
             instead = f"its {plain.shape} is used" if plain else "the finding has no place"
-            stage.warn(f"{error}; {instead}")
+            context.warn(f"{error}; {instead}")
             entry.incomplete = True
     plain = _plain_place(row, exact)
     return [plain] if plain else [], ""

@@ -8,7 +8,7 @@ from pathlib import Path
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange.file_names import is_mask
-from mammoviewer.exchange.incoming.stage import Stage
+from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.table import read_tables
 from mammoviewer.exchange.text import RowError, quoted, read_text
 from mammoviewer.exchange.workbook import is_workbook
@@ -34,23 +34,23 @@ def claims(path: Path, start: bytes) -> bool:
     return _ROW.search(text) is not None
 
 
-def read(files: Sequence[Path], stage: Stage) -> None:
+def read(files: Sequence[Path], context: ImportContext) -> None:
     # Info.txt and the README hold the same rows.
     path = min(files, key=lambda file: not file.name.lower().startswith("info"))
-    stage.begin(path)
-    for number, line in enumerate(stage.each(_lines(path), "rows"), 1):
+    context.begin(path)
+    for number, line in enumerate(context.each(_lines(path), "rows"), 1):
         separator = ";" if ";" in line else "\t" if "\t" in line else ","
         words = [word.strip("\"'") for word in line.upper().replace(separator, " ").split()]
         words = words[1:] if words and words[0].isdecimal() else words  # A data frame's index.
         if not words or not FILM.fullmatch(words[0]):
             continue
         film = words[0].lower()
-        with stage.row(f"{path.name}, line {number}"):
-            _row(stage, film, [word for word in words[1:] if word not in _NO_VALUE])
+        with context.row(f"{path.name}, line {number}"):
+            _row(context, film, [word for word in words[1:] if word not in _NO_VALUE])
 
 
-def _files(stage: Stage, film: str) -> list[Path]:
-    return stage.resolver.with_stem(film, lambda path: not is_mask(path))
+def _files(context: ImportContext, film: str) -> list[Path]:
+    return context.resolver.with_stem(film, lambda path: not is_mask(path))
 
 
 def _lines(path: Path, *, peek: bool = False) -> list[str]:
@@ -60,11 +60,11 @@ def _lines(path: Path, *, peek: bool = False) -> list[str]:
     return [" ".join(cells) for t in tables for _, cells in ((0, t.columns), *t.lines())]
 
 
-def _row(stage: Stage, film: str, words: list[str]) -> None:
+def _row(context: ImportContext, film: str, words: list[str]) -> None:
     # Users often keep the PGM beside a converted copy.
-    originals = [path for path in _files(stage, film) if path.suffix.lower() == ".pgm"]
-    entry = stage.image(originals[0]) if len(originals) == 1 else stage.named(film)
-    stage.consumed.update(_files(stage, film))
+    originals = [path for path in _files(context, film) if path.suffix.lower() == ".pgm"]
+    entry = context.image(originals[0]) if len(originals) == 1 else context.named(film)
+    context.consumed.update(_files(context, film))
     header = entry.record.header
     if header.shape != (SIZE, SIZE):
         raise RowError(
@@ -76,12 +76,12 @@ def _row(stage: Stage, film: str, words: list[str]) -> None:
     number = int(film[3:])
     patient = f"mias-{(number + 1) // 2:03}"
     side = "R" if number % 2 else "L"
-    stage.correct(
+    context.correct(
         entry, patient_id=patient, study_uid=patient, side=side, view="MLO", spacing_mm=[SPACING_MM]
     )
     if words[1] != "NORM":
-        stage.add(entry, _finding(words[1], words[2:]))
-    stage.say(entry, clear=words[1] == "NORM", density=words[0])
+        context.add(entry, _finding(words[1], words[2:]))
+    context.say(entry, clear=words[1] == "NORM", density=words[0])
 
 
 def _finding(name: str, words: list[str]) -> Finding:

@@ -7,7 +7,7 @@ from pathlib import Path
 from mammoviewer.domain.finding import Finding
 from mammoviewer.exchange.columns import DESCRIPTORS, IMAGE_KEY
 from mammoviewer.exchange.formats.manifest import DESCRIPTOR_PREFIX, FINDINGS, IMAGES, OUTLINES
-from mammoviewer.exchange.outgoing.dataset import Dataset, Options
+from mammoviewer.exchange.outgoing.dataset import Export, ExportOptions
 from mammoviewer.exchange.outgoing.pictures import ExportedFrame, pictures
 from mammoviewer.exchange.pseudonyms import image_key
 from mammoviewer.exchange.table import write_table
@@ -26,12 +26,12 @@ FINDING_COLUMNS = (
 _DESCRIPTOR_COLUMNS = {name.removeprefix("mass_"): name for name in (*DESCRIPTORS, "assessment")}
 
 
-def write(dataset: Dataset, folder: Path, progress: Progress) -> None:
+def write(dataset: Export, folder: Path, progress: Progress) -> None:
     found = pictures(dataset, progress, pixels=dataset.options.images)
     write_tables(found, folder, dataset.options)
 
 
-def write_tables(found: Iterable[ExportedFrame], folder: Path, options: Options) -> None:
+def write_tables(found: Iterable[ExportedFrame], folder: Path, options: ExportOptions) -> None:
     findings: list[dict[str, object]] = []
     images, outlines = [], {}
     for picture in found:
@@ -47,14 +47,14 @@ def write_tables(found: Iterable[ExportedFrame], folder: Path, options: Options)
     (folder / OUTLINES).write_text(json.dumps(outlines, separators=(",", ":")), encoding="utf-8")
 
 
-def image_name(picture: ExportedFrame, options: Options) -> str:
+def image_name(picture: ExportedFrame, options: ExportOptions) -> str:
     """What leads to the image again: our copy of it, else its file, else its pseudonym."""
     if options.images:
         return f"images/{picture.name}.png"
     return str(picture.case.record.path) if options.identify else picture.name
 
 
-def image_row(picture: ExportedFrame, options: Options) -> dict[str, object]:
+def image_row(picture: ExportedFrame, options: ExportOptions) -> dict[str, object]:
     case = picture.case
     header, reading = case.record.header, case.reading
     return {

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from mammoviewer.exchange.formats.coco_shapes import visible_box
-from mammoviewer.exchange.outgoing.dataset import Dataset
+from mammoviewer.exchange.outgoing.dataset import Export
 from mammoviewer.exchange.outgoing.pictures import class_names, class_of, pictures
 from mammoviewer.progress import Progress
 
 
-def write(dataset: Dataset, folder: Path, progress: Progress) -> None:
+def write(dataset: Export, folder: Path, progress: Progress) -> None:
     options, splits = dataset.options, set()
     for picture in pictures(dataset, progress, pixels=options.images, placed=True):
         split = picture.case.split or "unsplit"

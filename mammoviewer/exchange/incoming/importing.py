@@ -7,10 +7,10 @@ from pathlib import Path
 
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.file_names import IMAGE_SUFFIXES
+from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.recognise import IMPORTERS, Importer, importer_of, truth_files
-from mammoviewer.exchange.incoming.stage import Stage
-from mammoviewer.exchange.incoming.staged import DEFAULTS, Options, Staged
-from mammoviewer.exchange.incoming.store import Outcome, foresee, store
+from mammoviewer.exchange.incoming.staged import DEFAULTS, ImportOptions, Staged
+from mammoviewer.exchange.incoming.store import ImportOutcome, foresee, store
 from mammoviewer.exchange.own_files import is_derived, is_exported_picture
 from mammoviewer.exchange.pseudonyms import IMAGE_NAME
 from mammoviewer.exchange.resolver import ImageResolver
@@ -27,8 +27,8 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def import_source(
-    source: Path, project: Path, options: Options = DEFAULTS, progress: Progress = silent
-) -> tuple[Staged, Outcome]:
+    source: Path, project: Path, options: ImportOptions = DEFAULTS, progress: Progress = silent
+) -> tuple[Staged, ImportOutcome]:
     staged = stage_source(source, project, options, portion(progress, 0, 0.9))
     return staged, store_staged(staged, project, portion(progress, 0.9, 1))
 
@@ -36,7 +36,7 @@ def import_source(
 def stage_source(
     source: Path,
     project: Path,
-    options: Options = DEFAULTS,
+    options: ImportOptions = DEFAULTS,
     progress: Progress = silent,
     *,
     into: Staged | None = None,
@@ -47,20 +47,20 @@ def stage_source(
     if options.images and not options.images.is_dir():
         raise FormatError(f"{options.images}: is not a folder")
     with opened_if_there(project) as existing:
-        stage = Stage(into or Staged(source), existing, options, progress)
-        source = stage.staged.source
+        context = ImportContext(into or Staged(source), existing, options, progress)
+        source = context.staged.source
         if source.is_dir():
-            _folder(stage, list(options.only) or ImageResolver([source], progress=progress).files)
+            _folder(context, list(options.only) or ImageResolver([source], progress=progress).files)
         elif importer := IMPORTERS.get(options.format) or _importer_of_file(source):
-            _truth(stage, importer, [source])
+            _truth(context, importer, [source])
         else:
-            _images(stage, [source], alone=True)
-    _note_crossing_patients(stage)
-    _note_other_patient_ids(stage)
-    return stage.staged
+            _images(context, [source], alone=True)
+    _note_crossing_patients(context)
+    _note_other_patient_ids(context)
+    return context.staged
 
 
-def store_staged(staged: Staged, project: Path, progress: Progress = silent) -> Outcome:
+def store_staged(staged: Staged, project: Path, progress: Progress = silent) -> ImportOutcome:
     """Store all or nothing. After a failure or a cancel, a new project is not left behind."""
     if not staged.entries and not _takes_back(staged, project):
         more = f" (and {len(staged.unused) - 1:,} more)" if len(staged.unused) > 1 else ""
@@ -108,65 +108,67 @@ def _importer_of_file(path: Path) -> Importer | None:
     return importer
 
 
-def _folder(stage: Stage, files: list[Path]) -> None:
-    wanted = stage.options.format
+def _folder(context: ImportContext, files: list[Path]) -> None:
+    wanted = context.options.format
     found = {} if wanted == "images" else truth_files(files)
     if wanted in IMPORTERS and wanted != "masks" and IMPORTERS[wanted] not in found:
-        raise FormatError(f"{stage.folder}: holds no {IMPORTERS[wanted].title} file")
+        raise FormatError(f"{context.folder}: holds no {IMPORTERS[wanted].title} file")
     chosen = IMPORTERS.get(wanted) or next(iter(found), None)
     if chosen:
-        _truth(stage, chosen, found.get(chosen, files))
+        _truth(context, chosen, found.get(chosen, files))
     for importer, claimed in found.items():
-        left = [file for file in claimed if file not in stage.consumed]
+        left = [file for file in claimed if file not in context.consumed]
         if left and importer is not chosen and importer.name != "masks":
-            stage.note(f"{left[0].name} ({importer.title}) was not imported; import it on its own")
-        stage.consumed.update(claimed)
-    rest = [file for file in files if file not in stage.consumed and ".mvproj" not in file.name]
-    _images(stage, rest)
+            context.note(
+                f"{left[0].name} ({importer.title}) was not imported; import it on its own"
+            )
+        context.consumed.update(claimed)
+    rest = [file for file in files if file not in context.consumed and ".mvproj" not in file.name]
+    _images(context, rest)
 
 
-def _truth(stage: Stage, importer: Importer, files: Sequence[Path]) -> None:
-    staged = stage.staged
+def _truth(context: ImportContext, importer: Importer, files: Sequence[Path]) -> None:
+    staged = context.staged
     staged.title = importer.title
-    staged.reader = stage.options.reader or importer.reader or GENERAL_READER
-    staged.apart = not (stage.options.reader or importer.reader)
-    importer.module.read(files, stage)
+    staged.reader = context.options.reader or importer.reader or GENERAL_READER
+    staged.apart = not (context.options.reader or importer.reader)
+    importer.module.read(files, context)
 
 
-def _images(stage: Stage, files: Sequence[Path], *, alone: bool = False) -> None:
+def _images(context: ImportContext, files: Sequence[Path], *, alone: bool = False) -> None:
     objects = []
-    for file in stage.each(files, "images"):
-        with stage.row(file.name):
+    for file in context.each(files, "images"):
+        with context.row(file.name):
             if not alone and is_derived(file):
-                stage.note("Masks and crops that MammoViewer wrote were not added as images")
+                context.note("Masks and crops that MammoViewer wrote were not added as images")
                 continue
             key = IMAGE_NAME.search(file.stem)
-            if key and is_exported_picture(file) and stage.original_of(file, key[1]):
+            if key and is_exported_picture(file) and context.original_of(file, key[1]):
                 continue
             try:
-                stage.image(file)
+                context.image(file)
             except DicomObject:
                 objects.append(file)
             except NotAnImage:
                 if alone or file.suffix.lower() in IMAGE_SUFFIXES:
                     raise
     if objects:
-        _dicom_objects(stage, objects)
+        _dicom_objects(context, objects)
 
 
-def _note_crossing_patients(stage: Stage) -> None:
-    entries = stage.staged.entries.values()
+def _note_crossing_patients(context: ImportContext) -> None:
+    entries = context.staged.entries.values()
     pairs = {
         (e.corrections.get("patient_id", e.record.header.patient_id), e.split) for e in entries
     }
     splits = Counter(patient for patient, split in pairs if patient and split)
     if crossing := sum(number > 1 for number in splits.values()):
-        stage.note(f"Patients in more than one of the source's splits: {crossing:,}")
+        context.note(f"Patients in more than one of the source's splits: {crossing:,}")
 
 
-def _note_other_patient_ids(stage: Stage) -> None:
+def _note_other_patient_ids(context: ImportContext) -> None:
     changed = []
-    for entry in stage.staged.entries.values():
+    for entry in context.staged.entries.values():
         record, given = entry.record, entry.corrections.get("patient_id")
         if given and record.header.patient_id not in ("", given):
             changed.append((record, given))
@@ -174,16 +176,16 @@ def _note_other_patient_ids(stage: Stage) -> None:
         record, given = changed[0]
         own = quoted(record.header.patient_id)
         kept = " Reports and DICOM exports keep the file's own." * record.header.dicom
-        stage.note(
+        context.note(
             f"The source gives {counted(len(changed), 'image')} another patient id, such as "
             f"{quoted(given)} for {record.path}, which has {own}.{kept}"
         )
 
 
-def _dicom_objects(stage: Stage, files: Sequence[Path]) -> None:
+def _dicom_objects(context: ImportContext, files: Sequence[Path]) -> None:
     from mammoviewer.exchange.dicom import importing
 
-    if stage.options.format != "images":
-        if not stage.staged.reader:
-            stage.staged.title = "DICOM"
-        importing.read(files, stage)
+    if context.options.format != "images":
+        if not context.staged.reader:
+            context.staged.title = "DICOM"
+        importing.read(files, context)

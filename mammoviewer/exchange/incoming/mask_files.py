@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from mammoviewer.domain.geometry import from_mask
 from mammoviewer.domain.outline import Outline
+from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.sizes import fit
-from mammoviewer.exchange.incoming.stage import Stage
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.text import RowError
 from mammoviewer.imaging.arrays import Mask
@@ -24,11 +24,11 @@ class EmptyMask(RowError):
     """A mask marks no pixel."""
 
 
-def read_mask(stage: Stage, entry: Entry, path: Path) -> tuple[dict[int, Outline], str]:
+def read_mask(context: ImportContext, entry: Entry, path: Path) -> tuple[dict[int, Outline], str]:
     """The exact outline of each label in the file, and how they were made."""
-    stage.consumed.add(path)
+    context.consumed.add(path)
     image = read_mammogram(path)
-    fitted = fit(stage, entry, image.shape, f"mask {path.name}")
+    fitted = fit(context, entry, image.shape, f"mask {path.name}")
     pixels = image.pixels
     if (lowest := pixels.min()) and lowest < pixels.max():  # Signed values, or a grey background.
         pixels = pixels - lowest

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mammoviewer.exchange.incoming.importing import opened_if_there, stage_source
-from mammoviewer.exchange.incoming.staged import Entry, Options, Staged
-from mammoviewer.exchange.incoming.store import Outcome, foresee
+from mammoviewer.exchange.incoming.staged import Entry, ImportOptions, Staged
+from mammoviewer.exchange.incoming.store import ImportOutcome, foresee
 from mammoviewer.exchange.text import FormatError
 from mammoviewer.progress import Progress, portion, silent
 
@@ -16,7 +16,7 @@ class Preview:
     """A staged source, and what storing it would change."""
 
     staged: Staged
-    outcome: Outcome = field(default_factory=Outcome)
+    outcome: ImportOutcome = field(default_factory=ImportOutcome)
     error: str = ""
     """Why the source cannot be used as it is. Mapping a table's columns may mend that."""
 
@@ -24,7 +24,7 @@ class Preview:
 def preview(
     source: Path,
     project: Path,
-    options: Options,
+    options: ImportOptions,
     earlier: Staged | None = None,
     progress: Progress = silent,
 ) -> Preview:
@@ -44,7 +44,9 @@ def preview(
 def truth_in_words(entry: Entry) -> str:
     """Such as `2 × benign mass, malignant calcification`, or `clear`."""
     findings = [
-        finding for annotation in entry.said.values() for finding in annotation.findings.values()
+        finding
+        for annotation in entry.annotations.values()
+        for finding in annotation.findings.values()
     ]
     if not findings:
         return "clear" if entry.is_read and not entry.incomplete else "unread"

@@ -16,7 +16,7 @@ class Importer:
     """A format that can be imported.
 
     Its module has `claims(path, start) -> bool`, where `start` is the file's first bytes, and
-    `read(files, stage)`.
+    `read(files, context)`.
     """
 
     name: str

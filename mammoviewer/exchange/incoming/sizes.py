@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mammoviewer.domain.outline import Outline
-from mammoviewer.exchange.incoming.stage import Stage
+from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.text import RowError
 
@@ -21,16 +21,16 @@ class Fit:
         return outline.scaled(self.sx, self.sy) if self.record else outline
 
 
-def fit(stage: Stage, entry: Entry, shape: tuple[int, int], what: str) -> Fit:
+def fit(context: ImportContext, entry: Entry, shape: tuple[int, int], what: str) -> Fit:
     """From a picture of `shape` to the image. A difference is refused unless the user allows it."""
     rows, columns = entry.record.header.shape
     if shape == (rows, columns):
         return Fit()
     size = f"{shape[1]} x {shape[0]}"
     fault = f"{what} is {size}, and its image {columns} x {rows}"
-    if not stage.options.resample_masks or min(shape) < 1:
+    if not context.options.resample_masks or min(shape) < 1:
         entry.mask_faults.append(fault)
         raise RowError(f"{fault}; it is resampled only if you ask (--resample-masks)")
     entry.mask_faults.append(f"{fault}; it was resampled")
-    stage.note("Masks or outlines were resampled to their images' size; each finding records it")
+    context.note("Masks or outlines were resampled to their images' size; each finding records it")
     return Fit(columns / shape[1], rows / shape[0], f", resampled from {size}")

@@ -12,7 +12,7 @@ from mammoviewer.imaging.header import SpacingBasis
 
 
 @dataclass(frozen=True)
-class Options:
+class ImportOptions:
     """The user's choices for an import."""
 
     format: str = ""
@@ -29,7 +29,7 @@ class Options:
     """Of a folder, only these files, and the images that they name."""
 
 
-DEFAULTS = Options()
+DEFAULTS = ImportOptions()
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Entry:
     corrections: dict[str, Any] = field(default_factory=dict)
     """Fields of the header."""
     split: str = ""
-    said: dict[tuple[str, str], Annotation] = field(default_factory=dict)
+    annotations: dict[tuple[str, str], Annotation] = field(default_factory=dict)
     """By the reader's name, which is empty for the import's own reader, and source."""
     mask_faults: list[str] = field(default_factory=list)
     records: dict[tuple[str, str], Any] = field(default_factory=dict)
@@ -72,7 +72,8 @@ class Entry:
     @property
     def is_read(self) -> bool:
         return any(
-            annotation.findings or annotation.summary.clear for annotation in self.said.values()
+            annotation.findings or annotation.summary.clear
+            for annotation in self.annotations.values()
         )
 
     def corrected(self, record: ImageRecord) -> ImageRecord:

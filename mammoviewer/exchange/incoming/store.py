@@ -23,7 +23,7 @@ _FEWEST_IN_A_BATCH = 3
 
 
 @dataclass
-class Outcome:
+class ImportOutcome:
     """The counts of what an import has changed, or would change."""
 
     images: int = 0
@@ -56,12 +56,12 @@ class Outcome:
         return ", ".join(parts) + (f"; reader: {', '.join(self.readers)}" if self.readers else "")
 
 
-def foresee(staged: Staged, project: Project | None, progress: Progress = silent) -> Outcome:
+def foresee(staged: Staged, project: Project | None, progress: Progress = silent) -> ImportOutcome:
     """What `store` would do, without writing."""
     return _Storing(staged, project, write=False).run(progress)
 
 
-def store(staged: Staged, project: Project, progress: Progress = silent) -> Outcome:
+def store(staged: Staged, project: Project, progress: Progress = silent) -> ImportOutcome:
     storing = _Storing(staged, project, write=True)
     with project.long_write.steps() as checkpoint:
         return storing.run(progress, checkpoint)
@@ -73,7 +73,7 @@ class _Storing:
         self._target = project if write else None
         readers = project.readers.all() if project else []
         self._readers = {r.name: r for r in readers if r.role is Role.TRUTH}
-        self._outcome = Outcome()
+        self._outcome = ImportOutcome()
         self._names = {reader.id: name for name, reader in self._readers.items()}
         self._sources = memos.Sources(project, staged)
         self._earlier = list(self._sources.statements())
@@ -84,7 +84,7 @@ class _Storing:
             self._copies.setdefault(entry.record.digest, []).append(entry)
         self._own = self._own_reader()
 
-    def run(self, progress: Progress, checkpoint: Checkpoint = lambda: None) -> Outcome:
+    def run(self, progress: Progress, checkpoint: Checkpoint = lambda: None) -> ImportOutcome:
         activity = "Storing" if self._target else "Comparing"
         for index, copies in enumerate(self._copies.values()):
             progress(index / len(self._copies), activity)
@@ -252,7 +252,7 @@ def _merged(copies: list[Entry]) -> Mapping[tuple[str, str], Annotation]:
     """The annotations of files that have the same bytes, and so are one image."""
     merged: dict[tuple[str, str], Annotation] = {}
     for entry in copies:
-        for key, annotation in entry.said.items():
+        for key, annotation in entry.annotations.items():
             first = merged.setdefault(key, annotation)
             if first is not annotation:
                 findings = dict(first.findings)

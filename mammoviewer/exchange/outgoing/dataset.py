@@ -23,7 +23,7 @@ from mammoviewer.words import counted
 
 
 @dataclass(frozen=True)
-class Options:
+class ExportOptions:
     """What to export, and how."""
 
     format: str = "csv"
@@ -59,11 +59,11 @@ class ExportedImage:
 
 
 @dataclass
-class Dataset:
+class Export:
     """The images of an export, and those that were left out."""
 
     project: Path
-    options: Options
+    options: ExportOptions
     cases: list[ExportedImage]
     """Each has findings or was read as clear."""
     unread: int = 0
@@ -93,14 +93,14 @@ class Dataset:
             yield case
 
 
-def gather(project: Project, options: Options, progress: Progress = silent) -> Dataset:
+def gather(project: Project, options: ExportOptions, progress: Progress = silent) -> Export:
     exporter = EXPORTERS[options.format]
     reader = project.readers.named(options.reader) if options.reader else None
     chosen = options.image_ids
     every = project.images.all()
     records = every if chosen is None else project.images.many(chosen)
     pseudonyms, names = Pseudonyms(project), Counter(r.path.stem.casefold() for r in every)
-    dataset = Dataset(project.path, options, [])
+    dataset = Export(project.path, options, [])
     for index, record in enumerate(records):
         progress(index / len(records), "Reading the project")
         truth = project.readings.truth(record.id, reader)
@@ -140,7 +140,7 @@ def _name(record: ImageRecord, identify: bool, stems: Counter[str]) -> str:
 
 
 def _deidentified(
-    cases: Sequence[ExportedImage], options: Options, pseudonyms: Pseudonyms
+    cases: Sequence[ExportedImage], options: ExportOptions, pseudonyms: Pseudonyms
 ) -> Iterator[ExportedImage]:
     """Remove text that may name the patient. A label that other patients have too is kept."""
     labels: set[str] = set()
@@ -174,7 +174,7 @@ def _deidentified(
 
 
 def _split(
-    cases: Sequence[ExportedImage], groups: dict[int, str], options: Options
+    cases: Sequence[ExportedImage], groups: dict[int, str], options: ExportOptions
 ) -> list[ExportedImage]:
     patients = [groups[case.record.id] for case in cases]
     labels = [worst_pathology(case.reading) for case in cases]

@@ -11,7 +11,7 @@ import jinja2
 from mammoviewer import __version__, locations
 from mammoviewer.exchange.outgoing.dataset import (
     SEVERITIES,
-    Dataset,
+    Export,
     ExportedImage,
     worst_pathology,
 )
@@ -24,7 +24,7 @@ def sheet_name(format_: str) -> str:
     return f"datasheet-{format_}.md"
 
 
-def write(dataset: Dataset, folder: Path, files: Sequence[Path], progress: Progress) -> None:
+def write(dataset: Export, folder: Path, files: Sequence[Path], progress: Progress) -> None:
     """Adds the sheet, and the checksums of `files`, which are relative to the folder."""
     sums = []
     for index, file in enumerate(files):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.outgoing import datasheet
-from mammoviewer.exchange.outgoing.dataset import Dataset, Options, gather
+from mammoviewer.exchange.outgoing.dataset import Export, ExportOptions, gather
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
 from mammoviewer.exchange.table import write_table
 from mammoviewer.output import OutputFile, OutputFolder, Replacing
@@ -13,7 +13,9 @@ from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.store import Project, files_of
 
 
-def export(project: Path, folder: Path, options: Options, progress: Progress = silent) -> Dataset:
+def export(
+    project: Path, folder: Path, options: ExportOptions, progress: Progress = silent
+) -> Export:
     exporter = EXPORTERS[options.format]
     module, function = exporter.writer.split(":")
     write = getattr(importlib.import_module(f"mammoviewer.exchange.{module}"), function)
@@ -51,7 +53,7 @@ def check_key_place(key: Path, folder: Path) -> None:
         raise UserError(f"{key}: the key names patients, so keep it outside {folder}")
 
 
-def write_key(dataset: Dataset, output: OutputFile) -> None:
+def write_key(dataset: Export, output: OutputFile) -> None:
     """The table that leads from pseudonyms back to patients and files. It is not for sharing."""
     rows = (
         {

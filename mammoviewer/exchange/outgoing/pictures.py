@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.outline import Outline
-from mammoviewer.exchange.outgoing.dataset import Dataset, ExportedImage, Options
+from mammoviewer.exchange.outgoing.dataset import Export, ExportedImage, ExportOptions
 from mammoviewer.exchange.pixels import CannotBeCleaned, blanked
 from mammoviewer.exchange.png import write_png
 from mammoviewer.imaging.errors import ImageError
@@ -36,7 +36,7 @@ class ExportedFrame:
 
 
 def pictures(
-    dataset: Dataset, progress: Progress, *, pixels: bool, placed: bool = False
+    dataset: Export, progress: Progress, *, pixels: bool, placed: bool = False
 ) -> Iterator[ExportedFrame]:
     """Each frame to write. `placed` leaves out images with a finding that has no shape."""
     for case in dataset.each(progress):
@@ -65,11 +65,11 @@ def on_image(finding: Finding, case: ExportedImage) -> bool:
     return finding.outline is not None and min(finding.outline.bounds.whole(shape).shape) > 0
 
 
-def class_names(options: Options) -> list[str]:
+def class_names(options: ExportOptions) -> list[str]:
     """The classes, in an order that is the same in every export."""
     return [name.value for name in (Pathology if options.classes == "pathology" else Kind)]
 
 
-def class_of(finding: Finding, options: Options) -> int:
+def class_of(finding: Finding, options: ExportOptions) -> int:
     name = finding.pathology if options.classes == "pathology" else finding.kind
     return class_names(options).index(name)

@@ -9,7 +9,7 @@ from mammoviewer.exchange.dicom.whole import read_whole
 from mammoviewer.exchange.pacs import dimse, web
 from mammoviewer.exchange.pacs.link import PacsError, run_cancellable
 from mammoviewer.exchange.pacs.servers import Server
-from mammoviewer.exchange.pacs.studies import Found, Outgoing, Query, Study
+from mammoviewer.exchange.pacs.studies import Found, Outgoing, RemoteStudy, StudyQuery
 from mammoviewer.imaging.dicom.dataset import text
 from mammoviewer.progress import Progress, silent
 from mammoviewer.words import counted
@@ -19,7 +19,7 @@ def echo(server: Server, progress: Progress = silent) -> None:
     run_cancellable(server, _protocol(server).echo, progress)
 
 
-def find(server: Server, query: Query, progress: Progress = silent) -> Found:
+def find(server: Server, query: StudyQuery, progress: Progress = silent) -> Found:
     """Search for studies. The newest comes first."""
     found: Found = run_cancellable(
         server, lambda link: _protocol(server).find(link, query), progress
@@ -29,7 +29,7 @@ def find(server: Server, query: Query, progress: Progress = silent) -> Found:
 
 
 def retrieve(
-    server: Server, study: Study, folder: Path, progress: Progress = silent
+    server: Server, study: RemoteStudy, folder: Path, progress: Progress = silent
 ) -> dict[str, Path]:
     """Fill an empty folder with the whole study, or raise. Returns the files by instance UID."""
     run_cancellable(server, lambda link: _protocol(server).retrieve(link, study, folder), progress)

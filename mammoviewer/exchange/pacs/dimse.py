@@ -14,7 +14,14 @@ from pynetdicom.association import Association
 from pynetdicom.presentation import PresentationContext
 
 from mammoviewer.exchange.pacs.link import Link, PacsError
-from mammoviewer.exchange.pacs.studies import MAX_STUDIES, RETURNED, Found, Outgoing, Query, Study
+from mammoviewer.exchange.pacs.studies import (
+    MAX_STUDIES,
+    RETURNED,
+    Found,
+    Outgoing,
+    RemoteStudy,
+    StudyQuery,
+)
 
 # Its log would quote names, and what goes wrong reaches the user as a PacsError.
 _config.LOG_HANDLER_LEVEL = "none"
@@ -76,7 +83,7 @@ def echo(link: Link) -> None:
         _require(link, association.send_c_echo(), "the echo")
 
 
-def find(link: Link, query: Query) -> Found:
+def find(link: Link, query: StudyQuery) -> Found:
     keys = query.keys()
     identifier = Dataset()
     if not "".join(keys.values()).isascii():
@@ -91,7 +98,7 @@ def find(link: Link, query: Query) -> Found:
             if code in _PENDING and len(found.studies) < MAX_STUDIES:
                 if answer is None:
                     raise link.error("gave an answer that cannot be read")
-                found.studies.append(Study.of(answer))
+                found.studies.append(RemoteStudy.of(answer))
                 link.report(0, f"Found {len(found.studies)} studies")
             elif found.studies and code in (*_PENDING, 0xFE00, 0xA700):
                 # Servers end a list at their own limit with Cancel or Out of Resources.
@@ -103,7 +110,7 @@ def find(link: Link, query: Query) -> Found:
     return found
 
 
-def retrieve(link: Link, study: Study, folder: Path) -> None:
+def retrieve(link: Link, study: RemoteStudy, folder: Path) -> None:
     identifier = Dataset()
     identifier.QueryRetrieveLevel, identifier.StudyInstanceUID = "STUDY", study.uid
     numbers, received = itertools.count(1), []

@@ -33,7 +33,7 @@ RETURNED = (
 
 
 @dataclass(frozen=True)
-class Query:
+class StudyQuery:
     """The keys of a search for studies. An empty key matches any."""
 
     name: str = ""
@@ -64,7 +64,7 @@ class Query:
 
 
 @dataclass(frozen=True)
-class Study:
+class RemoteStudy:
     """A study as an archive lists it."""
 
     uid: str
@@ -79,8 +79,8 @@ class Study:
     """0 if the server does not say."""
 
     @staticmethod
-    def of(answer: Dataset) -> "Study":
-        return Study(
+    def of(answer: Dataset) -> "RemoteStudy":
+        return RemoteStudy(
             text(answer, "StudyInstanceUID"),
             spoken_name(text(answer, "PatientName")),
             text(answer, "PatientID"),
@@ -104,7 +104,7 @@ class Study:
 class Found:
     """The studies that a search found, and whether the list is complete."""
 
-    studies: list[Study] = field(default_factory=list)
+    studies: list[RemoteStudy] = field(default_factory=list)
     complete: bool = True
 
     @property

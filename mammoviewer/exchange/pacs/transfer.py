@@ -16,7 +16,7 @@ from mammoviewer.exchange.pacs import client
 from mammoviewer.exchange.pacs.folders import folder_for, sending_cache
 from mammoviewer.exchange.pacs.link import LoginRefused, PacsError
 from mammoviewer.exchange.pacs.servers import Server
-from mammoviewer.exchange.pacs.studies import Outgoing, Study
+from mammoviewer.exchange.pacs.studies import Outgoing, RemoteStudy
 from mammoviewer.files import writing
 from mammoviewer.progress import Progress, portion, silent
 
@@ -43,11 +43,11 @@ class Retrieved:
 class Retrieval:
     """Retrieves several studies. One that fails does not stop the others."""
 
-    def __init__(self, server: Server, studies: Sequence[Study], project: Path) -> None:
+    def __init__(self, server: Server, studies: Sequence[RemoteStudy], project: Path) -> None:
         self._server, self._project = server, project
         self.studies = studies
-        self.arrived: dict[Study, Retrieved] = {}
-        self.failed: dict[Study, str] = {}
+        self.arrived: dict[RemoteStudy, Retrieved] = {}
+        self.failed: dict[RemoteStudy, str] = {}
 
     def run(self, progress: Progress = silent) -> None:
         count = len(self.studies)
@@ -78,7 +78,9 @@ class Retrieval:
         return f"{start}. Not retrieved: {'; '.join(missing)}."
 
 
-def retrieve(server: Server, study: Study, project: Path, progress: Progress = silent) -> Retrieved:
+def retrieve(
+    server: Server, study: RemoteStudy, project: Path, progress: Progress = silent
+) -> Retrieved:
     """Retrieve a study, and import it once every file has arrived."""
     with opened_if_there(project) as existing:
         records = existing.images.of_study(study.uid) if existing else []

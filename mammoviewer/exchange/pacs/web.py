@@ -21,7 +21,7 @@ from urllib.parse import quote, urlencode
 from pydicom.dataset import Dataset
 
 from mammoviewer.exchange.pacs.link import Link, LoginRefused
-from mammoviewer.exchange.pacs.studies import MAX_STUDIES, Found, Outgoing, Query, Study
+from mammoviewer.exchange.pacs.studies import MAX_STUDIES, Found, Outgoing, RemoteStudy, StudyQuery
 from mammoviewer.imaging.dicom.dataset import items, number, text
 
 _PAGE = 100
@@ -38,7 +38,7 @@ def echo(link: Link) -> None:
         _datasets(link, response)
 
 
-def find(link: Link, query: Query) -> Found:
+def find(link: Link, query: StudyQuery) -> Found:
     # The rest comes unasked. Asked for the count, Orthanc would copy a stale one from a file.
     keys = query.keys() | {"includefield": "StudyDescription"}
     answers, complete = _search(link, "studies", keys, "StudyInstanceUID", MAX_STUDIES)
@@ -48,7 +48,7 @@ def find(link: Link, query: Query) -> Found:
         keys |= {key: _ESCAPED.sub("*", value) for key, value in escaped.items()}
         answers, complete = _search(link, "studies", keys, "StudyInstanceUID", MAX_STUDIES)
         answers = [one for one in answers if all(_matches(one, *key) for key in escaped.items())]
-    return Found([Study.of(answer) for answer in answers], complete)
+    return Found([RemoteStudy.of(answer) for answer in answers], complete)
 
 
 def _matches(answer: Dataset, keyword: str, pattern: str) -> bool:
@@ -56,7 +56,7 @@ def _matches(answer: Dataset, keyword: str, pattern: str) -> bool:
     return any(fnmatchcase(one, pattern.casefold().replace("[", "[[]")) for one in spellings)
 
 
-def retrieve(link: Link, study: Study, folder: Path) -> None:
+def retrieve(link: Link, study: RemoteStudy, folder: Path) -> None:
     root = f"studies/{quote(study.uid, safe='')}"
     instances, complete = _search(link, f"{root}/instances", {}, "SOPInstanceUID", _MAX_INSTANCES)
     if not complete and len(instances) != study.instances:

@@ -65,7 +65,7 @@ class Lab:
 
     def load(self, source=None, into=None, **options):
         self.staged, outcome = import_source(
-            source or self.folder, into or self.project, staged.Options(**options)
+            source or self.folder, into or self.project, staged.ImportOptions(**options)
         )
         return outcome
 
@@ -99,7 +99,9 @@ class Lab:
         return [f.outline and tuple(f.outline.bounds) for f in self.findings(name)]
 
     def export(self, format, name="out", **options):
-        self.dataset = export(self.project, self.root / name, dataset.Options(format, **options))
+        self.dataset = export(
+            self.project, self.root / name, dataset.ExportOptions(format, **options)
+        )
         return self.root / name
 
     def run(self, *arguments):

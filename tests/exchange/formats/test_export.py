@@ -19,7 +19,7 @@ from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Role
 from mammoviewer.errors import Cancelled, UserError
 from mammoviewer.exchange.formats import coco_shapes
-from mammoviewer.exchange.outgoing.dataset import Options
+from mammoviewer.exchange.outgoing.dataset import ExportOptions
 from mammoviewer.exchange.outgoing.exporting import export
 from mammoviewer.exchange.outgoing.splits import split_by_patient
 from mammoviewer.exchange.pixels import kept_region
@@ -278,7 +278,7 @@ def test_a_failed_export_leaves_the_folder_as_it_was(lab, read, monkeypatch, fau
 
     monkeypatch.setattr(os, "replace", failing)
     with pytest.raises(Cancelled if fault == "cancel" else UserError):
-        export(lab.project, out, Options("masks", overwrite=True), progress)
+        export(lab.project, out, ExportOptions("masks", overwrite=True), progress)
     assert tree(out) == before
 
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from mammoviewer.exchange.pacs import client
 from mammoviewer.exchange.pacs import transfer as pacs
-from mammoviewer.exchange.pacs.studies import Found, Query, Study
+from mammoviewer.exchange.pacs.studies import Found, RemoteStudy, StudyQuery
 from mammoviewer.gui.app.job_dialog import JobDialog
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.window import MainWindow
@@ -77,7 +77,7 @@ class SearchDialog(JobDialog):
         self.refresh()
 
     @property
-    def selected(self) -> list[Study]:
+    def selected(self) -> list[RemoteStudy]:
         rows = self.results.selectionModel().selectedRows()
         return [self.results.items[index.row()] for index in rows]
 
@@ -93,7 +93,7 @@ class SearchDialog(JobDialog):
 
     def _search(self) -> None:
         days = self.period.currentData()
-        query = Query(
+        query = StudyQuery(
             self.name.text(),
             self.patient_id.text(),
             self.accession.text(),
@@ -138,7 +138,7 @@ class SearchDialog(JobDialog):
             self.close()
 
 
-def _cells(study: Study) -> tuple[object, ...]:
+def _cells(study: RemoteStudy) -> tuple[object, ...]:
     patient = study.patient_name, study.patient_id, study.birth_date
     visit = study.date, study.accession, study.modalities, study.instances or None
     return *patient, *visit, study.description

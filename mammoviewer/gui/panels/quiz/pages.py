@@ -121,7 +121,7 @@ class QuestionPage(QWidget):
         )
         self.ratings.idClicked.connect(lambda: self.answer.setEnabled(True))
 
-    def fill(self, result: quiz.Result, number: int) -> None:
+    def fill(self, result: quiz.QuizResult, number: int) -> None:
         marked = result.cases.get(number)
         self.heading.setText(f"Case {number + 1} of {len(result.attempt.cases)}")
         self.ratings.setExclusive(False)
@@ -169,7 +169,7 @@ class ResultPage(QWidget):
         parts = (self.heading, self._form, self._missed_heading, self.missed)
         self.setLayout(column(*parts, row(self.resume, self.leave)))
 
-    def fill(self, result: quiz.Result) -> None:
+    def fill(self, result: quiz.QuizResult) -> None:
         self.heading.setText(f"Result of {result.attempt.learner.name}")
         while self._form.rowCount():
             self._form.removeRow(0)

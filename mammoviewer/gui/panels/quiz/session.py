@@ -42,7 +42,7 @@ class QuizSession(QObject):
     def case(self) -> Study:
         return self.attempt.cases[self.number]
 
-    def result(self) -> quiz.Result:
+    def result(self) -> quiz.QuizResult:
         return quiz.result(self._session.project, self.attempt)
 
     def open(self, number: int, image_id: int | None = None) -> None:

@@ -141,13 +141,13 @@ class ReadersPanel(QWidget):
             widget.setVisible(proposal is not None)
         if proposal and proposal.summary:
             none = "clear" if proposal.summary.clear else _UNDECIDED
-            said = "; ".join(brief(finding) for finding in proposal.put) or none
+            words = "; ".join(brief(finding) for finding in proposal.put) or none
             replaces = any(
                 reading.reader.role is Role.CONSENSUS
                 for reading in self._listed
                 if reading.summary.finished
             )
-            self.proposed.setText(f"Proposed: {said}." + " It replaces the consensus." * replaces)
+            self.proposed.setText(f"Proposed: {words}." + " It replaces the consensus." * replaces)
 
     def _show_doubt(self, document: Document | None) -> None:
         session, lines, unsettled = self._session, [], False

@@ -21,7 +21,7 @@ from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, column, label
 from mammoviewer.reading.summaries import brief
-from mammoviewer.reporting.lesions import Seen, view_name
+from mammoviewer.reporting.lesions import FindingOnImage, view_name
 
 _KINDS = (
     Term("mass", "m", "Takes up space, and shows in two views", "mass", None),
@@ -51,7 +51,7 @@ class FindingForm(TermForm):
         super().__init__()
         self._session, self._editor, self._commands = session, editor, commands
         self._navigator, self._report = navigator, report
-        self._partners: list[Seen] = []
+        self._partners: list[FindingOnImage] = []
         self._typed: tuple[Document, Finding] | None = None
         self._shown: object = None
         self._heading, self._foreign = label(role="heading"), label(role="muted")
@@ -126,12 +126,14 @@ class FindingForm(TermForm):
         other = partner.finding
         lesion = other.lesion or finding.lesion or new_id()
         kind = other.kind if finding.kind is Kind.UNSPECIFIED else finding.kind
-        own = Seen(document.record, finding), {"lesion": lesion, "kind": kind}
+        own = FindingOnImage(document.record, finding), {"lesion": lesion, "kind": kind}
         if (other.lesion, finding.lesion, finding.kind) != (lesion, lesion, kind):
             undo = self._set_fields([(partner, {"lesion": lesion}), own], "Link lesion")
             editor.record(document.history, "Link lesion", undo)
 
-    def _set_fields(self, changes: list[tuple[Seen, dict[str, Any]]], action: str) -> Undoable:
+    def _set_fields(
+        self, changes: list[tuple[FindingOnImage, dict[str, Any]]], action: str
+    ) -> Undoable:
         """Change findings on several images as one step, or none of them."""
         editor, edits, back = self._editor, [], []
         for seen, fields in changes:
@@ -211,7 +213,7 @@ class FindingForm(TermForm):
         for other, reading in self._report.readings(study):
             if other.id != record.id and other.header.side == record.header.side:
                 for number, partner in enumerate(reading.findings, 1):
-                    self._partners.append(Seen(other, partner))
+                    self._partners.append(FindingOnImage(other, partner))
                     key = str(len(self._partners))
                     words = f"{view_name(other)} {number}, {brief(partner).lower()}"
                     terms.append(Term(f"partner {key}", key, "", words, None))

@@ -19,7 +19,7 @@ from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, column, label, row
 from mammoviewer.reporting.checks import sides_of
-from mammoviewer.reporting.lesions import Linked, Study, lesions_of, state_of, view_name
+from mammoviewer.reporting.lesions import LinkedLesion, Study, lesions_of, state_of, view_name
 
 _MOST_LISTED = 8
 
@@ -107,7 +107,7 @@ class StudyForm(TermForm):
         if report:
             self._show_entries(report, study)
 
-    def _line(self, lesion: Linked) -> str:
+    def _line(self, lesion: LinkedLesion) -> str:
         finding = self._session.visibility.finding(lesion.findings[0])
         assessment = finding.descriptors.get("assessment", "")
         return f"{lesion.number}. {title(finding)} on {lesion.views}" + (

@@ -7,8 +7,8 @@ from PySide6.QtCore import QSettings
 
 from mammoviewer.domain.visibility import Content
 from mammoviewer.exchange.incoming.importing import import_source
-from mammoviewer.exchange.incoming.staged import Options, Staged
-from mammoviewer.exchange.incoming.store import Outcome
+from mammoviewer.exchange.incoming.staged import ImportOptions, Staged
+from mammoviewer.exchange.incoming.store import ImportOutcome
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.file_dialogs import FileDialogs
 from mammoviewer.gui.app.navigator import StudyNavigator
@@ -29,7 +29,7 @@ def install(
     file_dialogs: FileDialogs,
     settings: QSettings,
 ) -> None:
-    def announce(outcome: Outcome) -> None:
+    def announce(outcome: ImportOutcome) -> None:
         session.refresh(force=True)
         window.notify(f"Imported {outcome_text(outcome, session.visibility)}")
         if outcome.image_ids and navigator.study is None:
@@ -43,7 +43,7 @@ def install(
     def show_export() -> None:
         window.show_dialog(ExportDialog(window, session, navigator, file_dialogs, settings))
 
-    def objects_imported(result: tuple[Staged, Outcome]) -> None:
+    def objects_imported(result: tuple[Staged, ImportOutcome]) -> None:
         staged, outcome = result
         announce(outcome)
         if staged.unused:
@@ -54,7 +54,7 @@ def install(
         objects, truth, notes = sort_files(files)
         if objects:
             (source, only), project = common_source(objects), session.project
-            work = partial(import_source, source, project.path, Options(only=only))
+            work = partial(import_source, source, project.path, ImportOptions(only=only))
             session.jobs.start(
                 "Importing DICOM objects", work, done=objects_imported, owner=project
             )

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
 
 from mammoviewer.domain.visibility import Content
-from mammoviewer.exchange.outgoing.dataset import Dataset, Options
+from mammoviewer.exchange.outgoing.dataset import Export, ExportOptions
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
 from mammoviewer.exchange.outgoing.exporting import check_key_place, export, write_key
 from mammoviewer.gui.app.file_dialogs import FileDialogs
@@ -47,8 +47,8 @@ class ExportDialog(JobDialog):
     ) -> None:
         super().__init__(window, session, "Export")
         self._navigator, self._file_dialogs, self._settings = navigator, file_dialogs, settings
-        self._exported: tuple[Dataset, Path] | None = None
-        self._refused: tuple[Path, Options] | None = None
+        self._exported: tuple[Export, Path] | None = None
+        self._refused: tuple[Path, ExportOptions] | None = None
         self.format = choice({name: exporter.title for name, exporter in EXPORTERS.items()})
         remembered = self.format.findData(settings.value("export/format"))
         self.format.setCurrentIndex(max(remembered, 0))
@@ -135,10 +135,10 @@ class ExportDialog(JobDialog):
         offered = dict(session.visibility.items(Content.TRUTH, titles.items()))
         return offered or {own.id: f"{own.name} ({own.role})"}
 
-    def options(self) -> Options:
+    def options(self) -> ExportOptions:
         research = not EXPORTERS[self.format.currentData()].dicom
         shares = self.splits.currentData().split("/") if research else ()
-        return Options(
+        return ExportOptions(
             format=self.format.currentData(),
             reader=self.reader.currentData(),
             images=research and self.images.isChecked(),
@@ -185,7 +185,7 @@ class ExportDialog(JobDialog):
             failed=failed,
         )
 
-    def _finished(self, dataset: Dataset, folder: Path) -> None:
+    def _finished(self, dataset: Export, folder: Path) -> None:
         self._exported = dataset, folder
         self.say(f"Exported {dataset}. The data sheet in the folder has the counts and checksums.")
         absent = [case for case in dataset.cases if case.name in dataset.left_out]

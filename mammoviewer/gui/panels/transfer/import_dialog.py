@@ -9,8 +9,8 @@ from mammoviewer.domain.visibility import Content, Visibility
 from mammoviewer.exchange.incoming.importing import store_staged
 from mammoviewer.exchange.incoming.preview import Preview, preview, truth_in_words
 from mammoviewer.exchange.incoming.recognise import IMPORTERS
-from mammoviewer.exchange.incoming.staged import Entry, Options, Unused
-from mammoviewer.exchange.incoming.store import Outcome
+from mammoviewer.exchange.incoming.staged import Entry, ImportOptions, Unused
+from mammoviewer.exchange.incoming.store import ImportOutcome
 from mammoviewer.gui.app.file_dialogs import FileDialogs
 from mammoviewer.gui.app.job_dialog import JobDialog
 from mammoviewer.gui.app.window import MainWindow
@@ -29,7 +29,7 @@ _HINT = (
 )
 
 
-def outcome_text(outcome: Outcome, visibility: Visibility) -> str:
+def outcome_text(outcome: ImportOutcome, visibility: Visibility) -> str:
     """What an import adds. A blind reader is told only the number of images."""
     return visibility.text(str(outcome), counted(outcome.images, "image"), Content.TRUTH)
 
@@ -114,7 +114,7 @@ class ImportDialog(JobDialog):
         if source is None:
             self.refresh()
             return
-        options = Options(
+        options = ImportOptions(
             format=self.format.currentData(),
             images=self.images.path,
             reader=self.reader.text().strip(),
@@ -173,7 +173,7 @@ class ImportDialog(JobDialog):
             project = self.session.project.path
             self.start("Importing", store_staged, self.shown.staged, project, done=self._stored)
 
-    def _stored(self, outcome: Outcome) -> None:
+    def _stored(self, outcome: ImportOutcome) -> None:
         self.accept()
         self.imported.emit(outcome)
 

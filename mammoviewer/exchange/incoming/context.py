@@ -20,7 +20,7 @@ from mammoviewer.exchange.incoming.staged import (
     DEFAULTS,
     Annotation,
     Entry,
-    Options,
+    ImportOptions,
     Staged,
     Unused,
 )
@@ -57,14 +57,14 @@ class NotFound(RowError):
         self.stems = stems
 
 
-class Stage:
+class ImportContext:
     """Collects the images, findings and labels that an importer reads."""
 
     def __init__(
         self,
         staged: Staged,
         project: Project | None,
-        options: Options = DEFAULTS,
+        options: ImportOptions = DEFAULTS,
         progress: Progress = silent,
     ) -> None:
         source = staged.source = absolute(staged.source)
@@ -289,7 +289,7 @@ class Stage:
     def _annotation(self, entry: Entry, reader: str) -> Annotation:
         if self._file:
             entry.files[self.source] = self._file
-        return entry.said.setdefault((reader, self.source), Annotation())
+        return entry.annotations.setdefault((reader, self.source), Annotation())
 
     def _enter(self, record: ImageRecord) -> Entry:
         known = self.staged.entries.get(record.path)

@@ -58,8 +58,8 @@ def measure(name, source):
         import_source(source, path, ImportOptions())
         with Project(path) as project:
             planted = plant_copies(project, rng)
-            audit(path)
-            notes = dispute(path)
+            audit(project)
+            notes = dispute(project)
             problems = project.problems.all()
             own = [problem for problem in problems if problem.image_id not in planted]
             for rule, count in Counter(problem.rule for problem in own).items():
@@ -70,7 +70,7 @@ def measure(name, source):
             yield name, "planted copies", f"{found} of {COPIES}", ""
 
             swapped = swap_labels(project, rng)
-            dispute(path)
+            dispute(project)
             flagged = {
                 (p.image_id, p.finding_id) for p in project.problems.all() if p.rule == "disputed"
             }

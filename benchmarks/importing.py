@@ -17,6 +17,7 @@ from mammoviewer.exchange.incoming.importing import import_source
 from mammoviewer.exchange.outgoing.dataset import ExportOptions
 from mammoviewer.exchange.outgoing.exporting import export
 from mammoviewer.project.database import Database
+from mammoviewer.project.store import Project
 
 FINDINGS = 3
 
@@ -72,7 +73,8 @@ def measure(count):
             first, (_, outcome) = timed(lambda: import_source(manifest, project), 1)
             again, (_, repeat) = timed(lambda: import_source(manifest, project), 1)
         assert (outcome.new_findings, repeat.new_findings) == (FINDINGS * count, 0)
-        out, _ = timed(lambda: export(project, root / "out", ExportOptions("csv")), 1)
+        with Project(project) as opened:
+            out, _ = timed(lambda: export(opened, root / "out", ExportOptions("csv")), 1)
         floor, _ = timed(lambda: bare(manifest), 1)
     each = (duration(seconds / count) for seconds in (first, again, out, floor))
     return f"{count:,}", f"{FINDINGS * count:,}", duration(first), duration(max(locks)), *each

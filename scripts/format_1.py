@@ -20,7 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_option(parser)
     with Project(project_of("CBIS-DDSM", parser.parse_args().data)) as project:
-        seen = SeenPatients.of(project.images.where("split = 'train'"), PUBLIC_KEY)
+        seen = SeenPatients.of(project.images.in_split("train"), PUBLIC_KEY)
     headers = {}
     for path in sorted(record_path().parent.glob(f"*{SUFFIX}")):
         with safe_open(path, "numpy") as file:

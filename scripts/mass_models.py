@@ -16,6 +16,7 @@ from mammoviewer.models.model_file import SUFFIX, read_model, write_model
 from mammoviewer.models.predict import Model
 from mammoviewer.models.run import Run
 from mammoviewer.models.train import train
+from mammoviewer.project.store import Project
 from scripts.data_sets import add_data_option, project_of
 from scripts.paper_models import CREDIT, DATA, FILM
 
@@ -82,10 +83,10 @@ def main():
     parser.add_argument("recipes", nargs="*", metavar="RECIPE", help=f"of: {', '.join(LIMITS)}")
     add_data_option(parser)
     args = parser.parse_args()
-    project = project_of("CBIS-DDSM", args.data)
+    source = project_of("CBIS-DDSM", args.data)
     for name in args.recipes or LIMITS:
         recipe, path = find_recipe(name), locations.resources() / "models" / f"{name}{SUFFIX}"
-        with TerminalProgress() as progress:
+        with Project(source) as project, TerminalProgress() as progress:
             train(project, recipe, recipe.tasks[0], path, Run(progress), split="train")
         write_card(path, args.data)
 

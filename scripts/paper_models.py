@@ -8,6 +8,7 @@ from mammoviewer.models.model_file import SUFFIX
 from mammoviewer.models.recipe import read_recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.train import train
+from mammoviewer.project.store import Project
 from scripts.data_sets import add_data_option, project_of
 
 DATA = "CBIS-DDSM, training split"
@@ -38,10 +39,10 @@ def main() -> None:
     parser.add_argument("--yes", action="store_true", help="allow the backbone's download")
     add_data_option(parser)
     args = parser.parse_args()
-    project = project_of("CBIS-DDSM", args.data)
+    source = project_of("CBIS-DDSM", args.data)
     for name in args.recipes or MODELS:
         task, limit = MODELS[name]
-        with TerminalProgress() as progress:
+        with Project(source) as project, TerminalProgress() as progress:
             card = train(
                 project,
                 read_recipe(locations.resources() / "recipes" / f"{name}.toml"),

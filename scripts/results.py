@@ -19,6 +19,7 @@ from mammoviewer.models.library import all_models, find_recipe, is_shipped
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
+from mammoviewer.project.store import Project
 from scripts.data_sets import add_data_option, project_of
 
 PAGE = Path(__file__).parents[1] / "docs" / "results.md"
@@ -88,7 +89,8 @@ class Page:
             f"{time.process_time():5.0f} s {recipe.name} {data} {task} {options}", file=sys.stderr
         )
         run = Run(may_download=self.may_download)
-        return evaluate(self.projects[data], recipe, task, run, **options).figures
+        with Project(self.projects[data]) as project:
+            return evaluate(project, recipe, task, run, **options).figures
 
     def row(self, name: str, data: str, task: str, claim: str = "") -> list[str]:
         recipe = find_recipe(name)
@@ -130,7 +132,8 @@ class Page:
             find_recipe("fuzzy-masses"), MIAS, "malignancy", protocol="paper", shuffle=True
         )
         yield f"With shuffled labels, the paper's protocol still gives {pair(noise)} on {MIAS}."
-        every = evaluate_combinations(self.projects[MIAS], "malignancy", Run())
+        with Project(self.projects[MIAS]) as project:
+            every = evaluate_combinations(project, "malignancy", Run())
         aucs = [row["auc"] for row in every]
         yield (
             f"By patient on {MIAS}, the 63 combinations have AUCs from {min(aucs):.2f} to "
@@ -152,7 +155,8 @@ class Page:
             rows += [self.row(f"hanman-{name}", MIAS, task, claim) for task, claim in tasks]
         yield self.results("hanman-nets", rows)
         run = Run()
-        trial = Trial.of(self.projects[MIAS], find_recipe("hanman-1r"), "abnormality", run)
+        with Project(self.projects[MIAS]) as project:
+            trial = Trial.of(project, find_recipe("hanman-1r"), "abnormality", run)
         outcomes = on_its_training_cases(trial.learner, trial.usable(trial.data.examples, run), run)
         leaked = trial.evaluation(outcomes, run, "paper", "").figures
         yield (
@@ -162,7 +166,8 @@ class Page:
 
     def pixels_by_patient(self, recipe: Recipe, shuffle: bool) -> dict[str, Any]:
         run = Run()
-        trial = Trial.of(self.projects[CBIS], recipe, "pixels", run, shuffle=shuffle)
+        with Project(self.projects[CBIS]) as project:
+            trial = Trial.of(project, recipe, "pixels", run, shuffle=shuffle)
         films = trial.data.in_split("train")
         films = trial.usable(films[:: len(films) // PIXEL_FILMS][:PIXEL_FILMS], run)
         return by_patient(trial, films, run, PIXEL_FOLDS).figures

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.projects import still_open
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 if "PYTEST_XDIST_WORKER" in os.environ:
     # Each core has a worker already, and spinning threads would slow all of them severalfold.
@@ -19,6 +21,12 @@ def data():
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{folder} is absent")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def close_projects():
+    with still_open:
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from mammoviewer.api.arguments import AnyPath, one_of
-from mammoviewer.api.rescued import recovered
+from mammoviewer.api.projects import store_of
 from mammoviewer.errors import UserError
 from mammoviewer.models.crop import Crop, breast_box, crop_to_shape, finding_box
 from mammoviewer.models.examples import Example
@@ -22,7 +22,6 @@ from mammoviewer.models.tasks.locating import LocatingTask
 from mammoviewer.models.tasks.task import Selection
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.feature_cache import cached
-from mammoviewer.project.store import Project
 
 _STANDARD_VIEWS = ("RCC", "LCC", "RMLO", "LMLO")
 _MARGIN = 0.2
@@ -94,7 +93,7 @@ class Dataset(torch.utils.data.Dataset):
         known, run = task_named(task), Run(progress)
         choices = [known.input] if known.input else [Input.REGION, Input.IMAGE]
         chosen = Input(one_of("input", input or known.input or known.usual_input, choices))
-        with Project(recovered(project)) as opened:
+        with store_of(project) as opened:
             data = gather(opened, known, Selection(chosen), reader, run.part(0, 0.5).progress)
         cases = _items(known, data.in_split(split or ""))
         parts = [part for case in cases for part in case.parts]

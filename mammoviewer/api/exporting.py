@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mammoviewer.api.arguments import AnyPath, as_path, one_of
-from mammoviewer.api.rescued import recovered
+from mammoviewer.api.projects import store_of
 from mammoviewer.exchange.outgoing import dataset, exporting
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
 from mammoviewer.output import OutputFile, Replacing
@@ -47,7 +47,7 @@ def export_data(
 
     The keywords are the options of the `export` command.
     """
-    path, folder, key_file = recovered(project), as_path(folder), None
+    path, folder, key_file = as_path(project), as_path(folder), None
     options = dataset.ExportOptions(
         format=one_of("format", format, EXPORTERS),
         reader=reader,
@@ -62,7 +62,8 @@ def export_data(
     if key:
         exporting.check_key_place(as_path(key), folder)
         key_file = OutputFile(as_path(key), Replacing(None, files_of(path), overwrite=overwrite))
-    done = exporting.export(path, folder, options, progress)
+    with store_of(path) as store:
+        done = exporting.export(store, folder, options, progress)
     if key_file:
         exporting.write_key(done, key_file)
     problems = [

@@ -7,12 +7,12 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from mammoviewer.api.arguments import AnyPath, as_path, one_of
 from mammoviewer.api.images import Image
-from mammoviewer.api.rescued import recovered
+from mammoviewer.api.outlines import as_outline
+from mammoviewer.api.projects import store_of
 from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
@@ -30,7 +30,6 @@ from mammoviewer.models.settings import DEVICES
 from mammoviewer.models.tasks import Input, Output
 from mammoviewer.output import OutputFile, OutputFolder, Replacing
 from mammoviewer.progress import Progress, silent
-from mammoviewer.project.store import Project
 
 AnyImage = Image | Mammogram | ImageRecord | AnyPath
 
@@ -215,7 +214,7 @@ def _outliner(method: str, run: Run) -> predict.Outliner:
 def _opened(source: AnyPath) -> AbstractContextManager[batch.Source]:
     path = as_path(source)
     if path.suffix.lower() == ".mvproj":
-        return Project(recovered(path))
+        return store_of(path)
     return nullcontext(batch.prompts_in(path, os.fspath(source)))
 
 
@@ -238,25 +237,12 @@ def _region(
     if sum(given is not None for given in (box, point, outline)) > 1:
         raise UserError("give only one of box, point and outline")
     if box is not None:
-        region = Outline.box(*_numbers(box, 4, "box takes four numbers: x0, y0, x1, y1"))
+        region = as_outline(box=box)
         if not (region.bounds.width and region.bounds.height):
             raise UserError("the box is empty; it takes two opposite corners: x0, y0, x1, y1")
         return region
     if point is not None:
-        return Outline.point(*_numbers(point, 2, "point takes two numbers: x, y"))
+        return as_outline(point=point)
     if outline is None or isinstance(outline, Outline):
         return outline
-    try:
-        return Outline.polygon(np.asarray(outline, float))
-    except (TypeError, ValueError, IndexError):
-        raise UserError("outline takes three or more (x, y) pairs") from None
-
-
-def _numbers(given: ArrayLike, count: int, wanted: str) -> list[float]:
-    try:
-        numbers = np.asarray(given, float)
-    except (TypeError, ValueError):
-        raise UserError(wanted) from None
-    if numbers.shape != (count,) or not np.isfinite(numbers).all():
-        raise UserError(wanted)
-    return numbers.tolist()
+    return as_outline(polygon=outline)

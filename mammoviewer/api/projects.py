@@ -36,7 +36,12 @@ ImageKey = int | AnyPath | Row | ImageRecord | Image
 
 def open_project(path: AnyPath, *, create: bool = False) -> "OpenProject":
     """Open a project file, for use in a `with` block. `create` makes it if it is not there."""
-    return OpenProject(Project(recovered(path), create=create))
+    return OpenProject(store_of(path, create=create))
+
+
+def store_of(project: AnyPath, *, create: bool = False) -> Project:
+    """Open a path, or an `OpenProject` afresh, after storing its rescued edits."""
+    return Project(recovered(project, stacklevel=4), create=create)
 
 
 class OpenProject(os.PathLike[str]):

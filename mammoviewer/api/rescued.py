@@ -13,11 +13,11 @@ from mammoviewer.project.store import Project
 from mammoviewer.words import counted
 
 
-def recovered(project: AnyPath) -> Path:
+def recovered(project: AnyPath, stacklevel: int = 3) -> Path:
     """The project's path, after `recover_edits`, whose notices become warnings."""
     path = as_path(project)
     for notice in recover_edits(path):
-        warnings.warn(notice, RescueWarning, stacklevel=3)
+        warnings.warn(notice, RescueWarning, stacklevel=stacklevel)
     return path
 
 

@@ -1,7 +1,7 @@
 """Training and evaluating a recipe on a project."""
 
 from mammoviewer.api.arguments import AnyPath, as_path
-from mammoviewer.api.rescued import recovered
+from mammoviewer.api.projects import store_of
 from mammoviewer.models import train as training
 from mammoviewer.models.evaluation import protocols
 from mammoviewer.models.evaluation.report import report_file, write_report
@@ -25,7 +25,7 @@ def train(
     credit: str = "",
     seed: int = 0,
     device: str = "",
-    yes: bool = False,
+    allow_download: bool = False,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Card:
@@ -53,7 +53,7 @@ def train(
         The same seed gives the same model on the CPU.
     device : {"auto", "cpu", "cuda", "mps"}, optional
         By default the saved setting.
-    yes : bool
+    allow_download : bool
         Allow the download of a pretrained backbone.
     overwrite : bool
         Replace a file that is no model. A project or an input is never replaced.
@@ -70,20 +70,21 @@ def train(
     UserError
         For a wrong name or option, too few cases, or a file in the way.
     """
-    run = Run.checked(progress, seed, device, may_download=yes)
-    return training.train(
-        recovered(project),
-        find_recipe(_name(recipe)),
-        task,
-        as_path(output),
-        run,
-        split=split,
-        reader=reader,
-        start_from=find_model(_name(start_from)) if start_from else None,
-        description=description,
-        credit=credit,
-        overwrite=overwrite,
-    )
+    run = Run.checked(progress, seed, device, may_download=allow_download)
+    with store_of(project) as store:
+        return training.train(
+            store,
+            find_recipe(_name(recipe)),
+            task,
+            as_path(output),
+            run,
+            split=split,
+            reader=reader,
+            start_from=find_model(_name(start_from)) if start_from else None,
+            description=description,
+            credit=credit,
+            overwrite=overwrite,
+        )
 
 
 def evaluate(
@@ -99,7 +100,7 @@ def evaluate(
     report: AnyPath | None = None,
     seed: int = 0,
     device: str = "",
-    yes: bool = False,
+    allow_download: bool = False,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Evaluation:
@@ -107,7 +108,7 @@ def evaluate(
 
     Parameters
     ----------
-    project, recipe, task, reader, seed, device, yes, progress
+    project, recipe, task, reader, seed, device, allow_download, progress
         As for `train`.
     protocol : {"patient", "split", "paper"}
         Folds by patient, the data's own training and test split, or the optimistic procedure
@@ -134,20 +135,21 @@ def evaluate(
     UserError
         For a wrong name or option, too few cases, or a file in the way.
     """
-    run = Run.checked(progress, seed, device, may_download=yes)
-    path, chosen = recovered(project), find_recipe(_name(recipe))
+    run = Run.checked(progress, seed, device, may_download=allow_download)
+    path, chosen = as_path(project), find_recipe(_name(recipe))
     output = report_file(as_path(report), path, chosen, overwrite) if report else None
-    result = protocols.evaluate(
-        path,
-        chosen,
-        task,
-        run,
-        protocol=protocol,
-        shuffle=shuffle_labels,
-        reader=reader,
-        split=split,
-        folds=folds,
-    )
+    with store_of(path) as store:
+        result = protocols.evaluate(
+            store,
+            chosen,
+            task,
+            run,
+            protocol=protocol,
+            shuffle=shuffle_labels,
+            reader=reader,
+            split=split,
+            folds=folds,
+        )
     if output:
         write_report(output, result)
     return result

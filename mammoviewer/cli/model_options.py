@@ -46,7 +46,8 @@ def running(args: argparse.Namespace, backbones: Sequence[str] = ()) -> Iterator
 def shared_options(args: argparse.Namespace, run: Run) -> dict[str, Any]:
     """The keywords that the API's `train` and `evaluate` have in common."""
     given = {name: getattr(args, name) for name in ("split", "reader", "seed", "overwrite")}
-    return given | {"device": run.device.wanted, "yes": run.may_download, "progress": run.progress}
+    given |= {"device": run.device.wanted, "allow_download": run.may_download}
+    return given | {"progress": run.progress}
 
 
 def _seed(text: str) -> int:

@@ -126,19 +126,18 @@ def _of_paths(paths: list[Path]) -> list[Outgoing]:
 def _of_project(args: Namespace, folder: Path) -> list[Outgoing]:
     with project_of(args) as project:
         study, reader = named_study(project, args.study, args.reader)
-        report = Reports(project, [record for record, _ in study], reader).get()
-    data = None
-    if report.facts and "report" in args.include:
-        # Only a report needs Qt, which a server may lack the libraries for.
-        from mammoviewer.exchange.pdf import typeset
-        from mammoviewer.reporting.pages import pages_of
+        reports = Reports(project, study.study.images, reader)
+        report, data = reports.get(), None
+        if report.facts and "report" in args.include:
+            # Only a report needs Qt, which a server may lack the libraries for.
+            from mammoviewer.reporting.pdf import pdf_of
 
-        pdf = typeset(pages_of(report, report.facts))
-        data = pdf.data
-        if pdf.warning:
-            print_notes(pdf.warning)
-    with TerminalProgress() as progress:
-        return pacs.prepare(project.path, study, args.include, data, folder, progress)
+            pdf = pdf_of(report, report.facts, reports.earlier())
+            data = pdf.data
+            if pdf.warning:
+                print_notes(pdf.warning)
+        with TerminalProgress() as progress:
+            return pacs.prepare(project, study, args.include, data, folder, progress)
 
 
 def _server(args: Namespace) -> Server:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
-from pathlib import Path
 from statistics import fmean, median
 
 from mammoviewer.domain.distance import hausdorff_95
@@ -12,7 +11,7 @@ from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.kappa import Kappa, cohen, fleiss
 from mammoviewer.domain.matching import dice, has_area, match
-from mammoviewer.domain.reading import Reader, Reading, Role
+from mammoviewer.domain.reading import Reading, Role
 from mammoviewer.domain.truth import is_read, read_unaided, standing
 from mammoviewer.errors import UserError
 from mammoviewer.progress import Progress, silent
@@ -199,14 +198,12 @@ def differences(image: ImageRecord, first: Reading, second: Reading) -> str:
     return ", ".join(parts) or "they agree"
 
 
-def agreement(path: Path, readers: Sequence[str] = (), progress: Progress = silent) -> Agreement:
+def agreement(
+    project: Project, readers: Sequence[str] = (), progress: Progress = silent
+) -> Agreement:
     """Compare the named readers, or all. An unread image is never taken for a clear one."""
-    with Project(path) as project:
-        return _agreement(project, [project.readers.named(name) for name in readers], progress)
-
-
-def _agreement(project: Project, readers: list[Reader], progress: Progress) -> Agreement:
-    names = {reader.id: reader.name for reader in readers or project.readers.all()}
+    chosen = [project.readers.named(name) for name in readers]
+    names = {reader.id: reader.name for reader in chosen or project.readers.all()}
     order = list(names)
     patient_of = {image: own[0] for own in project.studies.image_ids_by_patient() for image in own}
     together = _Comparison(patient_of)

@@ -48,41 +48,40 @@ class _PackedImage:
     remarks: list[Remark]
 
 
-def merge_all(path: Path, packs: Sequence[Path], progress: Progress = silent) -> str:
+def merge_all(project: Project, packs: Sequence[Path], progress: Progress = silent) -> str:
     """Merge several packs, and say what became of each. A bad one stops no other."""
     lines = []
     for number, pack in enumerate(packs):
         share = portion(progress, number / len(packs), (number + 1) / len(packs))
         try:
-            lines.append(f"{pack.parent.name}/{pack.name}: {merge(path, pack, share).words()}")
+            lines.append(f"{pack.parent.name}/{pack.name}: {merge(project, pack, share).words()}")
         except UserError as error:
             lines.append(str(error))
     return "   ".join(lines)
 
 
-def merge(path: Path, pack_path: Path, progress: Progress = silent) -> Merged:
+def merge(project: Project, pack_path: Path, progress: Progress = silent) -> Merged:
     """Merge in one transaction, keeping each revision's author and time. The pack is only read."""
     pack_path = pack_path / PACK_FILE if pack_path.is_dir() else pack_path
     merged, returned = Merged(), _read_pack(pack_path)
-    with Project(path) as project:
-        if path.samefile(pack_path):
-            raise UserError(f"{pack_path}: is the project itself")
-        if not any(project.images.by_digest(each.digest) for each in returned):
-            raise UserError(f"{pack_path}: has none of the images of {path.name}")
-        backups.back_up_if_due(path)
-        with project.transaction():
-            for number, each in enumerate(returned):
-                progress(number / len(returned), "Merging readings")
-                image = project.images.by_digest(each.digest)
-                if image is None:
-                    merged.foreign += len(each.readings)
-                    continue
-                for reader, revisions in each.readings:
-                    _merge_reading(
-                        project, Reading(image.id, _merged_reader(reader)), revisions, merged
-                    )
-                for remark in each.remarks:
-                    _merge_remark(project, image.id, remark)
+    if project.path.samefile(pack_path):
+        raise UserError(f"{pack_path}: is the project itself")
+    if not any(project.images.by_digest(each.digest) for each in returned):
+        raise UserError(f"{pack_path}: has none of the images of {project.path.name}")
+    backups.back_up_if_due(project.path)
+    with project.transaction():
+        for number, each in enumerate(returned):
+            progress(number / len(returned), "Merging readings")
+            image = project.images.by_digest(each.digest)
+            if image is None:
+                merged.foreign += len(each.readings)
+                continue
+            for reader, revisions in each.readings:
+                _merge_reading(
+                    project, Reading(image.id, _merged_reader(reader)), revisions, merged
+                )
+            for remark in each.remarks:
+                _merge_remark(project, image.id, remark)
     return merged
 
 

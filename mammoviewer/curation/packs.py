@@ -41,13 +41,12 @@ def pack_reader(project: Project) -> Reader | None:
 
 
 def write_pack(
-    path: Path, image_ids: Sequence[int], name: str, folder: Path, progress: Progress = silent
+    project: Project, image_ids: Sequence[int], name: str, folder: Path, progress: Progress = silent
 ) -> Pack:
     """Write a pack for the reader of this name. The folder appears whole or not at all."""
-    with Project(path) as project:
-        reader = project.readers.person(name)
-        pack = _write(project, project.images.many(image_ids), reader, folder, progress)
-        project.readers.add(reader)
+    reader = project.readers.person(name)
+    pack = _write(project, project.images.many(image_ids), reader, folder, progress)
+    project.readers.add(reader)
     return pack
 
 

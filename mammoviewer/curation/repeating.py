@@ -1,7 +1,6 @@
 """Reading images again, in a new round."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from mammoviewer.domain.reading import Edit, Reader, Reading, Summary
 from mammoviewer.progress import Progress, silent
@@ -9,11 +8,11 @@ from mammoviewer.project.store import Project
 
 
 def start_rounds(
-    path: Path, image_ids: Sequence[int], reader: Reader, progress: Progress = silent
+    project: Project, image_ids: Sequence[int], reader: Reader, progress: Progress = silent
 ) -> int:
     """Give each of the reader's finished readings an empty successor, and count them."""
     started = 0
-    with Project(path) as project, project.transaction():
+    with project.transaction():
         for number, image_id in enumerate(image_ids):
             progress(number / len(image_ids), "Starting a round")
             last = project.readings.get(image_id, reader)

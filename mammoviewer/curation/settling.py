@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from mammoviewer.curation.agreement import read_twice
 from mammoviewer.domain.consensus import Rule, propose
@@ -69,7 +68,7 @@ class Proposal:
 
 
 def propose_all(
-    path: Path,
+    project: Project,
     rule: Rule,
     readers: Sequence[Reader] = (),
     disputed: bool = False,
@@ -77,38 +76,37 @@ def propose_all(
 ) -> Proposal:
     """Propose a consensus for each unsettled image; if its readers disagree, with `disputed`."""
     proposal, chosen = Proposal([]), {reader.id for reader in readers}
-    with Project(path) as project:
-        consensus = consensus_reader(project)
-        for image, readings in read_twice(project, progress, "Proposing a consensus"):
-            voting = [
-                r for r in voters(readings) if not chosen or r.reader.id in chosen or not is_read(r)
-            ]
-            read = list(filter(is_read, voting))
-            unsettled = project.readings.truth_among(readings).doubt is Doubt.UNSETTLED
-            if consensus_of(readings) and not unsettled:
-                proposal.settled += 1
-            elif len(read) > 1:
-                current = project.readings.get(image.id, consensus)
-                edit = accepting(current, voting, image.header, rule)
-                after = current.after(edit)
-                wrong = after.status is Status.CLEAR and clear_against_evidence(readings)
-                agreed = disputed or disagreement(read, image.header) < DISAGREE_FROM
-                if is_read(after) and agreed and not wrong:
-                    proposal.edits.append((current, edit))
-                    proposal.readings[image.id] = readings
-                else:
-                    proposal.left += 1
+    consensus = consensus_reader(project)
+    for image, readings in read_twice(project, progress, "Proposing a consensus"):
+        voting = [
+            r for r in voters(readings) if not chosen or r.reader.id in chosen or not is_read(r)
+        ]
+        read = list(filter(is_read, voting))
+        unsettled = project.readings.truth_among(readings).doubt is Doubt.UNSETTLED
+        if consensus_of(readings) and not unsettled:
+            proposal.settled += 1
+        elif len(read) > 1:
+            current = project.readings.get(image.id, consensus)
+            edit = accepting(current, voting, image.header, rule)
+            after = current.after(edit)
+            wrong = after.status is Status.CLEAR and clear_against_evidence(readings)
+            agreed = disputed or disagreement(read, image.header) < DISAGREE_FROM
+            if is_read(after) and agreed and not wrong:
+                proposal.edits.append((current, edit))
+                proposal.readings[image.id] = readings
             else:
-                proposal.left += unsettled or clear_against_evidence(readings)
+                proposal.left += 1
+        else:
+            proposal.left += unsettled or clear_against_evidence(readings)
     return proposal
 
 
 def accept_all(
-    path: Path, proposal: Proposal, adjudicator: str, progress: Progress = silent
+    project: Project, proposal: Proposal, adjudicator: str, progress: Progress = silent
 ) -> None:
     """Store the proposal in one transaction, less images whose readings have changed since."""
-    back_up_if_due(path)
-    with Project(path) as project, project.transaction():
+    back_up_if_due(project.path)
+    with project.transaction():
         for number, (reading, edit) in enumerate(proposal.edits):
             progress(number / len(proposal.edits), "Storing the consensus")
             if project.readings.of_image(reading.image_id) == proposal.readings[reading.image_id]:

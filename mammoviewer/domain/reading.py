@@ -77,6 +77,14 @@ class Reading:
     def finding(self, finding_id: str | None) -> Finding | None:
         return next((finding for finding in self.findings if finding.id == finding_id), None)
 
+    def completed(self, edit: Edit) -> Edit:
+        """Add what an edit implies: a finding ends "clear", and records that a model was seen."""
+        if self.summary.saw_model:
+            edit = replace(edit, put=tuple(replace(f, saw_model=True) for f in edit.put))
+        if edit.put and self.summary.clear and edit.summary is None:
+            edit = replace(edit, summary=replace(self.summary, clear=False))
+        return edit
+
     def after(self, edit: Edit) -> "Reading":
         findings = {finding.id: finding for finding in (*self.findings, *edit.put)}
         kept = tuple(finding for key, finding in findings.items() if key not in edit.remove)

@@ -45,32 +45,41 @@ class Pdf:
         return f"{cause} Install a font for their script." if self.missing_letters else ""
 
 
-def typeset(pages: Pages) -> Pdf:
-    """Lay the blocks out on pages. Call it on the main thread."""
+def typeset(first: Pages, *further: Pages) -> Pdf:
+    """Lay out documents in one file, each with its own page numbers. Call it on the main thread."""
     if QGuiApplication.instance() is None:
         headless = ["-platform", "offscreen"] if sys.platform == "linux" else []
         QGuiApplication(["mammoviewer", *headless])
         QLoggingCategory.setFilterRules("qt.text.font.db=false")  # It lists each font it tries.
     output = QBuffer()
     output.open(QBuffer.OpenModeFlag.WriteOnly)
-    writer = _writer(output, pages.title)
+    writer = _writer(output, first.title)
+    painter = QPainter(writer)
+    try:
+        missing_letters = _paint(painter, writer, first)
+        for pages in further:
+            writer.newPage()
+            missing_letters |= _paint(painter, writer, pages)
+    finally:
+        painter.end()
+    return Pdf(bytes(output.data().data()), missing_letters)
+
+
+def _paint(painter: QPainter, writer: QPdfWriter, pages: Pages) -> bool:
+    """Paint one document, and say whether any of its letters is in no font."""
     width, height = writer.width(), writer.height() - _FOOTER_HEIGHT
     documents = [_document(block, pages.style, width) for block in pages.blocks]
     placed = list(_flow(documents, height))
     count = placed[-1][0] + 1
-    painter = QPainter(writer)
-    try:
-        for page in range(count):
-            if page:
-                writer.newPage()
-            for _, top, document, part in (place for place in placed if place[0] == page):
-                _draw(painter, document, top, part)
-            numbered = pages.footer.replace("{page}", f"{page + 1}").replace("{pages}", f"{count}")
-            footer = _document(numbered, pages.style, width)
-            _draw(painter, footer, height + 8, QRectF(0, 0, width, _FOOTER_HEIGHT))
-    finally:
-        painter.end()
-    return Pdf(bytes(output.data().data()), any(map(_lacks_glyphs, documents)))
+    for page in range(count):
+        if page:
+            writer.newPage()
+        for _, top, document, part in (place for place in placed if place[0] == page):
+            _draw(painter, document, top, part)
+        numbered = pages.footer.replace("{page}", f"{page + 1}").replace("{pages}", f"{count}")
+        footer = _document(numbered, pages.style, width)
+        _draw(painter, footer, height + 8, QRectF(0, 0, width, _FOOTER_HEIGHT))
+    return any(map(_lacks_glyphs, documents))
 
 
 def _writer(output: QBuffer, title: str) -> QPdfWriter:

@@ -82,6 +82,7 @@ class Application(QObject):
             self.window.menus.fill_toolbar()
             self.commands.refresh()
         if name == PANELS[-1]:
+            self.window.panels.fall_back("findings")
             self.opener.ready()
 
     def install_all(self) -> None:

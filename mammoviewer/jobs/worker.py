@@ -13,6 +13,7 @@ from typing import Any
 
 from mammoviewer.errors import Cancelled, UserError
 from mammoviewer.jobs import memory
+from mammoviewer.jobs.arguments import received
 from mammoviewer.jobs.faults import Fault, describe
 from mammoviewer.progress import Progress
 
@@ -128,7 +129,8 @@ def _answer(
     try:
         module, _, name = target.partition(":")
         function = getattr(importlib.import_module(module), name)
-        return "result", function(*arguments, progress=progress, **extra)
+        with received(arguments) as given:
+            return "result", function(*given, progress=progress, **extra)
     except (UserError, Cancelled) as error:
         return "error", error
     except Exception as error:

@@ -78,11 +78,10 @@ def predict_all(
 
 
 def predict_project(
-    path: Path, model: Model, image_ids: Sequence[int] | None, run: Run, reader: str = ""
+    project: Project, model: Model, image_ids: Sequence[int] | None, run: Run, reader: str = ""
 ) -> list[dict[str, Any]]:
     """`predict_all` as the rows of a table of scores."""
-    with Project(path) as project:
-        return score_rows(predict_all(model, project, run, image_ids=image_ids, reader=reader))
+    return score_rows(predict_all(model, project, run, image_ids=image_ids, reader=reader))
 
 
 def outline_all(

@@ -28,6 +28,7 @@ from mammoviewer.models.similar import Embedder, SimilarCase, similar_cases
 from mammoviewer.models.train import train
 from mammoviewer.progress import Progress
 from mammoviewer.project.predictions import StoredPrediction
+from mammoviewer.project.store import Project
 
 _read = functools.lru_cache(maxsize=2)(ImageRecord.load)
 
@@ -49,7 +50,12 @@ def predict_image(
 
 
 def predict_images(
-    project: Path, model: Path, image_ids: Sequence[int] | None, reader: str, *, progress: Progress
+    project: Project,
+    model: Path,
+    image_ids: Sequence[int] | None,
+    reader: str,
+    *,
+    progress: Progress,
 ) -> tuple[Rows, list[str]]:
     run = Run(progress)
     return predict_project(project, load_model(model, run), image_ids, run, reader), run.notes
@@ -89,7 +95,7 @@ def correct(
 
 
 def find_similar(
-    project: Path,
+    project: Project,
     model: Path,
     record: ImageRecord,
     finding: Finding,
@@ -107,7 +113,7 @@ def find_similar(
 
 
 def train_model(
-    project: Path,
+    project: Project,
     recipe: Recipe,
     task: str,
     target: Path,
@@ -119,13 +125,13 @@ def train_model(
 
 
 def evaluate_recipe(
-    project: Path, recipe: Recipe, task: str, options: dict[str, Any], *, progress: Progress
+    project: Project, recipe: Recipe, task: str, options: dict[str, Any], *, progress: Progress
 ) -> Evaluation:
     return evaluate(project, recipe, task, Run(progress), **options)
 
 
 def compare_combinations(
-    project: Path, task: str, options: dict[str, Any], *, progress: Progress
+    project: Project, task: str, options: dict[str, Any], *, progress: Progress
 ) -> list[dict[str, Any]]:
     return evaluate_combinations(project, task, Run(progress), **options)
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import imagecodecs
 import numpy as np
 
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Prediction, suspicion
 from mammoviewer.exchange.columns import IMAGE_KEY, SOURCE_PATH, Prompt
-from mammoviewer.exchange.own_files import MASK, is_our_png, is_our_table, stamped_png
+from mammoviewer.exchange.own_files import MASK, is_our_png, is_our_table
+from mammoviewer.exchange.png import write_png
 from mammoviewer.exchange.row_names import names_of_prompt
 from mammoviewer.exchange.table import write_table
 from mammoviewer.output import OutputFile, OutputFolder
@@ -106,8 +106,7 @@ class MaskFolder:
         name = self._names[len(self.rows)] if shape else ""
         if shape:
             mask = outline.mask(shape) if outline else np.zeros(shape, bool)
-            data = imagecodecs.png_encode(mask * np.uint8(255), level=1)
-            (self._output.scratch / name).write_bytes(stamped_png(bytes(data), MASK))
+            write_png(self._output.scratch / name, mask, MASK)
         names = names_of_prompt(prompt, self._output.folder)
         self.rows.append(names | {"mask": name, "reason": reason})
 

@@ -1,7 +1,6 @@
 """The masses of known pathology in a project that look most like a given one."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -46,12 +45,11 @@ class Embedder(Protocol):
 
 
 def similar_cases(
-    path: Path, learner: Embedder, asked: Example, run: Run
+    project: Project, learner: Embedder, asked: Example, run: Run
 ) -> Iterator[list[SimilarCase]]:
     """The best matches so far, whenever they change. Each is of another patient."""
     wanted = _vector(learner, asked, run)
-    with Project(path) as project:
-        proven = [e for e in _proven(project, run) if e.patient != asked.patient]
+    proven = [e for e in _proven(project, run) if e.patient != asked.patient]
     best: dict[str, SimilarCase] = {}
     for index, example in enumerate(proven):
         run.progress(index / len(proven), f"Comparing case {index + 1} of {len(proven)}")

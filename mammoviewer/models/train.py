@@ -26,11 +26,11 @@ from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.seen import SeenPatients
 from mammoviewer.output import OutputFile, Replacing
-from mammoviewer.project.store import files_of
+from mammoviewer.project.store import Project, files_of
 
 
 def train(
-    project: Path,
+    project: Project,
     recipe: Recipe,
     task: str,
     target: Path,
@@ -50,7 +50,7 @@ def train(
     are never of a patient whom `start_from` or its ancestors are known to have seen.
     """
     sources = filter(None, (recipe.path, start_from))
-    replacing = Replacing(is_model_file, sources, files_of(project), overwrite=overwrite)
+    replacing = Replacing(is_model_file, sources, files_of(project.path), overwrite=overwrite)
     output = OutputFile(target, replacing)
     trial = Trial.of(project, recipe, task, run, reader=reader)
     parent, start = _starting_point(recipe, start_from) if start_from else (None, None)

@@ -108,24 +108,24 @@ class Images:
         return [Copy(image_id, folder / path, *rest) for image_id, path, *rest in rows]
 
     def get(self, image_id: int) -> ImageRecord | None:
-        return next(iter(self.where("id = ?", image_id)), None)
+        return next(iter(self._where("id = ?", image_id)), None)
 
     def by_digest(self, digest: str) -> ImageRecord | None:
-        return next(iter(self.where("digest = ?", digest)), None)
+        return next(iter(self._where("digest = ?", digest)), None)
 
     def starting(self, digits: str) -> list[ImageRecord]:
         """The images whose digest starts so."""
-        return self.where("digest BETWEEN ? AND ?", digits, digits + "g")
+        return self._where("digest BETWEEN ? AND ?", digits, digits + "g")
 
     def at(self, path: Path) -> list[ImageRecord]:
         """The images that were last seen at this absolute path."""
-        return self.where("path = ?", self._stored_path(path))
+        return self._where("path = ?", self._stored_path(path))
 
     def many(self, image_ids: Iterable[int]) -> list[ImageRecord]:
-        return self.where("id IN (SELECT value FROM json_each(?))", json.dumps(list(image_ids)))
+        return self._where("id IN (SELECT value FROM json_each(?))", json.dumps(list(image_ids)))
 
     def all(self) -> list[ImageRecord]:
-        return self.where("1")
+        return self._where("1")
 
     def neighbour(self, image_id: int, direction: int) -> int | None:
         """The id of the image that was added next after (+1) or last before (-1) this one."""
@@ -136,33 +136,33 @@ class Images:
         """All that have this id, whatever the issuer or name, and the rest of their studies."""
         with self._db.snapshot():
             self._study_index.prepare()
-            return self.where(
+            return self._where(
                 f"patient_id = ? OR id IN (SELECT image_id FROM {MEMBERSHIP} WHERE family = ?)",
                 patient_id,
                 BY_ID + patient_id,
             )
 
     def in_split(self, split: str) -> list[ImageRecord]:
-        return self.where("split = ?", split)
+        return self._where("split = ?", split)
 
     def with_digests(self, digests: Iterable[str]) -> list[ImageRecord]:
-        return self.where("digest IN (SELECT value FROM json_each(?))", json.dumps(list(digests)))
+        return self._where("digest IN (SELECT value FROM json_each(?))", json.dumps(list(digests)))
 
     def matching(self, name: str, limit: int) -> list[ImageRecord]:
         """Some images that have this study UID, patient id or file name; any, if it is empty."""
         ids = "SELECT id FROM images WHERE ? IN ('', study_uid, patient_id, name) LIMIT ?"
-        return self.where(f"id IN ({ids})", name, limit)
+        return self._where(f"id IN ({ids})", name, limit)
 
     def of_study(self, uid: str) -> list[ImageRecord]:
         """The images with this Study Instance UID, whichever patient they name."""
-        return self.where("study_uid = ?", uid)
+        return self._where("study_uid = ?", uid)
 
     def of_instance(self, uid: str) -> list[ImageRecord]:
-        return self.where("instance_uid = ?", uid)
+        return self._where("instance_uid = ?", uid)
 
     def named(self, name_or_id: str) -> list[ImageRecord]:
         """The images with this file name, or with this number in the worklist."""
-        return self.where("name = ?1 OR id = ?1", name_or_id)
+        return self._where("name = ?1 OR id = ?1", name_or_id)
 
     def is_empty(self) -> bool:
         return not self._db.value("SELECT 1 FROM images LIMIT 1")
@@ -174,7 +174,7 @@ class Images:
     def count(self) -> int:
         return self._db.value("SELECT count(*) FROM images")
 
-    def where(self, condition: str, *values: Any) -> list[ImageRecord]:
+    def _where(self, condition: str, *values: Any) -> list[ImageRecord]:
         """`condition` is SQL of our own; anything from a user goes in `values`."""
         rows = self._db.run(f"SELECT {_COLUMNS} FROM images WHERE {condition} ORDER BY id", values)
         folder = self._db.path.parent

@@ -27,12 +27,11 @@ class Relinked:
         return f"Relinked {self.found} of {self.found + len(self.missing)} missing images."
 
 
-def relink(path: Path, folder: Path, progress: Progress = silent) -> Relinked:
+def relink(project: Project, folder: Path, progress: Progress = silent) -> Relinked:
     """Look under `folder` for every image that is not where it was, whatever it is called now."""
     if not folder.is_dir():
         raise UserError(f"{folder}: is not a folder")
-    with Project(path) as project:
-        images = project.images.all()
+    images = project.images.all()
     files = _by_size(folder, {image.size for image in images}, progress)
     recorded = {image.path for image in images}
     spare = {size for size, own in files.items() if not recorded.issuperset(own)}
@@ -47,7 +46,7 @@ def relink(path: Path, folder: Path, progress: Progress = silent) -> Relinked:
     sizes = {image.size for image in missing.values()}
     candidates = [file for size in sizes for file in files.get(size, ()) if file not in settled]
     found = _search(missing, candidates, portion(progress, 0.5, 1))
-    with Project(path) as project, project.transaction():
+    with project.transaction():
         for place in found:
             # Read again, so as to keep a correction that was made during the search.
             if now := project.images.by_digest(place.digest):

@@ -31,6 +31,13 @@ class Reports:
         """The stored report, or else an empty draft."""
         return self._stored()[1]
 
+    def earlier(self) -> list[Report]:
+        """The round's other signed reports, the latest first. Only merged studies have any."""
+        last = self.get()
+        others = (report for _, report in self._all() if report.id != last.id)
+        signed = (report for report in others if report.finished and report.round == last.round)
+        return sorted(signed, key=_signed_at, reverse=True)
+
     def enter(self, entries: Mapping[str, str]) -> Report:
         def change(report: Report) -> Report:
             _require_draft(report)
@@ -71,14 +78,16 @@ class Reports:
 
         Studies that have become one may bring a report each. The last to be signed then stands.
         """
-        own = [
+        empty = self.images[0].id, Report(self.reader.id, self.reader.name, round=self.round or 1)
+        return max(self._all(), key=lambda own: (own[1].round, _signed_at(own[1])), default=empty)
+
+    def _all(self) -> list[tuple[int, Report]]:
+        return [
             (image.id, self._decoded(data))
             for image in self.images
             for data in self.project.records.all(KIND, image_id=image.id).values()
             if data["reader_id"] == self.reader.id and self.round in (None, data["round"])
         ]
-        empty = self.images[0].id, Report(self.reader.id, self.reader.name, round=self.round or 1)
-        return max(own, key=lambda pair: (pair[1].round, _signed_at(pair[1])), default=empty)
 
     def _decoded(self, data: dict[str, Any]) -> Report:
         if data["version"] > _VERSION:

@@ -24,7 +24,7 @@ from mammoviewer.project.study_index import StudyIndex
 
 
 class Project:
-    """An open project. Use it on the thread that opened it; a job opens its own from `path`."""
+    """An open project. Use it on the thread that opened it; a job is given its own connection."""
 
     def __init__(
         self, path: Path, *, create: bool = False, wait: float = 30.0, upgrade: bool = True
@@ -72,7 +72,10 @@ class Project:
 
 
 def files_of(path: Path) -> Iterator[Path]:
-    """A project's file and its images, which are the inputs of whatever is made from it."""
+    """A project's file and its images, which are the inputs of whatever is made from it.
+
+    They are read only when asked for, perhaps on another thread, so this opens the project itself.
+    """
     yield path
     with Project(path) as project:
         images, copies = project.images.all(), project.images.copies()

@@ -19,6 +19,7 @@ from mammoviewer.files import writing
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.header import Header
 from mammoviewer.imaging.mammogram import Mammogram, resampled
+from mammoviewer.imaging.png import png_bytes
 
 WHOLE_SIZE, CROP_SIZE = 128, 256
 _EDITION = 2
@@ -50,7 +51,7 @@ class Thumbnail:
             contextlib.suppress(UserError),
             writing(path) as scratch,
         ):  # A full disk costs only time.
-            cv2.imencode(".png", greys)[1].tofile(scratch)
+            scratch.write_bytes(png_bytes(greys))
         return greys
 
     def _whole(self, image: Mammogram) -> Greys:

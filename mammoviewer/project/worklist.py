@@ -109,11 +109,8 @@ class Listing:
     """
 
     def __init__(
-        self, project: Project, query: Query, visibility: Visibility | Reader | None = None
+        self, project: Project, query: Query, visibility: Visibility | None = None
     ) -> None:
-        # TRANSITIONAL: a Reader stands for a blind reader's Visibility.
-        if isinstance(visibility, Reader):
-            visibility = Visibility(visibility, blind=True)
         self._project, self.query = project, query
         self._blind = visibility.reader if visibility and visibility.blind else None
         self._columns = Columns(project.database)

@@ -1,8 +1,9 @@
 """What a draft lacks, and where it contradicts itself. Nothing here fills anything in."""
 
 from mammoviewer.domain.report import Report
+from mammoviewer.domain.study import StudyReading
 from mammoviewer.domain.wording import SIDES
-from mammoviewer.reporting.lesions import Study, as_study_reading, lesions_of
+from mammoviewer.reporting.lesions import lesions_of
 
 # The order in which categories overrule each other, by the urgency of what they call for.
 _URGENCY = ("1", "2", "3", "6", "0", "4", "4A", "4B", "4C", "5")
@@ -17,25 +18,21 @@ _USUAL_MANAGEMENT = {
 }
 
 
-def sides_of(study: Study) -> list[str]:
-    return list(as_study_reading(study).study.sides)  # TRANSITIONAL
-
-
-def gaps(report: Report, study: Study) -> list[str]:
+def gaps(report: Report, study: StudyReading) -> list[str]:
     """The entries that a report still needs before it can be finished."""
     needed = {
         f"{side} {name}": f"the {SIDES[side].lower()} breast's {name}"
-        for side in sides_of(study)
+        for side in study.study.sides
         for name in ("composition", "assessment")
     }
     needed |= {"assessment": "the overall assessment", "management": "the management"}
     return [words for name, words in needed.items() if not report[name]]
 
 
-def doubts(report: Report, study: Study) -> list[str]:
+def doubts(report: Report, study: StudyReading) -> list[str]:
     """Contradictions that the reader is asked about, and may overrule."""
     found, overall, lesions = [], report["assessment"], lesions_of(study)
-    for side in sides_of(study):
+    for side in study.study.sides:
         own, breast = report[f"{side} assessment"], f"the {SIDES[side].lower()} breast"
         if _outranks(own, overall):
             found.append(f"The overall assessment is {overall}, but {breast} is {own}.")

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.report import Report
+from mammoviewer.domain.study import StudyReading
 from mammoviewer.project.predictions import StoredPrediction
 from mammoviewer.project.reports import Reports
 from mammoviewer.project.results import current_results
 from mammoviewer.project.store import Project
-from mammoviewer.reporting.lesions import Study, as_study_reading
 
 _PREFIX = "result "
 
@@ -40,11 +40,12 @@ def chosen_words(report: Report, stored: StoredPrediction) -> str:
     return words if words and answer == _answer(stored) else ""
 
 
-def chosen_results(project: Project, study: Study, report: Report | None = None) -> list[Chosen]:
+def chosen_results(
+    project: Project, study: StudyReading, report: Report | None = None
+) -> list[Chosen]:
     """The report's results that still hold. By default it is the report of these readings."""
     if report is None:
-        own = as_study_reading(study)
-        report = Reports(project, own.study.images, own.reader, own.round).get()
+        report = Reports(project, study.study.images, study.reader, study.round).get()
     if not any(name.startswith(_PREFIX) for name in report.entries):
         return []
     return [

@@ -1,7 +1,6 @@
 """Gathering what a report shows from a study's files and readings."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from mammoviewer.domain import measure, wording
 from mammoviewer.domain.finding import Finding, Origin
@@ -9,6 +8,7 @@ from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.outline import Shape
 from mammoviewer.domain.report import Facts, ReportedLesion, Sighting
+from mammoviewer.domain.study import StudyReading
 from mammoviewer.imaging.dicom.dataset import iso_date, read_dataset, spoken_name, text
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.progress import Progress, silent
@@ -18,7 +18,6 @@ from mammoviewer.reporting.chosen import chosen_results
 from mammoviewer.reporting.lesions import (
     FindingOnImage,
     LinkedLesion,
-    Study,
     hanging_order,
     lesions_of,
     state_of,
@@ -35,7 +34,7 @@ _LINES: dict[str, Callable[[Finding], str]] = {
 }
 
 
-def gather(project: Path, study: Study, progress: Progress = silent) -> Facts:
+def gather(project: Project, study: StudyReading, progress: Progress = silent) -> Facts:
     records = sorted((record for record, _ in study), key=hanging_order)
     lesions = lesions_of(study)
     overviews: list[tuple[str, str]] = []
@@ -135,11 +134,10 @@ def _lesion(lesion: LinkedLesion, sightings: dict[tuple[int, str], Sighting]) ->
 
 
 def _model_results(
-    path: Path, study: Study, lesions: list[LinkedLesion]
+    project: Project, study: StudyReading, lesions: list[LinkedLesion]
 ) -> Iterator[tuple[str, ...]]:
     numbers = {(s.record.id, s.finding.id): one.number for one in lesions for s in one.placed}
-    with Project(path) as project:
-        chosen = chosen_results(project, study)
+    chosen = chosen_results(project, study)
     for record, stored, words in sorted(chosen, key=lambda each: hanging_order(each.record)):
         prediction, number = stored.prediction, numbers.get((record.id, stored.finding_id))
         result = f"finding {number}. {words}" if number else f"whole image. {words}"

@@ -2,26 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from mammoviewer.domain import study as domain_study
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
-from mammoviewer.domain.reading import Reading
 from mammoviewer.domain.study import StudyReading
 from mammoviewer.imaging.header import VIEWS
-
-# TRANSITIONAL: the window passes lists of pairs. Once it passes a StudyReading, both of these go.
-Study = Sequence[tuple[ImageRecord, Reading]]
-
-
-def as_study_reading(pairs: Study) -> StudyReading:
-    if isinstance(pairs, StudyReading):
-        return pairs
-    images, readings = tuple(image for image, _ in pairs), tuple(reading for _, reading in pairs)
-    return StudyReading(domain_study.Study(images), readings)
 
 
 class FindingOnImage(NamedTuple):
@@ -73,7 +60,7 @@ def hanging_order(record: ImageRecord) -> tuple[bool, bool, int, bool]:
     return bool(header.modifiers), other, view, header.side != "R"
 
 
-def lesions_of(study: Study) -> list[LinkedLesion]:
+def lesions_of(study: StudyReading) -> list[LinkedLesion]:
     """The study's lesions, the right breast's first. A link never spans both breasts."""
     groups: dict[tuple[str, str], list[FindingOnImage]] = {}
     for record, reading in sorted(study, key=lambda pair: hanging_order(pair[0])):
@@ -86,7 +73,7 @@ def lesions_of(study: Study) -> list[LinkedLesion]:
     ]
 
 
-def state_of(study: Study) -> str:
+def state_of(study: StudyReading) -> str:
     """A hash that changes when the findings do. Signed reports hold it, so its form is fixed."""
     findings = sorted(
         json.dumps([record.digest, finding.to_json() | {"saw_model": None}], sort_keys=True)

@@ -6,11 +6,12 @@ from functools import cache
 import jinja2
 from markupsafe import Markup, escape
 
-from mammoviewer import __version__, locations
+from mammoviewer import __version__
 from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.report import Facts, Report
 from mammoviewer.domain.wording import SIDES, category, sentence_case
 from mammoviewer.exchange.pdf import Pages
+from mammoviewer.exchange.templates import templates
 from mammoviewer.times import zoned_time
 
 TITLE = "Mammography report"
@@ -18,30 +19,25 @@ TITLE = "Mammography report"
 
 def pages_of(report: Report, facts: Facts) -> Pages:
     """The report's pages. Whatever a person or a file supplied is escaped."""
-    templates = _templates()
-    html = templates.get_template("report.html.jinja").render(
+    environment = _environment()
+    html = environment.get_template("report.html.jinja").render(
         report=report,
         facts=facts,
         breasts=list(_breasts(report)),
         revised=any(addendum.assessment or addendum.management for addendum in report.addenda),
     )
     *blocks, footer = (block.strip() for block in html.split("<!-- block -->"))
-    return Pages(TITLE, templates.get_template("report.css").render(), blocks, footer)
+    return Pages(TITLE, environment.get_template("report.css").render(), blocks, footer)
 
 
 @cache
-def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(locations.resources() / "templates"),
-        autoescape=True,
-        finalize=_as_html,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+def _environment() -> jinja2.Environment:
+    environment = templates(html=True, finalize=_as_html)
+    environment.globals.update(title=TITLE, version=__version__, sides=SIDES)
+    environment.globals.update(
+        category=category, sentence_case=sentence_case, zoned_time=zoned_time
     )
-    templates.globals.update(title=TITLE, version=__version__, sides=SIDES)
-    templates.globals.update(category=category, sentence_case=sentence_case, zoned_time=zoned_time)
-    return templates
+    return environment
 
 
 def _as_html(value: object) -> Markup:

@@ -34,7 +34,7 @@ def add(project, name, pixels, *findings, **fields):
 
 
 def found(project):
-    audit(project.path)
+    audit(project)
     return sorted((project.images.get(p.image_id).name, p.rule) for p in project.problems.all())
 
 

@@ -21,6 +21,7 @@ from mammoviewer.imaging.read import ImageFile
 from mammoviewer.project.remarks import Remark
 from mammoviewer.project.store import Project
 from tests.project.samples import ANN, BOB, TRUTH, add_picture, add_record, box, breast, read
+from tests.projects import opened
 
 
 @pytest.fixture
@@ -39,7 +40,7 @@ def pack(project, tmp_path):
         record = project.images.add(replace(ImageRecord.of_file(file), split="Zyxw"))
         read(project, record.id, TRUTH, box(40, pathology=Pathology.MALIGNANT, note="Zyxw"))
         project.remarks.put(record.id, Remark(BOB, True, "Zyxw"))
-    with Project(write_pack(project.path, [1, 2], "Ann", tmp_path / "pack").file) as pack:
+    with Project(write_pack(project, [1, 2], "Ann", tmp_path / "pack").file) as pack:
         yield pack
 
 
@@ -70,6 +71,8 @@ def test_a_pack_has_the_projects_studies_and_priors(project, tmp_path):
         "new": {"patient_id": "7", "patient_issuer": "North", "study_date": "2026-01-01"},
         "old": {"patient_id": "7", "patient_issuer": "North", "study_date": "2025-01-01"},
         "other": {"patient_id": "7", "patient_issuer": "South", "study_date": "2024-01-01"},
+        "adams": {"patient_id": "8", "patient_name": "Adams^Ada", "study_date": "2024-01-01"},
+        "baker": {"patient_id": "8", "patient_name": "Baker^Bea", "study_date": "2025-01-01"},
         "one": {"patient_id": "ANONYMOUS", "study_uid": "1.1", "study_date": "2024-01-01"},
         "two": {"patient_id": "ANONYMOUS", "study_uid": "1.2", "study_date": "2025-01-01"},
     }
@@ -79,8 +82,8 @@ def test_a_pack_has_the_projects_studies_and_priors(project, tmp_path):
     def layout(own):
         return sorted((len(s.images), len(own.studies.priors(s))) for s in own.studies.all())
 
-    with Project(write_pack(project.path, range(1, 8), "Ann", tmp_path / "pack").file) as pack:
-        assert layout(pack) == layout(project) == [(1, 0)] * 4 + [(1, 1), (2, 0)]
+    with Project(write_pack(project, range(1, 10), "Ann", tmp_path / "pack").file) as pack:
+        assert layout(pack) == layout(project) == [(1, 0)] * 6 + [(1, 1), (2, 0)]
     assert b"North" not in pack.path.read_bytes()
 
 
@@ -113,9 +116,9 @@ def test_a_pack_is_whole_or_absent_and_never_overwrites(project, pack, tmp_path)
 
     before = set(tmp_path.iterdir())
     with pytest.raises(Cancelled):
-        write_pack(project.path, [1, 2], "Cem", tmp_path / "other", cancel)
+        write_pack(project, [1, 2], "Cem", tmp_path / "other", cancel)
     with pytest.raises(UserError, match="never overwrites"):
-        write_pack(project.path, [1, 2], "Cem", pack.path.parent)
+        write_pack(project, [1, 2], "Cem", pack.path.parent)
     assert set(tmp_path.iterdir()) == before
 
 
@@ -126,17 +129,17 @@ def test_merging_never_drops_or_overwrites_a_reading(project, pack, tmp_path):
     pack.remarks.put(packed, Remark(ann, True, "hard"))
     older = shutil.copy(pack.path, tmp_path / "older.mvproj")
 
-    assert merge(project.path, pack.path.parent) == Merged(added=1)
+    assert merge(project, pack.path.parent) == Merged(added=1)
     assert project.history.of(project.readings.get(1, ann)) == pack.history.of(
         pack.readings.get(packed, ann)
     )
     read(pack, packed, ann, second)
-    assert merge(project.path, pack.path) == Merged(continued=1)
-    assert merge(project.path, pack.path) == merge(project.path, older) == Merged(known=1)
+    assert merge(project, pack.path) == Merged(continued=1)
+    assert merge(project, pack.path) == merge(project, older) == Merged(known=1)
 
     project.readings.apply(project.readings.get(1, ann), Edit("Draw", (own,)))
     read(pack, packed, ann, third)
-    assert merge(project.path, pack.path) == Merged(repeated=1)
+    assert merge(project, pack.path) == Merged(repeated=1)
     assert project.readings.get(1, ann, 1).findings == (first, second, own)
     assert project.readings.get(1, ann, 2).findings == (first, second, third)
     assert project.remarks.get(1, ann) == Remark(ann, True, "hard")
@@ -146,14 +149,14 @@ def test_merging_never_drops_or_overwrites_a_reading(project, pack, tmp_path):
 def test_a_namesake_stays_another_reader_and_a_foreign_pack_is_refused(project, pack, tmp_path):
     read(pack, 1, Reader("someone else", "bob"))
     read(pack, 1, Reader("consensus", "Consensus", Role.CONSENSUS))
-    merge(project.path, pack.path)
+    merge(project, pack.path)
     assert [(r.name, r.role) for r in project.readers.all()][-2:] == [
         ("bob (2)", Role.PERSON),
         ("Merged consensus", Role.PERSON),
     ]
     Project(tmp_path / "other.mvproj", create=True).close()
     with pytest.raises(UserError, match="none of the images"):
-        merge(tmp_path / "other.mvproj", pack.path)
+        merge(opened(tmp_path / "other.mvproj"), pack.path)
 
 
 @pytest.mark.parametrize(
@@ -170,7 +173,7 @@ def test_a_damaged_pack_changes_nothing(project, pack, harm):
     pack.database.run(harm)
     before = project.path.read_bytes()
     with pytest.raises(UserError, match="damaged"):
-        merge(project.path, pack.path)
+        merge(project, pack.path)
     assert project.path.read_bytes() == before
 
 
@@ -192,7 +195,7 @@ def compared(project):
 
 
 def test_agreement_figures(compared):
-    (pair,) = agreement(compared.path).pairs
+    (pair,) = agreement(compared).pairs
     assert (pair.images, pair.matched, pair.missed_by_first, pair.missed_by_second) == (4, 2, 0, 2)
     assert pair.mean_dice == pytest.approx((0.8 + 1) / 2)
     assert pair.median_hd95_mm == pytest.approx((2.0 + 0) / 2)
@@ -201,25 +204,25 @@ def test_agreement_figures(compared):
         3,
         pytest.approx(8 / 11),
     )
-    assert agreement(compared.path).fleiss["presence"].value == pytest.approx(7 / 15)
+    assert agreement(compared).fleiss["presence"].value == pytest.approx(7 / 15)
 
 
 def test_a_repeat_is_compared_with_the_round_before(compared):
     read(compared, 5, ANN, box(50), round=2)
-    again = agreement(compared.path, ["Ann"]).pairs[0]
+    again = agreement(compared, ["Ann"]).pairs[0]
     assert (again.second, again.images, again.mean_dice) == ("Ann again", 1, 0.5)
 
 
 def test_only_accepted_proposals_count_and_none_replaces_a_consensus(compared):
-    proposal = propose_all(compared.path, Rule.MAJORITY)
+    proposal = propose_all(compared, Rule.MAJORITY)
     assert ([reading.image_id for reading, _ in proposal.edits], proposal.left) == ([1, 3], 2)
     assert len(compared.readings.truth(1).readings) == 2
-    accept_all(compared.path, proposal, "Judge")
+    accept_all(compared, proposal, "Judge")
     (settled,) = compared.readings.truth(1).readings
     assert settled.findings[0].outline.bounds == (20, 100, 100, 200)
     assert {revision.author for revision in compared.history.of(settled)} == {"Judge"}
 
-    accept_all(compared.path, proposal, "Judge")
-    later = propose_all(compared.path, Rule.UNION, disputed=True)
+    accept_all(compared, proposal, "Judge")
+    later = propose_all(compared, Rule.UNION, disputed=True)
     assert ([reading.image_id for reading, _ in later.edits], later.settled) == ([2, 4], 2)
     assert compared.readings.truth(1).readings == (settled,)

@@ -37,21 +37,21 @@ def project(tmp_path):
 
 
 def settle(project, *readers, disputed=False):
-    proposal = propose_all(project.path, Rule.MAJORITY, readers, disputed)
-    accept_all(project.path, proposal, "Cem")
+    proposal = propose_all(project, Rule.MAJORITY, readers, disputed)
+    accept_all(project, proposal, "Cem")
     return proposal
 
 
 def exported(project, **options):
     folder = project.path.with_name("out")
-    export(project.path, folder, ExportOptions(overwrite=True, **options))
+    export(project, folder, ExportOptions(overwrite=True, **options))
     with (folder / "images.csv").open(newline="") as file:
         return [(r["status"], r["density"], r["image_assessment"]) for r in csv.DictReader(file)]
 
 
 def flags(project):
     """Whether the list shows it as disputed, and the audit's rules."""
-    audit(project.path)
+    audit(project)
     rules = {problem.rule for problem in project.problems.all()} - {"file"}
     return len(Listing(project, Query(disagreeing=True))) == 1, rules
 
@@ -136,21 +136,21 @@ def test_only_a_decision_settles_it_again(clear):
 
 def test_a_proposal_is_not_stored_over_readings_that_changed_meanwhile(project):
     read(project, 1, ANN), read(project, 1, BOB)
-    proposal = propose_all(project.path, Rule.MAJORITY)
+    proposal = propose_all(project, Rule.MAJORITY)
     read(project, 1, BOB, box(10, **CANCER))
-    accept_all(project.path, proposal, "Cem")
+    accept_all(project, proposal, "Cem")
     assert {r.reader for r in project.readings.of_image(1)} == {ANN, BOB}
 
 
 def test_a_round_counts_once_it_is_finished(project):
     first = box(10, **CANCER)
     read(project, 1, ANN, first, density="c"), read(project, 1, BOB, replace(first, id="b"))
-    start_rounds(project.path, [1], ANN)
+    start_rounds(project, [1], ANN)
     read(project, 1, ANN, round=2, clear=False, finished=False, density="a")
     assert exported(project, reader="Ann") == [("findings", "c", "")]
     read(project, 1, ANN, box(500), round=2, finished=False)
     assert project.readings.truth(1, ANN).reading.findings == (first,)
-    (pair,) = agreement(project.path).pairs
+    (pair,) = agreement(project).pairs
     assert (pair.mean_dice, flags(project)[0]) == (1, False)
     change(project, ANN, summary=Summary(finished=True))
     assert project.readings.truth(1, ANN).reading.round == 2
@@ -203,11 +203,11 @@ def test_agreement_keeps_rounds_read_after_a_model_apart(project):
     found = box(10)
     read(project, 1, ANN), read(project, 1, BOB, found)
     read(project, 1, ANN, saw_model=True)  # Shown once her blind reading was done.
-    (pair,) = agreement(project.path).pairs
+    (pair,) = agreement(project).pairs
     assert (pair.first, pair.missed_by_first, pair.unaided) == ("Ann", 1, True)
-    start_rounds(project.path, [1], ANN)
+    start_rounds(project, [1], ANN)
     read(project, 1, ANN, found, round=2, saw_model=True)
-    result = agreement(project.path)
+    result = agreement(project)
     aided = "Ann (after seeing a model)"
     assert [(p.first, p.second, p.matched, p.unaided) for p in result.pairs] == [
         ("Ann", aided, 0, False),
@@ -221,7 +221,7 @@ def test_a_reading_changed_after_a_model_was_seen_is_not_unaided(project):
     read(project, 1, ANN), read(project, 1, BOB)
     read(project, 1, ANN, saw_model=True)
     read(project, 1, ANN, box(10), saw_model=True)
-    assert [pair.unaided for pair in agreement(project.path).pairs] == [False]
+    assert [pair.unaided for pair in agreement(project).pairs] == [False]
 
 
 @pytest.mark.parametrize(

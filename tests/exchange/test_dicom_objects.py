@@ -31,6 +31,7 @@ from mammoviewer.imaging.render import render
 from mammoviewer.project.predictions import StoredPrediction, predictions_of, store_prediction
 from mammoviewer.project.store import Project
 from tests.archive import tool, validation_errors, write_study
+from tests.projects import opened
 
 ANN = Reader("ann", "Ann Żółć")
 RING = Outline.polygon(
@@ -68,7 +69,7 @@ def annotate(path, image, findings=FINDINGS, summary=None, remove=()):
 def exported(folder, image, kind, findings=FINDINGS, summary=None):
     """The objects' files, in `folder/out` beside a copy of their image."""
     annotate(folder / "a.mvproj", image, findings, summary)
-    export(folder / "a.mvproj", folder / "out", ExportOptions(f"dicom-{kind}"))
+    export(opened(folder / "a.mvproj"), folder / "out", ExportOptions(f"dicom-{kind}"))
     objects = sorted((folder / "out").glob("*.dcm"))
     shutil.copy(image, folder / "out" / "image")
     return objects
@@ -254,7 +255,7 @@ def test_an_object_cut_anywhere_gives_all_its_findings_or_a_message(kind, image,
     for length in np.linspace(140, len(whole) - 1, 25).astype(int):
         path.write_bytes(whole[:length])
         staged = stage_source(path.parent, tmp_path / "none.mvproj")
-        found = [len(s.findings) for e in staged.entries.values() for s in e.said.values()]
+        found = [len(s.findings) for e in staged.entries.values() for s in e.annotations.values()]
         assert found == [len(FINDINGS)] or (not found and staged.unused), length
 
 
@@ -287,7 +288,9 @@ def test_only_the_latest_export_of_a_reading_counts(image, tmp_path):
     imported(tmp_path / "early.mvproj", tmp_path / "out")
     moved = replace(FINDINGS[0], outline=RING.moved(5, 5))
     annotate(tmp_path / "a.mvproj", image, (moved,), remove=(FINDINGS[1].id,))
-    export(tmp_path / "a.mvproj", tmp_path / "out" / "a later one", ExportOptions("dicom-sr"))
+    export(
+        opened(tmp_path / "a.mvproj"), tmp_path / "out" / "a later one", ExportOptions("dicom-sr")
+    )
     for name in ("early", "fresh", "a"):
         (reading,), _ = imported(tmp_path / f"{name}.mvproj", tmp_path / "out")
         assert reading.findings == (moved,)
@@ -330,7 +333,7 @@ def test_a_models_map_travels_as_a_fractional_segmentation(data, tmp_path):
         store_prediction(project, StoredPrediction(record.id, said, finding.id, finding.outline))
         stale = StoredPrediction(record.id, replace(said, model="old"), finding.id, RING)
         store_prediction(project, stale)
-    export(path, tmp_path / "out", ExportOptions("dicom-maps"))
+    export(opened(path), tmp_path / "out", ExportOptions("dicom-maps"))
     (file,) = (tmp_path / "out").glob("*.dcm")
     assert validation_errors(file) == []
     seg = hd.seg.segread(file)

@@ -61,6 +61,11 @@ def _text(path, text):
     return path
 
 
+def _export(path, folder, options):
+    with Project(path) as project:
+        export(project, folder, options)
+
+
 def _project(folder):
     _dicom(folder / "film.dcm")
     with Project(folder / "own.mvproj", create=True) as project:
@@ -79,7 +84,7 @@ def _importing(folder, source_of=lambda path: path):
         project = shutil.copyfile(start, folder / "work.mvproj")
         import_source(source_of(path), project)
         for format in ("csv", "coco"):
-            export(
+            _export(
                 project, folder.with_name("out"), ExportOptions(format, notes=True, overwrite=True)
             )
 
@@ -133,7 +138,7 @@ def tables(folder):
     for row in (rows[0], rows[1]):
         book.active.append([float(c) if c[:1].isdigit() else c for c in row.split(",")])
     book.save(folder / "table.xlsx")
-    export(project, folder / "ours", ExportOptions("csv"))
+    _export(project, folder / "ours", ExportOptions("csv"))
     seeds = [
         _text(folder / "table.csv", "\n".join(rows)),
         _text(folder / "german.csv", "Titel\n\nimage;x0;y0;x1;y1\nfilm.dcm;1,5;2;1.300;4"),
@@ -153,7 +158,7 @@ def tables(folder):
 
 
 def truth(folder):
-    export(_project(folder), folder / "ours", ExportOptions("coco"))
+    _export(_project(folder), folder / "ours", ExportOptions("coco"))
     for number, name in enumerate(
         ("12_p_MG_L_CC_ANON", "D_4000_1.LEFT_CC", "Mass-Test_P_00001_LEFT_CC/a/1")
     ):
@@ -202,7 +207,7 @@ def truth(folder):
 def objects(folder):
     project = _project(folder)
     for kind in ("seg", "sr", "gsps"):
-        export(project, folder / "objects", ExportOptions(f"dicom-{kind}"))
+        _export(project, folder / "objects", ExportOptions(f"dicom-{kind}"))
     seeds = sorted(folder.glob("objects/*.dcm"))
     for path in list(seeds):  # As another program would have written them.
         dataset = dcmread(path)
@@ -242,15 +247,17 @@ def packs(folder):
     from mammoviewer.curation.packs import pack_reader, write_pack
 
     own = _project(folder)
-    pack = write_pack(own, [1], "Bo", folder / "pack").file
+    with Project(own) as project:
+        pack = write_pack(project, [1], "Bo", folder / "pack").file
     with Project(pack) as project:
         reading = project.readings.get(project.images.all()[0].id, pack_reader(project))
         project.readings.apply(reading, Edit("Draw", FINDINGS, summary=Summary(finished=True)))
 
     def read(path):
-        project = shutil.copyfile(own, folder / "work.mvproj")
-        merge(project, path)
-        export(project, folder.with_name("out"), ExportOptions("csv", reader="Bo", overwrite=True))
+        work = shutil.copyfile(own, folder / "work.mvproj")
+        with Project(work) as project:
+            merge(project, path)
+        _export(work, folder.with_name("out"), ExportOptions("csv", reader="Bo", overwrite=True))
 
     return [pack], read
 

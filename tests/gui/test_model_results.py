@@ -164,7 +164,7 @@ def test_a_similar_case_shows_no_burned_in_text(tmp_path):
         with Project(tmp_path / f"{name}.mvproj", create=True) as project:
             asked = add_picture(project, tmp_path / "asked.png", breast(1))
             read(project, add_picture(project, tmp_path / name, pixels).id, TRUTH, mass)
-        (match,) = find_similar(project.path, model, asked, mass, **quiet)
+            (match,) = find_similar(project, model, asked, mass, **quiet)
         pictures[name] = match.picture.astype(int)
     assert pictures["named.png"].max() > 200
     assert np.mean(pictures["named.png"] - pictures["plain.png"] > 100) < 0.005

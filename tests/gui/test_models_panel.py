@@ -20,6 +20,7 @@ from mammoviewer.project.store import Project
 from tests.gui.models_panel import classification, detection, overlay, pick, store
 from tests.gui.models_panel import no_device_search as no_device_search
 from tests.models.labelled import clear_left_breasts, make_project
+from tests.projects import opened
 
 CLUSTER = Mark(200, 300, 0.9, 30, Kind.CALCIFICATION)
 
@@ -61,6 +62,11 @@ def test_a_rejection_holds_for_its_kind_and_an_earlier_releases_for_masses(ui):
 def test_a_saved_assist_panel_opens_as_the_models_panel(launch):
     user_settings().setValue("layout/panel", "assist")
     assert launch().window.panels["models"].isVisible()
+
+
+def test_an_unknown_saved_panel_opens_as_the_findings_panel(launch):
+    user_settings().setValue("layout/panel", "gone")
+    assert launch().window.panels["findings"].isVisible()
 
 
 def test_the_fullest_panel_fits_290_pixels(ui):
@@ -115,7 +121,7 @@ def test_a_study_model_shows_on_each_view_until_the_study_changes(launch, tmp_pa
     path, model = make_project(tmp_path), user_models_folder() / "whole.mvmodel"
     clear_left_breasts(path, range(6))
     model.parent.mkdir(parents=True)
-    train(path, find_recipe("texture-image"), "study-abnormality", model, Run())
+    train(opened(path), find_recipe("texture-image"), "study-abnormality", model, Run())
     ui = launch(path)
     ui.app.navigator.open(2)
     ui.settle()

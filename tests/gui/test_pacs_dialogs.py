@@ -49,7 +49,7 @@ def test_set_up_search_retrieve_and_send(ui, orthanc, tmp_path, home, monkeypatc
 
     ui.app.editor.add(ui.document, Finding(Outline.box(20, 30, 60, 80)))
     report = ui.app.report
-    report.reports.finish(gather(ui.session.project.path, report.study()), "Ann")
+    report.reports.finish(gather(ui.session.project, report.readings()), "Ann")
     ui.run("report.unlock")
     ui.run("pacs.send")
     send = ui.find(SendDialog)

@@ -12,7 +12,9 @@ from mammoviewer.domain.reading import Reader, Role
 from mammoviewer.gui.panels.report.dialogs import AddendumDialog, FinishDialog
 from mammoviewer.gui.panels.report.finding_form import FindingForm
 from mammoviewer.gui.panels.report.study_form import StudyForm
+from mammoviewer.project.reports import Reports
 from mammoviewer.reading.hanging import Layout
+from mammoviewer.reporting.facts import gather
 from tests.archive import write_study
 
 
@@ -179,3 +181,15 @@ def test_presenting_hides_free_text_and_whatever_names_the_patient(study):
     assert not form.impression.isVisible() and form.boxes["assessment"].isVisible()
     for name in ("report.pdf", "report.finish", "pacs.search", "pacs.send"):
         assert not study.app.commands[name].isEnabled()
+
+
+def test_the_study_tab_says_that_there_are_two_signed_reports(study):
+    session, own = study.session, study.app.report.readings()
+    facts = gather(session.project, own)
+    study.run("report.finish")
+    notice = study.window.findChild(StudyForm).earlier
+    assert not notice.isVisible()
+    for record in own.study.images[:2]:
+        Reports(session.project, [record], session.reader).finish(facts, "Ann")
+    study.app.report.changed.emit()
+    assert notice.isVisible() and "has 2 signed reports" in notice.text()

@@ -44,14 +44,14 @@ def type_keys(ui, text):
 
 def entries(ui, patient):
     project = ui.session.project
-    images = project.images.where("patient_id = ?", patient)
+    images = project.images.of_patient(patient)
     return Reports(project, images, ui.session.reader).get().entries
 
 
 def statuses(ui, patient):
     project = ui.session.project
     found = {"R": set(), "L": set()}
-    for image in project.images.where("patient_id = ?", patient):
+    for image in project.images.of_patient(patient):
         found[image.header.side].add(project.readings.get(image.id, ui.session.reader).status)
     return found["R"], found["L"]
 

@@ -150,7 +150,7 @@ def test_dicom_objects_in_an_opened_folder_bring_their_findings(ui, tmp_path):
     ui.run("tool.box")
     ui.drag((20, 100), (40, 120), (60, 140))
     drawn, image = ui.findings[0].outline, ui.document.record.path
-    export(ui.session.project.path, tmp_path / "study", ExportOptions("dicom-seg"))
+    export(ui.session.project, tmp_path / "study", ExportOptions("dicom-seg"))
     (tmp_path / "study" / "image.dcm").write_bytes(image.read_bytes())
     ui.app.opener.open_project(tmp_path / "other.mvproj", create=True)
     ui.open(tmp_path / "study")

@@ -21,6 +21,7 @@ from mammoviewer.models.train import train
 from mammoviewer.project.store import Project
 from tests.models.labelled import PATIENTS
 from tests.project.samples import add_picture, breast
+from tests.projects import opened
 
 OUTLINER, SCORER = "mass-outliner", "mass-malignancy"
 
@@ -48,7 +49,7 @@ def sides(monkeypatch):
 
 def tuned(project, target, parent, **options):
     recipe = find_recipe(OUTLINER)
-    return train(project, recipe, "outline", target, Run(), start_from=parent, **options)
+    return train(opened(project), recipe, "outline", target, Run(), start_from=parent, **options)
 
 
 def set_splits(path, split_of):

@@ -30,6 +30,7 @@ from mammoviewer.models.predict import load_model, predict
 from mammoviewer.models.run import Run
 from mammoviewer.models.similar import similar_cases
 from mammoviewer.project.store import Project
+from tests.projects import opened
 
 
 def shipped(name):
@@ -221,8 +222,8 @@ def test_screening_resumes_where_it_stopped(editable, monkeypatch):
 
     monkeypatch.setattr(request, "predict", counted)
     with pytest.raises(Cancelled):
-        predict_project(editable, model, [1, 2], Run(stop_at_the_second))
-    with_mass, clear = predict_project(editable, model, [1, 2], Run())
+        predict_project(opened(editable), model, [1, 2], Run(stop_at_the_second))
+    with_mass, clear = predict_project(opened(editable), model, [1, 2], Run())
     assert len(searched) == len(set(searched)) == 2
     assert with_mass["score"] > clear["score"]
 
@@ -235,7 +236,7 @@ def test_similar_cases_are_proven_and_of_other_patients(editable):
         opinion = replace(doubted.findings[0], basis=Basis.OPINION)
         project.readings.apply(doubted, Edit("Doubt", (opinion,)))
     example = Example(records[2], (), finding=asked.findings[0])
-    *_, matches = similar_cases(editable, shipped(SCORER).learner, example, Run())
+    *_, matches = similar_cases(opened(editable), shipped(SCORER).learner, example, Run())
     assert len(matches) == 6
     assert not {match.record.id for match in matches} & {records[2].id, records[6].id}
     assert {match.finding.pathology for match in matches[:3]} == {Pathology.MALIGNANT}
@@ -252,7 +253,7 @@ def test_training_repeats_with_its_seed(labelled, name):
     recipe, run = shortened(name, epochs=0.01, fine_epochs=0.01, batch=2), Run()
     # From the start, the scorer would download its second backbone.
     start = read_model(find_model(name))[1] if name == SCORER else None
-    trial = Trial.of(labelled, recipe, recipe.tasks[0], run)
+    trial = Trial.of(opened(labelled), recipe, recipe.tasks[0], run)
     examples = trial.usable(trial.data.examples[:12], run)
     first, again = (trial.learner.fit(examples, Run(seed=3), start) for _ in range(2))
     other = trial.learner.fit(examples, Run(seed=4), start)

@@ -21,6 +21,7 @@ from mammoviewer.models.run import Device, Run
 from mammoviewer.models.settings import ModelSettings
 from mammoviewer.models.train import train
 from tests.models.labelled import quick
+from tests.projects import opened
 
 
 @pytest.fixture
@@ -87,7 +88,7 @@ def test_the_device_reaches_each_part_and_a_full_gpu_leaves_the_work_to_the_cpu(
     recipe = quick(find_recipe(name))
     recipe = recipe.with_step("classify", "hanman") if part == "hanman" else recipe
     asked = only_on_the_cpu(monkeypatch, *guarded)
-    card = train(labelled, recipe, task, tmp_path / "m", Run(), split="train")
+    card = train(opened(labelled), recipe, task, tmp_path / "m", Run(), split="train")
     assert asked[0] == "cuda" and card.figures["device"] == "cpu"
     assert any("the CPU did the work" in note for note in card.figures["notes"])
     model = load_model(card.path, Run())

@@ -30,6 +30,7 @@ from mammoviewer.models.tasks import TASKS
 from mammoviewer.project import feature_cache
 from mammoviewer.project.store import Project
 from tests.models.labelled import PATIENTS, quick
+from tests.projects import opened
 
 CLASSES = TASKS["malignancy"].classes
 
@@ -165,12 +166,14 @@ def test_pixels_are_learned_but_not_once_they_are_shuffled(labelled):
         "network", "rank-r", window=15, epochs=30, hidden=8, rate=0.01, samples=2000
     )
     real, shuffled = (
-        evaluate(labelled, recipe, "pixels", Run(), protocol="split", shuffle=s).figures
+        evaluate(opened(labelled), recipe, "pixels", Run(), protocol="split", shuffle=s).figures
         for s in (False, True)
     )
     assert real["classes"] == ["unmarked", "mass"] and real["auc"] > 0.85
     assert shuffled["auc"] == pytest.approx(0.5, abs=0.08)
-    assert evaluate(labelled, recipe, "pixels", Run(), protocol="paper").figures["auc"] > 0.85
+    assert (
+        evaluate(opened(labelled), recipe, "pixels", Run(), protocol="paper").figures["auc"] > 0.85
+    )
 
 
 def test_the_best_cut_off_may_turn_the_scores_round():
@@ -315,7 +318,7 @@ def test_the_command_reports_figures_and_a_report_without_identity(labelled, com
 def test_a_users_class_names_stay_text_in_the_report(editable):
     for image_id in range(1, 13):
         edit(editable, image_id, lambda r: Edit("Say", summary=replace(r.summary, density="<b>")))
-    report = report_html(evaluate(editable, find_recipe("texture-image"), "density", Run()))
+    report = report_html(evaluate(opened(editable), find_recipe("texture-image"), "density", Run()))
     assert "&lt;b&gt;" in report and "<b>" not in report
 
 
@@ -324,7 +327,7 @@ def test_the_split_protocol_drops_a_test_patient_who_is_also_in_training(editabl
     with Project(editable) as project:
         project.images.update(replace(project.images.get(1), split="test"))
     figures = evaluate(
-        editable, find_recipe("texture-image"), "density", Run(), protocol="split"
+        opened(editable), find_recipe("texture-image"), "density", Run(), protocol="split"
     ).figures
     assert figures["n"] == 8 and "1 in the test split, of a training patient" in figures["notes"][0]
 
@@ -334,7 +337,7 @@ def test_images_without_a_patient_id_are_said_to_be_so(editable):
     with Project(editable) as project:
         for record in project.images.all()[:6]:
             project.images.update(replace(record, header=replace(record.header, patient_id="")))
-    figures = evaluate(editable, find_recipe("texture-image"), "density", Run()).figures
+    figures = evaluate(opened(editable), find_recipe("texture-image"), "density", Run()).figures
     assert "6 of 24 cases have no patient id" in figures["notes"][0]
 
 
@@ -348,7 +351,7 @@ def test_features_are_cached_by_content_and_settings_until_purged(editable, monk
 
     def read(recipe=recipe):
         loads.clear()
-        evaluate(editable, recipe, "malignancy", Run(), folds=2)
+        evaluate(opened(editable), recipe, "malignancy", Run(), folds=2)
         return list(loads)
 
     assert len(read()) == 3 * PATIENTS  # Every image for its fingerprint, then those with a mass.
@@ -376,7 +379,7 @@ def test_progress_only_rises_and_cancel_stops_the_work(labelled):
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        evaluate(labelled, quick(find_recipe("fuzzy-masses")), "malignancy", Run(progress))
+        evaluate(opened(labelled), quick(find_recipe("fuzzy-masses")), "malignancy", Run(progress))
     assert np.diff(seen).min() > -1e-9 and sum(done > 0.8 for done in seen) == 1
 
 
@@ -388,10 +391,13 @@ def test_all_63_combinations_come_from_one_run(labelled, monkeypatch, tmp_path):
         .with_step("calibrate", "none")
     )
     monkeypatch.setattr(combinations, "find_recipe", lambda _: base)
-    rows = combinations.evaluate_combinations(labelled, "malignancy", Run())
+    rows = combinations.evaluate_combinations(opened(labelled), "malignancy", Run())
     assert len({tuple(row[name] for name in combinations.NAMES) for row in rows}) == 63
     assert [row["auc"] for row in rows] == sorted((row["auc"] for row in rows), reverse=True)
     row = rows[-1]
     monkeypatch.setenv("MAMMOVIEWER_HOME", str(tmp_path))
     alone = combinations.combination(base, *(row[name] for name in combinations.NAMES))
-    assert evaluate(labelled, alone, "malignancy", Run()).figures["log_loss"] == row["log_loss"]
+    assert (
+        evaluate(opened(labelled), alone, "malignancy", Run()).figures["log_loss"]
+        == row["log_loss"]
+    )

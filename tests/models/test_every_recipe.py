@@ -18,6 +18,7 @@ from mammoviewer.models.model_file import Card, read_card, write_model
 from mammoviewer.models.predict import load_model, predict
 from mammoviewer.models.run import Run
 from tests.models.labelled import make_project, quick
+from tests.projects import opened
 
 SHIPPED = {path.stem: path for path in sorted(locations.resources().glob("models/*.mvmodel"))}
 UNSHIPPED = sorted(
@@ -150,7 +151,7 @@ def test_recipe_trained_on_phantoms(name, varied, phantom_copies, tmp_path, requ
     monkeypatch.setattr(locations, "cache_folder", lambda: varied.parent.with_suffix(".cache"))
     whole = recipe.unit == "image" and "density" in recipe.tasks
     run, task = Run(), "density" if whole else recipe.tasks[0]
-    trial = Trial.of(varied, recipe, task, run)
+    trial = Trial.of(opened(varied), recipe, task, run)
     examples, models = trial.usable(trial.data.examples, run), []
     # What a random search picks from 24 images is a draw, so one draw is too small a sample.
     searches = "select" in recipe.stages and recipe.stages["select"].step.name != "exhaustive"

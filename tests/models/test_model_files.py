@@ -29,6 +29,7 @@ from mammoviewer.models.train import train
 from mammoviewer.project.predictions import StoredPrediction, predictions_of, store_prediction
 from mammoviewer.project.store import Project
 from tests.models.labelled import PATIENTS, quick
+from tests.projects import opened
 
 
 def shipped(name):
@@ -59,7 +60,7 @@ def test_a_saved_model_gives_the_scores_that_its_card_was_measured_with(
     options = ("--project", labelled, "--task", "malignancy", "--split", "train")
     status, out, _ = command("train", "fourier-random-forest", *options, "-o", tmp_path / "m")
     model = load_model(tmp_path / "m", Run())
-    tested = evaluate(labelled, model.card.recipe, "malignancy", Run(), protocol="split")
+    tested = evaluate(opened(labelled), model.card.recipe, "malignancy", Run(), protocol="split")
     assert status == 0 and model.card.performance in out
     assert model.card.figures == tested.figures and model.card.figures["n"] == 4
     assert (model.card.data.cases, model.card.data.synthetic) == (8, True)
@@ -75,7 +76,9 @@ def test_a_saved_model_gives_the_scores_that_its_card_was_measured_with(
 def test_a_model_names_its_deciding_images_but_no_patient_or_path(
     labelled, tmp_path, small_backbones
 ):
-    card = train(labelled, quick(find_recipe("hanman-1r")), "density", tmp_path / "m", Run())
+    card = train(
+        opened(labelled), quick(find_recipe("hanman-1r")), "density", tmp_path / "m", Run()
+    )
     content = card.path.read_bytes()
     assert b"Secret" not in content and labelled.stem.encode() not in content
     with Project(labelled) as project:
@@ -89,7 +92,9 @@ def test_a_model_names_its_deciding_images_but_no_patient_or_path(
 def test_the_same_seed_gives_the_same_file(labelled, tmp_path):
     recipe = quick(find_recipe("fourier-bagged-svm"))
     files = [
-        train(labelled, recipe, "malignancy", tmp_path / str(n), Run(seed=seed)).path.read_bytes()
+        train(
+            opened(labelled), recipe, "malignancy", tmp_path / str(n), Run(seed=seed)
+        ).path.read_bytes()
         for n, seed in enumerate((1, 1, 2))
     ]
     assert files[0] == files[1] != files[2]
@@ -224,7 +229,9 @@ def test_what_a_mass_model_refuses(unseen, outline, kind, words):
 def test_a_map_fills_in_and_is_highest_near_the_mass(name, unseen, labelled, tmp_path):
     parts, path = [], find_model(name)
     if name == "ant-cuckoo-windows":  # The shipped one knows film's texture, not a phantom's.
-        path = train(labelled, quick(find_recipe(name)), "abnormality", tmp_path / "m", Run()).path
+        path = train(
+            opened(labelled), quick(find_recipe(name)), "abnormality", tmp_path / "m", Run()
+        ).path
     said = predict(load_model(path, Run()), unseen.image, None, Run(show=parts.append))
     (shown,) = said.maps
 
@@ -278,7 +285,7 @@ def test_a_refused_row_keeps_its_line(labelled, tmp_path, command):
 
 @pytest.mark.slow
 def test_a_project_is_classified_finding_by_finding(editable):
-    rows = predict_project(editable, shipped("fuzzy-masses"), None, Run())
+    rows = predict_project(opened(editable), shipped("fuzzy-masses"), None, Run())
     assert sum("score" in row for row in rows) == sum("reason" in row for row in rows) == PATIENTS
     with Project(editable) as project:
         (stored,) = predictions_of(project, 1)

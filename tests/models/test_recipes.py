@@ -16,6 +16,7 @@ from mammoviewer.models.run import Run
 from mammoviewer.models.steps import estimators, registry
 from mammoviewer.models.train import train
 from tests.models.labelled import quick
+from tests.projects import opened
 
 PLUG_IN = Path(__file__).parents[2] / "examples" / "plug-in"
 BASE = 'input = "roi"\nfeatures = "haralick"\n'
@@ -122,14 +123,14 @@ def test_an_enhancer_keeps_only_the_parameters_that_were_given():
 )
 def test_steps_combine_across_papers_and_find_the_planted_difference(labelled, steps):
     recipe = quick(parse_recipe('input = "roi"\n' + steps, "mixed"))
-    assert evaluate(labelled, recipe, "malignancy", Run(), folds=3).figures["auc"] > 0.85
+    assert evaluate(opened(labelled), recipe, "malignancy", Run(), folds=3).figures["auc"] > 0.85
 
 
 @pytest.mark.slow
 def test_a_value_that_scikit_learn_rejects_is_a_users_mistake(labelled):
     recipe = parse_recipe(BASE + 'classify = { step = "scikit-learn", C = -1 }', "x")
     with pytest.raises(UserError, match=r"\[classify\] The 'C' parameter"):
-        evaluate(labelled, recipe, "malignancy", Run())
+        evaluate(opened(labelled), recipe, "malignancy", Run())
 
 
 @pytest.fixture
@@ -156,7 +157,7 @@ def test_the_example_plug_in_trains_saves_and_predicts(
     plug_in, labelled, unseen, tmp_path, command
 ):
     recipe = find_recipe(str(PLUG_IN / "grey-neighbours.toml"))
-    card = train(labelled, recipe, "abnormality", tmp_path / "m.mvmodel", Run())
+    card = train(opened(labelled), recipe, "abnormality", tmp_path / "m.mvmodel", Run())
     said = predict(
         load_model(card.path, Run()), unseen.image, Outline.polygon(unseen.rings[0]), Run()
     )
@@ -200,7 +201,7 @@ def test_an_onnx_network_runs_untrained_and_is_packed_into_a_model(labelled, uns
     assert said.score == pytest.approx(1 / (1 + np.exp(-5 * mean)), abs=0.005)
     assert said.performance == "Not measured"
 
-    card = train(labelled, find_recipe("own"), "abnormality", tmp_path / "m.mvmodel", Run())
+    card = train(opened(labelled), find_recipe("own"), "abnormality", tmp_path / "m.mvmodel", Run())
     network.unlink()
     assert b"private-folder" not in card.path.read_bytes() and card.figures["auc"] > 0.7
     assert card.performance.startswith("Possibly optimistic AUC") and card.figures["optimistic"]
@@ -214,9 +215,9 @@ def test_an_onnx_network_gives_features_or_says_what_is_wrong_with_it(labelled):
     )
     drop_in("b", 'input = "roi"\nnetwork = { step = "onnx", file = "n.onnx" }')
     brightness_network(features.with_name("n.onnx"), 5)
-    assert evaluate(labelled, find_recipe("a"), "abnormality", Run()).figures["auc"] > 0.7
+    assert evaluate(opened(labelled), find_recipe("a"), "abnormality", Run()).figures["auc"] > 0.7
     with pytest.raises(UserError, match=r"gives 5 numbers.*benign, malignant"):
-        evaluate(labelled, find_recipe("b"), "malignancy", Run())
+        evaluate(opened(labelled), find_recipe("b"), "malignancy", Run())
     features.with_name("n.onnx").write_text("not a network")
     with pytest.raises(UserError, match=r"n\.onnx: is not a network"):
-        evaluate(labelled, find_recipe("a"), "abnormality", Run())
+        evaluate(opened(labelled), find_recipe("a"), "abnormality", Run())

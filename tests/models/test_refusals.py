@@ -24,6 +24,7 @@ from mammoviewer.models.refusals import check_image
 from mammoviewer.models.run import Run
 from mammoviewer.project.store import Project
 from tests.project.samples import TRUTH, add_picture, read
+from tests.projects import opened
 
 RANDOM = np.random.default_rng(0)
 
@@ -119,7 +120,7 @@ def test_training_leaves_other_pictures_out(editable):
     with Project(editable) as project:
         record = add_picture(project, editable.with_name("page.png"), page(30), patient_id="P")
         read(project, record.id, TRUTH, density="a")
-    figures = evaluate(editable, find_recipe("texture-image"), "density", Run()).figures
+    figures = evaluate(opened(editable), find_recipe("texture-image"), "density", Run()).figures
     assert figures["n"] == 24 and "1 refused (This is not a mammogram" in figures["notes"][0]
 
 

@@ -26,6 +26,7 @@ from mammoviewer.models.tasks import TASKS, Input, Output
 from mammoviewer.models.train import train
 from mammoviewer.project.store import Project
 from tests.models.labelled import PATIENTS, clear_left_breasts
+from tests.projects import opened
 
 STUDY = "study-abnormality"
 
@@ -71,7 +72,7 @@ def unread(path, *image_ids):
 
 def test_a_study_with_an_unread_view_is_never_normal(studies):
     unread(studies, 2, 3, 4, 24)
-    data = Trial.of(studies, find_recipe("texture-image"), STUDY, Run()).data
+    data = Trial.of(opened(studies), find_recipe("texture-image"), STUDY, Run()).data
     assert data.left_out == {"with an unread view": 1, "unread": 1}
     assert [case.label for case in data.examples] == ["normal"] * 4 + ["abnormal"] * 6
     last = data.examples[-1]
@@ -88,8 +89,8 @@ def test_a_study_is_scored_by_its_most_suspicious_view(studies, tmp_path):
             split = "test" if record.id <= 4 or record.id > 20 else "train"
             project.images.update(replace(record, split=split))
         images = {record.id: record.load() for record in project.images.all()}
-    card = train(studies, recipe, STUDY, tmp_path / "m", Run(), split="train")
-    tested = evaluate(studies, recipe, STUDY, Run(), protocol="split")
+    card = train(opened(studies), recipe, STUDY, tmp_path / "m", Run(), split="train")
+    tested = evaluate(opened(studies), recipe, STUDY, Run(), protocol="split")
     assert card.input is Input.STUDY and card.data.counts == {"normal": 4, "abnormal": 4}
     assert card.figures == tested.figures and card.figures["n"] == 4
 
@@ -114,11 +115,13 @@ def test_a_study_is_scored_by_its_most_suspicious_view(studies, tmp_path):
 def test_studies_are_evaluated_in_folds_but_by_no_papers_procedure(studies):
     recipe = find_recipe("texture-image")
     for shuffle in (False, True):
-        figures = evaluate(studies, recipe, STUDY, Run(), shuffle=shuffle).figures
+        figures = evaluate(opened(studies), recipe, STUDY, Run(), shuffle=shuffle).figures
         assert (figures["n"], figures["patients"]) == (PATIENTS, PATIENTS)
         assert [sum(row) for row in figures["confusion"]] == [6, 6]
     with pytest.raises(UserError, match="no procedure for whole studies"):
-        evaluate(studies, replace(recipe, paper="hanman-nets"), STUDY, Run(), protocol="paper")
+        evaluate(
+            opened(studies), replace(recipe, paper="hanman-nets"), STUDY, Run(), protocol="paper"
+        )
 
 
 class Oracle(Learner):
@@ -170,6 +173,6 @@ def test_any_task_evaluates_a_plug_in_learner(studies, monkeypatch, task, expect
     step = Step("network", "oracle", "Oracle", f"{__name__}:Oracle", tasks=tuple(TASKS))
     monkeypatch.setattr(registry, "plug_ins", lambda: ([step], []))
     recipe = parse_recipe('input = "image"\nnetwork = "oracle"', "oracle")
-    figures = evaluate(studies, recipe, task, Run(), folds=2).figures
+    figures = evaluate(opened(studies), recipe, task, Run(), folds=2).figures
     for name, value in expected.items():
         assert figures[name] == (value if name == "confusion" else pytest.approx(value)), name

@@ -21,6 +21,7 @@ from mammoviewer.models.similar import similar_cases
 from mammoviewer.project.groups import fingerprint_of, image_groups
 from mammoviewer.project.store import Project
 from tests.project.samples import add_picture, add_record, breast
+from tests.projects import opened
 
 FILMS = 30
 
@@ -158,6 +159,6 @@ def test_a_twin_is_no_similar_case(twins):
         record = project.images.get(1)
         (finding,) = project.readings.of_image(record.id)[0].findings
     learner = load_model(find_model("mass-malignancy"), Run()).learner
-    *_, matches = similar_cases(twins, learner, Example(record, (), finding=finding), Run())
+    *_, matches = similar_cases(opened(twins), learner, Example(record, (), finding=finding), Run())
     films = {match.record.path.stem for match in matches}
     assert len(films) == 6 and record.path.stem not in films

@@ -19,6 +19,7 @@ from mammoviewer.project.remarks import Remark
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing, Query
 from tests.project.samples import ANN, add_picture, add_record, box, breast, read, score
+from tests.projects import opened
 
 pytestmark = pytest.mark.slow
 
@@ -119,7 +120,7 @@ def test_relinking_goes_by_content(tmp_path):
         impostor = new / "2" / "1-1.png"
         impostor.write_bytes(impostor.read_bytes()[:-1] + b"?")
 
-        relinked = relink(path, new)
+        relinked = relink(opened(path), new)
 
         assert (relinked.found, relinked.missing) == (3, [images[2]])
         assert project.images.get(images[1].id).path == new / "renamed"

@@ -11,6 +11,7 @@ from PIL import Image
 from pydicom.sr.codedict import codes
 from pypdf import PdfReader
 
+from mammoviewer.__main__ import main
 from mammoviewer.domain.finding import Finding, Kind, Origin
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.lexicon import birads
@@ -21,7 +22,7 @@ from mammoviewer.domain.report import Report
 from mammoviewer.domain.study import Study
 from mammoviewer.domain.wording import describe
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.pdf import typeset
+from mammoviewer.exchange.pdf import Pdf, typeset
 from mammoviewer.project.predictions import StoredPrediction, store_prediction
 from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import Project
@@ -57,7 +58,7 @@ class Case:
         self.project.readings.apply(reading, Edit("Draw", findings, summary=summary))
 
     def facts(self):
-        return gather(self.project.path, self.study)
+        return gather(self.project, self.study)
 
     def pdf(self):
         report = self.reports.get()
@@ -281,3 +282,18 @@ def test_the_command_needs_no_screen(case, tmp_path):
     assert len(PdfReader(tmp_path / "r.pdf").pages[0].images) >= 4
     again = subprocess.run(command, env=bare, capture_output=True, text=True)
     assert again.returncode == 1 and "already exists" in again.stderr
+
+
+def test_every_report_signed_on_studies_that_became_one_is_in_the_pdf(case, tmp_path, capsys):
+    for view, impression in (("RCC", "First visit"), ("LCC", "Second visit")):
+        reports = Reports(case.project, [case.views[view]], ANN)
+        reports.enter(WHOLE | {"impression": impression})
+        reports.finish(case.facts(), "Ann")
+    assert case.reports.get()["impression"] in ("First visit", "Second visit")
+    assert len(case.reports.earlier()) == 1
+    assert not Reports(case.project, case.reports.images, ANN, round=2).earlier()
+    output = tmp_path / "both.pdf"
+    assert main(["report", "--project", str(case.project.path), "-o", str(output)]) == 0
+    assert "report by Ann, and 1 earlier signed report" in capsys.readouterr().out
+    text = " ".join(pages(Pdf(output.read_bytes(), False)))
+    assert text.count("First visit") == text.count("Second visit") == 1

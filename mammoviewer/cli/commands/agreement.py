@@ -4,7 +4,7 @@ import argparse
 import json
 from dataclasses import asdict
 
-from mammoviewer.cli.project_options import add_project
+from mammoviewer.cli.project_options import add_project, project_of
 from mammoviewer.cli.tables import print_table
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.curation.agreement import agreement
@@ -18,8 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    with TerminalProgress() as progress:
-        result = agreement(args.project, args.reader, progress)
+    with project_of(args) as project, TerminalProgress() as progress:
+        result = agreement(project, args.reader, progress)
     if args.json:
         print(json.dumps(asdict(result)))
         return

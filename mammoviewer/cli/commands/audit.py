@@ -23,13 +23,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     notes = []
-    with TerminalProgress() as progress:
-        audit(args.project, progress)
+    with project_of(args) as project, TerminalProgress() as progress:
+        audit(project, progress)
         if not args.no_model:
             from mammoviewer.curation.audit.disputes import dispute
 
-            notes = dispute(args.project, args.reader, args.recipe, progress)
-    with project_of(args) as project:
+            notes = dispute(project, args.reader, args.recipe, progress)
         problems, total = in_order(project.problems.all()), project.images.count()
         names = {i.id: i.name for i in project.images.many({p.image_id for p in problems})}
     if args.json:

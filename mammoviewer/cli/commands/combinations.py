@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mammoviewer.cli.model_options import add_case_options, add_run_options, running
 from mammoviewer.cli.output_options import add_overwrite, replacing
+from mammoviewer.cli.project_options import project_of
 from mammoviewer.models.evaluation import combinations as table
 from mammoviewer.output import OutputFile
 from mammoviewer.project.store import files_of
@@ -26,9 +27,9 @@ def run(args: argparse.Namespace) -> None:
 
     allowed = replacing(args, table.is_combinations_table, files_of(args.project))
     output = OutputFile(args.output, allowed) if args.output else None
-    with running(args) as work:
+    with project_of(args) as project, running(args) as work:
         rows = table.evaluate_combinations(
-            args.project,
+            project,
             args.task,
             work,
             protocol=args.protocol,

@@ -18,12 +18,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    with project_of(args) as project:
+    with project_of(args) as project, TerminalProgress() as progress:
         readers = [project.readers.named(name) for name in args.reader]
-    with TerminalProgress() as progress:
-        proposal = propose_all(args.project, Rule(args.rule), readers, args.disputed, progress)
+        proposal = propose_all(project, Rule(args.rule), readers, args.disputed, progress)
         if args.accept:
-            accept_all(args.project, proposal, args.accept, progress)
+            accept_all(project, proposal, args.accept, progress)
     print("Accepted" if args.accept else "Proposed", proposal.words())
     if proposal.edits and not args.accept:
         print("Nothing is stored until you add --accept with your name.")

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from mammoviewer.cli.project_options import add_project
+from mammoviewer.cli.project_options import add_project, project_of
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.curation.merging import merge
 
@@ -15,6 +15,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     for pack in args.packs:
-        with TerminalProgress() as progress:
-            merged = merge(args.project, pack, progress)
+        with project_of(args) as project, TerminalProgress() as progress:
+            merged = merge(project, pack, progress)
         print(f"{pack}: {merged.words()}")

@@ -20,10 +20,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    with project_of(args) as project:
+    with project_of(args) as project, TerminalProgress() as progress:
         ids = Listing(project, query_of(args, project)).ids.tolist()
-    with TerminalProgress() as progress:
-        pack = write_pack(args.project, ids, args.reader, args.output, progress)
+        pack = write_pack(project, ids, args.reader, args.output, progress)
     for image, cause in pack.left_out:
         print_notes(f"{image.path}: left out, because {cause}")
     packed = counted(len(ids) - len(pack.left_out), "image")

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from mammoviewer.cli.project_options import add_project
+from mammoviewer.cli.project_options import add_project, project_of
 from mammoviewer.cli.terminal import TerminalProgress, print_notes
 from mammoviewer.project.relink import relink
 
@@ -14,8 +14,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with TerminalProgress() as progress:
-        relinked = relink(args.project, args.folder, progress)
+    with project_of(args) as project, TerminalProgress() as progress:
+        relinked = relink(project, args.folder, progress)
     for image in relinked.missing:
         print_notes(f"{image.path}: is still missing")
     print(relinked.words())

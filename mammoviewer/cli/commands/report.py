@@ -8,13 +8,13 @@ from mammoviewer.cli.project_options import add_project, project_of
 from mammoviewer.cli.study_options import add_study_options
 from mammoviewer.cli.terminal import TerminalProgress, print_notes
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.pdf import typeset
 from mammoviewer.output import OutputFile
 from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import files_of
 from mammoviewer.reporting.facts import gather
-from mammoviewer.reporting.pages import pages_of
+from mammoviewer.reporting.pdf import pdf_of
 from mammoviewer.reporting.studies import named_study
+from mammoviewer.words import counted
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,12 +30,15 @@ def run(args: argparse.Namespace) -> None:
         study, reader = named_study(project, args.study, args.reader)
         if not reader.id:
             raise UserError(f"{project.path}: nobody has read this study")
-        report = Reports(project, [record for record, _ in study], reader).get()
-    with TerminalProgress() as progress:
-        facts = report.facts or gather(project.path, study, progress)
-    pdf = typeset(pages_of(report, facts))
+        reports = Reports(project, study.study.images, reader)
+        report, earlier = reports.get(), reports.earlier()
+        with TerminalProgress() as progress:
+            facts = report.facts or gather(project, study, progress)
+    pdf = pdf_of(report, facts, earlier)
     with output.staged() as scratch:
         scratch.write_bytes(pdf.data)
     if pdf.warning:
         print_notes(pdf.warning)
-    print(f"{args.output}: {'finished' if report.finished else 'draft'} report by {report.author}")
+    state = "finished" if report.finished else "draft"
+    further = f", and {counted(len(earlier), 'earlier signed report')}" if earlier else ""
+    print(f"{args.output}: {state} report by {report.author}{further}")

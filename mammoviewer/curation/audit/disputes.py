@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 
 from mammoviewer.curation.audit.described import out_of_fold_by_description
 from mammoviewer.errors import UserError
@@ -29,34 +28,29 @@ def disputed(cases: Sequence[CaseResult]) -> list[CaseResult]:
 
 
 def dispute(
-    path: Path, reader: str = "", recipe: str = "", progress: Progress = silent
+    project: Project, reader: str = "", recipe: str = "", progress: Progress = silent
 ) -> list[str]:
     """Store the disputed labels, and say for each model what it checked, or why nothing."""
     problems, notes = [], []
-    with Project(path) as project:
-        chosen = project.readers.named(reader) if reader else None
-        judges: dict[tuple[str, str], Callable[[Progress], Sequence[CaseResult]]] = {
-            ("malignancy", "description"): partial(out_of_fold_by_description, project, chosen),
-            ("malignancy", "pixels"): partial(out_of_fold, path, "malignancy", reader, recipe),
-            ("abnormality", "pixels"): partial(out_of_fold, path, "abnormality", reader, recipe),
-        }
-        for number, ((task, evidence), judge) in enumerate(judges.items()):
-            title = f"{task.capitalize()} from the {evidence}"
-            try:
-                cases = judge(portion(progress, number / len(judges), (number + 1) / len(judges)))
-            except UserError as error:
-                notes.append(f"{title}: not checked ({str(error).removeprefix(f'{path}: ')}).")
-                continue
-            right = sum(case.called == case.truth for case in cases) / len(cases)
-            notes.append(f"{title}: the model agrees with {right:.0%} of {len(cases)} labels.")
-            for case in disputed(cases):
-                owners = project.readings.truth(case.image_id, chosen).readings
-                text = (
-                    f"Is labelled {case.truth}, but from its {evidence} a model says {case.called}"
-                )
-                owner = owners[0].reader.id if owners else ""
-                problems.append(
-                    Problem(case.image_id, "disputed", text, owner, case.finding_id or "")
-                )
-        project.problems.replace({"disputed"}, problems)
+    chosen = project.readers.named(reader) if reader else None
+    judges: dict[tuple[str, str], Callable[[Progress], Sequence[CaseResult]]] = {
+        ("malignancy", "description"): partial(out_of_fold_by_description, project, chosen),
+        ("malignancy", "pixels"): partial(out_of_fold, project, "malignancy", reader, recipe),
+        ("abnormality", "pixels"): partial(out_of_fold, project, "abnormality", reader, recipe),
+    }
+    for number, ((task, evidence), judge) in enumerate(judges.items()):
+        title = f"{task.capitalize()} from the {evidence}"
+        try:
+            cases = judge(portion(progress, number / len(judges), (number + 1) / len(judges)))
+        except UserError as error:
+            notes.append(f"{title}: not checked ({str(error).removeprefix(f'{project.path}: ')}).")
+            continue
+        right = sum(case.called == case.truth for case in cases) / len(cases)
+        notes.append(f"{title}: the model agrees with {right:.0%} of {len(cases)} labels.")
+        for case in disputed(cases):
+            owners = project.readings.truth(case.image_id, chosen).readings
+            text = f"Is labelled {case.truth}, but from its {evidence} a model says {case.called}"
+            owner = owners[0].reader.id if owners else ""
+            problems.append(Problem(case.image_id, "disputed", text, owner, case.finding_id or ""))
+    project.problems.replace({"disputed"}, problems)
     return notes

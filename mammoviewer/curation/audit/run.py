@@ -1,7 +1,6 @@
 """The audit: every rule over every image, with the result kept in the project."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from mammoviewer.curation.audit import labels, picture
 from mammoviewer.curation.audit.rules import TITLES
@@ -20,10 +19,9 @@ from mammoviewer.project.store import Project
 _OWN_RULES = TITLES.keys() - {"mask", "disputed"}
 
 
-def audit(path: Path, progress: Progress = silent) -> None:
+def audit(project: Project, progress: Progress = silent) -> None:
     """Check the project and store its problems. Dismissed ones stay dismissed."""
-    with Project(path) as project:
-        project.problems.replace(_OWN_RULES, list(_problems(project, progress)))
+    project.problems.replace(_OWN_RULES, list(_problems(project, progress)))
 
 
 def _problems(project: Project, progress: Progress) -> Iterator[Problem]:

@@ -20,13 +20,12 @@ _WRITERS = {"seg": write_seg, "sr": write_sr, "gsps": write_gsps}
 
 
 def objects_of(
-    kind: str, source: SourceImage, reading: Reading, project: Path
+    kind: str, source: SourceImage, reading: Reading, project: Project
 ) -> Iterator[Dataset]:
     if kind != "maps":
         yield from _WRITERS[kind](source, reading)
         return
-    with Project(project) as opened:
-        results = current_results(opened.database, reading)
+    results = current_results(project.database, reading)
     for stored in results:
         if stored.prediction.maps:
             yield write_maps(source, stored.prediction.model, stored.prediction.maps, stored.frame)

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
@@ -62,7 +61,8 @@ class ExportedImage:
 class Export:
     """The images of an export, and those that were left out."""
 
-    project: Path
+    project: Project
+    """Open only while the export is being written."""
     options: ExportOptions
     cases: list[ExportedImage]
     """Each has findings or was read as clear."""
@@ -100,7 +100,7 @@ def gather(project: Project, options: ExportOptions, progress: Progress = silent
     every = project.images.all()
     records = every if chosen is None else project.images.many(chosen)
     pseudonyms, names = Pseudonyms(project), Counter(r.path.stem.casefold() for r in every)
-    dataset = Export(project.path, options, [])
+    dataset = Export(project, options, [])
     for index, record in enumerate(records):
         progress(index / len(records), "Reading the project")
         truth = project.readings.truth(record.id, reader)

@@ -6,9 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-import jinja2
-
-from mammoviewer import __version__, locations
+from mammoviewer import __version__
 from mammoviewer.exchange.outgoing.dataset import (
     SEVERITIES,
     Export,
@@ -16,6 +14,7 @@ from mammoviewer.exchange.outgoing.dataset import (
     worst_pathology,
 )
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
+from mammoviewer.exchange.templates import templates
 from mammoviewer.imaging.read import digest_of
 from mammoviewer.progress import Progress
 
@@ -32,13 +31,8 @@ def write(dataset: Export, folder: Path, files: Sequence[Path], progress: Progre
         sums.append(f"{digest_of(folder / file)}  {file.as_posix()}\n")
     options, listing = dataset.options, _listing(dataset.options.format)
     (folder / listing).write_text("".join(sums), encoding="utf-8", newline="\n")
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(locations.resources() / "templates"),
-        finalize=_escaped,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-    sheet = templates.get_template("datasheet.md.jinja").render(
+    template = templates(html=False, finalize=_escaped).get_template("datasheet.md.jinja")
+    sheet = template.render(
         dataset=dataset,
         options=options,
         exporter=EXPORTERS[options.format],

@@ -14,22 +14,21 @@ from mammoviewer.project.store import Project, files_of
 
 
 def export(
-    project: Path, folder: Path, options: ExportOptions, progress: Progress = silent
+    project: Project, folder: Path, options: ExportOptions, progress: Progress = silent
 ) -> Export:
     exporter = EXPORTERS[options.format]
     module, function = exporter.writer.split(":")
     write = getattr(importlib.import_module(f"mammoviewer.exchange.{module}"), function)
     sheet = Path(datasheet.sheet_name(exporter.name))
-    replacing = Replacing(None, files_of(project), overwrite=options.overwrite)
+    replacing = Replacing(None, files_of(project.path), overwrite=options.overwrite)
     output = OutputFolder(folder, replacing)
     with output.staged() as scratch:
         replacing.check(folder / sheet)
-        with Project(project) as opened:
-            dataset = gather(opened, options, portion(progress, 0, 0.1))
+        dataset = gather(project, options, portion(progress, 0, 0.1))
         write(dataset, scratch, portion(progress, 0.1, 0.95))
         if dataset.cases and not dataset.written:
             cause = next(iter(dataset.left_out.values()))
-            raise UserError(f"{project}: no image could be exported: {cause}")
+            raise UserError(f"{project.path}: no image could be exported: {cause}")
         files = output.files()
         datasheet.write(dataset, scratch, files, portion(progress, 0.95, 1))
         outdated = _in_other_splits(folder, set(files), exporter.by_split)

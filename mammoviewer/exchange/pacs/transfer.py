@@ -8,8 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from mammoviewer.domain.image import ImageRecord
-from mammoviewer.domain.reading import Reading
+from mammoviewer.domain.study import StudyReading
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.incoming.importing import opened_if_there, stage_source, store_staged
 from mammoviewer.exchange.pacs import client
@@ -19,6 +18,7 @@ from mammoviewer.exchange.pacs.servers import Server
 from mammoviewer.exchange.pacs.studies import Outgoing, RemoteStudy
 from mammoviewer.files import writing
 from mammoviewer.progress import Progress, portion, silent
+from mammoviewer.project.store import Project
 
 CONTENTS = {
     "sr": "Structured reports (SR)",
@@ -131,8 +131,8 @@ def sending_folder() -> tempfile.TemporaryDirectory[str]:
 
 
 def prepare(
-    project: Path,
-    study: Sequence[tuple[ImageRecord, Reading]],
+    project: Project,
+    study: StudyReading,
     contents: Collection[str],
     pdf: bytes | None,
     folder: Path,

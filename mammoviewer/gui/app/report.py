@@ -10,11 +10,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Edit, Reading
-from mammoviewer.domain.report import Facts, Report
-from mammoviewer.domain.study import Study
+from mammoviewer.domain.report import Report
+from mammoviewer.domain.study import Study, StudyReading
 from mammoviewer.domain.visibility import Content
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.pdf import typeset
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.state.document import Document, Undoable, UndoStack, UndoStep
@@ -23,7 +22,6 @@ from mammoviewer.gui.state.session import Session
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.reports import Reports
 from mammoviewer.reporting.chosen import Chosen, chosen_results
-from mammoviewer.reporting.pages import pages_of
 
 T = TypeVar("T")
 _TYPING_PAUSE_MS = 600
@@ -44,7 +42,6 @@ class ReportSession(QObject):
     ) -> None:
         super().__init__(session)
         self._session, self._editor, self._navigator = session, editor, navigator
-        self._window = window
         self._typed: dict[Reports, dict[str, str]] = {}
         self._typing: tuple[UndoStep, str, int] | None = None
         """The last typing's step and field, and by how much it changed the text's length."""
@@ -75,8 +72,7 @@ class ReportSession(QObject):
         study, session = self._navigator.study, self._session
         if study is None or not self.open:
             return None
-        round = max(reading.round for _, reading in self.readings())
-        return Reports(session.project, study.images, session.reader, round)
+        return Reports(session.project, study.images, session.reader, self.readings().round)
 
     def report(self) -> Report | None:
         """The open study's report, with the entries that are not stored yet."""
@@ -89,10 +85,15 @@ class ReportSession(QObject):
             report, entries={**report.entries, **waiting, **self._typed.get(reports, {})}
         )
 
-    def readings(self, study: Study | None = None) -> list[tuple[ImageRecord, Reading]]:
-        """The current reader's readings of a study's images, by default of the open one's."""
-        study = study or self._navigator.study
-        return [(record, self._reading(record)) for record in (study.images if study else ())]
+    def earlier(self) -> list[Report]:
+        """The other reports that the reader has signed on the open study."""
+        reports = self.reports
+        return self._read((reports, "earlier"), reports.earlier) if reports else []
+
+    def readings(self, study: Study | None = None) -> StudyReading:
+        """The current reader's readings of a study, by default the open one. Empty if none is."""
+        study = study or self._navigator.study or Study(())
+        return StudyReading(study, tuple(map(self._reading, study.images)))
 
     def chosen(self, report: Report) -> list[Chosen]:
         """The model results in the open study's draft."""
@@ -144,13 +145,6 @@ class ReportSession(QObject):
         self.store()
         if len(self._session.outbox):
             raise UserError("Some edits are not in the project yet, so this has to wait")
-
-    def pdf(self, report: Report, facts: Facts) -> bytes:
-        """Typeset a report, and warn of any letters that no font has."""
-        pdf = typeset(pages_of(report, facts))
-        if pdf.warning:
-            self._window.warn(pdf.warning, "report fonts")
-        return pdf.data
 
     def _enter(
         self, entries: Mapping[str, str], summaries: Mapping[int, dict[str, Any]], action: str

@@ -5,7 +5,7 @@ import contextlib
 from dataclasses import replace
 
 from mammoviewer.domain.image import ImageRecord
-from mammoviewer.domain.reading import Edit, Reading, Role
+from mammoviewer.domain.reading import Edit, Reading
 from mammoviewer.domain.report import Report
 from mammoviewer.errors import UserError
 from mammoviewer.gui.app.navigator import StudyNavigator
@@ -15,8 +15,8 @@ from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
 from mammoviewer.project.database import StoreError
-from mammoviewer.project.reports import Reports
 from mammoviewer.reporting.clear import against_clear
+from mammoviewer.reporting.guard import ReportGuard, stored_report
 
 _LOCKED = "This study's report is signed, so its findings are locked."
 
@@ -34,6 +34,7 @@ class ReportRules:
     ) -> None:
         self._session, self._editor, self._navigator = session, editor, navigator
         self._window, self._open = window, report
+        self._guard = ReportGuard(self._report)
         self._unlocked: set[str] = set()
         self._withdrawing = False
         self._editor.guards += [self._refuse_if_signed, self._refuse_if_not_clear]
@@ -43,9 +44,7 @@ class ReportRules:
 
     def why_not_clear(self, record: ImageRecord, reading: Reading) -> str:
         """Empty if the image may be called clear."""
-        if reading.reader.role is Role.LEARNER:
-            return ""
-        return against_clear(reading.summary, record.header.side, self._report(record, reading))
+        return self._guard.why_not_clear(record, reading)
 
     def unlock(self) -> None:
         """Let the signed study's findings be changed until another study is opened."""
@@ -60,10 +59,8 @@ class ReportRules:
             )
 
     def _refuse_if_signed(self, document: Document, edit: Edit) -> str | None:
-        if not (edit.put or edit.remove):
-            return None
-        report = self._report(document.record, document.reading)
-        if not report.finished or report.id in self._unlocked:
+        report = self._guard.locking_report(document.record, document.reading, edit)
+        if report is None or report.id in self._unlocked:
             return None
         self._window.warn(_LOCKED, actions={"Unlock": self.unlock})
         return _LOCKED
@@ -79,8 +76,7 @@ class ReportRules:
         study, project = self._navigator.study, self._session.project
         if study and record.id in study.image_ids and (report := self._open.report()):
             return report
-        images = project.studies.of(record).images
-        return Reports(project, images, reading.reader, reading.round).get()
+        return stored_report(project, record, reading)
 
     def _follow_report(self) -> None:
         if self._withdrawing or self._session.closed:

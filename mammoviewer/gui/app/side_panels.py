@@ -50,6 +50,11 @@ class SidePanels(QStackedWidget):
         if name == self.current:
             self.choose(name)
 
+    def fall_back(self, name: str) -> None:
+        """Show this panel if the chosen one does not exist. Call it once all have been added."""
+        if self.current and self.current not in self._entries:
+            self.choose(name)
+
     def choose(self, name: str) -> None:
         """Show a panel, or with an empty name give the room to the images."""
         self.current = name

@@ -114,7 +114,7 @@ class AuditPanel(QWidget):
         project = self._session.project
         self._running += 1
         self._session.jobs.start(
-            title, work, project.path, *options, done=done, ended=ended, owner=project, lane="long"
+            title, work, project, *options, done=done, ended=ended, owner=project, lane="long"
         )
         self.follow()
 

@@ -167,7 +167,7 @@ class Relinker:
 
     def relink(self, folder: Path) -> None:
         project, jobs = self._session.project, self._session.jobs
-        jobs.start("Finding images", relink, project.path, folder, done=self._report, owner=project)
+        jobs.start("Finding images", relink, project, folder, done=self._report, owner=project)
 
     def _offer(self) -> None:
         active = self._session.active

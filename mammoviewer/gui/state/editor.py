@@ -30,7 +30,7 @@ class Editor(QObject):
         """Each may return the reason why an edit is not allowed; the user then sees it."""
 
     def apply(self, document: Document, edit: Edit) -> None:
-        reading, edit = document.reading, _completed(document, edit)
+        reading, edit = document.reading, document.reading.completed(edit)
         if reading.after(edit) == reading:
             self._session.set_draft(document, None)
             return
@@ -42,7 +42,7 @@ class Editor(QObject):
         """Apply an edit as a part of an `Undoable`, and so with no step of its own."""
         if document.reading.after(edit) != document.reading:
             self.check(document, edit)
-            self._store(document, _completed(document, edit))
+            self._store(document, document.reading.completed(edit))
 
     def record(self, history: UndoStack, action: str, undo: Undoable) -> UndoStep:
         """Note a change that has been made, and how to take it back."""
@@ -156,16 +156,6 @@ class Editor(QObject):
         session.set_reading(document, reading.after(edit))
         if was_waiting or not stored:
             session.outbox_changed.emit()
-
-
-def _completed(document: Document, edit: Edit) -> Edit:
-    """Adds what an edit implies: a finding ends "clear", and records that a model was seen."""
-    summary = document.reading.summary
-    if summary.saw_model:
-        edit = replace(edit, put=tuple(replace(f, saw_model=True) for f in edit.put))
-    if edit.put and summary.clear and edit.summary is None:
-        edit = replace(edit, summary=replace(summary, clear=False))
-    return edit
 
 
 def _inverse(document: Document, edit: Edit, action: str) -> UndoStep:

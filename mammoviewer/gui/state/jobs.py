@@ -11,6 +11,7 @@ from typing import Any, Literal
 from PySide6.QtCore import QObject, Qt, Signal
 
 from mammoviewer.errors import Cancelled, UserError
+from mammoviewer.jobs.arguments import received, sent
 from mammoviewer.jobs.worker import Worker
 
 Lane = Literal["quick", "long"]
@@ -89,6 +90,7 @@ class Jobs(QObject):
 
         work: a function, run on a thread; or `"module:function"`, run in the model process of
             `lane`. Work that takes minutes goes in the long lane.
+        arguments: for a `Project` among them, the work gets a connection of its own.
         failed: gets any error. Without it a UserError is shown in the banner.
         partial: gets whatever the work passes to its further argument, `emit`.
         ended: runs last, whatever the outcome, also after a cancel.
@@ -98,7 +100,7 @@ class Jobs(QObject):
         quiet: keeps the job out of the status bar.
         """
         callbacks = done, failed, partial, progressed, ended
-        job = Job(title, work, arguments, *callbacks, key, owner, lane, quiet)
+        job = Job(title, work, sent(arguments), *callbacks, key, owner, lane, quiet)
         if self._closed:
             job.cancel()
             return job
@@ -160,7 +162,8 @@ class Jobs(QObject):
                 )
             else:
                 extra = {"emit": emitter} if emitter else {}
-                result = job.work(*job.arguments, progress=progress, **extra)
+                with received(job.arguments) as given:
+                    result = job.work(*given, progress=progress, **extra)
         except Exception as raised:
             error = raised
         if not self._closed:

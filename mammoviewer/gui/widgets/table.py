@@ -39,14 +39,20 @@ class _TableModel(QAbstractTableModel):
         return tooltip(text) if role == Qt.ItemDataRole.ToolTipRole else text
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
-        def key(item: Any) -> tuple[bool, Any]:
-            cell = self.cells(item)[column]
+        def key(row: int) -> tuple[bool, Any]:
+            cell = self.cells(self.items[row])[column]
             return cell is not None, cell
 
-        if column >= 0:
-            self.beginResetModel()
-            self.items.sort(key=key, reverse=order == Qt.SortOrder.DescendingOrder)
-            self.endResetModel()
+        if column < 0:
+            return
+        self.layoutAboutToBeChanged.emit()
+        descending = order == Qt.SortOrder.DescendingOrder
+        rows = sorted(range(len(self.items)), key=key, reverse=descending)
+        self.items[:] = [self.items[row] for row in rows]
+        held = self.persistentIndexList()  # The view's current row and selection.
+        moved = [self.index(rows.index(index.row()), index.column()) for index in held]
+        self.changePersistentIndexList(held, moved)
+        self.layoutChanged.emit()
 
 
 class Table(QTableView):
@@ -67,7 +73,7 @@ class Table(QTableView):
         header.setHighlightSections(False)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setSortIndicator(-1, Qt.SortOrder.DescendingOrder)
-        self.verticalHeader().setResizeContentsPrecision(50)
+        header.setResizeContentsPrecision(50)
         self.setSortingEnabled(sortable)
 
     @property

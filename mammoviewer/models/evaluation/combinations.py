@@ -3,7 +3,6 @@
 import functools
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 from mammoviewer.exchange.own_files import is_our_table
@@ -19,6 +18,7 @@ from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 from mammoviewer.output import OutputFile
 from mammoviewer.progress import silent
+from mammoviewer.project.store import Project
 
 THRESHOLDS = ("global", "otsu", "type-2")
 CLASSIFIERS = ("k-means", "fcm", "anfis")
@@ -37,7 +37,7 @@ def combination(base: Recipe, enhancer: str, threshold: str, classifier: str) ->
 
 
 def evaluate_combinations(
-    project: Path,
+    project: Project,
     task: str,
     run: Run,
     *,

@@ -1,7 +1,5 @@
 """Evaluation by patient folds or by the data's own split, and the entry to every protocol."""
 
-from pathlib import Path
-
 from mammoviewer.errors import UserError
 from mammoviewer.models.evaluation.result import PROTOCOLS, CaseResult, Evaluation
 from mammoviewer.models.evaluation.trial import Trial
@@ -13,6 +11,7 @@ from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import Input, task_named
 from mammoviewer.progress import Progress, silent
+from mammoviewer.project.store import Project
 
 FOLDS = 5
 FOLD_COUNTS = range(2, 21)
@@ -20,7 +19,7 @@ OWN_SPLIT = "the data's own split"
 
 
 def evaluate(
-    project: Path,
+    project: Project,
     recipe: Recipe,
     task: str,
     run: Run,
@@ -65,7 +64,7 @@ def _by_split(trial: Trial, split: str, run: Run) -> Evaluation:
 
 
 def out_of_fold(
-    project: Path, task: str, reader: str = "", recipe: str = "", progress: Progress = silent
+    project: Project, task: str, reader: str = "", recipe: str = "", progress: Progress = silent
 ) -> tuple[CaseResult, ...]:
     """Each case's result from a model trained on other patients; by default a quick one."""
     quick = "texture-image" if task_named(task).usual_input is Input.IMAGE else "texture-roi"

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-import jinja2
-
-from mammoviewer import __version__, locations
+from mammoviewer import __version__
+from mammoviewer.exchange.templates import templates
 from mammoviewer.models.evaluation.result import Evaluation, figure_rows, heading
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.output import OutputFile, Replacing
@@ -40,13 +39,8 @@ def write_report(output: OutputFile, result: Evaluation) -> None:
 def report_html(result: Evaluation) -> str:
     from mammoviewer.models.evaluation.plots import curves_svg  # matplotlib is slow to import.
 
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(locations.resources() / "templates"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-    return templates.get_template("evaluation.html").render(
+    template = templates(html=True).get_template("evaluation.html")
+    return template.render(
         figures=result.figures,
         heading=heading(result.figures),
         rows=figure_rows(result.figures),

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from mammoviewer.errors import UserError
@@ -30,7 +29,7 @@ class Trial:
 
     @staticmethod
     def of(
-        project: Path,
+        project: Project,
         recipe: Recipe,
         task: str,
         run: Run,
@@ -41,8 +40,7 @@ class Trial:
         known = task_named(task)
         recipe.check_task(task)
         run.progress(0, "Collecting cases")
-        with Project(project) as opened:
-            data = gather(opened, known, recipe.selection(task), reader, run.part(0, 0).progress)
+        data = gather(project, known, recipe.selection(task), reader, run.part(0, 0).progress)
         data.check_enough(data.examples)
         for name in recipe.backbones:
             backbone_file(name, run.part(0, 0))

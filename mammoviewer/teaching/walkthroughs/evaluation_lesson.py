@@ -10,6 +10,7 @@ from mammoviewer.methods.parameters import Parameter
 from mammoviewer.methods.segment.mass import segment_mass
 from mammoviewer.models.run import Run
 from mammoviewer.progress import portion
+from mammoviewer.project.store import Project
 from mammoviewer.teaching.plots import BarChart, Chart, Series, Slide
 from mammoviewer.teaching.walkthroughs import phantoms
 from mammoviewer.teaching.walkthroughs.breast_image import BreastImage
@@ -50,7 +51,9 @@ def _project_cases(inputs: StageInputs) -> tuple[np.ndarray, np.ndarray, np.ndar
     assert inputs.project is not None
     run = Run(inputs.progress)
     try:
-        trial = Trial.of(inputs.project, find_recipe("fuzzy-masses"), "malignancy", run)
+        # Opened here, since no other stage should wait for a project that is busy.
+        with Project(inputs.project) as project:
+            trial = Trial.of(project, find_recipe("fuzzy-masses"), "malignancy", run)
         examples = trial.data.examples
         patients = np.random.default_rng(0).permutation(sorted({e.patient for e in examples}))
         kept = set(patients[: inputs["patients"]])

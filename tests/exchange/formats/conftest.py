@@ -16,6 +16,7 @@ from mammoviewer.exchange.outgoing.exporting import export
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.project.store import Project
+from tests.projects import opened
 
 
 class Lab:
@@ -100,7 +101,7 @@ class Lab:
 
     def export(self, format, name="out", **options):
         self.dataset = export(
-            self.project, self.root / name, dataset.ExportOptions(format, **options)
+            opened(self.project), self.root / name, dataset.ExportOptions(format, **options)
         )
         return self.root / name
 

@@ -27,6 +27,7 @@ from mammoviewer.exchange.pseudonyms import Pseudonyms
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.project.store import Project
+from tests.projects import opened
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools")
 SHAPE = (80, 100)
@@ -278,7 +279,7 @@ def test_a_failed_export_leaves_the_folder_as_it_was(lab, read, monkeypatch, fau
 
     monkeypatch.setattr(os, "replace", failing)
     with pytest.raises(Cancelled if fault == "cancel" else UserError):
-        export(lab.project, out, ExportOptions("masks", overwrite=True), progress)
+        export(opened(lab.project), out, ExportOptions("masks", overwrite=True), progress)
     assert tree(out) == before
 
 

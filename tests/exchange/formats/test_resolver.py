@@ -9,6 +9,7 @@ from mammoviewer.errors import UserError
 from mammoviewer.exchange.columns import read_prompts
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.project.relink import relink
+from tests.projects import opened
 
 HEADER = "image,patient_id,pathology\n"
 
@@ -161,8 +162,8 @@ def twins(lab):
 def test_relink_goes_by_content(lab, twins):
     own, other = twins
     moved = own.rename(lab.path("elsewhere/renamed"))
-    assert relink(lab.project, other.parent).found == 0
-    assert relink(lab.project, lab.folder).found == 1
+    assert relink(opened(lab.project), other.parent).found == 0
+    assert relink(opened(lab.project), lab.folder).found == 1
     assert lab.records()["renamed"].path == moved
 
 
@@ -176,5 +177,5 @@ def test_a_file_swapped_in_place_is_not_the_image(lab, twins):
         record.load()
     lab.load(lab.text("case01/truth.csv", "image,pathology\nIM0001.dcm,malignant"))
     assert lab.readings()["IM0001.dcm"].image_id != record.id
-    assert relink(lab.project, moved.parent).found == 1
+    assert relink(opened(lab.project), moved.parent).found == 1
     assert lab.records()["kept.dcm"].id == record.id

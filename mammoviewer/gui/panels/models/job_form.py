@@ -34,7 +34,7 @@ class ModelJobForm(JobDialog):
     ) -> None:
         super().__init__(window, session, self.title)
         self.files, self.dialogs, self.navigator = files, dialogs, navigator
-        self.project, self.form = session.project.path, QFormLayout()
+        self.project, self.form = session.project, QFormLayout()
         self.go = button(self.verb, self._begin, primary=True)
         self.leave = button("Close", self.reject)
         self.setLayout(column(self.form, None, self.footer(self.leave, self.go)))
@@ -64,7 +64,7 @@ class ModelJobForm(JobDialog):
         self.leave.setText("Continue in the background" if self.job else "Close")
 
     def case_table(self, *titles: str) -> CaseTable:
-        return CaseTable(self.session, self.navigator, self.project, *titles)
+        return CaseTable(self.session, self.navigator, self.project.path, *titles)
 
     def reader_choice(self, nobody: str) -> QComboBox:
         """Starts at the imported truth where nothing else could be meant."""
@@ -83,4 +83,4 @@ class ModelJobForm(JobDialog):
             self._say_error(error)
 
     def _say_error(self, error: Exception) -> None:
-        self.say(str(error).replace(f"{self.project}: ", "This project: "), warning=True)
+        self.say(str(error).replace(f"{self.project.path}: ", "This project: "), warning=True)

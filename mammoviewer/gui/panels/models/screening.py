@@ -45,7 +45,7 @@ class Screening(QObject):
         self.job = session.jobs.start(
             "Searching the listed cases",
             MODEL_JOBS + "predict_images",
-            *(path, card.path, ids, ""),
+            *(session.project, card.path, ids, ""),
             done=done,
             ended=ended,
             lane="long",

@@ -157,7 +157,7 @@ class SimilarCases(_Thumbnails):
         search.job = session.jobs.start(
             "Finding similar cases",
             MODEL_JOBS + "find_similar",
-            *(session.project.path, model.path, document.record, finding),
+            *(session.project, model.path, document.record, finding),
             done=done,
             partial=grew,
             failed=failed,

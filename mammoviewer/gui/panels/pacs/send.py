@@ -7,15 +7,15 @@ from pathlib import Path
 from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QCheckBox, QGridLayout
 
-from mammoviewer.domain.image import ImageRecord
-from mammoviewer.domain.reading import Reading
 from mammoviewer.domain.report import Report
+from mammoviewer.domain.study import Study, StudyReading
 from mammoviewer.exchange.pacs import client
 from mammoviewer.exchange.pacs import transfer as pacs
 from mammoviewer.exchange.pacs.studies import Outgoing
 from mammoviewer.gui.app.file_dialogs import FileDialogs
 from mammoviewer.gui.app.job_dialog import JobDialog
 from mammoviewer.gui.app.report import ReportSession
+from mammoviewer.gui.app.report_pdf import report_pdf
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.panels.pacs.server_chooser import ServerChooser
 from mammoviewer.gui.state.session import Session
@@ -89,16 +89,13 @@ class SendDialog(JobDialog):
                 "Saving", pacs.save_copies, self.files, folder, done=lambda _: self.say(saved)
             )
 
-    def _stored(self) -> tuple[list[tuple[ImageRecord, Reading]], Report]:
+    def _stored(self) -> tuple[StudyReading, Report]:
         """The readings and the report of the study that the dialog was opened for."""
         reports = self._reports
         assert reports
         project = reports.project
-        study = [
-            (record, project.readings.get(record.id, reports.reader, self._round))
-            for record in project.images.many(record.id for record in reports.images)
-        ]
-        return study, reports.get()
+        study = Study(tuple(project.images.many(record.id for record in reports.images)))
+        return project.readings.of_study(study, reports.reader, self._round), reports.get()
 
     def _prepare(self) -> None:
         self._list([])
@@ -106,8 +103,9 @@ class SendDialog(JobDialog):
         contents = [name for name, box in self.contents.items() if box.isChecked()]
         folder = Path(tempfile.mkdtemp(dir=self._scratch.name))
         facts = self._report.facts if "report" in contents else None
-        pdf = self._report_session.pdf(self._report, facts) if facts else None
-        arguments = (self.session.project.path, self._study, contents, pdf, folder)
+        assert self._reports
+        pdf = facts and report_pdf(self.main_window, self._report, facts, self._reports.earlier())
+        arguments = (self.session.project, self._study, contents, pdf, folder)
         self.start("Preparing", pacs.prepare, *arguments, done=self._list)
 
     def _list(self, files: list[Outgoing]) -> None:

@@ -36,7 +36,7 @@ class ReaderActions:
         def write(name: str) -> bool:
             folder = self.file_dialogs.ask_new_path("A new folder for the pack", "reader-pack")
             if folder:
-                arguments = self.session.project.path, ids, name, folder
+                arguments = self.session.project, ids, name, folder
                 self.session.jobs.start(
                     "Making the pack", write_pack, *arguments, done=self._packed
                 )
@@ -54,7 +54,7 @@ class ReaderActions:
                 self.window.show_dialog(AgreementDialog(session, tables))
 
         session.jobs.start(
-            "Comparing readers", agreement, project.path, done=show, key="agreement", owner=project
+            "Comparing readers", agreement, project, done=show, key="agreement", owner=project
         )
 
     def ask_merge(self) -> None:
@@ -62,7 +62,7 @@ class ReaderActions:
             self.session.jobs.start(
                 "Merging packs",
                 merge_all,
-                self.session.project.path,
+                self.session.project,
                 packs,
                 done=lambda words: self.window.warn(words, "merge"),
                 ended=lambda: self.session.refresh(force=True),
@@ -86,7 +86,7 @@ class ReaderActions:
             self.window.notify(f"A new round has begun on {counted(count, 'image')}")
 
         self.readers.edit(self.readers.me)
-        arguments = self.session.project.path, image_ids, self.readers.me
+        arguments = self.session.project, image_ids, self.readers.me
         self.session.jobs.start("Starting a round", start_rounds, *arguments, done=done)
 
     def _packed(self, pack: Pack) -> None:

@@ -136,7 +136,7 @@ class SettleDialog(_Dialog):
             self._session.jobs.start(
                 "Proposing a consensus",
                 settling.propose_all,
-                self._session.project.path,
+                self._session.project,
                 Rule(self.rule.currentData()),
                 readers,
                 self.disputed.isChecked(),
@@ -158,7 +158,7 @@ class SettleDialog(_Dialog):
             session.refresh(force=True)
             window.notify(f"Settled {proposal.words()}")
 
-        arguments = session.project.path, proposal, self._author
+        arguments = session.project, proposal, self._author
         session.jobs.start("Settling", settling.accept_all, *arguments, done=done)
         self.accept()
 

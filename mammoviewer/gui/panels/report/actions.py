@@ -10,6 +10,7 @@ from mammoviewer.domain.report import Facts, Report
 from mammoviewer.errors import UserError
 from mammoviewer.gui.app.file_dialogs import FileDialogs
 from mammoviewer.gui.app.report import ReportSession
+from mammoviewer.gui.app.report_pdf import report_pdf
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.panels.report.dialogs import AddendumDialog, FinishDialog
 from mammoviewer.gui.state.session import Session
@@ -50,7 +51,7 @@ class ReportActions:
             self._remember(author)
             project = reports.project
             self.session.jobs.start(
-                "Finishing the report", gather, project.path, study, done=freeze, owner=project
+                "Finishing the report", gather, project, study, done=freeze, owner=project
             )
 
         self.window.show_dialog(FinishDialog(report, doubts(report, study), self._author(), finish))
@@ -72,10 +73,10 @@ class ReportActions:
         output = self.file_dialogs.ask_output("report.pdf", "PDF")
         if output is None:
             return
-        path = output.path
+        path, earlier = output.path, reports.earlier()
 
         def save(facts: Facts) -> None:
-            data = self.report.pdf(report, facts)
+            data = report_pdf(self.window, report, facts, earlier)
             with output.staged() as scratch:
                 scratch.write_bytes(data)
             self.settings.setValue("folder", str(path.parent))
@@ -89,7 +90,7 @@ class ReportActions:
             save(report.facts)
         else:
             project = reports.project
-            self.session.jobs.start("Drawing the report", gather, project.path, study, done=save)
+            self.session.jobs.start("Drawing the report", gather, project, study, done=save)
 
     def _stored(self) -> tuple[Reports, Report]:
         self.report.require_stored()

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QPushButton, QWidget
 
 from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.report import Report
+from mammoviewer.domain.study import StudyReading
 from mammoviewer.domain.visibility import Content
 from mammoviewer.domain.wording import SIDES, category, title
 from mammoviewer.gui.app.commands import Commands
@@ -18,8 +19,8 @@ from mammoviewer.gui.panels.report.term_box import TermForm
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, column, label, row
-from mammoviewer.reporting.checks import sides_of
-from mammoviewer.reporting.lesions import LinkedLesion, Study, lesions_of, state_of, view_name
+from mammoviewer.reporting.lesions import LinkedLesion, lesions_of, state_of, view_name
+from mammoviewer.times import local_time
 
 _MOST_LISTED = 8
 
@@ -33,6 +34,7 @@ class StudyForm(TermForm):
         super().__init__()
         self._session, self._commands, self._open = session, commands, report
         self.state, self.outdated = label(role="heading"), label(role="warning")
+        self.earlier = label(role="warning")
         self.lesions, self.results = label(role="muted"), label(role="muted")
         descriptors = birads().descriptors
         for part in ("composition", "assessment"):
@@ -63,8 +65,10 @@ class StudyForm(TermForm):
         buttons.setLayout(layout := row(self._finish, self._addendum, *self._others))
         layout.setContentsMargins(0, 0, 0, 0)
         hide_unless(session, Content.IDENTITY, buttons)
-        parts = (self.state, self.outdated, self.fields, buttons, self.legend, self.lesions)
-        self.setLayout(column(*parts, self.results, None))
+        head = (self.state, self.outdated, self.earlier)
+        self.setLayout(
+            column(*head, self.fields, buttons, self.legend, self.lesions, self.results, None)
+        )
         for text in (self.impression, *self.lines.values()):
             Restriction(session, text, Content.IDENTITY, partial(self.rows.setRowVisible, text))
         report.changed.connect(self._show)
@@ -100,6 +104,11 @@ class StudyForm(TermForm):
         self.outdated.setVisible(
             bool(report and report.facts and report.facts.state != state_of(study))
         )
+        earlier = len(self._open.earlier())
+        self.earlier.setText(
+            f"This study has {earlier + 1} signed reports. The last is shown; the PDF has them all."
+        )
+        self.earlier.setVisible(bool(earlier))
         lesions = lesions_of(study)
         more = [f"and {len(lesions) - _MOST_LISTED} more"] * (len(lesions) > _MOST_LISTED)
         self.lesions.setText("\n".join([*map(self._line, lesions[:_MOST_LISTED]), *more]))
@@ -131,8 +140,8 @@ class StudyForm(TermForm):
         self.results.setText("\n".join(["Model results in the report:", *lines]))
         self.results.setVisible(bool(lines))
 
-    def _show_entries(self, report: Report, study: Study) -> None:
-        sides = sides_of(study)
+    def _show_entries(self, report: Report, study: StudyReading) -> None:
+        sides = study.study.sides
         for name, box in self.boxes.items():
             box.show_value(report[name])
             self.rows.setRowVisible(box, " " not in name or name[0] in sides)
@@ -154,4 +163,5 @@ def _state(report: Report | None) -> str:
     count = len(report.addenda)
     addenda = {0: "", 1: ", 1 addendum"}.get(count, f", {count} addenda")
     revised = [category(one.assessment) for one in report.addenda if one.assessment]
-    return f"Finished {report.finished[:10]}{addenda}" + (f"\nNow {revised[-1]}" if revised else "")
+    date = local_time(report.finished)[:10]
+    return f"Finished {date}{addenda}" + (f"\nNow {revised[-1]}" if revised else "")

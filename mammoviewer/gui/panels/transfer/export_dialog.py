@@ -178,7 +178,7 @@ class ExportDialog(JobDialog):
         self.start(
             "Exporting",
             export,
-            session.project.path,
+            session.project,
             folder,
             replace(options, overwrite=overwrite),
             done=lambda dataset: self._finished(dataset, folder),

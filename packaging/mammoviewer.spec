@@ -11,12 +11,15 @@ sys.path.insert(0, str(HERE))
 from licences import licence_text
 
 ICON = str(ROOT / "resources/icons/mammoviewer.png")
-# Commands, features, formats and steps are imported by name, so no import statement leads to them.
+# Commands, panels, formats, tasks and steps are imported by name, so no import statement leads to them.
 OURS = [
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
     for path in (ROOT / "mammoviewer").rglob("*.py")
 ]
 SKLEARN = collect_submodules("sklearn", lambda name: ".tests" not in name and "._build" not in name)
+LOADED_ON_USE = [
+    "matplotlib.backends.backend_svg", "onnxruntime", "scipy.cluster.hierarchy", "scipy.spatial",
+]
 
 analysis = Analysis(
     [str(ROOT / "mammoviewer/__main__.py")],
@@ -24,10 +27,10 @@ analysis = Analysis(
     # torchvision loads its operators by file name.
     binaries=collect_dynamic_libs("torchvision", search_patterns=["*.so", "*.pyd", "*.dll"]),
     datas=[(str(ROOT / "resources"), "mammoviewer/resources"), *collect_data_files("highdicom")],
-    hiddenimports=[*OURS, *SKLEARN, *collect_submodules("imagecodecs"), "onnxruntime"],
+    hiddenimports=[*OURS, *SKLEARN, *collect_submodules("imagecodecs"), *LOADED_ON_USE],
     # readline is under the GPL; the rest are tools and test oracles that libraries mention.
     excludes=[
-        "readline", "tkinter", "matplotlib", "IPython", "triton", "pytest", "hypothesis", "mypy",
+        "readline", "tkinter", "IPython", "triton", "pytest", "hypothesis", "mypy",
         "cvxpy", "SimpleITK", "onnx", "tensorly", "mahotas",
     ],
 )

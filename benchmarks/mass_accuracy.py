@@ -12,14 +12,14 @@ from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.outline import Outline
 from mammoviewer.errors import Refusal
 from mammoviewer.exchange.columns import read_prompts
-from mammoviewer.models.evaluation.figures import weighted_auc
-from mammoviewer.models.evaluation.froc import Marked, operating_point
 from mammoviewer.models.labelled import gather
 from mammoviewer.models.library import default_model, find_model
 from mammoviewer.models.masses.baselines import BASELINES
+from mammoviewer.models.metrics import weighted_auc
 from mammoviewer.models.predict import load_model, model_outliner, predict
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import TASKS
+from mammoviewer.models.tasks.detect import Marked, operating_point
 from mammoviewer.project.store import Project
 from scripts.data_sets import SOURCES, add_data_option, project_of
 

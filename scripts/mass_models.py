@@ -11,10 +11,10 @@ from mammoviewer import locations
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.files import writing
 from mammoviewer.models.library import find_recipe
-from mammoviewer.models.masses.steps import DETECTOR, OUTLINER, SCORER
 from mammoviewer.models.model_file import SUFFIX, read_model, write_model
 from mammoviewer.models.predict import Model
 from mammoviewer.models.run import Run
+from mammoviewer.models.steps.networks import DETECTOR, OUTLINER, SCORER
 from mammoviewer.models.train import train
 from mammoviewer.project.store import Project
 from scripts.data_sets import add_data_option, project_of

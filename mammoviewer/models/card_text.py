@@ -1,6 +1,6 @@
 """A model's card in words, for the window and the command line."""
 
-from mammoviewer.models.evaluation.result import figure_rows
+from mammoviewer.models.metrics import figure_rows
 from mammoviewer.models.model_file import Card, TrainingData
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.tasks import TASKS

@@ -12,11 +12,12 @@ from mammoviewer.domain.prediction import Map
 from mammoviewer.errors import Refusal
 from mammoviewer.models.backbones import BACKBONES, fetch_backbones
 from mammoviewer.models.batch import predict_project
+from mammoviewer.models.canvases import canvas_of
 from mammoviewer.models.evaluation.combinations import evaluate_combinations
 from mammoviewer.models.evaluation.protocols import evaluate
 from mammoviewer.models.evaluation.result import Evaluation
 from mammoviewer.models.examples import Example
-from mammoviewer.models.learner import check_recipe
+from mammoviewer.models.factory import check_recipe
 from mammoviewer.models.model_file import Card
 from mammoviewer.models.predict import load_model, model_outliner
 from mammoviewer.models.recipe import Recipe
@@ -63,8 +64,6 @@ def predict_images(
 
 def warm_up(model: Path, record: ImageRecord, frame: int, *, progress: Progress) -> None:
     """So that the first outline on this image is as quick as the later ones."""
-    from mammoviewer.models.masses.base import canvas_of
-
     load_model(model, Run(progress))
     canvas_of(_read(record, frame))
 

@@ -10,8 +10,8 @@ import scipy
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.errors import Refusal, UserError
-from mammoviewer.models.evaluation.result import counts_in_words
 from mammoviewer.models.examples import Example
+from mammoviewer.models.metrics import counts_in_words
 from mammoviewer.models.tasks.task import UNREAD, Candidate, Selection, Task
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.groups import image_groups

@@ -11,13 +11,12 @@ from mammoviewer.errors import Refusal, UserError
 from mammoviewer.imaging.arrays import Floats
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.models.evaluation.figures import Outcome
 from mammoviewer.models.examples import Example
+from mammoviewer.models.metrics import Outcome
 from mammoviewer.models.predictor import Arrays, Predictor, most_suspicious
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.refusals import check_image, check_region
 from mammoviewer.models.run import Run
-from mammoviewer.models.tasks import TASKS
 from mammoviewer.progress import silent
 
 # Plug-ins import these from here.
@@ -93,24 +92,3 @@ def each_example(
         except (Refusal, ImageError) as error:
             faults[example.key] = type(error)(str(error))  # Without the image in its traceback.
     return faults
-
-
-def learner_for(recipe: Recipe, task: str, classes: Sequence[str]) -> Learner:
-    if network := recipe.stages.get("network"):
-        return network.step.load()(recipe, task, classes)
-    from mammoviewer.models.pipeline.learner import PipelineLearner
-
-    return PipelineLearner(recipe, task, classes)
-
-
-def check_recipe(recipe: Recipe) -> None:
-    """Find the faults that reading the TOML cannot: a missing file, class or plug-in."""
-    for choice in recipe.stages.values():
-        if choice.step.target:
-            choice.step.load()
-    for name in recipe.files:
-        recipe.file(name)
-    try:
-        learner_for(recipe, recipe.tasks[0], TASKS[recipe.tasks[0]].classes)
-    except UserError as error:
-        raise UserError(f"{recipe.path or recipe.name}: {error}") from error

@@ -17,8 +17,8 @@ from safetensors.numpy import save
 from mammoviewer import __version__
 from mammoviewer.domain.finding import Kind
 from mammoviewer.errors import UserError
-from mammoviewer.models.evaluation.result import HELD_OUT, NOT_HELD_OUT
 from mammoviewer.models.format_1 import seen_by_shipped, shipped_headers
+from mammoviewer.models.metrics import HELD_OUT, NOT_HELD_OUT
 from mammoviewer.models.predictor import Arrays
 from mammoviewer.models.recipe import Recipe, recipe_from_table
 from mammoviewer.models.seen import SeenPatients

@@ -12,7 +12,8 @@ from mammoviewer.errors import Refusal, UserError
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.read import digest_of
 from mammoviewer.models.backbones import backbone_file
-from mammoviewer.models.learner import Learner, learner_for
+from mammoviewer.models.factory import learner_for
+from mammoviewer.models.learner import Learner
 from mammoviewer.models.library import card_of
 from mammoviewer.models.model_file import Card, read_model
 from mammoviewer.models.predictor import Arrays

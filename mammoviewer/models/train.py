@@ -8,11 +8,11 @@ from typing import Any
 from mammoviewer.domain.finding import Kind
 from mammoviewer.errors import UserError
 from mammoviewer.models.evaluation.protocols import FOLDS, OWN_SPLIT, by_patient
-from mammoviewer.models.evaluation.result import performance
 from mammoviewer.models.evaluation.trial import Trial
 from mammoviewer.models.examples import Example
 from mammoviewer.models.folds import Fold, patient_folds
 from mammoviewer.models.learner import Arrays
+from mammoviewer.models.metrics import performance
 from mammoviewer.models.model_file import (
     Ancestor,
     Card,

@@ -19,16 +19,16 @@ from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.imaging.read import read_mammogram
 from mammoviewer.models import request
 from mammoviewer.models.batch import predict_project
-from mammoviewer.models.evaluation.froc import Marked, operating_point
 from mammoviewer.models.evaluation.trial import Trial
 from mammoviewer.models.examples import Example
 from mammoviewer.models.library import default_model, find_model, find_recipe
 from mammoviewer.models.masses.base import BACKBONE_FILE
-from mammoviewer.models.masses.steps import DETECTOR, OUTLINER, SCORER
 from mammoviewer.models.model_file import read_card, read_model
 from mammoviewer.models.predict import load_model, predict
 from mammoviewer.models.run import Run
 from mammoviewer.models.similar import similar_cases
+from mammoviewer.models.steps.networks import DETECTOR, OUTLINER, SCORER
+from mammoviewer.models.tasks.detect import Marked, operating_point
 from mammoviewer.project.store import Project
 from tests.projects import opened
 

@@ -15,16 +15,16 @@ from mammoviewer.errors import Cancelled, UserError
 from mammoviewer.imaging.header import Header
 from mammoviewer.models.calibration import calibrated, fit_calibration
 from mammoviewer.models.evaluation import combinations
-from mammoviewer.models.evaluation.figures import Outcome, figures_of
 from mammoviewer.models.evaluation.paper_protocols import best_cut_off, measured_as_in_the_paper
 from mammoviewer.models.evaluation.protocols import by_patient, evaluate
 from mammoviewer.models.evaluation.report import report_html
 from mammoviewer.models.evaluation.trial import Trial
 from mammoviewer.models.examples import Example
+from mammoviewer.models.factory import learner_for
 from mammoviewer.models.folds import patient_folds
 from mammoviewer.models.labelled import LabelledCases, gather
-from mammoviewer.models.learner import learner_for
 from mammoviewer.models.library import all_recipes, find_recipe
+from mammoviewer.models.metrics import Outcome, figures_of
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import TASKS
 from mammoviewer.project import feature_cache

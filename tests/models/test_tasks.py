@@ -15,7 +15,8 @@ from mammoviewer.errors import Refusal, UserError
 from mammoviewer.models import tasks
 from mammoviewer.models.evaluation.protocols import evaluate
 from mammoviewer.models.evaluation.trial import Trial
-from mammoviewer.models.learner import Learner, Outcome, learner_for
+from mammoviewer.models.factory import learner_for
+from mammoviewer.models.learner import Learner, Outcome
 from mammoviewer.models.library import all_models, all_recipes, find_recipe
 from mammoviewer.models.model_file import read_model
 from mammoviewer.models.recipe import parse_recipe

@@ -9,8 +9,9 @@ from mammoviewer.cli.model_options import add_case_options, add_run_options, run
 from mammoviewer.cli.output_options import add_overwrite
 from mammoviewer.models.evaluation.protocols import FOLD_COUNTS, FOLDS
 from mammoviewer.models.evaluation.report import report_file, write_report
-from mammoviewer.models.evaluation.result import PROTOCOLS, figure_rows, heading
+from mammoviewer.models.evaluation.result import PROTOCOLS, heading
 from mammoviewer.models.library import find_recipe
+from mammoviewer.models.metrics import figure_rows
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

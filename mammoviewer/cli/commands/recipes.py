@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 
-from mammoviewer.models.learner import check_recipe
+from mammoviewer.models.factory import check_recipe
 from mammoviewer.models.library import all_recipes, find_recipe
 from mammoviewer.models.steps.registry import plug_ins, steps_of
 from mammoviewer.models.steps.step import STAGES

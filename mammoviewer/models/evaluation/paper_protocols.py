@@ -9,11 +9,11 @@ from sklearn.model_selection import ShuffleSplit
 
 from mammoviewer.errors import UserError
 from mammoviewer.imaging.arrays import Floats
-from mammoviewer.models.evaluation.figures import Outcome, class_outcomes
 from mammoviewer.models.evaluation.result import Evaluation
 from mammoviewer.models.evaluation.trial import Trial
 from mammoviewer.models.examples import Example
 from mammoviewer.models.folds import grouped_folds
+from mammoviewer.models.metrics import Outcome, class_outcomes
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.pipeline.fitting import Numbers, fit_pipeline, reduced_once
 from mammoviewer.models.pipeline.learner import PipelineLearner

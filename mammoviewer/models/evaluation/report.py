@@ -4,7 +4,8 @@ from pathlib import Path
 
 from mammoviewer import __version__
 from mammoviewer.exchange.templates import templates
-from mammoviewer.models.evaluation.result import Evaluation, figure_rows, heading
+from mammoviewer.models.evaluation.result import Evaluation, heading
+from mammoviewer.models.metrics import figure_rows
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.output import OutputFile, Replacing
 from mammoviewer.project.store import files_of

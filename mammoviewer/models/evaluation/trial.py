@@ -6,12 +6,13 @@ from typing import Any
 
 from mammoviewer.errors import UserError
 from mammoviewer.models.backbones import backbone_file
-from mammoviewer.models.evaluation.figures import Outcome, curves
-from mammoviewer.models.evaluation.result import CaseResult, Evaluation, counts_in_words
+from mammoviewer.models.evaluation.result import CaseResult, Evaluation
 from mammoviewer.models.examples import Example
+from mammoviewer.models.factory import learner_for
 from mammoviewer.models.folds import Fold
 from mammoviewer.models.labelled import LabelledCases, gather
-from mammoviewer.models.learner import Arrays, Learner, learner_for
+from mammoviewer.models.learner import Arrays, Learner
+from mammoviewer.models.metrics import Outcome, counts_in_words, curves
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import task_named

@@ -19,9 +19,9 @@ from mammoviewer.methods.networks.masses.cases import TrainingImage
 from mammoviewer.methods.networks.masses.encoder import Backbone
 from mammoviewer.methods.networks.masses.fitting import Schedule
 from mammoviewer.methods.networks.masses.packing import pack, unpack
+from mammoviewer.models.canvases import canvas_of, mass_on_canvas
 from mammoviewer.models.examples import Example
 from mammoviewer.models.learner import Arrays, Learner
-from mammoviewer.models.masses.canvases import canvas_of, mass_on_canvas
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 

@@ -10,9 +10,9 @@ from mammoviewer.methods.networks.masses.detecting import detect
 from mammoviewer.methods.networks.masses.detector import Detector, train_detector
 from mammoviewer.methods.networks.masses.encoder import Backbone
 from mammoviewer.methods.networks.masses.fitting import Schedule
+from mammoviewer.models.canvases import canvas_of
 from mammoviewer.models.examples import Example
 from mammoviewer.models.masses.base import MassLearner
-from mammoviewer.models.masses.canvases import canvas_of
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks.detect import DETECT
 

@@ -15,9 +15,9 @@ from mammoviewer.methods.networks.masses.cases import TrainingImage
 from mammoviewer.methods.networks.masses.encoder import Backbone
 from mammoviewer.methods.networks.masses.fitting import Schedule
 from mammoviewer.methods.networks.masses.outliner import Outliner, train_outliner
+from mammoviewer.models.canvases import canvas_of, loose_box
 from mammoviewer.models.examples import Example
 from mammoviewer.models.masses.base import MassLearner
-from mammoviewer.models.masses.canvases import canvas_of, loose_box
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks.outline import OUTLINE
 

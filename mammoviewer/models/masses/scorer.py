@@ -23,10 +23,10 @@ from mammoviewer.methods.networks.masses.fitting import Schedule
 from mammoviewer.methods.networks.masses.malignancy import Member, new_members, train_members
 from mammoviewer.models.backbones import backbone_file
 from mammoviewer.models.calibration import calibrated, fit_calibration, uncalibrated
+from mammoviewer.models.canvases import canvas_of, loose_box
 from mammoviewer.models.examples import Example
 from mammoviewer.models.learner import Arrays
 from mammoviewer.models.masses.base import MassLearner
-from mammoviewer.models.masses.canvases import canvas_of, loose_box
 from mammoviewer.models.run import Run
 
 _PRETRAINED = "efficientnet-b0"

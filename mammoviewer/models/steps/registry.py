@@ -5,12 +5,11 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from mammoviewer.errors import UserError
-from mammoviewer.models.masses import steps as masses
 from mammoviewer.models.steps import classifiers, describers, networks
 from mammoviewer.models.steps.step import Step
 
 GROUP = "mammoviewer.steps"
-_BUILT_IN = (*describers.STEPS, *classifiers.STEPS, *networks.STEPS, *masses.STEPS)
+_BUILT_IN = (*describers.STEPS, *classifiers.STEPS, *networks.STEPS)
 
 
 def steps_of(stage: str) -> dict[str, Step]:

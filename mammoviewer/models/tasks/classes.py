@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reading, Status
-from mammoviewer.models.evaluation.figures import Outcome, class_outcomes
-from mammoviewer.models.evaluation.result import counts_in_words
 from mammoviewer.models.examples import MASS_KINDS, Example
+from mammoviewer.models.metrics import Outcome, class_outcomes, counts_in_words
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks.task import (
     FEWEST_PATIENTS,

@@ -7,9 +7,9 @@ import numpy as np
 from mammoviewer.domain.finding import Finding, Kind
 from mammoviewer.domain.matching import dice
 from mammoviewer.domain.outline import Outline, Shape
-from mammoviewer.models.evaluation.figures import Outcome
+from mammoviewer.models.canvases import canvas_of, mass_on_canvas
 from mammoviewer.models.examples import Example
-from mammoviewer.models.masses.canvases import canvas_of, mass_on_canvas
+from mammoviewer.models.metrics import Outcome
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks.locating import LocatingTask
 from mammoviewer.models.tasks.task import Fitted, Input, Output

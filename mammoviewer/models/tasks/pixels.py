@@ -12,8 +12,8 @@ from mammoviewer.errors import UserError
 from mammoviewer.imaging.arrays import Floats
 from mammoviewer.imaging.header import Orientation
 from mammoviewer.models.crop import Crop
-from mammoviewer.models.evaluation.figures import Outcome
 from mammoviewer.models.examples import Example
+from mammoviewer.models.metrics import Outcome
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks.locating import LocatingTask
 from mammoviewer.models.tasks.task import Fitted, Input, Output

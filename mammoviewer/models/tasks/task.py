@@ -13,8 +13,8 @@ from mammoviewer.domain.prediction import Prediction
 from mammoviewer.domain.reading import Reading
 from mammoviewer.imaging.arrays import Floats
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.models.evaluation.figures import Outcome, confusion, figures_of
 from mammoviewer.models.examples import Example
+from mammoviewer.models.metrics import Outcome, confusion, figures_of
 from mammoviewer.models.run import Run
 from mammoviewer.project.studies import Studies
 

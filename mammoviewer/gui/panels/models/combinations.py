@@ -11,9 +11,9 @@ from mammoviewer.gui.panels.models.training import ProtocolForm
 from mammoviewer.gui.widgets.controls import button, column, label
 from mammoviewer.gui.widgets.table import Table
 from mammoviewer.models.evaluation import combinations as table
-from mammoviewer.models.evaluation.figures import TITLES
-from mammoviewer.models.evaluation.result import figure_rows, heading
+from mammoviewer.models.evaluation.result import heading
 from mammoviewer.models.library import find_recipe
+from mammoviewer.models.metrics import TITLES, figure_rows
 from mammoviewer.models.recipe import Recipe
 
 

@@ -16,7 +16,8 @@ from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import button, column, label, row
 from mammoviewer.gui.widgets.table import Index, Table
 from mammoviewer.models.evaluation.report import AXES, COLOURS, write_report
-from mammoviewer.models.evaluation.result import Evaluation, figure_rows, heading
+from mammoviewer.models.evaluation.result import Evaluation, heading
+from mammoviewer.models.metrics import figure_rows
 
 
 class EvaluateDialog(ProtocolForm):

@@ -1,4 +1,4 @@
-"""Classification metrics, with intervals from resampling patients."""
+"""Classification metrics, with intervals from resampling patients, and their wording."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,6 +21,7 @@ TITLES = {
     "log_loss": "Log loss",
     "auc": "AUC",
 }
+HELD_OUT, NOT_HELD_OUT = "Held-out", "Possibly optimistic"
 _CURVE_POINTS = 200
 _BINS = 10
 
@@ -159,3 +160,38 @@ def curves(outcomes: Sequence[Outcome], classes: Sequence[str]) -> dict[str, dic
             result["roc"][classes[k]] = roc[kept].tolist()
             result["calibration"][classes[k]] = np.column_stack([mean, observed]).tolist()
     return result
+
+
+def figure_rows(figures: Mapping[str, Any]) -> list[tuple[str, str, str]]:
+    """Title, value and interval in words."""
+    intervals = figures.get("intervals", {})
+    names = [name for name in intervals if name not in TITLES] + list(TITLES)
+    return [
+        (
+            TITLES.get(name) or name.replace("_", " ").capitalize(),
+            "undefined" if figures[name] is None else f"{figures[name]:.2f}",
+            "{:.2f} to {:.2f}".format(*intervals[name]) if name in intervals else "",
+        )
+        for name in names
+        if name in figures
+    ]
+
+
+def counts_in_words(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in sorted(counts.items()))
+
+
+def performance(figures: Mapping[str, Any]) -> str:
+    """The line that is shown beside a model's every result."""
+    own = [name for name in figures["intervals"] if name not in TITLES]
+    name = own[0] if own else "auc" if len(figures["classes"]) == 2 else "accuracy"
+    if figures[name] is None:
+        return "Not measured"
+    title, value, interval = figure_rows(
+        {name: figures[name], "intervals": {name: figures["intervals"][name]}}
+    )[0]
+    kind = NOT_HELD_OUT if figures["optimistic"] else HELD_OUT
+    words = f"{kind} {title if name == 'auc' else title.lower()} {value} ({interval})"
+    if name == "accuracy":
+        words += f", against {figures['majority_accuracy']:.2f} for the commonest class,"
+    return f"{words} on {figures['n']} cases"

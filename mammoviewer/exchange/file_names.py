@@ -9,6 +9,7 @@ IMAGE_SUFFIXES = frozenset((".dcm", ".dicom", ".png", ".jpg", ".jpeg", ".tif", "
 MASK_FOLDERS = frozenset(
     ("mask", "masks", "label", "labels", "gt", "ground_truth", "groundtruth", "segmentations")
 )
+MIAS_FILM = re.compile(r"mdb\d{3}", re.IGNORECASE | re.ASCII)
 MASK_ENDING = re.compile(r"(^|[-_. ])(mask|seg|segmentation|gt)([-_. ]?\d+)?$")
 _CONTENT_FOLDERS = MASK_FOLDERS | {
     *("image", "images", "img", "imgs", "pictures", "scans", "mammograms", "data", "dataset"),

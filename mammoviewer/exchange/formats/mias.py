@@ -7,13 +7,12 @@ from pathlib import Path
 
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.outline import Outline
-from mammoviewer.exchange.file_names import is_mask
+from mammoviewer.exchange.file_names import MIAS_FILM, is_mask
 from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.table import read_tables
 from mammoviewer.exchange.text import RowError, quoted, read_text
 from mammoviewer.exchange.workbook import is_workbook
 
-FILM = re.compile(r"mdb\d{3}", re.IGNORECASE | re.ASCII)
 SIZE = 1024
 SPACING_MM = 0.2
 _CLASSES = {
@@ -42,7 +41,7 @@ def read(files: Sequence[Path], context: ImportContext) -> None:
         separator = ";" if ";" in line else "\t" if "\t" in line else ","
         words = [word.strip("\"'") for word in line.upper().replace(separator, " ").split()]
         words = words[1:] if words and words[0].isdecimal() else words  # A data frame's index.
-        if not words or not FILM.fullmatch(words[0]):
+        if not words or not MIAS_FILM.fullmatch(words[0]):
             continue
         film = words[0].lower()
         with context.row(f"{path.name}, line {number}"):

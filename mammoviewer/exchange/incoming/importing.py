@@ -183,9 +183,10 @@ def _note_other_patient_ids(context: ImportContext) -> None:
 
 
 def _dicom_objects(context: ImportContext, files: Sequence[Path]) -> None:
-    from mammoviewer.exchange.dicom import importing
+    # Deferred: highdicom would delay the window's first image.
+    from mammoviewer.exchange.incoming import dicom_objects
 
     if context.options.format != "images":
         if not context.staged.reader:
             context.staged.title = "DICOM"
-        importing.read(files, context)
+        dicom_objects.read(files, context)

@@ -9,8 +9,7 @@ from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reader, Reading, Role, Status
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.file_names import folded, is_generic
-from mammoviewer.exchange.formats.mias import FILM
+from mammoviewer.exchange.file_names import MIAS_FILM, folded, is_generic
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
 from mammoviewer.exchange.outgoing.splits import split_by_patient
 from mammoviewer.exchange.pseudonyms import Pseudonyms, scrubbed
@@ -134,7 +133,7 @@ def _name(record: ImageRecord, identify: bool, stems: Counter[str]) -> str:
     """The image's name in the export. One that others may have gets the image's key too."""
     stem, key = record.path.stem, Pseudonyms.image(record)
     # A mini-MIAS film's name is its number in a public catalogue.
-    if not identify and not FILM.fullmatch(stem):
+    if not identify and not MIAS_FILM.fullmatch(stem):
         return key
     return f"{stem}-{key}" if stems[stem.casefold()] > 1 or is_generic(folded(stem)) else stem
 

@@ -12,7 +12,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
+from mammoviewer.domain.finding import new_id
 from mammoviewer.project import backups
 from mammoviewer.project.database import BUSY, Database, StoreError, explained
 from mammoviewer.project.records import Records
@@ -22,8 +24,12 @@ STEP_SECONDS = 0.5
 """How long a step works before it commits."""
 PAUSE_SECONDS = 0.11
 """Between steps. SQLite makes a waiting connection try again every 0.1 s."""
+WAIT_SECONDS = 30.0
+"""How long a long write waits for another to end."""
 _UNFINISHED = ("long write", "unfinished")
-"""While this record exists, the undo log is to be applied. It lists the readers of before."""
+"""While this record exists, the undo log is to be applied. It holds the readers from before the
+write, and a random id of the last step."""
+_RESTORED = "a backup was restored during the import, so nothing was imported"
 
 Checkpoint = Callable[[], None]
 
@@ -40,30 +46,32 @@ class LongWrite:
 
         A write that ends within its first step is an ordinary transaction.
         """
+        self._wait_for_others()
         readers = [reader_id for (reader_id,) in self._db.run("SELECT id FROM readers")]
-        committed = 0
+        last_step: dict[str, Any] | None = None
+
+        def verify() -> None:
+            if self._records.get(*_UNFINISHED) != last_step:
+                raise StoreError(self._db.path, _RESTORED if last_step else BUSY)
 
         def save() -> None:
-            nonlocal committed
-            if not committed:
-                if self.is_unfinished():
-                    raise StoreError(self._db.path, BUSY)
+            nonlocal last_step
+            if not last_step:
                 lock.enter_context(_locked(self._db.path))
-                self._records.put(*_UNFINISHED, readers)
-            committed += 1
-            self._log.save(committed)
+            last_step = {"readers": readers, "id": new_id()}
+            self._records.put(*_UNFINISHED, last_step)
+            self._log.save()
 
         with ExitStack() as lock:
             try:
                 self._log.start()
-                with self._transactions(save) as checkpoint:
+                with self._transactions(verify, save) as checkpoint:
                     yield checkpoint
-                    if committed:
-                        self._records.remove(*_UNFINISHED)
+                    self._records.remove(*_UNFINISHED)
             finally:
                 with suppress(StoreError):  # The next opening tries again.
                     self._log.stop()
-                    if committed:
+                    if last_step:
                         self._clear_up()
 
     def is_unfinished(self) -> bool:
@@ -80,30 +88,42 @@ class LongWrite:
                 self._db.require_writable()
                 self._clear_up()
 
+    def _wait_for_others(self) -> None:
+        """Even a short write must not build on images that may yet be taken back."""
+        deadline = time.monotonic() + WAIT_SECONDS
+        while self.is_unfinished():
+            if time.monotonic() >= deadline:
+                raise StoreError(self._db.path, BUSY)
+            time.sleep(PAUSE_SECONDS)
+            self.recover()
+
     def _clear_up(self) -> None:
         with self._transactions() as checkpoint:
-            readers = self._records.get(*_UNFINISHED)
-            clear = self._log.forget if readers is None else self._log.undo
+            last_step = self._records.get(*_UNFINISHED)
+            clear = self._log.undo if last_step else self._log.forget
             while (image_id := self._log.next_image()) is not None:
                 clear(image_id)
                 checkpoint()
-            if readers is not None:
+            if last_step:
                 self._db.run(
                     "DELETE FROM readers WHERE role = 'truth' AND id NOT IN"
                     " (SELECT value FROM json_each(?) UNION SELECT reader_id FROM remarks)"
                     " AND NOT EXISTS (SELECT 1 FROM readings WHERE reader_id = readers.id)",
-                    (json.dumps(readers),),
+                    (json.dumps(last_step["readers"]),),
                 )
                 self._records.remove(*_UNFINISHED)
 
     @contextmanager
-    def _transactions(self, before_commit: Checkpoint = lambda: None) -> Iterator[Checkpoint]:
+    def _transactions(
+        self, after_begin: Checkpoint = lambda: None, before_commit: Checkpoint = lambda: None
+    ) -> Iterator[Checkpoint]:
         """A transaction that a checkpoint commits and begins anew once it has run for a while."""
         with ExitStack() as step:
 
             def begin() -> float:
                 step.enter_context(_no_garbage_collection())
                 step.enter_context(self._db.transaction())
+                after_begin()
                 return time.monotonic() + STEP_SECONDS
 
             due = begin()

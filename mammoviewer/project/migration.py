@@ -21,15 +21,22 @@ def migrate(database: Database) -> None:
     """
     if database.format() == schema.VERSION or backups.is_backup(database.path):
         return
-    with suppress(UserError):
+    with suppress(UserError, OSError):
         database.require_writable()
-        backups.back_up(database.path, "before-upgrade")
-        with database.transaction():
-            found = database.format()  # Another window may have upgraded it meanwhile.
-            if found < 2:
-                random_keys.create(database, random_keys.secret_of(database))
-                for (image_id,) in database.run(_STALE_IN_FORMAT_1):
-                    database.changed(image_id)
-            if found < schema.FIRST_WITH_STUDIES:
-                StudyIndex(database).build()
-            database.run(f"PRAGMA user_version = {max(found, schema.VERSION)}")
+        backup = backups.back_up(database.path, "before-upgrade")
+        try:
+            _upgrade(database)
+        except UserError:  # Nothing has changed, and each opening would leave another copy.
+            backup.unlink(missing_ok=True)
+
+
+def _upgrade(database: Database) -> None:
+    with database.transaction():
+        found = database.format()  # Another window may have upgraded it meanwhile.
+        if found < 2:
+            random_keys.create(database, random_keys.secret_of(database))
+            for (image_id,) in database.run(_STALE_IN_FORMAT_1):
+                database.changed(image_id)
+        if found < schema.FIRST_WITH_STUDIES:
+            StudyIndex(database).build()
+        database.run(f"PRAGMA user_version = {max(found, schema.VERSION)}")

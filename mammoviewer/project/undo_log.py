@@ -2,8 +2,10 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
+from mammoviewer.domain.finding import new_id
 from mammoviewer.project.database import Database
 from mammoviewer.project.images import Images
 from mammoviewer.project.records import Records
@@ -21,6 +23,8 @@ _TABLES = {  # The key of each, and the image that a row belongs to.
     "findings": (["reading_id", "id"], _OF_READING),
     "revisions": (["id"], _OF_READING),
 }
+_NOT_WORK = "('undo', 'imported', 'prediction', 'window')"
+"""The kinds of record that nobody would miss. One of any other kind keeps its image."""
 _EVENTS = ("INSERT", "UPDATE", "DELETE")
 
 
@@ -51,9 +55,9 @@ class UndoLog:
                 self._db.run(f"DROP TRIGGER IF EXISTS temp.log_{table}_{event}")
         self._db.run("DROP TABLE IF EXISTS temp.changes")
 
-    def save(self, step: int) -> None:
+    def save(self) -> None:
         """Store the notes. A new image is removed whole, so it needs only its revisions' ids."""
-        changes = defaultdict(list)
+        step, changes = new_id(), defaultdict(list)
         for image_id, change in self._db.run(
             "SELECT image_id, change FROM changes WHERE name IN ('images', 'revisions')"
             " OR image_id NOT IN (SELECT image_id FROM changes"
@@ -99,7 +103,7 @@ class UndoLog:
                 "SELECT 1 FROM revisions JOIN readings ON readings.id = reading_id"
                 " WHERE image_id = ?1 AND revisions.id NOT IN (SELECT value FROM json_each(?2))"
                 " UNION ALL SELECT 1 FROM remarks WHERE image_id = ?1"
-                " UNION ALL SELECT 1 FROM records WHERE image_id = ?1 AND kind = 'report'",
+                f" UNION ALL SELECT 1 FROM records WHERE image_id = ?1 AND kind NOT IN {_NOT_WORK}",
                 (image_id, json.dumps(list(revisions))),
             )
         )
@@ -118,22 +122,32 @@ class UndoLog:
     def _reverse(
         self, table: str, event: str, row: list[Any], after: list[Any] | None = None
     ) -> None:
-        key, marks = ", ".join(_TABLES[table][0]), ", ".join("?" * len(row))
+        key = _TABLES[table][0]
         if event == "INSERT":
-            self._db.run(f"DELETE FROM {table} WHERE ({key}) = ({marks})", row)
+            self._db.run(f"DELETE FROM {table} WHERE {_each(key, ' AND ')}", row)
         elif after is None:
-            self._db.run(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", row)
-        else:  # A row that someone has changed again stays.
-            columns = ", ".join(self._columns(table))
+            self._db.run(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+        else:
+            # Others' changes stay: those to other cells, and those to the same ones.
+            cells = zip(self._columns(table), row, after, strict=True)
+            names, old, new = zip(*(c for c in cells if c[1] != c[2] or c[0] in key), strict=True)
             self._db.run(
-                f"UPDATE {table} SET ({columns}) = ({marks}) WHERE ({columns}) IS ({marks})",
-                row + after,
+                f"UPDATE {table} SET {_each(names, ', ')} WHERE {_each(names, ' AND ', 'IS')}",
+                old + new,
             )
 
     def _columns(self, table: str) -> list[str]:
         rows = self._db.run("SELECT name FROM pragma_table_info(?)", (table,))
-        return ['"{}"'.format(name.replace('"', '""')) for (name,) in rows]
+        return [name for (name,) in rows]
 
 
 def _array(row: str, columns: list[str]) -> str:
-    return f"json_array({', '.join(f'{row}.{column}' for column in columns)})"
+    return f"json_array({', '.join(f'{row}.{_quoted(column)}' for column in columns)})"
+
+
+def _each(columns: Iterable[str], separator: str, operator: str = "=") -> str:
+    return separator.join(f"{_quoted(column)} {operator} ?" for column in columns)
+
+
+def _quoted(column: str) -> str:
+    return '"{}"'.format(column.replace('"', '""'))

@@ -59,6 +59,7 @@ def path(tmp_path, monkeypatch):
     import_source(write_table(tmp_path, range(1, 5)), tmp_path / "p.mvproj")
     monkeypatch.setattr(long_write, "STEP_SECONDS", 0)
     monkeypatch.setattr(long_write, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(long_write, "WAIT_SECONDS", 0)
     return tmp_path / "p.mvproj"
 
 

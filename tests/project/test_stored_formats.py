@@ -24,7 +24,7 @@ from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing, Query
 from mammoviewer.reporting.lesions import state_of
 from mammoviewer.teaching import quiz
-from tests.project.samples import ANN, add_record
+from tests.project.samples import ANN, add_record, read
 
 STORED = Path(__file__).parent / "stored"
 WAITING_TO_BE_KILLED = """
@@ -189,6 +189,34 @@ def test_an_old_project_that_is_not_upgraded_opens_whole(room, obstacle, monkeyp
         with Project(path, wait=0, upgrade=obstacle != "pack") as project:
             assert_whole(project, expected)
     assert path.read_bytes() == before
+
+
+def test_an_upgrade_that_cannot_commit_leaves_no_backups(room):
+    path, expected = room
+    with closing(sqlite3.connect(path, isolation_level=None)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT count(*) FROM images").fetchall()
+        for _ in range(2):
+            with Project(path, wait=0) as project:
+                assert_whole(project, expected)
+    assert not backups.backups_of(path)
+
+
+def test_work_in_a_project_that_was_locked_at_first_survives_its_upgrade(room):
+    path, _ = room
+    with closing(sqlite3.connect(path, isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        window = Project(path, wait=0)
+    with window:
+        ids = [add_record(window, name, patient_id="new") for name in "ab"]
+        read(window, ids[0], ANN)
+        before, name = window.studies.all(), pseudonym(window)
+        assert window.database.format() < 3 and before[-1].image_ids == tuple(ids)
+        with Project(path) as upgraded:
+            assert upgraded.database.format() == 3 and upgraded.studies.all() == before
+            ids.append(add_record(window, "c", patient_id="new"))
+            assert upgraded.studies.all()[-1].image_ids == tuple(ids)
+            assert upgraded.readings.get(ids[0], ANN).summary.clear and pseudonym(upgraded) == name
 
 
 def test_a_window_follows_an_upgrade_and_a_restore_by_another(room):

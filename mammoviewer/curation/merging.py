@@ -1,6 +1,5 @@
 """Bringing the readings of a returned pack into a project, without losing any on either side."""
 
-import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -89,20 +88,17 @@ def _read_pack(path: Path) -> list[_PackedImage]:
     """Read and check the whole pack, before anything is written."""
     returned = []
     with Project(path, upgrade=False) as pack, pack.database.decoding():
-        try:
-            pack.database.check()
-            sources = pack.records.all("source")
-            for image in pack.images.all():
-                readings = []
-                for reading in sorted(pack.readings.of_image(image.id), key=lambda r: r.round):
-                    revisions = pack.history.of(reading)
-                    if not _leads_to(revisions, reading):
-                        raise StoreError(pack.path, DAMAGED)
-                    readings.append((reading.reader, revisions))
-                digest = str(sources.get(str(image.id), image.digest))
-                returned.append(_PackedImage(digest, readings, pack.remarks.of_image(image.id)))
-        except sqlite3.Error as error:
-            raise StoreError(pack.path, DAMAGED) from error
+        pack.database.check()
+        sources = pack.records.all("source")
+        for image in pack.images.all():
+            readings = []
+            for reading in sorted(pack.readings.of_image(image.id), key=lambda r: r.round):
+                revisions = pack.history.of(reading)
+                if not _leads_to(revisions, reading):
+                    raise StoreError(pack.path, DAMAGED)
+                readings.append((reading.reader, revisions))
+            digest = str(sources.get(str(image.id), image.digest))
+            returned.append(_PackedImage(digest, readings, pack.remarks.of_image(image.id)))
     return returned
 
 

@@ -18,11 +18,12 @@ from mammoviewer.domain.truth import (
 from mammoviewer.imaging.header import Header
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.backups import back_up_if_due
+from mammoviewer.project.readers import CONSENSUS
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import DISAGREE_FROM
 from mammoviewer.words import counted
 
-_CONSENSUS = Reader("consensus", "Consensus", Role.CONSENSUS)
+_CONSENSUS = Reader("consensus", CONSENSUS, Role.CONSENSUS)
 
 
 def consensus_reader(project: Project) -> Reader:

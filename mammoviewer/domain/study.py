@@ -1,5 +1,6 @@
 """A patient, the images of one visit, and a reader's work on them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -46,7 +47,8 @@ class Study:
         return tuple(side for side in "RL" if any(r.header.side == side for r in self.images))
 
     def view(self, label: str) -> ImageRecord | None:
-        """The image for a view such as `RCC`. Raw data and stacks are the last choice."""
+        """The image for a view such as `RCC` or `r-cc`. Raw data and stacks are chosen last."""
+        label = re.sub(r"[^A-Z0-9+]", "", label.upper())  # `+` stands for an unknown modifier.
 
         def rank(record: ImageRecord) -> tuple[bool, bool]:
             return record.header.for_processing, record.header.frames > 1

@@ -21,6 +21,8 @@ _CAUSES = {
     sqlite3.SQLITE_CORRUPT: DAMAGED,
     sqlite3.SQLITE_ERROR: DAMAGED,  # Such as a table or a column that is missing.
 }
+_NONSENSE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, sqlite3.Error)
+"""What a damaged cell may raise, in Python or as the value of a further query."""
 
 
 class StoreError(UserError):
@@ -205,7 +207,7 @@ class Database:
         """For turning cells into objects: one that makes no sense is damage."""
         try:
             yield
-        except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+        except _NONSENSE as error:
             raise StoreError(self.path, DAMAGED) from error
 
     def require_writable(self) -> None:

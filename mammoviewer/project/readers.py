@@ -1,9 +1,15 @@
 """The people, truth files and consensus that have readings in a project."""
 
+import re
+
 from mammoviewer.domain.finding import new_id
 from mammoviewer.domain.reading import Reader, Role
 from mammoviewer.errors import UserError
 from mammoviewer.project.database import Database
+
+IMPORTED_TRUTH, CONSENSUS = "Imported truth", "Consensus"
+_RESERVED = re.compile(rf"{CONSENSUS}|{IMPORTED_TRUTH}( \d+| \(.*\))?", re.IGNORECASE)
+"""The names that the consensus and imports get, which may not be stored yet."""
 
 
 class Readers:
@@ -55,10 +61,13 @@ class Readers:
         if not name:
             raise UserError("A reader needs a name")
         alike = [reader for reader in self.all() if reader.name.casefold() == name.casefold()]
-        people = [reader for reader in alike if reader.role is Role.PERSON]
-        if alike and not people:
-            raise UserError(f"{self._db.path}: {name} is the name of its {alike[0].role}")
-        return people[0] if people else Reader(new_id(), name)
+        if person := next((reader for reader in alike if reader.role is Role.PERSON), None):
+            return person
+        if alike or _RESERVED.fullmatch(name):
+            consensus = alike[0].role is Role.CONSENSUS if alike else name.title() == CONSENSUS
+            owner = "the readers' consensus" if consensus else "imported findings"
+            raise UserError(f"The name {name} is reserved for {owner}; choose another")
+        return Reader(new_id(), name)
 
     def named(self, name: str) -> Reader:
         """The reader that a user means by a name, in any letter case, or by an id."""

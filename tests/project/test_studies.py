@@ -1,14 +1,17 @@
 """Which images are one study and one patient, and that the tables follow every change."""
 
-import random
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.report import Report
-from mammoviewer.exchange.incoming.importing import import_source
+from mammoviewer.exchange.incoming.importing import import_source, stage_source, store_staged
 from mammoviewer.project import grouping, study_index
 from mammoviewer.project.groups import image_groups
 from mammoviewer.project.purge import purge
@@ -17,6 +20,7 @@ from mammoviewer.project.store import Project
 from tests.archive import write_study
 from tests.imaging.files import item
 from tests.project.samples import ANN, BOB, add_record, read
+from tests.project.test_long_write import write_table
 
 
 @pytest.fixture
@@ -142,39 +146,59 @@ def test_a_transaction_sees_its_own_images_and_a_rollback_forgets_them(project):
     assert grouped(project) == [(1,)] and project.studies.is_latest(study(project, 1))
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_tables_equal_ones_built_anew_after_any_change(project, few, seed):
-    rng, database = random.Random(seed), project.database
+HEADERS = st.fixed_dictionaries(
+    {
+        "patient_id": st.sampled_from(["", "P1", "anon", "P2", "P3"]),
+        "patient_issuer": st.sampled_from(["", "A", "B"]),
+        "patient_name": st.sampled_from(["", "Doe", "DOE", "Roe"]),
+        "study_uid": st.sampled_from(["", "1", "2", "3"]),
+        "study_date": st.sampled_from(["", "2020-01-01", "2021-01-01"]),
+    }
+)
+CHANGES = st.tuples(
+    st.sampled_from(["add", "correct", "move", "remove"]),
+    st.integers(0, 99),
+    HEADERS,
+    st.sampled_from(["", "read", "roll back", "read, roll back"]),
+)
 
-    def header():
-        return {
-            "patient_id": rng.choice(["", "", "anon", "P1", "P2", "P3"]),
-            "patient_issuer": rng.choice(["", "", "A", "B"]),
-            "patient_name": rng.choice(["", "Doe", "DOE", "Roe"]),
-            "study_uid": rng.choice(["", "1", "2", "3"]),
-            "study_date": rng.choice(["", "2020-01-01", "2021-01-01"]),
-        }
+
+def change(project, action, number, header, then):
+    records = project.images.all()
+    with suppress(KeyboardInterrupt), project.transaction():
+        if action == "add" or len(records) < 8:
+            add_record(project, f"{uuid4()}", **header)
+            action, records = "move", project.images.all()[-1:]
+        record = records[number % len(records)]
+        if action == "remove":
+            project.images.remove(record.id)
+        elif action == "move":
+            path = Path(f"/a/{('RCC', 'LCC', 'x')[number % 3]}.png")
+            project.images.update(replace(record, path=path))
+        else:
+            project.images.update(replace(record, header=replace(record.header, **header)))
+        if "read" in then:
+            project.studies.all()
+        if "roll back" in then:
+            raise KeyboardInterrupt
+
+
+@pytest.mark.slow
+@settings(max_examples=30, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.lists(CHANGES, min_size=1, max_size=3), min_size=20, max_size=40))
+def test_the_tables_equal_ones_built_anew_after_any_change(project, few, transactions):
+    database = project.database
 
     def tables():
         names = ("patients", "studies", "study_images")
         return [database.run(f"SELECT * FROM {name} ORDER BY 1") for name in names]
 
-    for step in range(60):
+    for record in project.images.all():
+        project.images.remove(record.id)
+    for changes in transactions:
         with project.transaction():
-            for part in range(rng.randint(1, 3)):
-                records, roll = project.images.all(), rng.random()
-                if len(records) < 8 or roll < 0.35:
-                    view = rng.choice(["RCC", "LCC", "x"])
-                    add_record(project, f"{step}_{part}", **header())
-                    record = project.images.all()[-1]
-                    project.images.update(replace(record, path=Path(f"/a/{view}.png")))
-                elif roll < 0.7:
-                    record = rng.choice(records)
-                    project.images.update(
-                        replace(record, header=replace(record.header, **header()))
-                    )
-                else:
-                    project.images.remove(rng.choice(records).id)
+            for each in changes:
+                change(project, *each)
         kept = tables()
         with project.transaction():
             database.run_script(
@@ -182,6 +206,23 @@ def test_the_tables_equal_ones_built_anew_after_any_change(project, few, seed):
             )
             study_index.StudyIndex(database).build()
         assert tables() == kept and len(kept[2]) == project.images.count()
+
+
+def test_dates_from_a_table_divide_a_patient_into_studies(project, tmp_path):
+    staged = stage_source(write_table(tmp_path, (2, 3)), project.path)
+    for entry, year in zip(staged.entries.values(), (2024, 2020), strict=True):
+        entry.corrections["study_date"] = f"{year}-01-01"
+    import_source(tmp_path / "table.csv", project.path)
+    assert grouped(project) == [(1, 2)]
+    store_staged(staged, project.path)
+    assert grouped(project) == [(1,), (2,)] and priors(project, 1) == [2]
+
+
+@pytest.mark.parametrize("label", ["LCC", "lcc", "L-CC", "l_cc", " L CC"])
+def test_a_view_is_found_however_it_is_spelled(project, label):
+    for side in "RL":
+        add_record(project, side, patient_id="P1", side=side, view="CC")
+    assert study(project, 1).view(label).id == 2 and study(project, 1).view("lcc+") is None
 
 
 def test_a_studys_sides_and_status(project):

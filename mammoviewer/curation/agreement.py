@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from statistics import fmean, median
 
+from mammoviewer.domain.assessment import main_category
 from mammoviewer.domain.distance import hausdorff_95
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
@@ -30,7 +31,7 @@ def assessment_of(reading: Reading) -> int | None:
     """
     given = [reading.summary.assessment] if reading.summary.assessment else []
     given = given or [finding.descriptors.get("assessment", "") for finding in reading.findings]
-    digits = [text.strip()[:1].replace("6", "5") for text in given]
+    digits = [main_category(text).replace("6", "5") for text in given]
     return max((_ASSESSMENTS.index(d) for d in digits if d in _ASSESSMENTS), default=None)
 
 

@@ -44,18 +44,10 @@ def write_pack(
     project: Project, image_ids: Sequence[int], name: str, folder: Path, progress: Progress = silent
 ) -> Pack:
     """Write a pack for the reader of this name. The folder appears whole or not at all."""
-    reader = project.readers.person(name)
-    pack = _write(project, project.images.many(image_ids), reader, folder, progress)
-    project.readers.add(reader)
-    return pack
-
-
-def _write(
-    project: Project, images: list[ImageRecord], reader: Reader, folder: Path, progress: Progress
-) -> Pack:
     # Deferred, with pydicom: the window imports this module before its first image.
     from mammoviewer.curation.pack_image import write_pack_image
 
+    reader, images = project.readers.person(name), project.images.many(image_ids)
     if not images:
         raise UserError(f"{project.path}: has no such images to put in a pack")
     names = Pseudonyms(project)
@@ -89,6 +81,7 @@ def _write(
         if len(left_out) == len(images):
             raise UserError(f"{project.path}: no image could be packed: {left_out[0][1]}")
         output.move_in(Path(PACK_FILE))
+    project.readers.add(reader)
     return Pack(folder / PACK_FILE, left_out)
 
 

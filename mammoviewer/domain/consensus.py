@@ -23,6 +23,7 @@ from mammoviewer.imaging.header import Header
 Label = TypeVar("Label", bound=str)
 _EVIDENCE = {Basis.BIOPSY: 3, Basis.FOLLOW_UP: 2}
 _MAP_SIZE = 768
+_STAPLE_ITERATIONS = 10_000
 
 
 class Rule(StrEnum):
@@ -67,7 +68,7 @@ def propose(
     return tuple(findings), summary
 
 
-def staple(masks: Sequence[Mask], *, iterations: int = 10_000) -> tuple[Floats, Floats, Floats]:
+def staple(masks: Sequence[Mask]) -> tuple[Floats, Floats, Floats]:
     """Each pixel's probability of lying inside, and each reader's sensitivity and specificity.
 
     Warfield, Zou and Wells, IEEE Transactions on Medical Imaging 23:903 (2004), with the share of
@@ -85,7 +86,7 @@ def staple(masks: Sequence[Mask], *, iterations: int = 10_000) -> tuple[Floats, 
     inside = votes.mean(axis=1)
     prior = inside @ counts / pattern.size
     rates = np.ones((2, len(masks)))
-    for _ in range(iterations if 0 < prior < 1 else 0):
+    for _ in range(_STAPLE_ITERATIONS if 0 < prior < 1 else 0):
         previous = rates
         within, without = inside * counts, (1 - inside) * counts
         rates = np.array([within @ votes / within.sum(), without @ ~votes / without.sum()]).clip(

@@ -98,7 +98,7 @@ def enclosed(points: ArrayLike, tolerance: float = 0) -> Outline | None:
 
 
 def _filled_scribble(ring: Ring) -> Outline | None:
-    """On a grid, as its crossings are too many to follow."""
+    """The area inside a line that crosses itself too often, filled on a grid."""
     box = Outline.polygon(ring).bounds
     box = box.grown(max(box.width, box.height) / 100)
     cells = (ring - (box.x0, box.y0)) / (box.width, box.height) * _SCRIBBLE_GRID

@@ -5,10 +5,10 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
 
 from mammoviewer import locations
 from mammoviewer.domain.finding import Finding, Kind
+from mammoviewer.domain.serial import from_plain
 
 Coded = tuple[str, str, str]
 """A DICOM code: scheme, value and meaning."""
@@ -25,7 +25,7 @@ class Term:
     key: str
     help: str
     words: str
-    code: Coded | None
+    code: Coded | None = None
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,12 @@ class Descriptor:
     name: str
     """Its key in `Finding.descriptors`."""
     title: str
-    kinds: tuple[Kind, ...]
+    kinds: tuple[Kind, ...] = tuple(Kind)
     """The findings that it describes; none for one that belongs to a report."""
-    terms: tuple[Term, ...]
-    code: Coded | None
-    several: bool
-    unit: str
+    terms: tuple[Term, ...] = ()
+    code: Coded | None = None
+    several: bool = False
+    unit: str = ""
     """Set for a descriptor that is a number."""
 
     def term(self, text: str) -> Term | None:
@@ -99,25 +99,11 @@ class Lexicon:
 @cache
 def birads() -> Lexicon:
     data = tomllib.loads((locations.resources() / "lexicon" / "birads-5.toml").read_text("utf-8"))
-    return Lexicon(
-        data["edition"],
-        {Kind(name): tuple(code) for name, code in data["kinds"].items()},
-        {name: _descriptor(name, table) for name, table in data["descriptors"].items()},
-    )
-
-
-def _descriptor(name: str, table: dict[str, Any]) -> Descriptor:
-    terms = tuple(
-        Term(term["name"], term["key"], term["help"], term.get("words", term["name"]), _code(term))
-        for term in table.get("terms", ())
-    )
-    kinds = tuple(map(Kind, table.get("kinds", Kind)))
-    several, unit = table.get("several", False), table.get("unit", "")
-    return Descriptor(name, table["title"], kinds, terms, _code(table), several, unit)
-
-
-def _code(table: dict[str, Any]) -> Coded | None:
-    return tuple(table["code"]) if "code" in table else None
+    for name, table in data["descriptors"].items():
+        table["name"] = name
+        for term in table.get("terms", ()):
+            term.setdefault("words", term["name"])
+    return from_plain(data, Lexicon)
 
 
 def _letters(text: str) -> str:

@@ -1,7 +1,6 @@
-"""Stored JSON back into findings and summaries."""
+"""Decoding and checking a stored finding."""
 
 from mammoviewer.domain.finding import Finding
-from mammoviewer.domain.reading import Summary
 from mammoviewer.domain.serial import decode
 
 _FARTHEST = 1e9
@@ -12,7 +11,3 @@ def finding_of(text: str) -> Finding:
     if finding.outline and not all(abs(edge) < _FARTHEST for edge in finding.outline.bounds):
         raise ValueError("the outline is far outside any image")
     return finding
-
-
-def summary_of(text: str) -> Summary:
-    return decode(text, Summary)

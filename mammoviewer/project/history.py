@@ -5,9 +5,10 @@ from itertools import groupby
 
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.reading import Edit, Reader, Reading, Role, Summary
+from mammoviewer.domain.serial import decode
 from mammoviewer.domain.truth import Change
 from mammoviewer.domain.wording import category, describe
-from mammoviewer.project.cells import finding_of, summary_of
+from mammoviewer.project.cells import finding_of
 from mammoviewer.project.database import Database
 from mammoviewer.times import local_time
 
@@ -115,7 +116,7 @@ def _revision(
     time: str, author: str, action: str, finding_id: str | None, data: str | None, number: int
 ) -> Revision:
     local_time(time)  # Raises if it is no time.
-    decode = summary_of if finding_id is None else finding_of
-    return Revision(
-        time, author, action, finding_id, None if data is None else decode(data), number
-    )
+    if data is None:
+        return Revision(time, author, action, finding_id, None, number)
+    state = decode(data, Summary) if finding_id is None else finding_of(data)
+    return Revision(time, author, action, finding_id, state, number)

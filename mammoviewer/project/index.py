@@ -5,19 +5,13 @@ All of it is derived from the other tables.
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable
 from itertools import product
 
 from mammoviewer.domain.finding import Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.matching import disagreement
 from mammoviewer.domain.reading import Reading, Role, Status
-from mammoviewer.domain.truth import (
-    clear_against_evidence,
-    consensus_of,
-    is_read,
-    standing,
-)
+from mammoviewer.domain.truth import clear_against_evidence, consensus_of, is_read, standing
 from mammoviewer.project.columns import Columns
 from mammoviewer.project.database import Database
 from mammoviewer.project.images import Images
@@ -41,7 +35,6 @@ _KINDS = (
 _PATHOLOGIES = (Pathology.UNKNOWN, Pathology.BENIGN, Pathology.MALIGNANT)
 _LABELS = {pair: 256 << bit for bit, pair in enumerate(product(_KINDS, _PATHOLOGIES))}
 _STEPS = 10_000
-_BATCH = 2000
 
 
 def label_bits(kind: Kind | None = None, pathology: Pathology | None = None) -> int:
@@ -63,24 +56,11 @@ def share(level: int) -> float | None:
 class Index:
     """Keeps the packed columns and the text search in step with the other tables."""
 
-    def __init__(
-        self,
-        database: Database,
-        images: Images,
-        readings: Readings,
-        refresh_scores: Callable[[list[int]], None],
-    ) -> None:
+    def __init__(self, database: Database, images: Images, readings: Readings) -> None:
         self._db, self._images, self._readings = database, images, readings
-        self._refresh_scores = refresh_scores
         self._columns = Columns(database)
 
-    def refresh(self, image_ids: Iterable[int]) -> None:
-        ids = sorted(image_ids)
-        for start in range(0, len(ids), _BATCH):
-            self._refresh(ids[start : start + _BATCH])
-            self._refresh_scores(ids[start : start + _BATCH])
-
-    def _refresh(self, ids: list[int]) -> None:
+    def refresh(self, ids: list[int]) -> None:
         among, listed = "IN (SELECT value FROM json_each(?))", (json.dumps(ids),)
         state, everyone, differences = (dict.fromkeys(ids, 0) for _ in range(3))
         traits: dict[str, dict[int, int]] = {
@@ -106,7 +86,8 @@ class Index:
         for image in self._images.many(ids):
             state[image.id] |= EXISTS
             # A reader's own column follows the round in hand, so that a repeat shows as unread.
-            for reading in {r.reader.id: r for r in _by_round(readings[image.id])}.values():
+            rounds = sorted(readings[image.id], key=lambda reading: reading.round)
+            for reading in {r.reader.id: r for r in rounds}.values():
                 traits[reading.reader.id][image.id] |= _traits(reading)
             for own in traits.values():
                 everyone[image.id] |= own[image.id] & (FLAGGED | COMMENTED)
@@ -148,10 +129,6 @@ class Index:
                 self._db.run(
                     "INSERT INTO search (rowid, names, said) VALUES (?, ?, ?)", (image_id, *wanted)
                 )
-
-
-def _by_round(readings: list[Reading]) -> list[Reading]:
-    return sorted(readings, key=lambda reading: reading.round)
 
 
 def _traits(reading: Reading) -> int:

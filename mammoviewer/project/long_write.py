@@ -141,7 +141,7 @@ class LongWrite:
 
 @contextmanager
 def _no_garbage_collection() -> Iterator[None]:
-    """One pass over a large import's objects takes over a second, so it waits for a pause."""
+    """Put off garbage collection, as one pass over a large import takes over a second."""
     enabled = gc.isenabled()
     gc.disable()
     try:
@@ -153,7 +153,7 @@ def _no_garbage_collection() -> Iterator[None]:
 
 @contextmanager
 def _locked(project: Path) -> Iterator[None]:
-    """Raises if another holds the lock. It is SQLite's, so it works wherever the project's does."""
+    """Hold the import's lock, or raise. It is SQLite's, so it works where the project's does."""
     path = project.resolve().with_name(f"{project.resolve().name}-import")
     with explained(project):
         lock = sqlite3.connect(path, timeout=0, isolation_level=None)

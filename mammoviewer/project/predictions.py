@@ -3,7 +3,7 @@
 import base64
 import zlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import msgspec
@@ -13,6 +13,7 @@ from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Map, Mark, Prediction
+from mammoviewer.domain.serial import to_plain
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.project.database import Database
 from mammoviewer.project.images import Images
@@ -58,8 +59,9 @@ class StoredPrediction:
 
 
 def kinds_for(kind: Kind, known: Sequence[str]) -> tuple[Kind, ...]:
-    """A finding must keep its type; one that had none may get any that the model knows.
+    """The types that a finding may have while a result about it holds.
 
+    It must keep its type; one that had none may get any that the model knows.
     An empty `known` means every type.
     """
     if kind is Kind.UNSPECIFIED:
@@ -70,16 +72,12 @@ def kinds_for(kind: Kind, known: Sequence[str]) -> tuple[Kind, ...]:
 def record_of(stored: StoredPrediction) -> dict[str, Any]:
     """The document that a project keeps under KIND and `stored.key`."""
     prediction = stored.prediction
-    plain = {item.name: getattr(prediction, item.name) for item in fields(prediction)} | {
-        "outlines": [outline.to_json() for outline in prediction.outlines],
-        "maps": [_map_to_json(each) for each in prediction.maps],
-        "marks": [asdict(mark) for mark in prediction.marks],
-    }
+    maps = [_map_to_json(each) for each in prediction.maps]
     return {
         "version": VERSION,
-        "prediction": plain,
+        "prediction": to_plain(replace(prediction, maps=())) | {"maps": maps},
         "finding": stored.finding_id,
-        "region": stored.region and stored.region.to_json(),
+        "region": to_plain(stored.region),
         "frame": stored.frame,
         "time": stored.time,
         "kinds": stored.kinds,
@@ -89,7 +87,7 @@ def record_of(stored: StoredPrediction) -> dict[str, Any]:
 
 
 def store_prediction(project: HasDatabase, stored: StoredPrediction) -> StoredPrediction:
-    """Returns the result as it is stored."""
+    """Store a result in place of the model's earlier one, and return it as it is stored."""
     database, image_id = project.database, stored.image_id
     with database.changing(image_id):
         stored = _with_kinds(database, stored)
@@ -102,7 +100,7 @@ def store_prediction(project: HasDatabase, stored: StoredPrediction) -> StoredPr
 
 
 def remove_prediction(project: HasDatabase, stored: StoredPrediction) -> None:
-    """A study's result goes from all of its images."""
+    """Remove a result, and a study model's from all of the study's images."""
     database, copies = project.database, [stored]
     with database.transaction():
         for record in study_of(database, stored.image_id) if stored.study else ():
@@ -120,7 +118,7 @@ def study_of(database: Database, image_id: int) -> tuple[ImageRecord, ...]:
 
 
 def predictions_of(project: HasDatabase, image_id: int) -> list[StoredPrediction]:
-    """Oldest first. Those whose finding has changed are included, those whose study has are not."""
+    """An image's results, oldest first, also for changed findings but not for a changed study."""
     return read_predictions(project.database, image_id)
 
 

@@ -94,7 +94,7 @@ def finish(path: Path, progress: Progress = silent) -> None:
 
 
 def _as_in(project: Path, backup: Path, image: ImageRecord) -> ImageRecord:
-    """A relative path in a backup starts at the project's folder."""
+    """A backup's image, with a relative path taken from the project's folder."""
     if not image.path.is_relative_to(backup.parent):
         return image
     return replace(image, path=absolute(project).parent / image.path.relative_to(backup.parent))

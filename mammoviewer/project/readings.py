@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from mammoviewer.domain.finding import Finding
-from mammoviewer.domain.reading import Edit, Reader, Reading, Role
-from mammoviewer.domain.serial import encode
+from mammoviewer.domain.reading import Edit, Reader, Reading, Role, Summary
+from mammoviewer.domain.serial import decode, encode
 from mammoviewer.domain.study import Study, StudyReading
 from mammoviewer.domain.truth import Truth, consensus_holds, consensus_of, truth_of
-from mammoviewer.project.cells import finding_of, summary_of
+from mammoviewer.project.cells import finding_of
 from mammoviewer.project.database import Database
 from mammoviewer.project.history import History
 from mammoviewer.project.readers import Readers
@@ -130,7 +130,7 @@ class Readings:
                     Reader(reader_id, name, Role(role)),
                     int(round_),
                     tuple(own),
-                    summary_of(summary),
+                    decode(summary, Summary),
                 )
                 for (image_id, reader_id, name, role, round_, summary), own in findings.items()
             ]

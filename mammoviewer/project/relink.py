@@ -66,7 +66,7 @@ def _by_size(folder: Path, sizes: set[int], progress: Progress) -> dict[int, lis
 def _search(
     missing: dict[str, ImageRecord], files: list[Path], progress: Progress
 ) -> list[ImageRecord]:
-    """Takes what it finds out of `missing`. Files that have kept their names are read first."""
+    """Find images by digest and take them out of `missing`. Files of their names come first."""
     names = {image.name for image in missing.values()}
     found: list[ImageRecord] = []
     for number, file in enumerate(sorted(files, key=lambda file: (file.name not in names, file))):

@@ -1,6 +1,6 @@
 """A reader's report on one study, and how it is stored. A finished report only gains addenda."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -39,38 +39,34 @@ class Reports:
         return sorted(signed, key=_signed_at, reverse=True)
 
     def enter(self, entries: Mapping[str, str]) -> Report:
-        def change(report: Report) -> Report:
-            _require_draft(report)
-            return replace(report, entries={**report.entries, **entries})
-
-        return self._change(change)
+        with self.project.transaction():
+            report = self._draft()
+            return self._put(replace(report, entries={**report.entries, **entries}))
 
     def finish(self, facts: Facts, author: str) -> Report:
-        def change(report: Report) -> Report:
-            _require_draft(report)
-            return replace(report, author=author, finished=now(), facts=facts)
-
-        return self._change(change)
+        with self.project.transaction():
+            return self._put(replace(self._draft(), author=author, finished=now(), facts=facts))
 
     def add_addendum(
         self, author: str, text: str, assessment: str = "", management: str = ""
     ) -> Report:
-        def change(report: Report) -> Report:
+        with self.project.transaction():
+            report = self.get()
             if not report.finished:
                 raise UserError("The report is still a draft, so it can be changed itself")
             if not text.strip():
                 raise UserError("An addendum needs its text")
             addendum = Addendum(now(), author, text.strip(), assessment, management)
-            return replace(report, addenda=(*report.addenda, addendum))
+            return self._put(replace(report, addenda=(*report.addenda, addendum)))
 
-        return self._change(change)
+    def _draft(self) -> Report:
+        if (report := self.get()).finished:
+            raise UserError("The report is finished and cannot be changed; add an addendum")
+        return report
 
-    def _change(self, change: Callable[[Report], Report]) -> Report:
-        with self.project.transaction():
-            image_id, report = self._stored()
-            report = change(report)
-            data = to_plain(report) | {"version": _VERSION}
-            self.project.records.put(KIND, report.id, data, image_id=image_id)
+    def _put(self, report: Report) -> Report:
+        data = to_plain(report) | {"version": _VERSION}
+        self.project.records.put(KIND, report.id, data, image_id=self._stored()[0])
         return report
 
     def _stored(self) -> tuple[int, Report]:
@@ -98,8 +94,3 @@ class Reports:
 
 def _signed_at(report: Report) -> float:
     return datetime.fromisoformat(report.finished).timestamp() if report.finished else 0
-
-
-def _require_draft(report: Report) -> None:
-    if report.finished:
-        raise UserError("The report is finished and cannot be changed; add an addendum")

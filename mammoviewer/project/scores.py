@@ -29,7 +29,7 @@ class Scores:
         return self._columns.names(index.SCORE)
 
     def refresh(self, image_ids: Sequence[int]) -> None:
-        """Derive these images' scores again. The index calls it as each transaction commits."""
+        """Derive these images' scores again. The project calls it as each transaction commits."""
         image_ids = [*{*image_ids, *self._judged_with(image_ids)}]
         levels: dict[str, dict[int, int]] = {model: {} for model in self.models()}
         for (image_id,) in self._db.run(

@@ -22,6 +22,8 @@ from mammoviewer.project.scores import Scores
 from mammoviewer.project.studies import Studies
 from mammoviewer.project.study_index import StudyIndex
 
+_BATCH = 2000
+
 
 class Project:
     """An open project. Use it on the thread that opened it; a job is given its own connection."""
@@ -46,7 +48,7 @@ class Project:
         self.remarks = Remarks(self.database)
         self.problems = Problems(self.database)
         self.scores = Scores(self.database, self.readings)
-        self._index = Index(self.database, self.images, self.readings, self.scores.refresh)
+        self._index = Index(self.database, self.images, self.readings)
         self.database.before_commit = self._refresh_indexes
         self.long_write = LongWrite(self.database)
         if upgrade:
@@ -55,7 +57,10 @@ class Project:
 
     def _refresh_indexes(self, image_ids: Iterable[int]) -> None:
         StudyIndex(self.database).refresh()
-        self._index.refresh(image_ids)
+        ids = sorted(image_ids)
+        for start in range(0, len(ids), _BATCH):
+            self._index.refresh(ids[start : start + _BATCH])
+            self.scores.refresh(ids[start : start + _BATCH])
 
     def transaction(self) -> AbstractContextManager[None]:
         """All or nothing. Other windows cannot store edits meanwhile, so read files first."""

@@ -30,12 +30,12 @@ class StudyIndex:
         self._db = database
 
     def note(self, image_id: int) -> None:
-        """Call it after adding an image, and before changing or removing one."""
+        """Queue an image for regrouping: after adding it, and before changing or removing it."""
         before = self._db.run("SELECT patient_id, study_uid FROM images WHERE id = ?", (image_id,))
         self._db.ungrouped.setdefault(image_id, []).extend(before)
 
     def prepare(self) -> None:
-        """Call it before reading the tables."""
+        """Bring the tables up to date before they are read."""
         pending = self._db.ungrouped
         if self._are_stored():
             if pending:
@@ -48,7 +48,7 @@ class StudyIndex:
                     self._db.temporary_studies = self._db.version()
 
     def refresh(self) -> None:
-        """Call it as a transaction commits."""
+        """Regroup the queued images as a transaction commits."""
         if not self._db.ungrouped:
             return
         if self._are_stored():
@@ -64,7 +64,7 @@ class StudyIndex:
         self._regroup({image_id: [] for (image_id,) in self._db.run("SELECT id FROM images")})
 
     def _are_stored(self) -> bool:
-        """Asked each time, as another window may upgrade the file or restore an older one."""
+        """Whether the file has the tables. Another window may upgrade it or restore a backup."""
         stored = self._db.format() >= schema.FIRST_WITH_STUDIES
         if stored and self._db.temporary_studies is not None:
             self._drop_temporary()

@@ -66,7 +66,7 @@ def _picture(image: Mammogram, box: Box, scale: float, turn: Orientation) -> Pic
 
 
 def _draw(picture: Picture, outline: Outline, box: Box, turn: Orientation) -> NDArray[np.float64]:
-    """Returns the outline's vertices in the picture."""
+    """Draw an outline, and return its vertices in the picture."""
     rings = []
     for ring in outline.rings():
         share = (ring - (box.x0, box.y0)) / (box.width, box.height)

@@ -2,7 +2,9 @@ import time
 
 import pytest
 
+from mammoviewer.curation.agreement import assessment_of
 from mammoviewer.domain.assessment import advice_of, is_abnormal
+from mammoviewer.domain.reading import Reader, Reading, Summary
 from mammoviewer.times import zoned_time
 
 
@@ -28,3 +30,9 @@ def test_a_signature_says_its_time_zone(monkeypatch):
         shown = [zoned_time(f"2026-03-12T23:30:00{offset}") for offset in ("+00:00", "+01:00")]
     time.tzset()
     assert shown == ["2026-03-13 08:30 UTC+0900", "2026-03-12 23:30 UTC+0100"]
+
+
+@pytest.mark.parametrize(("text", "step"), [("BI-RADS 4B", 3), (" 6", 4), ("0", None), ("", None)])
+def test_agreement_reads_a_category_however_it_is_spelled(text, step):
+    reading = Reading(1, Reader("ann", "Ann"), summary=Summary(assessment=text))
+    assert assessment_of(reading) == step

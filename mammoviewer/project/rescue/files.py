@@ -44,7 +44,7 @@ class RescueFile:
             return RescueFile(path, readable=False)
 
     def write(self) -> None:
-        """A file with no edits is deleted."""
+        """Write the file, or delete it if it has no edits."""
         if not self.edits:
             self.path.unlink(missing_ok=True)
             return
@@ -81,12 +81,12 @@ def rescue(project: Identity, edits: Sequence[WaitingEdit]) -> RescueFile | None
 
 
 def rescue_files() -> list[RescueFile]:
-    """Of every project, oldest first."""
+    """The rescue files of every project, oldest first."""
     return [RescueFile.read(path) for path in _paths() if not path.name.startswith(".")]
 
 
 def follow_move(path: Path) -> None:
-    """Call before opening a project, as upgrading it changes what it may be known by."""
+    """Renew a project's identity in its rescue files, before an upgrade changes the file."""
     files = [file for file in rescue_files() if file.project and not file.project.marked]
     with contextlib.suppress(UserError, OSError):
         for file in files:
@@ -116,7 +116,7 @@ def _folders() -> list[Path]:
 
 
 def _paths() -> list[Path]:
-    """Hidden ones too, which a kill in the middle of writing leaves."""
+    """All rescue files, with the hidden ones that a kill during writing leaves."""
     times = {}
     for folder in _folders():
         for path in folder.glob("*.json"):

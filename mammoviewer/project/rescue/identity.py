@@ -89,7 +89,7 @@ def created_at(path: Path) -> float:
 
 
 def _file(path: Path) -> str:
-    """The number alone would not do, as a new file often gets that of a deleted one."""
+    """The inode and creation time, as a new file often gets a deleted one's inode."""
     try:
         return f"{path.stat().st_ino} {created_at(path)}"
     except OSError:

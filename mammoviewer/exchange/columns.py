@@ -31,6 +31,7 @@ COLUMNS = {
     "mask": Column("Mask file", "mask_path mask_file mask_name"),
     "patient_id": Column("Patient", "patient subject_id subject"),
     "study": Column("Study", "study_id study_uid"),
+    "date": Column("Study date", "study_date exam_date examination_date acquisition_date"),
     "side": Column("Side", "laterality image_laterality left_or_right_breast"),
     "view": Column("View", "view_position image_view projection"),
     "spacing_mm": Column("Pixel size in mm", "pixel_spacing pixel_size spacing"),
@@ -73,8 +74,9 @@ KNOWN = {name for field, column in COLUMNS.items() for name in (field, *column.o
     "right",
     "r",
     "malignant",
+    "date",
 }
-"""Names that give a header away. Those taken out are also values."""
+"""Names that give a header away. Those taken out are also values, or stand in titles."""
 
 
 def guess_fields(table: TableFile) -> dict[str, int]:
@@ -123,6 +125,8 @@ def box_of(row: TableRow) -> Box | None:
         found = (x, y, x + width, y + height)
     elif (found := row.numbers(*BOX)) is None:
         return None
+    if max(map(abs, found)) <= 1 and any(number % 1 for number in found):
+        raise RowError("its box is in fractions of the image, and must be in pixels")
     (x0, x1), (y0, y1) = sorted(found[::2]), sorted(found[1::2])
     return Box(x0, y0, x1, y1)
 

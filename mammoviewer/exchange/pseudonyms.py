@@ -2,6 +2,7 @@
 
 import hmac
 import re
+from functools import cached_property
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.project.random_keys import secret_of
@@ -20,14 +21,32 @@ class Pseudonyms:
     """Makes pseudonyms with the project's secret key, so hashing guessed ids finds nothing."""
 
     def __init__(self, project: Project) -> None:
-        self._secret = secret_of(project.database)
+        self._project, self._secret = project, secret_of(project.database)
 
     def patient(self, record: ImageRecord) -> str:
         """The patient's pseudonym; empty if the image has no patient id."""
-        return self.of("pat", record.header.patient_id)
+        patient_id, number = record.header.patient_id, self._namesakes.get(record.id)
+        return self.of("pat", f"{patient_id}\0{number}" if number else patient_id)
+
+    @cached_property
+    def _namesakes(self) -> dict[int, int]:
+        """By image, the number of a patient whose id an earlier patient has too."""
+        first: dict[str, int] = {}
+        studies = sorted(self._project.studies.all(), key=lambda study: study.patient.number)
+        return {
+            record.id: study.patient.number
+            for study in studies
+            for record in study.images
+            if (patient_id := record.header.patient_id)
+            and first.setdefault(patient_id, study.patient.number) != study.patient.number
+        }
 
     def study(self, record: ImageRecord) -> str:
-        return self.of("study", record.header.study_uid)
+        """The study's pseudonym, from its UID or else from its patient and date."""
+        header = record.header
+        if not header.study_uid and header.patient_id and header.study_date:
+            return self.of("study", f"{header.patient_id}\0{header.study_date}")
+        return self.of("study", header.study_uid)
 
     @staticmethod
     def image(record: ImageRecord) -> str:

@@ -1,5 +1,6 @@
 """Any table with a row an image or a finding, including our own `findings.csv`."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +21,7 @@ from mammoviewer.exchange.columns import (
     names_in,
     require_image,
 )
+from mammoviewer.exchange.dates import DateColumn
 from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
 from mammoviewer.exchange.incoming.staged import Entry
@@ -66,11 +68,6 @@ def read(files: Sequence[Path], context: ImportContext) -> None:
     path = chosen[0]
     tables = _sheets(context, path, context.options.columns)
     context.check_size(sum(table.size for table, _ in tables))
-    context.begin(
-        path,
-        names_readers=not context.options.reader
-        and any("reader" in fields for _, fields in tables),
-    )
     if "reason" in tables[0][1] and not context.options.reader:
         context.staged.reader = MODEL_READER
     outlines: Any = {}
@@ -85,6 +82,10 @@ def read(files: Sequence[Path], context: ImportContext) -> None:
             context.note(
                 f"Outlines come from {OUTLINES}; for edited masks, import the masks folder"
             )
+    if "reader" not in context.options.columns:
+        _keep_readers_apart(tables)
+    named = any("reader" in fields for _, fields in tables)
+    context.begin(path, names_readers=named and not context.options.reader)
     context.resolver.expect(names_in(tables))
     for (table, fields), reader in zip(tables, _readers(context, tables), strict=True):
         _read(context, table, fields, outlines if isinstance(outlines, dict) else {}, reader)
@@ -130,6 +131,20 @@ def _sheets(context: ImportContext, path: Path, columns: Mapping[str, str]) -> l
     return [(table, _fields(table, present(table))) for table in used]
 
 
+def _keep_readers_apart(tables: Sequence[Mapped]) -> None:
+    """Take `read_by` for the reader if it gives an image several, which no export of ours does."""
+    columns = [(table, fields, table.fields({"reader": ["read_by"]})) for table, fields in tables]
+    readers: dict[str, set[str]] = defaultdict(set)
+    for table, fields, column in columns:
+        if table.column("read_by") is None:
+            continue
+        for row in table.rows(column | fields):
+            readers[row.text(IMAGE_KEY) or image_of(row)].add(row.text("reader"))
+    if any(len(names - {""}) > 1 for names in readers.values()):
+        for _, fields, column in columns:
+            fields |= column | fields
+
+
 def _readers(context: ImportContext, tables: Sequence[Mapped]) -> Iterator[str]:
     """For each sheet, a reader of its own if it goes over an earlier sheet's ground again."""
     earlier: list[tuple[set[str], set[str], set[str]]] = []
@@ -160,29 +175,32 @@ def _read(
     ignored = [name for at, name in enumerate(table.columns) if name and at not in fields.values()]
     if ignored and not {"finding_id", "status", IMAGE_KEY} & fields.keys():
         context.note(f"Columns that were not used: {quoted(', '.join(ignored))}")
-    folder = table.path.parent
+    folder, dates = table.path.parent, DateColumn(row.text("date") for row in table.rows(fields))
     for row in context.each(table.rows(fields), "rows", table.size):
         with context.row(row.place):
             mask = absolute(folder / row.text("mask")) if row.text("mask") else None
             patient, key = row.text("patient_id"), row.text(IMAGE_KEY)
             entry = context.named(image_of(row), folder, patient=patient, key=key, other_than=mask)
             row.check()
-            _image(context, entry, row)
+            _image(context, entry, row, dates)
             if row.text("reason"):
                 raise RowError(f"the model gave no result: {row.text('reason')}")
             named = "" if context.options.reader else row.text("reader")
             _reading(context, entry, row, outlines.get(row.text("finding_id")), named or reader)
 
 
-def _image(context: ImportContext, entry: Entry, row: TableRow) -> None:
+def _image(context: ImportContext, entry: Entry, row: TableRow, dates: DateColumn) -> None:
     context.identify(entry, row.text("patient_id"), row.text("study"))
     context.correct(entry, split=terms.split_of(row.text("split")))
-    for field in ("side", "view", "spacing_mm"):
+    for field in ("side", "view", "date", "spacing_mm"):
         try:
             if field == "side":
                 context.correct(entry, side=terms.side_of(row.text(field)))
             elif field == "view":
                 context.correct(entry, view=terms.view_of(row.text(field)))
+            elif field == "date":
+                if not (entry.record.header.dicom and entry.record.header.study_date):
+                    context.correct(entry, study_date=dates.iso(row.text(field)))
             elif height := row.number(field):
                 context.correct(
                     entry, spacing_mm=(height, row.number("column_spacing_mm") or height)

@@ -42,8 +42,9 @@ def write_tables(found: Iterable[ExportedFrame], folder: Path, options: ExportOp
             findings.append(images[-1] | finding_row(finding) | {"finding_id": key})
             if finding.outline:
                 outlines[key] = finding.outline.to_json()
-    write_table(folder / IMAGES, _IMAGE_COLUMNS, images)
-    write_table(folder / FINDINGS, with_descriptors(FINDING_COLUMNS, findings), findings)
+    dated = ["date"] * options.identify
+    write_table(folder / IMAGES, [*_IMAGE_COLUMNS, *dated], images)
+    write_table(folder / FINDINGS, with_descriptors([*FINDING_COLUMNS, *dated], findings), findings)
     (folder / OUTLINES).write_text(json.dumps(outlines, separators=(",", ":")), encoding="utf-8")
 
 
@@ -61,6 +62,7 @@ def image_row(picture: ExportedFrame, options: ExportOptions) -> dict[str, objec
         "image": image_name(picture, options),
         "patient_id": case.patient,
         "study": case.study,
+        "date": header.study_date if options.identify else "",
         "side": header.side,
         "view": header.view,
         "rows": header.rows,

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from mammoviewer.api.arguments import AnyPath, one_of
+from mammoviewer.api.boundary import public
 from mammoviewer.api.projects import store_of
 from mammoviewer.errors import UserError
 from mammoviewer.models.crop import Crop, breast_box, crop_to_shape, finding_box
@@ -77,6 +78,7 @@ class Dataset(torch.utils.data.Dataset):
         How many cases were left out, for each reason.
     """
 
+    @public
     def __init__(
         self,
         project: AnyPath,
@@ -89,6 +91,8 @@ class Dataset(torch.utils.data.Dataset):
         input: str | None = None,
         progress: Progress = silent,
     ) -> None:
+        if transform is not None and not callable(transform):
+            raise UserError(f"transform must be a function, not {type(transform).__name__}")
         self.task, self.size, self.transform = task, _shape(size), transform
         known, run = task_named(task), Run(progress)
         choices = [known.input] if known.input else [Input.REGION, Input.IMAGE]
@@ -138,7 +142,7 @@ class Dataset(torch.utils.data.Dataset):
 
 def _shape(size: int | tuple[int, int]) -> tuple[int, int]:
     sides = np.repeat(size, 2) if np.ndim(size) == 0 else np.asarray(size)
-    whole = sides.shape == (2,) and sides.dtype.kind in "iu"
+    whole = sides.shape == (2,) and sides.dtype.kind in "iuf" and not (sides % 1).any()
     if not (whole and 0 < sides.min() <= sides.max() <= _LARGEST_SIDE):
         raise UserError(
             f"size is {size!r}, but must be one or two whole numbers from 1 to {_LARGEST_SIDE}"

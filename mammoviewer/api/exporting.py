@@ -1,10 +1,11 @@
 """Exporting a project as a data set."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from mammoviewer.api.arguments import AnyPath, as_path, one_of
+from mammoviewer.api.boundary import TransferResult, public
 from mammoviewer.api.projects import store_of
+from mammoviewer.errors import UserError
 from mammoviewer.exchange.outgoing import dataset, exporting
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
 from mammoviewer.output import OutputFile, Replacing
@@ -15,18 +16,7 @@ CLASSES = ("type", "pathology")
 _NAMES_PATIENT = "DICOM objects go back to the archive, so they name their patient."
 
 
-@dataclass(frozen=True)
-class ExportResult:
-    """What an export wrote, and which images it left out."""
-
-    summary: str
-    images: int
-    findings: int
-    problems: list[str]
-    """A line for each image that was read and could not be exported."""
-    notes: list[str]
-
-
+@public
 def export_data(
     project: AnyPath,
     folder: AnyPath,
@@ -34,7 +24,7 @@ def export_data(
     *,
     reader: str = "",
     images: bool = False,
-    split: Sequence[float] = (),
+    split: Sequence[float] | str = (),
     seed: int = 0,
     classes: str = "type",
     identify: bool = False,
@@ -42,7 +32,7 @@ def export_data(
     key: AnyPath | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
-) -> ExportResult:
+) -> TransferResult:
     """Write a project's truth, or one reader's findings, as a data set in `folder`.
 
     The keywords are the options of the `export` command.
@@ -54,7 +44,7 @@ def export_data(
         images=images,
         identify=identify,
         notes=notes,
-        splits=tuple(split),
+        splits=_shares(split),
         seed=seed,
         classes=one_of("classes", classes, CLASSES),
         overwrite=overwrite,
@@ -73,4 +63,12 @@ def export_data(
     ]
     findings = sum(len(case.reading.findings) for case in done.written)
     remarks = [_NAMES_PATIENT] if EXPORTERS[options.format].dicom else []
-    return ExportResult(str(done), len(done.written), findings, problems, remarks)
+    return TransferResult(str(done), len(done.written), findings, problems, remarks)
+
+
+def _shares(split: Sequence[float] | str) -> tuple[float, ...]:
+    try:
+        shares = split.replace(":", "/").split("/") if isinstance(split, str) else split
+        return tuple(map(float, shares))
+    except (TypeError, ValueError):
+        raise UserError(f"split is {split!r}, but must be like 80/20 or 70/15/15") from None

@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mammoviewer.api.arguments import AnyPath, as_path, one_of
+from mammoviewer.api.arguments import AnyPath, as_mask, as_path, one_of
+from mammoviewer.api.boundary import public
+from mammoviewer.domain.image import ImageRecord
 from mammoviewer.errors import UserError
 from mammoviewer.imaging.arrays import Mask, Values
 from mammoviewer.imaging.header import Header
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.imaging.read import read_mammogram
+from mammoviewer.imaging.read import ImageFile
 from mammoviewer.methods.enhance import ENHANCERS
 from mammoviewer.methods.histogram import Histogram
 
@@ -25,6 +27,8 @@ class Image:
 
     mammogram: Mammogram
     path: Path
+    digest: str = ""
+    """Of the file's content, if it was read through a project."""
 
     @cached_property
     def values(self) -> Values:
@@ -65,15 +69,27 @@ class Image:
         return f"<Image {self.path.name}, {self.header.label or 'no view'}, {columns} x {rows}>"
 
 
+@public
 def read_image(path: AnyPath, frame: int | None = None) -> Image:
     """Read a DICOM, PNG, TIFF, JPEG or PGM file.
 
     `frame` counts a stack's stored frames from 0. The default is the middle one by position.
     """
     path = as_path(path)
-    return Image(read_mammogram(path, frame), path)
+    file = ImageFile(path)
+    return Image(file.frame(frame_of(file, frame)), path)
 
 
+def frame_of(image: ImageFile | ImageRecord, frame: int | None) -> int:
+    """A stored frame's index, checked; by default that of the middle one."""
+    header = image.header
+    if frame is not None and frame not in header.frame_order:
+        valid = f"frames 0 to {header.frames - 1}" if header.frames > 1 else "frame 0"
+        raise UserError(f"{image.path}: has no frame {frame}, only {valid}")
+    return header.middle_frame if frame is None else frame
+
+
+@public
 def enhance(
     values: ArrayLike, method: str, *, mask: ArrayLike | None = None, **parameters: float
 ) -> Values:
@@ -89,9 +105,7 @@ def enhance(
     low, high = float(array.min()), float(array.max())
     scale = (_LEVELS - 1) / (high - low or 1)
     levels = np.rint((array.astype(float) - low) * scale).astype(np.uint16)
-    inside = levels > 0 if mask is None else np.asarray(mask, bool)
-    if inside.shape != array.shape:
-        raise UserError(f"the mask's shape is {inside.shape}, and the values' is {array.shape}")
+    inside = levels > 0 if mask is None else as_mask(mask, array.shape).astype(bool)
     greys = np.linspace(0, 1, _LEVELS)
     histogram = Histogram(greys, np.bincount(levels[inside], minlength=_LEVELS)).coarse(4096)
     curve = enhancer.curve(histogram, **(parameters or enhancer.optimise(histogram)))

@@ -1,9 +1,9 @@
 """Importing images and other people's truth files into a project."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from mammoviewer.api.arguments import AnyPath, as_path, one_of
+from mammoviewer.api.boundary import TransferResult, public
 from mammoviewer.api.rescued import recovered
 from mammoviewer.exchange.incoming import importing, staged, store
 from mammoviewer.exchange.incoming.recognise import IMPORTERS
@@ -13,18 +13,7 @@ from mammoviewer.words import counted
 IMPORT_FORMATS = (*IMPORTERS, "images")
 
 
-@dataclass(frozen=True)
-class ImportResult:
-    """What an import added, and what it could not use."""
-
-    summary: str
-    images: int
-    findings: int
-    problems: list[str]
-    """A line for each row or file that was not used."""
-    notes: list[str]
-
-
+@public
 def import_data(
     source: AnyPath,
     project: AnyPath,
@@ -37,7 +26,7 @@ def import_data(
     empty_is_clear: bool = False,
     dry_run: bool = False,
     progress: Progress = silent,
-) -> ImportResult:
+) -> TransferResult:
     """Add a folder, a truth file or a table to a project, which is created if need be.
 
     The keywords are the options of the `import` command.
@@ -60,4 +49,4 @@ def import_data(
     problems = [str(problem) for problem in found.unused]
     summary = f"{found.title}: {outcome}"
     summary += f"; {counted(len(problems), 'problem')}" if problems else ""
-    return ImportResult(summary, outcome.images, outcome.findings, problems, found.notes)
+    return TransferResult(summary, outcome.images, outcome.findings, problems, found.notes)

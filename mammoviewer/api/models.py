@@ -6,13 +6,17 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any, cast
 
 from numpy.typing import ArrayLike
 
 from mammoviewer.api.arguments import AnyPath, as_path, one_of
+from mammoviewer.api.boundary import public
 from mammoviewer.api.images import Image
-from mammoviewer.api.outlines import as_outline
-from mammoviewer.api.projects import store_of
+from mammoviewer.api.names import ImageKey, cell
+from mammoviewer.api.outlines import as_outline, given_shape
+from mammoviewer.api.projects import OpenProject, store_of
+from mammoviewer.api.rows import Row
 from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
@@ -34,6 +38,7 @@ from mammoviewer.progress import Progress, silent
 AnyImage = Image | Mammogram | ImageRecord | AnyPath
 
 
+@public
 def load_model(
     name_or_path: AnyPath,
     *,
@@ -81,14 +86,16 @@ class TrainedModel:
             self._run.note(note)
         return model
 
+    @public
     def predict(
         self,
-        image: AnyImage | Study | Sequence[AnyImage],
+        image: AnyImage | Study | Sequence[AnyImage] | ImageKey,
         *,
         box: ArrayLike | None = None,
         point: ArrayLike | None = None,
         outline: Outline | ArrayLike | None = None,
-        kind: str = "unspecified",
+        kind: str = "",
+        project: OpenProject | None = None,
     ) -> Prediction:
         """Judge an image, or the region that one of `box`, `point` and `outline` gives.
 
@@ -98,21 +105,30 @@ class TrainedModel:
         point: `(x, y)`.
         outline: an `Outline`, or a polygon's `(x, y)` vertices.
         kind: the type of finding, if known. A model refuses types that it has not learned.
+        project: the open project to read `image` from, which may then be an id or a row. A
+            finding's row also gives the region, the frame and the kind.
 
         The result has `score`, `label`, `probabilities`, `outlines`, `marks`, `maps`, `features`
         and `notes`, as far as the model gives them. A whole-image model ignores the region.
         Raises `Refusal`, a `UserError`, for what the model cannot judge.
         """
-        region, run = _region(box, point, outline), replace(self._run, notes=[])
+        region, run = _region(box=box, point=point, outline=outline), replace(self._run, notes=[])
+        if project is not None and not isinstance(project, OpenProject):
+            raise UserError(f"project must be an open project, not {type(project).__name__}")
+        if project and cell(image, "finding_id"):
+            region = region or project.outline(cast(Row, image))
+            kind = kind or cell(image, "finding")
         views = image.images if isinstance(image, Study) else image
+        several = isinstance(views, list | tuple) and not hasattr(views, "_fields")
+        given: Any = views if several else [views]
         if self.card.input is Input.STUDY:
-            images = [*map(_mammogram, views if isinstance(views, list | tuple) else [views])]
-            return predict.predict_study(self._model, images, run)
-        if isinstance(views, list | tuple):
+            return predict.predict_study(self._model, [_mammogram(v, project) for v in given], run)
+        if several:
             raise UserError(f"{self.card.name} judges one image at a time, not a study or a list")
-        known = Kind(one_of("kind", kind, Kind))
-        return predict.predict(self._model, _mammogram(views), region, run, known)
+        known = Kind(one_of("kind", kind or Kind.UNSPECIFIED, Kind))
+        return predict.predict(self._model, _mammogram(views, project), region, run, known)
 
+    @public
     def predict_all(self, source: AnyPath, *, reader: str = "") -> Iterator[Answer]:
         """Yield `(names, prediction, reason)` for each row, image or finding of a source.
 
@@ -133,7 +149,7 @@ class TrainedModel:
         """Write the table of the `predict` command, and return its rows. `box` is for one image."""
         with self._prepared(source, output, result_tables.is_scores_table, overwrite) as pair:
             opened, file = pair
-            if region := _region(box, None, None):
+            if region := _region(box=box):
                 if not isinstance(opened, list) or len(opened) != 1:
                     raise UserError(f"{source}: a box goes with one image")
                 opened = [replace(opened[0], box=region.bounds)]
@@ -218,31 +234,25 @@ def _opened(source: AnyPath) -> AbstractContextManager[batch.Source]:
     return nullcontext(batch.prompts_in(path, os.fspath(source)))
 
 
-def _mammogram(image: object) -> Mammogram:
+def _mammogram(image: Any, project: OpenProject | None) -> Mammogram:
     match image:
         case Image():
             return image.mammogram
         case Mammogram():
             return image
+        case _ if project:
+            return project.read_image(image).mammogram
         case ImageRecord():
             return image.load()
         case str() | os.PathLike():
             return read_mammogram(as_path(image))
-    raise UserError(f"a model takes an Image or a path, not {type(image).__name__}")
+    given = type(image).__name__
+    raise UserError(f"a model takes an Image, a path, or with project= a row; not {given}")
 
 
-def _region(
-    box: ArrayLike | None, point: ArrayLike | None, outline: Outline | ArrayLike | None
-) -> Outline | None:
-    if sum(given is not None for given in (box, point, outline)) > 1:
-        raise UserError("give only one of box, point and outline")
-    if box is not None:
-        region = as_outline(box=box)
-        if not (region.bounds.width and region.bounds.height):
-            raise UserError("the box is empty; it takes two opposite corners: x0, y0, x1, y1")
-        return region
-    if point is not None:
-        return as_outline(point=point)
-    if outline is None or isinstance(outline, Outline):
-        return outline
-    return as_outline(polygon=outline)
+def _region(**shapes: object) -> Outline | None:
+    given = given_shape(**shapes)
+    region = as_outline(*given) if given else None
+    if region and shapes["box"] is not None and not region.bounds.width * region.bounds.height:
+        raise UserError("the box is empty; it takes two opposite corners: x0, y0, x1, y1")
+    return region

@@ -1,12 +1,15 @@
 """Synthetic mammograms for examples and tests."""
 
 from mammoviewer.api.arguments import AnyPath, as_path, one_of
+from mammoviewer.api.boundary import public
+from mammoviewer.errors import UserError
 from mammoviewer.imaging.arrays import Floats
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.output import OutputFile, Replacing
 
 
+@public
 def write_phantom(
     path: AnyPath,
     *,
@@ -15,12 +18,15 @@ def write_phantom(
     view: str = "CC",
     lesion: str = "",
     seed: int = 0,
+    overwrite: bool = False,
 ) -> Floats | None:
     """Write a synthetic mammogram of 416 x 512 pixels as a new DICOM file.
 
     `lesion` is `round`, `spiculated` or `calcifications`. Its outline is returned, as rows of x, y.
     """
-    output = OutputFile(as_path(path), Replacing())
+    if seed < 0:
+        raise UserError(f"seed is {seed}, but must be 0 or more")
+    output = OutputFile(as_path(path), Replacing(overwrite=overwrite))
     kinds = [one_of("lesion", lesion, ("round", "spiculated", "calcifications"))] if lesion else []
     phantom = draw_phantom(
         side=one_of("side", side, "lr").upper(),

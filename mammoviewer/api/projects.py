@@ -1,39 +1,39 @@
 """A project, as a script sees it."""
 
+import math
 import os
+import threading
 import warnings
-from collections.abc import Mapping
-from numbers import Integral
+from collections.abc import Iterable, Mapping
 from typing import Self
 
 from numpy.typing import ArrayLike
 
-from mammoviewer.api.arguments import AnyPath, as_path, one_of
-from mammoviewer.api.findings import outline_on, store_clear, store_finding
-from mammoviewer.api.images import Image
-from mammoviewer.api.names import image_named
+from mammoviewer.api.arguments import AnyPath, converted, one_of, paths_in
+from mammoviewer.api.boundary import public
+from mammoviewer.api.findings import store_clear, store_edit, with_descriptors, with_origin
+from mammoviewer.api.images import Image, frame_of
+from mammoviewer.api.names import ImageKey, cell, finding_meant, image_meant
+from mammoviewer.api.outlines import outline_on
 from mammoviewer.api.rescued import recovered
 from mammoviewer.api.rows import Row, finding_row, image_row
 from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
-from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.outline import Outline
-from mammoviewer.domain.reading import Reader, Reading, Status
+from mammoviewer.domain.prediction import Prediction
+from mammoviewer.domain.reading import Edit, Reader, Reading, Role, Status
 from mammoviewer.domain.study import Study
 from mammoviewer.domain.truth import standing
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.formats.crops import MARGIN, crop_box
 from mammoviewer.exchange.incoming.adding import add_images
 from mammoviewer.exchange.pixels import joint_mask
-from mammoviewer.files import absolute
-from mammoviewer.imaging.arrays import Mask, Values
+from mammoviewer.imaging.arrays import Box, Floats, Mask, Values
 from mammoviewer.project.store import Project
 from mammoviewer.words import counted
 
-ImageKey = int | AnyPath | Row | ImageRecord | Image
-"""An image's id, file name or path; a row; one of a study's images; or an `Image`."""
 
-
+@public
 def open_project(path: AnyPath, *, create: bool = False) -> "OpenProject":
     """Open a project file, for use in a `with` block. `create` makes it if it is not there."""
     return OpenProject(store_of(path, create=create))
@@ -41,7 +41,7 @@ def open_project(path: AnyPath, *, create: bool = False) -> "OpenProject":
 
 def store_of(project: AnyPath, *, create: bool = False) -> Project:
     """Open a path, or an `OpenProject` afresh, after storing its rescued edits."""
-    return Project(recovered(project, stacklevel=4), create=create)
+    return Project(recovered(project, stacklevel=5), create=create)
 
 
 class OpenProject(os.PathLike[str]):
@@ -52,6 +52,7 @@ class OpenProject(os.PathLike[str]):
 
     def __init__(self, store: Project) -> None:
         self._opened: Project | None = store
+        self._thread = threading.get_ident()
         self.path = store.path
 
     def __fspath__(self) -> str:
@@ -68,13 +69,15 @@ class OpenProject(os.PathLike[str]):
 
     def close(self) -> None:
         if self._opened:
-            self._opened.close()
+            self._store.close()
         self._opened = None
 
     @property
     def _store(self) -> Project:
         if self._opened is None:
             raise UserError(f"{self.path}: is closed; use it inside its `with` block")
+        if threading.get_ident() != self._thread:
+            raise UserError(f"{self.path}: was opened on another thread; open it again on this one")
         return self._opened
 
     def readers(self) -> list[str]:
@@ -85,15 +88,18 @@ class OpenProject(os.PathLike[str]):
         """Each has `patient`, `date`, `images`, and `view("RCC")`."""
         return self._store.studies.all()
 
-    def priors(self, study: Study) -> list[Study]:
-        """The patient's earlier studies, the latest first."""
-        return list(self._store.studies.priors(study))
+    def priors(self, study: Study | ImageKey) -> list[Study]:
+        """The patient's studies before this one, or before this image's; the latest first."""
+        record = image_meant(self._store, study.images[0] if isinstance(study, Study) else study)
+        return list(self._store.studies.priors(self._store.studies.of(record)))
 
+    @public
     def images(self, *, reader: str = "") -> list[Row]:
         """A row for each image. Its `status` is `unread`, `clear`, `findings` or `disputed`."""
         chosen, truth = self._reader(reader), self._store.readings.truth_among
         return [image_row(*image, truth(own, chosen)) for image, own in self._readings()]
 
+    @public
     def findings(self, *, reader: str = "", all_readers: bool = False) -> list[Row]:
         """A row for each finding. Images whose truth is in dispute are left out, with a warning."""
         if reader and all_readers:
@@ -110,46 +116,70 @@ class OpenProject(os.PathLike[str]):
             rows += [finding_row(study, record, r, f) for r in readings for f in r.findings]
         if disputed:
             absent = f"{counted(len(disputed), 'image')} left out ({disputed[0]})"
-            warnings.warn(f"{self.path}: {absent}; pass reader= or all_readers=True", stacklevel=2)
-        return rows
+            warnings.warn(f"{self.path}: {absent}; pass reader= or all_readers=True", stacklevel=3)
+        # An import gives each name in `reader` a reading of its own.
+        return [row | {"reader": row["read_by"]} for row in rows] if all_readers else rows
 
+    @public
     def read_image(self, image: ImageKey, frame: int | None = None) -> Image:
-        """Decode an image, with the side, view and spacing that the project has for it."""
-        record = self._record(image)
-        return Image(record.load(frame), record.path)
+        """Decode an image, with the side, view and spacing that the project has for it.
 
+        The default frame is that of a finding's row, and else the middle one.
+        """
+        record = image_meant(self._store, image)
+        if frame is None and cell(image, "finding_id") and cell(image, "frame"):
+            frame = converted("frame", cell(image, "frame"), int)
+        return Image(record.load(frame_of(record, frame)), record.path, record.digest)
+
+    @public
     def mask(self, image: ImageKey, *, reader: str = "", frame: int | None = None) -> Mask:
         """At full size, True inside any finding. An unread or disputed image has no mask."""
-        record = self._record(image)
+        record = image_meant(self._store, image)
+        frames = record.header.frame_order if frame is None else [frame_of(record, frame)]
         truth = self._store.readings.truth(record.id, self._reader(reader))
         if truth.doubt:
             raise UserError(f"{record.path}: {truth.doubt.value}; settle it, or pass reader=")
         if truth.reading is None or truth.reading.status is Status.UNREAD:
             raise UserError(f"{record.path}: is unread, so it has no mask")
-        findings = (f for f in truth.reading.findings if frame in (None, f.frame))
+        findings = (finding for finding in truth.reading.findings if finding.frame in frames)
         return joint_mask((_place(record, finding) for finding in findings), record.header.shape)
+
+    def outline(self, finding: Row) -> Outline:
+        """A finding's stored outline, as `predict` and `add_finding` take it."""
+        record, _, found = finding_meant(self._store, finding)
+        return _place(record, found)
+
+    def vertices(self, finding: Row) -> list[Floats]:
+        """The rings of a finding's outline as rows of x, y. Holes follow their outer ring."""
+        return [ring.copy() for ring in self.outline(finding).rings()]
 
     def finding_mask(self, finding: Row) -> Mask:
         """At full size, True inside one finding."""
-        record, found = self._finding(finding)
-        return _place(record, found).mask(record.header.shape)
+        return self.outline(finding).mask(image_meant(self._store, finding).header.shape)
 
+    @public
+    def crop_box(self, finding: Row, *, margin: float = MARGIN) -> Box:
+        """Where `crop` lies in the image: x0, y0, x1, y1."""
+        outline = self.outline(finding)
+        if not 0 <= margin < math.inf:
+            raise UserError(f"margin is {margin}, but must be 0 or more")
+        return crop_box(outline, image_meant(self._store, finding).header.shape, margin)
+
+    @public
     def crop(self, finding: Row, *, margin: float = MARGIN) -> tuple[Values, Mask]:
         """The values around a finding, and its mask there. `margin` is a share of its size."""
-        record, found = self._finding(finding)
-        if not margin >= 0:
-            raise UserError(f"margin is {margin}, but must be 0 or more")
-        outline = _place(record, found)
-        box = crop_box(outline, record.header.shape, margin)
-        return record.load(found.frame).values(box), outline.mask(box.shape, box)
+        record, _, found = finding_meant(self._store, finding)
+        box = self.crop_box(finding, margin=margin)
+        return record.load(found.frame).values(box), _place(record, found).mask(box.shape, box)
 
-    def add_images(self, *sources: AnyPath) -> list[int]:
-        """Add files and folders, and return their images' ids. Known images are not doubled.
+    def add_images(self, *sources: AnyPath | Iterable[AnyPath]) -> list[int]:
+        """Add files, folders, patterns such as `*.dcm` or lists of those, and return the ids.
 
-        A named file that does not open is an error, and one in a folder is a warning.
+        Known images are not doubled. A named file that does not open is an error, and one in a
+        folder is a warning.
         """
-        paths = [absolute(as_path(source)) for source in sources]
-        added = add_images(self.path, paths)
+        paths = paths_in(sources)
+        added = add_images(self._store.path, paths)
         for file, problem in added.problems.items():
             if file in paths:
                 raise UserError(problem)
@@ -157,6 +187,7 @@ class OpenProject(os.PathLike[str]):
                 warnings.warn(problem, stacklevel=2)
         return added.images
 
+    @public
     def add_finding(
         self,
         image: ImageKey,
@@ -165,6 +196,8 @@ class OpenProject(os.PathLike[str]):
         box: ArrayLike | None = None,
         polygon: ArrayLike | None = None,
         mask: ArrayLike | None = None,
+        outline: Outline | Prediction | None = None,
+        origin: str = "",
         kind: str = "unspecified",
         pathology: str = "unknown",
         basis: str = "unknown",
@@ -174,31 +207,45 @@ class OpenProject(os.PathLike[str]):
     ) -> Row:
         """Add a finding to a person's reading, and return its row. A new name makes a new reader.
 
-        Give one of `box` (x0, y0, x1, y1), `polygon` (rows of x, y) and `mask` (at full size).
+        Give one of `box` (x0, y0, x1, y1), `polygon` (rows of x, y), `mask` (at full size) and
+        `outline` (a model's prediction, or an Outline with its `origin`).
         """
-        record = self._record(image)
-        frame = record.header.middle_frame if frame is None else frame
-        if frame not in record.header.frame_order:
-            raise UserError(f"{record.path}: has no frame {frame}")
+        store, record = self._store, image_meant(self._store, image)
+        shapes = {"box": box, "polygon": polygon, "mask": mask, "outline": outline}
+        try:
+            place = outline_on(record.header.shape, **shapes)
+        except UserError as error:
+            raise UserError(f"{record.path}: the finding was not added: {error}") from error
         finding = Finding(
-            outline_on(record, box, polygon, mask),
+            place,
             Kind(one_of("kind", kind, Kind)),
             Pathology(one_of("pathology", pathology, Pathology)),
             Basis(one_of("basis", basis, Basis)),
-            str(note),
-            int(frame),
-            method="script",
+            note,
+            frame_of(record, frame),
         )
-        for name, term in (descriptors or {}).items():
-            finding = birads().described(finding, str(name), str(term))
-        with self._store.transaction():
-            reading = self._store.readings.get(record.id, self._store.readers.person(reader))
-            stored = store_finding(self._store, record, reading, finding)
-        return finding_row(self._store.studies.of(record), record, reading, stored)
+        source = next(shape for shape in shapes.values() if shape is not None)
+        finding = with_descriptors(with_origin(finding, source, origin), descriptors or {})
+        with store.transaction():
+            reading = store.readings.get(record.id, store.readers.person(reader))
+            edit = store_edit(store, record, reading, Edit("Add finding", put=(finding,)))
+        return finding_row(store.studies.of(record), record, reading, edit.put[0])
 
+    def remove_finding(self, finding: Row) -> None:
+        """Remove a finding from a person's reading. The image's history keeps it."""
+        with self._store.transaction():
+            record, reading, found = finding_meant(self._store, finding)
+            if reading.reader.role is not Role.PERSON:
+                whose = f"the finding belongs to {reading.reader.name}"
+                raise UserError(f"{record.path}: {whose}, and only a person's can be removed")
+            if self._store.readings.get(record.id, reading.reader).round != reading.round:
+                raise UserError(f"{record.path}: the finding is of an earlier round, which stays")
+            store_edit(self._store, record, reading, Edit("Delete finding", remove=(found.id,)))
+
+    @public
     def mark_clear(self, image: ImageKey, *, reader: str) -> None:
         """Record that a person has read the image and found nothing."""
-        record = self._record(image)
+        record = image_meant(self._store, image)
         with self._store.transaction():
             reading = self._store.readings.get(record.id, self._store.readers.person(reader))
             store_clear(self._store, record, reading)
@@ -211,32 +258,6 @@ class OpenProject(os.PathLike[str]):
         images = {r.id: (study, r) for study in self._store.studies.all() for r in study.images}
         readings = self._store.readings.of_images(images)
         return [(images[image_id], readings[image_id]) for image_id in sorted(images)]
-
-    def _record(self, image: ImageKey) -> ImageRecord:
-        if isinstance(image, ImageRecord | Image):
-            return self._record(image.path if isinstance(image, Image) else image.id)
-        if isinstance(image, Integral):
-            return image_named(self._store, str(image))
-        if isinstance(image, str | os.PathLike):
-            there = self._store.images.at(absolute(as_path(image)))
-            return there[-1] if there else image_named(self._store, os.fspath(image))
-        return self._record(int(_cell(image, "image_id")))
-
-    def _finding(self, row: Row) -> tuple[ImageRecord, Finding]:
-        finding_id, record = _cell(row, "finding_id"), self._record(row)
-        for reading in standing(self._store.readings.of_image(record.id)):
-            finding = reading.finding(finding_id)
-            if finding and reading.reader.name == _cell(row, "read_by"):
-                return record, finding
-        raise UserError(f"{record.path}: no longer has the finding {finding_id}")
-
-
-def _cell(row: object, column: str) -> str:
-    """Of a row, or of what pandas has made of one: a Series or a named tuple."""
-    value = row.get(column) if hasattr(row, "get") else getattr(row, column, None)
-    if value is None:
-        raise UserError(f"a row with {column} is needed, not this {type(row).__name__}")
-    return value
 
 
 def _place(record: ImageRecord, finding: Finding) -> Outline:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mammoviewer.api.arguments import AnyPath, as_path
-from mammoviewer.errors import RescueWarning
+from mammoviewer.errors import RescueWarning, UserError
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.outbox import Outbox
 from mammoviewer.project.rescue.files import rescue_files
@@ -13,9 +13,11 @@ from mammoviewer.project.store import Project
 from mammoviewer.words import counted
 
 
-def recovered(project: AnyPath, stacklevel: int = 3) -> Path:
+def recovered(project: AnyPath, stacklevel: int = 4) -> Path:
     """The project's path, after `recover_edits`, whose notices become warnings."""
     path = as_path(project)
+    if path.is_dir():
+        raise UserError(f"{path}: is a folder; name a project file, which ends in .mvproj")
     for notice in recover_edits(path):
         warnings.warn(notice, RescueWarning, stacklevel=stacklevel)
     return path

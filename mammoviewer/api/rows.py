@@ -7,7 +7,9 @@ from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reading, Status
 from mammoviewer.domain.study import Study
 from mammoviewer.domain.truth import Truth
+from mammoviewer.exchange.columns import IMAGE_KEY
 from mammoviewer.exchange.formats import tables
+from mammoviewer.exchange.pseudonyms import image_key
 
 Row = dict[str, Any]
 _NO_PLACE = dict.fromkeys(("x0", "y0", "x1", "y1", "outline"))
@@ -40,6 +42,7 @@ def _identity(study: Study, record: ImageRecord) -> Row:
     return {
         "image_id": record.id,
         "image": str(record.path),
+        IMAGE_KEY: image_key(record.digest),
         "patient_id": header.patient_id,
         "patient_number": study.patient.number,
         "study": header.study_uid,

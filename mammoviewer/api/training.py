@@ -1,6 +1,7 @@
 """Training and evaluating a recipe on a project."""
 
 from mammoviewer.api.arguments import AnyPath, as_path
+from mammoviewer.api.boundary import public
 from mammoviewer.api.projects import store_of
 from mammoviewer.models import train as training
 from mammoviewer.models.evaluation import protocols
@@ -12,6 +13,7 @@ from mammoviewer.models.run import Run
 from mammoviewer.progress import Progress, silent
 
 
+@public
 def train(
     project: AnyPath,
     recipe: AnyPath,
@@ -87,6 +89,7 @@ def train(
         )
 
 
+@public
 def evaluate(
     project: AnyPath,
     recipe: AnyPath,

@@ -43,11 +43,9 @@ def running(args: argparse.Namespace, backbones: Sequence[str] = ()) -> Iterator
         print(note, file=sys.stderr)
 
 
-def shared_options(args: argparse.Namespace, run: Run) -> dict[str, Any]:
-    """The keywords that the API's `train` and `evaluate` have in common."""
-    given = {name: getattr(args, name) for name in ("split", "reader", "seed", "overwrite")}
-    given |= {"device": run.device.wanted, "allow_download": run.may_download}
-    return given | {"progress": run.progress}
+def run_keywords(run: Run) -> dict[str, Any]:
+    """What the API's `train` and `evaluate` need of a Run, besides the options."""
+    return {"allow_download": run.may_download, "progress": run.progress}
 
 
 def _seed(text: str) -> int:

@@ -6,10 +6,12 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
 
 from mammoviewer.api.images import read_image
 from mammoviewer.api.models import load_model
+from mammoviewer.api.projects import open_project
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Edit
 from mammoviewer.errors import Refusal, UserError
@@ -102,7 +104,7 @@ def test_a_wrong_name_device_or_image_is_explained(mass, monkeypatch):
     for mistake, words in (
         (lambda: load_model("mass-malignant"), "valid: .*mass-malignancy"),
         (lambda: load_model("fuzzy-masses", device="gpu"), "must be one of auto"),
-        (lambda: load_model("hanman-1r-pca"), "must be downloaded"),
+        (lambda: load_model("hanman-1r-pca"), "downloaded.*allow_download=True"),
         (lambda: load_model("fuzzy-masses").predict(np.zeros((9, 9))), "not ndarray"),
         (lambda: load_model("fuzzy-masses").predict([mass[0]]), "one image at a time"),
     ):
@@ -168,3 +170,16 @@ def test_a_study_model_judges_a_study_once_and_stores_it_with_each_view(editable
     study.images[1].path.unlink()
     reasons = {answer.reason for answer in model.predict_all(editable)}
     assert reasons == {"The study's RCC view does not exist."}
+
+
+def test_a_findings_row_is_judged_as_its_project_has_it(editable):
+    model = load_model("mass-malignancy")
+    stored = next(model.predict_all(editable))
+    with open_project(editable) as project:
+        row = project.findings()[0]
+        for each in (row, stored.names, next(pd.DataFrame([row]).itertuples())):
+            assert model.predict(each, project=project).score == stored.prediction.score
+        direct = model.predict(project.read_image(row), outline=project.outline(row))
+    assert direct.score == stored.prediction.score
+    with pytest.raises(UserError, match="with project= a row"):
+        model.predict(row)

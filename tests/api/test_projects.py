@@ -87,8 +87,8 @@ def test_masks_polygons_and_crops_are_exact(project):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({}, "exactly one of"),
-        ({"box": BOX, "mask": PIXELS}, "exactly one of"),
+        ({}, "needs one of"),
+        ({"box": BOX, "mask": PIXELS}, "only one of"),
         ({"box": (1, 2, 3)}, r"must be \(x0, y0, x1, y1\)"),
         ({"box": (1, 2, 3, np.nan)}, "finite"),
         ({"box": (5, 5, 5, 9)}, "no area"),
@@ -103,7 +103,7 @@ def test_masks_polygons_and_crops_are_exact(project):
         ({"box": BOX, "frame": 2}, "no frame 2"),
         ({"box": BOX, "reader": " "}, "needs a name"),
         ({"box": BOX, "image": "c.png"}, "no image c.png"),
-        ({"box": BOX, "image": 1.5}, "image_id is needed"),
+        ({"box": BOX, "image": 1.5}, "id is 1.5, but must be a whole number"),
     ],
 )
 def test_an_unsound_finding_changes_nothing(project, arguments, message):

@@ -5,7 +5,8 @@ import json
 from pathlib import Path
 
 from mammoviewer.api.training import evaluate
-from mammoviewer.cli.model_options import add_case_options, add_run_options, running, shared_options
+from mammoviewer.cli.calling import call
+from mammoviewer.cli.model_options import add_case_options, add_run_options, run_keywords, running
 from mammoviewer.cli.output_options import add_overwrite
 from mammoviewer.models.evaluation.protocols import FOLD_COUNTS, FOLDS
 from mammoviewer.models.evaluation.report import report_file, write_report
@@ -32,15 +33,7 @@ def run(args: argparse.Namespace) -> None:
     # The report is written last, so that the figures are printed even if it cannot be.
     report = args.report and report_file(args.report, args.project, recipe, args.overwrite)
     with running(args, recipe.backbones) as work:
-        result = evaluate(
-            args.project,
-            args.recipe,
-            args.task,
-            protocol=args.protocol,
-            folds=args.folds,
-            shuffle_labels=args.shuffle_labels,
-            **shared_options(args, work),
-        )
+        result = call(evaluate, args, report=None, **run_keywords(work))
     if args.json:
         print(json.dumps(result.figures))
     else:

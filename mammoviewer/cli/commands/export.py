@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from mammoviewer.api.exporting import CLASSES, export_data
+from mammoviewer.cli.calling import call
 from mammoviewer.cli.project_options import add_project
 from mammoviewer.cli.terminal import TerminalProgress, print_notes
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
@@ -16,10 +17,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, required=True, metavar="DIR")
     add("--reader", default="", metavar="NAME", help="default: the consensus, or the only reading")
     add("--images", action="store_true", help="add the pictures, without burned-in text")
-    add("--split", type=_shares, default=(), metavar="80/20", help="new splits by patient")
+    add("--split", metavar="80/20", help="new splits by patient")
     add("--seed", type=int, default=0, help="for --split (default 0)")
     add("--classes", choices=CLASSES, default="type", help="for coco and yolo")
-    add("--identify", action="store_true", help="keep file names, paths and patient ids")
+    add("--identify", action="store_true", help="keep file names, paths, patient ids and dates")
     add("--notes", action="store_true", help="keep notes, which may name people")
     add("--key", type=Path, metavar="FILE", help="write the pseudonyms' key, outside DIR")
     add("--overwrite", action="store_true", help="replace an earlier export")
@@ -27,27 +28,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with TerminalProgress() as progress:
-        result = export_data(
-            args.project,
-            args.output,
-            args.format,
-            reader=args.reader,
-            images=args.images,
-            split=args.split,
-            seed=args.seed,
-            classes=args.classes,
-            identify=args.identify,
-            notes=args.notes,
-            key=args.key,
-            overwrite=args.overwrite,
-            progress=progress,
-        )
+        result = call(export_data, args, folder=args.output, progress=progress)
     print_notes(*result.problems, *result.notes)
     print(f"Exported {result.summary} to {args.output}")
-
-
-def _shares(text: str) -> tuple[float, ...]:
-    try:
-        return tuple(float(share) for share in text.replace(":", "/").split("/"))
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text} is not like 80/20 or 70/15/15") from None

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from mammoviewer.api.importing import IMPORT_FORMATS, import_data
+from mammoviewer.cli.calling import call
 from mammoviewer.cli.project_options import add_project
 from mammoviewer.cli.terminal import TerminalProgress, print_notes
 
@@ -30,18 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with TerminalProgress() as progress:
-        result = import_data(
-            args.source,
-            args.project,
-            format=args.format or "",
-            images=args.images,
-            reader=args.reader,
-            columns=dict(args.column),
-            resample_masks=args.resample_masks,
-            empty_is_clear=args.empty_is_clear,
-            dry_run=args.dry_run,
-            progress=progress,
-        )
+        result = call(import_data, args, columns=dict(args.column), progress=progress)
     print_notes(*result.problems, *result.notes)
     print("Would import" if args.dry_run else "Imported", result.summary)
 

@@ -1,12 +1,13 @@
 """Train a recipe on a project and write a model file."""
 
 import argparse
-import sys
 from pathlib import Path
 
 from mammoviewer.api.training import train
-from mammoviewer.cli.model_options import add_case_options, add_run_options, running, shared_options
+from mammoviewer.cli.calling import call
+from mammoviewer.cli.model_options import add_case_options, add_run_options, run_keywords, running
 from mammoviewer.cli.output_options import add_overwrite
+from mammoviewer.cli.terminal import print_notes
 from mammoviewer.models.library import find_recipe
 
 
@@ -15,7 +16,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("recipe", metavar="RECIPE", help="a name from `recipes`, or a TOML file")
     add_case_options(parser)
     add("-o", "--output", type=Path, required=True, metavar="MODEL")
-    add("--from", dest="start", metavar="MODEL", help="fine-tune this model, if the recipe can")
+    add(
+        "--from", dest="start_from", metavar="MODEL", help="fine-tune this model, if the recipe can"
+    )
     add("--description", default="", help="what the model's card says of the training data")
     add("--credit", default="", help="whom the card credits for the data")
     add_overwrite(parser)
@@ -24,17 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with running(args, find_recipe(args.recipe).backbones) as work:
-        card = train(
-            args.project,
-            args.recipe,
-            args.task,
-            args.output,
-            start_from=args.start,
-            description=args.description,
-            credit=args.credit,
-            **shared_options(args, work),
-        )
-    for note in card.figures["notes"]:
-        print(note, file=sys.stderr)
+        card = call(train, args, **run_keywords(work))
+    print_notes(*card.figures["notes"])
     print(f"{args.output}: trained on {card.data.cases} cases of {card.data.patients} patients")
     print(f"{card.performance}, by {card.figures['procedure']}")

@@ -120,21 +120,29 @@ def _install_soon(app: Application, wait_for_image: bool) -> None:
         if first.isActive() and first.interval():
             first.start(0)
 
-    def install_next(_: object = None) -> None:
-        if app.session.closed:
-            return
+    def install_one() -> None:
         app.install(waiting.pop(0))
         if not waiting:
             app.canvas.painted.disconnect(hurry)
             # What exists now lives as long as the window: later collections need not visit it.
             gc.freeze()
-        elif waiting[0] in READING_PANELS:
-            QTimer.singleShot(0, app, install_next)
-        else:
-            app.jobs.start("Starting", _import, waiting[0], done=install_next, quiet=True)
 
-    first.timeout.connect(install_next)
+    def go_on(_: object = None) -> None:
+        if waiting and not app.session.closed:
+            install_one()
+            if waiting and waiting[0] in READING_PANELS:
+                QTimer.singleShot(0, app, go_on)
+            elif waiting:
+                app.jobs.start("Starting", _import, waiting[0], done=go_on, quiet=True)
+
+    def finish() -> None:
+        """The key may be a command of a panel that is still to come."""
+        while waiting:
+            install_one()
+
+    first.timeout.connect(go_on)
     app.canvas.painted.connect(hurry)
+    app.window.unbound_key.connect(finish)
     first.start()
 
 

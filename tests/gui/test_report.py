@@ -131,6 +131,10 @@ def test_from_draft_to_addendum_and_pdf(study, tmp_path, qtbot, monkeypatch):
     assert "Now BI-RADS 5" in form.state.text()
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "r"), ""))
     study.run("report.pdf")
+    asked = []
+    monkeypatch.setattr("mammoviewer.gui.app.file_dialogs.confirm", lambda *a: asked.append(a[1]))
+    study.run("report.pdf")
+    assert asked == ["r.pdf exists already. Replace it?"]
     text = " ".join(" ".join(p.extract_text() for p in PdfReader(tmp_path / "r.pdf").pages).split())
     assert "Overall should read 5." in text and "1. Mass, right breast" in text
 

@@ -1,6 +1,9 @@
+import gc
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
+from types import ModuleType
 
 import cv2
 import numpy as np
@@ -12,11 +15,14 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QLabel, QLineEdit, QWidget
 
+from mammoviewer.gui.canvas.painting import draw_tag
+from mammoviewer.gui.launch import start
 from mammoviewer.gui.panels.help.keys import KeySheet
 from mammoviewer.gui.panels.help.palette import Palette
 from mammoviewer.gui.panels.viewing.corner_text import CornerText
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
+from tests.archive import write_study
 
 
 def visible_text(window):
@@ -183,3 +189,49 @@ def test_the_command_opens_the_demo_without_model_libraries():
         [sys.executable, "-c", LAUNCH, "--demo"], capture_output=True, text=True, timeout=120
     )
     assert (result.returncode, result.stdout) == (0, "RCC set()\n"), result.stderr
+
+
+def test_the_panel_of_the_architecture_page_works(labelled, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "architecture.md").read_text("utf-8")
+    module = ModuleType("mammoviewer.gui.panels.patient")
+    exec(page.split("```python")[1].split("```")[0], vars(module))
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    labelled.app.install("patient")
+    assert "Zyxwv" in labelled.panel("patient").text()
+    labelled.key("F5")
+    assert labelled.panel("patient").text() == "Image 1"
+    assert not labelled.app.commands["patient.file"].isEnabled()
+
+
+def test_a_key_takes_effect_while_the_panels_are_still_to_come(qtbot, tmp_path):
+    phantom_dataset(draw_phantom().image).save_as(tmp_path / "a.dcm", enforce_file_format=True)
+    app = start([tmp_path / "a.dcm"], tmp_path / "p.mvproj", False)
+    try:
+        app.window.activateWindow()
+        qtbot.waitUntil(app.window.isActiveWindow)
+        assert "teach.present" not in app.commands
+        QTest.keyClick(app.window.focusWidget(), Qt.Key_F5)
+        assert app.session.visibility.presenting
+    finally:
+        app.window.close()
+        gc.unfreeze()
+
+
+def test_the_next_study_opens_in_the_chosen_hanging(ui, tmp_path):
+    ui.open(*write_study(tmp_path / "A", "A"), *write_study(tmp_path / "B", "B"))
+    for name, key, patient in (("mlo", "PgDown", "B"), ("cc", "PgUp", "A"), ("cc", "PgDown", "B")):
+        ui.run(f"hanging.{name}")
+        ui.key(key)
+        shown = [viewport.document.record.header for viewport in ui.canvas.viewports]
+        assert [(h.patient_id, h.view) for h in shown] == [(patient, name.upper())] * 2
+
+
+def test_tags_keep_off_the_corner_text(labelled):
+    ui = labelled
+    ui.screen()
+    corner = ui.viewport.reserved[1].toRect()
+    area = np.s_[corner.top() : corner.bottom(), corner.left() : corner.right()]
+    before = ui.screen()
+    ui.canvas.add_layer(lambda painter, _: draw_tag(painter, corner.topLeft(), "A tag", "#ff0000"))
+    after = ui.screen()
+    assert (after != before).any() and (after[area] == before[area]).all()

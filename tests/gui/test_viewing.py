@@ -239,7 +239,7 @@ def test_odd_views_stay_reachable_and_fill_no_other_place(ui, tmp_path):
     write_view(folder, "LCC", "-magnified", ViewCodeSequence=[view])
     ui.open(folder / "RCC.dcm", folder)
     assert hung(ui) == ["RCC", "-", "RMLO", "-"]
-    buttons = {action.text(): action for action in ui.find(ViewBar).actions()}
+    buttons = {action.iconText(): action for action in ui.find(ViewBar).actions()}
     assert {"RCC", "RCC (2)", "LCCM", "RMLO"} <= set(buttons)
     buttons["LCCM"].trigger()
     assert hung(ui) == ["LCCM"]

@@ -7,6 +7,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -44,6 +46,9 @@ def make_project(folder, me, name="Zyxwv", year=1999, opinion="Qmalign"):
     with Project(folder / name / f"{name}.mvproj", create=True) as project:
         for date, side in ((f"{year}1231", "R"), (f"{year}1231", "L"), (f"{year - 2}0101", "R")):
             image = draw_phantom(side=side, view="CC", shape=(320, 260)).image
+            letters = np.zeros(image.shape, np.uint8)
+            cv2.putText(letters, name, (8 if side == "R" else 190, 24), 0, 0.6, 255, 2)
+            image.pixels[letters > 0] = image.pixels.max()
             path = folder / name / f"{name}-{date}-{side}.dcm"
             phantom_dataset(image, patient=name, date=date).save_as(path, enforce_file_format=True)
             project.images.add(replace(ImageRecord.of_file(path), split="test"))

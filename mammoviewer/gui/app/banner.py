@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFrame, QPlainTextEdit, QToolButton, QVBoxLayout, QWidget
 
 from mammoviewer.gui.widgets import theme
-from mammoviewer.gui.widgets.controls import button, column, label, row
+from mammoviewer.gui.widgets.controls import button, column, flush, label, row
 
 _MOST_MESSAGES = 3
 _LONGEST_LINE = 320
@@ -81,8 +81,7 @@ class Banner(QWidget):
         super().__init__()
         self._messages: dict[str, _Message] = {}
         self._concealed = False
-        self._layout = QVBoxLayout(self)
-        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout = flush(QVBoxLayout(self))
         self._layout.setSpacing(1)
 
     @property

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from PySide6.QtCore import QObject, QSettings, Signal
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtCore import QObject, QSettings, Qt, Signal
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 
 from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.state.session import Session
 
 MENUS = ("File", "Edit", "View", "Draw", "Preview", "Models", "Report", "Curate", "Teach", "Help")
+_MODIFIERS = (Qt.Key.Key_Shift, Qt.Key.Key_Control, Qt.Key.Key_Alt, Qt.Key.Key_Meta)
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,13 @@ class Commands(QObject):
             return MENUS.index(command.menu.split("/")[0]), command.order
 
         return iter(sorted(self._table.values(), key=place))
+
+    def has_key(self, event: QKeyEvent) -> bool:
+        """Whether a command has this key. A modifier alone counts as had."""
+        key = QKeySequence(event.keyCombination())
+        return event.key() in _MODIFIERS or any(
+            key in c.action.shortcuts() for c in self._table.values()
+        )
 
     def key_of(self, name: str) -> str:
         """The key as the user's system writes it, for hints."""

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from mammoviewer.gui.state.session import Session
+from mammoviewer.gui.widgets.controls import confirm
 from mammoviewer.output import OutputFile, Replacing
 from mammoviewer.project.store import files_of
 
@@ -42,9 +43,10 @@ class FileDialogs:
         start, pattern = str(self.folder() / name), f"{kind} (*{Path(name).suffix})"
         chosen, _ = QFileDialog.getSaveFileName(self._parent(), "Save", start, pattern)
         if chosen and not Path(chosen).suffix:
-            # The dialog has not asked about replacing the file of this name.
-            named = Path(chosen + Path(name).suffix)
-            return OutputFile(named, Replacing(None, files_of(self._session.project.path)))
+            chosen += Path(name).suffix  # The dialog has not asked about a file of this name.
+            question = f"{Path(chosen).name} exists already. Replace it?"
+            if Path(chosen).exists() and not confirm(self._parent(), question, "Replace"):
+                return None
         return self.output_at(Path(chosen)) if chosen else None
 
     def ask_figure(self) -> Path | None:

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QProgressBar, QToolButton, QWidget
 
 from mammoviewer.gui.state.jobs import Job
 from mammoviewer.gui.state.session import Session
-from mammoviewer.gui.widgets.controls import label, row, tooltip
+from mammoviewer.gui.widgets.controls import flush, label, row, tooltip
 
 
 class JobStatus(QWidget):
@@ -20,8 +20,7 @@ class JobStatus(QWidget):
         self.cancel.setText("Cancel")
         self.cancel.setStyleSheet("padding: 0 6px")
         self.cancel.clicked.connect(self.cancel_latest)
-        self.setLayout(layout := row(self._text, self._bar, self.cancel))
-        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(flush(row(self._text, self._bar, self.cancel)))
         session.jobs.changed.connect(self._show)
         session.visibility_changed.connect(self._show)
 

@@ -153,9 +153,11 @@ class StudyNavigator(QObject):
 
     def next_study(self, direction: int = 1) -> bool:
         image_id = self._next_image(direction)
-        if image_id is not None:
-            self.open(image_id)
-        return image_id is not None
+        record = None if image_id is None else self._session.project.images.get(image_id)
+        if record:
+            self.open(self._first_in_layout(record).id)
+            self._anchor = record.id  # The next step goes on from its place in the list.
+        return record is not None
 
     def resume(self) -> None:
         """Open the image that was open last, or else the first."""
@@ -178,6 +180,13 @@ class StudyNavigator(QObject):
 
     def _preferred(self) -> Layout:
         return Layout.__members__.get(str(self._settings.value("hanging")), Layout.OVERVIEW)
+
+    def _first_in_layout(self, record: ImageRecord) -> ImageRecord:
+        """The image itself, or another of its study if the reader's layout lacks it."""
+        hanging, layout = Hanging.of(self._session.project, record), self._preferred()
+        slots = hanging.slots(layout, record) if layout in hanging.layouts() else []
+        shown = [slot.record for slot in slots if slot.record and not slot.prior]
+        return record if record in shown or not shown else shown[0]
 
     def _note_place(self) -> None:
         active = self._session.active
@@ -222,6 +231,7 @@ class StudyNavigator(QObject):
         ahead = list(self.hanging.study.images[:4])
         following = self._next_image(1)
         if following is not None and (record := session.project.images.get(following)):
+            record = self._first_in_layout(record)
             hanging = Hanging.of(session.project, record)
             slots = hanging.slots(hanging.layout_for(record, self._preferred()), record)
             ahead = [slot.record for slot in slots if slot.record] + ahead

@@ -43,6 +43,8 @@ class MainWindow(QMainWindow):
 
     dropped = Signal(object)
     closed = Signal()
+    unbound_key = Signal()
+    """A key that no command has is about to be looked up."""
 
     def __init__(
         self, session: Session, canvas: ViewportGrid, commands: Commands, settings: QSettings
@@ -174,6 +176,7 @@ class MainWindow(QMainWindow):
         self.banner.conceal(Content.IDENTITY in self._hidden)
         if Content.PROJECT in self._hidden ^ before:
             in_quiz, shown = Content.PROJECT in self._hidden, not self.sidebar.isHidden()
+            self.banner.leave_study()
             self.sidebar.setEnabled(not in_quiz)
             self.sidebar.setVisible(not in_quiz and self._sidebar_before_quiz)
             self._sidebar_before_quiz = shown
@@ -192,6 +195,8 @@ class MainWindow(QMainWindow):
             if self._belongs_to_focus(event) or self._continues_typing(event):
                 event.accept()
                 return True
+            if not self._commands.has_key(event):
+                self.unbound_key.emit()
         elif event.type() == QEvent.Type.WindowDeactivate:
             self._commands.release()
         return super().event(event)

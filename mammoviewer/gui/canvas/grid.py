@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QMarginsF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
@@ -19,11 +19,13 @@ from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
+from mammoviewer.gui.widgets.controls import flush
 from mammoviewer.imaging.orientation import hung_orientation
 from mammoviewer.reading.hanging import Slot
 
 Paint = Callable[[QPainter, Viewport], None]
 GreyFilter = Callable[[Viewport, Raster, NDArray[np.uint8]], None]
+_GRIP_MARGINS = QMarginsF(16, 16, 16, 16)
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,7 @@ class ViewportGrid(QWidget):
         self._in_study = False
         self._arrangement: object = None
         self._placed: dict[Document, object] = {}
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid = flush(QGridLayout(self))
         self._grid.setSpacing(2)
         self._arrange()
         self.gestures.abandoned.connect(self.redraw)
@@ -122,7 +123,8 @@ class ViewportGrid(QWidget):
 
     def paint_layers(self, painter: QPainter, viewport: Viewport) -> None:
         roi = viewport.document.roi if viewport.document else None
-        keep_clear(painter, [screen_rect(viewport.transform, roi.bounds)] if roi else [])
+        grips = [screen_rect(viewport.transform, roi.bounds) + _GRIP_MARGINS] if roi else []
+        keep_clear(painter, [*grips, *viewport.reserved])
         for layer in self._layers:
             if self.marks_shown or not layer.mark:
                 painter.save()

@@ -12,7 +12,7 @@ from mammoviewer.imaging.arrays import Box, Floats
 
 _SHADOW = QColor(0, 0, 0, 150)
 _MANY_VERTICES = 300
-_SHIFTS = sorted(range(-60, 61, 6), key=abs)
+_SHIFTS = sorted(range(-300, 301, 10), key=lambda shift: (abs(shift), -shift))
 _taken: WeakKeyDictionary[QPainter, list[QRectF]] = WeakKeyDictionary()
 
 
@@ -103,7 +103,7 @@ def draw_tag(painter: QPainter, at: QPointF, text: str, colour: str) -> None:
     free = (p for p in nearby if bounds.contains(p) and not any(map(p.intersects, taken)))
     plate = next(free, plate)
     taken.append(plate)
-    painter.fillRect(plate, QColor(0, 0, 0, 170))
+    painter.fillRect(plate, QColor(0, 0, 0, 200))
     painter.setPen(QColor(colour))
     painter.drawText(plate.adjusted(4, 1, 0, 0), flags, text)
 

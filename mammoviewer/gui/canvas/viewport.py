@@ -48,6 +48,8 @@ class Viewport(QWidget):
         self.pixel = (1.0, 1.0)
         self.camera = Camera(1.0)
         self.cursor_at: QPointF | None = None
+        self.reserved: list[QRectF] = []
+        """Where the corner text stood at the last paint. Tags keep off it."""
         self._raster: tuple[object, Raster] | None = None
         self._figure_ratio: float | None = None
         self.setMouseTracking(True)

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QListWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from mammoviewer.curation.audit.rules import TITLES, in_order
 from mammoviewer.curation.audit.run import audit
@@ -16,7 +16,16 @@ from mammoviewer.gui.app.readers import ReaderSession
 from mammoviewer.gui.app.restrictions import hide_unless
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.state.session import Session
-from mammoviewer.gui.widgets.controls import button, choice, column, label, refill, row
+from mammoviewer.gui.widgets.controls import (
+    button,
+    choice,
+    column,
+    group,
+    label,
+    plain_list,
+    refill,
+    row,
+)
 from mammoviewer.models.library import all_recipes
 from mammoviewer.project.problems import Problem
 from mammoviewer.words import counted
@@ -62,15 +71,12 @@ class AuditPanel(QWidget):
             self.model.toggled.connect(box.setEnabled)
         self.start = button("Audit the project", self.run, primary=True)
         self.rule = choice({})
-        self.list = QListWidget()
-        self.list.setWordWrap(True)
+        self.list = plain_list()
         self.list.setAlternatingRowColors(True)
         self.list.setSpacing(2)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.correct = button("Correct it", lambda: self._visit(correct=True))
         self.dismiss = button("Dismiss", self._dismiss)
-        self._controls = QWidget()
         parts = (
             self.model,
             row(self.recipe, self.reader),
@@ -79,8 +85,7 @@ class AuditPanel(QWidget):
             self.list,
             row(self.correct, self.dismiss),
         )
-        self._controls.setLayout(controls := column(*parts))
-        controls.setContentsMargins(0, 0, 0, 0)
+        self._controls = group(column(*parts))
         self.setLayout(layout := column(label("Audit", "heading"), self.summary, self._controls))
         layout.setStretchFactor(self._controls, 1)
         layout.addStretch(0)

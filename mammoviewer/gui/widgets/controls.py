@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable
+from typing import TypeVar
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QFocusEvent
@@ -11,11 +12,14 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QListWidget,
     QMessageBox,
     QPushButton,
     QVBoxLayout,
     QWidget,
 )
+
+L = TypeVar("L", bound=QLayout)
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
@@ -28,6 +32,20 @@ def label(text: str = "", role: str = "", *, wrap: bool = True) -> QLabel:
     widget.setText(text)
     widget.setWordWrap(wrap)
     widget.setProperty("role", role)
+    return widget
+
+
+def show_text(widget: QLabel, text: str) -> None:
+    """Set a label's text. An empty label takes no room."""
+    widget.setText(text)
+    widget.setVisible(bool(text))
+
+
+def plain_list(*, wrap: bool = True) -> QListWidget:
+    """A list that fits its width, by wrapping or else cutting its lines."""
+    widget = QListWidget()
+    widget.setWordWrap(wrap)
+    widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     return widget
 
 
@@ -103,6 +121,19 @@ def column(*parts: QWidget | QLayout | None) -> QVBoxLayout:
     layout = QVBoxLayout()
     _fill(layout, parts)
     return layout
+
+
+def flush(layout: L) -> L:
+    """The layout without margins, for a widget that stands inside another layout."""
+    layout.setContentsMargins(0, 0, 0, 0)
+    return layout
+
+
+def group(layout: QLayout) -> QWidget:
+    """A layout as one widget, which can be hidden or disabled as a whole."""
+    widget = QWidget()
+    widget.setLayout(flush(layout))
+    return widget
 
 
 def confirm(parent: QWidget, question: str, yes: str) -> bool:

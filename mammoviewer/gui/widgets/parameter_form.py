@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mammoviewer.gui.widgets.controls import choice, label, row, tooltip
+from mammoviewer.gui.widgets.controls import choice, flush, label, row, tooltip
 from mammoviewer.methods.parameters import Parameter, Value
 
 _SLIDER_STEPS = 1000
@@ -45,8 +45,7 @@ class NumberSlider(QWidget):
         self.field.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
         self.field.setKeyboardTracking(False)
         self.field.setMaximumWidth(self.fontMetrics().horizontalAdvance("0" * 9))
-        self.setLayout(layout := row(self.slider, self.field))
-        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(flush(row(self.slider, self.field)))
         self.slider.setVisible(None not in (parameter.low, parameter.high))
         self.slider.valueChanged.connect(self._slid)
         self.field.valueChanged.connect(self._chosen)
@@ -77,8 +76,7 @@ class ParameterForm(QWidget):
 
     def __init__(self, parameters: Sequence[Parameter] = ()) -> None:
         super().__init__()
-        self._form = QFormLayout(self)
-        self._form.setContentsMargins(0, 0, 0, 0)
+        self._form = flush(QFormLayout(self))
         self._form.setVerticalSpacing(3)
         self.controls: dict[str, QWidget] = {}
         self.set_parameters(parameters)

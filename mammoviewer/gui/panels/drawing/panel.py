@@ -3,8 +3,8 @@
 import operator
 from enum import StrEnum
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QListWidget, QWidget
+from PySide6.QtCore import QSignalBlocker, QTimer
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
 from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
 from mammoviewer.gui.app.commands import Commands
@@ -14,7 +14,7 @@ from mammoviewer.gui.app.text_undo import use_window_undo
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
-from mammoviewer.gui.widgets.controls import button, choice, column, label, row
+from mammoviewer.gui.widgets.controls import button, choice, column, label, plain_list, row
 from mammoviewer.reading.captions import finding_caption, origin_caption, size_caption
 
 _FIELDS: dict[str, tuple[str, type[StrEnum]]] = {
@@ -38,13 +38,12 @@ class FindingsPanel(QWidget):
         self._typed: tuple[Document, Finding, str] | None = None
         self._heading = label(role="heading")
         self._empty = label(role="muted")
-        self.list = QListWidget()
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list = plain_list(wrap=False)
         self.list.setMinimumHeight(90)
         self.clear = QCheckBox("Read, with no findings")
         self.boxes: dict[str, QComboBox] = {}
         self.note = QLineEdit()
-        self.measures = label()
+        self.measures = label(wrap=False)
         self._history = label(role="muted")
         self._details = QWidget()
         form = QFormLayout(self._details)

@@ -58,20 +58,21 @@ def install(
     marks = MarkReview(session, editor, catalogue, settings)
     screening = Screening(window, session, navigator)
     similar = SimilarCases(session, editor, navigator, catalogue, predictions)
-    window.add_tool(
-        OutlineTool(session, editor, canvas, window, commands, catalogue, predictions), order=50
-    )
+    window.add_tool(OutlineTool(session, editor, canvas, window, catalogue, predictions), order=50)
     canvas.add_layer(partial(paint_results, predictions, marks), 40)
     _add_run_commands(commands, window, session, predictions, files, screening, similar)
     _add_dialog_commands(commands, window, session, navigator, dialogs, files)
 
     report_choice = partial(ResultChoice, session, navigator, report)
-    deciding = DecidingImages(session, navigator)
-    view = ResultView(session, catalogue, predictions, report_choice(), deciding)
+
+    def view(purpose: Purpose) -> ResultView:
+        deciding = DecidingImages(session, navigator)
+        return ResultView(purpose, session, catalogue, predictions, report_choice(), deciding)
+
     sections = [
         DetectionSection(predictions, files, commands, marks, screening, report_choice()),
-        OutlineSection(predictions, files, commands),
-        ClassificationSection(predictions, files, commands, view, similar),
+        OutlineSection(predictions, files, commands, view(Purpose.OUTLINE)),
+        ClassificationSection(predictions, files, commands, view(Purpose.CLASSIFY), similar),
     ]
     overlay = OverlayControls(session, predictions, commands)
     panel = ModelsPanel(session, catalogue, commands, sections, overlay)

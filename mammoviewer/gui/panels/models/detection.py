@@ -14,12 +14,12 @@ from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.panels.models.model_files import ModelFiles
 from mammoviewer.gui.panels.models.result_choice import ResultChoice
 from mammoviewer.gui.panels.models.screening import Screening
-from mammoviewer.gui.panels.models.section import ModelSection, say
+from mammoviewer.gui.panels.models.section import ModelSection
 from mammoviewer.gui.state.catalogue import Purpose
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.marks import MarkReview, MarkState
 from mammoviewer.gui.state.predictions import PredictionService
-from mammoviewer.gui.widgets.controls import button, command_button, label, row, tooltip
+from mammoviewer.gui.widgets.controls import button, command_button, label, row, show_text, tooltip
 from mammoviewer.gui.widgets.table import Table
 from mammoviewer.models.model_file import Card
 from mammoviewer.models.tasks import TASKS
@@ -99,7 +99,7 @@ class DetectionSection(ModelSection):
         self.table.setToolTip(tooltip(" ".join(stored.prediction.notes) if stored else ""))
         self.report.offer(document, stored, words)
         self._list(judged)
-        say(self.outcome, self._outcome(document, stored) if document else "")
+        show_text(self.outcome, self._outcome(document, stored) if document else "")
 
     def _outcome(self, document: Document, stored: StoredPrediction | None) -> str:
         predictions = self._predictions

@@ -13,7 +13,7 @@ from mammoviewer.gui.app.file_dialogs import FileDialogs
 from mammoviewer.gui.panels.models.result_window import CaseRow, CaseTable, ResultWindow
 from mammoviewer.gui.panels.models.training import ProtocolForm
 from mammoviewer.gui.widgets import theme
-from mammoviewer.gui.widgets.controls import button, column, label, row
+from mammoviewer.gui.widgets.controls import button, column, group, label, row
 from mammoviewer.gui.widgets.table import Index, Table
 from mammoviewer.models.evaluation.report import AXES, COLOURS, write_report
 from mammoviewer.models.evaluation.result import Evaluation, heading
@@ -27,7 +27,7 @@ class EvaluateDialog(ProtocolForm):
 
     def begin(self) -> None:
         def done(result: Evaluation) -> None:
-            wrong = self.case_table("Truth", "Called", "Its score")
+            wrong = self.case_table("Truth", "Called", "Score of the call")
             self.main_window.show_dialog(EvaluationWindow(result, wrong, self.dialogs))
 
         self.run_recipe("Evaluating", "evaluate_recipe", self.options, done=done)
@@ -88,10 +88,7 @@ class EvaluationWindow(ResultWindow):
 
 
 def _titled(title: str, widget: QWidget) -> QWidget:
-    whole = QWidget()
-    whole.setLayout(layout := column(label(title, "heading"), widget))
-    layout.setContentsMargins(0, 0, 0, 0)
-    return whole
+    return group(column(label(title, "heading"), widget))
 
 
 class _Shading(QStyledItemDelegate):

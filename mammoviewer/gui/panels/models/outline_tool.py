@@ -8,7 +8,6 @@ from PySide6.QtGui import QPainter
 
 from mammoviewer.domain.finding import Finding, Kind, Origin
 from mammoviewer.domain.outline import Outline
-from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.painting import draw_outline
@@ -42,12 +41,11 @@ class OutlineTool(Tool):
         editor: Editor,
         canvas: ViewportGrid,
         window: MainWindow,
-        commands: Commands,
         catalogue: ModelCatalogue,
         predictions: PredictionService,
     ) -> None:
         self._session, self._editor, self._canvas, self._window = session, editor, canvas, window
-        self._commands, self._catalogue, self._predictions = commands, catalogue, predictions
+        self._catalogue, self._predictions = catalogue, predictions
         self._pressed: Pointer | None = None
         self._box: Outline | None = None
         self._fresh: str | None = None
@@ -63,8 +61,7 @@ class OutlineTool(Tool):
             self._window.notify("Blind reading: models are withheld until the image is done.")
             return False
         self._pressed, self._box = pointer, None
-        if not self._canvas.marks_shown:
-            self._commands["view.marks"].trigger()
+        self._canvas.show_marks(True)
         return True
 
     def double_click(self, pointer: Pointer) -> bool:

@@ -7,13 +7,21 @@ from PySide6.QtWidgets import QCheckBox, QProgressBar, QScrollArea, QSlider, QWi
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.panels.models.model_files import ModelFiles
 from mammoviewer.gui.panels.models.result_view import ResultView, result_title
-from mammoviewer.gui.panels.models.section import ModelSection, icon_button, rule, say
+from mammoviewer.gui.panels.models.section import ModelSection, icon_button, rule
 from mammoviewer.gui.panels.models.thumbnails import SimilarCases
 from mammoviewer.gui.state.catalogue import ModelCatalogue, Purpose
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.predictions import PredictionService
 from mammoviewer.gui.state.session import Session
-from mammoviewer.gui.widgets.controls import choice, column, command_button, label, refill, row
+from mammoviewer.gui.widgets.controls import (
+    choice,
+    column,
+    command_button,
+    label,
+    refill,
+    row,
+    show_text,
+)
 from mammoviewer.models.backbones import download_in_words, missing_backbones
 from mammoviewer.models.tasks import TASKS, Input
 
@@ -27,14 +35,25 @@ _ACTIONS = {
 class OutlineSection(ModelSection):
     """Starts the outlining tool, or traces a finding that is there."""
 
-    def __init__(self, predictions: PredictionService, files: ModelFiles, commands: Commands):
+    def __init__(
+        self,
+        predictions: PredictionService,
+        files: ModelFiles,
+        commands: Commands,
+        view: ResultView,
+    ) -> None:
         super().__init__("Outline", Purpose.OUTLINE, predictions, files)
+        self.view = view
         key = commands.key_of("tool.mass")
         tool = command_button("Click or drag" + (key and f" ({key})"), commands["tool.mass"])
         tool.setToolTip("Outline a mass from a click on it, or from a box round it.")
         self.trace = command_button("Trace finding", commands["assist.trace"])
         self.trace.setToolTip("Suggest an outline for the selected finding.")
-        self.arrange(row(tool, self.trace), self.problem)
+        self.arrange(row(tool, self.trace), self.problem, view)
+
+    def present(self, document: Document | None) -> None:
+        super().present(document)
+        self.view.present(document)
 
 
 class ClassificationSection(ModelSection):
@@ -75,7 +94,7 @@ class ClassificationSection(ModelSection):
         key = self._commands.key_of("models.run")
         self.run.setText(action + (key and f" ({key})"))
         # A result repeats its model's figure.
-        say(self.about, "" if card and self.view.model == card.name else words)
+        show_text(self.about, "" if card and self.view.model == card.name else words)
 
 
 class OverlayControls(QWidget):
@@ -117,7 +136,7 @@ class OverlayControls(QWidget):
             )
         elif document and not predictions.may_run(document):
             status = "Blind reading: models are withheld until you mark the image as done."
-        say(self.status, status)
+        show_text(self.status, status)
         self.bar.setVisible(bool(runs))
         self.cancel.setVisible(bool(runs))
         self.hide_box.setChecked(not predictions.shown)

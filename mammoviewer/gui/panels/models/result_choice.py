@@ -6,7 +6,7 @@ from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.session import Session
-from mammoviewer.gui.widgets.controls import column, label, tooltip
+from mammoviewer.gui.widgets.controls import column, flush, label, tooltip
 from mammoviewer.project.predictions import StoredPrediction
 from mammoviewer.reporting.chosen import chosen_words, entry_name, entry_value
 
@@ -20,8 +20,7 @@ class ResultChoice(QWidget):
         self._offered: tuple[StoredPrediction, str] | None = None
         self.box = QCheckBox("Put in the report")
         self.words = label(role="muted")
-        self.setLayout(layout := column(self.words))
-        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(flush(column(self.words)))
         self.box.clicked.connect(self._clicked)
         report.changed.connect(self._show)
         self.box.hide()

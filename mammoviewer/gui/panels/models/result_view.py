@@ -9,14 +9,13 @@ from PySide6.QtWidgets import QHeaderView, QWidget
 from mammoviewer.domain.prediction import Prediction
 from mammoviewer.gui.canvas.predictions import class_colour
 from mammoviewer.gui.panels.models.result_choice import ResultChoice
-from mammoviewer.gui.panels.models.section import say
 from mammoviewer.gui.panels.models.thumbnails import DecidingImages
 from mammoviewer.gui.state.catalogue import ModelCatalogue, Purpose, device_in_words
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.predictions import PredictionService
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
-from mammoviewer.gui.widgets.controls import button, column, label, row, tooltip
+from mammoviewer.gui.widgets.controls import button, column, label, row, show_text, tooltip
 from mammoviewer.gui.widgets.table import Table
 from mammoviewer.models.card_text import training_in_words
 from mammoviewer.models.model_file import Card
@@ -26,10 +25,11 @@ _ROWS_SHOWN = 9
 
 
 class ResultView(QWidget):
-    """The result that is in front, among those that are not a detector's."""
+    """The result that is in front among those of one purpose."""
 
     def __init__(
         self,
+        purpose: Purpose,
         session: Session,
         catalogue: ModelCatalogue,
         predictions: PredictionService,
@@ -39,6 +39,7 @@ class ResultView(QWidget):
         super().__init__()
         self._session, self._catalogue, self._predictions = session, catalogue, predictions
         self._shown: tuple[Document, StoredPrediction] | None = None
+        self._purpose = purpose
         self._described: object = None
         self.about, self.stale, self.score = label(role="muted"), label(role="warning"), label()
         self.figure, self.notes, self.legend = label(), label(role="muted"), label()
@@ -67,8 +68,8 @@ class ResultView(QWidget):
         return self._shown[1].prediction.model if self._shown else ""
 
     def present(self, document: Document | None) -> None:
-        predictions, purposes = self._predictions, (Purpose.CLASSIFY, Purpose.OUTLINE)
-        stored = predictions.current(document, *purposes) if document else None
+        predictions = self._predictions
+        stored = predictions.current(document, self._purpose) if document else None
         self.setVisible(stored is not None)
         if document is None or stored is None:
             self._shown = self._described = None
@@ -79,8 +80,8 @@ class ResultView(QWidget):
         own = document.reading.finding(stored.finding_id)
         retyped = own and stored.kinds and own.kind not in stored.kinds
         self.about.setText(result_title(document, stored))
-        say(self.stale, stale and f"{stale}. Run the model again.")
-        say(self.score, "" if retyped else prediction.headline)
+        show_text(self.stale, stale and f"{stale}. Run the model again.")
+        show_text(self.score, "" if retyped else prediction.headline)
         self.report.offer(document, stored, "" if stale else _for_report(prediction))
         self.accept.setVisible(bool(prediction.tracings))
         self.accept.setEnabled(predictions.may_accept(document, stored))
@@ -93,11 +94,11 @@ class ResultView(QWidget):
         if card and card.performance != prediction.performance:
             card = None  # Another model has taken its name.
         self.score.setStyleSheet(f"font-size: 13pt; font-weight: 600; color: {colour}")
-        say(self.figure, prediction.performance and f"{prediction.performance}.")
+        show_text(self.figure, prediction.performance and f"{prediction.performance}.")
         device = f"Ran on the {device_in_words(prediction.device)}."
         self.notes.setText(" ".join([*prediction.notes, *_caution(prediction, card), device]))
         self.figure.setToolTip(tooltip(f"Trained on {training_in_words(card)}." if card else ""))
-        say(self.legend, "<br>".join(_legend(prediction)))
+        show_text(self.legend, "<br>".join(_legend(prediction)))
         self.deciding.present(prediction.details.get("deciding", []))
         self.values.fill(rows := _values(prediction))
         self.values.setVisible(bool(rows))

@@ -3,14 +3,23 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QLabel, QLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QLayout, QToolButton, QWidget
 
 from mammoviewer.gui.panels.models.model_files import ModelFiles
 from mammoviewer.gui.state.catalogue import Purpose
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.predictions import PredictionService
 from mammoviewer.gui.widgets import theme
-from mammoviewer.gui.widgets.controls import choice, column, label, refill, row, tooltip
+from mammoviewer.gui.widgets.controls import (
+    choice,
+    column,
+    flush,
+    label,
+    refill,
+    row,
+    show_text,
+    tooltip,
+)
 from mammoviewer.models.library import is_shipped
 from mammoviewer.models.model_file import Card
 from mammoviewer.models.tasks import TASKS
@@ -41,8 +50,7 @@ class ModelSection(QWidget):
     def arrange(self, *parts: QWidget | QLayout) -> None:
         heading = row(self._heading, self.models, self.card)
         heading.setStretch(1, 1)
-        self.setLayout(layout := column(heading, *parts))
-        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(flush(column(heading, *parts)))
 
     def list_models(self) -> None:
         """Follow the catalogue."""
@@ -63,13 +71,7 @@ class ModelSection(QWidget):
         lines = (
             words if model == own else f"{words} ({model})" for model, words in failures.items()
         )
-        say(self.problem, "\n".join(lines))
-
-
-def say(widget: QLabel, text: str) -> None:
-    """An empty label takes no room."""
-    widget.setText(text)
-    widget.setVisible(bool(text))
+        show_text(self.problem, "\n".join(lines))
 
 
 def icon_button(icon: str, tip: str, run: Callable[[], object]) -> QToolButton:

@@ -15,7 +15,6 @@ from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.visibility import Content
 from mammoviewer.errors import Refusal
 from mammoviewer.gui.app.navigator import StudyNavigator
-from mammoviewer.gui.panels.models.section import say
 from mammoviewer.gui.state.catalogue import MODEL_JOBS, ModelCatalogue, Purpose
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.editor import Editor
@@ -23,7 +22,7 @@ from mammoviewer.gui.state.jobs import Job
 from mammoviewer.gui.state.predictions import PredictionService, subject
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
-from mammoviewer.gui.widgets.controls import column, label, tooltip
+from mammoviewer.gui.widgets.controls import column, flush, label, show_text, tooltip
 from mammoviewer.gui.widgets.figures import picture
 from mammoviewer.imaging.arrays import Values
 from mammoviewer.models.similar import SimilarCase
@@ -46,12 +45,11 @@ class _Thumbnails(QWidget):
             widget.setIconSize(QSize(side, side))
             widget.clicked.connect(lambda _, index=index: navigator.open(*self._targets[index]))
             grid.addWidget(widget, *divmod(index, columns))
-        self.setLayout(layout := column(self.caption, grid))
-        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(flush(column(self.caption, grid)))
 
     def _lay_out(self, caption: str, targets: list[tuple[int, str | None]]) -> None:
         self._targets = targets
-        say(self.caption, caption)
+        show_text(self.caption, caption)
         self.setVisible(bool(caption))
         for index, widget in enumerate(self.buttons):
             widget.setVisible(index < len(targets))

@@ -1,12 +1,11 @@
 """The quiz panel's pages: setting up, one question, and the result."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QButtonGroup,
     QCheckBox,
     QFormLayout,
     QLineEdit,
-    QListWidget,
     QPushButton,
     QRadioButton,
     QSpinBox,
@@ -14,7 +13,7 @@ from PySide6.QtWidgets import (
 )
 
 from mammoviewer.domain.visibility import Content, Visibility
-from mammoviewer.gui.widgets.controls import choice, column, label, refill, row
+from mammoviewer.gui.widgets.controls import choice, column, label, plain_list, refill, row
 from mammoviewer.project.store import Project
 from mammoviewer.reading.summaries import brief
 from mammoviewer.teaching import quiz
@@ -31,13 +30,6 @@ _NOT_WHILE_BLIND = "A quiz shows the truth, so it cannot be taken in blind mode.
 def _primary(text: str) -> QPushButton:
     widget = QPushButton(text)
     widget.setProperty("primary", True)
-    return widget
-
-
-def _plain_list() -> QListWidget:
-    widget = QListWidget()
-    widget.setWordWrap(True)
-    widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     return widget
 
 
@@ -58,7 +50,7 @@ class StartPage(QWidget):
         self.start = _primary("Start the quiz")
         self._heading = label("Earlier attempts: click one to go on or look back", "heading")
         self._attempts: list[quiz.Attempt] = []
-        self.earlier = _plain_list()
+        self.earlier = plain_list()
         self.earlier.clicked.connect(lambda index: self.resumed.emit(self._attempts[index.row()]))
         form = QFormLayout()
         form.addRow("Learner", self.name)
@@ -162,7 +154,7 @@ class ResultPage(QWidget):
         self.heading = label(role="heading")
         self._form = QFormLayout()
         self._missed_heading = label(role="heading")
-        self.missed = _plain_list()
+        self.missed = plain_list()
         self.places: list[tuple[int, int]] = []
         """The case number and the image of each row of `missed`."""
         self.resume, self.leave = QPushButton("Go on"), _primary("Leave the quiz")

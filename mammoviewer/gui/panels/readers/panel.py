@@ -4,7 +4,7 @@ from itertools import combinations
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QShowEvent
-from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QListWidgetItem, QWidget
 
 from mammoviewer.curation.agreement import differences
 from mammoviewer.domain.consensus import Rule
@@ -19,7 +19,17 @@ from mammoviewer.gui.panels.readers.comparison import Comparison
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
-from mammoviewer.gui.widgets.controls import button, choice, column, command_button, label, row
+from mammoviewer.gui.widgets.controls import (
+    button,
+    choice,
+    column,
+    command_button,
+    group,
+    label,
+    plain_list,
+    row,
+    show_text,
+)
 from mammoviewer.project.worklist import Listing, Query
 from mammoviewer.reading.summaries import brief, brief_reading
 
@@ -53,8 +63,7 @@ class ReadersPanel(QWidget):
             return command_button(text, commands[f"readers.{name}"])
 
         self._who, self._heading = label(), label(role="heading")
-        self.list = QListWidget()
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list = plain_list(wrap=False)
         self.list.setFixedHeight(112)
         self._edit = button("Edit this reading", self._edit_chosen)
         self.remarks, self.differences, self.proposed = label(), label(role="muted"), label()
@@ -66,9 +75,8 @@ class ReadersPanel(QWidget):
         self._reject = button("Reject", comparison.reject)
         self.doubt = label(role="warning")
         self.keep = button("Keep the consensus", comparison.keep)
-        self._settling = QWidget()
-        self._settling.setLayout(
-            settling := column(
+        self._settling = group(
+            column(
                 self.map,
                 self.differences,
                 label("Consensus", "heading"),
@@ -77,7 +85,6 @@ class ReadersPanel(QWidget):
                 row(self._reject, self.accept),
             )
         )
-        settling.setContentsMargins(0, 0, 0, 0)
         self.setLayout(
             column(
                 who := row(self._who, command("Change…", "name")),
@@ -127,8 +134,7 @@ class ReadersPanel(QWidget):
         )
         self._heading.setText(f"Readings of {view or 'this image'}{hidden}")
         self._fill(document)
-        self.remarks.setText(text := self._remarks(document) if document else "")
-        self.remarks.setVisible(bool(text))
+        show_text(self.remarks, self._remarks(document) if document else "")
         self.progress.setText(self._progress())
 
         self._show_doubt(document)
@@ -163,8 +169,7 @@ class ReadersPanel(QWidget):
                 for reading in voters(readings)
                 if not is_read(reading) and rules_out_clear(reading)
             ]
-        self.doubt.setText("\n".join(lines))
-        self.doubt.setVisible(bool(lines))
+        show_text(self.doubt, "\n".join(lines))
         self.keep.setVisible(unsettled and self._propose.isEnabled())
 
     def _fill(self, document: Document | None) -> None:

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent, QTextCursor
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QPushButton
 
 from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.report import Report
@@ -18,7 +18,7 @@ from mammoviewer.gui.app.text_undo import use_window_undo
 from mammoviewer.gui.panels.report.term_box import TermForm
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
-from mammoviewer.gui.widgets.controls import button, column, label, row
+from mammoviewer.gui.widgets.controls import button, column, group, label, row
 from mammoviewer.reporting.lesions import LinkedLesion, lesions_of, state_of, view_name
 from mammoviewer.times import local_time
 
@@ -61,9 +61,7 @@ class StudyForm(TermForm):
         self._addendum.hide()
         for other in self._others:
             other.setMinimumWidth(56)
-        buttons = QWidget()
-        buttons.setLayout(layout := row(self._finish, self._addendum, *self._others))
-        layout.setContentsMargins(0, 0, 0, 0)
+        buttons = group(row(self._finish, self._addendum, *self._others))
         hide_unless(session, Content.IDENTITY, buttons)
         head = (self.state, self.outdated, self.earlier)
         self.setLayout(

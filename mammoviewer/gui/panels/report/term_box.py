@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLabel, QWidget
 from mammoviewer.domain.lexicon import Descriptor, Term
 from mammoviewer.domain.wording import sentence_case
 from mammoviewer.gui.widgets import theme
-from mammoviewer.gui.widgets.controls import tooltip
+from mammoviewer.gui.widgets.controls import flush, tooltip
 
 _CHORDS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 _CLEARING = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
@@ -128,8 +128,7 @@ class TermForm(QWidget):
             f"QComboBox:focus {{ background: {theme.HIGHLIGHT}; }}"
             f"*:disabled {{ color: {theme.MUTED}; }}"
         )
-        self.rows = QFormLayout(self.fields)
-        self.rows.setContentsMargins(0, 0, 0, 0)
+        self.rows = flush(QFormLayout(self.fields))
         self.rows.setVerticalSpacing(4)
         self.legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self.legend.hide()

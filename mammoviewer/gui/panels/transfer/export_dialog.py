@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox
 
 from mammoviewer.domain.visibility import Content
 from mammoviewer.exchange.outgoing.dataset import Export, ExportOptions
@@ -16,7 +16,7 @@ from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.panels.transfer.path_field import PathField
 from mammoviewer.gui.state.session import Session
-from mammoviewer.gui.widgets.controls import button, choice, column, label, refill, row
+from mammoviewer.gui.widgets.controls import button, choice, column, group, label, refill, row
 from mammoviewer.gui.widgets.table import Table
 from mammoviewer.output import WouldOverwrite
 
@@ -81,7 +81,6 @@ class ExportDialog(JobDialog):
 
     def _lay_out(self) -> None:
         form = QFormLayout()
-        form.setContentsMargins(0, 0, 0, 0)
         form.addRow("Format", self.format)
         form.addRow("", self.holds)
         form.addRow("Reading", self.reader)
@@ -91,8 +90,7 @@ class ExportDialog(JobDialog):
         form.addRow("Classes", self.classes)
         form.addRow("Include", column(self.images, self.notes, self.identify))
         form.addRow("Folder", self.folder)
-        self._form = QWidget()
-        self._form.setLayout(form)
+        self._form = group(form)
         footer = self.footer(button("Close", self.reject), self.go)
         extras = row(self.key, self.replace, None)
         self.setLayout(column(self._form, self.identity, self.left_out, None, extras, footer))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QTabWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QTabWidget
 
 from mammoviewer.domain.visibility import Content, Visibility
 from mammoviewer.exchange.incoming.importing import store_staged
@@ -17,7 +17,7 @@ from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.panels.transfer.mapping import ColumnMapping
 from mammoviewer.gui.panels.transfer.path_field import PathField
 from mammoviewer.gui.state.session import Session
-from mammoviewer.gui.widgets.controls import button, choice, column, label, row
+from mammoviewer.gui.widgets.controls import button, choice, column, group, label, row, show_text
 from mammoviewer.gui.widgets.table import Table
 from mammoviewer.words import counted
 
@@ -86,15 +86,13 @@ class ImportDialog(JobDialog):
 
     def _lay_out(self) -> None:
         form = QFormLayout()
-        form.setContentsMargins(0, 0, 0, 0)
         form.addRow("Source", self.source)
         form.addRow("Images", self.images)
         form.addRow("Format", named := row(self.format, label("  Reader", wrap=False), self.reader))
         named.setStretch(0, 1)
         named.setStretch(2, 1)
         form.addRow("", row(self.resample, self.empty, None))
-        self._form = QWidget()
-        self._form.setLayout(form)
+        self._form = group(form)
         footer = self.footer(button("Close", self.reject), self.go)
         self.setLayout(column(self._form, self.tabs, self.notes, footer))
         self.resize(940, 620)
@@ -159,8 +157,7 @@ class ImportDialog(JobDialog):
         self.tabs.setTabText(_IMAGES, f"Images ({len(entries):,})" if staged else "Images")
         self.tabs.setTabText(_PROBLEMS, f"Problems ({len(unused):,})" if staged else "Problems")
         self.tabs.setTabVisible(_COLUMNS, self.mapping.boxes["image"].count() > 1)
-        self.notes.setText(self._truth("\n".join(staged.notes[:4]) if staged else ""))
-        self.notes.setVisible(bool(self.notes.text()))
+        show_text(self.notes, self._truth("\n".join(staged.notes[:4]) if staged else ""))
         if self.shown and entries and self.status.text().startswith("Will import"):
             self._say_outcome(self.shown)
         self._form.setEnabled(not self._storing)

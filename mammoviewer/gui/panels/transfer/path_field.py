@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from mammoviewer.gui.app.file_dialogs import FileDialogs
-from mammoviewer.gui.widgets.controls import button, row
+from mammoviewer.gui.widgets.controls import button, flush, row
 
 
 class PathField(QWidget):
@@ -22,8 +22,7 @@ class PathField(QWidget):
         self.edit.editingFinished.connect(self._announce)
         buttons = [button("File…", self._ask_file)] if files else []
         buttons.append(button("Folder…", self._ask_folder))
-        self.setLayout(layout := row(self.edit, *buttons))
-        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(flush(row(self.edit, *buttons)))
 
     @property
     def path(self) -> Path | None:

@@ -67,7 +67,10 @@ class CornerText(QObject):
         area = QRectF(viewport.rect()).adjusted(_MARGIN, _MARGIN - 3, -_MARGIN, -_MARGIN + 3)
         left = edge is Edge.RIGHT or (edge is Edge.CENTRE and header.side != "L")
         side = Qt.AlignmentFlag.AlignLeft if left else Qt.AlignmentFlag.AlignRight
-        _write(painter, area, side | Qt.AlignmentFlag.AlignTop, self.top_lines(viewport))
+        plates = _write(painter, area, side | Qt.AlignmentFlag.AlignTop, self.top_lines(viewport))
+        if plates != viewport.reserved:
+            viewport.reserved = plates
+            viewport.update()
         if not self.shown:
             return
         length, caption = corner_text.scale_bar(header.spacing, viewport.scale)
@@ -91,10 +94,10 @@ def _draw_bar(painter: QPainter, x: float, y: float, length: float) -> None:
 
 def _write(
     painter: QPainter, area: QRectF, corner: Qt.AlignmentFlag, lines: list[CornerLine]
-) -> None:
-    """Write lines from a corner of `area` inwards."""
+) -> list[QRectF]:
+    """Write lines from a corner of `area` inwards, and return the plate behind each."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    base, area = painter.font(), QRectF(area)
+    base, area, plates = painter.font(), QRectF(area), []
     flags = corner | Qt.TextFlag.TextWordWrap
     for text, role in lines:
         colour, size = _STYLES[role]
@@ -102,7 +105,8 @@ def _write(
         font.setPointSizeF(base.pointSizeF() * size)
         font.setBold(size > 1)
         painter.setFont(font)
-        painter.fillRect(painter.boundingRect(area, flags, text).adjusted(-3, 0, 3, 0), _PLATE)
+        plates.append(painter.boundingRect(area, flags, text).adjusted(-3, 0, 3, 0))
+        painter.fillRect(plates[-1], _PLATE)
         painter.setPen(QColor(colour))
         height = painter.drawText(area, flags, text).height()
         if corner & Qt.AlignmentFlag.AlignTop:
@@ -110,3 +114,4 @@ def _write(
         else:
             area.adjust(0, 0, 0, -height)
     painter.setFont(base)
+    return plates

@@ -67,15 +67,18 @@ class ViewBar(QToolBar):
         alone = active.record if active and navigator.layout is Layout.SINGLE else None
         for study in (hanging.study, *hanging.priors):
             self.addSeparator()
+            prior = ""
             if study is not hanging.study:
                 year = self._session.visibility.text(study.date[:4])
-                self.addWidget(label(f"Prior {year} ", "muted", wrap=False))
+                prior = f"Prior {year}".strip() + " "
+                self.addWidget(label(prior, "muted", wrap=False))
             for record, title in zip(study.images, view_titles(study), strict=True):
                 show = partial(navigator.hang, Layout.SINGLE, record)
-                self._add(title, f"Show {title} alone", record == alone, show)
+                self._add(title, f"Show {prior}{title} alone", record == alone, show)
 
     def _add(self, title: str, tip: str, chosen: bool, run: Callable[[], None]) -> None:
-        action = self.addAction(title)
+        action = self.addAction(tip)  # The menu of buttons that do not fit shows this.
+        action.setIconText(title)
         action.setToolTip(tip)
         action.setCheckable(True)
         action.setChecked(chosen)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
+from mammoviewer.gui.widgets.controls import flush
 
 
 class SecondWindow(QWidget):
@@ -20,8 +21,7 @@ class SecondWindow(QWidget):
         self.setWindowTitle("MammoViewer")
         self.setAutoFillBackground(True)
         self.setPalette(Qt.GlobalColor.black)
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid = flush(QGridLayout(self))
         self._grid.setSpacing(2)
         used = bool(settings.value("layout/annex used", False, bool))
         used = used and len(QGuiApplication.screens()) > 1

@@ -5,10 +5,10 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from mammoviewer.cli.terminal import TerminalProgress
+from mammoviewer.cli.options import add_project
+from mammoviewer.cli.terminal import TerminalProgress, print_notes
 from mammoviewer.models.backbones import download_in_words, missing_backbones
 from mammoviewer.models.run import SEEDS, Run
 from mammoviewer.models.settings import DEVICES
@@ -22,7 +22,7 @@ def add_run_options(parser: argparse.ArgumentParser, *, seed: bool = False) -> N
 
 
 def add_case_options(parser: argparse.ArgumentParser, *, task: str | None = None) -> None:
-    parser.add_argument("--project", type=Path, required=True, metavar="FILE")
+    add_project(parser)
     parser.add_argument("--task", required=task is None, default=task, help="see `recipes`")
     parser.add_argument("--split", default="", help="use only this part of the data, such as train")
     parser.add_argument("--reader", default="", metavar="NAME", help="whose readings are the truth")
@@ -39,8 +39,7 @@ def running(args: argparse.Namespace, backbones: Sequence[str] = ()) -> Iterator
         run = replace(run, may_download=sys.stdin.readline().strip().lower() in ("y", "yes"))
     with TerminalProgress() as progress:
         yield replace(run, progress=progress)
-    for note in run.notes:
-        print(note, file=sys.stderr)
+    print_notes(*run.notes)
 
 
 def run_keywords(run: Run) -> dict[str, Any]:

@@ -5,10 +5,10 @@ import json
 import os
 import sys
 from argparse import Namespace
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from mammoviewer.cli.project_options import project_of
+from mammoviewer.cli.options import call
 from mammoviewer.cli.terminal import TerminalProgress, print_notes, printable
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.pacs import client
@@ -23,6 +23,7 @@ from mammoviewer.exchange.pacs.servers import (
 from mammoviewer.exchange.pacs.studies import Found, Outgoing, StudyQuery
 from mammoviewer.imaging.read import files_under
 from mammoviewer.project.reports import Reports
+from mammoviewer.project.store import Project
 from mammoviewer.reporting.studies import named_study
 from mammoviewer.words import counted
 
@@ -33,8 +34,7 @@ def _list(args: Namespace) -> None:
 
 
 def _add(args: Namespace) -> None:
-    settings = {item.name: getattr(args, item.name) for item in fields(Server) if item.name in args}
-    server = Server(args.server, **settings)
+    server = call(Server, args, name=args.server)
     save_servers(load_servers() | {server.name: server})
     print(server.destination)
 
@@ -124,7 +124,7 @@ def _of_paths(paths: list[Path]) -> list[Outgoing]:
 
 
 def _of_project(args: Namespace, folder: Path) -> list[Outgoing]:
-    with project_of(args) as project:
+    with Project(args.project) as project:
         study, reader = named_study(project, args.study, args.reader)
         reports = Reports(project, study.study.images, reader)
         report, data = reports.get(), None
@@ -151,9 +151,8 @@ def _server(args: Namespace) -> Server:
 
 
 def _search(server: Server, args: Namespace) -> Found:
-    query = StudyQuery(**{item.name: getattr(args, item.name) for item in fields(StudyQuery)})
     with TerminalProgress() as progress:
-        return client.find(server, query, progress)
+        return client.find(server, call(StudyQuery, args), progress)
 
 
 def _agreed(question: str) -> bool:

@@ -4,6 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
+from mammoviewer.api import rescued
+
 
 def recover_edits(args: argparse.Namespace) -> None:
     """Recover the edits of each project among the arguments, whichever option names it."""
@@ -14,8 +16,5 @@ def recover_edits(args: argparse.Namespace) -> None:
     if isinstance(named := getattr(args, "project", None), Path):
         projects.add(named)
     for path in projects:
-        # Deferred, so that a command without a project does not load the store.
-        from mammoviewer.api import rescued
-
         for notice in rescued.recover_edits(path):
             print("mammoviewer:", notice, file=sys.stderr)

@@ -31,7 +31,7 @@ def is_workbook(path: Path) -> bool:
 
 def sheets(path: Path, limit: int) -> dict[str, Callable[[], Iterator[Line]]]:
     """For each visible sheet's title, a function that reads the sheet from the top."""
-    import openpyxl
+    import openpyxl  # Deferred: it would add a tenth of a second to every command.
 
     data = io.BytesIO(read_bytes(path, limit))
     with _explained(path):

@@ -4,21 +4,23 @@ import argparse
 import json
 from dataclasses import asdict
 
-from mammoviewer.cli.project_options import add_project, project_of
+from mammoviewer.cli.options import add_json, add_project
 from mammoviewer.cli.tables import print_table
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.curation.agreement import agreement
+from mammoviewer.project.store import Project
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
     add_project(parser)
-    add("--reader", action="append", default=[], metavar="NAME", help="repeat it; default: all")
-    add("--json", action="store_true", help="print JSON")
+    parser.add_argument(
+        "--reader", action="append", default=[], metavar="NAME", help="repeat it; default: all"
+    )
+    add_json(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    with project_of(args) as project, TerminalProgress() as progress:
+    with Project(args.project) as project, TerminalProgress() as progress:
         result = agreement(project, args.reader, progress)
     if args.json:
         print(json.dumps(asdict(result)))

@@ -3,20 +3,21 @@
 import argparse
 import json
 
-from mammoviewer.cli.project_options import add_project, project_of
+from mammoviewer.cli.options import add_json, add_project
 from mammoviewer.cli.tables import print_table
 from mammoviewer.errors import UserError
+from mammoviewer.project.store import Project
 from mammoviewer.teaching import quiz
 from mammoviewer.times import local_time
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_project(parser)
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_json(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    with project_of(args) as project:
+    with Project(args.project) as project:
         results = [quiz.result(project, attempt) for attempt in quiz.attempts(project)]
     if args.json:
         print(json.dumps([_facts(result) for result in results]))

@@ -4,11 +4,12 @@ import argparse
 import json
 from collections import Counter
 
-from mammoviewer.cli.project_options import add_project, project_of
+from mammoviewer.cli.options import add_json, add_project
 from mammoviewer.cli.tables import print_table
 from mammoviewer.cli.terminal import TerminalProgress, print_notes
 from mammoviewer.curation.audit.rules import TITLES, in_order
 from mammoviewer.curation.audit.run import audit
+from mammoviewer.project.store import Project
 from mammoviewer.words import counted
 
 
@@ -18,12 +19,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--no-model", action="store_true", help="do not train a model to dispute labels")
     add("--recipe", default="", help="the model that disputes labels (default: a quick one)")
     add("--reader", default="", metavar="NAME", help="whose labels the model checks")
-    add("--json", action="store_true", help="print JSON")
+    add_json(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     notes = []
-    with project_of(args) as project, TerminalProgress() as progress:
+    with Project(args.project) as project, TerminalProgress() as progress:
         audit(project, progress)
         if not args.no_model:
             from mammoviewer.curation.audit.disputes import dispute

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from mammoviewer.cli.project_options import add_project
+from mammoviewer.cli.options import add_project
 from mammoviewer.cli.tables import print_table
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.errors import UserError

@@ -5,11 +5,9 @@ import json
 from pathlib import Path
 
 from mammoviewer.cli.model_options import add_case_options, add_run_options, running
-from mammoviewer.cli.output_options import add_overwrite, replacing
-from mammoviewer.cli.project_options import project_of
+from mammoviewer.cli.options import add_json, add_overwrite, output_file
 from mammoviewer.models.evaluation import combinations as table
-from mammoviewer.output import OutputFile
-from mammoviewer.project.store import files_of
+from mammoviewer.project.store import Project, files_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,16 +16,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--protocol", choices=("patient", "paper"), default="patient")
     add("--shuffle-labels", action="store_true", help="an honest protocol then gives chance")
     add("-o", "--output", type=Path, metavar="OUT.csv", help="also write the table")
-    add("--json", action="store_true", help="print JSON")
+    add_json(parser)
     add_overwrite(parser)
     add_run_options(parser, seed=True)
 
 
 def run(args: argparse.Namespace) -> None:
-
-    allowed = replacing(args, table.is_combinations_table, files_of(args.project))
-    output = OutputFile(args.output, allowed) if args.output else None
-    with project_of(args) as project, running(args) as work:
+    output = args.output and output_file(args, table.is_combinations_table, files_of(args.project))
+    with Project(args.project) as project, running(args) as work:
         rows = table.evaluate_combinations(
             project,
             args.task,

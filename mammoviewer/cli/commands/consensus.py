@@ -2,10 +2,11 @@
 
 import argparse
 
-from mammoviewer.cli.project_options import add_project, project_of
+from mammoviewer.cli.options import add_project
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.curation.settling import accept_all, propose_all
 from mammoviewer.domain.consensus import Rule
+from mammoviewer.project.store import Project
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    with project_of(args) as project, TerminalProgress() as progress:
+    with Project(args.project) as project, TerminalProgress() as progress:
         readers = [project.readers.named(name) for name in args.reader]
         proposal = propose_all(project, Rule(args.rule), readers, args.disputed, progress)
         if args.accept:

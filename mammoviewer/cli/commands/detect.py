@@ -1,12 +1,11 @@
 """Mark possible lesions in an image, a folder, a table's images or a project's."""
 
 import argparse
-import sys
-from pathlib import Path
 
 from mammoviewer.api.models import TrainedModel
 from mammoviewer.cli.model_options import add_run_options, running
-from mammoviewer.cli.output_options import add_overwrite
+from mammoviewer.cli.options import add_output
+from mammoviewer.cli.terminal import print_notes
 from mammoviewer.models.library import card_of, default_model, find_model
 from mammoviewer.models.result_tables import summary
 
@@ -16,8 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("source", metavar="SOURCE", help="an image, a folder, a table, or a project to store in")
     add("--model", metavar="NAME|FILE", help="see `models`; by default the shipped detector")
     add("--min-score", type=_score, default=0.0, metavar="S", help="leave out marks below this")
-    add("-o", "--output", type=Path, required=True, metavar="OUT.csv")
-    add_overwrite(parser)
+    add_output(parser, "OUT.csv")
     add_run_options(parser)
 
 
@@ -28,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
         rows = TrainedModel(path, work).write_marks(
             args.source, args.output, min_score=args.min_score, overwrite=args.overwrite
         )
-    print(f"{card.name}: {card.performance}. No marks does not mean normal.", file=sys.stderr)
+    print_notes(f"{card.name}: {card.performance}. No marks does not mean normal.")
     print(f"{args.output}: {summary(rows, 'marks')}")
 
 

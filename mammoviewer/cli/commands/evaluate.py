@@ -5,9 +5,8 @@ import json
 from pathlib import Path
 
 from mammoviewer.api.training import evaluate
-from mammoviewer.cli.calling import call
 from mammoviewer.cli.model_options import add_case_options, add_run_options, run_keywords, running
-from mammoviewer.cli.output_options import add_overwrite
+from mammoviewer.cli.options import add_json, add_overwrite, call
 from mammoviewer.models.evaluation.protocols import FOLD_COUNTS, FOLDS
 from mammoviewer.models.evaluation.report import report_file, write_report
 from mammoviewer.models.evaluation.result import PROTOCOLS, heading
@@ -23,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--folds", type=int, default=FOLDS, choices=FOLD_COUNTS, metavar="N", help="by patient; 5")
     add("--shuffle-labels", action="store_true", help="an honest protocol then gives chance")
     add("--report", type=Path, metavar="OUT.html", help="also write a report with plots")
-    add("--json", action="store_true", help="print JSON")
+    add_json(parser)
     add_overwrite(parser)
     add_run_options(parser, seed=True)
 

@@ -4,8 +4,7 @@ import argparse
 from pathlib import Path
 
 from mammoviewer.api.exporting import CLASSES, export_data
-from mammoviewer.cli.calling import call
-from mammoviewer.cli.project_options import add_project
+from mammoviewer.cli.options import add_project, call
 from mammoviewer.cli.terminal import TerminalProgress, print_notes
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
 

@@ -4,10 +4,11 @@ import argparse
 import getpass
 
 from mammoviewer.api.names import image_named
-from mammoviewer.cli.project_options import add_project, project_of
+from mammoviewer.cli.options import add_project
 from mammoviewer.cli.tables import print_table
 from mammoviewer.errors import UserError
 from mammoviewer.project.history import restoring
+from mammoviewer.project.store import Project
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    with project_of(args) as project:
+    with Project(args.project) as project:
         image = image_named(project, args.image)
         revisions = {
             revision.id: (reading, revision)

@@ -5,11 +5,12 @@ import json
 from pathlib import Path
 
 from mammoviewer.api.images import read_image
+from mammoviewer.cli.options import add_json
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("image", type=Path)
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_json(parser)
 
 
 def run(args: argparse.Namespace) -> None:

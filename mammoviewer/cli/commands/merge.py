@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
-from mammoviewer.cli.project_options import add_project, project_of
+from mammoviewer.cli.options import add_project
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.curation.merging import merge
+from mammoviewer.project.store import Project
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,6 +16,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     for pack in args.packs:
-        with project_of(args) as project, TerminalProgress() as progress:
+        with Project(args.project) as project, TerminalProgress() as progress:
             merged = merge(project, pack, progress)
         print(f"{pack}: {merged.words()}")

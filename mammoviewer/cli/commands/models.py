@@ -1,9 +1,9 @@
 """List the trained models, print one's card, or fetch the backbones for use offline."""
 
 import argparse
-import sys
 
 from mammoviewer.cli.model_options import add_run_options, running
+from mammoviewer.cli.terminal import print_notes
 from mammoviewer.errors import UserError
 from mammoviewer.models.backbones import BACKBONES, fetch_backbones
 from mammoviewer.models.card_text import card_rows
@@ -20,7 +20,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-
     if args.fetch:
         _fetch(args)
     elif args.model:
@@ -28,14 +27,12 @@ def run(args: argparse.Namespace) -> None:
             print(f"{title:<28}{text}")
     else:
         cards, faults = all_models()
-        for fault in faults:
-            print(fault, file=sys.stderr)
+        print_notes(*faults)
         for card in cards:
             print(f"{card.name:<26}{card.task:<13}{card.performance}")
 
 
 def _fetch(args: argparse.Namespace) -> None:
-
     with running(args, list(BACKBONES)) as work:
         faults = fetch_backbones(list(BACKBONES), work)
     if faults:

@@ -3,10 +3,11 @@
 import argparse
 from pathlib import Path
 
-from mammoviewer.cli.project_options import add_project, project_of
+from mammoviewer.cli.options import add_project
 from mammoviewer.cli.selection import add_filters, query_of
 from mammoviewer.cli.terminal import TerminalProgress, print_notes
 from mammoviewer.curation.packs import write_pack
+from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing
 from mammoviewer.words import counted
 
@@ -20,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    with project_of(args) as project, TerminalProgress() as progress:
+    with Project(args.project) as project, TerminalProgress() as progress:
         ids = Listing(project, query_of(args, project)).ids.tolist()
         pack = write_pack(project, ids, args.reader, args.output, progress)
     for image, cause in pack.left_out:

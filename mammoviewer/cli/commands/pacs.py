@@ -5,9 +5,8 @@ import datetime
 import re
 from pathlib import Path
 
+from mammoviewer.cli.options import add_json, add_project, add_study_options
 from mammoviewer.cli.pacs_actions import ACTIONS
-from mammoviewer.cli.project_options import add_project
-from mammoviewer.cli.study_options import add_study_options
 from mammoviewer.exchange.pacs.transfer import CONTENTS
 
 
@@ -25,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     action("echo", "test the connection")
     find = action("find", "search for studies")
     _configure_query(find)
-    find.add_argument("--json", action="store_true", help="print JSON")
+    add_json(find)
     retrieve = action("retrieve", "bring the study that matches into a project")
     _configure_query(retrieve)
     add_project(retrieve)
@@ -46,29 +45,29 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def _configure_add(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("address", help="host:port for DIMSE, or the URL of a DICOMweb service")
-    parser.add_argument("--ae-title", default="", help="DIMSE: the server's")
-    parser.add_argument("--own-ae-title", default="MAMMOVIEWER", help="DIMSE: ours")
+    parser.add_argument("--ae-title", help="DIMSE: the server's")
+    parser.add_argument("--own-ae-title", help="DIMSE: ours")
     parser.add_argument("--tls", action="store_true", help="DIMSE: use TLS")
-    parser.add_argument("--move-port", type=int, default=0, help="DIMSE: use C-MOVE, to this port")
-    parser.add_argument("--user", default="", help="DICOMweb: log in as this user")
+    parser.add_argument("--move-port", type=int, help="DIMSE: use C-MOVE, to this port")
+    parser.add_argument("--user", help="DICOMweb: log in as this user")
     parser.add_argument("--token", action="store_true", help="DICOMweb: use a bearer token")
     for option, summary in (
         ("--ca-file", "the authority to trust, in place of the system's"),
         ("--certificate", "our own certificate"),
         ("--key", "its key, if that is a file of its own"),
     ):
-        parser.add_argument(option, type=_file, default="", metavar="PEM", help=summary)
-    parser.add_argument("--timeout", type=float, default=30.0, help="seconds of silence")
+        parser.add_argument(option, type=_file, metavar="PEM", help=summary)
+    parser.add_argument("--timeout", type=float, help="seconds of silence")
 
 
 def _configure_query(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--name", default="", help="the start of `Family` or `Family, Given`")
-    parser.add_argument("--patient-id", default="")
-    parser.add_argument("--accession", default="")
+    parser.add_argument("--name", help="the start of `Family` or `Family, Given`")
+    parser.add_argument("--patient-id")
+    parser.add_argument("--accession")
     parser.add_argument("--since", type=_date, metavar="YYYY-MM-DD")
     parser.add_argument("--until", type=_date, metavar="YYYY-MM-DD")
-    parser.add_argument("--modality", default="", help="such as MG")
-    parser.add_argument("--study-uid", default="")
+    parser.add_argument("--modality", help="such as MG")
+    parser.add_argument("--study-uid")
 
 
 def _file(text: str) -> str:

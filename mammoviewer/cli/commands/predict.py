@@ -1,12 +1,11 @@
 """Score an image, a folder, the rows of a table or a project with a trained model."""
 
 import argparse
-import sys
-from pathlib import Path
 
 from mammoviewer.api.models import TrainedModel
 from mammoviewer.cli.model_options import add_run_options, running
-from mammoviewer.cli.output_options import add_overwrite
+from mammoviewer.cli.options import add_output
+from mammoviewer.cli.terminal import print_notes
 from mammoviewer.models.library import card_of, default_model, find_model
 from mammoviewer.models.result_tables import summary
 
@@ -16,8 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("source", metavar="SOURCE", help="an image, a folder, a table, or a project to store in")
     add("--model", metavar="NAME|FILE", help="see `models`; by default the best for malignancy")
     add("--box", type=float, nargs=4, metavar=("X0", "Y0", "X1", "Y1"), help="for one IMAGE")
-    add("-o", "--output", type=Path, required=True, metavar="OUT.csv")
-    add_overwrite(parser)
+    add_output(parser, "OUT.csv")
     add_run_options(parser)
 
 
@@ -29,5 +27,5 @@ def run(args: argparse.Namespace) -> None:
     with running(args, card.recipe.backbones) as work:
         model = TrainedModel(path, work)
         rows = model.write_scores(args.source, args.output, box=args.box, overwrite=args.overwrite)
-    print(f"{card.name}: {card.performance}", file=sys.stderr)
+    print_notes(f"{card.name}: {card.performance}")
     print(f"{args.output}: {summary(rows, 'scored')}")

@@ -3,10 +3,11 @@
 import argparse
 
 from mammoviewer.api.names import images_to_purge
-from mammoviewer.cli.project_options import add_project, project_of
+from mammoviewer.cli.options import add_project
 from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.curation.removing import remove_patient
 from mammoviewer.errors import UserError
+from mammoviewer.project.store import Project
 from mammoviewer.words import counted
 
 
@@ -21,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    with project_of(args) as project:
+    with Project(args.project) as project:
         images = images_to_purge(project, args.patient, args.image, resume=args.yes)
     if not args.yes:
         if not images:

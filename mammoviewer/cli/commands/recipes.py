@@ -2,8 +2,9 @@
 
 import argparse
 import json
-import sys
 
+from mammoviewer.cli.options import add_json
+from mammoviewer.cli.terminal import print_notes
 from mammoviewer.models.factory import check_recipe
 from mammoviewer.models.library import all_recipes, find_recipe
 from mammoviewer.models.steps.registry import plug_ins, steps_of
@@ -13,11 +14,10 @@ from mammoviewer.models.steps.step import STAGES
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("recipe", nargs="?", help="a name or a file, to check and print in full")
     parser.add_argument("--steps", action="store_true", help="list steps and their parameters")
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_json(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-
     if args.steps:
         _print_steps()
     elif args.recipe:
@@ -27,8 +27,7 @@ def run(args: argparse.Namespace) -> None:
         print(json.dumps(table) if args.json else recipe.to_toml().rstrip())
     else:
         recipes, faults = all_recipes()
-        for fault in (*faults, *plug_ins()[1]):
-            print(fault, file=sys.stderr)
+        print_notes(*faults, *plug_ins()[1])
         if args.json:
             keys = ("name", "tasks", "title", "paper", "unit", "backbones")
             print(json.dumps([{key: getattr(recipe, key) for key in keys} for recipe in recipes]))
@@ -39,7 +38,6 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _print_steps() -> None:
-
     for stage in STAGES:
         print(f"[{stage}]")
         for step in steps_of(stage).values():

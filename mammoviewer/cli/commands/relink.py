@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
-from mammoviewer.cli.project_options import add_project, project_of
+from mammoviewer.cli.options import add_project
 from mammoviewer.cli.terminal import TerminalProgress, print_notes
 from mammoviewer.project.relink import relink
+from mammoviewer.project.store import Project
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with project_of(args) as project, TerminalProgress() as progress:
+    with Project(args.project) as project, TerminalProgress() as progress:
         relinked = relink(project, args.folder, progress)
     for image in relinked.missing:
         print_notes(f"{image.path}: is still missing")

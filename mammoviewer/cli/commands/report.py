@@ -1,16 +1,12 @@
 """Write a study's BI-RADS report as a PDF."""
 
 import argparse
-from pathlib import Path
 
-from mammoviewer.cli.output_options import add_overwrite, replacing
-from mammoviewer.cli.project_options import add_project, project_of
-from mammoviewer.cli.study_options import add_study_options
+from mammoviewer.cli.options import add_output, add_project, add_study_options, output_file
 from mammoviewer.cli.terminal import TerminalProgress, print_notes
 from mammoviewer.errors import UserError
-from mammoviewer.output import OutputFile
 from mammoviewer.project.reports import Reports
-from mammoviewer.project.store import files_of
+from mammoviewer.project.store import Project, files_of
 from mammoviewer.reporting.facts import gather
 from mammoviewer.reporting.pdf import pdf_of
 from mammoviewer.reporting.studies import named_study
@@ -20,13 +16,12 @@ from mammoviewer.words import counted
 def configure(parser: argparse.ArgumentParser) -> None:
     add_project(parser)
     add_study_options(parser)
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.pdf")
-    add_overwrite(parser)
+    add_output(parser, "OUT.pdf")
 
 
 def run(args: argparse.Namespace) -> None:
-    output = OutputFile(args.output, replacing(args, None, files_of(args.project)))
-    with project_of(args) as project:
+    output = output_file(args, None, files_of(args.project))
+    with Project(args.project) as project:
         study, reader = named_study(project, args.study, args.reader)
         if not reader.id:
             raise UserError(f"{project.path}: nobody has read this study")

@@ -1,12 +1,10 @@
 """Train a recipe on a project and write a model file."""
 
 import argparse
-from pathlib import Path
 
 from mammoviewer.api.training import train
-from mammoviewer.cli.calling import call
 from mammoviewer.cli.model_options import add_case_options, add_run_options, run_keywords, running
-from mammoviewer.cli.output_options import add_overwrite
+from mammoviewer.cli.options import add_output, call
 from mammoviewer.cli.terminal import print_notes
 from mammoviewer.models.library import find_recipe
 
@@ -15,13 +13,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("recipe", metavar="RECIPE", help="a name from `recipes`, or a TOML file")
     add_case_options(parser)
-    add("-o", "--output", type=Path, required=True, metavar="MODEL")
+    add_output(parser, "MODEL")
     add(
         "--from", dest="start_from", metavar="MODEL", help="fine-tune this model, if the recipe can"
     )
     add("--description", default="", help="what the model's card says of the training data")
     add("--credit", default="", help="whom the card credits for the data")
-    add_overwrite(parser)
     add_run_options(parser, seed=True)
 
 

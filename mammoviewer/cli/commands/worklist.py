@@ -4,10 +4,11 @@ import argparse
 import json
 from dataclasses import replace
 
-from mammoviewer.cli.project_options import add_project, project_of
+from mammoviewer.cli.options import add_json, add_project
 from mammoviewer.cli.selection import add_filters, query_of
 from mammoviewer.cli.tables import print_table
 from mammoviewer.cli.terminal import print_notes
+from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing, Order, Row
 
 
@@ -17,13 +18,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--sort", choices=[order.name.lower() for order in Order], type=str.lower, default="added")
     add("--reverse", action="store_true")
     add("--limit", type=int, default=50, help="rows to print (default 50; 0 for all)")
-    add("--json", action="store_true", help="print JSON")
+    add_json(parser)
     add_filters(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     order = Order[args.sort.upper()]
-    with project_of(args) as project:
+    with Project(args.project) as project:
         query = query_of(args, project, needs_scores=order is Order.SCORE)
         listing = Listing(project, replace(query, order=order, reverse=args.reverse))
         ids = listing.ids[: args.limit if args.limit > 0 else None].tolist()

@@ -19,10 +19,10 @@ from mammoviewer.imaging.errors import DicomObject, NotAnImage
 from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.backups import back_up_if_due
 from mammoviewer.project.database import StoreError
+from mammoviewer.project.readers import IMPORTED_TRUTH
 from mammoviewer.project.store import Project
 from mammoviewer.words import counted
 
-GENERAL_READER = "Imported truth"
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
@@ -130,7 +130,7 @@ def _folder(context: ImportContext, files: list[Path]) -> None:
 def _truth(context: ImportContext, importer: Importer, files: Sequence[Path]) -> None:
     staged = context.staged
     staged.title = importer.title
-    staged.reader = context.options.reader or importer.reader or GENERAL_READER
+    staged.reader = context.options.reader or importer.reader or IMPORTED_TRUTH
     staged.apart = not (context.options.reader or importer.reader)
     importer.module.read(files, context)
 

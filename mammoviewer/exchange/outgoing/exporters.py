@@ -9,8 +9,8 @@ class Exporter:
 
     name: str
     title: str
-    writer: str
-    """`module:function` under `exchange`. It takes the Dataset, an empty folder and a Progress."""
+    module: str
+    """Under `exchange`. Its `write` takes the Export, an empty folder and a Progress."""
     holds: str
     """Its files, in a sentence for the dialog and the data sheet."""
     dicom: bool = False
@@ -27,34 +27,34 @@ EXPORTERS = {
         Exporter(
             "csv",
             "Tables (CSV)",
-            "formats.tables:write",
+            "formats.tables",
             "findings.csv has a row a finding, images.csv a row an image, and outlines.json the "
             "exact outlines.",
         ),
         Exporter(
             "coco",
             "COCO",
-            "formats.coco:write",
+            "formats.coco",
             "annotations.json has polygons, and run lengths for points and outlines with holes.",
         ),
         Exporter(
             "masks",
             "Masks",
-            "formats.masks:write",
+            "formats.masks",
             "masks/ has a full-size PNG for each image, 255 inside any finding; the tables hold "
             "the labels.",
         ),
         Exporter(
             "yolo",
             "YOLO",
-            "formats.yolo:write",
+            "formats.yolo",
             "labels/ has a file of boxes for each image, and data.yaml names the classes.",
             by_split=("images", "labels"),
         ),
         Exporter(
             "crops",
             "ROI crops",
-            "formats.crops:write",
+            "formats.crops",
             "crops/ has a picture of each finding with a margin, crop-masks/ its mask, and "
             "crops.csv its labels.",
             by_split=("crops", "crop-masks"),
@@ -62,28 +62,28 @@ EXPORTERS = {
         Exporter(
             "dicom-seg",
             "DICOM segmentation (SEG)",
-            "dicom.exporting:write",
+            "dicom.exporting",
             "A binary segmentation for each image, with a segment for each finding.",
             dicom=True,
         ),
         Exporter(
             "dicom-sr",
             "DICOM structured report (SR)",
-            "dicom.exporting:write",
+            "dicom.exporting",
             "A TID 1500 report for each image, with outlines, coded descriptors and measurements.",
             dicom=True,
         ),
         Exporter(
             "dicom-gsps",
             "DICOM presentation state (GSPS)",
-            "dicom.exporting:write",
+            "dicom.exporting",
             "A presentation state for each image, with labelled outlines.",
             dicom=True,
         ),
         Exporter(
             "dicom-maps",
             "DICOM fractional segmentation (model maps)",
-            "dicom.exporting:write",
+            "dicom.exporting",
             "A fractional segmentation for each model result that has a membership or heat map.",
             dicom=True,
             of_models=True,

@@ -17,8 +17,7 @@ def export(
     project: Project, folder: Path, options: ExportOptions, progress: Progress = silent
 ) -> Export:
     exporter = EXPORTERS[options.format]
-    module, function = exporter.writer.split(":")
-    write = getattr(importlib.import_module(f"mammoviewer.exchange.{module}"), function)
+    write = importlib.import_module(f"mammoviewer.exchange.{exporter.module}").write
     sheet = Path(datasheet.sheet_name(exporter.name))
     replacing = Replacing(None, files_of(project.path), overwrite=options.overwrite)
     output = OutputFolder(folder, replacing)

@@ -29,7 +29,7 @@ class DateColumn:
 
     def iso(self, cell: str) -> str:
         """The date as 2024-02-01; empty for an empty cell. Raises RowError."""
-        dates = _readings(cell)
+        dates = _readings(cell) if cell else {}
         if len(set(dates.values())) > 1:
             # Dots are the convention of countries that put the day first.
             orders = self._orders or ({_DAY_FIRST} if re.match(r"\d+\.", cell) else set())

@@ -12,6 +12,7 @@ from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.columns import IMAGE_KEY
+from mammoviewer.exchange.dates import DateColumn
 from mammoviewer.exchange.formats import coco_shapes
 from mammoviewer.exchange.formats.tables import image_name, image_row
 from mammoviewer.exchange.incoming.context import ImportContext
@@ -78,6 +79,7 @@ def _image(
     size = int(image.get("height") or header.rows), int(image.get("width") or header.columns)
     fitted = fit(context, entry, size, "the annotated picture")
     context.identify(entry, text("patient_id", ""), text("study", ""))
+    context.set_date(entry, text("date", ""), DateColumn(()))
     spacing = [float(ours[key]) for key in ("spacing_mm", "column_spacing_mm") if ours.get(key)]
     context.correct(
         entry,

@@ -199,8 +199,7 @@ def _image(context: ImportContext, entry: Entry, row: TableRow, dates: DateColum
             elif field == "view":
                 context.correct(entry, view=terms.view_of(row.text(field)))
             elif field == "date":
-                if not (entry.record.header.dicom and entry.record.header.study_date):
-                    context.correct(entry, study_date=dates.iso(row.text(field)))
+                context.set_date(entry, row.text(field), dates)
             elif height := row.number(field):
                 context.correct(
                     entry, spacing_mm=(height, row.number("column_spacing_mm") or height)

@@ -62,7 +62,7 @@ def image_row(picture: ExportedFrame, options: ExportOptions) -> dict[str, objec
         "image": image_name(picture, options),
         "patient_id": case.patient,
         "study": case.study,
-        "date": header.study_date if options.identify else "",
+        **({"date": header.study_date} if options.identify else {}),
         "side": header.side,
         "view": header.view,
         "rows": header.rows,

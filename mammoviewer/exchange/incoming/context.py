@@ -15,6 +15,7 @@ from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Summary
 from mammoviewer.domain.tangles import why_refused
 from mammoviewer.errors import UserError
+from mammoviewer.exchange.dates import DateColumn
 from mammoviewer.exchange.file_names import MASK_FOLDERS, parts_of, stem_of
 from mammoviewer.exchange.incoming.staged import (
     DEFAULTS,
@@ -233,6 +234,11 @@ class ImportContext:
         header = entry.record.header
         if not (PATIENT_NAME.fullmatch(patient) and header.patient_id):
             self.correct(entry, patient_id=patient, study_uid="" if header.study_uid else study)
+
+    def set_date(self, entry: Entry, cell: str, column: DateColumn) -> None:
+        """Set the study's date from a cell of this column. A DICOM file's own stays."""
+        if not (entry.record.header.dicom and entry.record.header.study_date):
+            self.correct(entry, study_date=column.iso(cell))
 
     @staticmethod
     def plausible(outline: Outline) -> Outline:

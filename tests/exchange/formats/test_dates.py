@@ -49,8 +49,9 @@ def test_dates_give_priors_and_leave_only_with_identify(lab):
     lines = [f"{lab.image(f'{name}.png').name},P1,{date},normal\n" for name, date in rows.items()]
     lab.load(lab.text("t.csv", "image,patient,Study Date,pathology\n" + "".join(lines)))
     assert studies(lab.project) == [("2020-01-31", 2, 0), ("2022-02-01", 1, 1)]
-    lab.load(lab.export("csv", "named", identify=True), lab.root / "named.mvproj")
-    assert studies(lab.root / "named.mvproj") == studies(lab.project)
+    for name in ("csv", "coco"):
+        lab.load(lab.export(name, name, identify=True), lab.root / f"{name}.mvproj")
+        assert studies(lab.root / f"{name}.mvproj") == studies(lab.project)
     out = lab.export("csv")
     assert "date" not in lab.rows(out / "images.csv")[0]
     lab.load(out, lab.root / "plain.mvproj", images=lab.folder)

@@ -7,6 +7,6 @@ _malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform =
 
 
 def trim() -> None:
-    """glibc keeps freed images for reuse, separately for each thread: hundreds of megabytes."""
+    """Release the freed memory that glibc keeps for each thread: hundreds of megabytes."""
     if _malloc_trim:
         _malloc_trim(0)

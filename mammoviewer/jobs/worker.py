@@ -1,8 +1,8 @@
 """A warm, low-priority process for model work. Its crash costs only the job that it was doing."""
 
-import importlib
 import multiprocessing
 import os
+import pkgutil
 import signal
 import threading
 import time
@@ -37,7 +37,7 @@ class Worker:
         emit: Callable[[Any], None] | None,
         insist: Callable[[], bool],
     ) -> Any:
-        """Blocks. Once `progress` cancels, the process is killed if it goes on and `insist()`."""
+        """Run `target` and wait. If it ignores a cancel and `insist()`, kill the process."""
         while not self._busy.acquire(timeout=0.05):
             progress(0, "Waiting for another job")
         try:
@@ -127,8 +127,7 @@ def _answer(
 
     extra = {"emit": lambda value: pipe.send(("partial", value))} if emits else {}
     try:
-        module, _, name = target.partition(":")
-        function = getattr(importlib.import_module(module), name)
+        function = pkgutil.resolve_name(target)
         with received(arguments) as given:
             return "result", function(*given, progress=progress, **extra)
     except (UserError, Cancelled) as error:

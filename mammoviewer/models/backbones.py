@@ -71,7 +71,7 @@ def download_in_words(names: Iterable[str]) -> str:
 
 
 def local_file(name: str) -> Path | None:
-    """In the weights folder, or else in Hugging Face's own cache. Touches no network."""
+    """Find a backbone's file in the weights folder or Hugging Face's cache, offline."""
     backbone = BACKBONES[name]
     path = ModelSettings.load().weights_folder / backbone.file_name
     if path.is_file():
@@ -98,11 +98,11 @@ def backbone_file(name: str, run: Run) -> Path:
 
 
 def fetch_backbones(names: Sequence[str], run: Run) -> list[str]:
-    """Gather them in the weights folder, which can be copied. Gives a line for each failure."""
+    """Put the backbones in the weights folder, and give a line for each failure."""
     faults = []
-    for index, name in enumerate(names):
+    for name, share in run.shares(names):
         try:
-            found = backbone_file(name, run.part(index / len(names), (index + 1) / len(names)))
+            found = backbone_file(name, share)
             target = ModelSettings.load().weights_folder / BACKBONES[name].file_name
             if found != target:
                 with writing(target) as scratch:

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
@@ -18,7 +18,7 @@ from mammoviewer.imaging.errors import ImageError, NotAnImage
 from mammoviewer.imaging.read import files_under, read_header, read_mammogram
 from mammoviewer.models.predict import Model, Outliner, needs_region, predict
 from mammoviewer.models.request import ReadImage, Request
-from mammoviewer.models.result_tables import Answer, MaskFolder, score_rows
+from mammoviewer.models.result_tables import Answer, MaskFolder
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import Input
 from mammoviewer.project.predictions import predictions_of, store_prediction
@@ -77,13 +77,6 @@ def predict_all(
     return _predict_rows(model, source, folder, run)
 
 
-def predict_project(
-    project: Project, model: Model, image_ids: Sequence[int] | None, run: Run, reader: str = ""
-) -> list[dict[str, Any]]:
-    """`predict_all` as the rows of a table of scores."""
-    return score_rows(predict_all(model, project, run, image_ids=image_ids, reader=reader))
-
-
 def outline_all(
     outliner: Outliner, prompts: list[Prompt], gesture: str, masks: MaskFolder, run: Run
 ) -> None:
@@ -98,7 +91,7 @@ def outline_all(
             return outliner(image, Outline.point(*prompt.click), share)
         raise Refusal(f"The row has no {gesture}.")
 
-    for prompt, share in _with_progress(prompts, "Row", run):
+    for prompt, share in run.each(prompts, "Row"):
         if prompt.path is None:
             masks.add(prompt, None, None, prompt.problem)
             continue
@@ -116,7 +109,7 @@ def _predict_rows(model: Model, prompts: list[Prompt], folder: Path, run: Run) -
             outline = Outline.point(*prompt.click)
         return predict(model, read(prompt.path), outline, share)
 
-    for prompt, share in _with_progress(prompts, "Row", run):
+    for prompt, share in run.each(prompts, "Row"):
         names = names_of_prompt(prompt, folder)
         if prompt.path is None:
             yield Answer(names, None, prompt.problem)
@@ -131,7 +124,7 @@ def _predict_images(
     every, read = project.images.all(), functools.lru_cache(1)(ImageRecord.load)
     records = every if image_ids is None else project.images.many(image_ids)
     names = names_of_images(every)
-    for record, share in _with_progress(records, "Image", run):
+    for record, share in run.each(records, "Image"):
         findings: list[Finding] = []
         if card.input is Input.REGION:
             readings = project.readings.truth(record.id, chosen).readings
@@ -160,14 +153,6 @@ def _stored_or_new(
     return next(stored.prediction for stored in results if stored.image_id == request.record.id)
 
 
-def _with_progress(items: Sequence[T], noun: str, run: Run) -> Iterator[tuple[T, Run]]:
-    for index, item in enumerate(items):
-        share = run.part(index / len(items), (index + 1) / len(items))
-        share = share.titled(f"{noun} {index + 1} of {len(items)}")
-        share.progress(0, "Reading")
-        yield item, share
-
-
 def _attempt(path: Path, work: Callable[..., T], *arguments: object) -> tuple[T | None, str]:
     """The result, or None and the reason, so that one bad image stops no other."""
     try:
@@ -177,7 +162,7 @@ def _attempt(path: Path, work: Callable[..., T], *arguments: object) -> tuple[T 
 
 
 def _is_mammogram_file(path: Path) -> bool:
-    """A file that is named as an image counts even if it is damaged, so that it is reported."""
+    """Whether a file is a mammogram. A damaged one counts, so that it is reported."""
     if is_mask(path) or is_derived(path):
         return False
     try:

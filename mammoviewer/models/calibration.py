@@ -20,7 +20,7 @@ def uncalibrated(classes: int) -> Floats:
 
 
 def calibrated(scores: Floats, fit: Floats) -> Floats:
-    """The classes run along the last axis."""
+    """Probabilities from scores whose last axis is the classes."""
     return softmax(fit[0] * scores + fit[1:], axis=-1)
 
 

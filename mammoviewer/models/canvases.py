@@ -18,7 +18,7 @@ _canvases: WeakKeyDictionary[Mammogram, Canvas] = WeakKeyDictionary()
 
 
 def canvas_of(image: Mammogram) -> Canvas:
-    """Computed once for as long as the image lives."""
+    """The image's canvas, cached for as long as the image lives."""
     if image not in _canvases:
         spacing = image.header.spacing
         known = (spacing.row, spacing.column) if spacing else None

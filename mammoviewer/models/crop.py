@@ -54,7 +54,7 @@ class Crop:
 
 
 def crop(image: Mammogram, box: Box, mm_per_pixel: float) -> Crop:
-    """`box` is cut to the image, and its edges need not lie on whole pixels."""
+    """Resample the part of `box` that lies in the image. Its edges may cut pixels."""
     box = _within(image, box)
     high, wide = pixel_size(image)
     sides = np.rint(np.array([box.height * high, box.width * wide]) / mm_per_pixel).clip(*_SIDES)
@@ -85,7 +85,7 @@ def pixel_size(image: Mammogram) -> tuple[float, float]:
 
 
 def facing(image: Mammogram) -> Orientation:
-    """Head up as the file says, and the chest wall on the left as the picture says."""
+    """The turn that puts the head up (by the header) and the chest wall left (by the pixels)."""
     turn = replace(image.header.orientation, flip_x=False)
     weight = turn.apply(image.overview * image.breast).sum(0, dtype=float)
     filled = np.flatnonzero(weight)

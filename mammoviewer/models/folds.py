@@ -18,7 +18,7 @@ def patient_folds(examples: Sequence[Example], folds: int, seed: int) -> list[Fo
 def grouped_folds(
     examples: Sequence[Example], groups: Sequence[str], folds: int, seed: int
 ) -> list[Fold]:
-    """The classes are spread evenly. There are fewer folds where there are too few cases."""
+    """Stratified folds that keep each group whole; fewer if there are too few cases."""
     from sklearn.model_selection import StratifiedGroupKFold
 
     labels = np.unique([example.label for example in examples], return_inverse=True)[1]

@@ -27,5 +27,5 @@ def shipped_headers() -> dict[str, str]:
 
 @functools.cache
 def seen_by_shipped() -> SeenPatients:
-    """CBIS-DDSM's training split."""
+    """The patients that the shipped models saw: CBIS-DDSM's training split."""
     return SeenPatients.from_arrays(load_file(record_path()))

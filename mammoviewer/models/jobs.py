@@ -11,7 +11,7 @@ from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Map
 from mammoviewer.errors import Refusal
 from mammoviewer.models.backbones import BACKBONES, fetch_backbones
-from mammoviewer.models.batch import predict_project
+from mammoviewer.models.batch import predict_all
 from mammoviewer.models.canvases import canvas_of
 from mammoviewer.models.evaluation.combinations import evaluate_combinations
 from mammoviewer.models.evaluation.protocols import evaluate
@@ -23,9 +23,9 @@ from mammoviewer.models.predict import load_model, model_outliner
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.refusals import check_image
 from mammoviewer.models.request import Request
-from mammoviewer.models.result_tables import Rows
+from mammoviewer.models.result_tables import Rows, score_rows
 from mammoviewer.models.run import Device, Run
-from mammoviewer.models.similar import Embedder, SimilarCase, similar_cases
+from mammoviewer.models.similar import SimilarCase, similar_cases
 from mammoviewer.models.train import train
 from mammoviewer.progress import Progress
 from mammoviewer.project.predictions import StoredPrediction
@@ -59,11 +59,12 @@ def predict_images(
     progress: Progress,
 ) -> tuple[Rows, list[str]]:
     run = Run(progress)
-    return predict_project(project, load_model(model, run), image_ids, run, reader), run.notes
+    answers = predict_all(load_model(model, run), project, run, image_ids=image_ids, reader=reader)
+    return score_rows(answers), run.notes
 
 
 def warm_up(model: Path, record: ImageRecord, frame: int, *, progress: Progress) -> None:
-    """So that the first outline on this image is as quick as the later ones."""
+    """Load the model and the image, so that the first outline is as quick as later ones."""
     load_model(model, Run(progress))
     canvas_of(_read(record, frame))
 
@@ -102,11 +103,9 @@ def find_similar(
     progress: Progress,
     emit: Callable[[list[SimilarCase]], None],
 ) -> list[SimilarCase]:
-    run = Run(progress)
-    learner = load_model(model, run).learner
-    assert isinstance(learner, Embedder)
+    run, asked = Run(progress), Example(record, (), finding=finding)
     best: list[SimilarCase] = []
-    for best in similar_cases(project, learner, Example(record, (), finding=finding), run):
+    for best in similar_cases(project, load_model(model, run), asked, run):
         emit(best)
     return best
 

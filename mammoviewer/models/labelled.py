@@ -108,7 +108,7 @@ def gather(
 
 
 def _joined_by_study(groups: dict[int, str], examples: Sequence[Example]) -> dict[int, str]:
-    """Views with no patient id are in groups of their own, yet a study is on one side."""
+    """Merge the groups of each study's views, which differ if they have no patient id."""
     joined = scipy.cluster.hierarchy.DisjointSet(groups.values())
     for example in examples:
         for view in example.views:

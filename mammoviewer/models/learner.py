@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +16,6 @@ from mammoviewer.models.predictor import Arrays, Predictor, most_suspicious
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.refusals import check_image, check_region
 from mammoviewer.models.run import Run
-from mammoviewer.progress import silent
 
 # Plug-ins import these from here.
 __all__ = ["Arrays", "Example", "Learner", "Outcome", "checked", "each_example"]
@@ -39,8 +37,7 @@ class Learner(Predictor):
 
     def prepare(self, examples: Sequence[Example], run: Run) -> dict[str, UserError]:
         """Read the examples, once before any fit. Gives the fault of each unusable one, by key."""
-        quiet = replace(run, progress=silent)
-        return each_example(examples, run, lambda example: self.prepare_one(example, quiet))
+        return each_example(examples, run, lambda example: self.prepare_one(example, run.quiet))
 
     def prepare_one(self, example: Example, run: Run) -> None:
         self.take(example, *checked(example), run)

@@ -37,7 +37,7 @@ def is_shipped(path: Path | None) -> bool:
 
 
 def recipe_paths() -> dict[str, Path]:
-    """By name. A user's recipe takes the place of a shipped one of the same name."""
+    """Recipe files by name. A user's recipe replaces a shipped one of the same name."""
     return _paths(".toml", locations.resources() / "recipes", user_recipes_folder())
 
 
@@ -47,7 +47,7 @@ def all_recipes() -> tuple[list[Recipe], list[str]]:
 
 
 def find_recipe(name: str) -> Recipe:
-    """By name, or by the path of a TOML file."""
+    """Read the recipe with this name or path."""
     return read_recipe(_find(name, recipe_paths(), "recipe"))
 
 
@@ -63,7 +63,7 @@ def all_models() -> tuple[list[Card], list[str]]:
 
 
 def find_model(name: str) -> Path:
-    """By name or path. The result may be the recipe of a network that needs no training."""
+    """The file of the model, or of the pretrained recipe, with this name or path."""
     paths = model_paths()
     if name not in paths and name in (recipes := recipe_paths()):
         return recipes[name]

@@ -126,7 +126,7 @@ def write_model(path: Path, card: Card, arrays: Arrays) -> None:
 
 
 def read_card(path: Path) -> Card:
-    """Reads only the header."""
+    """Read a model's card, without its arrays."""
     with _opened(path) as file:
         return _card(file, path)
 
@@ -158,7 +158,7 @@ def _taken(arrays: Arrays, prefix: str) -> Arrays:
 
 
 def header_checksum(facts: Mapping[str, Any]) -> str:
-    """Of all but itself, and so of the version and the arrays' checksum too."""
+    """The SHA-256 of all other header fields, among them the arrays' checksum."""
     rest = {name: value for name, value in facts.items() if name != "checksum"}
     return hashlib.sha256(json.dumps(rest).encode()).hexdigest()
 
@@ -203,7 +203,7 @@ def _card(file: Any, path: Path) -> Card:
 
 
 def _check_header(facts: Mapping[str, Any]) -> None:
-    """Format 1 has no checksum of its header, but always lists classes in the task's order."""
+    """Refuse a changed header. Format 1 has no checksum, so its class order is checked."""
     actual = header_checksum(facts)
     if facts["version"] >= 2 or facts.keys() & {"arrays_checksum", "ancestors"}:
         intact = actual == facts["checksum"]
@@ -217,7 +217,7 @@ def _check_header(facts: Mapping[str, Any]) -> None:
 
 
 def _marked_optimistic(card: Card) -> Card:
-    """Format 1 called every figure held-out, even of a network that had seen the patients."""
+    """Relabel a format 1 card, whose held-out patients the network may have seen."""
     if not card.performance.startswith(HELD_OUT):
         return card
     note = "This file does not record what its network had learned from before it was measured."

@@ -157,7 +157,7 @@ class PixelLearner(Learner):
             for top, left, seen in self._loaded(device).tiles(
                 channels, part.tissue, run.progress, side
             ):
-                scores = self._calibrated(np.moveaxis(seen, 0, -1))
+                scores = self._calibrated(np.moveaxis(seen.cpu().numpy(), 0, -1))
                 area = np.s_[top : top + scores.shape[0], left : left + scores.shape[1]]
                 winners[area] = np.where(part.tissue[area], scores.argmax(-1), NO_CLASS)
                 marked[area] = (1 - scores[..., 0]) * part.tissue[area]

@@ -45,7 +45,7 @@ class Model:
 
 
 def load_model(path: Path, run: Run) -> Model:
-    """A model stays loaded until its file changes. Raises DownloadNeeded if it lacks a backbone."""
+    """Load a model, cached until its file changes. May raise DownloadNeeded."""
     card = card_of(path)
     for name in card.recipe.backbones:
         backbone_file(name, run)
@@ -67,7 +67,7 @@ def _loaded(path: Path, *stamp: int) -> Model:
 
 
 def needs_region(card: Card) -> bool:
-    """A window model takes a region too, but without one it slides over the image."""
+    """Whether the model must have a region. A window model can slide over the image instead."""
     return card.input is Input.REGION and card.recipe.unit != "window"
 
 
@@ -78,7 +78,7 @@ def predict(
     run: Run,
     kind: Kind = Kind.UNSPECIFIED,
 ) -> Prediction:
-    """Raises Refusal for what the model cannot judge. Whole-image models ignore the outline."""
+    """Check the input and predict, or raise Refusal. Whole-image models ignore the outline."""
     card = model.card
     check_image(image)
     if card.input is not Input.REGION:
@@ -95,7 +95,7 @@ def predict(
 
 
 def predict_study(model: Model, images: Sequence[Mammogram], run: Run) -> Prediction:
-    """Any overlay belongs to `images[prediction.details["view"]]`."""
+    """Predict for a study. Any overlay belongs to `images[prediction.details["view"]]`."""
     return _completed(model.learner.predict_study(images, run), model, run)
 
 

@@ -48,10 +48,9 @@ class Predictor(ABC):
         """
         scored: dict[int, Prediction] = {}
         refused = []
-        for index, image in enumerate(images):
+        for index, (image, share) in enumerate(run.shares(images)):
             try:
                 check_image(image)
-                share = run.part(index / len(images), (index + 1) / len(images))
                 scored[index] = self.predict(image, None, share)
             except Refusal as refusal:
                 refused.append((image.header.label or f"View {index + 1}", refusal))

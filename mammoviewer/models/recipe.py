@@ -106,7 +106,7 @@ class Recipe:
         return path.read_bytes()
 
     def to_table(self) -> dict[str, Any]:
-        """With every default written out, so that a later change of one leaves a model alone."""
+        """The recipe as a TOML table, with the defaults written out in case they change."""
         head = {key.name: getattr(self, key.name) for key in _KEYS}
         stages = {stage: choice.to_table() for stage, choice in self.stages.items()}
         return head | {"tasks": list(self.tasks)} | stages

@@ -34,7 +34,7 @@ class Request:
         return self.finding.id if self.finding else ""
 
     def signature(self, model: Model) -> str:
-        """Changes with anything that the answer depends on. Empty if that cannot be known."""
+        """A hash of all that the answer depends on; empty if that cannot be known."""
         images = [(r.digest, repr(r.header)) for r in self.study or (self.record,)]
         finding = self.finding
         region = finding and finding.outline and (finding.outline.to_json(), finding.kind)
@@ -82,7 +82,7 @@ def _read_view(read: ReadImage, record: ImageRecord) -> Mammogram:
 
 
 def _for_view(prediction: Prediction, view: int) -> Prediction:
-    """Every view of a study has its score, and only one has the overlay."""
+    """A study's prediction for one view. Only the deciding view keeps the overlay."""
     if view == prediction.details.get("view"):
         return prediction
     return replace(prediction, outlines=(), maps=(), marks=())

@@ -42,6 +42,10 @@ def choose_device(wanted: str) -> str:
     return wanted
 
 
+def _titled(progress: Progress, title: str) -> Progress:
+    return lambda done, text: progress(done, f"{title}: {text}")
+
+
 @dataclass(frozen=True)
 class Run:
     """The options of one job, and the notes that it collects for the user."""
@@ -71,17 +75,22 @@ class Run:
         """The same run, for a sub-task that takes `start` to `end` of the progress."""
         return replace(self, progress=portion(self.progress, start, end))
 
-    def each(self, items: Sequence[T], action: str) -> Iterator[tuple[T, "Run"]]:
-        """Each item with its share of the run, whose progress reads "`action` 1 of 9"."""
+    def shares(self, items: Sequence[T]) -> Iterator[tuple[T, "Run"]]:
+        """Yield each item with an equal share of the progress."""
         for index, item in enumerate(items):
-            title = f"{action} {index + 1} of {len(items)}"
-            share = self.part(index / len(items), (index + 1) / len(items))
-            share.progress(0, title)
-            yield item, share.titled(title)
+            yield item, self.part(index / len(items), (index + 1) / len(items))
 
-    def titled(self, title: str) -> "Run":
-        """The same run, with `title` before each line of progress."""
-        return replace(self, progress=lambda done, text: self.progress(done, f"{title}: {text}"))
+    def each(self, items: Sequence[T], action: str) -> Iterator[tuple[T, "Run"]]:
+        """As `shares`, and the progress reads "`action` 1 of 9"."""
+        for number, (item, share) in enumerate(self.shares(items), 1):
+            title = f"{action} {number} of {len(items)}"
+            share.progress(0, title)
+            yield item, replace(share, progress=_titled(share.progress, title))
+
+    @property
+    def quiet(self) -> "Run":
+        """The same run, reporting no progress."""
+        return replace(self, progress=silent)
 
     def note(self, text: str) -> None:
         if text not in self.notes:

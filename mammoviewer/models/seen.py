@@ -53,7 +53,7 @@ class SeenPatients:
 
     @property
     def complete(self) -> bool:
-        """On this computer, a patient who is not recognised has not been seen."""
+        """Whether this computer has the keys to recognise every patient who was seen."""
         return self.keys <= {_token(key, "") for key in (PUBLIC_KEY, _own_key())}
 
     def among(self, groups: Mapping[str, Sequence[ImageRecord]]) -> set[str]:
@@ -71,7 +71,7 @@ class SeenPatients:
         return found | {owners[index] for index, _ in matches(prints, known)}
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        """Sorted, so that their order ties no picture to a token."""
+        """The record as arrays, sorted so that their order ties no picture to a token."""
         pictures = np.frombuffer(b"".join(sorted(self.pictures)), np.uint8)
         return {
             "pictures": pictures.reshape(-1, _PICTURE_BYTES),
@@ -87,7 +87,7 @@ class SeenPatients:
 
 
 def _names(record: ImageRecord) -> Iterable[str]:
-    """A table's studies may be numbered 1, 2, ... for each patient, so an id goes first."""
+    """The patient id, or else the study UID, which a table may repeat between patients."""
     name = record.header.patient_id or record.header.study_uid
     return (name,) if name else ()
 
@@ -97,7 +97,7 @@ def _token(key: bytes, name: str) -> int:
 
 
 def _own_key() -> bytes:
-    """Where it cannot be kept, each call gives another, and no record counts as complete."""
+    """This user's key, made on first use. If it cannot be stored, each call gives a new one."""
     path, fresh = locations.data_folder() / "model-key", secrets.token_bytes(32)
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
+from mammoviewer.domain.finding import Basis, Finding, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.truth import Doubt
@@ -14,8 +14,9 @@ from mammoviewer.errors import Refusal
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.models.examples import Example
+from mammoviewer.models.examples import MASS_KINDS, Example
 from mammoviewer.models.learner import Arrays, checked
+from mammoviewer.models.predict import Model
 from mammoviewer.models.run import Run
 from mammoviewer.project.feature_cache import cached
 from mammoviewer.project.groups import show_one_picture
@@ -37,30 +38,26 @@ class SimilarCase(NamedTuple):
 
 @runtime_checkable
 class Embedder(Protocol):
-    """A model that describes a mass by a unit `vector`."""
+    """A model that describes a mass by a unit vector."""
 
-    fingerprint: str
-
-    def likeness(self, image: Mammogram, outline: Outline, run: Run) -> Arrays: ...
+    def likeness(self, image: Mammogram, outline: Outline, run: Run) -> NDArray[np.float32]: ...
 
 
 def similar_cases(
-    project: Project, learner: Embedder, asked: Example, run: Run
+    project: Project, model: Model, asked: Example, run: Run
 ) -> Iterator[list[SimilarCase]]:
     """The best matches so far, whenever they change. Each is of another patient."""
-    wanted = _vector(learner, asked, run)
+    wanted = _vector(model, asked, run)
     proven = [e for e in _proven(project, run) if e.patient != asked.patient]
     best: dict[str, SimilarCase] = {}
-    for index, example in enumerate(proven):
-        run.progress(index / len(proven), f"Comparing case {index + 1} of {len(proven)}")
+    for example, _ in run.each(proven, "Comparing case"):
         try:
-            similarity = float(wanted @ _vector(learner, example, run))
+            similarity = float(wanted @ _vector(model, example, run))
             last = list(best.values())[-1] if len(best) == _SHOWN else None
             if (rival := best.get(example.patient, last)) and similarity <= rival.similarity:
                 continue
-            if any(
-                show_one_picture(example.record, r) for r in (asked.record, *_shown(best, example))
-            ):
+            others = [match.record for patient, match in best.items() if patient != example.patient]
+            if any(show_one_picture(example.record, other) for other in (asked.record, *others)):
                 continue
             assert example.finding
             best[example.patient] = SimilarCase(
@@ -72,13 +69,8 @@ def similar_cases(
         yield list(best.values())
 
 
-def _shown(best: dict[str, SimilarCase], example: Example) -> list[ImageRecord]:
-    """The images of the other patients' matches."""
-    return [match.record for patient, match in best.items() if patient != example.patient]
-
-
 def _proven(project: Project, run: Run) -> Iterator[Example]:
-    """A pathology that rests on opinion alone is no proof."""
+    """Yield the outlined masses whose pathology rests on more than opinion."""
     for record in project.images.all():
         run.progress(0, "Collecting cases")
         truth = project.readings.truth(record.id)
@@ -86,20 +78,20 @@ def _proven(project: Project, run: Run) -> Iterator[Example]:
             for finding in reading.findings:
                 if (
                     finding.outline
-                    and finding.kind in (Kind.MASS, Kind.UNSPECIFIED)
+                    and finding.kind in MASS_KINDS
                     and finding.pathology is not Pathology.UNKNOWN
                     and finding.basis is not Basis.OPINION
                 ):
                     yield Example(record, reading.findings, finding=finding)
 
 
-def _vector(learner: Embedder, example: Example, run: Run) -> NDArray[np.float32]:
+def _vector(model: Model, example: Example, run: Run) -> NDArray[np.float32]:
     def compute() -> Arrays:
         image, outline = checked(example)
-        assert outline
-        return learner.likeness(image, outline, run)
+        assert outline and isinstance(model.learner, Embedder)
+        return {"vector": model.learner.likeness(image, outline, run)}
 
-    return cached(example.record.digest, [learner.fingerprint, example.content], compute)["vector"]
+    return cached(example.record.digest, [model.digest, example.content], compute)["vector"]
 
 
 def _picture(example: Example) -> NDArray[np.uint8]:

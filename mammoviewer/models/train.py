@@ -97,7 +97,7 @@ def train(
 
 
 def _fifth_held_out(examples: list[Example], seen: set[str], run: Run) -> Fold:
-    """Patients who have been seen stay in training. Too few others give no test."""
+    """Hold out a fifth of the patients not in `seen`, or none if they are too few."""
     new = [example for example in examples if example.patient not in seen]
     if seen and len({example.patient for example in new}) < FOLDS:
         return examples, []

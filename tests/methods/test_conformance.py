@@ -9,7 +9,6 @@ from mammoviewer.errors import Cancelled, UserError
 from mammoviewer.methods.classify.catalogue import CLASSIFIERS
 from mammoviewer.methods.classify.two_level import TwoLevelClassifier
 from mammoviewer.methods.estimator import inner_folds
-from mammoviewer.methods.features.components import AppendComponents
 from mammoviewer.methods.select.selectors import SELECTORS
 
 QUICK = {"trees": 10, "machines": 3, "epochs": 1, "rounds": 2, "population": 4, "pool": 3}
@@ -24,7 +23,7 @@ def planted(count, features, classes=2, seed=0, columns=(1, 3), gap=3):
 
 
 def fit(model, rows, labels, **options):
-    if getattr(model, "NEEDS_TISSUE", False):
+    if isinstance(model, TwoLevelClassifier):
         options["tissue"] = np.arange(len(rows)) // 7 % 2
     return model.fit(rows, labels, **options)
 
@@ -65,12 +64,6 @@ def test_scikit_learns_own_checks(model):
     unexpected = {name: error for name, error in failed.items() if "one class" not in str(error)}
     unexpected.pop("check_estimators_pickle" if isinstance(model, OneTissue) else "", None)
     assert len(results) > 40 and not unexpected
-
-
-def test_appending_components_passes_scikit_learns_checks():
-    assert all(
-        each["status"] != "failed" for each in check_estimator(AppendComponents(), on_skip=None)
-    )
 
 
 def test_declared_parameters_are_checked(model):

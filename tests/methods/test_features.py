@@ -11,7 +11,7 @@ from skimage.measure import regionprops
 from sklearn.decomposition import PCA
 
 from mammoviewer.methods.features import haralick, nine
-from mammoviewer.methods.features.components import AppendComponents
+from mammoviewer.methods.features.components import with_components
 from mammoviewer.methods.features.fourier import (
     elliptic_coefficients,
     fourier_features,
@@ -115,8 +115,9 @@ def test_fourier_outlines_gain_detail_and_ignore_place(series):
 
 def test_appended_components_agree_with_scikit_learn():
     rows = np.random.default_rng(0).normal(size=(30, 6)) * np.arange(1, 7)
-    widened = AppendComponents(components=2).fit(rows[:20]).transform(rows[20:])
-    assert np.array_equal(widened[:, :6], rows[20:])
+    mean, matrix = with_components(rows[:20], 2)
+    widened = (rows[20:] - mean) @ matrix
+    assert np.array_equal(widened[:, :6], rows[20:] - mean)
     assert np.abs(widened[:, 6:]) == pytest.approx(
         np.abs(PCA(2).fit(rows[:20]).transform(rows[20:]))
     )

@@ -18,13 +18,14 @@ from mammoviewer.exchange.columns import read_prompts
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.imaging.read import read_mammogram
 from mammoviewer.models import request
-from mammoviewer.models.batch import predict_project
+from mammoviewer.models.batch import predict_all
 from mammoviewer.models.evaluation.trial import Trial
 from mammoviewer.models.examples import Example
 from mammoviewer.models.library import default_model, find_model, find_recipe
 from mammoviewer.models.masses.base import BACKBONE_FILE
 from mammoviewer.models.model_file import read_card, read_model
 from mammoviewer.models.predict import load_model, predict
+from mammoviewer.models.result_tables import score_rows
 from mammoviewer.models.run import Run
 from mammoviewer.models.similar import similar_cases
 from mammoviewer.models.steps.networks import DETECTOR, OUTLINER, SCORER
@@ -222,8 +223,8 @@ def test_screening_resumes_where_it_stopped(editable, monkeypatch):
 
     monkeypatch.setattr(request, "predict", counted)
     with pytest.raises(Cancelled):
-        predict_project(opened(editable), model, [1, 2], Run(stop_at_the_second))
-    with_mass, clear = predict_project(opened(editable), model, [1, 2], Run())
+        score_rows(predict_all(model, opened(editable), Run(stop_at_the_second), image_ids=[1, 2]))
+    with_mass, clear = score_rows(predict_all(model, opened(editable), Run(), image_ids=[1, 2]))
     assert len(searched) == len(set(searched)) == 2
     assert with_mass["score"] > clear["score"]
 
@@ -236,7 +237,7 @@ def test_similar_cases_are_proven_and_of_other_patients(editable):
         opinion = replace(doubted.findings[0], basis=Basis.OPINION)
         project.readings.apply(doubted, Edit("Doubt", (opinion,)))
     example = Example(records[2], (), finding=asked.findings[0])
-    *_, matches = similar_cases(opened(editable), shipped(SCORER).learner, example, Run())
+    *_, matches = similar_cases(opened(editable), shipped(SCORER), example, Run())
     assert len(matches) == 6
     assert not {match.record.id for match in matches} & {records[2].id, records[6].id}
     assert {match.finding.pathology for match in matches[:3]} == {Pathology.MALIGNANT}

@@ -13,7 +13,7 @@ from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Map, Mark, Prediction
 from mammoviewer.errors import Refusal, UserError
 from mammoviewer.imaging.arrays import Box
-from mammoviewer.models.batch import predict_project
+from mammoviewer.models.batch import predict_all
 from mammoviewer.models.evaluation.protocols import evaluate
 from mammoviewer.models.library import find_model, find_recipe
 from mammoviewer.models.model_file import (
@@ -24,6 +24,7 @@ from mammoviewer.models.model_file import (
     write_model,
 )
 from mammoviewer.models.predict import load_model, predict
+from mammoviewer.models.result_tables import score_rows
 from mammoviewer.models.run import Run
 from mammoviewer.models.train import train
 from mammoviewer.project.predictions import StoredPrediction, predictions_of, store_prediction
@@ -285,7 +286,7 @@ def test_a_refused_row_keeps_its_line(labelled, tmp_path, command):
 
 @pytest.mark.slow
 def test_a_project_is_classified_finding_by_finding(editable):
-    rows = predict_project(opened(editable), shipped("fuzzy-masses"), None, Run())
+    rows = score_rows(predict_all(shipped("fuzzy-masses"), opened(editable), Run()))
     assert sum("score" in row for row in rows) == sum("reason" in row for row in rows) == PATIENTS
     with Project(editable) as project:
         (stored,) = predictions_of(project, 1)

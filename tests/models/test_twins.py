@@ -158,7 +158,7 @@ def test_a_twin_is_no_similar_case(twins):
     with Project(twins) as project:
         record = project.images.get(1)
         (finding,) = project.readings.of_image(record.id)[0].findings
-    learner = load_model(find_model("mass-malignancy"), Run()).learner
-    *_, matches = similar_cases(opened(twins), learner, Example(record, (), finding=finding), Run())
+    model = load_model(find_model("mass-malignancy"), Run())
+    *_, matches = similar_cases(opened(twins), model, Example(record, (), finding=finding), Run())
     films = {match.record.path.stem for match in matches}
     assert len(films) == 6 and record.path.stem not in films

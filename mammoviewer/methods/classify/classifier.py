@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mammoviewer.methods.estimator import Estimator
+from mammoviewer.methods.features.components import nonzero_spread
 from mammoviewer.progress import Progress, silent
 
 
@@ -32,8 +33,6 @@ class TrainingSet:
 
 class Classifier(ClassifierMixin, Estimator, ABC):
     """A multi-class classifier that scales its own input. Probabilities are not calibrated."""
-
-    NEEDS_TISSUE: ClassVar[bool] = False
 
     def fit(self, X: Any, y: Any, groups: Any = None, progress: Progress = silent) -> Self:
         """Fit to rows X. `groups` names each row's patient, for classifiers with inner folds."""
@@ -116,11 +115,6 @@ def min_max(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return X.min(0), nonzero_spread(np.ptp(X, axis=0), X)
 
 
-def nonzero_spread(spread: np.ndarray, X: np.ndarray) -> np.ndarray:
-    """`spread`, but one for columns that are constant or differ only by rounding."""
-    return np.where(spread > 1e-10 * np.maximum(np.abs(X).max(0), 1), spread, 1.0)
-
-
 def ridge(design: np.ndarray, targets: np.ndarray, penalty: float) -> np.ndarray:
     """argmin |design w - targets|² + penalty |w|² for a stack, solved in the smaller space."""
     rows, columns = design.shape[-2:]
@@ -130,10 +124,3 @@ def ridge(design: np.ndarray, targets: np.ndarray, penalty: float) -> np.ndarray
     if wide:
         return design.mT @ np.linalg.solve(gram, targets)
     return np.linalg.solve(gram, design.mT @ targets)
-
-
-def spread_over_classes(model: Any, rows: np.ndarray, classes: int) -> np.ndarray:
-    """The probabilities of a model that may have seen only some of the class numbers."""
-    probabilities = np.zeros((len(rows), classes))
-    probabilities[:, model.classes_] = model.predict_proba(rows)
-    return probabilities

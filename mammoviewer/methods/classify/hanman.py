@@ -7,7 +7,7 @@ import numpy as np
 from mammoviewer.errors import UserError
 from mammoviewer.methods.classify.classifier import Classifier, TrainingSet, min_max
 from mammoviewer.methods.estimator import setting
-from mammoviewer.progress import Progress, portion, silent
+from mammoviewer.progress import Progress
 
 
 class HanmanClassifier(Classifier):
@@ -26,9 +26,9 @@ class HanmanClassifier(Classifier):
     sigmoid_rows: bool = False
     """The rows hold S(a) already, as HanmanNet-1S's do, so the sigmoid error takes them as is."""
 
-    def transforms(self, X: Any, progress: Progress = silent) -> tuple[np.ndarray, np.ndarray]:
+    def transforms(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """Each class's least transform (row x class) and its two training rows (x 2)."""
-        return self._search(self._rows(X), progress)
+        return self._search(self._rows(X))
 
     def _scaling(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return (np.zeros(1), np.ones(1)) if self.paired else min_max(X)
@@ -39,10 +39,10 @@ class HanmanClassifier(Classifier):
         self.rows_, self.labels_ = cases.rows.astype(np.float32), cases.labels
 
     def _probabilities(self, rows: np.ndarray) -> np.ndarray:
-        nearness = 1 / (self._search(rows, silent)[0] + 1e-30)
+        nearness = 1 / (self._search(rows)[0] + 1e-30)
         return nearness / nearness.sum(1, keepdims=True)
 
-    def _search(self, rows: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+    def _search(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         # Imported here so that the other classifiers load without torch.
         from mammoviewer.methods.classify.pair_search import least_transforms
 
@@ -52,12 +52,7 @@ class HanmanClassifier(Classifier):
         for label in range(classes):
             members = np.flatnonzero(self.labels_ == label)
             least[:, label], found = least_transforms(
-                train[members],
-                weights[members],
-                test,
-                base=self.base,
-                device=self.device,
-                progress=portion(progress, label / classes, (label + 1) / classes),
+                train[members], weights[members], test, base=self.base, device=self.device
             )
             pairs[:, label] = members[found]
         return least, pairs

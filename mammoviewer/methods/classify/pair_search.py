@@ -14,8 +14,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mammoviewer.progress import Progress, silent
-
 
 @torch.inference_mode()
 def least_transforms(
@@ -26,7 +24,6 @@ def least_transforms(
     base: float = 2.0,
     device: str = "cpu",
     elements: int | None = None,
-    progress: Progress = silent,
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each test row, the least transform and its two training rows.
 
@@ -43,7 +40,6 @@ def least_transforms(
     log_base, step = math.log(base), max(elements // (len(train) * max(train.shape)), 1)
     results = []
     for start in range(0, len(test), step):
-        progress(start / len(test), "Comparing with pairs of training cases")
         errors = (known - unknown[start : start + step, None]).mul_(weight).abs_()
         lifted = errors.mul_(log_base).expm1_().div_(math.sqrt(base - 1))
         results.append(_least(lifted, log_base, elements))

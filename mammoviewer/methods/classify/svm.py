@@ -4,9 +4,10 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.svm import SVC
 
-from mammoviewer.methods.classify.classifier import Classifier, TrainingSet, nonzero_spread
+from mammoviewer.methods.classify.classifier import Classifier, TrainingSet
 from mammoviewer.methods.classify.clustering import fuzzy_centres, memberships
 from mammoviewer.methods.estimator import setting
+from mammoviewer.methods.features.components import nonzero_spread
 from mammoviewer.progress import Progress
 
 

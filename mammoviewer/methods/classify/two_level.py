@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.dummy import DummyClassifier
 
 from mammoviewer.errors import UserError
-from mammoviewer.methods.classify.classifier import Classifier, TrainingSet, spread_over_classes
+from mammoviewer.methods.classify.classifier import Classifier, TrainingSet
 from mammoviewer.methods.classify.statistical import (
     ForestClassifier,
     LdaClassifier,
@@ -31,8 +31,6 @@ class TwoLevelClassifier(Classifier):
 
     Tissue types are needed to train, not to predict. A selector sees the base classifier.
     """
-
-    NEEDS_TISSUE = True
 
     base: str = setting("svm", choices=tuple(BASES), help="The classifier at both levels.")
 
@@ -65,5 +63,7 @@ class TwoLevelClassifier(Classifier):
 
     def _probabilities(self, rows: np.ndarray) -> np.ndarray:
         upper, *lower = self.models_
-        given = np.stack([spread_over_classes(m, rows, self.class_count_) for m in lower], 1)
+        given = np.zeros((len(rows), len(lower), self.class_count_))
+        for tissue, model in enumerate(lower):  # Each may have seen only some of the classes.
+            given[:, tissue, model.classes_] = model.predict_proba(rows)
         return (upper.predict_proba(rows)[..., None] * given).sum(1)

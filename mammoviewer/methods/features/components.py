@@ -1,12 +1,8 @@
-"""Principal components, appended as in the FCM and SVM paper's matrix X = (A : Y)."""
-
-from typing import Any, Self
+"""Principal components. A reduction is a mean and a matrix, for (row - mean) @ matrix."""
 
 import numpy as np
-from sklearn.base import TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mammoviewer.methods.estimator import Estimator, setting
+Reduction = tuple[np.ndarray, np.ndarray]
 
 
 def principal_axes(rows: np.ndarray, count: int) -> np.ndarray:
@@ -14,18 +10,18 @@ def principal_axes(rows: np.ndarray, count: int) -> np.ndarray:
     return np.linalg.svd(rows - rows.mean(0), full_matrices=False)[2][:count].T
 
 
-class AppendComponents(TransformerMixin, Estimator):
-    """Keeps every feature and adds the leading principal components after them."""
+def nonzero_spread(spread: np.ndarray, X: np.ndarray) -> np.ndarray:
+    """`spread`, but one for columns that are constant or differ only by rounding."""
+    return np.where(spread > 1e-10 * np.maximum(np.abs(X).max(0), 1), spread, 1.0)
 
-    components: int = setting(10, 0, 240, help="Principal components to add.")
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        self.check_parameters()
-        X = validate_data(self, X, dtype=float)
-        self.mean_, self.axes_ = X.mean(0), principal_axes(X, self.components)
-        return self
+def principal_components(rows: np.ndarray, components: int, standardise: bool) -> Reduction:
+    spread = nonzero_spread(rows.std(0), rows) if standardise else np.ones(rows.shape[1])
+    axes = principal_axes(rows / spread, min(components, len(rows) - 1))
+    return rows.mean(0), axes / spread[:, None]
 
-    def transform(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=float, reset=False)
-        return np.hstack([X, (X - self.mean_) @ self.axes_])
+
+def with_components(rows: np.ndarray, components: int) -> Reduction:
+    """The features, then their components: the FCM and SVM paper's X = (A : Y)."""
+    axes = principal_axes(rows, min(components, len(rows) - 1))
+    return rows.mean(0), np.hstack([np.eye(rows.shape[1]), axes])

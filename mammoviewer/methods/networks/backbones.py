@@ -8,7 +8,6 @@ from torch import Tensor, nn
 
 from mammoviewer.errors import UserError
 from mammoviewer.methods.networks.precision import full_precision
-from mammoviewer.progress import Progress, silent
 
 FINAL_LAYERS = {
     "resnet18": "layer4",
@@ -29,7 +28,6 @@ def feature_maps(
     layer: str,
     device: str = "cpu",
     batch: int = 16,
-    progress: Progress = silent,
 ) -> np.ndarray:
     """Image x channel x row x column at the named layer, for a stack of grey images in [0, 1]."""
     layers = dict(network.named_modules())
@@ -46,7 +44,6 @@ def feature_maps(
     mean, deviation = IMAGENET.to(device)
     with layers[layer].register_forward_hook(tap), torch.inference_mode(), full_precision():
         for start in range(0, len(images), batch):
-            progress(start / len(images), "Running the backbone")
             grey = torch.tensor(np.array(images[start : start + batch], np.float32), device=device)
             colour = (grey[:, None] - mean) / deviation
             with contextlib.suppress(_Tapped):

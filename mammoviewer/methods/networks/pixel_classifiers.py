@@ -17,8 +17,8 @@ from mammoviewer.methods.networks.precision import full_precision
 from mammoviewer.methods.networks.window_networks import RankRNetwork, SmallCnn, WindowNetwork
 from mammoviewer.progress import Progress, silent
 
-Tile = tuple[int, int, np.ndarray]
-"""Top, left, and class x row x column probabilities."""
+Tile = tuple[int, int, Tensor]
+"""Top, left, and class x row x column probabilities on the device."""
 
 
 class PixelClassifier(ClassifierMixin, Estimator):
@@ -87,29 +87,6 @@ class PixelClassifier(ClassifierMixin, Estimator):
         tile: int | None = None,
     ) -> Iterator[Tile]:
         """Every pixel's probabilities, a tile at a time. Tiles without tissue are skipped."""
-        for top, left, part in self._tiles(channels, tissue, progress, tile):
-            yield top, left, part.cpu().numpy()
-
-    def class_map(
-        self,
-        channels: np.ndarray,
-        tissue: np.ndarray | None = None,
-        progress: Progress = silent,
-        tile: int | None = None,
-    ) -> np.ndarray:
-        """Class x row x column probabilities, all zero outside the tissue."""
-        result = torch.zeros((len(self.classes_), *channels.shape[1:]), device=self.device)
-        for top, left, part in self._tiles(channels, tissue, progress, tile):
-            result[:, top : top + part.shape[1], left : left + part.shape[2]] = part
-        if tissue is not None:
-            result.masked_fill_(~self._tensor(tissue), 0)
-        if result.is_cuda:  # Pinned memory comes back from the card several times faster.
-            result = torch.empty(result.shape, pin_memory=True).copy_(result)
-        return result.cpu().numpy()
-
-    def _tiles(
-        self, channels: np.ndarray, tissue: np.ndarray | None, progress: Progress, tile: int | None
-    ) -> Iterator[tuple[int, int, Tensor]]:
         network, standardise = self.network(), self._standardiser()
         side, half = tile or (192 if self.device == "cpu" else 1024), self.window_ // 2
         _, rows, columns = channels.shape
@@ -129,6 +106,23 @@ class PixelClassifier(ClassifierMixin, Estimator):
                 logits = network.dense(functional.pad(part, missing, "replicate"))
                 probabilities = logits.contiguous().softmax(0)
             yield top, left, probabilities
+
+    def class_map(
+        self,
+        channels: np.ndarray,
+        tissue: np.ndarray | None = None,
+        progress: Progress = silent,
+        tile: int | None = None,
+    ) -> np.ndarray:
+        """Class x row x column probabilities, all zero outside the tissue."""
+        result = torch.zeros((len(self.classes_), *channels.shape[1:]), device=self.device)
+        for top, left, part in self.tiles(channels, tissue, progress, tile):
+            result[:, top : top + part.shape[1], left : left + part.shape[2]] = part
+        if tissue is not None:
+            result.masked_fill_(~self._tensor(tissue), 0)
+        if result.is_cuda:  # Pinned memory comes back from the card several times faster.
+            result = torch.empty(result.shape, pin_memory=True).copy_(result)
+        return result.cpu().numpy()
 
     def network(self) -> WindowNetwork:
         """The trained network on this estimator's device. It takes standardised windows."""

@@ -17,7 +17,6 @@ from mammoviewer.models.pipeline.view import View, input_crop
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 from mammoviewer.output import OutputFile
-from mammoviewer.progress import silent
 from mammoviewer.project.store import Project
 
 THRESHOLDS = ("global", "otsu", "type-2")
@@ -52,7 +51,7 @@ def evaluate_combinations(
 
     base = find_recipe("fuzzy-masses")
     trial = Trial.of(project, base, task, run, reader=reader, shuffle=shuffle)
-    classes, quiet = trial.learner.classes, replace(run, progress=silent)
+    classes, quiet = trial.learner.classes, run.quiet
     describers = {
         pair: PipelineLearner(combination(base, *pair, "fcm"), task, classes)
         for pair in product(ENHANCERS, THRESHOLDS)
@@ -75,11 +74,10 @@ def evaluate_combinations(
     measure = measured_as_in_the_paper if protocol == "paper" else by_patient
     every = list(product(ENHANCERS, THRESHOLDS, CLASSIFIERS))
     rows = []
-    for number, names in enumerate(every):
+    for names, share in run.part(0.1, 1).each(every, "Combination"):
         trial.learner = learner = PipelineLearner(combination(base, *names), task, classes)
         learner.rows = describers[names[:2]].rows
-        share = run.part(0.1 + 0.9 * number / len(every), 0.1 + 0.9 * (number + 1) / len(every))
-        figures = measure(trial, examples, share.titled(f"{number + 1} of {len(every)}")).figures
+        figures = measure(trial, examples, share).figures
         rows.append(dict(zip(NAMES, names, strict=True)) | figures)
     return sorted(rows, key=lambda row: -(row["auc"] or 0))
 

@@ -54,8 +54,7 @@ def _fuzzy_masses(learner: PipelineLearner, examples: list[Example], run: Run) -
         recipe = recipe.with_step("select", select.step.name, **values)
     classes, outcomes = len(learner.classes), []
     splitter = ShuffleSplit(10, test_size=0.3, random_state=run.seed)
-    for number, (train, test) in enumerate(splitter.split(table.rows)):
-        share = run.part(number / 10, (number + 1) / 10)
+    for (train, test), share in run.shares(list(splitter.split(table.rows))):
         fitted = fit_pipeline(recipe, classes, table, share, [(train, test)]).on_rows(train, share)
         predicted = fitted.probabilities(table.rows[test], share.part(1, 1))
         if classes == 2:
@@ -75,26 +74,17 @@ def best_cut_off(scores: Floats, truth: Numbers) -> Floats:
     return np.column_stack([1 - moved, moved])
 
 
-def _fcm_svm(learner: PipelineLearner, examples: list[Example], run: Run) -> list[Outcome]:
-    return _by_case(learner, examples, run, 6, 6)
-
-
-def _hanman(learner: PipelineLearner, examples: list[Example], run: Run) -> list[Outcome]:
-    return _by_case(learner, examples, run, _HANMAN_TEST_SHARES.get(learner.task, 7), 1)
-
-
-def _by_case(
-    learner: PipelineLearner, examples: list[Example], run: Run, folds: int, used: int
-) -> list[Outcome]:
+def _by_case(learner: PipelineLearner, examples: list[Example], run: Run) -> list[Outcome]:
     """Folds that ignore patients, after a reduction that has seen every case."""
+    hanman = learner.recipe.paper == "hanman-nets"
+    folds, used = (_HANMAN_TEST_SHARES.get(learner.task, 7), 1) if hanman else (6, 6)
     recipe, table = reduced_once(
         learner.recipe.with_step("calibrate", "none"), learner.table(examples)
     )
     row = {example: index for index, example in enumerate(examples)}
     splits = grouped_folds(examples, [example.key for example in examples], folds, run.seed)[:used]
     outcomes = []
-    for number, (train, test) in enumerate(splits):
-        share = run.part(number / len(splits), (number + 1) / len(splits))
+    for (train, test), share in run.shares(splits):
         known = table[[row[example] for example in train]]
         fitted = fit_pipeline(recipe, len(learner.classes), known, share.part(0, 0.5))
         predicted = fitted.probabilities(table.rows[[row[e] for e in test]], share.part(0.5, 1))
@@ -119,7 +109,7 @@ def on_its_training_cases(
 
 
 def _rank_r(learner: Any, examples: list[Example], run: Run) -> list[Outcome]:
-    """The paper trains on 30 % of each patch's windows. The learner keeps them shuffled."""
+    """Train on 30 % of each image's shuffled windows, and test on the rest."""
     whole = learner.samples
 
     def share(training: bool) -> dict[str, Any]:
@@ -144,8 +134,8 @@ def _some(examples: Sequence[Example], most: int, run: Run) -> list[Example]:
 
 _PROCEDURES: dict[str, Callable[[Any, list[Example], Run], list[Outcome]]] = {
     "fuzzy-masses": _fuzzy_masses,
-    "fcm-svm": _fcm_svm,
-    "hanman-nets": _hanman,
+    "fcm-svm": _by_case,
+    "hanman-nets": _by_case,
     "rank-r-fnn": _rank_r,
     "ant-cuckoo": _ant_cuckoo,
 }

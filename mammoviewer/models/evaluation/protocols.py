@@ -30,7 +30,7 @@ def evaluate(
     split: str = "",
     folds: int = FOLDS,
 ) -> Evaluation:
-    """`split` keeps folds and the paper's procedure within one of the data's splits."""
+    """Measure a recipe by a protocol. `split` limits it to one of the data's splits."""
     if protocol not in PROTOCOLS:
         raise UserError(f"{protocol} is not a protocol; valid: {', '.join(PROTOCOLS)}")
     if folds not in FOLD_COUNTS:

@@ -87,10 +87,8 @@ class Trial:
 
     def outcomes(self, folds: Sequence[Fold], run: Run) -> list[Outcome]:
         outcomes = []
-        for number, (train, test) in enumerate(folds):
-            share = run.part(number / len(folds), (number + 1) / len(folds))
-            if len(folds) > 1:
-                share = share.titled(f"Fold {number + 1} of {len(folds)}")
+        shares = run.each(folds, "Fold") if len(folds) > 1 else run.shares(folds)
+        for (train, test), share in shares:
             self.fit(train, share.part(0, 0.85))
             outcomes += self.test(test, share.part(0.85, 1))
         return outcomes
@@ -98,14 +96,15 @@ class Trial:
     def evaluation(
         self, outcomes: Sequence[Outcome], run: Run, protocol: str, procedure: str, flaw: str = ""
     ) -> Evaluation:
-        """`flaw` says why the figures are optimistic, if they are."""
+        """Summarise the outcomes. `flaw` says why the figures are optimistic, if they are."""
         if not outcomes:
             raise UserError(f"{self.data.project}: has no test case with {self.data.task.wants}")
         classes = self.learner.classes
         if self.learner.recipe.trained_elsewhere:
             elsewhere = "the network was trained elsewhere, and may have seen these patients"
             flaw = f"{flaw}; also, {elsewhere}" if flaw else elsewhere
-        examples = list({outcome.example.key: outcome.example for outcome in outcomes}.values())
+        by_case = {outcome.example.key: outcome for outcome in outcomes}.values()
+        examples = [outcome.example for outcome in by_case]
         figures: dict[str, Any] = {
             "recipe": self.learner.recipe.name,
             "task": self.data.task.name,
@@ -128,14 +127,14 @@ class Trial:
         }
         cases = (
             CaseResult(
-                outcome.example.record.id,
-                outcome.example.record.name,
-                outcome.example.finding.id if outcome.example.finding else None,
-                outcome.example.label,
+                example.record.id,
+                example.record.name,
+                example.finding.id if example.finding else None,
+                example.label,
                 dict(zip(classes, outcome.probabilities[0].tolist(), strict=True)),
             )
-            for outcome in {outcome.example.key: outcome for outcome in outcomes}.values()
-            if outcome.example.label
+            for example, outcome in zip(examples, by_case, strict=True)
+            if example.label
         )
         return Evaluation(figures, curves(outcomes, classes), tuple(cases))
 

@@ -2,10 +2,9 @@
 
 import functools
 import gzip
-import hashlib
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import torch
 from safetensors.numpy import load
@@ -42,24 +41,22 @@ class MassLearner(Learner):
     """A network on the frozen backbone, trained on whole images with their masses."""
 
     costly = True
+    architecture: ClassVar[type[nn.Module]]
+    """The network's class. It takes the backbone."""
+    train: Callable[..., Any]
+    """Called with the network, the cases, the schedule and the progress."""
 
     def __init__(self, recipe: Recipe, task: str, classes: Sequence[str]) -> None:
         super().__init__(recipe, task, classes)
-        self.fingerprint = ""
-        """Tells these weights from any others."""
         self._cases: dict[str, TrainingImage] = {}
         self._weights: Arrays = {}
         self._networks: dict[str, nn.Module] = {}
 
-    @abstractmethod
-    def build(self, backbone: Backbone) -> nn.Module:
-        """The untrained network."""
-
-    @abstractmethod
     def fit_network(
         self, network: Any, cases: list[TrainingImage], schedule: Schedule, run: Run
     ) -> None:
         """Train the network in place."""
+        self.train(network, cases, schedule, run.progress)
 
     @abstractmethod
     def masses_of(self, example: Example, image: Mammogram) -> list[Finding]:
@@ -87,10 +84,6 @@ class MassLearner(Learner):
 
     def load(self, arrays: Arrays, run: Run) -> None:
         self._weights, self._networks = arrays, {"cpu": self._made("cpu", arrays)}
-        digest = hashlib.sha256()
-        for name in sorted(arrays):
-            digest.update(arrays[name].tobytes())
-        self.fingerprint = digest.hexdigest()[:16]
 
     def using(self, run: Run, work: Callable[[Any], T]) -> T:
         """`work(network)` on the run's device."""
@@ -103,7 +96,7 @@ class MassLearner(Learner):
         return run.on_device(on)
 
     def _made(self, device: str, arrays: Arrays | None) -> nn.Module:
-        network = self.build(backbone_on(device))
+        network = self.architecture(backbone_on(device))
         if arrays is not None:
             weights = {name: torch.tensor(array) for name, array in unpack(arrays).items()}
             if not all(weight.isfinite().all() for weight in weights.values()):

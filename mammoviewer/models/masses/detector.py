@@ -5,11 +5,8 @@ from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Map, Mark, Prediction
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.methods.networks.masses.cases import TrainingImage
 from mammoviewer.methods.networks.masses.detecting import detect
 from mammoviewer.methods.networks.masses.detector import Detector, train_detector
-from mammoviewer.methods.networks.masses.encoder import Backbone
-from mammoviewer.methods.networks.masses.fitting import Schedule
 from mammoviewer.models.canvases import canvas_of
 from mammoviewer.models.examples import Example
 from mammoviewer.models.masses.base import MassLearner
@@ -20,13 +17,8 @@ from mammoviewer.models.tasks.detect import DETECT
 class DetectLearner(MassLearner):
     """Marks masses in a whole image."""
 
-    def build(self, backbone: Backbone) -> Detector:
-        return Detector(backbone)
-
-    def fit_network(
-        self, network: Detector, cases: list[TrainingImage], schedule: Schedule, run: Run
-    ) -> None:
-        train_detector(network, cases, schedule, run.progress)
+    architecture = Detector
+    train = staticmethod(train_detector)
 
     def masses_of(self, example: Example, image: Mammogram) -> list[Finding]:
         return DETECT.targets(example)
@@ -43,5 +35,4 @@ class DetectLearner(MassLearner):
             maps=(Map("Heat map of masses", Box(*heat.box), heat.values),),
             marks=marks,
             notes=("It knows masses only. No marks does not mean normal.",),
-            details={"weights": self.fingerprint},
         )

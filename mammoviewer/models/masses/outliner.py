@@ -11,9 +11,6 @@ from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.methods.networks.masses import outlining
 from mammoviewer.methods.networks.masses.canvas import Patch, Point
-from mammoviewer.methods.networks.masses.cases import TrainingImage
-from mammoviewer.methods.networks.masses.encoder import Backbone
-from mammoviewer.methods.networks.masses.fitting import Schedule
 from mammoviewer.methods.networks.masses.outliner import Outliner, train_outliner
 from mammoviewer.models.canvases import canvas_of, loose_box
 from mammoviewer.models.examples import Example
@@ -27,13 +24,8 @@ _TOLERANCE = 1.1
 class OutlineLearner(MassLearner):
     """Outlines a mass from a box or a click."""
 
-    def build(self, backbone: Backbone) -> Outliner:
-        return Outliner(backbone)
-
-    def fit_network(
-        self, network: Outliner, cases: list[TrainingImage], schedule: Schedule, run: Run
-    ) -> None:
-        train_outliner(network, cases, schedule, run.progress)
+    architecture = Outliner
+    train = staticmethod(train_outliner)
 
     def masses_of(self, example: Example, image: Mammogram) -> list[Finding]:
         traced = OUTLINE.targets(example)
@@ -59,14 +51,8 @@ class OutlineLearner(MassLearner):
         """Add the part of the mass at `click`, or cut it. The rest stays as it is."""
         canvas, area = canvas_of(image), to_geometry(outline)
         x, y = shapely.shortest_line(area.boundary, shapely.Point(click)).coords[0]
-        piece = _area(
-            self.using(
-                run,
-                lambda net: outlining.correction(
-                    net, canvas, outline.bounds, (x, y), click, adding
-                ),
-            )
-        )
+        given = outline.bounds, (x, y), click, adding
+        piece = _area(self.using(run, lambda net: outlining.correction(net, canvas, *given)))
         return _within(image, area.union(piece) if adding else area.difference(piece))
 
 

@@ -1,8 +1,7 @@
 """The malignancy scorer as a model."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import cast
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,12 +19,11 @@ from mammoviewer.methods.networks.masses.cases import TrainingImage
 from mammoviewer.methods.networks.masses.efficient import EfficientEncoder
 from mammoviewer.methods.networks.masses.encoder import Backbone
 from mammoviewer.methods.networks.masses.fitting import Schedule
-from mammoviewer.methods.networks.masses.malignancy import Member, new_members, train_members
+from mammoviewer.methods.networks.masses.malignancy import new_members, train_members
 from mammoviewer.models.backbones import backbone_file
 from mammoviewer.models.calibration import calibrated, fit_calibration, uncalibrated
 from mammoviewer.models.canvases import canvas_of, loose_box
 from mammoviewer.models.examples import Example
-from mammoviewer.models.learner import Arrays
 from mammoviewer.models.masses.base import MassLearner
 from mammoviewer.models.run import Run
 
@@ -39,23 +37,14 @@ class Ensemble(nn.Module):
 
     def __init__(self, backbone: Backbone) -> None:
         super().__init__()
-        self.members = nn.ModuleList(new_members(backbone))
+        self.members: Any = nn.ModuleList(new_members(backbone))
         self.register_buffer("calibration", torch.tensor(uncalibrated(2), dtype=torch.float32))
-
-    def listed(self) -> list[Member]:
-        return cast(list[Member], list(self.members))
-
-    def calibrate(self, held_out: Floats, malignant: Sequence[bool]) -> None:
-        known = np.isfinite(held_out)
-        fit = fit_calibration(_both_classes(held_out[known]), np.array(malignant, int)[known])
-        self.calibration.copy_(torch.tensor(fit, dtype=torch.float32))
 
 
 class MalignancyLearner(MassLearner):
     """Scores a mass as benign or malignant."""
 
-    def build(self, backbone: Backbone) -> Ensemble:
-        return Ensemble(backbone)
+    architecture = Ensemble
 
     def fit_network(
         self, network: Ensemble, cases: list[TrainingImage], schedule: Schedule, run: Run
@@ -63,12 +52,14 @@ class MalignancyLearner(MassLearner):
         for module in () if schedule.fine_tuning else network.modules():
             if isinstance(module, EfficientEncoder):
                 module.start_from(load_file(backbone_file(_PRETRAINED, run.part(0, 0))))
-        held_out = train_members(network.listed(), cases, schedule, run.progress)
+        held_out = train_members(network.members, cases, schedule, run.progress)
         held_out[[case.patient in self.seen_before for case in cases for _ in case.masses]] = np.nan
-        malignant = np.array([mass.malignant for case in cases for mass in case.masses])
+        known = np.isfinite(held_out)
+        labels = np.array([mass.malignant for case in cases for mass in case.masses], int)[known]
         # Without new cases of both classes, the parent's calibration is the better one.
-        if not self.seen_before or len(set(malignant[np.isfinite(held_out)])) == 2:
-            network.calibrate(held_out, malignant.tolist())
+        if not self.seen_before or len(set(labels)) == 2:
+            fit = fit_calibration(_both_classes(held_out[known]), labels)
+            network.calibration.copy_(torch.tensor(fit, dtype=torch.float32))
 
     def masses_of(self, example: Example, image: Mammogram) -> list[Finding]:
         assert example.finding and example.finding.outline
@@ -83,7 +74,7 @@ class MalignancyLearner(MassLearner):
         canvas, box = canvas_of(image), _box(outline)
 
         def work(network: Ensemble) -> Prediction:
-            logit, (evidence, place) = scoring.score_mass(network.listed(), canvas, box)
+            logit, (evidence, place) = scoring.score_mass(network.members, canvas, box)
             fit = network.calibration.cpu().numpy().astype(float)
             probabilities = calibrated(_both_classes(np.array([logit])), fit)[0]
             weight = np.abs(evidence)
@@ -92,11 +83,10 @@ class MalignancyLearner(MassLearner):
 
         return self.using(run, work)
 
-    def likeness(self, image: Mammogram, outline: Outline, run: Run) -> Arrays:
-        """`vector`, for finding similar masses."""
+    def likeness(self, image: Mammogram, outline: Outline, run: Run) -> np.ndarray:
+        """A unit vector that is close for masses that look alike."""
         canvas, box = canvas_of(image), _box(outline)
-        vector = self.using(run, lambda network: scoring.likeness(network.listed()[0], canvas, box))
-        return {"vector": vector}
+        return self.using(run, lambda network: scoring.likeness(network.members[0], canvas, box))
 
 
 def _box(outline: Outline) -> Box:

@@ -44,7 +44,7 @@ def _tapped(view: View, name: str, layer: str, size: int) -> tuple[Values, Value
 
 @functools.lru_cache(maxsize=2)
 def load_network(name: str, path: Path) -> torch.nn.Module:
-    """Every weight comes from the file, so a wrong file is an error and never a random network."""
+    """Build a backbone with every weight from the file. Raises UserError for a wrong file."""
     with torch.device("meta"):
         network = _architecture(name)
     try:

@@ -114,21 +114,19 @@ class Pipeline:
 def fit_pipeline(
     recipe: Recipe, classes: int, table: FeatureTable, run: Run, splits: list[Split] | None = None
 ) -> Pipeline:
-    """`splits` replaces the selector's inner folds, to repeat a paper's procedure."""
+    """Fit and calibrate all steps. `splits` replaces the selector's inner folds."""
     calibrate = recipe.stages["calibrate"]
     folds = []
     if calibrate.step.name != "none":
         folds = inner_folds(table.labels, table.patients, calibrate.values["folds"], run.seed)
-    shares = [
-        run.part(i / (len(folds) + 1), (i + 1) / (len(folds) + 1)) for i in range(len(folds) + 1)
-    ]
+    last = len(folds) / (len(folds) + 1)
     scores, labels = [], []
-    for (train, test), share in zip(folds, shares, strict=False):
+    for (train, test), share in run.part(0, last).shares(folds):
         # Selection is repeated in each fold: scores of cases that helped to choose are too sure.
         inner = _fit_steps(recipe, classes, table[train], share.part(0, 0.8), None)
         scores.append(inner.scores(inner.inputs(table.rows[test]), share.part(0.8, 1)))
         labels.append(table.labels[test])
-    pipeline = _fit_steps(recipe, classes, table, shares[-1], splits)
+    pipeline = _fit_steps(recipe, classes, table, run.part(last, 1), splits)
     if folds:
         pipeline.arrays["calibration"] = fit_calibration(np.vstack(scores), np.hstack(labels))
     return pipeline
@@ -210,7 +208,7 @@ def _has_grey_values(recipe: Recipe) -> bool:
 
 
 def _is_paired(recipe: Recipe) -> bool:
-    """Grey values stay beside their information values only if no step mixes the columns."""
+    """Whether the classifier gets grey values too. No step may have mixed the columns."""
     unmixed = not {"reduce", "select"} & set(recipe.stages)
     return _has_grey_values(recipe) and unmixed and recipe.stages["classify"].step.name == "hanman"
 

@@ -23,7 +23,6 @@ from mammoviewer.models.pipeline.view import Features, View, input_crop
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import NORMAL
-from mammoviewer.progress import silent
 from mammoviewer.project.feature_cache import cached
 
 _DESCRIBING = ("input", "enhance", "segment", "features")
@@ -49,7 +48,7 @@ class PipelineLearner(Learner):
     def prepare_one(
         self, example: Example, run: Run, view: Callable[[], View] | None = None
     ) -> None:
-        """`view` lets several learners share the work of cropping and enhancing."""
+        """Compute or recall the example's features. Learners can share a `view`."""
 
         def compute() -> Arrays:
             seen = (
@@ -107,7 +106,7 @@ class PipelineLearner(Learner):
     def _probes(pipeline: Pipeline, run: Run) -> Floats:
         """Answers at fixed points between training rows, by which a later refit is checked."""
         rows = pipeline.arrays["rows"][: _PROBES + 1].astype(float)
-        scores = pipeline.scores((rows[1:] + rows[:-1]) / 2, replace(run, progress=silent))
+        scores = pipeline.scores((rows[1:] + rows[:-1]) / 2, run.quiet)
         return calibrated(scores, pipeline.arrays["calibration"])
 
     def predict_prepared(self, examples: Sequence[Example], run: Run) -> Floats:
@@ -176,7 +175,6 @@ class PipelineLearner(Learner):
         scores = np.zeros((len(tops), len(lefts), len(self.classes)))
         scores[..., normal] = 1
         scored = np.zeros(scores.shape[:2], bool)
-        quiet = replace(run, progress=silent)
 
         def box_of(x0: float, y0: float, x1: float, y1: float) -> Box:
             corners = breast.points(np.array([[x0, y0], [x1, y1]], float))
@@ -195,10 +193,10 @@ class PipelineLearner(Learner):
                 area = np.s_[top : top + size, left : left + size]
                 if breast.tissue[area].mean() > 0.9:
                     window = replace(breast, values=breast.values[area], tissue=breast.tissue[area])
-                    rows.append(View(window, self.recipe, quiet).features().values)
+                    rows.append(View(window, self.recipe, run.quiet).features().values)
                     scored[i, j] = True
             if rows:
-                scores[i, scored[i]] = self.pipeline.probabilities(np.array(rows), quiet)
+                scores[i, scored[i]] = self.pipeline.probabilities(np.array(rows), run.quiet)
                 if run.show:
                     run.show(heat())
         if not scored.any():

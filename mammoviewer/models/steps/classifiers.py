@@ -27,11 +27,11 @@ _CLASSIFIERS = {
     "fcm-based-svm": "FCM-based SVM",
     "hanman": "Hanman transform",
 }
-_REDUCE = "mammoviewer.models.pipeline.reducers:"
+_REDUCE = "mammoviewer.methods.features.components:"
 
 
 def _cases(selector: str) -> Parameter:
-    """A search fits thousands of classifiers, and an SVM's time grows with the cases squared."""
+    """The limit on a search's cases, since an SVM's time grows with their square."""
     default = 1500 if selector == "exhaustive" else 300
     return Parameter("cases", default, 20, 1_000_000, help="The search sees at most this many.")
 

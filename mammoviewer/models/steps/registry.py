@@ -13,7 +13,7 @@ _BUILT_IN = (*describers.STEPS, *classifiers.STEPS, *networks.STEPS)
 
 
 def steps_of(stage: str) -> dict[str, Step]:
-    """A plug-in cannot replace a step of ours, which shipped models rely on."""
+    """A stage's steps by name. A plug-in cannot replace a built-in one."""
     steps: dict[str, Step] = {}
     for step in (*_BUILT_IN, *plug_ins()[0]):
         if step.stage == stage:

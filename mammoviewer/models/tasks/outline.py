@@ -21,7 +21,7 @@ class OutlineTask(LocatingTask):
     """Tested by Dice, from a box up to 40 % loose on each side and a click in the inner half."""
 
     def targets(self, example: Example) -> list[Finding]:
-        """Boxes and circles do not show a finding's edge."""
+        """The traced findings. Boxes and circles do not show an edge."""
         found = super().targets(example)
         return [f for f in found if f.outline and f.outline.shape is Shape.POLYGON]
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from mammoviewer.errors import Refusal
+from mammoviewer.methods.features.components import principal_axes
 from mammoviewer.methods.features.fourier import fourier_features, fourier_outline
 from mammoviewer.methods.parameters import Parameter
 from mammoviewer.methods.segment.grey_clusters import fuzzy_segment
@@ -113,11 +114,9 @@ def _fourier_rows(inputs: StageInputs) -> tuple[np.ndarray, np.ndarray, np.ndarr
 
 
 def _components(inputs: StageInputs) -> Slide:
-    from mammoviewer.methods.features.components import AppendComponents
-
     (rows, labels, own), kept = _fourier_rows(inputs), inputs["components"]
     width = rows.shape[1]
-    scores = AppendComponents(components=30).fit(rows).transform(np.vstack([rows, own]))[:, width:]
+    scores = (np.vstack([rows, own]) - rows.mean(0)) @ principal_axes(rows, 30)
     shares = np.cumsum(scores[:-1].var(0)) / rows.var(0).sum()
     curve = Series("", np.arange(1, len(shares) + 1), shares)
     axes = "Component 1", "Component 2"
@@ -133,17 +132,16 @@ def _components(inputs: StageInputs) -> Slide:
 
 
 def _classify(inputs: StageInputs) -> Slide:
+    from sklearn.decomposition import PCA
     from sklearn.model_selection import cross_val_score
-    from sklearn.pipeline import make_pipeline
-
-    from mammoviewer.methods.features.components import AppendComponents
+    from sklearn.pipeline import make_pipeline, make_union
 
     (rows, labels, own), name = _fourier_rows(inputs), inputs["classifier"]
     formula, parameters = _CLASSIFIERS[name]
     sizes = np.array([_amplitudes(row, inputs["series"]) for row in (*rows, own)])
     plane = np.log10(np.column_stack([sizes[:, 1:4].sum(1), sizes[:, 4:].sum(1)]) + 0.01)
     model = phantoms.classifier(name, **inputs.chosen(parameters))
-    whole = make_pipeline(AppendComponents(components=inputs["components"]), model)
+    whole = make_pipeline(make_union("passthrough", PCA(inputs["components"])), model)
     trials = ("all coefficients", whole, rows), ("the two axes", model, plane[:-1])
     bars = [(words, cross_val_score(m, x, labels, cv=6).mean(), "blue") for words, m, x in trials]
     axes = "Harmonics 2 to 4, log₁₀ mm", "Harmonics 5 to 15, log₁₀ mm"

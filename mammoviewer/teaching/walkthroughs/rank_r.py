@@ -79,7 +79,7 @@ def _sampling(inputs: StageInputs) -> Slide:
 
 
 def _network(inputs: StageInputs) -> Any:
-    """Trained on phantoms. The last one is kept, for the stages and sliders that share it."""
+    """A network trained on phantoms. The last is kept for the stages that share it."""
     from mammoviewer.methods.networks.pixel_classifiers import RankRClassifier
 
     key = tuple(inputs[name] for name in (*_SAMPLING, "rank", "epochs"))

@@ -31,7 +31,7 @@ class PlotCell(pg.GraphicsWidget):
         self._shown: object = None
 
     def display(self, plot: Any, area: QRectF, font: QFont) -> None:
-        """A slider often changes one plot of several, so one that is unchanged is left alone."""
+        """Draw the plot in `area`, unless it is already shown there."""
         if (shown := (pickle.dumps(plot), area, font)) == self._shown:
             return
         self._shown, self.line = shown, QFontMetricsF(font).height()

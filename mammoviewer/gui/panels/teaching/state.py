@@ -184,7 +184,7 @@ class WalkthroughSession(QObject):
         )
 
     def stop(self) -> None:
-        """An export or a download that is under way goes on."""
+        """Cancel the slide's jobs. An export or a download goes on."""
         self._stopped = True
         self._jobs.cancel_owned(self)
 

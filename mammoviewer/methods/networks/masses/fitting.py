@@ -1,8 +1,8 @@
 """The training loop that the three networks share."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 import torch
@@ -21,9 +21,6 @@ class Schedule:
     rate: float
     adapter_rate: float
     fine_tuning: bool = False
-
-    def steps(self, examples: int) -> int:
-        return max(1, round(self.epochs * examples / self.batch))
 
 
 def fit(
@@ -49,7 +46,7 @@ def fit(
         for module in network.modules():
             if isinstance(module, nn.BatchNorm2d):
                 module.eval()
-    steps = schedule.steps(examples)
+    steps = max(1, round(schedule.epochs * examples / schedule.batch))
     for step in range(steps):
         progress(step / steps, f"Training, step {step + 1} of {steps}")
         share = min(1, (step + 1) / (0.06 * steps)) * (1 + math.cos(math.pi * step / steps)) / 2
@@ -64,8 +61,7 @@ def fit(
         raise UserError("training diverged; try a lower learning rate")
 
 
-@contextmanager
-def mixed_precision(device: torch.device) -> Iterator[None]:
+def mixed_precision(device: torch.device) -> AbstractContextManager[object]:
     """bfloat16 for training where the hardware has it; full precision elsewhere."""
     if device.type == "cuda":
         has_it = torch.cuda.is_bf16_supported(including_emulation=False)
@@ -73,11 +69,7 @@ def mixed_precision(device: torch.device) -> Iterator[None]:
         # Older releases of torch cannot say.
         abilities: dict[str, bool] = getattr(torch.cpu, "get_capabilities", dict)()
         has_it = device.type == "cpu" and abilities.get("avx512_bf16", False)
-    if has_it:
-        with torch.autocast(device.type, torch.bfloat16):
-            yield
-    else:
-        yield
+    return torch.autocast(device.type, torch.bfloat16) if has_it else nullcontext()
 
 
 def device_of(network: nn.Module) -> torch.device:

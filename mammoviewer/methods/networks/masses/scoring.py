@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -19,17 +18,12 @@ _BOX_MM = (2.0, 160.0)
 _MAP_SIZE = 96
 
 
-class MassScore(NamedTuple):
-    """The ensemble's logit of malignancy, and a map of where it came from."""
-
-    logit: float
-    evidence: Patch
-    """Each place's share of the logit, apart from what the mass's size adds."""
-
-
 @torch.inference_mode()
-def score_mass(members: Sequence[Member], canvas: Canvas, box: Box) -> MassScore:
-    """The mean over the members, each of which sees the crop in several rotations."""
+def score_mass(members: Sequence[Member], canvas: Canvas, box: Box) -> tuple[float, Patch]:
+    """The logit of malignancy, and each place's share of it apart from what the size adds.
+
+    Both are means over the members, each of which sees the crop in several rotations.
+    """
     turns = itertools.count()
     logits: list[Tensor] = []
     maps: list[Tensor] = []
@@ -42,7 +36,7 @@ def score_mass(members: Sequence[Member], canvas: Canvas, box: Box) -> MassScore
     evidence = torch.stack(maps).mean(dim=0).cpu().numpy()
     evidence = cv2.resize(evidence, (_MAP_SIZE, _MAP_SIZE), interpolation=cv2.INTER_CUBIC)
     evidence = cv2.GaussianBlur(evidence, (0, 0), _MAP_SIZE / 24)
-    return MassScore(float(torch.stack(logits).mean()), canvas.laid(evidence, centre, half))
+    return float(torch.stack(logits).mean()), canvas.laid(evidence, centre, half)
 
 
 @torch.inference_mode()

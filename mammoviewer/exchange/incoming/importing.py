@@ -84,8 +84,8 @@ def _is_in_use(project: Project) -> bool:
     """Whether it holds images, which someone else may have worked on while the import ran."""
     try:
         return not project.images.is_empty()
-    except StoreError:
-        return False
+    except StoreError as error:
+        return not error.damaged
 
 
 def _takes_back(staged: Staged, project: Path) -> bool:

@@ -53,6 +53,10 @@ def test_evaluate_train_and_classify_a_project(launch, tmp_path):
     form.leave.click()
     ui.settle()
     window = shown(ui, EvaluationWindow)
+    window.resize(600, 500)
+    assert window.figures.columnWidth(2) >= window.figures.sizeHintForColumn(2)
+    assert window.figures.horizontalScrollBar().maximum() == 0
+    window.resize(1040, 640)
     assert click_first_row(window.wrong) == ui.document.record.name
     assert window.width() < 500 and not window.figures.isVisible()
     window.back.click()

@@ -40,6 +40,7 @@ def test_a_whole_quiz_on_the_demo(ui):
     before = project.readings.of_images(range(1, 21))
     press(panel.start_page.start)
     assert len(panel.quiz_session.attempt.cases) == 5 and not ui.window.sidebar.isVisible()
+    assert "only 5 cases" in ui.window.statusBar().currentMessage()
     for _ in range(5):
         ui.settle()
         masses = [(image, f) for image, f in truths(ui) if f.kind == "mass"]

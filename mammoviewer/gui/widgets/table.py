@@ -99,3 +99,10 @@ class Table(QTableView):
         for column in range(model.columnCount() - 1):
             self.resizeColumnToContents(column)
             self.setColumnWidth(column, min(self.columnWidth(column) + 12, widest))
+
+    def whole_width(self) -> int:
+        """The width at which no column is cut off."""
+        last = self._model.columnCount() - 1
+        needed = max(self.sizeHintForColumn(last), self.horizontalHeader().sectionSizeHint(last))
+        border = self.verticalScrollBar().sizeHint().width() + 2 * self.frameWidth()
+        return sum(map(self.columnWidth, range(last))) + needed + border

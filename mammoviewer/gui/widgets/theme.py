@@ -33,6 +33,7 @@ QToolBar {{ background: {PANEL}; border: 0; border-bottom: 1px solid {BORDER}; s
     padding: 2px 4px; }}
 QToolBar::separator {{ background: {BORDER}; width: 1px; margin: 6px 5px; }}
 QToolButton {{ border: 0; border-radius: 4px; padding: 4px; }}
+QToolBarExtension {{ background: {ACCENT}; padding: 0; }}
 QToolButton:hover {{ background: {BORDER}; }}
 QToolButton:checked {{ background: {HIGHLIGHT}; }}
 QPushButton {{ background: {FIELD}; border: 1px solid {BORDER}; border-radius: 4px;

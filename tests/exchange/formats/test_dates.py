@@ -75,3 +75,14 @@ def test_patients_who_share_an_id_get_different_pseudonyms(lab, field):
         earlier = [Pseudonyms(project).of("pat", patient) for patient in "12"]
     a, b, c, d = (row["patient_id"] for row in lab.rows(lab.export("csv") / "images.csv"))
     assert [a, d] == earlier and b == c and b not in earlier
+
+
+def test_patients_with_a_placeholder_id_stay_apart_in_an_export(lab):
+    for name in "abc":
+        lab.read(lab.image(f"{name}.png"), clear=True)
+    with Project(lab.project) as project:
+        for record, study in zip(project.images.all(), ("1.2.1", "1.2.1", "1.2.2"), strict=True):
+            header = replace(record.header, patient_id="ANONYMOUS", study_uid=study)
+            project.images.update(replace(record, header=header))
+    a, b, c = (row["patient_id"] for row in lab.rows(lab.export("csv") / "images.csv"))
+    assert a == b != c

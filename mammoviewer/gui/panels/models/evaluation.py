@@ -42,6 +42,7 @@ class EvaluationWindow(ResultWindow):
         self.wrong = wrong
         self.figures = Table("Figure", "Value", "95 % interval")
         self.figures.fill(figure_rows(figures))
+        self.figures.setMinimumWidth(self.figures.whole_width())
         self.confusion = _confusion(figures["classes"], figures["confusion"])
         cases = []
         for case in result.wrong:

@@ -11,6 +11,7 @@ from mammoviewer.gui.panels.quiz.pages import QuestionPage, ResultPage, StartPag
 from mammoviewer.gui.panels.quiz.session import QuizSession
 from mammoviewer.gui.state.session import Session
 from mammoviewer.teaching import quiz
+from mammoviewer.words import counted
 
 
 class QuizPanel(QStackedWidget):
@@ -55,9 +56,10 @@ class QuizPanel(QStackedWidget):
         project, name = self._session.project, self.start_page.name.text().strip()
         self._settings.setValue("quiz/name", name)
         if truth := project.readers.get(self.start_page.truth.currentData()):
-            self._begin(
-                quiz.start(project, name or "Learner", truth, self.start_page.count.value())
-            )
+            wanted = self.start_page.count.value()
+            self._begin(attempt := quiz.start(project, name or "Learner", truth, wanted))
+            if len(attempt.cases) < wanted:
+                self._window.notify(f"This truth has only {counted(len(attempt.cases), 'case')}")
 
     def _begin(self, attempt: quiz.Attempt) -> None:
         self.quiz_session = self._new_session(attempt)

@@ -54,6 +54,7 @@ class TermBox(QComboBox):
             self.addItem(value, None)
         index = self.descriptor.terms.index(known) + 1 if known else self.count() - 1
         self.setCurrentIndex(index if value else 0)
+        self.setToolTip(tooltip(self.currentText()) if value else "")  # The box may cut it short.
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)

@@ -27,6 +27,8 @@ from mammoviewer.project.store import Project
 from mammoviewer.reading.list_entries import Badge
 from tests.project.samples import BOB, TRUTH, add_picture, box, breast, read
 
+pytestmark = pytest.mark.slow
+
 CANCER = box(40, 140, 40, pathology=Pathology.MALIGNANT, note="Zyxw")
 
 

@@ -3,6 +3,7 @@
 import os
 import random
 
+import pytest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QListWidget
 
 from mammoviewer.domain.reading import Role
@@ -12,6 +13,8 @@ from mammoviewer.gui.panels.readers.bar import ReaderBar
 from mammoviewer.project.store import Project
 from mammoviewer.teaching.demo import add_demo
 from tests.gui.test_curation import click_row
+
+pytestmark = pytest.mark.slow
 
 STEPS = int(os.environ.get("MAMMOVIEWER_GESTURES", "300"))
 COMMANDS = (

@@ -7,6 +7,8 @@ from mammoviewer.gui.app.error_hook import show_errors
 from mammoviewer.jobs import faults
 from tests.gui import work
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=["thread", "process"])
 def task(request):
@@ -52,7 +54,6 @@ def test_a_newer_request_replaces_a_waiting_one(ui, follow, expected):
     assert seen == expected
 
 
-@pytest.mark.slow
 def test_the_process_stays_warm_and_a_crash_or_hang_costs_one_job(ui):
     jobs, ids, hanging = ui.app.jobs, [], []
 

@@ -112,6 +112,7 @@ def test_accepting_twice_adds_nothing_and_keeps_what_the_reader_said(ui):
     assert replace(first, outline=TRACING, origin=own.origin, method="", saw_model=False) == own
 
 
+@pytest.mark.slow
 def test_a_map_shows_no_burned_in_text_while_presenting(ui):
     ui.open_phantom()
     image = ui.document.image
@@ -133,6 +134,7 @@ def lettered():
     return plain, np.where(letters, plain.max(), plain), letters.astype(bool)
 
 
+@pytest.mark.slow
 def test_a_deciding_image_shows_no_burned_in_text(ui, tmp_path):
     def greys(button):
         image = button.icon().pixmap(208).toImage().convertToFormat(QImage.Format_RGB32)

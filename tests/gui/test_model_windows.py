@@ -18,6 +18,8 @@ from tests.gui.models_panel import classification, pick
 from tests.gui.models_panel import no_device_search as no_device_search
 from tests.models.labelled import make_project
 
+pytestmark = pytest.mark.slow
+
 
 def shown(ui, kind, command=""):
     if command:
@@ -36,7 +38,6 @@ def click_first_row(table):
     return first_column(table)[0]
 
 
-@pytest.mark.slow
 def test_evaluate_train_and_classify_a_project(launch, tmp_path):
     ui = launch(make_project(tmp_path))
     form = shown(ui, EvaluateDialog, "evaluate")
@@ -86,7 +87,6 @@ def test_evaluate_train_and_classify_a_project(launch, tmp_path):
     assert stored.prediction.label == "malignant" and not results.staleness(ui.document, stored)
 
 
-@pytest.mark.slow
 def test_a_copy_of_a_recipe_is_edited_by_controls_and_by_text(ui):
     editor = shown(ui, RecipeEditor, "recipe")
     pick(editor.steps["classify"], "svm")

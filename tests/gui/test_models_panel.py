@@ -93,6 +93,7 @@ def test_whole_image_captions_stack_at_the_top_centre_of_a_wide_view(ui):
 
 
 @pytest.mark.parametrize("side", ["L", "R"])
+@pytest.mark.slow
 def test_in_a_narrow_view_a_caption_avoids_the_corner_text_and_the_chest_wall(ui, side):
     ui.open_phantom(side=side)
     ui.panel("models")

@@ -17,6 +17,8 @@ from mammoviewer.reading.hanging import Layout
 from mammoviewer.reporting.facts import gather
 from tests.archive import write_study
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def study(ui, tmp_path):

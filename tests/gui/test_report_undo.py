@@ -14,6 +14,8 @@ from mammoviewer.project.store import Project
 from tests.archive import write_study
 from tests.gui.test_report import draw, type_keys
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def study(ui, tmp_path):

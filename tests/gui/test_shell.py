@@ -24,6 +24,8 @@ from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
 from tests.archive import write_study
 
+pytestmark = pytest.mark.slow
+
 
 def visible_text(window):
     """All that the window's widgets say, tooltips included."""

@@ -21,6 +21,8 @@ from mammoviewer.project import backups
 from mammoviewer.project.reports import Reports
 from tests.archive import write_study
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def two(ui, tmp_path):

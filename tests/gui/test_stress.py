@@ -3,6 +3,7 @@
 import os
 import random
 
+import pytest
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtWidgets import QApplication
 
@@ -10,6 +11,8 @@ from mammoviewer.project.store import Project
 from mammoviewer.teaching.demo import add_demo
 from tests.gui.driver import LEFT, MIDDLE, RIGHT
 from tests.imaging.files import write_stack
+
+pytestmark = pytest.mark.slow
 
 GESTURES = int(os.environ.get("MAMMOVIEWER_GESTURES", "400"))
 SEED = int(os.environ.get("MAMMOVIEWER_SEED", "0"))

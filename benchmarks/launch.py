@@ -27,15 +27,17 @@ app.exec()
 """
 OURS = """
 import os, sys
+from PySide6.QtWidgets import QApplication
 from mammoviewer.__main__ import main
-from mammoviewer.gui import launch
 
-def start(*arguments, real=launch.start):
-    app = real(*arguments)
-    app.canvas.painted.connect(lambda: os._exit(0))
-    return app
+def run_until_painted(app, real=QApplication.exec):
+    from mammoviewer.gui.canvas.grid import ViewportGrid
 
-launch.start = start
+    (grid,) = (widget for widget in app.allWidgets() if isinstance(widget, ViewportGrid))
+    grid.painted.connect(lambda: os._exit(0))
+    return real()
+
+QApplication.exec = run_until_painted
 main(sys.argv[1:])
 """
 

@@ -1,6 +1,7 @@
 """Starts the window or a command, and imports only the one that is asked for."""
 
 import argparse
+import gc
 import multiprocessing
 import sys
 from collections.abc import Sequence
@@ -31,6 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"MammoViewer {__version__}")
     args = parser.parse_intermixed_args(arguments)
 
+    gc.disable()  # Collections slow the imports, and the window then runs its own.
     from mammoviewer.gui.launch import launch
 
     return launch(args.paths, args.project, args.demo)

@@ -9,7 +9,6 @@ from itertools import product
 
 from mammoviewer.domain.finding import Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
-from mammoviewer.domain.matching import disagreement
 from mammoviewer.domain.reading import Reading, Role, Status
 from mammoviewer.domain.truth import clear_against_evidence, consensus_of, is_read, standing
 from mammoviewer.project.columns import Columns
@@ -102,6 +101,9 @@ class Index:
                 doubt = self._readings.truth_among(readings[image.id]).doubt
                 state[image.id] |= UNSETTLED if doubt else SETTLED
             if state[image.id] & UNSETTLED or clear_against_evidence(readings[image.id]):
+                # Deferred, with shapely: it would add 30 ms to every launch.
+                from mammoviewer.domain.matching import disagreement
+
                 differences[image.id] = level(1)
             elif len(compared) > 1:
                 differences[image.id] = level(disagreement(compared, image.header))

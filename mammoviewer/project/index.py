@@ -101,11 +101,11 @@ class Index:
                 doubt = self._readings.truth_among(readings[image.id]).doubt
                 state[image.id] |= UNSETTLED if doubt else SETTLED
             if state[image.id] & UNSETTLED or clear_against_evidence(readings[image.id]):
+                differences[image.id] = level(1)
+            elif len(compared) > 1:
                 # Deferred, with shapely: it would add 30 ms to every launch.
                 from mammoviewer.domain.matching import disagreement
 
-                differences[image.id] = level(1)
-            elif len(compared) > 1:
                 differences[image.id] = level(disagreement(compared, image.header))
             words[image.id] = (
                 _names(image),

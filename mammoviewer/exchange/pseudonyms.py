@@ -2,7 +2,6 @@
 
 import hmac
 import re
-from functools import cached_property
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.project.random_keys import secret_of
@@ -21,25 +20,13 @@ class Pseudonyms:
     """Makes pseudonyms with the project's secret key, so hashing guessed ids finds nothing."""
 
     def __init__(self, project: Project) -> None:
-        self._project, self._secret = project, secret_of(project.database)
+        self._secret = secret_of(project.database)
+        self._shared_ids = project.studies.reusing_an_id()
 
     def patient(self, record: ImageRecord) -> str:
         """The patient's pseudonym; empty if the image has no patient id."""
-        patient_id, number = record.header.patient_id, self._namesakes.get(record.id)
+        patient_id, number = record.header.patient_id, self._shared_ids.get(record.id)
         return self.of("pat", f"{patient_id}\0{number}" if number else patient_id)
-
-    @cached_property
-    def _namesakes(self) -> dict[int, int]:
-        """By image, the number of a patient whose id an earlier patient has too."""
-        first: dict[str, int] = {}
-        studies = sorted(self._project.studies.all(), key=lambda study: study.patient.number)
-        return {
-            record.id: study.patient.number
-            for study in studies
-            for record in study.images
-            if (patient_id := record.header.patient_id)
-            and first.setdefault(patient_id, study.patient.number) != study.patient.number
-        }
 
     def study(self, record: ImageRecord) -> str:
         """The study's pseudonym, from its UID or else from its patient and date."""

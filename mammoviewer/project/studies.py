@@ -76,6 +76,19 @@ class Studies:
         )
         return [Patient(*row) for row in rows]
 
+    def reusing_an_id(self) -> dict[int, int]:
+        """By image, the number of a patient whose id an earlier patient has too."""
+        rows = self._run(
+            f"SELECT image_id, patient, images.patient_id FROM {MEMBERSHIP}"
+            " JOIN images ON images.id = image_id WHERE images.patient_id != '' ORDER BY patient"
+        )
+        first: dict[str, int] = {}
+        return {
+            image_id: number
+            for image_id, number, patient_id in rows
+            if first.setdefault(patient_id, number) != number
+        }
+
     def image_ids_by_patient(self) -> list[list[int]]:
         patients = defaultdict(list)
         for patient, image_id in self._run(f"SELECT patient, image_id FROM {MEMBERSHIP}"):

@@ -155,21 +155,20 @@ class OpenProject(os.PathLike[str]):
 
     def finding_mask(self, finding: Row) -> Mask:
         """At full size, True inside one finding."""
-        return self.outline(finding).mask(image_meant(self._store, finding).header.shape)
+        record, _, found = finding_meant(self._store, finding)
+        return _place(record, found).mask(record.header.shape)
 
     @public
     def crop_box(self, finding: Row, *, margin: float = MARGIN) -> Box:
         """Where `crop` lies in the image: x0, y0, x1, y1."""
-        outline = self.outline(finding)
-        if not 0 <= margin < math.inf:
-            raise UserError(f"margin is {margin}, but must be 0 or more")
-        return crop_box(outline, image_meant(self._store, finding).header.shape, margin)
+        record, _, found = finding_meant(self._store, finding)
+        return _crop_box(record, found, margin)
 
     @public
     def crop(self, finding: Row, *, margin: float = MARGIN) -> tuple[Values, Mask]:
         """The values around a finding, and its mask there. `margin` is a share of its size."""
         record, _, found = finding_meant(self._store, finding)
-        box = self.crop_box(finding, margin=margin)
+        box = _crop_box(record, found, margin)
         return record.load(found.frame).values(box), _place(record, found).mask(box.shape, box)
 
     def add_images(self, *sources: AnyPath | Iterable[AnyPath]) -> list[int]:
@@ -264,3 +263,10 @@ def _place(record: ImageRecord, finding: Finding) -> Outline:
     if finding.outline is None:
         raise UserError(f"{record.path}: a finding has no outline, so it has no mask or crop")
     return finding.outline
+
+
+def _crop_box(record: ImageRecord, finding: Finding, margin: float) -> Box:
+    outline = _place(record, finding)
+    if not 0 <= margin < math.inf:
+        raise UserError(f"margin is {margin}, but must be 0 or more")
+    return crop_box(outline, record.header.shape, margin)

@@ -21,19 +21,8 @@ from mammoviewer.models.model_file import Card
 from mammoviewer.models.tasks import Input
 from mammoviewer.project.predictions import predictions_of, remove_prediction
 from mammoviewer.project.store import Project
-from tests.models.labelled import make_project
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def labelled(tmp_path_factory):
-    return make_project(tmp_path_factory.mktemp("labelled"))
-
-
-@pytest.fixture
-def editable(labelled, tmp_path):
-    return shutil.copytree(labelled.parent, tmp_path / "copy") / labelled.name
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import numpy as np
 import pytest
@@ -13,19 +12,9 @@ from mammoviewer.api.training import evaluate, train
 from mammoviewer.domain.reading import Edit, Summary
 from mammoviewer.errors import UserError
 from mammoviewer.project.store import Project
-from tests.models.labelled import PATIENTS, clear_left_breasts, make_project
+from tests.models.labelled import PATIENTS, clear_left_breasts
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def labelled(tmp_path_factory):
-    return make_project(tmp_path_factory.mktemp("labelled"))
-
-
-@pytest.fixture
-def editable(labelled, tmp_path):
-    return shutil.copytree(labelled.parent, tmp_path / "copy") / labelled.name
 
 
 def test_the_functions_give_what_the_commands_give(labelled, tmp_path, capsys):

@@ -80,3 +80,8 @@ class Report:
 
     def __getitem__(self, name: str) -> str:
         return self.entries.get(name, "")
+
+    def concluded(self, name: str) -> str:
+        """The `assessment` or the `management`, as the last addendum that gives one has it."""
+        revised = (getattr(addendum, name) for addendum in reversed(self.addenda))
+        return next(filter(None, revised), self[name])

@@ -12,6 +12,8 @@ from mammoviewer.domain.reading import Reader, Reading
 from mammoviewer.domain.report import Report
 from mammoviewer.domain.truth import standing
 
+STANDARD_VIEWS = ("RCC", "LCC", "RMLO", "LMLO")
+
 
 class StudyStatus(StrEnum):
     """How far one reader has got with a study."""
@@ -45,6 +47,33 @@ class Study:
     def sides(self) -> tuple[str, ...]:
         """The breasts that were imaged, `R` before `L`."""
         return tuple(side for side in "RL" if any(r.header.side == side for r in self.images))
+
+    @property
+    def age(self) -> int | None:
+        ages = (record.header.patient_age for record in self.images)
+        return next((age for age in ages if age is not None), None)
+
+    @property
+    def standard(self) -> tuple[ImageRecord, ...]:
+        """The images that stand for `STANDARD_VIEWS`, in that order."""
+        return tuple(filter(None, map(self.view, STANDARD_VIEWS)))
+
+    @property
+    def extras(self) -> tuple[ImageRecord, ...]:
+        """All other images, in an order that does not depend on the files'."""
+        taken = {record.id for record in self.standard}
+
+        def place(record: ImageRecord) -> tuple[bool, str, bool, str, str]:
+            header = record.header
+            return (
+                header.for_processing,
+                header.label[1:],
+                header.side != "R",
+                header.kind,
+                record.digest,
+            )
+
+        return tuple(sorted((r for r in self.images if r.id not in taken), key=place))
 
     def view(self, label: str) -> ImageRecord | None:
         """The image for a view such as `RCC` or `r-cc`. Raw data and stacks are chosen last."""

@@ -27,6 +27,7 @@ READING_PANELS = ("cases", "drawing", "files", "viewing")
 PANELS = (
     *READING_PANELS,
     *("preview", "presenting", "report", "readers", "rescue", "help", "maintenance", "audit"),
+    *("localising", "stacks", "overlay_planes"),
     *("models", "quiz", "transfer", "pacs", "teaching"),
 )
 """The packages of `gui.panels`, in the order in which they appear at launch."""

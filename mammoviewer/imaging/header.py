@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mammoviewer.imaging.saved_window import SavedWindow
+
 VIEWS = ("CC", "MLO", "ML", "LM", "LMO", "FB", "SIO", "ISO", "XCCL", "XCCM", "SPECIMEN")
 
 
@@ -33,6 +35,17 @@ _BASIS_WORDS = {
     SpacingBasis.MANIFEST: "by the data set's pixel size",
     SpacingBasis.USER: "by your calibration",
 }
+
+
+class ImageKind(StrEnum):
+    """How a picture was made. Only the first two may stand for a standard view."""
+
+    CONVENTIONAL = ""
+    GENERATED = "generated 2D"
+    STEREO = "stereo"
+    CONTRAST = "contrast"
+    PARTIAL = "partial"
+    PROJECTIONS = "projections"
 
 
 @dataclass(frozen=True)
@@ -70,6 +83,8 @@ class Header:
     """One of `VIEWS`."""
     modifiers: tuple[str, ...] = ()
     """Letters such as `M` (magnified), `S` (spot) and `ID` (implant displaced)."""
+    kind: ImageKind = ImageKind.CONVENTIONAL
+    implant: bool = False
     spacing: Spacing | None = None
     orientation: Orientation = Orientation()
     oriented: bool = False
@@ -86,10 +101,14 @@ class Header:
     patient_issuer: str = ""
     """The authority that gave out the patient id."""
     patient_name: str = ""
+    patient_age: int | None = None
+    """In whole years, on the day of the study."""
     study_uid: str = ""
     study_date: str = ""
     """ISO 8601, or empty."""
     instance_uid: str = ""
+    saved_windows: tuple[SavedWindow, ...] = ()
+    """From imported presentation states. They change the display, never what methods see."""
     technique: tuple[str, ...] = field(default=(), compare=False)
     """Lines of corner text that hold no identity."""
 

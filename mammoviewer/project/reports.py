@@ -66,7 +66,8 @@ class Reports:
 
     def _put(self, report: Report) -> Report:
         data = to_plain(report) | {"version": _VERSION}
-        self.project.records.put(KIND, report.id, data, image_id=self._stored()[0])
+        with self.project.database.changing(image_id := self._stored()[0]):
+            self.project.records.put(KIND, report.id, data, image_id=image_id)
         return report
 
     def _stored(self) -> tuple[int, Report]:

@@ -32,6 +32,12 @@ class StudyNavigator(QObject):
         self.hanging: Hanging | None = None
         self.layout = Layout.SINGLE
         self._listed: NDArray[np.intp] | None = None
+        self._by_study = False
+        self._seen: set[int] = set()
+        self._failed: set[int] = set()
+        self.leaving.connect(self._seen.clear)
+        self.hung.connect(self._note_seen)
+        session.document_changed.connect(self._note_seen)
         self._place = 0
         self._anchor = 0
         self._idle = QTimer(self, singleShot=True, interval=120)
@@ -51,10 +57,39 @@ class StudyNavigator(QObject):
         """The ids of the images in the case list, in its order."""
         return [] if self._listed is None else self._listed.tolist()
 
-    def set_listed(self, image_ids: NDArray[np.intp]) -> None:
-        """For the case list. Until it has been built, images follow each other as added."""
-        self._listed = image_ids
+    def set_listed(self, image_ids: NDArray[np.intp], *, by_study: bool = False) -> None:
+        """For the case list: each listed image, a study's images together if `by_study`.
+
+        Until the list has been built, images follow each other as added.
+        """
+        self._listed, self._by_study = image_ids, by_study
         self._note_place()
+
+    def open_study(self, image_id: int) -> None:
+        """Show the study of this image from its start."""
+        if record := self._session.project.images.get(image_id):
+            self.open(self._first_in_layout(record).id)
+
+    def next_to_read(self) -> bool:
+        """Open the next listed study that the reader has not signed. False if there is none."""
+        return self.next_study()
+
+    def unseen(self) -> list[ImageRecord]:
+        """The open study's images for reading that have not been on screen since it opened."""
+        images = self.study.images if self.study else ()
+        return [r for r in images if r.id not in self._seen and not r.header.for_processing]
+
+    def failed(self) -> list[ImageRecord]:
+        """The open study's images that could not be loaded."""
+        return [r for r in (self.study.images if self.study else ()) if r.id in self._failed]
+
+    def _note_seen(self) -> None:
+        for document in self._session.documents:
+            if document.image:
+                self._seen.add(document.record.id)
+                self._failed.discard(document.record.id)
+            elif document.problem:
+                self._failed.add(document.record.id)
 
     def place_of(self, image_id: int) -> int | None:
         places = np.flatnonzero(self._listed == image_id)

@@ -9,6 +9,7 @@ from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
+    QAbstractSlider,
     QAbstractSpinBox,
     QApplication,
     QComboBox,
@@ -19,6 +20,7 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QSplitter,
     QStackedWidget,
+    QTabBar,
     QWidget,
 )
 
@@ -215,6 +217,8 @@ class MainWindow(QMainWindow):
         if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             editable = isinstance(focus, QComboBox) and focus.isEditable()
             return editable or isinstance(focus, QLineEdit | QAbstractSpinBox)
+        if key in (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Home):
+            return isinstance(focus, QAbstractSlider | QTabBar)
         if key == Qt.Key.Key_Space:
             return (
                 isinstance(focus, QAbstractButton | QAbstractItemView)

@@ -97,8 +97,8 @@ class Loader:
         progress(0.2, "")
         image = file.frame(frame)
         image.pyramid.level(image.pyramid.depth)
-        if not record.header.oriented:
-            _ = image.breast
+        if record.header.frames == 1 or image.frame == record.header.middle_frame:
+            _ = image.breast  # Views are fitted to it.
         if self.finds_text:
             progress(0.5, "")
             _ = image.blanking

@@ -1,0 +1,5 @@
+"""Reserved for the panel of this name."""
+
+
+def install() -> None:
+    pass

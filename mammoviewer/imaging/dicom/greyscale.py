@@ -14,6 +14,12 @@ from mammoviewer.imaging.greyscale import (
     plain_greyscale,
     used_range,
 )
+from mammoviewer.imaging.mammogram import Mammogram
+
+
+def presented(image: Mammogram, dataset: Dataset) -> Mammogram:
+    """`image` with what its file and its presentation states add to the display."""
+    return image
 
 
 def greyscale_of(dataset: Dataset, frame: int, pixels: Pixels, for_processing: bool) -> Greyscale:

@@ -11,6 +11,7 @@ from mammoviewer.domain.patient import Patient
 from mammoviewer.domain.reading import Reader, Reading
 from mammoviewer.domain.report import Report
 from mammoviewer.domain.truth import standing
+from mammoviewer.imaging.standing import may_stand, rank
 
 STANDARD_VIEWS = ("RCC", "LCC", "RMLO", "LMLO")
 
@@ -63,26 +64,25 @@ class Study:
         """All other images, in an order that does not depend on the files'."""
         taken = {record.id for record in self.standard}
 
-        def place(record: ImageRecord) -> tuple[bool, str, bool, str, str]:
+        def place(record: ImageRecord) -> tuple[bool, str, bool, str, str, str]:
             header = record.header
             return (
                 header.for_processing,
                 header.label[1:],
                 header.side != "R",
-                header.kind,
+                header.title,
+                header.acquired,
                 record.digest,
             )
 
         return tuple(sorted((r for r in self.images if r.id not in taken), key=place))
 
     def view(self, label: str) -> ImageRecord | None:
-        """The image for a view such as `RCC` or `r-cc`. Raw data and stacks are chosen last."""
+        """The image for a view such as `RCC` or `r-cc`: the last taken of the best kind."""
         label = re.sub(r"[^A-Z0-9+]", "", label.upper())  # `+` stands for an unknown modifier.
-
-        def rank(record: ImageRecord) -> tuple[bool, bool]:
-            return record.header.for_processing, record.header.frames > 1
-
-        return min((r for r in self.images if r.header.label == label), key=rank, default=None)
+        fitting = [r for r in self.images if r.header.label == label and may_stand(r.header)]
+        fitting.sort(key=lambda record: (record.header.acquired, record.digest), reverse=True)
+        return min(fitting, key=lambda record: rank(record.header), default=None)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What is known of an image without decoding its pixels."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from mammoviewer.imaging.saved_window import SavedWindow
 
 VIEWS = ("CC", "MLO", "ML", "LM", "LMO", "FB", "SIO", "ISO", "XCCL", "XCCM", "SPECIMEN")
+REVISION = 1
+"""Raise it when more is read from DICOM files, so that stored headers are read again."""
+_CORRECTABLE = ("side", "view", "spacing", "patient_id", "patient_name", "study_uid", "study_date")
 
 
 class SpacingBasis(StrEnum):
@@ -38,11 +41,15 @@ _BASIS_WORDS = {
 
 
 class ImageKind(StrEnum):
-    """How a picture was made. Only the first two may stand for a standard view."""
+    """How a picture was made. `standing.py` says which kinds may stand for a standard view."""
 
     CONVENTIONAL = ""
     GENERATED = "generated 2D"
+    LOW_ENERGY = "low energy"
+    SLICE = "slice"
+    """One plane of a tomosynthesis, without its stack."""
     STEREO = "stereo"
+    """Any image of a biopsy, under stereotactic or tomosynthesis guidance."""
     CONTRAST = "contrast"
     PARTIAL = "partial"
     PROJECTIONS = "projections"
@@ -71,6 +78,17 @@ class Orientation:
 
 
 @dataclass(frozen=True)
+class SliceFile:
+    """The file that holds one frame of a stack."""
+
+    name: str
+    """Its path from the folder of the first."""
+    digest: str
+    size: int
+    instance_uid: str
+
+
+@dataclass(frozen=True)
 class Header:
     """An image's size, view, spacing and patient."""
 
@@ -91,6 +109,10 @@ class Header:
     """The file itself says which way the chest wall lies."""
     frame_order: tuple[int, ...] = (0,)
     """Stored frame indices, in order of position."""
+    frame_mm: float | None = None
+    """The distance from one frame to the next."""
+    slices: tuple[SliceFile, ...] = ()
+    """A file for each frame, if a project holds the stack as single files."""
     for_processing: bool = False
     other_exam: str = field(default="", compare=False)
     """What in a DICOM header says that this is no mammogram, such as `modality MR`."""
@@ -106,11 +128,15 @@ class Header:
     study_uid: str = ""
     study_date: str = ""
     """ISO 8601, or empty."""
+    acquired: str = ""
+    """Sorts the images of a study by when they were taken."""
     instance_uid: str = ""
     saved_windows: tuple[SavedWindow, ...] = ()
     """From imported presentation states. They change the display, never what methods see."""
     technique: tuple[str, ...] = field(default=(), compare=False)
     """Lines of corner text that hold no identity."""
+    revision: int = 0
+    """The `REVISION` that read a DICOM file."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -129,3 +155,26 @@ class Header:
     def label(self) -> str:
         """Such as `RCC` or `LMLOID`; empty when neither side nor view is known."""
         return (self.side or "") + (self.view or "") + "".join(self.modifiers)
+
+    @property
+    def title(self) -> str:
+        """The label and what sets the image apart, such as `RCC stereo`, `LMLO tomo`, `RCC raw`."""
+        stack = self.frames > 1 and self.kind is not ImageKind.PROJECTIONS
+        words = self.label, self.kind.value, "tomo" * stack, "raw" * self.for_processing
+        return " ".join(filter(None, words))
+
+    @property
+    def outdated(self) -> bool:
+        """Whether an earlier release stored this header, and its file has more to tell."""
+        return self.dicom and self.revision < REVISION
+
+    def updated(self, own: "Header") -> "Header":
+        """The file's `own` header, with all that a user or a table may have put in this one."""
+        if not self.outdated:
+            return self
+        kept = {name: getattr(self, name) for name in (*_CORRECTABLE, "saved_windows", "slices")}
+        if self.patient_issuer or self.patient_id != own.patient_id:
+            kept["patient_issuer"] = self.patient_issuer
+        if self.side != own.side:  # The file's directions were read for the other side.
+            kept |= {"orientation": self.orientation, "oriented": self.oriented}
+        return replace(own, **kept)

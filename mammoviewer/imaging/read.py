@@ -58,7 +58,8 @@ class ImageFile:
             negative = not colour and self.header.frames == 1 and is_negative(levels, grey.curve)
             if negative:
                 grey = replace(grey, monochrome1=not grey.monochrome1)
-            return Mammogram(self.header, levels, grey, index, colour, negative)
+            image = Mammogram(self.header, levels, grey, index, colour, negative)
+            return greyscale.presented(image, self._dataset)
 
 
 def read_header(path: str | Path) -> Header:

@@ -8,7 +8,7 @@ from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.measure import basis, unit
 from mammoviewer.domain.visibility import Content, Visibility
 from mammoviewer.imaging.greyscale import Greyscale, Look
-from mammoviewer.imaging.header import Spacing
+from mammoviewer.imaging.header import ImageKind, Spacing
 from mammoviewer.imaging.mammogram import Mammogram
 
 _LONGEST_BAR = 110
@@ -33,14 +33,16 @@ def image_lines(
 ) -> list[CornerLine]:
     """Side and view, warnings and the frame. These show even with the corner text off."""
     header = record.header
-    view = CornerLine(header.label, "view")
+    view = CornerLine(header.label and header.title, "view")
     warnings = [
         f"PRIOR {visibility.label(record).date}".strip() if prior else "",
         "SYNTHETIC" if header.synthetic else "",
         "FOR PROCESSING: not for reading" if header.for_processing else "",
         "Colour picture, shown in grey" if image.colour else "",
         "Mirrored to hang" if mirrored else "",
+        "One tomosynthesis slice, without its stack" if header.kind is ImageKind.SLICE else "",
         *image.notices,
+        "Implant" if header.implant else "",
         *badges,
     ]
     lines = [view if view.text else CornerLine("Side and view unknown", "unknown")]

@@ -20,6 +20,8 @@ def run(args: argparse.Namespace) -> None:
         "side": header.side,
         "view": header.view,
         "modifiers": header.modifiers,
+        "kind": header.kind.value or ("tomosynthesis" if header.frames > 1 else "conventional"),
+        "implant": header.implant,
         "rows": header.rows,
         "columns": header.columns,
         "frames": header.frames,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from pydicom.dataset import Dataset
 
-from mammoviewer.imaging.dicom.dataset import functional_group, items, text
+from mammoviewer.imaging.dicom.dataset import functional_group, items, numbers, text
 from mammoviewer.imaging.header import VIEWS, Orientation
 
 # SNOMED CT first; the older SRT and SNM3 schemes share their values.
@@ -38,6 +38,9 @@ MODIFIER_CODES = {
     "AX": ("442580003", "R-40AB2"),
 }
 _FROM_ABOVE_OR_BELOW = ("CC", "FB", "XCCL", "XCCM")
+_AXES = ("RL", "AP", "FH")
+"""The negative and positive ends of the patient's x, y and z (PS3.3 C.7.6.2.1.1)."""
+_LEAST_COSINE = 0.1
 
 
 def side_of(dataset: Dataset) -> str | None:
@@ -70,7 +73,23 @@ def _named(item: Dataset, codes: Mapping[str, tuple[str, ...]]) -> str | None:
 
 def orientation_of(dataset: Dataset, side: str | None, view: str | None) -> Orientation | None:
     """Turns the image so that the chest wall of a right breast is on the right, head up."""
-    directions = [str(value).upper() for value in items(dataset, "PatientOrientation")]
+    stated = [str(value).upper() for value in items(dataset, "PatientOrientation")]
+    return _turned(stated, side, view) or _turned(_plane_directions(dataset), side, view)
+
+
+def _plane_directions(dataset: Dataset) -> list[str]:
+    """Image Orientation (Patient) in the letters of Patient Orientation."""
+    plane = functional_group(dataset, "PlaneOrientationSequence")
+    cosines = numbers(plane, "ImageOrientationPatient")
+
+    def letters(direction: list[float]) -> str:
+        parts = sorted(zip(direction, _AXES, strict=True), key=lambda part: -abs(part[0]))
+        return "".join(ends[cosine > 0] for cosine, ends in parts if abs(cosine) > _LEAST_COSINE)
+
+    return [letters(cosines[:3]), letters(cosines[3:])] if len(cosines) == 6 else []
+
+
+def _turned(directions: list[str], side: str | None, view: str | None) -> Orientation | None:
     if side is None or len(directions) != 2:
         return None
     across, down = directions

@@ -1,5 +1,6 @@
 """A DICOM data set's Header."""
 
+import datetime
 import re
 
 import numpy as np
@@ -16,9 +17,10 @@ from mammoviewer.imaging.dicom.dataset import (
     spoken_name,
     text,
 )
+from mammoviewer.imaging.dicom.kind import kind_of
 from mammoviewer.imaging.dicom.spacing import spacing_of
 from mammoviewer.imaging.errors import DicomObject, ImageError, NotAnImage, check_size
-from mammoviewer.imaging.header import Header, Orientation
+from mammoviewer.imaging.header import REVISION, Header, Orientation
 
 MAX_FRAMES = 2000
 SYNTHETIC_MAKER = "MammoViewer phantom"
@@ -27,6 +29,8 @@ _HOLOGIC_TOMOSYNTHESIS_GROUP = 0x7E01
 _MAYBE_MAMMOGRAPHY = ("", "CR", "DX", "RG", "OT", "SC")
 _MAYBE_MAMMOGRAPHY_CLASSES = ("Secondary Capture", "Computed Radiography", "Digital X-Ray")
 _BREAST = re.compile("BREAST|MAMM?[AEO]|SEI[NO]|SENO|BRUST|BORST|AXILL|SPECIMEN|UNKNOWN|OTHER")
+_OLDEST = 120
+_AGE_UNITS_A_YEAR = {"Y": 1, "M": 12, "W": 52, "D": 365}
 _TECHNIQUE = (
     ("KVP", "{:g} kV"),
     ("Exposure", "{:g} mAs"),
@@ -47,6 +51,8 @@ def header_of(dataset: Dataset) -> Header:
         text(dataset, "PresentationIntentType").upper() == "FOR PROCESSING"
         or "For Processing" in sop_class.name
     )
+    kind, kind_notices = kind_of(dataset)
+    frame_order, frame_mm = _frames(dataset)
     return Header(
         rows,
         columns,
@@ -54,21 +60,27 @@ def header_of(dataset: Dataset) -> Header:
         side=side,
         view=view,
         modifiers=modifiers,
+        kind=kind,
+        implant=text(dataset, "BreastImplantPresent").upper() == "YES" or "ID" in modifiers,
         spacing=spacing_of(dataset),
         orientation=orientation or Orientation(),
         oriented=orientation is not None,
-        frame_order=_frame_order(dataset),
+        frame_order=frame_order,
+        frame_mm=frame_mm,
         for_processing=for_processing,
         other_exam=_other_exam(dataset, sop_class),
         synthetic=text(dataset, "Manufacturer") == SYNTHETIC_MAKER,
-        notices=_notices(dataset),
+        notices=kind_notices + _notices(dataset),
         patient_id=text(dataset, "PatientID"),
         patient_issuer=_issuer(dataset),
         patient_name=spoken_name(text(dataset, "PatientName")),
+        patient_age=_age(dataset),
         study_uid=text(dataset, "StudyInstanceUID"),
         study_date=iso_date(text(dataset, "StudyDate")),
+        acquired=_acquired(dataset),
         instance_uid=text(dataset, "SOPInstanceUID"),
         technique=_technique(dataset),
+        revision=REVISION,
     )
 
 
@@ -113,7 +125,32 @@ def _other_exam(dataset: Dataset, sop_class: uid.UID) -> str:
     return f"body part {named[0]}" if named and not any(map(_BREAST.search, named)) else ""
 
 
-def _frame_order(dataset: Dataset) -> tuple[int, ...]:
+def _age(dataset: Dataset) -> int | None:
+    """From Patient's Age, or else the dates. De-identified files often say 0, which is no age."""
+    ages = []
+    if stated := re.fullmatch(r"([0-9]{1,3}) ?([DWMY]?)", text(dataset, "PatientAge").upper()):
+        ages.append(int(stated[1]) // _AGE_UNITS_A_YEAR[stated[2] or "Y"])
+    dates = [iso_date(text(dataset, key)) for key in ("PatientBirthDate", "StudyDate")]
+    if all(dates):
+        born, seen = map(datetime.date.fromisoformat, dates)
+        ages.append(seen.year - born.year - ((seen.month, seen.day) < (born.month, born.day)))
+    return next((age for age in ages if 0 < age <= _OLDEST), None)
+
+
+def _acquired(dataset: Dataset) -> str:
+    """The date and time, then the series and instance numbers for images that agree in those."""
+    moment = re.split("[+-]", text(dataset, "AcquisitionDateTime"))[0]
+    events = ("Acquisition", "Content", "Series")
+    dates = [moment[:8], *(text(dataset, f"{event}Date") for event in (*events, "Study"))]
+    times = [moment[8:], *(text(dataset, f"{event}Time") for event in events)]
+    date = next(filter(None, map(iso_date, dates)), "")
+    time = re.sub("[^0-9]", "", next(filter(None, times), ""))
+    series, instance = number(dataset, "SeriesNumber"), number(dataset, "InstanceNumber")
+    return f"{date:0<10} {time:0<12.12} {series:010.0f} {instance:010.0f}"
+
+
+def _frames(dataset: Dataset) -> tuple[tuple[int, ...], float | None]:
+    """The stored frames in order of position, and the millimetres between them."""
     count = max(1, int(number(dataset, "NumberOfFrames", 1)))
     if count > MAX_FRAMES:
         raise ImageError(f"is too large: {count} frames, and the limit is {MAX_FRAMES}")
@@ -124,9 +161,16 @@ def _frame_order(dataset: Dataset) -> tuple[int, ...]:
         for frame in range(count)
     ]
     if count == 1 or len(axes) != 6 or any(len(place) != 3 for place in places):
-        return tuple(range(count))
+        measures = functional_group(dataset, "PixelMeasuresSequence")
+        stated = abs(number(measures, "SpacingBetweenSlices")) if count > 1 else 0
+        return tuple(range(count)), stated or None
     depths = np.array(places) @ np.cross(axes[:3], axes[3:])
-    return tuple(np.argsort(depths, kind="stable").tolist())
+    return tuple(np.argsort(depths, kind="stable").tolist()), step_of(depths.tolist())
+
+
+def step_of(depths: list[float]) -> float | None:
+    """The usual distance between neighbours among two or more planes."""
+    return round(float(np.median(np.diff(sorted(depths)))), 4) or None
 
 
 def _notices(dataset: Dataset) -> tuple[str, ...]:
@@ -136,11 +180,6 @@ def _notices(dataset: Dataset) -> tuple[str, ...]:
         for tag in dataset.keys()  # noqa: SIM118
     ):
         notices.append("Only a preview is shown: this tomosynthesis is in a private Hologic format")
-    kinds = items(dataset, "ImageType")
-    if "GENERATED_2D" in kinds:
-        notices.append("Generated 2-D image")
-    if "TOMO_PROJ" in kinds:
-        notices.append("Tomosynthesis projections")
     if text(dataset, "LossyImageCompression") == "01":
         notices.append("Lossy compression")
     return tuple(notices)

@@ -1,0 +1,29 @@
+"""Which of the images of one view stands for it."""
+
+from collections.abc import Iterable
+
+from mammoviewer.imaging.header import Header, ImageKind
+
+_PREFERRED = (ImageKind.CONVENTIONAL, ImageKind.LOW_ENERGY, ImageKind.GENERATED, ImageKind.SLICE)
+
+
+def may_stand(header: Header) -> bool:
+    """Whether the image may take a standard view's place."""
+    return header.kind in _PREFERRED
+
+
+def rank(header: Header) -> tuple[bool, bool, int]:
+    """Lowest for the image that stands: real 2-D, generated 2-D, a stack, a slice, raw data."""
+    planes = header.frames > 1 or header.kind is ImageKind.SLICE
+    return header.for_processing, planes, _PREFERRED.index(header.kind)
+
+
+def is_superseded(header: Header, study: Iterable[Header]) -> bool:
+    """Whether this is a substitute, such as a generated 2-D image, for a view that has a better."""
+    return header.kind in _PREFERRED[1:] and any(
+        other.label == header.label
+        and may_stand(other)
+        and not other.other_exam
+        and rank(other) < rank(header)
+        for other in study
+    )

@@ -80,7 +80,7 @@ class Application(QObject):
         wanted = {key: kind for key, kind in get_type_hints(install).items() if key != "return"}
         self._installed.append(install(**{k: self._services[kind] for k, kind in wanted.items()}))
         if name in (READING_PANELS[-1], "presenting", PANELS[-1]):
-            self.window.menus.fill_toolbar()
+            self.window.workspaces.arrange()
             self.commands.refresh()
         if name == PANELS[-1]:
             self.window.panels.fall_back("findings")

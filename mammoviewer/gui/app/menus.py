@@ -1,5 +1,7 @@
 """Menus and toolbar, kept in step with the table of commands."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
@@ -14,6 +16,7 @@ class Menus:
     def __init__(self, window: QMainWindow, commands: Commands) -> None:
         self._window, self._commands = window, commands
         self._menus: dict[str, QMenu] = {}
+        self._tools: list[Command] | None = None
         for title in MENUS:
             self._add(title, window.menuBar().addMenu(f"&{title}"))
         self.toolbar = QToolBar("Tools", movable=False)
@@ -31,6 +34,7 @@ class Menus:
         entries: dict[QAction, int] = {}
         for command in self._commands:
             if command.menu == path:
+                _give_icon(command)
                 entries[command.action] = command.order
             elif command.menu.rpartition("/")[0] == path:
                 entries.setdefault(self._menus[command.menu].menuAction(), command.order)
@@ -43,18 +47,27 @@ class Menus:
         self._commands.refresh()
         return menu
 
-    def fill_toolbar(self) -> None:
-        self.toolbar.clear()
+    def fill_toolbar(self, switch: Sequence[QAction], tools: Sequence[Command]) -> None:
+        """The workspaces' switch, and then the tools, parted by their menus."""
+        if self._tools == list(tools):
+            return
+        self._tools = list(tools)
+        for action in self.toolbar.actions():
+            if action not in switch:
+                self.toolbar.removeAction(action)
+                if action.isSeparator():
+                    action.deleteLater()
+        if not self.toolbar.actions():
+            self.toolbar.addActions(switch)
+            for action in switch:
+                self.toolbar.widgetForAction(action).setObjectName("workspace")
         section = None
-        for command in self._commands:
-            if command.icon:
-                command.action.setIcon(theme.icon(command.icon))
-                command.action.setIconVisibleInMenu(not command.action.isCheckable())
-            if command.toolbar:
-                if section not in (None, command.menu.split("/")[0]):
-                    self.toolbar.addSeparator()
-                section = command.menu.split("/")[0]
-                self.toolbar.addAction(command.action)
+        for command in tools:
+            _give_icon(command)
+            if section != command.menu.split("/")[0]:
+                self.toolbar.addSeparator()
+            section = command.menu.split("/")[0]
+            self.toolbar.addAction(command.action)
 
     def _add(self, path: str, menu: QMenu) -> None:
         self._menus[path] = menu
@@ -64,3 +77,9 @@ class Menus:
         self._window.addAction(command.action)
         if command.menu not in self._menus:
             self._add(command.menu, QMenu(command.menu.rpartition("/")[2], self._window))
+
+
+def _give_icon(command: Command) -> None:
+    if command.icon and command.action.icon().isNull():
+        command.action.setIcon(theme.icon(command.icon))
+        command.action.setIconVisibleInMenu(not command.action.isCheckable())

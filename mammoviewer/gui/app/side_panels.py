@@ -25,6 +25,7 @@ class SidePanels(QStackedWidget):
         self._rail.setSpacing(2)
         self._rail.addStretch(1)
         self._entries: dict[str, tuple[int, QToolButton, QScrollArea]] = {}
+        self._elsewhere: set[str] = set()
 
     def __getitem__(self, name: str) -> QWidget:
         widget = self._entries[name][2].widget()
@@ -49,6 +50,12 @@ class SidePanels(QStackedWidget):
         self.addWidget(area)
         if name == self.current:
             self.choose(name)
+        self._show_tabs()
+
+    def hide_tabs(self, names: set[str]) -> None:
+        """These panels have a button on the rail only while they are open."""
+        self._elsewhere = names
+        self._show_tabs()
 
     def fall_back(self, name: str) -> None:
         """Show this panel if the chosen one does not exist. Call it once all have been added."""
@@ -63,4 +70,9 @@ class SidePanels(QStackedWidget):
             if other == name:
                 self.setCurrentWidget(area)
         self.setVisible(bool(name))
+        self._show_tabs()
         self.changed.emit()
+
+    def _show_tabs(self) -> None:
+        for name, (_, tab, _) in self._entries.items():
+            tab.setVisible(name == self.current or name not in self._elsewhere)

@@ -30,6 +30,7 @@ from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.job_status import JobStatus
 from mammoviewer.gui.app.menus import Menus
 from mammoviewer.gui.app.side_panels import SidePanels
+from mammoviewer.gui.app.workspaces import Workspaces
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.tool import Tool
 from mammoviewer.gui.state.session import Session
@@ -105,6 +106,7 @@ class MainWindow(QMainWindow):
         self.centre.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.centre.setFocus()
         self._restore_layout()
+        self.workspaces = Workspaces(self, session, commands, self.menus, self.panels, settings)
         session.jobs.failed.connect(lambda text: self.warn(text, f"job:{text}"))
         session.project_changed.connect(self.banner.leave_project)
         session.visibility_changed.connect(self._follow_visibility)
@@ -135,7 +137,15 @@ class MainWindow(QMainWindow):
             checked=canvas.tool is tool,
         )
         self._tools.addAction(action)
-        canvas.tool_changed.connect(lambda: action.setChecked(canvas.tool is tool))
+
+        def follow() -> None:
+            if canvas.tool is tool:
+                action.setChecked(True)
+                self.workspaces.fill_toolbar()
+            else:
+                action.setChecked(False)
+
+        canvas.tool_changed.connect(follow)
 
     def show_dialog(self, dialog: QDialog) -> None:
         """Show a dialog without blocking. It is deleted when closed.
@@ -154,7 +164,7 @@ class MainWindow(QMainWindow):
         settings = self._settings
         settings.setValue("layout/window", self.saveGeometry())
         settings.setValue("layout/parts", self.splitter.saveState())
-        settings.setValue("layout/panel", self.panels.current)
+        self.workspaces.store()
         settings.setValue("layout/cases", not self.sidebar.isHidden())
         settings.sync()
 
@@ -164,7 +174,6 @@ class MainWindow(QMainWindow):
             self.restoreGeometry(geometry)
         if isinstance(parts := settings.value("layout/parts"), QByteArray):
             self.splitter.restoreState(parts)
-        self.panels.choose(str(settings.value("layout/panel", "findings")))
         self.sidebar.setVisible(bool(settings.value("layout/cases", True, bool)))
 
     def _follow_visibility(self) -> None:

@@ -36,6 +36,8 @@ QToolButton {{ border: 0; border-radius: 4px; padding: 4px; }}
 QToolBarExtension {{ background: {ACCENT}; padding: 0; }}
 QToolButton:hover {{ background: {BORDER}; }}
 QToolButton:checked {{ background: {HIGHLIGHT}; }}
+QToolButton#workspace {{ padding: 4px 8px; color: {MUTED}; }}
+QToolButton#workspace:checked {{ color: #ffffff; }}
 QPushButton {{ background: {FIELD}; border: 1px solid {BORDER}; border-radius: 4px;
     padding: 5px 10px; }}
 QPushButton:hover, QPushButton:focus {{ border-color: {ACCENT}; }}

@@ -39,7 +39,8 @@ def install(
     section = partial(commands.section, enabled=lambda: canvas.session.loaded)
     add, gallery = section("Preview", 0), canvas.on_active(show_gallery)
     add("preview.toggle", "Preview on or off", toggle, "Y", toolbar="auto-fix")
-    add("preview.gallery", "Gallery of all enhancers and thresholds…", gallery, "G")
+    text = "Gallery of all enhancers and thresholds…"
+    add("preview.gallery", text, gallery, "G", toolbar="view-gallery-outline")
     add = section("Preview/Enhancer", 100)
     for name, enhancer in ENHANCERS.items():
         add(f"enhancer.{name}", enhancer.title, partial(preview.use_enhancer, name))

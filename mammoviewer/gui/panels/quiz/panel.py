@@ -62,6 +62,7 @@ class QuizPanel(QStackedWidget):
                 self._window.notify(f"This truth has only {counted(len(attempt.cases), 'case')}")
 
     def _begin(self, attempt: quiz.Attempt) -> None:
+        self._window.workspaces.choose("teach", "quiz")
         self.quiz_session = self._new_session(attempt)
         self.quiz_session.changed.connect(self._show_question)
         self.quiz_session.strayed.connect(self._interrupt)

@@ -29,5 +29,5 @@ def install(
         dialog.activateWindow()
 
     add = commands.section("Teach", 100)
-    add("teach.walk", "Walk through a method…", open_dialog, "F6")
+    add("teach.walk", "Walk through a method…", open_dialog, "F6", toolbar="human-male-board")
     add("teach.evaluation", "Lesson on evaluation…", lambda: open_dialog("evaluation"), "Shift+F6")

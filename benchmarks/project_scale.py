@@ -114,7 +114,6 @@ WORK = {
     "Open, and list the first page": opening,
     "Store an edit": editing,
     "Find an image's study and priors": hanging,
-    "List each patient's latest study": lambda project, rng: project.studies.latest(),
     "Load every study with its images": all_studies,
     "Filter: unread by one reader": filtering(reader=PERSON, show=Show.UNREAD),
     "Filter: malignant masses": filtering(kind=Kind.MASS, pathology=Pathology.MALIGNANT),

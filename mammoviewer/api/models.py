@@ -34,6 +34,7 @@ from mammoviewer.models.settings import DEVICES
 from mammoviewer.models.tasks import Input, Output
 from mammoviewer.output import OutputFile, OutputFolder, Replacing
 from mammoviewer.progress import Progress, silent
+from mammoviewer.project.schema import PROJECT_SUFFIX
 
 AnyImage = Image | Mammogram | ImageRecord | AnyPath
 
@@ -229,7 +230,7 @@ def _outliner(method: str, run: Run) -> predict.Outliner:
 
 def _opened(source: AnyPath) -> AbstractContextManager[batch.Source]:
     path = as_path(source)
-    if path.suffix.lower() == ".mvproj":
+    if path.suffix.lower() == PROJECT_SUFFIX:
         return store_of(path)
     return nullcontext(batch.prompts_in(path, os.fspath(source)))
 

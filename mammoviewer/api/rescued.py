@@ -9,6 +9,7 @@ from mammoviewer.errors import RescueWarning, UserError
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.outbox import Outbox
 from mammoviewer.project.rescue.files import rescue_files
+from mammoviewer.project.schema import PROJECT_SUFFIX
 from mammoviewer.project.store import Project
 from mammoviewer.words import counted
 
@@ -17,7 +18,7 @@ def recovered(project: AnyPath, stacklevel: int = 4) -> Path:
     """The project's path, after `recover_edits`, whose notices become warnings."""
     path = as_path(project)
     if path.is_dir():
-        raise UserError(f"{path}: is a folder; name a project file, which ends in .mvproj")
+        raise UserError(f"{path}: is a folder; name a project file, which ends in {PROJECT_SUFFIX}")
     for notice in recover_edits(path):
         warnings.warn(notice, RescueWarning, stacklevel=stacklevel)
     return path

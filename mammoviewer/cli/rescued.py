@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from mammoviewer.api import rescued
+from mammoviewer.project.schema import PROJECT_SUFFIX
 
 
 def recover_edits(args: argparse.Namespace) -> None:
@@ -12,7 +13,9 @@ def recover_edits(args: argparse.Namespace) -> None:
     values = (
         v for value in vars(args).values() for v in (value if type(value) is list else [value])
     )
-    projects = {value for value in values if isinstance(value, Path) and value.suffix == ".mvproj"}
+    projects = {
+        value for value in values if isinstance(value, Path) and value.suffix == PROJECT_SUFFIX
+    }
     if isinstance(named := getattr(args, "project", None), Path):
         projects.add(named)
     for path in projects:

@@ -16,7 +16,7 @@ from mammoviewer import locations
 from mammoviewer.errors import UserError
 from mammoviewer.gui.app.error_hook import show_errors
 from mammoviewer.gui.app.garbage_collector import GarbageCollector
-from mammoviewer.gui.app.opener import PROJECT_SUFFIX, project_or_self
+from mammoviewer.gui.app.opener import project_or_self
 from mammoviewer.gui.application import (
     PANELS,
     READING_PANELS,
@@ -29,6 +29,7 @@ from mammoviewer.gui.widgets import theme
 from mammoviewer.progress import Progress
 from mammoviewer.project.backups import can_be_restored
 from mammoviewer.project.database import StoreError
+from mammoviewer.project.schema import PROJECT_SUFFIX
 from mammoviewer.project.store import Project
 
 _FIRST_IMAGE_MS = 1500

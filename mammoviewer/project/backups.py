@@ -11,6 +11,7 @@ from mammoviewer.errors import UserError
 from mammoviewer.files import writing
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.database import Database, StoreError, explained
+from mammoviewer.project.schema import PROJECT_SUFFIX
 from mammoviewer.times import local_time
 
 AUTOMATIC = "automatic"
@@ -43,7 +44,7 @@ def is_backup(path: Path) -> bool:
 def backups_of(path: Path) -> list[Backup]:
     """A project's backups, newest first."""
     found = []
-    for file in folder_of(path).glob("*.mvproj"):
+    for file in folder_of(path).glob(f"*{PROJECT_SUFFIX}"):
         stamp, _, reason = file.stem.partition("_")
         try:
             time = datetime.datetime.strptime(stamp, _STAMP).replace(tzinfo=datetime.UTC)
@@ -59,7 +60,7 @@ def can_be_restored(error: StoreError) -> bool:
 
 def back_up(path: Path, reason: str = "manual", progress: Progress = silent) -> Path:
     """Copy the project and check the copy, so that a damaged one displaces no backup."""
-    target = _new_name(path, reason, ".mvproj")
+    target = _new_name(path, reason, PROJECT_SUFFIX)
     with closing(_open(path).connection) as source, writing(target) as scratch:
         try:
             _copy(source, scratch, progress)
@@ -130,7 +131,7 @@ def _new_name(path: Path, reason: str, suffix: str) -> Path:
 
 
 def _set_aside(path: Path) -> Path:
-    target = _new_name(path, "damaged", ".mvproj-damaged")
+    target = _new_name(path, "damaged", f"{PROJECT_SUFFIX}-damaged")
     try:
         target.parent.mkdir(exist_ok=True)
         shutil.move(path, target)

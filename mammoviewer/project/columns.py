@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from mammoviewer.project.database import Database
 
@@ -19,40 +19,43 @@ BLOCK = 4096
 class Columns:
     """Reads and writes packed columns by name."""
 
-    def __init__(self, database: Database) -> None:
-        self._db = database
+    def __init__(self, database: Database, table: str = "columns") -> None:
+        self._db, self._table = database, table
 
     def length(self) -> int:
         """The length of an array that any image id can index."""
         return (self._db.value("SELECT max(id) FROM images") or 0) + 1
 
-    def read(self, name: str, dtype: str, length: int) -> NDArray[Any]:
+    def read(self, name: str, dtype: DTypeLike, length: int) -> NDArray[Any]:
         """A whole column. Entries that were never written are 0."""
         values = np.zeros(length, dtype)
-        for block, data in self._db.run("SELECT block, data FROM columns WHERE name = ?", (name,)):
+        rows = self._db.run(f"SELECT block, data FROM {self._table} WHERE name = ?", (name,))
+        for block, data in rows:
             part = values[block * BLOCK : (block + 1) * BLOCK]
-            part[:] = np.frombuffer(data, dtype, len(part))
+            part.view(np.uint8)[:] = np.frombuffer(data, np.uint8, part.nbytes)
         return values
 
-    def write(self, name: str, dtype: str, entries: Mapping[int, int]) -> None:
+    def write(self, name: str, dtype: DTypeLike, entries: Mapping[int, Any]) -> None:
         blocks: dict[int, list[int]] = defaultdict(list)
         for image_id in entries:
             blocks[image_id // BLOCK].append(image_id)
         for block, ids in blocks.items():
             stored = self._db.value(
-                "SELECT data FROM columns WHERE name = ? AND block = ?", (name, block)
+                f"SELECT data FROM {self._table} WHERE name = ? AND block = ?", (name, block)
             )
-            before = np.frombuffer(stored, dtype) if stored else np.zeros(BLOCK, dtype)
-            after = before.copy()
+            before = stored or np.zeros(BLOCK, dtype).tobytes()
+            after = np.frombuffer(bytearray(before), dtype)
             after[np.array(ids) % BLOCK] = [entries[image_id] for image_id in ids]
-            if not np.array_equal(before, after):
+            if after.tobytes() != before:
                 self._db.run(
-                    "INSERT INTO columns VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET"
+                    f"INSERT INTO {self._table} VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET"
                     " data = excluded.data",
                     (name, block, after.tobytes()),
                 )
 
     def names(self, prefix: str) -> list[str]:
         """What follows `prefix` in the names that start with it."""
-        rows = self._db.run("SELECT DISTINCT name FROM columns WHERE name GLOB ?", (prefix + "*",))
+        rows = self._db.run(
+            f"SELECT DISTINCT name FROM {self._table} WHERE name GLOB ?", (prefix + "*",)
+        )
         return [name.removeprefix(prefix) for (name,) in rows]

@@ -110,7 +110,8 @@ class Database:
             raise StoreError(self.path, "it was made by a newer MammoViewer; update to open it")
 
     def _create_tables(self) -> None:
-        self.run_script(schema.TABLES + schema.STUDY_TABLES.format(where="main"))
+        derived = schema.STUDY_TABLES + schema.WORKLIST_TABLES
+        self.run_script(schema.TABLES + derived.format(where="main"))
         self.run(f"PRAGMA application_id = {schema.APPLICATION_ID}")
         self.run(f"PRAGMA user_version = {schema.VERSION}")
 

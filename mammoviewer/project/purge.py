@@ -16,11 +16,12 @@ from mammoviewer.files import absolute
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project import backups, predictions
 from mammoviewer.project.database import StoreError
+from mammoviewer.project.schema import PROJECT_SUFFIX
 from mammoviewer.project.store import Project
 
 _FORGET = "DELETE FROM records WHERE key = ? AND image_id IS NULL"
 _UNFINISHED = ("purge", "unfinished")
-_SCRATCH = re.compile(r"\.[0-9a-f]{32}\.mvproj(-journal)?")
+_SCRATCH = re.compile(rf"\.[0-9a-f]{{32}}{re.escape(PROJECT_SUFFIX)}(-journal)?")
 """What a killed backup, restore or copy leaves."""
 
 
@@ -51,14 +52,18 @@ def purge(
         with project.transaction():  # A project that cannot be written keeps its backups whole.
             images = _chosen(project, patient_id, digests)
     places = {path, path.resolve()}
-    files = {f.resolve() for place in places for f in backups.folder_of(place).glob("*.mvproj*")}
+    files = {
+        f.resolve()
+        for place in places
+        for f in backups.folder_of(place).glob(f"*{PROJECT_SUFFIX}*")
+    }
     scratch = {file for file in files if _SCRATCH.fullmatch(file.name)}
     kept = sorted(files - scratch)
     digests = {*digests, *(image.digest for image in images)}
     for file in kept:
         progress(0, "Searching backups")
         with contextlib.suppress(StoreError):
-            if file.suffix == ".mvproj":
+            if file.suffix == PROJECT_SUFFIX:
                 with Project(file) as backup:
                     found = _chosen(backup, patient_id, digests)
                 images += [_as_in(path, file, i) for i in found if i.digest not in digests]
@@ -66,12 +71,12 @@ def purge(
     purged = Purged({image.digest for image in images})
     beforehand(images)
     if images:
-        beside = (f for place in places for f in place.parent.glob(".*.mvproj*"))
+        beside = (f for place in places for f in place.parent.glob(f".*{PROJECT_SUFFIX}*"))
         for file in scratch | {f for f in beside if _SCRATCH.fullmatch(f.name)}:
             file.unlink(missing_ok=True)
     for number, file in enumerate(kept):
         progress(number / (len(kept) + 1), "Purging backups")
-        if file.suffix == ".mvproj":
+        if file.suffix == PROJECT_SUFFIX:
             try:
                 _wipe(file, patient_id, digests)
             except StoreError:

@@ -1,8 +1,10 @@
 """The project file's tables. docs/project-file.md describes them."""
 
+PROJECT_SUFFIX = ".mvproj"
 APPLICATION_ID = 0x4D565052  # "MVPR"
-VERSION = 3
+VERSION = 4
 FIRST_WITH_STUDIES = 3
+FIRST_WITH_WORKLIST = 4
 
 TABLES = """
 CREATE TABLE images (
@@ -137,4 +139,20 @@ CREATE TABLE {where}.study_images (
     study INTEGER NOT NULL REFERENCES studies ON DELETE CASCADE
 );
 CREATE INDEX {where}.study_images_by_study ON study_images (study);
+"""
+
+# Derived from the studies, readings and reports: see study_columns.py.
+WORKLIST_TABLES = """
+CREATE TABLE {where}.study_columns (
+    name TEXT NOT NULL,
+    block INTEGER NOT NULL,
+    data BLOB NOT NULL,
+    UNIQUE (name, block)
+);
+
+CREATE TABLE {where}.study_names (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL
+);
+CREATE INDEX {where}.study_names_by_key ON study_names (key);
 """

@@ -20,6 +20,7 @@ from mammoviewer.project.records import Records
 from mammoviewer.project.remarks import Remarks
 from mammoviewer.project.scores import Scores
 from mammoviewer.project.studies import Studies
+from mammoviewer.project.study_columns import StudyColumns
 from mammoviewer.project.study_index import StudyIndex
 
 _BATCH = 2000
@@ -48,19 +49,21 @@ class Project:
         self.remarks = Remarks(self.database)
         self.problems = Problems(self.database)
         self.scores = Scores(self.database, self.readings)
+        self.study_columns = StudyColumns(self.database, self.studies, self.readings)
         self._index = Index(self.database, self.images, self.readings)
         self.database.before_commit = self._refresh_indexes
         self.long_write = LongWrite(self.database)
         if upgrade:
-            migrate(self.database)
+            migrate(self.database, self.study_columns)
             self.long_write.recover()
 
     def _refresh_indexes(self, image_ids: Iterable[int]) -> None:
-        StudyIndex(self.database).refresh()
+        StudyIndex(self.database).refresh()  # It adds the images that it regroups to the changed.
         ids = sorted(image_ids)
         for start in range(0, len(ids), _BATCH):
             self._index.refresh(ids[start : start + _BATCH])
             self.scores.refresh(ids[start : start + _BATCH])
+            self.study_columns.refresh(ids[start : start + _BATCH])
 
     def transaction(self) -> AbstractContextManager[None]:
         """All or nothing. Other windows cannot store edits meanwhile, so read files first."""

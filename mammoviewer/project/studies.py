@@ -1,7 +1,9 @@
 """A project's studies and patients. `grouping.py` has the rule that forms them."""
 
+import json
 from collections import defaultdict
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.patient import Patient
@@ -13,15 +15,6 @@ from mammoviewer.project.study_index import MEMBERSHIP, StudyIndex
 
 _STUDY_OF_IMAGE = "(SELECT study FROM study_images WHERE image_id = ?)"
 _PATIENT_OF_IMAGE = f"(SELECT patient FROM studies WHERE id = {_STUDY_OF_IMAGE})"
-
-
-class LatestStudy(NamedTuple):
-    """A patient's latest study in brief, without its images."""
-
-    first_image_id: int
-    patient_id: str
-    date: str
-    priors: int
 
 
 class Studies:
@@ -36,6 +29,11 @@ class Studies:
         header = record.header
         patient = Patient(header.patient_id, header.patient_issuer, header.patient_name)
         return found[0] if found else Study((record,), patient)
+
+    def of_images(self, image_ids: Iterable[int]) -> list[Study]:
+        """The studies that these images belong to."""
+        own = "SELECT study FROM study_images WHERE image_id IN (SELECT value FROM json_each(?))"
+        return self._where(f"studies.id IN ({own})", json.dumps(list(image_ids)))
 
     def all(self) -> list[Study]:
         return self._where("1")
@@ -57,14 +55,6 @@ class Studies:
         """Whether the patient has no study with a later date."""
         later = f"SELECT 1 FROM studies WHERE id = {_STUDY_OF_IMAGE} AND NOT latest"
         return not self._run(later, study.images[0].id)
-
-    def latest(self) -> list[LatestStudy]:
-        """Each study that `is_latest`. Equal or missing dates give a patient several."""
-        rows = self._run(
-            "SELECT studies.id, patient_id, date, priors FROM studies"
-            " JOIN patients ON patients.id = patient WHERE latest ORDER BY studies.id"
-        )
-        return list(map(LatestStudy._make, rows))
 
     def others_with_id(self, patient: Patient) -> list[Patient]:
         """Those who have this patient's id under another issuer or name, and so give no priors."""

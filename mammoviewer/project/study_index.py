@@ -39,7 +39,7 @@ class StudyIndex:
         pending = self._db.ungrouped
         if self._are_stored():
             if pending:
-                self._regroup(pending)
+                self._regroup_queued()
         elif pending or self._db.temporary_studies != self._db.version():
             with self._db.snapshot():
                 self._db.temporary_studies = _OUTDATED
@@ -52,7 +52,7 @@ class StudyIndex:
         if not self._db.ungrouped:
             return
         if self._are_stored():
-            self._regroup(self._db.ungrouped)
+            self._regroup_queued()
         else:
             self._db.temporary_studies = _OUTDATED
         self._db.ungrouped.clear()
@@ -74,7 +74,12 @@ class StudyIndex:
         for table in ("study_images", "studies", "patients"):
             self._db.run(f"DROP TABLE IF EXISTS temp.{table}")
 
-    def _regroup(self, changed: dict[int, list[tuple[str, str]]]) -> None:
+    def _regroup_queued(self) -> None:
+        for image_id in self._regroup(self._db.ungrouped):
+            self._db.changed(image_id)
+
+    def _regroup(self, changed: dict[int, list[tuple[str, str]]]) -> set[int]:
+        """Returns the images that were regrouped: these, and the rest of their families."""
         images = self._members(changed)
         keys: Counter[tuple[str, str]] = Counter()
         now = [(image.patient_id, image.study_uid) for image in images.values()]
@@ -104,6 +109,7 @@ class StudyIndex:
             done |= fresh
             reached |= self._take_out(names)
         self._store(families)
+        return done
 
     def _members(self, image_ids: Collection[int]) -> dict[int, ImageKeys]:
         rows = self._db.run(

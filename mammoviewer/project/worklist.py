@@ -1,6 +1,7 @@
 """Searching, filtering, sorting and counting a project's images."""
 
 import json
+from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from enum import Enum
@@ -133,7 +134,11 @@ class Listing:
         """These images' rows, without any that have been removed since the query."""
         with nullcontext() if wait else self._project.database.impatient():
             images = {image.id: image for image in self._project.images.many(image_ids)}
-            return [self._row(images[i]) for i in image_ids if i in images and i < self._length]
+            return self.rows_of(images[i] for i in image_ids if i in images)
+
+    def rows_of(self, images: Iterable[ImageRecord]) -> list[Row]:
+        """`rows`, given the records."""
+        return [self._row(image) for image in images if image.id < self._length]
 
     def tally(self, reader: Reader | None) -> Tally:
         """How far a reader has got through the whole project."""
@@ -225,12 +230,13 @@ class Listing:
         """Ties stay in the order of adding. Images with no value come last in both directions."""
         if self.query.order is Order.ADDED:
             return ids[::-1] if self.query.reverse else ids
-        rank = self._ranks(self.query.order).take(ids)
+        rank = self.ranks(self.query.order).take(ids)
         # Unsigned wrap-around sends 0, which means "no value", to the end. Sorting is by radix.
         key = rank - rank.dtype.type(1) if self.query.reverse else ~rank
         return ids.take(np.argsort(key, kind="stable"))
 
-    def _ranks(self, order: Order) -> NDArray[Any]:
+    def ranks(self, order: Order) -> NDArray[Any]:
+        """By image id: the greater the rank, the earlier in this order. 0 is no value."""
         traits = self._traits
         match order:
             case Order.SCORE:

@@ -38,7 +38,7 @@ def waiting(self, sql, values=()):
     if sql.startswith("PRAGMA cache_spill"):  # Changed pages reach the file, as in a large one.
         run(self, "PRAGMA cache_size = 1")
         sql = "PRAGMA cache_spill = 1"
-    if sql == "COMMIT" and run(self, "PRAGMA user_version") == [(3,)]:
+    if sql == "COMMIT" and run(self, "PRAGMA user_version") == [(4,)]:
         print("waiting", flush=True)
         time.sleep(60)
     return run(self, sql, values)
@@ -92,7 +92,7 @@ def test_format_1_is_backed_up_and_migrated_once(old):
             assert (two.status, two.summary.density, len(four.findings)) == ("clear", "b", 1)
     (backup,) = backups.backups_of(old)
     Project(backup.path).close()
-    assert contents(old) == (3, before[1]) and contents(backup.path) == before
+    assert contents(old) == (4, before[1]) and contents(backup.path) == before
 
 
 def test_a_migration_that_stops_changes_nothing(old, monkeypatch):
@@ -172,7 +172,7 @@ def test_everything_survives_the_migration(room):
     (backup,) = backups.backups_of(path)
     with Project(backup.path) as project:
         assert_whole(project, expected)
-    assert contents(path) == (3, before[1]) and contents(backup.path) == before
+    assert contents(path) == (4, before[1]) and contents(backup.path) == before
 
 
 @pytest.mark.parametrize("obstacle", ["read-only", "locked", "pack"])
@@ -213,7 +213,7 @@ def test_work_in_a_project_that_was_locked_at_first_survives_its_upgrade(room):
         before, name = window.studies.all(), pseudonym(window)
         assert window.database.format() < 3 and before[-1].image_ids == tuple(ids)
         with Project(path) as upgraded:
-            assert upgraded.database.format() == 3 and upgraded.studies.all() == before
+            assert upgraded.database.format() == 4 and upgraded.studies.all() == before
             ids.append(add_record(window, "c", patient_id="new"))
             assert upgraded.studies.all()[-1].image_ids == tuple(ids)
             assert upgraded.readings.get(ids[0], ANN).summary.clear and pseudonym(upgraded) == name
@@ -247,7 +247,7 @@ def test_a_kill_in_the_middle_of_the_migration_loses_nothing(room):
     with Project(path) as project:
         assert_whole(project, expected)
         assert project.database.value("PRAGMA integrity_check") == "ok"
-    assert contents(path) == (3, before[1])
+    assert contents(path) == (4, before[1])
 
 
 @pytest.mark.slow

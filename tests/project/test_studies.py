@@ -66,6 +66,18 @@ def grouped(project):
         (("A", "Doe"), ("B", "Doe"), False),
         (("A", "Doe"), ("A", "Roe"), False),
         (("", "Doe"), ("", "Roe"), False),
+        (("", "Doe^Ann"), ("", "Doe^Ann^M"), True),
+        (("", "Doe^A."), ("", "DOE, ANN"), True),
+        (("", "Gonçalves^Inês"), ("", "GONCALVES^INES"), True),
+        (("", "Müller^Jørgen"), ("", "MUELLER^JOERGEN"), True),
+        (("", "O'Brien-Łoś^Ann Marie"), ("", "OBRIEN LOS^ANNMARIE"), True),
+        (("", "Doe^Ann"), ("", "Doe^Anna"), False),
+        (("", "Doe^Ann"), ("", "Do^Ann"), False),
+        (("", "Doe^Ann^M"), ("", "Doe^Ann^K"), False),
+        (("", "Doe^Ann"), ("", "Roe^Ann"), False),
+        (("", "Case^1"), ("", "Case^12"), False),
+        (("", "王^小"), ("", "王^小明"), False),
+        (("", "タナカ^カナ"), ("", "タナカ^ガナ"), False),
     ],
 )
 def test_an_id_is_one_patient_unless_issuer_or_name_differ(project, earlier, later, same):
@@ -107,16 +119,23 @@ def test_an_id_that_too_many_share_is_a_placeholder(project, few):
     assert priors(project, 5) == [4, 3, 2]
 
 
-def test_the_latest_studies_leave_none_out_of_reach(project):
+def test_a_study_without_a_date_is_no_prior(project):
     for year in (2020, 2024, 2022, ""):
         visit(project, year)
     visit(project, 2018, patient_id="P2")
-    assert project.studies.latest() == [
-        (2, "P1", "2024-01-01", 2),
-        (4, "P1", "", 0),
-        (5, "P2", "2018-01-01", 0),
+    latest = [
+        each.image_ids[0] for each in project.studies.all() if project.studies.is_latest(each)
     ]
+    assert [(first, priors(project, first)) for first in latest] == [(2, [3, 1]), (4, []), (5, [])]
     assert len(project.studies.of_patient(study(project, 4))) == 4
+
+
+def test_a_name_that_could_be_either_of_two_is_neither(project):
+    short, marie = visit(project, 2019, name="Doe^Ann"), visit(project, 2020, name="Doe^Ann^Marie")
+    initial = visit(project, 2021, name="Doe^Ann^M")
+    assert priors(project, initial) == [marie, short]
+    kate = visit(project, 2022, name="Doe^Ann^Kate")
+    assert (priors(project, initial), priors(project, kate)) == ([marie], [])
 
 
 def test_plain_files_are_a_study_by_their_names_and_follow_a_relink(project):

@@ -13,9 +13,8 @@ from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.state.session import Session, open_in_window
 from mammoviewer.project.backups import can_be_restored
 from mammoviewer.project.database import StoreError
+from mammoviewer.project.schema import PROJECT_SUFFIX
 from mammoviewer.project.store import Project
-
-PROJECT_SUFFIX = ".mvproj"
 
 
 def project_or_self(path: Path) -> Path:

@@ -11,12 +11,13 @@ from mammoviewer.errors import UserError
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.file_dialogs import FileDialogs
 from mammoviewer.gui.app.navigator import StudyNavigator
-from mammoviewer.gui.app.opener import PROJECT_SUFFIX, Opener
+from mammoviewer.gui.app.opener import Opener
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.state.session import WAIT_SECONDS, Session
 from mammoviewer.gui.widgets.controls import column, command_button, confirm, label, row
 from mammoviewer.project.copying import copy_project
+from mammoviewer.project.schema import PROJECT_SUFFIX
 from mammoviewer.project.store import Project
 
 _PROJECTS = f"MammoViewer projects (*{PROJECT_SUFFIX});;All files (*)"

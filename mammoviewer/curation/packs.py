@@ -15,6 +15,7 @@ from mammoviewer.exchange.pseudonyms import Pseudonyms
 from mammoviewer.imaging.header import Header
 from mammoviewer.output import STAGING, OutputFolder, Replacing
 from mammoviewer.progress import Progress, silent
+from mammoviewer.project.headers import update_headers
 from mammoviewer.project.store import Project
 
 PACK_FILE = "reading.mvproj"
@@ -47,6 +48,7 @@ def write_pack(
     # Deferred, with pydicom: the window imports this module before its first image.
     from mammoviewer.curation.pack_image import write_pack_image
 
+    update_headers(project)
     reader, images = project.readers.person(name), project.images.many(image_ids)
     if not images:
         raise UserError(f"{project.path}: has no such images to put in a pack")
@@ -73,7 +75,8 @@ def write_pack(
                 except CannotBeCleaned as cause:
                     left_out.append((image, str(cause)))
                     continue
-                identity = _identity(project.studies.of(image), names)
+                study = project.studies.of(image)
+                identity = _identity(study, names) | {"acquired": _turn(image, study)}
                 packed = pack.images.add(
                     replace(ImageRecord.of_file(file), header=_header(image.header, identity))
                 )
@@ -102,6 +105,12 @@ def _identity(study: Study, names: Pseudonyms) -> dict[str, Any]:
     }
 
 
+def _turn(image: ImageRecord, study: Study) -> str:
+    """The image's place in the order of taking, which tells the same repeat without a time."""
+    moments = sorted((record.header.acquired, record.digest) for record in study.images)
+    return f"{moments.index((image.header.acquired, image.digest)):04d}"
+
+
 def _header(source: Header, identity: dict[str, Any]) -> Header:
     """The header in the pack. Fields are listed, so that one added to Header later stays out."""
     return Header(
@@ -110,10 +119,13 @@ def _header(source: Header, identity: dict[str, Any]) -> Header:
         side=source.side,
         view=source.view,
         modifiers=source.modifiers,
+        kind=source.kind,
+        implant=source.implant,
         spacing=source.spacing,
         orientation=source.orientation,
         oriented=source.oriented,
         frame_order=source.frame_order,
+        frame_mm=source.frame_mm,
         for_processing=source.for_processing,
         synthetic=source.synthetic,
         notices=source.notices,

@@ -1,14 +1,18 @@
 """An image file, known by its content."""
 
+import hashlib
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 from mammoviewer.files import absolute
 from mammoviewer.imaging.errors import ImageError
-from mammoviewer.imaging.header import Header
+from mammoviewer.imaging.header import Header, SliceFile
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.read import ImageFile, digest_of, read_header
+from mammoviewer.imaging.stack import SliceStack, stack_header
 
 _STACK_BYTES = 100_000_000
 """Hashing a larger DICOM file would delay its first frame, so its UID vouches for it."""
@@ -31,7 +35,10 @@ def _digest(path: Path, stamp: tuple[int, ...]) -> str:
 
 @dataclass(frozen=True)
 class ImageRecord:
-    """An image file as a project knows it: its digest, place and header."""
+    """An image file as a project knows it: its digest, place and header.
+
+    A stack of single files has the place of its first slice, and a digest of all their digests.
+    """
 
     digest: str
     path: Path
@@ -46,18 +53,62 @@ class ImageRecord:
     @staticmethod
     def of_file(path: Path) -> "ImageRecord":
         """A file's record. The whole file is read, so call it outside any transaction."""
-        header = read_header(path)
-        status = path.stat()
+        return ImageRecord.of(ImageFile(path))
+
+    @staticmethod
+    def of(file: ImageFile) -> "ImageRecord":
+        """The record of an open file or stack, which is read whole."""
+        if isinstance(file, SliceStack):
+            parts = [ImageRecord.of_file(path) for path in file.paths]
+            digest = hashlib.sha256(" ".join(part.digest for part in parts).encode()).hexdigest()
+            return replace(parts[0], digest=digest, header=file.header).placed_at(parts)
+        path, status = file.path, file.path.stat()
         return ImageRecord(
-            content_of(path), absolute(path), status.st_size, status.st_mtime_ns, header
+            content_of(path), absolute(path), status.st_size, status.st_mtime_ns, file.header
         )
 
     @property
     def name(self) -> str:
         return self.path.name
 
+    @property
+    def parts(self) -> tuple["ImageRecord", ...]:
+        """A record for each of its files: its slices in order, or else itself."""
+        if not (slices := self.header.slices):
+            return (self,)
+        single = replace(self.header, slices=(), frame_order=(0,), frame_mm=None)
+        return tuple(
+            replace(
+                self,
+                digest=each.digest,
+                path=Path(os.path.normpath(self.path.parent / each.name)),
+                size=each.size,
+                modified_ns=each.modified_ns,
+                header=replace(single, instance_uid=each.instance_uid),
+            )
+            for each in slices
+        )
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return tuple(part.path for part in self.parts)
+
+    def placed_at(self, parts: Sequence["ImageRecord"]) -> "ImageRecord":
+        """The same image, with its files where these `parts` are."""
+        first, slices = parts[0], []
+        for part in parts if len(parts) > 1 else ():
+            name = Path(os.path.relpath(part.path, first.path.parent)).as_posix()
+            uid = part.header.instance_uid
+            slices.append(SliceFile(name, part.digest, part.size, part.modified_ns, uid))
+        header = replace(self.header, slices=tuple(slices))
+        return replace(
+            self, path=first.path, size=first.size, modified_ns=first.modified_ns, header=header
+        )
+
     def in_place(self) -> bool:
         """Whether a file of its size and time is there. Only `is_intact` compares the content."""
+        if self.header.slices:
+            return all(part.in_place() for part in self.parts)
         try:
             status = self.path.stat()
         except OSError:
@@ -66,6 +117,8 @@ class ImageRecord:
 
     def is_intact(self) -> bool:
         """Whether the file has this image's content. Call it outside any transaction."""
+        if self.header.slices:
+            return all(part.is_intact() for part in self.parts)
         try:
             return self.path.stat().st_size == self.size and content_of(self.path) == self.digest
         except (OSError, ImageError):
@@ -73,23 +126,49 @@ class ImageRecord:
 
     def open(self) -> ImageFile:
         """The file, checked to be the same one still, with this record's corrections."""
+        if self.header.slices:
+            return self._open_slices()
         file = ImageFile(self.path)
         uid = file.header.instance_uid
         known = self.size > _STACK_BYTES and uid and uid == self.header.instance_uid
         if not (known and self.in_place()) and not self.is_intact():
             raise ImageError(f"{self.path}: has changed since it was added to the project")
-        # Records of release 0.1.0 lack `other_exam`.
-        file.header = replace(self.header, other_exam=file.header.other_exam)
+        file.header = self.header.updated(file.header)
         return file
 
-    def with_issuer(self) -> "ImageRecord":
-        """The record with its file's issuer, which projects of formats 1 and 2 did not keep."""
-        header = self.header
-        if header.dicom and header.patient_id and not header.patient_issuer:
-            own = read_header(self.path)
-            if own.patient_id == header.patient_id:
-                return replace(self, header=replace(header, patient_issuer=own.patient_issuer))
-        return self
+    def _open_slices(self) -> SliceStack:
+        """A slice that seems untouched has its content checked only when it is shown."""
+        parts = self.parts
+
+        def check(index: int) -> None:
+            if not (part := parts[index]).is_intact():
+                changed = "has changed since it was added to the project"
+                fault = changed if part.path.exists() else "is missing"
+                which = f"slice {index + 1} of {len(parts)}, {part.name},"
+                raise ImageError(f"{self.path}: cannot be shown: its {which} {fault}")
+
+        for index, part in enumerate(parts):
+            if not part.in_place():
+                check(index)
+        return SliceStack([part.path for part in parts], self.header, check)
+
+    def own_header(self) -> Header:
+        """The header in the file, without reading all of a file that seems untouched."""
+        own = read_header(self.path)
+        same = (own.instance_uid, own.shape) == (self.header.instance_uid, self.header.shape)
+        if not (same and own.instance_uid and self.in_place()) and not self.is_intact():
+            raise ImageError(f"{self.path}: has changed since it was added to the project")
+        if slices := self.header.slices:
+            return replace(stack_header(own, len(slices), self.header.frame_mm), slices=slices)
+        return own
+
+    def updated(self) -> "ImageRecord":
+        """The record, with an outdated header brought up to date from its file."""
+        if not self.header.outdated:
+            return self
+        return replace(self, header=self.header.updated(self.own_header()))
+
+    with_issuer = updated  # The name that exchange/incoming/context.py still calls.
 
     def own_patient_id(self) -> str:
         """The id in a DICOM file itself, whatever a table has called its patient."""

@@ -85,6 +85,7 @@ class SliceFile:
     """Its path from the folder of the first."""
     digest: str
     size: int
+    modified_ns: int
     instance_uid: str
 
 
@@ -169,10 +170,12 @@ class Header:
         return self.dicom and self.revision < REVISION
 
     def updated(self, own: "Header") -> "Header":
+        """This header, brought up to date from the file's `own` if it is outdated."""
+        return self.applied_to(own) if self.outdated else self
+
+    def applied_to(self, own: "Header") -> "Header":
         """The file's `own` header, with all that a user or a table may have put in this one."""
-        if not self.outdated:
-            return self
-        kept = {name: getattr(self, name) for name in (*_CORRECTABLE, "saved_windows", "slices")}
+        kept = {name: getattr(self, name) for name in (*_CORRECTABLE, "saved_windows")}
         if self.patient_issuer or self.patient_id != own.patient_id:
             kept["patient_issuer"] = self.patient_issuer
         if self.side != own.side:  # The file's directions were read for the other side.

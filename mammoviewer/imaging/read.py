@@ -14,13 +14,13 @@ from mammoviewer.imaging.header import Header
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.names import side_and_view
 from mammoviewer.imaging.polarity import is_negative
+from mammoviewer.imaging.signatures import first_bytes, is_dicom, is_dicomdir
+from mammoviewer.words import counted
 
 # A damaged file gets our one message, not also the decoder's.
 for _library in ("tifffile", "imagecodecs"):
     logging.getLogger(_library).setLevel(logging.CRITICAL)
 
-# Without a preamble a data set starts with group 0002 or 0008, in either byte order.
-_FIRST_GROUPS = (b"\x02\x00", b"\x08\x00", b"\x00\x08")
 _HOUSEKEEPING = ("dicomdir", "thumbs.db", "desktop.ini")
 
 
@@ -39,6 +39,7 @@ class ImageFile:
                 pixels.check_pixels(path, self._dataset)
             else:
                 found = plain.read_header(path, self._kind)
+        self._own = found
         side, view = side_and_view(path.name)
         self.header = replace(found, side=found.side or side, view=found.view or view)
 
@@ -61,6 +62,17 @@ class ImageFile:
             image = Mammogram(self.header, levels, grey, index, colour, negative)
             return greyscale.presented(image, self._dataset)
 
+    def slices(self, others: Iterable[Path] = ()) -> tuple[list[Path], float | None]:
+        """If this is a slice, the files of its stack in order and the millimetres between them."""
+        if self._kind != "dicom":
+            return [], None
+        from mammoviewer.imaging.dicom import slices
+
+        with _explained(self.path):
+            plane = slices.plane_of(self.path, self._dataset, self._own)
+            planes, step = slices.stack_of(plane, others) if plane else ([], None)
+        return [each.path for each in planes], step
+
 
 def read_header(path: str | Path) -> Header:
     return ImageFile(path).header
@@ -77,8 +89,16 @@ def digest_of(path: str | Path) -> str:
 
 
 def files_under(paths: Iterable[Path]) -> Iterator[Path]:
-    """The given files, and all that lies in the given folders except hidden and index files."""
+    """The given files, and all that lies in the given folders except hidden and index files.
+
+    A given DICOMDIR stands for the files that it lists. It follows them itself if any entry is
+    left out, so that whoever opens it learns why.
+    """
     for path in paths:
+        if is_dicomdir(path):
+            files, fault = _listed(path)
+            yield from files + [path] * bool(fault)
+            continue
         if not path.is_dir():
             yield path
             continue
@@ -89,14 +109,28 @@ def files_under(paths: Iterable[Path]) -> Iterator[Path]:
                     yield Path(folder, name)
 
 
+def _listed(dicomdir: Path) -> tuple[list[Path], str]:
+    """The files that a DICOMDIR lists, and what is wrong with it."""
+    from mammoviewer.imaging.dicom import directory
+
+    try:
+        files, outside = directory.listed_files(dicomdir)
+    except Exception:  # As in `_explained`.
+        return [], "is damaged or cut off; open its folder instead"
+    if outside:
+        return files, f"lists {counted(outside, 'file')} outside its folder, where nothing is read"
+    return files, "" if files else "lists no files; open its folder instead"
+
+
 def _kind(path: Path) -> str:
     if not path.is_file():
         raise ImageError("is not a file" if path.exists() else "does not exist")
-    with path.open("rb") as file:
-        start = file.read(132)
+    start = first_bytes(path)
     if not start:
         raise ImageError("is empty")
-    if start[128:] == b"DICM" or start[:2] in _FIRST_GROUPS:
+    if is_dicomdir(path):
+        raise ImageError(_listed(path)[1] or "is a DICOMDIR, not an image; open or import it")
+    if is_dicom(start):
         return "dicom"
     if kind := plain.format_of(start):
         return kind

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,12 +16,15 @@ from mammoviewer.exchange.file_names import is_mask, is_picture
 from mammoviewer.exchange.own_files import is_derived
 from mammoviewer.exchange.row_names import names_of_images, names_of_prompt
 from mammoviewer.imaging.errors import ImageError, NotAnImage
-from mammoviewer.imaging.read import files_under, read_header, read_mammogram
+from mammoviewer.imaging.read import files_under, read_header
+from mammoviewer.imaging.signatures import is_dicomdir
+from mammoviewer.imaging.stack import SliceStack, open_image, read_frame
 from mammoviewer.models.predict import Model, Outliner, needs_region, predict
 from mammoviewer.models.request import ReadImage, Request
 from mammoviewer.models.result_tables import Answer, MaskFolder
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import Input
+from mammoviewer.project.headers import update_headers
 from mammoviewer.project.predictions import predictions_of, store_prediction
 from mammoviewer.project.store import Project, files_of
 
@@ -34,11 +38,14 @@ def prompts_in(path: Path, name: str) -> list[Prompt]:
 
     A single image must be readable, while a bad image among many is only refused.
     """
-    if path.is_dir():
-        files = [file for file in files_under([path]) if _is_mammogram_file(file)]
+    if path.is_dir() or is_dicomdir(path):
+        folder = path if path.is_dir() else path.parent
+        files = _one_for_each_stack(
+            file for file in files_under([path]) if _is_mammogram_file(file)
+        )
         if not files:
             raise UserError(f"{path}: holds no image")
-        return [Prompt(file.relative_to(path).as_posix(), file) for file in files]
+        return [Prompt(file.relative_to(folder).as_posix(), file) for file in files]
     if path.suffix.lower() in _TABLE_SUFFIXES:
         return read_prompts(path)
     try:
@@ -81,7 +88,7 @@ def outline_all(
     outliner: Outliner, prompts: list[Prompt], gesture: str, masks: MaskFolder, run: Run
 ) -> None:
     """Outline each row's `box` or `click`. A refused row gets an empty mask."""
-    read = functools.lru_cache(1)(read_mammogram)
+    read = functools.lru_cache(1)(read_frame)
 
     def trace(prompt: Prompt, share: Run) -> Outline:
         image = read(prompt.path)
@@ -101,7 +108,7 @@ def outline_all(
 
 
 def _predict_rows(model: Model, prompts: list[Prompt], folder: Path, run: Run) -> Iterator[Answer]:
-    read = functools.lru_cache(1)(read_mammogram)
+    read = functools.lru_cache(1)(read_frame)
 
     def judge(prompt: Prompt, share: Run) -> Prediction:
         outline = Outline.box(*prompt.box) if prompt.box else None
@@ -121,6 +128,7 @@ def _predict_images(
     model: Model, project: Project, image_ids: Sequence[int] | None, reader: str, run: Run
 ) -> Iterator[Answer]:
     card, chosen = model.card, project.readers.named(reader) if reader else None
+    update_headers(project)
     every, read = project.images.all(), functools.lru_cache(1)(ImageRecord.load)
     records = every if image_ids is None else project.images.many(image_ids)
     names = names_of_images(every)
@@ -159,6 +167,17 @@ def _attempt(path: Path, work: Callable[..., T], *arguments: object) -> tuple[T 
         return work(*arguments), ""
     except (Refusal, ImageError) as error:
         return None, str(error).removeprefix(f"{path}: ")
+
+
+def _one_for_each_stack(files: Iterable[Path]) -> list[Path]:
+    """The files, with the middle slice alone standing for a stack of single files."""
+    standing: dict[Path, Path] = {}
+    for file in files:
+        with suppress(ImageError):
+            if file not in standing and isinstance(image := open_image(file), SliceStack):
+                standing |= dict.fromkeys(image.paths, image.paths[image.header.middle_frame])
+        standing.setdefault(file, file)
+    return list(dict.fromkeys(standing.values()))
 
 
 def _is_mammogram_file(path: Path) -> bool:

@@ -90,7 +90,7 @@ def correct(
     corrected = getattr(load_model(model, run).learner, "corrected", None)
     if corrected is None:
         raise Refusal(f"{model.stem} cannot correct an outline.")
-    check_image(image)
+    check_image(image, region=True)
     return corrected(image, current, click, adding, run)
 
 

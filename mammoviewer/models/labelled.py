@@ -10,11 +10,13 @@ import scipy
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.errors import Refusal, UserError
+from mammoviewer.imaging.standing import is_superseded
 from mammoviewer.models.examples import Example
 from mammoviewer.models.metrics import counts_in_words
-from mammoviewer.models.tasks.task import UNREAD, Candidate, Selection, Task
-from mammoviewer.progress import Progress, silent
+from mammoviewer.models.tasks.task import UNREAD, Candidate, Input, Selection, Task
+from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.groups import image_groups
+from mammoviewer.project.headers import update_headers
 from mammoviewer.project.store import Project
 
 
@@ -84,6 +86,7 @@ def gather(
     """Every case in the project. An image that nobody has read is never a normal one."""
     chosen = project.readers.named(reader) if reader else None
     by_image: dict[int, list[Candidate]] = {}
+    update_headers(project, portion(progress, 0, 0))
     for record in project.images.all():
         truth = project.readings.truth(record.id, chosen)
         if truth.doubt and chosen is None:
@@ -93,6 +96,8 @@ def gather(
             if truth.reading is not None
             else ["with a consensus that no longer holds" if truth.doubt else UNREAD]
         )
+        if task.input is Input.IMAGE and _is_substitute(project, record):
+            by_image[record.id] = ["with a better image of the same view"]
     cases = task.cases(by_image, project.studies)
     examples = [case for case in cases if isinstance(case, Example)]
     groups = _joined_by_study(image_groups(project, progress), examples) if examples else {}
@@ -105,6 +110,11 @@ def gather(
     for record in project.images.many(groups):
         data.groups.setdefault(groups[record.id], []).append(record)
     return data
+
+
+def _is_substitute(project: Project, record: ImageRecord) -> bool:
+    study = project.studies.of(record).images if record.header.kind else ()
+    return is_superseded(record.header, (other.header for other in study))
 
 
 def _joined_by_study(groups: dict[int, str], examples: Sequence[Example]) -> dict[int, str]:

@@ -72,7 +72,7 @@ class Learner(Predictor):
 def checked(example: Example) -> tuple[Mammogram, Outline | None]:
     """The example's image and region. Raises Refusal if any model would refuse them."""
     image = example.record.load(example.frame)
-    check_image(image)
+    check_image(image, region=bool(example.normal_size or example.finding))
     if outline := example.outline_in(image):
         check_region(image, outline)
     return image, outline

@@ -80,7 +80,7 @@ def predict(
 ) -> Prediction:
     """Check the input and predict, or raise Refusal. Whole-image models ignore the outline."""
     card = model.card
-    check_image(image)
+    check_image(image, region=card.input is Input.REGION and outline is not None)
     if card.input is not Input.REGION:
         outline = None
     elif outline is not None:
@@ -91,12 +91,13 @@ def predict(
         check_region(image, outline)
     elif needs_region(card):
         raise Refusal("This model judges a region. Give it a box or an outline.")
-    return _completed(model.learner.predict(image, outline, run), model, run)
+    return _completed(model.learner.predict(image, outline, run), model, run, image)
 
 
 def predict_study(model: Model, images: Sequence[Mammogram], run: Run) -> Prediction:
     """Predict for a study. Any overlay belongs to `images[prediction.details["view"]]`."""
-    return _completed(model.learner.predict_study(images, run), model, run)
+    prediction = model.learner.predict_study(images, run)
+    return _completed(prediction, model, run, images[prediction.details.get("view", 0)])
 
 
 def model_outliner(model: Model) -> Outliner:
@@ -108,14 +109,16 @@ def model_outliner(model: Model) -> Outliner:
     return outliner
 
 
-def _completed(prediction: Prediction, model: Model, run: Run) -> Prediction:
+def _completed(prediction: Prediction, model: Model, run: Run, image: Mammogram) -> Prediction:
     card = model.card
+    kind = image.header.kind
+    unusual = (f"This is a {kind} image, not a conventional one.",) if kind else ()
     demonstration = ("A demonstration, trained on phantoms.",) if card.data.synthetic else ()
     return replace(
         prediction,
         model=card.name,
         task=card.task,
         performance=card.performance,
-        notes=(*demonstration, *prediction.notes, *model.notes, *run.notes),
+        notes=(*demonstration, *unusual, *prediction.notes, *model.notes, *run.notes),
         device=run.device.used or "cpu",
     )

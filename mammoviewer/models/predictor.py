@@ -13,6 +13,7 @@ from mammoviewer.domain.prediction import Prediction, suspicion
 from mammoviewer.errors import Refusal
 from mammoviewer.imaging.arrays import Floats
 from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.imaging.standing import is_superseded
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.refusals import check_image
 from mammoviewer.models.run import Run
@@ -50,10 +51,12 @@ class Predictor(ABC):
         refused = []
         for index, (image, share) in enumerate(run.shares(images)):
             try:
+                if is_superseded(image.header, (other.header for other in images)):
+                    raise Refusal("The study has a better image of this view.")
                 check_image(image)
                 scored[index] = self.predict(image, None, share)
             except Refusal as refusal:
-                refused.append((image.header.label or f"View {index + 1}", refusal))
+                refused.append((image.header.title or f"View {index + 1}", refusal))
         if not scored:
             raise refused[0][1] if refused else Refusal("The study has no image.")
         view = list(scored)[most_suspicious(scored.values())]

@@ -8,6 +8,7 @@ from safetensors.numpy import load_file
 from mammoviewer import locations
 from mammoviewer.domain.outline import Outline
 from mammoviewer.errors import Refusal
+from mammoviewer.imaging.header import ImageKind
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.polarity import may_be_negative
 from mammoviewer.methods.mammogram_check import fine_share, mammogram_odds
@@ -18,15 +19,25 @@ _LEAST_ODDS = -1.0
 _MOST_FINE_SHARE, _FINE_FROM_PIXELS = 0.3, 256
 _LEAST_TISSUE = 0.25
 _GRID = (32, 32)
+_NO_STANDARD_VIEW = {
+    ImageKind.STEREO: "This is an image of a biopsy",
+    ImageKind.CONTRAST: "This is a contrast image",
+    ImageKind.PROJECTIONS: "These are tomosynthesis projections",
+    ImageKind.PARTIAL: "This is a partial view",
+}
 
 
-def check_image(image: Mammogram) -> None:
+def check_image(image: Mammogram, *, region: bool = False) -> None:
+    """`region` says that only a region is judged, which a partial view shows as well as any."""
+    kind = image.header.kind
     if exam := image.header.other_exam:
         raise Refusal(f"This is not a mammogram: its DICOM header says {exam}.")
     if image.colour:
         raise Refusal("This is a colour picture, not a mammogram.")
     if image.header.for_processing:
         raise Refusal("This image is FOR PROCESSING. Models read only images FOR PRESENTATION.")
+    if kind in _NO_STANDARD_VIEW and not (region and kind is ImageKind.PARTIAL):
+        raise Refusal(f"{_NO_STANDARD_VIEW[kind]}, which no model takes for a standard view.")
     if min(image.shape) < SMALLEST_IMAGE:
         raise Refusal(f"This image is under {SMALLEST_IMAGE} pixels across.")
     if np.ptp(image.overview) < 1e-5:

@@ -9,7 +9,7 @@ from typing import Any
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.serial import decode, encode
-from mammoviewer.imaging.header import Header
+from mammoviewer.imaging.header import REVISION, Header
 from mammoviewer.project.database import Database
 from mammoviewer.project.grouping import BY_ID
 from mammoviewer.project.study_index import MEMBERSHIP, StudyIndex
@@ -32,12 +32,15 @@ class Images:
 
     def __init__(self, database: Database) -> None:
         self._db, self._study_index = database, StudyIndex(database)
+        self.unstored: dict[str, Header] = {}
+        """Files' own headers by digest, for outdated records that could not be written."""
 
     def add(self, record: ImageRecord) -> ImageRecord:
         """Store an image. If its content is known, return that record, relinked if it had moved."""
         with self._db.transaction():
             known = self.by_digest(record.digest)
             if known is None:
+                record = self._in_place_of_parts(record)
                 image_id = self._db.value(
                     "INSERT INTO images (path, size, modified_ns, name, patient_id, study_uid,"
                     " instance_uid, split, header, digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
@@ -47,12 +50,14 @@ class Images:
                 self._db.changed(image_id)
                 self._study_index.note(image_id)
                 return replace(record, id=image_id)
-            known = self._with_issuer(known, record.header)
-            place = (record.path, record.size, record.modified_ns)
-            if (known.path, known.size, known.modified_ns) == place:
+            if known.header.outdated and not record.header.outdated:
+                known = replace(known, header=known.header.updated(record.header))
+                self.update(known)
+            moved = known.placed_at(record.parts)
+            if moved == known:
                 return known
             if not known.in_place() or self._displaced(known):
-                known = replace(known, path=place[0], size=place[1], modified_ns=place[2])
+                known = moved
                 self.update(known)
             elif not _same_file(known.path, record.path):
                 self._db.run(
@@ -67,17 +72,39 @@ class Images:
                 )
             return known
 
-    def _with_issuer(self, known: ImageRecord, read: Header) -> ImageRecord:
-        """Formats 1 and 2 did not keep the issuer, so it is filled in when the file comes again."""
-        header = known.header
-        if (
-            read.patient_issuer
-            and not header.patient_issuer
-            and read.patient_id == header.patient_id
-        ):
-            known = replace(known, header=replace(header, patient_issuer=read.patient_issuer))
-            self.update(known)
-        return known
+    def _in_place_of_parts(self, stack: ImageRecord) -> ImageRecord:
+        """Remove the images that a new stack holds whole, unless there is work on them.
+
+        Those are single slices, and stacks that were added before all their files had arrived.
+        Returns the stack with their corrections.
+        """
+        if not (digests := {part.digest for part in stack.header.slices}):
+            return stack
+        uid = stack.header.study_uid
+        near = {r.id: r for r in self.with_digests(digests) + (self.of_study(uid) if uid else [])}
+        parts = [r for r in near.values() if digests.issuperset(p.digest for p in r.parts)]
+        for part in parts:
+            if not self.has_work(part.id):
+                self.remove(part.id)
+        if not parts:
+            return stack
+        header = replace(parts[0].header.applied_to(stack.header), saved_windows=())
+        return replace(stack, header=header, split=stack.split or parts[0].split)
+
+    def has_work(self, image_id: int) -> bool:
+        """Whether anything is stored with the image: a reading, a remark, a report, a result."""
+        tables = ("readings", "remarks", "records")
+        queries = (f"SELECT 1 FROM {table} WHERE image_id = ?1" for table in tables)
+        return bool(self._db.value(" UNION ALL ".join(queries) + " LIMIT 1", (image_id,)))
+
+    def outdated(self) -> list[int]:
+        """The ids of the images whose headers are `outdated`."""
+        rows = self._db.run(
+            "SELECT id FROM images WHERE iif(json_valid(header), json_extract(header, '$.dicom')"
+            " AND ifnull(json_extract(header, '$.revision'), 0) < ?, 0) ORDER BY id",
+            (REVISION,),
+        )
+        return [image_id for (image_id,) in rows]
 
     def _displaced(self, record: ImageRecord) -> bool:
         """Whether a later image has been found in its place."""
@@ -160,6 +187,10 @@ class Images:
     def of_instance(self, uid: str) -> list[ImageRecord]:
         return self._where("instance_uid = ?", uid)
 
+    def stacks(self) -> list[ImageRecord]:
+        """The stacks that are held as single files."""
+        return self._where("""instr(header, '"slices":[{')""")
+
     def named(self, name_or_id: str) -> list[ImageRecord]:
         """The images with this file name, or with this number in the worklist."""
         return self._where("name = ?1 OR id = ?1", name_or_id)
@@ -179,12 +210,17 @@ class Images:
         rows = self._db.run(f"SELECT {_COLUMNS} FROM images WHERE {condition} ORDER BY id", values)
         folder = self._db.path.parent
         with self._db.decoding():
-            return [
+            records = [
                 ImageRecord(
                     digest, folder / path, size, modified, decode(header, Header), split, image_id
                 )
                 for digest, path, size, modified, header, split, image_id in rows
             ]
+        return [self._updated(record) for record in records] if self.unstored else records
+
+    def _updated(self, record: ImageRecord) -> ImageRecord:
+        own = self.unstored.get(record.digest)
+        return replace(record, header=record.header.updated(own)) if own else record
 
     def _stored_path(self, path: Path) -> str:
         """Relative for a file under the project's folder, so that they can move together."""

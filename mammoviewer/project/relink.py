@@ -1,6 +1,7 @@
 """Finding moved images again, by their content."""
 
 from collections import defaultdict
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from mammoviewer.files import absolute
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.read import digest_of, files_under
 from mammoviewer.progress import Progress, portion, silent
+from mammoviewer.project.headers import update_headers
 from mammoviewer.project.store import Project
 
 
@@ -20,18 +22,21 @@ class Relinked:
 
     found: int
     missing: list[ImageRecord]
+    """Of a stack that is held as single files, each slice that is missing."""
 
     def words(self) -> str:
         if not self.found and not self.missing:
             return "No image is missing."
-        return f"Relinked {self.found} of {self.found + len(self.missing)} missing images."
+        total = self.found + len({image.id for image in self.missing})
+        return f"Relinked {self.found} of {total} missing images."
 
 
 def relink(project: Project, folder: Path, progress: Progress = silent) -> Relinked:
     """Look under `folder` for every image that is not where it was, whatever it is called now."""
     if not folder.is_dir():
         raise UserError(f"{folder}: is not a folder")
-    images = project.images.all()
+    wholes = project.images.all()
+    images = [part for image in wholes for part in image.parts]
     files = _by_size(folder, {image.size for image in images}, progress)
     recorded = {image.path for image in images}
     spare = {size for size, own in files.items() if not recorded.issuperset(own)}
@@ -45,13 +50,18 @@ def relink(project: Project, folder: Path, progress: Progress = silent) -> Relin
             missing[image.digest] = image
     sizes = {image.size for image in missing.values()}
     candidates = [file for size in sizes for file in files.get(size, ()) if file not in settled]
-    found = _search(missing, candidates, portion(progress, 0.5, 1))
+    found = {part.digest: part for part in _search(missing, candidates, portion(progress, 0.5, 1))}
+
+    def having(parts: Container[str]) -> set[str]:
+        return {image.digest for image in wholes if any(p.digest in parts for p in image.parts)}
+
+    moved, incomplete = having(found), having(missing)
     with project.transaction():
-        for place in found:
-            # Read again, so as to keep a correction that was made during the search.
-            if now := project.images.by_digest(place.digest):
-                project.images.update(replace(now, path=place.path, modified_ns=place.modified_ns))
-    return Relinked(len(found), list(missing.values()))
+        # Read again, so as to keep a correction that was made during the search.
+        for now in project.images.with_digests(moved):
+            project.images.update(now.placed_at([found.get(p.digest, p) for p in now.parts]))
+    update_headers(project, portion(progress, 1, 1))
+    return Relinked(len(moved - incomplete), list(missing.values()))
 
 
 def _by_size(folder: Path, sizes: set[int], progress: Progress) -> dict[int, list[Path]]:

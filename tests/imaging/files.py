@@ -44,3 +44,27 @@ def write_stack(path, depths, shape=(64, 48), **attributes):
         PerFrameFunctionalGroupsSequence=frames,
         **attributes,
     )
+
+
+def write_slices(folder, depths, *, series="1.2.3", shape=(64, 48), **attributes):
+    """A file for each depth, whose value is 100 (depth + 1). Names and numbers are misleading."""
+    folder.mkdir(parents=True, exist_ok=True)
+    common = {
+        "ImageType": "DERIVED\\PRIMARY\\TOMOSYNTHESIS\\NONE",
+        "PatientID": "P1",
+        "StudyInstanceUID": "1.2",
+        "SeriesInstanceUID": series,
+        "ImageLaterality": "R",
+        "ViewPosition": "CC",
+        "ImageOrientationPatient": [1, 0, 0, 0, 1, 0],
+        "WindowCenter": 512,
+        "WindowWidth": 1024,
+    }
+    return [
+        write_dicom(
+            folder / f"{series}-{uid.generate_uid()[-9:]}.dcm",
+            np.full(shape, 100 * (depth + 1), np.uint16),
+            **common | {"InstanceNumber": n, "ImagePositionPatient": [0, 0, depth]} | attributes,
+        )
+        for n, depth in enumerate(depths)
+    ]

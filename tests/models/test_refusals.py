@@ -164,7 +164,7 @@ def test_crops_round_real_masses_pass(data, tmp_path):
 
 def test_an_image_that_an_earlier_release_added_is_refused_by_its_header(data):
     record = ImageRecord.of_file(data / "dicom/syntax/MR_small.dcm")
-    stored = replace(record, header=replace(record.header, other_exam=""))
+    stored = replace(record, header=replace(record.header, other_exam="", revision=0))
     with pytest.raises(Refusal, match="modality MR"):
         check_image(stored.load())
 

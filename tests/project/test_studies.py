@@ -268,7 +268,9 @@ def test_importing_again_fills_in_an_issuer_that_was_not_kept(
 ):
     record = ImageRecord.of_file(write_study(tmp_path / "study", **attributes)[0])
     assert record.header.patient_issuer == issuer
-    project.images.add(replace(record, header=replace(record.header, patient_issuer="")))
+    project.images.add(
+        replace(record, header=replace(record.header, patient_issuer="", revision=0))
+    )
     import_source(record.path, project.path)
     assert study(project, 1).patient.issuer == issuer
 

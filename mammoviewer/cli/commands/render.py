@@ -7,8 +7,8 @@ from mammoviewer.cli.options import add_output, output_file
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.own_files import RENDERING, is_our_png
 from mammoviewer.exchange.png import write_png
-from mammoviewer.imaging.read import read_mammogram
 from mammoviewer.imaging.render import render
+from mammoviewer.imaging.stack import read_frame
 from mammoviewer.methods.enhance import ENHANCERS
 from mammoviewer.reading.preview import Scope, best_curve
 
@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.output.suffix.lower() != ".png":
         raise UserError(f"{args.output}: the output must end in .png")
-    image = read_mammogram(args.image, None if args.frame is None else args.frame - 1)
+    image = read_frame(args.image, None if args.frame is None else args.frame - 1)
     output = output_file(args, is_our_png(RENDERING), [args.image])
     greys = render(image, enhance=args.enhance and best_curve(Scope(image), args.enhance))
     with output.staged() as scratch:

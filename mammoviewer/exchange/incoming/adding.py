@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.exchange.file_names import is_mask
+from mammoviewer.exchange.incoming.stacks import Stacks, is_settled
 from mammoviewer.exchange.own_files import is_derived
 from mammoviewer.files import absolute
 from mammoviewer.imaging.errors import ImageError, NotAnImage
@@ -50,10 +51,14 @@ def add_images(
             files.append(file)
     with Project(path, create=True) as project:
         batch: list[ImageRecord] = []
-        stored_at = 0.0
+        stored_at, stacks, seen = 0.0, Stacks(project), set()
         for index, file in enumerate(files):
             try:
-                batch.append(_unchanged(project, file, file in named) or ImageRecord.of_file(file))
+                record = _unchanged(project, file, file in named)
+                record = record or stacks.record_of(file, files)[0]
+                if (record.digest, record.path) not in seen or not record.header.slices:
+                    batch.append(record)
+                    seen.add((record.digest, record.path))
             except ImageError as error:
                 added.problems[file] = str(error)
                 if isinstance(error, NotAnImage):
@@ -81,5 +86,5 @@ def _unchanged(project: Project, file: Path, by_name: bool) -> ImageRecord | Non
     records = project.images.at(file)
     for record in records:
         if record.is_intact() if by_name or len(records) > 1 else record.in_place():
-            return record
+            return record if is_settled(record) else None
     return None

@@ -86,7 +86,7 @@ class Presenter:
         self._window.panels.setMinimumWidth(round(310 * (1 + 0.8 * (factor - 1))))
 
     def _badge(self, viewport: Viewport) -> str:
-        image = viewport.document and viewport.document.image
+        image = viewport.document and viewport.document.picture
         if not (image and self._session.visibility.presenting):
             return ""
         if not image.blanking_is_known:
@@ -94,7 +94,7 @@ class Presenter:
         return "Text on the breast is blanked" if image.blanking.lettering.any() else ""
 
     def _unsearched(self) -> list[Mammogram]:
-        images = (view.document and view.document.image for view in self._canvas.viewports)
+        images = (view.document and view.document.picture for view in self._canvas.viewports)
         return [image for image in images if image and not image.blanking_is_known]
 
     def _search(self, image: Mammogram) -> None:

@@ -84,8 +84,8 @@ class Viewport(QWidget):
 
     @property
     def raster(self) -> Raster:
-        assert self.document and self.document.image
-        image, transform = self.document.image, self.transform
+        assert self.document and self.document.picture
+        image, transform = self.document.picture, self.transform
         key = (image, transform, self.size(), self._figure_ratio or self.devicePixelRatioF())
         if self._raster is None or self._raster[0] != key:
             self._raster = key, Raster(image, transform, QRectF(self.rect()), key[3])

@@ -10,6 +10,7 @@ from mammoviewer.domain.outline import Outline, Shape
 from mammoviewer.domain.reading import Edit, Reading, Summary
 from mammoviewer.imaging.greyscale import Look
 from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.reading.stacks import Slab
 
 Undoable = Callable[[str], "Undoable"]
 """Makes a change, under the given name of the action, and returns the one that takes it back."""
@@ -46,6 +47,7 @@ class Document:
     problem: str = ""
     frame: int = 0
     """The stored frame that is wanted; `image.frame` follows once it is decoded."""
+    slab: Slab | None = None
     look: Look = field(default_factory=Look)
     selected_id: str | None = None
     draft: Outline | None = None
@@ -54,6 +56,11 @@ class Document:
     @property
     def selected(self) -> Finding | None:
         return self.reading.finding(self.selected_id)
+
+    @property
+    def picture(self) -> Mammogram | None:
+        """What is painted: the slab if there is one. Methods and models take `image`."""
+        return self.slab.image if self.slab and self.image else self.image
 
     @property
     def shown_frame(self) -> int:

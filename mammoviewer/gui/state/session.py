@@ -15,11 +15,14 @@ from mammoviewer.gui.state.document import Document, UndoStack
 from mammoviewer.gui.state.jobs import Jobs
 from mammoviewer.gui.state.loader import Loader
 from mammoviewer.imaging.greyscale import Look
+from mammoviewer.imaging.header import Header
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.project.database import StoreError
+from mammoviewer.project.headers import update_headers
 from mammoviewer.project.outbox import Outbox
 from mammoviewer.project.rescue.files import follow_move
 from mammoviewer.project.store import Project
+from mammoviewer.reading.stacks import Slab
 
 WAIT_SECONDS = 2.0
 """How long the window waits for another writer before it keeps an edit for later."""
@@ -74,6 +77,7 @@ class Session(QObject):
         self._timer = QTimer(self, interval=1000)
         self._timer.timeout.connect(self.refresh)
         self._timer.start()
+        self._update_headers()
 
     @property
     def reader(self) -> Reader:
@@ -93,6 +97,7 @@ class Session(QObject):
         self._histories.clear()
         self.forget_images()
         self._version = self._store_version()
+        self._update_headers()
         self.project_changed.emit()
         self.outbox_changed.emit()
 
@@ -148,6 +153,15 @@ class Session(QObject):
         document.frame = frame
         self.fetch(document)
 
+    def show_frame(self, document: Document, image: Mammogram, slab: Slab | None) -> None:
+        """Go to a frame that is already decoded."""
+        document.frame, document.slab = image.frame, slab
+        self._show_image(document, image)
+
+    def set_slab(self, document: Document, slab: Slab | None) -> None:
+        document.slab = slab
+        self.document_changed.emit(document)
+
     def set_reading(self, document: Document, reading: Reading) -> None:
         """Show a changed reading. Only the Editor calls this, as it stores the change."""
         document.reading, document.draft = reading, None
@@ -201,11 +215,7 @@ class Session(QObject):
             if image and image.frame != document.frame and document.image:
                 # A later frame came from the cache while this one was being decoded.
                 image = self.loader.cached(document.record, document.frame) or image
-            document.image, document.problem = image, problem
-            self.document_changed.emit(document)
-            if document is self.active:
-                self.active_changed.emit()
-                self.roi_changed.emit()
+            self._show_image(document, image, problem)
 
         if image := self.loader.cached(document.record, document.frame):
             loaded(image)
@@ -219,6 +229,32 @@ class Session(QObject):
         self.jobs.close()
         self.outbox.flush()
         self.project.close()
+
+    def _show_image(self, document: Document, image: Mammogram | None, problem: str = "") -> None:
+        document.image, document.problem = image, problem
+        self.document_changed.emit(document)
+        if document is self.active:
+            self.active_changed.emit()
+            self.roi_changed.emit()
+
+    def _update_headers(self) -> None:
+        """Bring what an earlier release stored up to date, in the background."""
+        project = self.project
+
+        def done(unstored: dict[str, Header]) -> None:
+            if project is self.project:
+                project.images.unstored = unstored
+                self.refresh(force=bool(unstored))
+
+        self.jobs.start(
+            "Reading headers",
+            update_headers,
+            project,
+            done=done,
+            failed=lambda _: None,  # A fault of the project is reported when it is next used.
+            owner=project,
+            quiet=True,
+        )
 
     def _open(self, record: ImageRecord) -> Document:
         reading = self._stored(record)

@@ -17,7 +17,7 @@ from pydicom.pixels import apply_color_lut, as_pixel_options, convert_color_spac
 from pydicom.pixels.utils import get_expected_length
 
 from mammoviewer.imaging.arrays import Pixels
-from mammoviewer.imaging.dicom.dataset import number, text
+from mammoviewer.imaging.dicom.dataset import functional_group, number, text
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.luminance import luminance
 
@@ -70,6 +70,8 @@ def decode(path: Path, dataset: Dataset, frame: int) -> tuple[Pixels, bool]:
         array = apply_color_lut(array, dataset)
     if array.ndim == 3:
         return luminance(array)
+    if "2k" in _CODECS.get(syntax, ""):
+        array = _within_bits(array, data, dataset)
     lowest, levels = stored_range(dataset)
     pixels = np.array(array, np.uint16) if array.dtype != np.uint16 else array
     if not pixels.flags.writeable:
@@ -79,6 +81,29 @@ def decode(path: Path, dataset: Dataset, frame: int) -> tuple[Pixels, bool]:
     # Drops unused high bits and, with the sum above, turns two's complement into a count.
     pixels &= np.uint16(levels - 1)
     return pixels, False
+
+
+def _within_bits(array: NDArray[Any], data: bytes, dataset: Dataset) -> NDArray[Any]:
+    """Reconcile JPEG 2000 values with a Bits Stored that is too small for them.
+
+    The code stream's precision decides (PS3.5 8.2.4), and is put in the data set. But if the
+    file's window was made for Bits Stored, the values were scaled up, and are scaled back.
+    """
+    lowest, levels = stored_range(dataset)
+    precision = (data[data.find(b"\xff\x4f\xff\x51") + 42] & 0x7F) + 1
+    if 1 << precision <= levels:
+        return array
+    least, most = int(array.min()), int(array.max())
+    if least >= lowest and most < (levels if array.dtype.kind == "u" else lowest + levels):
+        return array
+    if precision > 16:
+        raise ImageError(f"has {precision} bits a pixel, and the limit is 16")
+    voi = functional_group(dataset, "FrameVOILUTSequence")
+    top = number(voi, "WindowCenter") + number(voi, "WindowWidth") / 2
+    if 0 < top <= 1.5 * levels and most >= 4 * levels and number(dataset, "RescaleSlope", 1) == 1:
+        return array >> (precision - levels.bit_length() + 1)
+    dataset.BitsAllocated, dataset.BitsStored = 16, precision
+    return array
 
 
 @contextmanager

@@ -31,7 +31,7 @@ def _thresholded(name: str, image: Mammogram, prompt: Outline, run: Run) -> Outl
 
 
 def _box(image: Mammogram, prompt: Outline) -> Box:
-    check_image(image)
+    check_image(image, region=True)
     check_region(image, prompt)
     clicked = prompt.shape is Shape.POINT
     return prompt.bounds.grown(_CLICK_BOX_MM / 2 / image.mm_per_pixel if clicked else 0)

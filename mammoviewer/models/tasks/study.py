@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import cycle
 
 from mammoviewer.domain.study import Study
+from mammoviewer.imaging.standing import is_superseded, may_stand
 from mammoviewer.models.examples import Example
 from mammoviewer.models.tasks.classes import ABNORMAL, ClassTask
 from mammoviewer.models.tasks.task import NORMAL, UNREAD, Candidate, Input
@@ -38,7 +39,9 @@ class StudyTask(ClassTask):
 
 def _case(study: Study, by_image: Mapping[int, Sequence[Candidate]]) -> Candidate:
     # Nobody reads the raw twin of a view, and no model takes it or another kind of exam.
-    records = [r for r in study.images if not (r.header.for_processing or r.header.other_exam)]
+    shown = [r for r in study.images if not (r.header.for_processing or r.header.other_exam)]
+    headers = [record.header for record in shown]
+    records = [r for r in shown if may_stand(r.header) and not is_superseded(r.header, headers)]
     views = tuple(
         view if isinstance(view := by_image[record.id][0], Example) else Example(record, ())
         for record in records
@@ -46,6 +49,11 @@ def _case(study: Study, by_image: Mapping[int, Sequence[Candidate]]) -> Candidat
     labels = {view.label for view in views}
     if not views:
         return "with no mammogram for presentation"
+    aside = (by_image[record.id][0] for record in shown if record not in records)
+    if ABNORMAL not in labels and any(
+        isinstance(v, Example) and v.label == ABNORMAL for v in aside
+    ):
+        return "with a finding only outside its standard views"
     if ABNORMAL not in labels and labels != {NORMAL}:
         return "with an unread view" if NORMAL in labels else UNREAD
     return Example(records[0], (), ABNORMAL if ABNORMAL in labels else NORMAL, views=views)

@@ -36,7 +36,7 @@ class Magnifier:
 
     def _paint(self, painter: QPainter, viewport: Viewport) -> None:
         at, document = viewport.cursor_at, viewport.document
-        if not (self.shown and at is not None and document and document.image):
+        if not (self.shown and at is not None and document and document.picture):
             return
         ratio = viewport.devicePixelRatioF()
         power = max(_LEAST_POWER, 1 / (viewport.scale * ratio))
@@ -44,7 +44,7 @@ class Magnifier:
             QTransform().translate(at.x(), at.y()).scale(power, power).translate(-at.x(), -at.y())
         )
         frame = QRectF(at.x() - _HALF_SIDE, at.y() - _HALF_SIDE, 2 * _HALF_SIDE, 2 * _HALF_SIDE)
-        raster = Raster(document.image, viewport.transform * about, frame, ratio)
+        raster = Raster(document.picture, viewport.transform * about, frame, ratio)
         painter.fillRect(frame, QColor(0, 0, 0))
         raster.draw(painter, viewport.greys(raster))
         painter.setPen(QPen(QColor(theme.MUTED), 1.5))

@@ -1,0 +1,119 @@
+"""Finding the single files that together hold one tomosynthesis."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from pydicom.dataset import Dataset
+
+from mammoviewer.imaging.dicom.dataset import functional_group, numbers, read_dataset, text
+from mammoviewer.imaging.dicom.header import MAX_FRAMES, header_of, step_of
+from mammoviewer.imaging.dicom.kind import image_type, is_slice
+from mammoviewer.imaging.header import Header, ImageKind
+from mammoviewer.imaging.signatures import first_bytes, is_dicom
+
+_ALIKE = ("SOPClassUID", "PhotometricInterpretation", "BitsStored", "PixelRepresentation")
+_THICKEST_MM = 10
+
+
+class Plane(NamedTuple):
+    """A file that may be one frame of a stack."""
+
+    path: Path
+    series: tuple[object, ...]
+    """All that the frames of one stack share."""
+    stated: bool
+    """The header says that it is a slice or a projection, and not only where it lies."""
+    depth: float | None
+    number: float | None
+    exposure: tuple[str, ...]
+    instance_uid: str
+
+
+def plane_of(path: Path, dataset: Dataset, header: Header) -> Plane | None:
+    terms, series = image_type(dataset), text(dataset, "SeriesInstanceUID")
+    projection = "TOMO_PROJ" in terms
+    stated = projection or is_slice(dataset)
+    axes = numbers(functional_group(dataset, "PlaneOrientationSequence"), "ImageOrientationPatient")
+    depth = None if projection else _depth(dataset, axes)
+    if not series or header.frames > 1 or header.kind is ImageKind.GENERATED:
+        return None
+    if not stated and (depth is None or header.other_exam):
+        return None
+    shared = (
+        *(series, header.study_uid, header.patient_id, header.title, header.shape, header.spacing),
+        *(frozenset(terms), header.orientation, depth is None),
+        *(text(dataset, keyword) for keyword in _ALIKE),
+    )
+    number = next(iter(numbers(dataset, "InstanceNumber")), None)
+    exposure = tuple(text(dataset, key) for key in ("AcquisitionNumber", "AcquisitionTime"))
+    return Plane(path, shared, stated, depth, number, exposure, header.instance_uid)
+
+
+def stack_of(plane: Plane, others: Iterable[Path]) -> tuple[list[Plane], float | None]:
+    """The planes of its stack in order of position, and the millimetres between them.
+
+    They are looked for in its folder, and then among `others`. None are given if it is alone.
+    """
+    found = {plane.instance_uid or plane.path: plane}
+    for path in dict.fromkeys([*_beside(plane.path), *others]):
+        if (other := _read(path)) and other.series == plane.series:
+            found.setdefault(other.instance_uid or other.path, other)
+    planes = list(found.values())
+    if not plane.stated or not _are_apart(planes):  # A series may hold a repeated sweep.
+        planes = [other for other in planes if other.exposure == plane.exposure]
+    if not 1 < len(planes) <= MAX_FRAMES or not _are_apart(planes):
+        return [], None
+    planes.sort(key=lambda each: _place(each) or 0)
+    depths = [each.depth for each in planes if each.depth is not None]
+    step = step_of(depths) if depths else None
+    return (planes, step) if plane.stated or _is_volume(depths) else ([], None)
+
+
+def _place(plane: Plane) -> float | None:
+    return plane.number if plane.depth is None else plane.depth
+
+
+def _are_apart(planes: Sequence[Plane]) -> bool:
+    return len({_place(plane) for plane in planes} - {None}) == len(planes)
+
+
+def _is_volume(depths: Sequence[float]) -> bool:
+    """Whether positions alone show a volume: three or more, close together and evenly spaced."""
+    steps = np.diff(depths)
+    return len(steps) > 1 and steps.max() <= min(_THICKEST_MM, 1.05 * steps.min())
+
+
+def _depth(dataset: Dataset, axes: list[float]) -> float | None:
+    position = numbers(functional_group(dataset, "PlanePositionSequence"), "ImagePositionPatient")
+    if len(position) == 3 and len(axes) == 6:
+        return round(float(np.dot(position, np.cross(axes[:3], axes[3:]))), 3)
+    return next(iter(numbers(dataset, "SliceLocation") or position[2:]), None)
+
+
+def _beside(path: Path) -> list[Path]:
+    try:
+        return sorted(file for file in path.parent.iterdir() if not file.name.startswith("."))
+    except OSError:
+        return []
+
+
+def _read(path: Path) -> Plane | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return _read_once(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=100_000)
+def _read_once(path: Path, stamp: tuple[int, ...]) -> Plane | None:
+    try:
+        if not path.is_file() or not is_dicom(first_bytes(path)):
+            return None
+        dataset = read_dataset(path)
+        return plane_of(path, dataset, header_of(dataset))
+    except Exception:  # Whoever opens a damaged file itself reports it.
+        return None

@@ -62,6 +62,16 @@ class Addendum:
 
 
 @dataclass(frozen=True)
+class Withdrawal:
+    """A signature that was taken back, with the entries that it had signed."""
+
+    signed: str
+    author: str
+    entries: Mapping[str, str]
+    time: str
+
+
+@dataclass(frozen=True)
 class Report:
     """A reader's entries on a study and, once it is finished, the facts as they then were."""
 
@@ -69,7 +79,8 @@ class Report:
     author: str
     entries: Mapping[str, str] = field(default_factory=dict)
     """`indication`, `comparison`, `impression`, `assessment`, `management`, and for a breast
-    `R composition` and `R assessment`. Only the reader sets them."""
+    `R composition` and `R assessment`. `R composition source` says where a composition came
+    from, if the reader did not set it. A draft holds only what the reader has entered."""
     finished: str = ""
     """When, as `times.now` gives it; empty for a draft."""
     facts: Facts | None = None
@@ -77,6 +88,7 @@ class Report:
     round: int = 1
     """A reader who reads a study again starts a new report."""
     id: str = field(default_factory=new_id)
+    withdrawn: tuple[Withdrawal, ...] = ()
 
     def __getitem__(self, name: str) -> str:
         return self.entries.get(name, "")

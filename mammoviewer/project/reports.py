@@ -1,20 +1,24 @@
 """A reader's report on one study, and how it is stored. A finished report only gains addenda."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reader
-from mammoviewer.domain.report import Addendum, Facts, Report
+from mammoviewer.domain.report import Addendum, Facts, Report, Withdrawal
 from mammoviewer.domain.serial import from_plain, to_plain
 from mammoviewer.errors import UserError
+from mammoviewer.project.database import StoreError
 from mammoviewer.project.store import Project
 from mammoviewer.times import now
 
 KIND = "report"
-_VERSION = 1
+_ISSUED = "report issued"
+_VERSION = 2
+"""Version 2 adds withdrawn signatures, and where a composition came from."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,30 @@ class Reports:
     def finish(self, facts: Facts, author: str) -> Report:
         with self.project.transaction():
             return self._put(replace(self._draft(), author=author, finished=now(), facts=facts))
+
+    def withdraw(self, signed: Report, entries: Mapping[str, str]) -> Report:
+        """Take this signature back, and leave a draft with these entries."""
+        with self.project.transaction():
+            report = self.get()
+            if (report.id, report.finished) != (signed.id, signed.finished):
+                raise UserError("That signature no longer stands, so it cannot be taken back")
+            if report.addenda or self.project.records.get(_ISSUED, report.id):
+                why = "has an addendum" if report.addenda else "has been saved or sent"
+                raise UserError(f"The report {why}, so it can be changed only by an addendum")
+            withdrawal = Withdrawal(report.finished, report.author, report.entries, now())
+            withdrawn = (*report.withdrawn, withdrawal)
+            draft = replace(report, author=self.reader.name, finished="", facts=None)
+            return self._put(replace(draft, entries=dict(entries), withdrawn=withdrawn))
+
+    def note_issued(self) -> None:
+        """Call when a signed report leaves the project. It then cannot be taken back.
+
+        A project that is read-only can still give out its reports.
+        """
+        image_id, report = self._stored()
+        if report.finished and not self.project.records.get(_ISSUED, report.id):
+            with suppress(StoreError):
+                self.project.records.put(_ISSUED, report.id, now(), image_id=image_id)
 
     def add_addendum(
         self, author: str, text: str, assessment: str = "", management: str = ""
@@ -80,17 +108,25 @@ class Reports:
 
     def _all(self) -> list[tuple[int, Report]]:
         return [
-            (image.id, self._decoded(data))
+            (image.id, _decoded(self.project, data))
             for image in self.images
             for data in self.project.records.all(KIND, image_id=image.id).values()
             if data["reader_id"] == self.reader.id and self.round in (None, data["round"])
         ]
 
-    def _decoded(self, data: dict[str, Any]) -> Report:
-        if data["version"] > _VERSION:
-            raise UserError(f"{self.project.path}: a newer MammoViewer made this study's report")
-        with self.project.database.decoding():
-            return from_plain(data, Report)
+
+def signed_reports(project: Project, images: Sequence[ImageRecord]) -> list[Report]:
+    """Every reader's signed reports on a study, the latest first."""
+    stored = (d for image in images for d in project.records.all(KIND, image_id=image.id).values())
+    signed = (_decoded(project, data) for data in stored if data["finished"])
+    return sorted(signed, key=_signed_at, reverse=True)
+
+
+def _decoded(project: Project, data: dict[str, Any]) -> Report:
+    if data["version"] > _VERSION:
+        raise UserError(f"{project.path}: a newer MammoViewer made this study's report")
+    with project.database.decoding():
+        return from_plain(data, Report)
 
 
 def _signed_at(report: Report) -> float:

@@ -1,21 +1,15 @@
 """What a draft lacks, and where it contradicts itself. Nothing here fills anything in."""
 
+from mammoviewer.domain.assessment import outranks, usual_management
+from mammoviewer.domain.finding import Kind
+from mammoviewer.domain.lexicon import birads
+from mammoviewer.domain.quadrants import quadrants_at
 from mammoviewer.domain.report import Report
 from mammoviewer.domain.study import StudyReading
 from mammoviewer.domain.wording import SIDES
-from mammoviewer.reporting.lesions import lesions_of
+from mammoviewer.reporting.lesions import LinkedLesion, lesions_of
 
-# The order in which categories overrule each other, by the urgency of what they call for.
-_URGENCY = ("1", "2", "3", "6", "0", "4", "4A", "4B", "4C", "5")
-_USUAL_MANAGEMENT = {
-    "0": ("additional imaging", "comparison with prior studies"),
-    "1": ("routine screening",),
-    "2": ("routine screening",),
-    "3": ("short-interval follow-up",),
-    "4": ("tissue diagnosis",),
-    "5": ("tissue diagnosis",),
-    "6": ("treatment of the known cancer",),
-}
+_AT_ANY_HOUR = ("central", "retroareolar")
 
 
 def gaps(report: Report, study: StudyReading) -> list[str]:
@@ -34,23 +28,38 @@ def doubts(report: Report, study: StudyReading) -> list[str]:
     found, overall, lesions = [], report["assessment"], lesions_of(study)
     for side in study.study.sides:
         own, breast = report[f"{side} assessment"], f"the {SIDES[side].lower()} breast"
-        if _outranks(own, overall):
+        if outranks(own, overall):
             found.append(f"The overall assessment is {overall}, but {breast} is {own}.")
         if own == "1" and any(lesion.side == side for lesion in lesions):
             found.append(f"There are findings in {breast}, which is assessed as negative.")
     for lesion in lesions:
         above = report[f"{lesion.side} assessment"] or overall
         for own in {finding.descriptors.get("assessment", "") for finding in lesion.findings}:
-            if _outranks(own, above):
+            if outranks(own, above):
                 found.append(f"A finding on {lesion.views} is {own}, but its breast is {above}.")
-    usual = _USUAL_MANAGEMENT.get(overall[:1])
+        if lesion.findings[0].kind is Kind.UNSPECIFIED:
+            found.append(f"Finding {lesion.number} on {lesion.views} has no type.")
+        found += _misplaced(lesion)
+    usual = usual_management(overall)
     if usual and report["management"] and report["management"] not in usual:
         found.append(f"Category {overall} does not usually lead to {report['management']}.")
     return found
 
 
-def _outranks(one: str, other: str) -> bool:
-    one, other = one.upper(), other.upper()
-    if one not in _URGENCY or other not in _URGENCY or (one[0], other) == ("4", "4"):
-        return False
-    return _URGENCY.index(one) > _URGENCY.index(other)
+def _misplaced(lesion: LinkedLesion) -> list[str]:
+    """Where a lesion's quadrant and its clock position disagree."""
+    lexicon, found = birads().descriptors, []
+    for finding in lesion.findings if lesion.side else ():
+        quadrant, clock = (
+            lexicon[name].term(finding.descriptors.get(name, "")) for name in ("quadrant", "clock")
+        )
+        if not (quadrant and clock) or quadrant.name in _AT_ANY_HOUR:
+            continue
+        named = "upper outer" if quadrant.name == "axillary tail" else quadrant.name
+        if named not in (fitting := quadrants_at(lesion.side, int(clock.name))):
+            found.append(
+                f"Finding {lesion.number} on {lesion.views} is in the {quadrant.words}, but"
+                f" {clock.words} in the {SIDES[lesion.side].lower()} breast is"
+                f" {' or '.join(fitting)}."
+            )
+    return list(dict.fromkeys(found))

@@ -1,6 +1,8 @@
 """Gathering what a report shows from a study's files and readings."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache
 
 from mammoviewer.domain import measure, wording
 from mammoviewer.domain.finding import Finding, Origin
@@ -35,7 +37,27 @@ _LINES: dict[str, Callable[[Finding], str]] = {
 
 
 def gather(project: Project, study: StudyReading, progress: Progress = silent) -> Facts:
-    records = sorted((record for record, _ in study), key=hanging_order)
+    return with_model_results(drawn_facts(study, {}, progress), project, study)
+
+
+def with_model_results(facts: Facts, project: Project, study: StudyReading) -> Facts:
+    """Complete `drawn_facts`. It reads no image, and so is quick."""
+    return replace(
+        facts,
+        model_results=tuple(_model_results(project, study, lesions_of(study))),
+        saw_model=any(reading.summary.saw_model for _, reading in study),
+    )
+
+
+def drawn_facts(
+    study: StudyReading, decoded: Mapping[int, Mammogram], progress: Progress = silent
+) -> Facts:
+    """The facts that depend only on the images and the findings.
+
+    `decoded` holds, by image id, any frames that need not be read again.
+    """
+    extras = study.study.extras
+    records = sorted(study.study.images, key=lambda r: (r in extras, hanging_order(r)))
     lesions = lesions_of(study)
     overviews: list[tuple[str, str]] = []
     sightings: dict[tuple[int, str], Sighting] = {}
@@ -45,11 +67,11 @@ def gather(project: Project, study: StudyReading, progress: Progress = silent) -
         if not own and (view_name(record) in shown or len(shown) >= 4):
             continue
         shown.add(view_name(record))
-        file = record.open()
+        file, ready = cache(record.open), decoded.get(record.id)
         marked = sorted({finding.frame for _, finding in own})
-        for frame in marked if marked else (None,):
+        for frame in marked or [record.header.middle_frame]:
             progress(index / len(records), f"Drawing {view_name(record)}")
-            image = file.frame(frame)
+            image = ready if ready and ready.frame == frame else file().frame(frame)
             here = [(number, finding) for number, finding in own if finding.frame == frame]
             outlines = [(number, finding.outline) for number, finding in here if finding.outline]
             overviews.append((_view(record, image.frame), pictures.overview(image, outlines)))
@@ -64,8 +86,8 @@ def gather(project: Project, study: StudyReading, progress: Progress = silent) -
         views=", ".join(dict.fromkeys(map(view_name, records))),
         overviews=tuple(overviews),
         lesions=tuple(_lesion(lesion, sightings) for lesion in lesions),
-        model_results=tuple(_model_results(project, study, lesions)),
-        saw_model=any(reading.summary.saw_model for _, reading in study),
+        model_results=(),
+        saw_model=False,
         synthetic=any(record.header.synthetic for record in records),
         state=state_of(study),
     )

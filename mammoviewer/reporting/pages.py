@@ -12,6 +12,8 @@ from mammoviewer.domain.report import Facts, Report
 from mammoviewer.domain.wording import SIDES, category, sentence_case
 from mammoviewer.exchange.pdf import Pages
 from mammoviewer.exchange.templates import templates
+from mammoviewer.reporting.composition import composition_in
+from mammoviewer.reporting.conclusion import conclusion_words
 from mammoviewer.times import zoned_time
 
 TITLE = "Mammography report"
@@ -37,6 +39,7 @@ def _environment() -> jinja2.Environment:
     environment.globals.update(
         category=category, sentence_case=sentence_case, zoned_time=zoned_time
     )
+    environment.globals.update(conclusion_words=conclusion_words)
     return environment
 
 
@@ -47,12 +50,13 @@ def _as_html(value: object) -> Markup:
     return escape(value).replace("{", Markup("&#123;")).replace("\n", Markup("<br>"))
 
 
-def _breasts(report: Report) -> Iterator[tuple[str, str, str]]:
-    """The name, composition and assessment of each breast that has either."""
+def _breasts(report: Report) -> Iterator[tuple[str, str, str, str]]:
+    """The name, composition, its source and the assessment of each breast that has any."""
     words = birads().descriptors["composition"].words
     for side, name in SIDES.items():
-        composition, assessment = report[f"{side} composition"], report[f"{side} assessment"]
+        composition, assessment = composition_in(report, side), report[f"{side} assessment"]
         if composition:
-            yield name, f"Composition {composition}: {words(composition)}", assessment
+            stated = f"Composition {composition.value}: {words(composition.value)}"
+            yield name, stated, composition.sentence, assessment
         elif assessment:
-            yield name, "", assessment
+            yield name, "Composition not stated", "", assessment

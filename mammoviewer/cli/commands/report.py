@@ -7,6 +7,7 @@ from mammoviewer.cli.terminal import TerminalProgress, print_notes
 from mammoviewer.errors import UserError
 from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import Project, files_of
+from mammoviewer.reporting.conclusion import completed
 from mammoviewer.reporting.facts import gather
 from mammoviewer.reporting.pdf import pdf_of
 from mammoviewer.reporting.studies import named_study
@@ -29,9 +30,11 @@ def run(args: argparse.Namespace) -> None:
         report, earlier = reports.get(), reports.earlier()
         with TerminalProgress() as progress:
             facts = report.facts or gather(project, study, progress)
-    pdf = pdf_of(report, facts, earlier)
-    with output.staged() as scratch:
-        scratch.write_bytes(pdf.data)
+        pdf = pdf_of(completed(report, study.study), facts, earlier)
+        with output.staged() as scratch:
+            scratch.write_bytes(pdf.data)
+        if report.finished:
+            reports.note_issued()
     if pdf.warning:
         print_notes(pdf.warning)
     state = "finished" if report.finished else "draft"

@@ -121,24 +121,30 @@ class ReportSession(QObject):
         self._timer.start()
 
     def choose(self, name: str, value: str, action: str = "") -> None:
-        """Enter a term. A breast's composition and assessment also go to its images."""
+        self.choose_all({name: value}, action or f"Set {name}")
+
+    def choose_all(self, entries: Mapping[str, str], action: str) -> None:
+        """Enter terms in one step. A breast's composition and assessment also go to its images."""
         reports, report = self.reports, self.report()
         if reports is None or report is None:
             return
         summaries = {
-            record.id: {field: value}
-            for side, field in filter(None, [_SUMMARY_FIELDS.get(name)])
+            record.id: {
+                field: entries[name]
+                for name, (side, field) in _SUMMARY_FIELDS.items()
+                if name in entries and side == record.header.side
+            }
             for record, reading in self.readings()
-            if record.header.side == side and not reading.summary.finished
+            if not reading.summary.finished
         }
-        before, action = (report.entries, self.readings()), action or f"Set {name}"
-        undo = self._enter({name: value}, summaries, action)
+        before = report.entries, self.readings()
+        undo = self._enter(entries, summaries, action)
         if (report := self.report()) and (report.entries, self.readings()) != before:
             self._editor.record(self._history(reports), action, undo)
 
     def store(self) -> None:
         """Store what was typed. What the project cannot take now waits in the outbox."""
-        self._store_typed()
+        self.store_typed()
         self.changed.emit()
 
     def require_stored(self) -> None:
@@ -153,7 +159,7 @@ class ReportSession(QObject):
         reports, report, before = self.reports, self.report(), self.readings()
         assert reports and report
         self._typed.setdefault(reports, {}).update(entries)
-        self._store_typed()
+        self.store_typed()
         for record, _ in before:
             document = self.document_of(record)
             summary = replace(document.reading.summary, **summaries.get(record.id, {}))
@@ -166,7 +172,7 @@ class ReportSession(QObject):
         }
         return partial(self._enter, {name: report[name] for name in entries}, earlier)
 
-    def _store_typed(self) -> None:
+    def store_typed(self) -> None:
         session, typed, self._typed = self._session, self._typed, {}
         for reports, entries in typed.items():
             if known := self._last_read.get(reports):
@@ -180,10 +186,10 @@ class ReportSession(QObject):
     def _store_if_none_is_active(self) -> None:
         """Store typing at the last signal before a project is closed for another."""
         if self._session.active is None:
-            self._store_typed()
+            self.store_typed()
 
     def _start_afresh(self) -> None:
-        self._store_typed()
+        self.store_typed()
         self._last_read.clear()
         self.changed.emit()
 
@@ -225,5 +231,5 @@ class ReportSession(QObject):
         return self._last_read[key]
 
     def _may_leave(self) -> bool:
-        self._store_typed()
+        self.store_typed()
         return True

@@ -1,6 +1,5 @@
-"""Finishing a report, adding to it, and saving it as a PDF."""
+"""Adding to a signed report, and saving a report as a PDF."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from PySide6.QtCore import QSettings, QUrl
@@ -12,11 +11,14 @@ from mammoviewer.gui.app.file_dialogs import FileDialogs
 from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.app.report_pdf import report_pdf
 from mammoviewer.gui.app.window import MainWindow
-from mammoviewer.gui.panels.report.dialogs import AddendumDialog, FinishDialog
+from mammoviewer.gui.panels.report.dialogs import AddendumDialog
+from mammoviewer.gui.panels.report.on_screen import OnScreen
+from mammoviewer.gui.panels.report.signer import Signer, study_words
 from mammoviewer.gui.state.session import Session
 from mammoviewer.project.reports import Reports
-from mammoviewer.reporting.checks import doubts, gaps
+from mammoviewer.reporting.conclusion import completed
 from mammoviewer.reporting.facts import gather
+from mammoviewer.reporting.pdf import pdf_name
 
 
 @dataclass(eq=False)
@@ -28,33 +30,8 @@ class ReportActions:
     report: ReportSession
     file_dialogs: FileDialogs
     settings: QSettings
-    show_form: Callable[[], None]
-
-    def ask_finish(self) -> None:
-        (reports, report), study = self._stored(), self.report.readings()
-        if report.finished:
-            raise UserError("The report is finished already; add an addendum to change it")
-        if missing := gaps(report, study):
-            self.show_form()
-            self.window.warn(f"The report still lacks {', '.join(missing)}.", "report gaps")
-            return
-        self.window.banner.clear("report gaps")
-
-        def finish(author: str) -> None:
-            def freeze(facts: Facts) -> None:
-                if reports.get().entries != report.entries:
-                    raise UserError("The report changed while it was being finished; try again")
-                reports.finish(facts, author)
-                self.report.changed.emit()
-                self.window.notify("The report is finished")
-
-            self._remember(author)
-            project = reports.project
-            self.session.jobs.start(
-                "Finishing the report", gather, project, study, done=freeze, owner=project
-            )
-
-        self.window.show_dialog(FinishDialog(report, doubts(report, study), self._author(), finish))
+    signer: Signer
+    on_screen: OnScreen
 
     def ask_addendum(self) -> None:
         reports, report = self._stored()
@@ -63,14 +40,17 @@ class ReportActions:
 
         def add(author: str, text: str, assessment: str, management: str) -> None:
             reports.add_addendum(author, text, assessment, management)
-            self._remember(author)
+            self.signer.remember(author)
             self.report.changed.emit()
 
-        self.window.show_dialog(AddendumDialog(self._author(), add))
+        study = study_words(self.session.visibility, self.report.readings().study)
+        self.window.show_dialog(AddendumDialog(study, self.signer.author(), add))
 
     def ask_pdf(self) -> None:
         (reports, report), study = self._stored(), self.report.readings()
-        output = self.file_dialogs.ask_output("report.pdf", "PDF")
+        report = completed(report, study.study, self.on_screen.comparison())
+        name = pdf_name(self.session.visibility.label(study.study.images[0]), study.study.date)
+        output = self.file_dialogs.ask_output(name, "PDF")
         if output is None:
             return
         path, earlier = output.path, reports.earlier()
@@ -79,6 +59,8 @@ class ReportActions:
             data = report_pdf(self.window, report, facts, earlier)
             with output.staged() as scratch:
                 scratch.write_bytes(data)
+            if report.finished:
+                reports.note_issued()
             self.settings.setValue("folder", str(path.parent))
             url = QUrl.fromLocalFile(path)
             saved = "The report is saved." if report.finished else "The draft is saved."
@@ -98,12 +80,3 @@ class ReportActions:
         if reports is None:
             raise UserError("No study is open")
         return reports, reports.get()
-
-    def _author(self) -> str:
-        """The name that this reader last signed with; the placeholder `Me` signs nothing."""
-        reader = self.session.reader
-        own = "" if reader.name == "Me" else reader.name
-        return str(self.settings.value(f"signature/{reader.id}", own))
-
-    def _remember(self, author: str) -> None:
-        self.settings.setValue(f"signature/{self.session.reader.id}", author)

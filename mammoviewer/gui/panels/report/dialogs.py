@@ -6,22 +6,25 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QPlainTextEdit
 
 from mammoviewer.domain.lexicon import birads
-from mammoviewer.domain.report import Report
-from mammoviewer.domain.wording import category
 from mammoviewer.gui.panels.report.term_box import TermBox
 from mammoviewer.gui.widgets.controls import button, column, label, row
+from mammoviewer.reporting.conclusion import conclusion_words
+from mammoviewer.reporting.decisions import Decision
 
 
 class SigningDialog(QDialog):
     """It closes only once `store` has succeeded, so a failed write loses no text."""
 
-    def __init__(self, title: str, author: str, store: Callable[[], object]) -> None:
+    def __init__(self, title: str, study: str, author: str, store: Callable[[], object]) -> None:
         super().__init__()
         self.setWindowTitle(title)
         self.setModal(True)
         self.setMinimumWidth(460)
         self.author = QLineEdit(author, placeholderText="Your name, as the report shall give it")
+        self.study = label(study)
+        self.study.setStyleSheet("font-weight: 600")
         self.form = QFormLayout()
+        self.form.addRow(self.study)
 
         def sign() -> None:
             store()
@@ -38,26 +41,32 @@ class SigningDialog(QDialog):
 
 class FinishDialog(SigningDialog):
     def __init__(
-        self, report: Report, doubts: list[str], author: str, finish: Callable[[str], object]
+        self, study: str, decision: Decision, author: str, finish: Callable[[str], object]
     ) -> None:
-        super().__init__("Finish the report", author, lambda: finish(self.author.text().strip()))
-        self.form.addRow(label(f"{category(report['assessment'])}; {report['management']}."))
-        self.doubts = label("\n".join(doubts), "warning")
-        if doubts:
+        def store() -> None:
+            finish(self.author.text().strip())
+
+        super().__init__("Sign the report", study, author, store)
+        self.form.addRow(label(f"{conclusion_words(decision.report.entries)}."))
+        self.doubts = label("\n".join(decision.doubts), "warning")
+        if decision.doubts:
             self.form.addRow(self.doubts)
-        self.form.addRow(label("It is then frozen, and later changes are addenda.", "muted"))
+        frozen = "It is then frozen. A slip can be taken back at once; later changes are addenda."
+        self.form.addRow(label(frozen, "muted"))
         self.form.addRow("Signed", self.author)
         self.author.setFocus()
         self.check()
 
 
 class AddendumDialog(SigningDialog):
-    def __init__(self, author: str, add: Callable[[str, str, str, str], object]) -> None:
+    def __init__(
+        self, study: str, author: str, add: Callable[[str, str, str, str], object]
+    ) -> None:
         def store() -> None:
             revised = (box.value for box in self.boxes.values())
             add(self.author.text().strip(), self.text.toPlainText(), *revised)
 
-        super().__init__("Add the addendum", author, store)
+        super().__init__("Add the addendum", study, author, store)
         self.text = QPlainTextEdit(placeholderText="What has changed", tabChangesFocus=True)
         self.text.textChanged.connect(self.check)
         self.form.addRow(self.text)

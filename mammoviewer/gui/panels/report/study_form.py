@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QShowEvent, QTextCursor
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QPushButton
+from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit, QPushButton
 
 from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.report import Report
@@ -15,10 +15,15 @@ from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.app.restrictions import Restriction, hide_unless
 from mammoviewer.gui.app.text_undo import use_window_undo
+from mammoviewer.gui.panels.report.on_screen import OnScreen
+from mammoviewer.gui.panels.report.templates import Templates
 from mammoviewer.gui.panels.report.term_box import TermForm
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
-from mammoviewer.gui.widgets.controls import button, column, group, label, row
+from mammoviewer.gui.widgets.controls import button, column, group, label, row, show_text
+from mammoviewer.reporting.composition import composition_in
+from mammoviewer.reporting.conclusion import completed, conclusion_words
+from mammoviewer.reporting.impressions import filled
 from mammoviewer.reporting.lesions import LinkedLesion, lesions_of, state_of, view_name
 from mammoviewer.times import local_time
 
@@ -29,10 +34,18 @@ class StudyForm(TermForm):
     """The Study tab."""
 
     def __init__(
-        self, session: Session, editor: Editor, commands: Commands, report: ReportSession
+        self,
+        session: Session,
+        editor: Editor,
+        commands: Commands,
+        report: ReportSession,
+        on_screen: OnScreen,
+        templates: Templates,
     ) -> None:
         super().__init__()
         self._session, self._commands, self._open = session, commands, report
+        self._on_screen, self._templates = on_screen, templates
+        self.sources, self.withdrawn = label(role="muted"), label(role="warning")
         self.state, self.outdated = label(role="heading"), label(role="warning")
         self.earlier = label(role="warning")
         self.lesions, self.results = label(role="muted"), label(role="muted")
@@ -40,7 +53,7 @@ class StudyForm(TermForm):
         for part in ("composition", "assessment"):
             for side, name in SIDES.items():
                 box = self.add_box(f"{side} {part}", f"{side} {part}", descriptors[part])
-                box.setToolTip(f"The {name.lower()} breast's {part}")
+                box.setAccessibleName(f"The {name.lower()} breast's {part}")
         self.add_box("assessment", "Overall", descriptors["assessment"])
         self.add_box("management", "Management", descriptors["management"])
         self.impression = QPlainTextEdit(placeholderText="Impression", tabChangesFocus=True)
@@ -50,11 +63,19 @@ class StudyForm(TermForm):
         )
         use_window_undo(self.impression, editor)
         self.rows.addRow(self.impression)
+        self.template = QPushButton("Insert a template")
+        self.template.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.template.setMenu(menu := QMenu(self.template))
+        menu.aboutToShow.connect(lambda: self._list_templates(menu))
+        self.rows.addRow(self.template)
         self.lines = {name: QLineEdit() for name in ("indication", "comparison")}
         for name, line in self.lines.items():
             line.textEdited.connect(lambda text, name=name: report.type(name, text))
             use_window_undo(line, editor)
-            self.rows.addRow(name.capitalize(), line)
+        self.rows.addRow("Indication", self.lines["indication"])
+        # The words that follow from the priors need the whole width.
+        self.rows.addRow(compared := label("Comparison"))
+        self.rows.addRow(self.lines["comparison"])
         self._finish = self._button("Finish…", "report.finish", primary=True)
         self._addendum = self._button("Addendum…", "report.addendum")
         self._others = self._button("PDF…", "report.pdf"), self._button("Send…", "pacs.send")
@@ -63,13 +84,13 @@ class StudyForm(TermForm):
             other.setMinimumWidth(56)
         buttons = group(row(self._finish, self._addendum, *self._others))
         hide_unless(session, Content.IDENTITY, buttons)
-        head = (self.state, self.outdated, self.earlier)
-        self.setLayout(
-            column(*head, self.fields, buttons, self.legend, self.lesions, self.results, None)
-        )
-        for text in (self.impression, *self.lines.values()):
+        head = (self.state, self.outdated, self.earlier, self.withdrawn)
+        notes = (self.sources, self.lesions, self.results)
+        self.setLayout(column(*head, self.fields, buttons, self.legend, *notes, None))
+        for text in (self.impression, self.template, compared, *self.lines.values()):
             Restriction(session, text, Content.IDENTITY, partial(self.rows.setRowVisible, text))
         report.changed.connect(self._show)
+        on_screen.changed.connect(self._show_comparison)
 
     def begin(self) -> None:
         self._show()
@@ -83,6 +104,24 @@ class StudyForm(TermForm):
 
     def _button(self, text: str, command: str, primary: bool = False) -> QPushButton:
         return button(text, lambda: self._commands[command].trigger(), primary=primary)
+
+    def _list_templates(self, menu: QMenu) -> None:
+        menu.clear()
+        for name, text in self._templates.all().items():
+            menu.addAction(name.replace("&", "&&"), partial(self._insert, text))
+        menu.addSeparator()
+        menu.addAction(self._commands["report.templates"])
+
+    def _insert(self, template: str) -> None:
+        if report := self._open.report():
+            study = self._open.readings()
+            report = completed(report, study.study, self._on_screen.comparison())
+            parts = report["impression"].strip(), filled(template, report, study)
+            self._open.choose("impression", "\n".join(filter(None, parts)), "Insert a template")
+
+    def _show_comparison(self) -> None:
+        following = self._on_screen.comparison() if self.fields.isEnabled() else ""
+        self.lines["comparison"].setPlaceholderText(self._session.visibility.text(following))
 
     def _show(self) -> None:
         if not self.isVisible() or self._session.closed:
@@ -111,6 +150,8 @@ class StudyForm(TermForm):
         more = [f"and {len(lesions) - _MOST_LISTED} more"] * (len(lesions) > _MOST_LISTED)
         self.lesions.setText("\n".join([*map(self._line, lesions[:_MOST_LISTED]), *more]))
         self._show_results(report)
+        self._show_comparison()
+        self._show_history(report)
         if report:
             self._show_entries(report, study)
 
@@ -120,6 +161,23 @@ class StudyForm(TermForm):
         return f"{lesion.number}. {title(finding)} on {lesion.views}" + (
             assessment and f", category {assessment}"
         )
+
+    def _show_history(self, report: Report | None) -> None:
+        """The signatures that were taken back, and where each composition came from."""
+        text = self._session.visibility.text
+        withdrawn = [
+            f"Taken back{text(f' {local_time(one.time)[:16]}')}: {conclusion_words(one.entries)}"
+            + text(f", signed by {one.author}")
+            for one in (report.withdrawn if report else ())
+        ]
+        show_text(self.withdrawn, "\n".join(withdrawn))
+        compositions = (composition_in(report, side) if report else None for side in SIDES)
+        sources = [
+            f"{name} composition: {text(one.sentence, f'From a {one.source}')}."
+            for name, one in zip(SIDES.values(), compositions, strict=True)
+            if one and one.source
+        ]
+        show_text(self.sources, "\n".join(sources))
 
     def _show_results(self, report: Report | None) -> None:
         if report is None:
@@ -139,9 +197,9 @@ class StudyForm(TermForm):
         self.results.setVisible(bool(lines))
 
     def _show_entries(self, report: Report, study: StudyReading) -> None:
-        sides = study.study.sides
+        sides, whole = study.study.sides, completed(report, study.study)
         for name, box in self.boxes.items():
-            box.show_value(report[name])
+            box.show_value(whole[name], follows=whole[name] != report[name])
             self.rows.setRowVisible(box, " " not in name or name[0] in sides)
         entries = dict(self._session.visibility.items(Content.IDENTITY, report.entries.items()))
         if self.impression.toPlainText() != entries.get("impression", ""):

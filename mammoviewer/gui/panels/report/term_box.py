@@ -3,9 +3,17 @@
 import html
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QWheelEvent
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLabel, QWidget
+from PySide6.QtCore import QEvent, QRect, Qt, Signal
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QLabel,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
+    QWidget,
+)
 
 from mammoviewer.domain.lexicon import Descriptor, Term
 from mammoviewer.domain.wording import sentence_case
@@ -15,6 +23,7 @@ from mammoviewer.gui.widgets.controls import flush, tooltip
 _CHORDS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 _CLEARING = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
 _ONWARD = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_WRAPPED = Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignVCenter
 
 
 def term_text(term: Term) -> str:
@@ -24,7 +33,7 @@ def term_text(term: Term) -> str:
 
 
 class TermBox(QComboBox):
-    """A choice among one descriptor's terms."""
+    """A choice among one descriptor's terms. A long one takes more lines."""
 
     chosen = Signal(str)
     focused = Signal(object)
@@ -34,6 +43,8 @@ class TermBox(QComboBox):
     def __init__(self, descriptor: Descriptor) -> None:
         super().__init__()
         self.descriptor, self.value = descriptor, ""
+        self.follows = False
+        """The value follows from other entries, and the reader has not chosen it."""
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(6)
         self.setMaxVisibleItems(16)
@@ -41,9 +52,9 @@ class TermBox(QComboBox):
         self.activated.connect(self._activated)
         self.show_value("")
 
-    def show_value(self, value: str) -> None:
+    def show_value(self, value: str, *, follows: bool = False) -> None:
         """A value that is not one term of the lexicon is shown as it is."""
-        self.value = value
+        self.value, self.follows = value, follows
         self.clear()
         self.addItem("", None)
         for term in self.descriptor.terms:
@@ -54,7 +65,34 @@ class TermBox(QComboBox):
             self.addItem(value, None)
         index = self.descriptor.terms.index(known) + 1 if known else self.count() - 1
         self.setCurrentIndex(index if value else 0)
-        self.setToolTip(tooltip(self.currentText()) if value else "")  # The box may cut it short.
+        self.setToolTip("This follows from the other entries, until you choose." * follows)
+        self._fit_text()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_text()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        painter = QStylePainter(self)
+        with painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, self._option())
+            plain = self.isEnabled() and not self.follows
+            painter.setPen(QColor(theme.TEXT if plain or self.hasFocus() else theme.MUTED))
+            painter.drawText(self.text_area(), _WRAPPED, self.currentText())
+
+    def text_area(self) -> QRect:
+        box, part = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
+        return self.style().subControlRect(box, self._option(), part, self).adjusted(2, 0, 0, 0)
+
+    def _option(self) -> QStyleOptionComboBox:
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        return option
+
+    def _fit_text(self) -> None:
+        metrics = self.fontMetrics()
+        needed = metrics.boundingRect(self.text_area(), _WRAPPED, self.currentText()).height()
+        self.setMinimumHeight(self.sizeHint().height() + max(0, needed - metrics.height()))
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)

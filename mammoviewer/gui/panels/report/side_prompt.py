@@ -1,0 +1,95 @@
+"""Asks which breast is recalled."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtWidgets import QWidget
+
+from mammoviewer.gui.widgets.controls import button, label, row
+
+_CHOICES = {
+    Qt.Key.Key_R: ("Right  R", ("R",)),
+    Qt.Key.Key_L: ("Left  L", ("L",)),
+    Qt.Key.Key_B: ("Both  B", ("R", "L")),
+}
+_MODIFIERS = (Qt.Key.Key_Shift, Qt.Key.Key_Control, Qt.Key.Key_Alt, Qt.Key.Key_Meta)
+_CHORDS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
+
+
+class SidePrompt(QWidget):
+    """While it shows, it has the keys. Any key that is no answer, or a click elsewhere, ends it."""
+
+    toggled = Signal(bool)
+
+    def __init__(self, answer: Callable[[Sequence[str]], object]) -> None:
+        super().__init__()
+        self._answer = answer
+        self._suggested: tuple[str, ...] = ()
+        self._held = 0
+        self._before: QWidget | None = None
+        self._buttons = {
+            sides: button(text, partial(self._choose, sides)) for text, sides in _CHOICES.values()
+        }
+        buttons = (*self._buttons.values(), button("Cancel  Esc", self.end))
+        for each in buttons:
+            each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            each.setCheckable(each is not buttons[-1])
+        self.setLayout(layout := row(label("Recall", "warning", wrap=False), *buttons, None))
+        layout.setContentsMargins(8, 3, 0, 3)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.hide()
+
+    def ask(self, suggested: tuple[str, ...]) -> None:
+        self._suggested = suggested
+        for sides, each in self._buttons.items():
+            each.setChecked(sides == suggested)
+            each.setToolTip("Your findings suggest this. Enter chooses it." * each.isChecked())
+        self._before = self.window().focusWidget()
+        self.window().installEventFilter(self)
+        self.toggled.emit(True)
+        self.show()
+        self.activateWindow()
+        self.setFocus()
+
+    def end(self) -> None:
+        if not self.isHidden():
+            if self.hasFocus() and self._before:
+                self._before.setFocus()
+            self.hide()
+            self.toggled.emit(False)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride:
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.isAutoRepeat() or event.key() in _MODIFIERS:
+            return
+        self._held = key = event.key()
+        if key in _CHOICES and not event.modifiers() & _CHORDS:
+            self._choose(_CHOICES[Qt.Key(key)][1])
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            if self._suggested:
+                self._choose(self._suggested)
+        else:
+            self.end()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """An answer that is held down must not go on to choose a tool."""
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            if event.isAutoRepeat() and event.key() == self._held:
+                event.accept()
+                return True
+            watched.removeEventFilter(self)
+        return False
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.end()
+
+    def _choose(self, sides: Sequence[str]) -> None:
+        self.end()
+        self._answer(sides)

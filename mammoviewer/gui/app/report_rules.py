@@ -60,7 +60,9 @@ class ReportRules:
 
     def _refuse_if_signed(self, document: Document, edit: Edit) -> str | None:
         report = self._guard.locking_report(document.record, document.reading, edit)
-        if report is None or report.id in self._unlocked:
+        if edit.summary and document.reading.summary.finished and not edit.summary.finished:
+            report = self._report(document.record, document.reading)  # Signing marked it as done.
+        if report is None or not report.finished or report.id in self._unlocked:
             return None
         self._window.warn(_LOCKED, actions={"Unlock": self.unlock})
         return _LOCKED

@@ -1,23 +1,17 @@
-"""Short titles for the layouts and the views of a study."""
+"""Short titles for the views of a study."""
 
 from collections import Counter
 
+from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.study import Study
-from mammoviewer.reading.hanging import Layout
 
 
-def layout_title(layout: Layout) -> str:
-    """Such as `CC`, or `MLO + prior`."""
-    return layout.value.replace(" against ", " + ").removesuffix(" pair")
-
-
-def view_titles(study: Study) -> list[str]:
-    """One for each image, such as `RCC`, `RCC (2)` for a repeat, or `LMLO tomo`."""
+def titled_views(study: Study) -> list[tuple[str, ImageRecord]]:
+    """Each image with a title such as `RCC`, or `RCC (2)` for a repeat. Standard views lead."""
     seen: Counter[str] = Counter()
-    titles = []
-    for header in (record.header for record in study.images):
-        kind = " raw" if header.for_processing else " tomo" if header.frames > 1 else ""
-        title = (header.label or "Image") + kind
+    views = []
+    for record in (*study.standard, *study.extras):
+        title = record.header.title or "Image"
         seen[title] += 1
-        titles.append(title if seen[title] == 1 else f"{title} ({seen[title]})")
-    return titles
+        views.append((title if seen[title] == 1 else f"{title} ({seen[title]})", record))
+    return views

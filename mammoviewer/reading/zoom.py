@@ -1,12 +1,10 @@
-"""True size, and stepping through an image tile by tile."""
+"""True size, and the tiles in which a breast is read at 1:1."""
 
 import math
-from collections.abc import Hashable, Sequence
 
 from mammoviewer.errors import UserError
-from mammoviewer.imaging.arrays import Box
+from mammoviewer.imaging.arrays import Floats
 from mammoviewer.imaging.header import Spacing
-from mammoviewer.imaging.mammogram import Mammogram
 
 _TILE_OVERLAP = 0.1
 
@@ -18,34 +16,29 @@ def true_scale(spacing: Spacing | None, screen_pixels: int, screen_mm: float) ->
     return spacing.column * screen_pixels / screen_mm
 
 
-def tiles(shape: tuple[int, int], width: float, height: float) -> list[Box]:
-    """Overlapping boxes of one size that cover an image, in a serpentine from the top left."""
-    boxes = []
-    for number, y in enumerate(_starts(shape[0], height)):
-        line = [Box(x, y, x + width, y + height) for x in _starts(shape[1], width)]
-        boxes += line[::-1] if number % 2 else line
-    return boxes
+def tile_corners(
+    points: Floats, width: float, height: float, margin: float = 0
+) -> list[tuple[float, float]]:
+    """The top left corners of overlapping tiles that cover the points, in a serpentine.
+
+    Each row of tiles spans only its own points, so that none is empty. Where one tile is enough,
+    it lies as near to (0, 0) as it can.
+    """
+    corners: list[tuple[float, float]] = []
+    x, y = points.T
+    for number, top in enumerate(_starts(y.min() - margin, y.max() + margin, height)):
+        own = x[(y >= top) & (y <= top + height)]
+        if len(own):
+            low = 0 if 0 <= own.min() < margin else own.min() - margin
+            lefts = _starts(low, own.max() + margin, width)
+            lefts = [left for left in lefts if ((own >= left) & (own <= left + width)).any()]
+            corners += [(left, top) for left in (lefts[::-1] if number % 2 else lefts)]
+    return corners
 
 
-def with_tissue(image: Mammogram, boxes: Sequence[Box]) -> list[Box]:
-    """The boxes that hold some of the breast, or all of them if none does."""
-    return [box for box in boxes if image.tissue(box, (64, 64)).any()] or list(boxes)
-
-
-class TileCounter:
-    """The place in a pass over tiles."""
-
-    def __init__(self) -> None:
-        self._tiling: Hashable = None
-        self._index: int | None = None
-
-    def step(self, tiling: Hashable, count: int, direction: int) -> int | None:
-        """The next tile's index, or None past either end. Another `tiling` starts a new pass."""
-        index = 0 if self._index is None or tiling != self._tiling else self._index + direction
-        self._tiling, self._index = tiling, index if 0 <= index < count else None
-        return self._index
-
-
-def _starts(size: int, span: float) -> list[float]:
-    count = 1 + max(0, math.ceil((size - span) / (span * (1 - _TILE_OVERLAP))))
-    return [(size - span) * (i / (count - 1) if count > 1 else 0.5) for i in range(count)]
+def _starts(low: float, high: float, span: float) -> list[float]:
+    spare = float(high - low - span)
+    if spare <= 0:
+        return [float(min(max(0, high - span), low))]
+    gaps = math.ceil(spare / (span * (1 - _TILE_OVERLAP)))
+    return [float(low) + spare * i / gaps for i in range(gaps + 1)]

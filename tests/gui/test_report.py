@@ -13,7 +13,6 @@ from mammoviewer.gui.panels.report.dialogs import AddendumDialog, FinishDialog
 from mammoviewer.gui.panels.report.finding_form import FindingForm
 from mammoviewer.gui.panels.report.study_form import StudyForm
 from mammoviewer.project.reports import Reports
-from mammoviewer.reading.hanging import Layout
 from mammoviewer.reporting.facts import gather
 from tests.archive import write_study
 
@@ -34,7 +33,7 @@ def type_keys(text):
 
 def draw(ui, view, **facts):
     record = next(r for r in ui.app.navigator.study.images if r.header.label == view)
-    ui.app.navigator.hang(Layout.SINGLE, record)
+    ui.app.navigator.steps.show_image(record, alone=True)
     ui.settle()
     ui.app.editor.add(ui.document, Finding(Outline.box(200, 100, 240, 120), **facts))
 

@@ -22,7 +22,6 @@ from mammoviewer.gui.panels.help.palette import Palette
 from mammoviewer.gui.panels.viewing.corner_text import CornerText
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
-from tests.archive import write_study
 
 pytestmark = pytest.mark.slow
 
@@ -217,15 +216,6 @@ def test_a_key_takes_effect_while_the_panels_are_still_to_come(qtbot, tmp_path):
     finally:
         app.window.close()
         gc.unfreeze()
-
-
-def test_the_next_study_opens_in_the_chosen_hanging(ui, tmp_path):
-    ui.open(*write_study(tmp_path / "A", "A"), *write_study(tmp_path / "B", "B"))
-    for name, key, patient in (("mlo", "PgDown", "B"), ("cc", "PgUp", "A"), ("cc", "PgDown", "B")):
-        ui.run(f"hanging.{name}")
-        ui.key(key)
-        shown = [viewport.document.record.header for viewport in ui.canvas.viewports]
-        assert [(h.patient_id, h.view) for h in shown] == [(patient, name.upper())] * 2
 
 
 def test_tags_keep_off_the_corner_text(labelled):

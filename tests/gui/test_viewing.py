@@ -13,9 +13,9 @@ from PySide6.QtWidgets import QApplication
 
 from mammoviewer.gui.panels.viewing.corner_text import CornerText
 from mammoviewer.gui.panels.viewing.correcting import CalibrationDialog, SideAndViewDialog
-from mammoviewer.gui.panels.viewing.hanging import ViewBar
 from mammoviewer.gui.panels.viewing.measuring import Measurements
 from mammoviewer.gui.panels.viewing.monitors import SecondWindow
+from mammoviewer.gui.panels.viewing.view_bar import ViewBar
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.imaging.render import render
@@ -175,23 +175,12 @@ def test_a_changed_file_is_noticed(ui, launch, tmp_path):
 
 
 @pytest.mark.slow
-def test_one_key_steps_through_the_hangings(demo):
-    seen = []
-    for _ in range(7):
-        seen.append(" ".join(hung(demo)))
-        demo.key("N")
-    overview = "RCC LCC RMLO LMLO"
-    priors = ["prior RCC prior LCC RCC LCC", "prior RMLO prior LMLO RMLO LMLO"]
-    assert seen == [overview, "RCC LCC", "RMLO LMLO", "RMLO", *priors, overview]
-
-
-@pytest.mark.slow
 def test_a_prior_says_so_even_without_corner_text(demo):
     demo.key("T")
     demo.run("hanging.prior_cc")
     demo.settle()
     assert corner_text(demo, demo.canvas.viewports[0]) == ["RCC", "PRIOR 2024-03-05", "SYNTHETIC"]
-    assert corner_text(demo, demo.canvas.viewports[3]) == ["LCC", "SYNTHETIC"]
+    assert corner_text(demo, demo.canvas.viewports[2]) == ["LCC", "SYNTHETIC"]
 
 
 @pytest.mark.slow

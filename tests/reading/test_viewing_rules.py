@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from mammoviewer.domain.finding import Finding, Kind, Origin, Pathology
 from mammoviewer.domain.image import ImageRecord
@@ -13,14 +15,11 @@ from mammoviewer.domain.reading import Reader
 from mammoviewer.domain.study import Study
 from mammoviewer.domain.visibility import Visibility
 from mammoviewer.errors import UserError
-from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.greyscale import Look, plain_greyscale
 from mammoviewer.imaging.header import Header, Spacing, SpacingBasis
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.reading import captions, corner_text, opened_files, zoom
-from mammoviewer.reading.hanging import Layout
-from mammoviewer.reading.titles import layout_title, view_titles
+from mammoviewer.reading.titles import titled_views
 
 TENTH = Spacing(0.1, 0.1, SpacingBasis.USER)
 HEADER = Header(
@@ -41,22 +40,19 @@ def texts(lines):
 
 
 def test_tiles_overlap_and_run_in_a_serpentine():
-    corners = [box[:2] for box in zoom.tiles((150, 200), 100, 100)]
-    assert corners == [(0, 0), (50, 0), (100, 0), (100, 50), (50, 50), (0, 50)]
-    assert zoom.tiles((50, 60), 100, 100) == [Box(-20, -25, 80, 75)]
+    points = np.argwhere(np.ones((201, 151))).astype(float)
+    corners = [(0, 0), (50, 0), (100, 0), (100, 50), (50, 50), (0, 50)]
+    assert zoom.tile_corners(points, 100, 100) == corners
+    assert zoom.tile_corners(np.array([[10.0, 20], [60, 50]]), 100, 100) == [(0, 0)]
 
 
-def test_tiles_of_air_are_left_out_unless_all_are():
-    image = draw_phantom(shape=(256, 208)).image
-    breast, air = Box(0, 100, 40, 140), Box(190, 0, 208, 20)
-    assert zoom.with_tissue(image, [air, breast]) == [breast]
-    assert zoom.with_tissue(image, [air]) == [air]
-
-
-def test_a_pass_over_tiles_ends_at_either_end_and_restarts_on_another_tiling():
-    step = zoom.TileCounter().step
-    assert [step("a", 2, way) for way in (1, 1, 1, 1, -1)] == [0, 1, None, 0, None]
-    assert [step(tiling, 3, 1) for tiling in "aab"] == [0, 1, 0]
+@given(st.lists(st.tuples(*[st.floats(-500, 3000)] * 2), min_size=1), st.integers(100, 900))
+def test_tiles_cover_every_point_and_none_is_empty(places, side):
+    points = np.array(places)
+    corners = np.array(zoom.tile_corners(points, side, side, margin=4))
+    offsets = points[:, None] - corners[None]
+    inside = ((offsets >= -1e-6) & (offsets <= side + 1e-6)).all(axis=2)
+    assert inside.any(axis=1).all() and inside.any(axis=0).all()
 
 
 def test_true_scale():
@@ -101,8 +97,8 @@ def test_the_display_lines_say_what_was_changed():
 
 def test_titles_tell_repeats_and_raw_images_apart():
     images = record(), record(), record(for_processing=True), record(side=None, view=None)
-    assert view_titles(Study(images)) == ["LCC", "LCC (2)", "LCC raw", "Image"]
-    assert [layout_title(x) for x in (Layout.CC, Layout.PRIOR_MLO)] == ["CC", "MLO + prior"]
+    study = Study(tuple(replace(image, id=number) for number, image in enumerate(images)))
+    assert [title for title, _ in titled_views(study)] == ["LCC", "Image", "LCC (2)", "LCC raw"]
 
 
 def test_captions():

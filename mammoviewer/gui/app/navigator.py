@@ -1,4 +1,7 @@
-"""Opens studies, steps through their layouts, and goes from one study to the next."""
+"""Opens studies, and goes from one to the next."""
+
+from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,16 +9,16 @@ from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.study import Study
-from mammoviewer.domain.visibility import Content
+from mammoviewer.gui.app.case_order import CaseOrder
+from mammoviewer.gui.app.steps import ProtocolSteps
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.state.session import Session
-from mammoviewer.reading.hanging import Hanging, Layout
-
-_MOST_SKIPPED = 250
+from mammoviewer.project.database import StoreError
+from mammoviewer.reading.hanging import Hanging, for_reading, needing_a_look
 
 
 class StudyNavigator(QObject):
-    """Knows the open study, its layout, and its place in the case list."""
+    """Knows the open study, which of its views have been shown, and its place in the case list."""
 
     leaving = Signal()
     """The open study is about to go."""
@@ -28,25 +31,26 @@ class StudyNavigator(QObject):
 
     def __init__(self, session: Session, canvas: ViewportGrid, settings: QSettings) -> None:
         super().__init__(session)
-        self._session, self._canvas, self._settings = session, canvas, settings
-        self.hanging: Hanging | None = None
-        self.layout = Layout.SINGLE
-        self._listed: NDArray[np.intp] | None = None
-        self._by_study = False
-        self._seen: set[int] = set()
-        self._failed: set[int] = set()
-        self.leaving.connect(self._seen.clear)
-        self.hung.connect(self._note_seen)
-        session.document_changed.connect(self._note_seen)
-        self._place = 0
+        self._session, self._canvas = session, canvas
+        self.steps = ProtocolSteps(session, canvas, settings)
+        self._order = CaseOrder(session)
+        self.place_of, self.neighbour = self._order.place_of, self._order.neighbour
         self._anchor = 0
+        """The image by which the study was opened, and whose place in the list it has."""
+        self._seen: set[int] = set()
         self._idle = QTimer(self, singleShot=True, interval=120)
         self._idle.timeout.connect(self._read_ahead)
+        self.steps.hung.connect(self.hung)
         session.project_changed.connect(self.close)
         session.store_changed.connect(self._follow_store)
-        session.active_changed.connect(self._idle.start)
         session.active_changed.connect(self._note_place)
-        canvas.double_clicked.connect(self.toggle_single)
+        self.hung.connect(self._idle.start)
+        canvas.painted.connect(self._note_seen)
+        canvas.double_clicked.connect(self.steps.toggle_single)
+
+    @property
+    def hanging(self) -> Hanging | None:
+        return self.steps.hanging
 
     @property
     def study(self) -> Study | None:
@@ -55,79 +59,43 @@ class StudyNavigator(QObject):
     @property
     def listed(self) -> list[int]:
         """The ids of the images in the case list, in its order."""
-        return [] if self._listed is None else self._listed.tolist()
+        return [] if self._order.image_ids is None else self._order.image_ids.tolist()
 
     def set_listed(self, image_ids: NDArray[np.intp], *, by_study: bool = False) -> None:
-        """For the case list: each listed image, a study's images together if `by_study`.
-
-        Until the list has been built, images follow each other as added.
-        """
-        self._listed, self._by_study = image_ids, by_study
+        """For the case list: each listed image, a study's images together if `by_study`."""
+        if not np.array_equal(image_ids, self._order.image_ids):  # type: ignore[arg-type]
+            self._idle.start()
+        self._order.image_ids, self._order.by_study = image_ids, by_study
         self._note_place()
 
-    def open_study(self, image_id: int) -> None:
-        """Show the study of this image from its start."""
-        if record := self._session.project.images.get(image_id):
-            self.open(self._first_in_layout(record).id)
-
-    def next_to_read(self) -> bool:
-        """Open the next listed study that the reader has not signed. False if there is none."""
-        return self.next_study()
-
     def unseen(self) -> list[ImageRecord]:
-        """The open study's images for reading that have not been on screen since it opened."""
-        images = self.study.images if self.study else ()
-        return [r for r in images if r.id not in self._seen and not r.header.for_processing]
+        """The open study's views that must be read, and have not been on screen since it opened."""
+        views = needing_a_look(self.study) if self.study else ()
+        return [record for record in views if record.id not in self._seen]
 
     def failed(self) -> list[ImageRecord]:
-        """The open study's images that could not be loaded."""
-        return [r for r in (self.study.images if self.study else ()) if r.id in self._failed]
+        """The open study's views that could not be loaded, for the screen or ahead of it."""
+        views = for_reading(self.study) if self.study else ()
+        return [record for record in views if record.digest in self._session.loader.failed]
 
-    def _note_seen(self) -> None:
-        for document in self._session.documents:
-            if document.image:
-                self._seen.add(document.record.id)
-                self._failed.discard(document.record.id)
-            elif document.problem:
-                self._failed.add(document.record.id)
-
-    def place_of(self, image_id: int) -> int | None:
-        places = np.flatnonzero(self._listed == image_id)
-        return int(places[0]) if len(places) else None
-
-    def neighbour(self, image_id: int, direction: int) -> int | None:
-        """The listed image after (+1) or before (-1) an image. A quiz has none."""
-        if not self._session.visibility.allows(Content.PROJECT):
-            return None
-        if self._listed is None:
-            return self._session.project.images.neighbour(image_id, direction)
-        place = self.place_of(image_id)
-        if place is None:  # It has left the list, and the next image has taken its place.
-            place = min(self._place, len(self._listed)) - (direction > 0)
-        place += direction
-        return int(self._listed[place]) if 0 <= place < len(self._listed) else None
+    def open_study(self, image_id: int) -> None:
+        """Show the study of this image, at the protocol's first step."""
+        if record := self._session.project.images.get(image_id):
+            another = self._enter(record)
+            self.steps.show(self.steps.screens[0])
+            if another:
+                self.study_changed.emit()
 
     def open(self, image_id: int, finding_id: str | None = None) -> None:
-        """Show an image in its study's hanging, and make it the active one."""
-        session = self._session
-        record = session.project.images.get(image_id)
-        if record is None:
-            return
-        hanging = Hanging.of(session.project, record)
-        same = self.study is not None and image_id in self.study.image_ids
-        if self.hanging and not same:
-            self.leaving.emit()
-        self._anchor = image_id
-        if not same:
-            self._canvas.gestures.abandon()
-            self._canvas.hang([], [], False)
-            session.show([])
-        self.hanging = hanging
-        self.hang(hanging.layout_for(record, self.layout if same else self._preferred()), record)
-        if not same:
-            self.study_changed.emit()
-        if finding_id and session.active:
-            self.reveal(finding_id)
+        """Show an image among its study's, and make it the active one."""
+        if record := self._session.project.images.get(image_id):
+            alone = self._by_image
+            another = self._enter(record)
+            self.steps.show_image(record, alone=alone)
+            if another:
+                self.study_changed.emit()
+            if finding_id:
+                self.reveal(finding_id)
 
     def reveal(self, finding_id: str) -> None:
         """Select a finding of the active image, and bring its frame and place into view."""
@@ -143,64 +111,32 @@ class StudyNavigator(QObject):
     def close(self) -> None:
         if self.hanging:
             self.leaving.emit()
-        self._canvas.gestures.abandon()
-        self.hanging = None
-        self._canvas.hang([], [], False)
-        self._session.show([])
+        self.steps.start(None)
         self.study_changed.emit()
         self.hung.emit()
 
-    def hang(self, layout: Layout, focus: ImageRecord | None = None) -> None:
-        session = self._session
-        focus = focus or (session.active.record if session.active else None)
-        if self.hanging is None or focus is None:
-            return
-        self._canvas.gestures.abandon()
-        slots = self.hanging.slots(layout, focus)
-        records = [slot.record for slot in slots if slot.record]
-        if focus.id not in (record.id for record in records):
-            current = [slot.record for slot in slots if slot.record and not slot.prior]
-            side = focus.header.side
-            focus = max(current, key=lambda record: record.header.side == side)
-        self.layout = layout
-        session.show(records)
-        if [viewport.slot for viewport in self._canvas.viewports] != slots:
-            self._canvas.hang(slots, session.documents, len(self.hanging.images) > 1)
-        session.activate(next(d for d in session.documents if d.record.id == focus.id))
-        self.hung.emit()
-
-    def choose(self, layout: Layout, focus: ImageRecord | None = None) -> None:
-        """Hang as the user asks, and open later studies the same way."""
-        self._settings.setValue("hanging", layout.name)
-        self.hang(layout, focus)
-
-    def next_hanging(self, direction: int = 1) -> None:
-        if self.hanging:
-            layouts = self.hanging.layouts()
-            self.choose(layouts[(layouts.index(self.layout) + direction) % len(layouts)])
-
-    def toggle_single(self) -> None:
-        if self.hanging and self._session.active:
-            several = self.hanging.layout_for(self._session.active.record, self._preferred())
-            if several is Layout.SINGLE:
-                several = self.hanging.layouts()[0]
-            self.hang(several if self.layout is Layout.SINGLE else Layout.SINGLE)
-
     def next_study(self, direction: int = 1) -> bool:
-        image_id = self._next_image(direction)
-        record = None if image_id is None else self._session.project.images.get(image_id)
-        if record:
-            self.open(self._first_in_layout(record).id)
-            self._anchor = record.id  # The next step goes on from its place in the list.
-        return record is not None
+        """Open the next listed study or the one before. False if there is none."""
+        image_id = self._following(direction)
+        if image_id is not None:
+            (self.open if self._by_image else self.open_study)(image_id)
+        return image_id is not None
+
+    def next_to_read(self) -> bool:
+        """Open the next listed study that the reader has not signed. False if there is none."""
+        image_id = self._order.to_read(self.study, self._anchor)
+        if image_id is not None:
+            self.open_study(image_id)
+        return image_id is not None
 
     def resume(self) -> None:
         """Open the image that was open last, or else the first."""
         project = self._session.project
         last = project.records.get("window", "last image", 0)
-        image_id = last if project.images.get(last) else project.images.neighbour(0, 1)
-        if image_id is not None:
-            self.open(image_id)
+        if project.images.get(last):
+            self.open(last)
+        elif (first := project.images.neighbour(0, 1)) is not None:
+            self.open_study(first)
 
     def remember_place(self) -> None:
         session = self._session
@@ -213,31 +149,32 @@ class StudyNavigator(QObject):
                     lambda: records.put("window", "last image", image_id, image_id=image_id)
                 )
 
-    def _preferred(self) -> Layout:
-        return Layout.__members__.get(str(self._settings.value("hanging")), Layout.OVERVIEW)
+    @property
+    def _by_image(self) -> bool:
+        """Someone who has one view up beside the list of images goes image by image."""
+        return self.steps.single and not self._order.by_study
 
-    def _first_in_layout(self, record: ImageRecord) -> ImageRecord:
-        """The image itself, or another of its study if the reader's layout lacks it."""
-        hanging, layout = Hanging.of(self._session.project, record), self._preferred()
-        slots = hanging.slots(layout, record) if layout in hanging.layouts() else []
-        shown = [slot.record for slot in slots if slot.record and not slot.prior]
-        return record if record in shown or not shown else shown[0]
+    def _enter(self, record: ImageRecord) -> bool:
+        """Make the image's study the open one, and say whether another was."""
+        another = self.study is None or record.id not in self.study.image_ids
+        if another:
+            hanging = Hanging.of(self._session.project, record)
+            if self.hanging:
+                self.leaving.emit()
+            self._seen.clear()
+            self.steps.start(hanging)
+        self._anchor = record.id
+        return another
+
+    def _following(self, direction: int) -> int | None:
+        return self._order.beyond(None if self._by_image else self.study, self._anchor, direction)
 
     def _note_place(self) -> None:
-        active = self._session.active
-        if active and (place := self.place_of(active.record.id)) is not None:
-            self._place = place
+        if self._session.active:
+            self._order.note_place(self._session.active.record.id)
 
-    def _next_image(self, direction: int) -> int | None:
-        """Someone who reads single views goes image by image; otherwise a study counts once."""
-        by_study = self._preferred() is not Layout.SINGLE
-        skipped = self.study.image_ids if self.study and by_study else ()
-        image_id: int | None = self._anchor
-        for _ in range(_MOST_SKIPPED):
-            image_id = None if image_id is None else self.neighbour(image_id, direction)
-            if image_id not in skipped:
-                break
-        return image_id
+    def _note_seen(self) -> None:
+        self._seen.update(d.record.id for d in self._session.documents if d.image)
 
     def _follow_store(self) -> None:
         """Views of the open study may have been added, corrected or removed."""
@@ -249,28 +186,33 @@ class StudyNavigator(QObject):
         if anchor is None or focus is None:
             self.close()
         elif (hanging := Hanging.of(project, anchor)) != self.hanging:
-            as_opened = self.layout is self.hanging.layout_for(active.record, self._preferred())
-            self.hanging = hanging if focus in hanging.images else Hanging.of(project, focus)
-            layout = self._preferred() if as_opened else self.layout
-            self.hang(self.hanging.layout_for(focus, layout), focus)
+            hanging = hanging if focus in hanging.images else Hanging.of(project, focus)
+            self.steps.update(hanging, focus)
 
     def _read_ahead(self) -> None:
-        session = self._session
-        if self.hanging is None:
+        """Have the rest of the open study decoded, then the next, then the priors of both."""
+        session, hanging = self._session, self.hanging
+        if hanging is None or session.closed:
             return
         if any(not (d.image or d.problem) for d in session.documents):
             self._idle.start()
             return
-        if session.active and session.active.record.header.frames > 1:
-            return
-        ahead = list(self.hanging.study.images[:4])
-        following = self._next_image(1)
-        if following is not None and (record := session.project.images.get(following)):
-            record = self._first_in_layout(record)
-            hanging = Hanging.of(session.project, record)
-            slots = hanging.slots(hanging.layout_for(record, self._preferred()), record)
-            ahead = [slot.record for slot in slots if slot.record] + ahead
-        session.loader.prefetch([(record, record.header.middle_frame) for record in ahead])
+        coming: list[Hanging] = []
+        with suppress(StoreError), session.project.database.impatient():
+            image_ids = self._order.to_read(hanging.study, self._anchor), self._following(1)
+            records = map(session.project.images.get, dict.fromkeys(filter(None, image_ids)))
+            coming = [Hanging.of(session.project, record) for record in records if record]
+        first = [each.study.standard or each.study.images[:4] for each in coming]
+        session.loader.read_ahead(
+            [
+                *hanging.study.standard,
+                *chain(*first[:1]),
+                *hanging.prior_views,
+                *for_reading(hanging.study),
+                *chain(*(each.prior_views for each in coming[:1])),
+                *chain(*first[1:]),
+            ]
+        )
 
     def stop(self) -> None:
         self._idle.stop()

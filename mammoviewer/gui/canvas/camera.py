@@ -3,16 +3,17 @@
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from PySide6.QtCore import QPointF, QSizeF
+from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QTransform
 
+from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.header import Header, Orientation
 
 MOST_ZOOM = 64.0
 
 
 class Edge(Enum):
-    """The side of the viewport that an image is justified to."""
+    """The side of the viewport that a breast is justified to."""
 
     LEFT = 0.0
     CENTRE = 0.5
@@ -26,9 +27,9 @@ class Camera:
     zoom: float
     """Logical screen pixels a unit."""
     depth: float = 0.0
-    """Units of the image that lie beyond the justified edge."""
+    """Units of the breast that lie beyond the justified edge."""
     drop: float = 0.0
-    """Units from the image's middle down to the viewport's."""
+    """Units from the breast's middle down to the viewport's."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Placement:
     """One image in a viewport of some size."""
 
     header: Header
+    box: Box
+    """The part that is fitted and justified: the breast, or else the whole image."""
     orientation: Orientation
     edge: Edge
     pixel: tuple[float, float]
@@ -45,8 +48,8 @@ class Placement:
 
     @property
     def extent(self) -> tuple[float, float]:
-        """The image's width and height as displayed, in units."""
-        across, down = self.header.columns * self.pixel[0], self.header.rows * self.pixel[1]
+        """The box's width and height as displayed, in units."""
+        across, down = self.box.width * self.pixel[0], self.box.height * self.pixel[1]
         return (down, across) if self.orientation.transpose else (across, down)
 
     @property
@@ -64,39 +67,42 @@ class Placement:
         width, height = (length * camera.zoom for length in self.extent)
         left = (
             self.size.width() - width
-        ) * self.edge.value - self._inward * camera.depth * camera.zoom
+        ) * self.edge.value - self.inward * camera.depth * camera.zoom
         top = (self.size.height() - height) / 2 - camera.drop * camera.zoom
         turn = self.orientation
-        x, y = left + width * turn.flip_x, top + height * turn.flip_y
-        x, y = (round(value * self.pixel_ratio) / self.pixel_ratio for value in (x, y))
         right, down = -1 if turn.flip_x else 1, -1 if turn.flip_y else 1
         sx, sy = self.pixel[0] * camera.zoom, self.pixel[1] * camera.zoom
+        before = self.box.x0 * sx, self.box.y0 * sy
+        across, above = before[::-1] if turn.transpose else before
+        x, y = (
+            left + width * turn.flip_x - right * across,
+            top + height * turn.flip_y - down * above,
+        )
+        x, y = (round(value * self.pixel_ratio) / self.pixel_ratio for value in (x, y))
         if turn.transpose:
             return QTransform(0, down * sx, right * sy, 0, x, y)
         return QTransform(right * sx, 0, 0, down * sy, x, y)
 
     def panned(self, camera: Camera, by: QPointF) -> Camera:
         """The camera moved by screen pixels. Some of the image always stays in view."""
-        width, height = self.extent
-        view_width, view_height = self.size.width() / camera.zoom, self.size.height() / camera.zoom
-        depth = camera.depth - self._inward * by.x() / camera.zoom
-        middle = (width - view_width) / 2 if self.edge is not Edge.CENTRE else 0
-        reach_x, reach_y = 0.48 * (width + view_width), 0.48 * (height + view_height)
-        return replace(
-            camera,
-            depth=min(max(depth, middle - reach_x), middle + reach_x),
-            drop=min(max(camera.drop - by.y() / camera.zoom, -reach_y), reach_y),
-        )
+        image = self.transform(camera).mapRect(QRectF(0, 0, self.header.columns, self.header.rows))
+        width, height = self.size.width(), self.size.height()
+        kept_x, kept_y = 0.02 * (image.width() + width), 0.02 * (image.height() + height)
+        x = min(max(by.x(), kept_x - image.right()), width - kept_x - image.left())
+        y = min(max(by.y(), kept_y - image.bottom()), height - kept_y - image.top())
+        depth = camera.depth - self.inward * x / camera.zoom
+        return replace(camera, depth=depth, drop=camera.drop - y / camera.zoom)
 
     def zoomed(self, camera: Camera, zoom: float, at: QPointF) -> Camera:
         """The camera at another zoom, with the point under `at` where it was."""
         least = min(self.fitting_zoom / 4, self.actual_zoom)
         zoom = min(max(zoom, least), max(MOST_ZOOM * self.actual_zoom, self.fitting_zoom))
         change = 1 / camera.zoom - 1 / zoom
-        across = self._inward * (at.x() - self.size.width() * self.edge.value)
+        across = self.inward * (at.x() - self.size.width() * self.edge.value)
         down = at.y() - self.size.height() / 2
         return Camera(zoom, camera.depth + across * change, camera.drop + down * change)
 
     @property
-    def _inward(self) -> int:
+    def inward(self) -> int:
+        """The direction on screen that leads away from the justified edge."""
         return -1 if self.edge is Edge.RIGHT else 1

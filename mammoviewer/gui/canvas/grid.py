@@ -9,6 +9,7 @@ from PySide6.QtCore import QMarginsF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from mammoviewer.domain.image import ImageRecord
 from mammoviewer.gui.canvas.camera import Edge
 from mammoviewer.gui.canvas.gestures import Gestures
 from mammoviewer.gui.canvas.navigation import Navigation
@@ -20,11 +21,17 @@ from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import flush
+from mammoviewer.imaging.arrays import Box
+from mammoviewer.imaging.framing import breast_box
+from mammoviewer.imaging.header import Header
+from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.orientation import hung_orientation
 from mammoviewer.reading.hanging import Slot
 
 Paint = Callable[[QPainter, Viewport], None]
 GreyFilter = Callable[[Viewport, Raster, NDArray[np.uint8]], None]
+_EDGES = {"R": Edge.RIGHT, "L": Edge.LEFT}
+_USUAL_HEIGHT_MM = 240
 _GRIP_MARGINS = QMarginsF(16, 16, 16, 16)
 
 
@@ -67,10 +74,12 @@ class ViewportGrid(QWidget):
         self._pool = [Viewport(self) for _ in range(4)]
         for viewport in self._pool:
             viewport.installEventFilter(self.gestures)
-            viewport.resized.connect(self.navigation.keep_fitted)
+            viewport.resized.connect(self.navigation.keep_in_place)
         self._layers: list[_Layer] = []
         self._second_grid: QGridLayout | None = None
         self._in_study = False
+        self._shared: Sequence[ImageRecord] = ()
+        self._boxes: dict[int, Box] = {}
         self._arrangement: object = None
         self._placed: dict[Document, object] = {}
         self._grid = flush(QGridLayout(self))
@@ -151,17 +160,33 @@ class ViewportGrid(QWidget):
             viewport.setCursor(self.tool.cursor)
         self.tool_changed.emit()
 
-    def hang(self, slots: Sequence[Slot], documents: Sequence[Document], in_study: bool) -> None:
+    def set_study(self, shared: Sequence[ImageRecord], *, in_study: bool) -> None:
+        """`shared` are the views that keep one scale. Only `in_study` may a view be mirrored."""
+        self._shared, self._in_study = shared, in_study
+
+    def clear(self) -> None:
+        self._shared, self._boxes = (), {}
+        self.hang([], [])
+
+    def hang(
+        self, slots: Sequence[Slot], documents: Sequence[Document], *, keep_place: bool = False
+    ) -> None:
+        """With `keep_place`, the new views take over the zoom and pan of the old."""
         by_id = {document.record.id: document for document in documents}
-        self.viewports, self._in_study = self._pool[: len(slots)], in_study
+        cameras = [viewport.camera for viewport in self.filled()]
+        self.viewports = self._pool[: len(slots)]
         for viewport in self._pool:
+            if cameras and viewport.document is None:
+                viewport.camera = cameras[0]
             viewport.hang(Slot("", None), None, Edge.CENTRE)
-        for index, (viewport, slot) in enumerate(zip(self.viewports, slots, strict=True)):
-            edge = Edge.CENTRE if len(slots) == 1 else Edge.LEFT if index % 2 else Edge.RIGHT
+        for viewport, slot in zip(self.viewports, slots, strict=True):
+            edge = _EDGES.get(slot.label[:1], Edge.CENTRE) if len(slots) > 1 else Edge.CENTRE
             viewport.hang(slot, by_id[slot.record.id] if slot.record else None, edge)
         self._place()
+        if not keep_place:
+            self.navigation.fit()
         self._arrange()
-        self.navigation.fit()
+        self.navigation.keep_in_place()
         self.redraw()
 
     def use_second_window(self, grid: QGridLayout | None) -> None:
@@ -182,32 +207,42 @@ class ViewportGrid(QWidget):
         if viewport := self.viewport_of(document):
             if self._placed.get(document) != (document.record.header, document.image is None):
                 self._place()
+                self.navigation.keep_in_place()
             viewport.update()
 
     def _place(self) -> None:
-        """Give the views one physical size or, without millimetres, one height."""
-        viewports, self._placed = self.filled(), {}
-        before = [(viewport.pixel, viewport.orientation) for viewport in viewports]
-        calibrated = all(v.document and v.document.record.header.spacing for v in viewports)
-        for viewport in viewports:
+        """Give each view its pixel size, its way up, and the box that is fitted."""
+        self._placed = {}
+        for viewport in self.filled():
             assert viewport.document
-            header, image = viewport.document.record.header, viewport.document.image
-            spacing = header.spacing
-            across, down = (spacing.column, spacing.row) if spacing else (1.0, 1.0)
-            unit = 1.0 if calibrated else 240 / (header.rows * down)
-            viewport.pixel = (across * unit, down * unit)
+            record, image = viewport.document.record, viewport.document.image
+            header = record.header
+            viewport.pixel = _pixel_size(header)
+            viewport.box = self._box(record, image) or Box(0, 0, header.columns, header.rows)
             turned = hung_orientation(image) if image and self._in_study else None
             viewport.orientation = turned or header.orientation
             self._placed[viewport.document] = (header, image is None)
-        if before != [(viewport.pixel, viewport.orientation) for viewport in viewports]:
-            self.navigation.fit()
+        extents = [(0.0, 0.0)]
+        if any(document.record in self._shared for document in self._placed):
+            for record in self._shared:
+                image = self.session.loader.cached(record, record.header.middle_frame)
+                if box := self._box(record, image):
+                    across, down = _pixel_size(record.header)
+                    extent = box.width * across, box.height * down
+                    extents.append(extent[::-1] if record.header.orientation.transpose else extent)
+        self.navigation.study_extent = max(w for w, _ in extents), max(h for _, h in extents)
+
+    def _box(self, record: ImageRecord, image: Mammogram | None) -> Box | None:
+        """A stack keeps the box of the frame that came first, so that it stands still."""
+        if image and record.id not in self._boxes:
+            self._boxes[record.id] = breast_box(image)
+        return self._boxes.get(record.id)
 
     def _arrange(self) -> None:
-        """Four views stand in a row or in a square, whichever shows them larger."""
+        """Four views stand in a row, or on an upright screen in a square."""
         count = len(self.viewports)
         kept = (count + 1) // 2 if self._second_grid else count
-        width, height = self.width(), self.height()
-        square = kept == 4 and min(width / 2, 0.75 * height / 2) > min(width / 4, 0.75 * height)
+        square = kept == 4 and self.height() > self.width()
         arrangement = (count, kept, square, self._second_grid)
         if arrangement == self._arrangement:
             return
@@ -220,3 +255,10 @@ class ViewportGrid(QWidget):
                 self._grid.addWidget(viewport, *(divmod(index, 2) if square else (0, index)))
             viewport.setVisible(index < count)
         self._grid.activate()
+
+
+def _pixel_size(header: Header) -> tuple[float, float]:
+    """Millimetres across and down. An image without them is taken to be of the usual height."""
+    if header.spacing:
+        return header.spacing.column, header.spacing.row
+    return _USUAL_HEIGHT_MM / header.rows, _USUAL_HEIGHT_MM / header.rows

@@ -46,6 +46,7 @@ class Viewport(QWidget):
         self.edge = Edge.CENTRE
         self.orientation = Orientation()
         self.pixel = (1.0, 1.0)
+        self.box = Box(0, 0, 1, 1)
         self.camera = Camera(1.0)
         self.cursor_at: QPointF | None = None
         self.reserved: list[QRectF] = []
@@ -70,7 +71,7 @@ class Viewport(QWidget):
         assert self.document
         header, size = self.document.record.header, QSizeF(self.size())
         ratio = self.devicePixelRatioF()
-        return Placement(header, self.orientation, self.edge, self.pixel, size, ratio)
+        return Placement(header, self.box, self.orientation, self.edge, self.pixel, size, ratio)
 
     @property
     def transform(self) -> QTransform:

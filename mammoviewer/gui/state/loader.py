@@ -6,13 +6,17 @@ from dataclasses import replace
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.gui.state.jobs import Jobs
+from mammoviewer.imaging.framing import all_tissue
+from mammoviewer.imaging.header import Header
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.read import ImageFile
 from mammoviewer.jobs import memory
 from mammoviewer.progress import Progress
 
-BUDGET_BYTES = 310_000_000
-"""Room for a four-view study and the next at 13 megapixels."""
+AHEAD_BYTES = 600_000_000
+"""Room for a four-view study and the next, each with a prior, at 13 megapixels."""
+_RECENT_BYTES = 150_000_000
+"""The least room for other images, such as the last study and a stack's frames."""
 _MOST_IMAGES = 64
 
 
@@ -24,6 +28,9 @@ class Loader:
         self._images: OrderedDict[tuple[str, int], Mammogram] = OrderedDict()
         self._stacks: dict[ImageRecord, ImageFile] = {}
         self._ahead: list[tuple[ImageRecord, int]] = []
+        self._held: dict[tuple[str, int], ImageRecord] = {}
+        self.failed: set[str] = set()
+        """The digests of the images whose last decoding failed."""
         self.finds_text = False
         """Search each image for burned-in text as it is decoded, also when reading ahead."""
 
@@ -48,13 +55,17 @@ class Loader:
             self._keep(record, image)
             done(image)
 
+        def fail(error: Exception) -> None:
+            self.failed.add(record.digest)
+            failed(error)
+
         self._jobs.start(
             "Opening the image",
             self._decode,
             record,
             frame,
             done=keep,
-            failed=failed,
+            failed=fail,
             key=f"load {record.digest}",
             follow=True,
             owner=owner,
@@ -62,12 +73,27 @@ class Loader:
         )
 
     def prefetch(self, wanted: Sequence[tuple[ImageRecord, int]]) -> None:
-        """Decode these one after another, in place of those that still wait."""
-        self._ahead = list(wanted)
+        """Decode these frames next, in place of any that still wait."""
+        held = [(r, frame) for r, frame in self._ahead if (r.digest, frame) in self._held]
+        self._ahead = [*wanted, *held]
+        self._fetch_next()
+
+    def read_ahead(self, records: Sequence[ImageRecord]) -> None:
+        """Decode as many of these as there is room for, in order, and hold on to them."""
+        self._held, room = {}, AHEAD_BYTES
+        for record in records:
+            if (key := (record.digest, record.header.middle_frame)) not in self._held:
+                room -= _size(record.header)
+                if room < 0 or len(self._held) == _MOST_IMAGES // 2:
+                    break
+                self._held[key] = record
+        self._ahead = [(record, frame) for (_, frame), record in self._held.items()]
         self._fetch_next()
 
     def clear(self) -> None:
         self._ahead.clear()
+        self._held.clear()
+        self.failed.clear()
         self._images.clear()
         self._stacks.clear()
 
@@ -83,7 +109,7 @@ class Loader:
                     record,
                     frame,
                     done=lambda image, record=record: self._keep(record, image),  # type: ignore[misc]
-                    failed=lambda _: None,  # It is reported when the user gets there.
+                    failed=lambda _, record=record: self.failed.add(record.digest),  # type: ignore[misc]
                     ended=self._fetch_next,
                     key="prefetch",
                     quiet=True,
@@ -98,7 +124,7 @@ class Loader:
         image = file.frame(frame)
         image.pyramid.level(image.pyramid.depth)
         if record.header.frames == 1 or image.frame == record.header.middle_frame:
-            _ = image.breast  # Views are fitted to it.
+            all_tissue(image)  # Views are fitted to it.
         if self.finds_text:
             progress(0.5, "")
             _ = image.blanking
@@ -107,8 +133,18 @@ class Loader:
 
     def _keep(self, record: ImageRecord, image: Mammogram) -> None:
         self._images[record.digest, image.frame] = image
-        while len(self._images) > 1 and (
-            len(self._images) > _MOST_IMAGES
-            or sum(kept.pixels.nbytes for kept in self._images.values()) * 4 / 3 > BUDGET_BYTES
-        ):
-            self._images.popitem(last=False)
+        self.failed.discard(record.digest)
+        sizes = {key: _size(kept.header) for key, kept in self._images.items()}
+        others = [key for key in sizes if key not in self._held]
+        held = sum(sizes.values()) - (used := sum(sizes[key] for key in others))
+        room = max(AHEAD_BYTES - held, _RECENT_BYTES) if record.header.frames > 1 else _RECENT_BYTES
+        for key in others[:-1]:
+            if used <= room and len(self._images) <= _MOST_IMAGES:
+                break
+            used -= sizes[key]
+            del self._images[key]
+
+
+def _size(header: Header) -> int:
+    """The bytes of an image's pixels and pyramid."""
+    return header.rows * header.columns * 8 // 3

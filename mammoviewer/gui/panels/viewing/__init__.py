@@ -10,6 +10,7 @@ from mammoviewer.gui.panels.viewing import correcting, display, hanging, measuri
 from mammoviewer.gui.panels.viewing.corner_text import CornerText
 from mammoviewer.gui.panels.viewing.magnifier import Magnifier
 from mammoviewer.gui.panels.viewing.monitors import SecondWindow
+from mammoviewer.gui.panels.viewing.view_bar import ViewBar
 from mammoviewer.gui.panels.viewing.zooming import ZoomCommands
 from mammoviewer.gui.state.session import Session
 
@@ -28,7 +29,7 @@ def install(
     display.add_switches(commands, canvas, window, settings)
     measuring.add_tools(commands, session, window, measurements)
     correcting.add_commands(commands, session, window, measurements)
-    window.above_canvas.insertWidget(1, bar := hanging.ViewBar(session, navigator))
+    window.above_canvas.insertWidget(1, bar := ViewBar(session, navigator, commands))
     bar.refill()
     window.statusBar().addPermanentWidget(display.pixel_readout(canvas))
     corner_text = CornerText(commands, canvas, navigator, settings)

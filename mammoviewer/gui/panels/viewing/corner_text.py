@@ -41,6 +41,11 @@ class CornerText(QObject):
         add("view.text", "Corner text", self._show, "T", checked=self.shown)
         canvas.add_layer(self._paint, 90, mark=False)
 
+    @property
+    def _detailed(self) -> bool:
+        """Tiles fill the corners with tissue, which a pass must not leave covered."""
+        return self.shown and self._canvas.navigation.tile is None
+
     def top_lines(self, viewport: Viewport) -> list[CornerLine]:
         document, hanging = viewport.document, self._navigator.hanging
         assert document and document.image
@@ -51,7 +56,7 @@ class CornerText(QObject):
         lines = corner_text.image_lines(
             record, document.image, visibility, prior=prior, mirrored=mirrored, badges=badges
         )
-        if self.shown:
+        if self._detailed:
             lines += corner_text.identity_lines(record, visibility, prior=prior)
         return lines
 
@@ -71,7 +76,7 @@ class CornerText(QObject):
         if plates != viewport.reserved:
             viewport.reserved = plates
             viewport.update()
-        if not self.shown:
+        if not self._detailed:
             return
         length, caption = corner_text.scale_bar(header.spacing, viewport.scale)
         _draw_bar(

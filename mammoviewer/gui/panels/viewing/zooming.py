@@ -1,6 +1,8 @@
 """The commands for zoom, pan, tiles and frames."""
 
-from PySide6.QtCore import QRectF, QSettings, Qt
+from functools import partial
+
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QScreen
 from PySide6.QtWidgets import QInputDialog
 
@@ -8,7 +10,7 @@ from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.viewport import Viewport
-from mammoviewer.reading.zoom import TileCounter, tiles, true_scale, with_tissue
+from mammoviewer.reading.zoom import true_scale
 
 _ZOOM_STEP = 1.4
 
@@ -20,30 +22,36 @@ class ZoomCommands:
         self, commands: Commands, canvas: ViewportGrid, window: MainWindow, settings: QSettings
     ) -> None:
         self._canvas, self._window, self._settings = canvas, window, settings
-        self._counter = TileCounter()
         session, navigation, on_active = canvas.session, canvas.navigation, canvas.on_active
 
         add = commands.section("View", 100, enabled=lambda: session.loaded)
-        add("view.fit", "Fit", navigation.fit, "Z", toolbar="fit-to-screen-outline")
+        add("view.fit", "Fit the breast", navigation.fit, "Z", toolbar="fit-to-screen-outline")
         actual = on_active(navigation.actual_size)
         add("view.actual", "Actual pixels (1:1)", actual, "Q", toolbar="numeric-1-box-outline")
         add("view.true", "True size", on_active(self._true_size), "W")
 
         add = commands.section("View/Zoom and pan", 103, enabled=lambda: session.loaded)
+        add("view.whole", "Fit the whole image", on_active(navigation.fit_whole), "Shift+Z")
         add("view.in", "Zoom in", on_active(navigation.zoom_by, _ZOOM_STEP), ("+", "="))
         add("view.out", "Zoom out", on_active(navigation.zoom_by, 1 / _ZOOM_STEP), "-")
         hold, release = lambda: self._hold_pan(True), lambda: self._hold_pan(False)
         add("view.pan", "Pan with the left button (hold)", hold, "Space", release=release)
-        add = commands.section("View/Zoom and pan", 106)
+        add = commands.section("View/Zoom and pan", 107)
         add("view.screen", "Set the screen's width for true size…", self._ask_screen_width)
 
         add = commands.section("View", 110, enabled=lambda: session.loaded)
-        add("view.tile", "Next tile at 1:1", on_active(self._step_tile, 1), "J")
-        add("view.tile_back", "Previous tile at 1:1", on_active(self._step_tile, -1), "Shift+J")
+        add("view.tile", "Next tile at 1:1", partial(self._step_tile, 1), "J")
+        add("view.tile_back", "Previous tile at 1:1", partial(self._step_tile, -1), "Shift+J")
+
+        canvas.badges.append(self._tile_badge)
 
         add = commands.section("View", 120, enabled=self._is_stack)
         add("frame.next", "Next frame", on_active(canvas.gestures.step_frame, 1), ".")
         add("frame.previous", "Previous frame", on_active(canvas.gestures.step_frame, -1), ",")
+
+    def _tile_badge(self, _: Viewport) -> str:
+        index, count = self._canvas.navigation.tile or (0, 0)
+        return f"Tile {index % count + 1} of {count}" if count else ""
 
     def _is_stack(self) -> bool:
         document = self._canvas.session.loaded
@@ -80,18 +88,12 @@ class ZoomCommands:
         if given:
             self._settings.setValue(f"screens/{screen.name()}", width)
 
-    def _step_tile(self, viewport: Viewport, direction: int) -> None:
-        assert viewport.document and viewport.document.image
-        navigation, notify = self._canvas.navigation, self._window.notify
-        navigation.actual_size(viewport)
-        seen = viewport.transform.inverted()[0].mapRect(QRectF(viewport.rect()))
-        boxes = tiles(viewport.document.image.shape, seen.width(), seen.height())
-        if len(navigation.linked_with(viewport)) == 1:  # A linked breast may reach further.
-            boxes = with_tissue(viewport.document.image, boxes)
-        index = self._counter.step((id(viewport.document), viewport.size()), len(boxes), direction)
-        if index is None:
+    def _step_tile(self, direction: int) -> None:
+        navigation = self._canvas.navigation
+        if navigation.tile is None:
+            navigation.show_tile(0)
+        elif not navigation.step_tile(direction):
             navigation.fit()
-            notify("Every tile has been shown" if direction > 0 else "Back at the start")
-        else:
-            navigation.centre_on(viewport, *boxes[index].centre)
-            notify(f"Tile {index + 1} of {len(boxes)}")
+            self._window.notify(
+                "Every tile has been shown" if direction > 0 else "Back at the start"
+            )

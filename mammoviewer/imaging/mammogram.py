@@ -1,15 +1,17 @@
 """One decoded image, or one frame of a tomosynthesis stack."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
 from mammoviewer.imaging.arrays import Box, Mask, Pixels, Values
-from mammoviewer.imaging.greyscale import Greyscale
+from mammoviewer.imaging.greyscale import Greyscale, Look
 from mammoviewer.imaging.header import Header
+from mammoviewer.imaging.overlay_plane import OverlayPlane
 from mammoviewer.imaging.pyramid import Pyramid
+from mammoviewer.imaging.shutter import Shutter, covered
 from mammoviewer.imaging.text_free import Blanking, find_blanking
 from mammoviewer.methods.segment.breast import breast_mask, spacing_from_size
 
@@ -29,11 +31,40 @@ class Mammogram:
     """The file holds a colour picture, and `pixels` its luminance."""
     negative: bool = False
     """The file shows a dark breast in white air, which was inverted on reading."""
+    shutter: Shutter | None = None
+    overlays: tuple[OverlayPlane, ...] = ()
+    """The file's own, on this frame."""
+    display_notices: tuple[str, ...] = ()
+    """Of the file's shutter and overlay planes."""
+
+    def __post_init__(self) -> None:
+        # Here, because a decoded image gets a new header when a presentation state is imported.
+        saved = tuple(
+            w for w in self.header.saved_windows if self.frame in w.frames or not w.frames
+        )
+        if saved != self.greyscale.saved:
+            object.__setattr__(self, "greyscale", replace(self.greyscale, saved=saved))
 
     @property
     def notices(self) -> tuple[str, ...]:
         """What the reader must be told about the picture."""
-        return self.header.notices + ("Stored as a negative, shown inverted",) * self.negative
+        negative = ("Stored as a negative, shown inverted",) * self.negative
+        return self.header.notices + negative + self.display_notices
+
+    def shutter_in(self, look: Look) -> Shutter | None:
+        """That of the saved window in use, or else the file's."""
+        saved = self.greyscale.preset(look).saved
+        return (saved and saved.shutter) or self.shutter
+
+    def overlays_in(self, look: Look) -> tuple[OverlayPlane, ...]:
+        """The file's, and those of the saved window in use."""
+        saved = self.greyscale.preset(look).saved
+        return self.overlays + (saved.overlays if saved else ())
+
+    def behind(self, shutter: Shutter) -> Mask:
+        """The pixels that a shutter covers."""
+        spacing = self.header.spacing
+        return covered(shutter, self.shape, spacing.row / spacing.column if spacing else 1.0)
 
     @property
     def shape(self) -> tuple[int, int]:

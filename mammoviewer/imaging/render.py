@@ -17,11 +17,15 @@ def render(
     longest: int | None = None,
     enhance: Callable[[Floats], Floats] | None = None,
 ) -> NDArray[np.uint8]:
-    """8 bits, oriented and windowed; at full size unless `longest` limits the longer side."""
+    """8 bits, oriented, windowed and shuttered; `longest` limits the longer side."""
     brightness = image.greyscale.brightness(Look())
     table = image.greyscale.to_screen(enhance(brightness) if enhance else brightness)
     scale = min(1.0, longest / max(image.shape)) if longest else 1.0
     shown = table.take(image.pyramid.level(image.pyramid.index_for(scale)))
+    if shutter := image.shutter_in(Look()):
+        step = 1 << image.pyramid.index_for(scale)
+        behind = image.behind(shutter)[::step, ::step]
+        shown[behind[: shown.shape[0], : shown.shape[1]]] = shutter.grey
     if scale < 1:
         size = [max(1, round(length * scale)) for length in image.shape[::-1]]
         shown = cv2.resize(shown, size, interpolation=cv2.INTER_AREA)

@@ -1,10 +1,13 @@
-"""A DICOM frame's Greyscale (PS3.3 C.11 and C.7.5.1)."""
+"""A DICOM frame's Greyscale (PS3.3 C.11 and C.7.5.1), and what its file lays over it."""
+
+from dataclasses import replace
 
 import numpy as np
 from pydicom.dataset import Dataset
 
 from mammoviewer.imaging.arrays import Floats, Mask, Pixels
 from mammoviewer.imaging.dicom.dataset import functional_group, items, number, numbers, text
+from mammoviewer.imaging.dicom.overlays import overlay_groups, shutter_of
 from mammoviewer.imaging.dicom.pixels import stored_range
 from mammoviewer.imaging.greyscale import (
     Greyscale,
@@ -15,11 +18,35 @@ from mammoviewer.imaging.greyscale import (
     used_range,
 )
 from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.imaging.shutter import Shutter
 
 
 def presented(image: Mammogram, dataset: Dataset) -> Mammogram:
-    """`image` with what its file and its presentation states add to the display."""
-    return image
+    """`image` with its file's display shutter and overlay planes."""
+    shutter, notices = _shutter(image, dataset)
+    groups = overlay_groups(dataset)
+    if names := [group.name for group in groups if not group.fault]:
+        notices.append(f"Overlay plane{'s' * (len(names) > 1)} {', '.join(names)}")
+    notices += [f"Overlay plane {g.name} {g.fault}: not shown" for g in groups if g.fault]
+    if not notices:
+        return image
+    planes = filter(None, (group.plane(image.frame) for group in groups))
+    overlays = tuple(filter(None, (plane.inside(image.shape) for plane in planes)))
+    return replace(image, shutter=shutter, overlays=overlays, display_notices=tuple(notices))
+
+
+def _shutter(image: Mammogram, dataset: Dataset) -> tuple[Shutter | None, list[str]]:
+    """The shutter, if it covers part of the image, and what to say of it."""
+    source = functional_group(dataset, "FrameDisplayShutterSequence", image.frame)
+    try:
+        shutter = shutter_of(source, image.frame)
+    except ValueError:
+        return None, ["Display shutter is damaged: not applied"]
+    if shutter is None or not image.behind(shutter).any():
+        return None, []
+    if image.behind(shutter).all():
+        return None, ["Display shutter would cover everything: not applied"]
+    return shutter, [shutter.words]
 
 
 def greyscale_of(dataset: Dataset, frame: int, pixels: Pixels, for_processing: bool) -> Greyscale:
@@ -45,12 +72,12 @@ def greyscale_of(dataset: Dataset, frame: int, pixels: Pixels, for_processing: b
             used = np.zeros(levels, bool)
             used[pixels] = True
             presets = _range_presets(modality[used & ~padding], modality)
-    return Greyscale(modality, padding, tuple(presets), inverted)
+    return Greyscale(modality, padding, tuple(presets), inverted, lowest)
 
 
 def _modality(dataset: Dataset, frame: int, stored: Floats) -> Floats:
     for item in items(dataset, "ModalityLUTSequence")[:1]:
-        if table := _table(dataset, item, signed=stored[0] < 0):
+        if table := lut_of(dataset, item, signed=stored[0] < 0):
             return np.interp(stored, table[0], table[1])
     source = functional_group(dataset, "PixelValueTransformationSequence", frame)
     return stored * (number(source, "RescaleSlope") or 1) + number(source, "RescaleIntercept")
@@ -69,7 +96,7 @@ def _stored_presets(dataset: Dataset, frame: int, signed: bool) -> list[Voi]:
     source = functional_group(dataset, "FrameVOILUTSequence", frame)
     presets: list[Voi] = []
     for index, item in enumerate(items(source, "VOILUTSequence"), 1):
-        if table := _table(dataset, item, signed):
+        if table := lut_of(dataset, item, signed):
             inputs, outputs, top = table
             name = text(item, "LUTExplanation").capitalize() or str(index)
             presets.append(LookupTable(f"{name} (table)", inputs, outputs / top))
@@ -84,7 +111,7 @@ def _stored_presets(dataset: Dataset, frame: int, signed: bool) -> list[Voi]:
     return presets
 
 
-def _table(dataset: Dataset, item: Dataset, signed: bool) -> tuple[Floats, Floats, int] | None:
+def lut_of(dataset: Dataset, item: Dataset, signed: bool) -> tuple[Floats, Floats, int] | None:
     """Inputs, outputs and the highest output that the table's bits allow."""
     descriptor, data = numbers(item, "LUTDescriptor"), items(item, "LUTData")
     if len(descriptor) != 3 or not data:

@@ -21,20 +21,22 @@ def add_window_commands(commands: Commands, canvas: ViewportGrid) -> None:
         assert viewport.document
         adjust(viewport, inverted=not viewport.document.look.inverted)
 
-    def use_preset(viewport: Viewport, index: int) -> None:
+    def use_preset(viewport: Viewport, index: int | None) -> None:
         adjust(viewport, preset=index, shift=0, stretch=0)
 
     def name_presets() -> None:
         image = session.active.image if session.active else None
-        presets = image.greyscale.presets if image else ()
+        presets = image.greyscale.offered if image else ()
         for index, action in enumerate(actions):
             action.setVisible(index < len(presets))
             if index < len(presets):
-                action.setText(presets[index].name.replace("&", "&&"))
+                voi, _, saved = presets[index]
+                own = session.visibility.text(saved.name if saved else "")
+                action.setText((voi.name + (own and f": {own}")).replace("&", "&&"))
 
     add = commands.section("View", 200, enabled=lambda: session.loaded)
     add("view.invert", "Invert", canvas.on_active(invert), "I", toolbar="invert-colors")
-    reset = canvas.on_active(use_preset, 0)
+    reset = canvas.on_active(use_preset, None)
     add("view.reset", "Reset window and level", reset, "0", toolbar="contrast-box")
 
     add = commands.section("View/Window preset", 202, enabled=lambda: session.loaded)
@@ -44,6 +46,7 @@ def add_window_commands(commands: Commands, canvas: ViewportGrid) -> None:
         key = str(number) if number <= _PRESET_KEYS else ()
         actions.append(add(f"view.preset{number}", f"Preset {number}", run, key))
     session.active_changed.connect(name_presets)
+    session.visibility_changed.connect(name_presets)
     name_presets()
 
 

@@ -34,8 +34,16 @@ class Mark:
     radius: float = 0.0
     kind: Kind = Kind.MASS
     """The type of finding that accepting it makes. Marks stored without one are masses."""
+    outline: Outline | None = None
+    """The edge, where an imported CAD result gives one."""
+    rated: bool = True
+    """False if the detector gave no score, so that `score` means nothing."""
+    operating_point: int = 0
+    """For a CAD's optional mark, the lowest of its operating points that shows it."""
 
     def ring(self, least_radius: float) -> Outline:
+        if self.outline and self.radius >= least_radius:
+            return self.outline
         radius = max(self.radius, least_radius)
         return Outline.ellipse(self.x - radius, self.y - radius, self.x + radius, self.y + radius)
 

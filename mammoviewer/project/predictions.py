@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-import msgspec
 import numpy as np
 
 from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Map, Mark, Prediction
-from mammoviewer.domain.serial import to_plain
+from mammoviewer.domain.serial import from_plain, to_plain
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.project.database import Database
 from mammoviewer.project.images import Images
@@ -165,7 +164,7 @@ def _prediction(plain: dict[str, Any]) -> Prediction:
     typed: dict[str, Any] = {
         "outlines": tuple(map(Outline.from_json, plain["outlines"])),
         "maps": tuple(map(_map_from_json, plain["maps"])),
-        "marks": tuple(msgspec.convert(plain["marks"], list[Mark])),
+        "marks": tuple(from_plain(plain["marks"], list[Mark])),
         "notes": tuple(plain["notes"]),
     }
     return Prediction(**plain | typed)

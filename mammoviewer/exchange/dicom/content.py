@@ -20,6 +20,7 @@ from mammoviewer.domain.prediction import Map
 from mammoviewer.domain.reading import Reading, Summary
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.errors import check_size
+from mammoviewer.imaging.saved_window import SavedWindow
 
 _GROUP, _CREATOR, _OFFSET = 0x0073, "MammoViewer 1", 0x01
 
@@ -36,6 +37,27 @@ class ObjectContent:
     """The size that the image must have, if the object tells."""
     unused: int = 0
     """Graphics that mark no place on the image, such as rulers and arrows."""
+    windows: list[SavedWindow] = field(default_factory=list)
+
+    def add(self, finding: Finding) -> None:
+        """Findings that share a tracking UID on one frame stay apart, and are not linked."""
+        own, repeat = finding, 1
+        taken = {other.id for other in self.findings}
+        while own.id in taken:
+            repeat += 1
+            own = set_apart(finding, str(repeat))
+        self.findings.append(own)
+
+
+class ObjectContents(dict[str, ObjectContent]):
+    """What one object holds, by its images' SOP Instance UIDs."""
+
+    def __init__(self) -> None:
+        self.faults: list[str] = []
+        """What it holds that cannot be used."""
+
+    def __missing__(self, image_uid: str) -> ObjectContent:
+        return self.setdefault(image_uid, ObjectContent())
 
 
 @dataclass(frozen=True)
@@ -86,8 +108,16 @@ def attached(item: Dataset) -> Any:
 
 def imported_finding(outline: Outline | None, key: str, method: str, **facts: Any) -> Finding:
     """A finding whose id follows from `key`, so that reading it again gives the same one."""
-    identity = hashlib.sha256(key.encode()).hexdigest()[:32]
-    return Finding(outline, origin=Origin.IMPORTED, method=method, id=identity, **facts)
+    return Finding(outline, origin=Origin.IMPORTED, method=method, id=_identity(key), **facts)
+
+
+def set_apart(finding: Finding, key: str) -> Finding:
+    """The finding under an id of its own, where its tracking UID is another's too."""
+    return replace(finding, id=_identity(f"{finding.id}/{key}"), lesion="")
+
+
+def _identity(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
 def attach_finding(item: Dataset, finding: Finding, shape: tuple[int, int]) -> None:

@@ -30,6 +30,15 @@ class Graphic(NamedTuple):
     def of_item(item: Dataset) -> "Graphic":
         return Graphic(text(item, "GraphicType"), np.reshape(numbers(item, "GraphicData"), (-1, 2)))
 
+    def closed(self) -> "Graphic":
+        """A polyline that is known to bound an area, with its first point repeated at its end."""
+        points = self.points
+        if self.type != "POLYLINE" or len(points) < 3 or (points[0] == points[-1]).all():
+            return self
+        if len(points) == 4 and not shapely.LinearRing(points).is_simple:
+            points = points[[0, 1, 3, 2]]  # A rectangle's corners, row by row.
+        return Graphic(self.type, np.concatenate([points, points[:1]]))
+
 
 def graphics_of(outline: Outline | None, shape: tuple[int, int], *, slit: bool) -> list[Graphic]:
     """The part that lies on the image. With `slit`, each hole is joined to its outer ring."""

@@ -1,9 +1,6 @@
-"""Presentation states: the image as the window first shows it, with outlines and their labels."""
+"""Presentation states: the image with its file's default window, outlines and their labels."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
 
 import highdicom as hd
 import numpy as np
@@ -14,22 +11,16 @@ from mammoviewer.domain.reading import Reading
 from mammoviewer.domain.wording import title
 from mammoviewer.exchange.dicom import codes
 from mammoviewer.exchange.dicom.content import (
-    ObjectContent,
     attach_finding,
-    attached,
-    exact_finding,
-    imported_finding,
     stamp,
 )
 from mammoviewer.exchange.dicom.graphics import (
     MAX_POINTS,
     Graphic,
     graphics_of,
-    outline_of,
     syntax_for,
 )
 from mammoviewer.exchange.dicom.source import SourceImage, UnfitImage, person_name, short_text
-from mammoviewer.imaging.dicom.dataset import items, numbers, text
 from mammoviewer.imaging.greyscale import Greyscale, Window
 from mammoviewer.imaging.header import Header
 
@@ -129,36 +120,3 @@ def _orient(state: Dataset, header: Header) -> None:
     area = state.DisplayedAreaSelectionSequence[0]
     area.DisplayedAreaTopLeftHandCorner = shown[0, 0].tolist()
     area.DisplayedAreaBottomRightHandCorner = shown[1, 1].tolist()
-
-
-def read_gsps(path: Path, state: Dataset) -> dict[str, ObjectContent]:
-    series = items(state, "ReferencedSeriesSequence")
-    every_image = [item for one in series for item in items(one, "ReferencedImageSequence")]
-    contents: dict[str, ObjectContent] = defaultdict(ObjectContent)
-    for index, annotation in enumerate(items(state, "GraphicAnnotationSequence")):
-        key = f"{text(state, 'SOPInstanceUID')}/{index}"
-        for image in items(annotation, "ReferencedImageSequence") or every_image:
-            content = contents[text(image, "ReferencedSOPInstanceUID")]
-            for frame in numbers(image, "ReferencedFrameNumber") or [1]:
-                content.findings += _findings(annotation, key, int(frame) - 1, content)
-    return contents
-
-
-def _findings(annotation: Dataset, key: str, frame: int, content: ObjectContent) -> list[Finding]:
-    """An annotation's findings. Graphics that share a tracking UID are one finding."""
-    groups = defaultdict(list)
-    for index, item in enumerate(items(annotation, "GraphicObjectSequence")):
-        if text(item, "GraphicAnnotationUnits") == "PIXEL":
-            groups[text(item, "TrackingUID") or f"{key}/{index}"].append(Graphic.of_item(item))
-        else:
-            content.unused += 1
-    texts = items(annotation, "TextObjectSequence")
-    note = "; ".join(text(item, "UnformattedTextValue") for item in texts)
-    found = [
-        imported_finding(outline_of(group), f"{identity}/{frame}", "DICOM GSPS", frame=frame)
-        for identity, group in groups.items()
-    ]
-    if attached(annotation) and len(found) < 2:
-        return [exact_finding(found[0] if found else Finding(None), annotation)]
-    content.unused += sum(finding.outline is None for finding in found)
-    return [replace(finding, note=note) for finding in found if finding.outline]

@@ -18,19 +18,20 @@ from mammoviewer.domain.geometry import from_mask
 from mammoviewer.domain.prediction import Map
 from mammoviewer.domain.reading import Reading
 from mammoviewer.domain.wording import describe, title
-from mammoviewer.errors import UserError
 from mammoviewer.exchange.dicom import codes
 from mammoviewer.exchange.dicom.content import (
-    ObjectContent,
+    ObjectContents,
     attach_finding,
     exact_finding,
     imported_finding,
     stamp,
 )
+from mammoviewer.exchange.dicom.seg_sources import ImageLookup, SegSources
 from mammoviewer.exchange.dicom.source import SourceImage, person_name, short_text
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.dicom import pixels
-from mammoviewer.imaging.dicom.dataset import functional_group, items, number, numbers, text
+from mammoviewer.imaging.dicom.dataset import functional_group, items, number, text
+from mammoviewer.imaging.dicom.overlays import frame_of_bits
 from mammoviewer.imaging.errors import check_size
 from mammoviewer.imaging.mammogram import resampled
 
@@ -162,14 +163,15 @@ def _segmentation(
     return seg
 
 
-def read_seg(path: Path, seg: Dataset) -> dict[str, ObjectContent]:
+def read_seg(path: Path, seg: Dataset, lookup: ImageLookup) -> ObjectContents:
     shape = int(number(seg, "Rows")), int(number(seg, "Columns"))
     check_size(*shape)
     segments = {number(item, "SegmentNumber"): item for item in items(seg, "SegmentSequence")}
-    contents: dict[str, ObjectContent] = defaultdict(lambda: ObjectContent(shape=shape))
+    contents, sources = ObjectContents(), SegSources(seg, lookup)
     for index in range(int(number(seg, "NumberOfFrames", 1))):
-        image_uid, frame = _source_of(seg, index)
+        image_uid, frame = sources.place_of(index)
         content, plane = contents[image_uid], _plane(path, seg, index, shape)
+        content.shape = shape
         if text(seg, "SegmentationType") == "LABELMAP":
             planes = [(int(label), plane == label) for label in np.unique(plane) if label]
         else:
@@ -180,32 +182,14 @@ def read_seg(path: Path, seg: Dataset) -> dict[str, ObjectContent]:
             if text(seg, "SegmentationType") == "FRACTIONAL":
                 content.maps += _maps(seg, segment, frame, values)
             elif finding := _finding(seg, segment, frame, values):
-                content.findings.append(finding)
+                content.add(finding)
     return contents
-
-
-def _source_of(seg: Dataset, index: int) -> tuple[str, int]:
-    derivation = functional_group(seg, "DerivationImageSequence", index)
-    sources = items(derivation, "SourceImageSequence")
-    if not sources:
-        series = items(seg, "ReferencedSeriesSequence")
-        sources = [item for one in series for item in items(one, "ReferencedInstanceSequence")]
-    if len(sources) != 1 or len(numbers(sources[0], "ReferencedFrameNumber")) > 1:
-        raise UserError("does not say which image each of its masks belongs to")
-    if text(sources[0], "SpatialLocationsPreserved") in ("NO", "REORIENTED_ONLY"):
-        raise UserError("has masks that do not lie on their image's pixels")
-    frame = int(number(sources[0], "ReferencedFrameNumber", 1)) - 1
-    return text(sources[0], "ReferencedSOPInstanceUID"), frame
 
 
 def _plane(path: Path, seg: Dataset, index: int, shape: tuple[int, int]) -> NDArray[Any]:
     if number(seg, "BitsAllocated") != 1 or seg.file_meta.TransferSyntaxUID.is_compressed:
         return pixels.decode(path, seg, index)[0]
-    # Frames of single bits follow each other without padding, so one may start inside a byte.
-    size = shape[0] * shape[1]
-    start, skip = divmod(index * size, 8)
-    packed = np.frombuffer(seg.PixelData, np.uint8, (skip + size + 7) // 8, start)
-    return np.unpackbits(packed, bitorder="little")[skip : skip + size].reshape(shape)
+    return frame_of_bits(np.frombuffer(seg.PixelData, np.uint8), index, shape)
 
 
 def _finding(seg: Dataset, segment: Dataset, frame: int, mask: NDArray[Any]) -> Finding | None:

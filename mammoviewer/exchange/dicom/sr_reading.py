@@ -1,9 +1,6 @@
 """Findings from the measurement groups of anyone's TID 1500 report."""
 
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from pydicom.dataset import Dataset
 from pydicom.sr.coding import Code
@@ -14,126 +11,115 @@ from mammoviewer.domain.reading import Summary
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.dicom import codes
 from mammoviewer.exchange.dicom.content import (
-    ObjectContent,
+    ObjectContents,
     attached,
     exact_finding,
     imported_finding,
 )
-from mammoviewer.exchange.dicom.graphics import Graphic, outline_of
-from mammoviewer.imaging.dicom.dataset import items, number, numbers, text
+from mammoviewer.exchange.dicom.graphics import outline_of
+from mammoviewer.exchange.dicom.sr_shapes import COORDINATES, graphics_by_place, outlines_of
+from mammoviewer.exchange.dicom.sr_tree import ContentItem
+from mammoviewer.imaging.dicom.dataset import items, numbers, text
+from mammoviewer.words import counted
 
 _GROUP, _TRACKING_UID, _FINDING, _CATEGORY = "125007", "112040", "121071", "276214006"
 _OBSERVER = "121008"
+_FREE_TEXT = "CORNERSTONEFREETEXT"
+"""The code under which OHIF writes a label."""
 _CENTIMETRES = {"mm": 0.1, "cm": 1.0}
 
 
-def read_sr(path: Path, document: Dataset) -> dict[str, ObjectContent]:
-    groups = list(_groups(document))
+def read_sr(document: Dataset) -> ObjectContents:
+    root, contents = ContentItem(document), ObjectContents()
+    groups = [item for item in root.descendants() if item.name.value == _GROUP]
     if not groups:
-        name = _name(document).meaning or "report"
+        name = root.name.meaning or "report"
         raise UserError(f"is a {name} without the measurement groups of TID 1500")
-    contents: dict[str, ObjectContent] = defaultdict(ObjectContent)
     for index, group in enumerate(groups):
-        children = items(group, "ContentSequence")
-        tracking = next((text(c, "UID") for c in children if _name(c).value == _TRACKING_UID), "")
-        key = tracking or f"{text(document, 'SOPInstanceUID')}/{index}"
-        kind = next((_value(c) for c in children if _name(c).value == _FINDING), Code("", "", ""))
-        for (image_uid, frame), graphics in _places(children).items():
-            content = contents[image_uid]
-            found = imported_finding(
-                outline_of(graphics), f"{key}/{frame}", "DICOM SR", frame=frame
-            )
-            found = _described(replace(found, lesion=tracking), kind, children)
-            if attached(group):
-                content.findings.append(exact_finding(found, group))
-            elif not graphics and kind in (codes.NORMAL, codes.WHOLE_IMAGE):
-                content.summary = Summary(
-                    clear=kind == codes.NORMAL,
-                    density=found.descriptors.get("composition", ""),
-                    assessment=found.descriptors.get("assessment", ""),
-                )
-            elif found.outline or kind.value:
-                content.findings.append(found)
-                content.unused += bool(graphics and not found.outline)
-            else:
-                content.unused += 1
+        faults = _read_group(group, f"{text(document, 'SOPInstanceUID')}/{index}", contents)
+        contents.faults += [f"measurement group {index + 1}: {fault}" for fault in faults]
+    within = [item for group in groups for item in group.descendants()]
+    used = {id(child.dataset) for item in (*groups, *within) for child in item.children()}
+    stray = [i for i in root.descendants() if i.type in COORDINATES and id(i.dataset) not in used]
+    if stray:
+        contents.faults.append(f"{counted(len(stray), 'graphic')} in no measurement group left out")
     return contents
 
 
-def _groups(item: Dataset) -> Iterator[Dataset]:
-    for child in items(item, "ContentSequence"):
-        if _name(child).value == _GROUP:
-            yield child
-        else:
-            yield from _groups(child)
+def observer_of(document: Dataset) -> str:
+    return text(ContentItem(document).child(_OBSERVER).dataset, "PersonName")
 
 
-def _places(children: list[Dataset]) -> dict[tuple[str, int], list[Graphic]]:
-    """The group's regions by image and frame; without any, the images that it names."""
-    regions = [child for child in children if text(child, "ValueType") == "SCOORD"]
-    places: dict[tuple[str, int], list[Graphic]] = defaultdict(list)
-    for region in regions:
-        for place in _images(items(region, "ContentSequence")):
-            places[place].append(Graphic.of_item(region))
+def _read_group(group: ContentItem, own_key: str, contents: ObjectContents) -> list[str]:
+    """Add the group's findings, and return what could not be placed."""
+    tracking, kind = text(group.child(_TRACKING_UID).dataset, "UID"), group.child(_FINDING).code
+    places, faults = graphics_by_place(group)
     # A group about a segment also names its source image, and the SEG gives that finding.
     about_segment = any(
         numbers(reference, "ReferencedSegmentNumber")
-        for child in children
-        for reference in items(child, "ReferencedSOPSequence")
+        for child in group.children()
+        for reference in items(child.dataset, "ReferencedSOPSequence")
     )
-    return places if regions or about_segment else {place: [] for place in _images(children)}
+    if not (places or about_segment):
+        places = {place: [] for place in group.places()}
+        if not (places or faults):
+            faults.append("it names no image")
+    for (image_uid, frame), graphics in places.items():
+        content = contents[image_uid]
+        found = imported_finding(None, f"{tracking or own_key}/{frame}", "DICOM SR", frame=frame)
+        found = _described(replace(found, lesion=tracking), kind, group)
+        if attached(group.dataset):
+            found = replace(found, outline=outline_of(graphics))
+            content.findings.append(exact_finding(found, group.dataset))
+            continue
+        outlines, unused = outlines_of(graphics)
+        content.unused += unused
+        for outline, how in outlines:
+            content.add(replace(found, outline=outline, method=found.method + (how and f", {how}")))
+        if not graphics and kind in (codes.NORMAL, codes.WHOLE_IMAGE):
+            content.summary = Summary(
+                clear=kind == codes.NORMAL,
+                density=found.descriptors.get("composition", ""),
+                assessment=found.descriptors.get("assessment", ""),
+            )
+        elif not outlines and kind.value:
+            content.add(found)
+        elif not (graphics or faults):
+            faults.append("it has neither coordinates nor a type of finding")
+    return faults
 
 
-def _images(children: list[Dataset]) -> Iterator[tuple[str, int]]:
-    for child in children:
-        if text(child, "ValueType") == "IMAGE":
-            for image in items(child, "ReferencedSOPSequence"):
-                for frame in numbers(image, "ReferencedFrameNumber") or [1]:
-                    yield text(image, "ReferencedSOPInstanceUID"), int(frame) - 1
-
-
-def _described(finding: Finding, kind: Code, children: list[Dataset]) -> Finding:
+def _described(finding: Finding, kind: Code, group: ContentItem) -> Finding:
     descriptors: dict[str, str] = {}
     pathology = Pathology.UNKNOWN
     notes = [kind.meaning] if codes.kind_of(kind) is Kind.OTHER else []
-    for child in children:
-        name, value_type = _name(child), text(child, "ValueType")
-        descriptor = codes.descriptor_of(name)
-        if text(child, "RelationshipType") != "CONTAINS" or name.value in (_FINDING, _CATEGORY):
+    for child in group.children(by_reference=False):
+        name, descriptor = child.name, codes.descriptor_of(child.name)
+        contained = text(child.dataset, "RelationshipType") == "CONTAINS"
+        if not contained or name.value in (_FINDING, _CATEGORY):
             continue
-        if value_type == "TEXT":
-            notes.append(text(child, "TextValue").replace("\r\n", "\n"))
-        elif value_type == "NUM" and descriptor and descriptor.unit:
-            for value in items(child, "MeasuredValueSequence"):
-                unit = codes.code_in(value, "MeasurementUnitsCodeSequence").value
-                if unit in _CENTIMETRES:
-                    length = number(value, "NumericValue") * _CENTIMETRES[unit]
-                    descriptors[descriptor.name] = f"{length:g}"
-        elif value_type == "CODE":
-            known = [key for key, code in codes.PATHOLOGIES.items() if code == _value(child)]
+        if child.type == "TEXT":
+            notes.append(text(child.dataset, "TextValue").replace("\r\n", "\n"))
+        elif child.type == "NUM" and child.measured:
+            amount, unit = child.measured
+            if descriptor and descriptor.unit and unit in _CENTIMETRES:
+                descriptors[descriptor.name] = f"{amount * _CENTIMETRES[unit]:g}"
+            elif any(source.type in COORDINATES for source in child.children()):
+                notes.append(f"{name.meaning}: {amount:.4g} {unit}")
+        elif child.code.value == _FREE_TEXT:
+            notes.append(child.code.meaning)
+        elif child.type == "CODE":
+            known = [key for key, code in codes.PATHOLOGIES.items() if code == child.code]
             if name == codes.PATHOLOGY and known:
                 pathology = known[0]
                 continue
             key = descriptor.name if descriptor else name.meaning
-            terms = (descriptors.get(key), codes.term_of(descriptor, _value(child)))
+            terms = (descriptors.get(key), codes.term_of(descriptor, child.code))
             descriptors[key] = SEPARATOR.join(filter(None, terms))
     return replace(
         finding,
-        kind=codes.kind_of(kind),
+        kind=Kind.UNSPECIFIED if kind.value == _FREE_TEXT else codes.kind_of(kind),
         pathology=pathology,
         descriptors=descriptors,
         note="\n".join(notes),
     )
-
-
-def _name(item: Dataset) -> Code:
-    return codes.code_in(item, "ConceptNameCodeSequence")
-
-
-def _value(item: Dataset) -> Code:
-    return codes.code_in(item, "ConceptCodeSequence")
-
-
-def observer_of(document: Dataset) -> str:
-    children = items(document, "ContentSequence")
-    return next((text(c, "PersonName") for c in children if _name(c).value == _OBSERVER), "")

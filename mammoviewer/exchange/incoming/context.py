@@ -31,7 +31,7 @@ from mammoviewer.exchange.resolver import ImageResolver
 from mammoviewer.exchange.text import FormatError, RowError, quoted
 from mammoviewer.files import absolute
 from mammoviewer.imaging.errors import ImageError
-from mammoviewer.imaging.header import Spacing, SpacingBasis
+from mammoviewer.imaging.header import Header, Spacing, SpacingBasis
 from mammoviewer.imaging.read import digest_of, files_under, read_header
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.database import StoreError
@@ -86,6 +86,7 @@ class ImportContext:
         self._place = ""
         self._touched: list[Entry] = []
         self._by_uid: dict[str, list[Entry]] = {}
+        self._by_study: dict[str, list[Entry]] = {}
 
     def each(self, items: Iterable[Item], what: str, count: int = 0) -> Iterator[Item]:
         count = len(items) if isinstance(items, Sized) else count
@@ -211,6 +212,16 @@ class ImportContext:
         found = self._by_uid.get(instance_uid, []) if instance_uid else []
         return list({entry.record.digest: entry for entry in found}.values())
 
+    def of_study(self, study_uid: str) -> list[ImageRecord]:
+        """The images of this Study Instance UID: staged, in the project, or else nearby."""
+        held = self.project.images.of_study(study_uid) if self.project else []
+        if not held and study_uid not in self._by_study:
+            for path, header in self._nearby.items():
+                if header.study_uid == study_uid:
+                    self.image(path)
+        staged = [entry.record for entry in self._by_study.get(study_uid, ())]
+        return list({record.digest: record for record in (*held, *staged)}.values())
+
     def correct(
         self, entry: Entry, *, split: str = "", spacing_mm: Sequence[float] = (), **header: Any
     ) -> None:
@@ -302,6 +313,7 @@ class ImportContext:
         if known is None:
             known = self.staged.entries[record.path] = Entry(record)
             self._by_uid.setdefault(record.header.instance_uid, []).append(known)
+            self._by_study.setdefault(record.header.study_uid, []).append(known)
         return known
 
     def _project_images(self) -> dict[Path, str]:
@@ -316,12 +328,19 @@ class ImportContext:
         return self.image(self._digests[start]) if start in self._digests else None
 
     @cached_property
-    def _nearby_uids(self) -> dict[str, list[Path]]:
-        found: dict[str, list[Path]] = {}
+    def _nearby(self) -> dict[Path, Header]:
+        found = {}
         unread = [file for file in self.resolver.files if file not in self.staged.entries]
         for file in self.each(unread, "images to match by UID"):
             with suppress(ImageError):
-                found.setdefault(read_header(file).instance_uid, []).append(file)
+                found[file] = read_header(file)
+        return found
+
+    @cached_property
+    def _nearby_uids(self) -> dict[str, list[Path]]:
+        found: dict[str, list[Path]] = {}
+        for file, header in self._nearby.items():
+            found.setdefault(header.instance_uid, []).append(file)
         return found
 
     @cached_property

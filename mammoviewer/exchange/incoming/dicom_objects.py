@@ -1,31 +1,37 @@
 """Segmentations, reports and presentation states, matched with their images and staged."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import shapely
 from pydicom import uid
 from pydicom.dataset import Dataset
 
 from mammoviewer.domain.prediction import Prediction
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.dicom.content import ObjectContent, ReadingStamp, stamp_of, state_of
-from mammoviewer.exchange.dicom.gsps import read_gsps
+from mammoviewer.exchange.dicom.cad import CadReport, is_cad_report, read_cad
+from mammoviewer.exchange.dicom.content import (
+    ObjectContent,
+    ObjectContents,
+    ReadingStamp,
+    set_apart,
+    stamp_of,
+    state_of,
+)
+from mammoviewer.exchange.dicom.gsps_reading import read_gsps
 from mammoviewer.exchange.dicom.seg import read_seg
 from mammoviewer.exchange.dicom.sr_reading import observer_of, read_sr
 from mammoviewer.exchange.dicom.whole import read_whole
+from mammoviewer.exchange.incoming.cad_reports import stage_cad
 from mammoviewer.exchange.incoming.context import Entry, ImportContext
-from mammoviewer.exchange.text import quoted
+from mammoviewer.exchange.incoming.object_images import attributes_of, image_of
 from mammoviewer.imaging.dicom.dataset import spoken_name, text
-from mammoviewer.imaging.errors import ImageError
-from mammoviewer.project import predictions
 from mammoviewer.project.predictions import StoredPrediction
 from mammoviewer.words import counted
 
 FOREIGN_READER = "Imported DICOM"
 _UNKNOWN_MERIT = "Imported; how well this model does is not known."
-_READERS = {"SEG": read_seg, "SR": read_sr, "PR": read_gsps}
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,7 @@ def read(files: Sequence[Path], context: ImportContext) -> None:
     several = len({item.author for item in foreign} - {""}) > 1
     for item in foreign:
         context.source = item.instance_uid
-        _stage(item, item.author if several else "", context)
+        _stage(_set_apart(item, context), item.author if several else "", context)
     _stage_ours(objects, context)
 
 
@@ -61,24 +67,44 @@ def _read_object(path: Path, context: ImportContext) -> list[_ObjectOnImage]:
     if dataset is None:
         raise UserError("is damaged or cut off")
     try:
-        reader = _READERS.get(text(dataset, "Modality"))
-        if reader is None:
-            kind = uid.UID(text(dataset, "SOPClassUID")).name.removesuffix(" Storage")
-            raise UserError(f"is a DICOM {kind}, which holds no findings that can be read")
-        contents, stamp = reader(path, dataset), stamp_of(dataset)
+        contents, stamp = _contents(path, dataset, context), stamp_of(dataset)
         identity, author = text(dataset, "SOPInstanceUID"), _author(dataset)
     except UserError:
         raise
     except Exception as error:  # A damaged object can fail at any attribute, in any way.
         raise UserError("is damaged or cut off") from error
-    if not contents:
+    patient = text(dataset, "PatientID")
+    if isinstance(contents, CadReport):
+        stage_cad(contents, patient, path.name, context)
+        return []
+    if not (contents or contents.faults):
         raise UserError("marks nothing on any image")
+    for fault in contents.faults:
+        context.warn(fault)
     objects = []
     for image_uid, content in contents.items():
         with context.row(path.name):
-            entry = _image(context, image_uid, content, stamp, dataset)
+            entry = image_of(
+                context, image_uid, patient, content.shape, stamp.image if stamp else ""
+            )
+            entry.saved_windows += content.windows
             objects.append(_ObjectOnImage(path, identity, author, stamp, entry, content))
     return objects
+
+
+def _contents(path: Path, dataset: Dataset, context: ImportContext) -> ObjectContents | CadReport:
+    def lookup(image_uid: str) -> Dataset | None:
+        return next((attributes_of(entry.record) for entry in context.with_uid(image_uid)), None)
+
+    match text(dataset, "Modality"):
+        case "SEG":
+            return read_seg(path, dataset, lookup)
+        case "SR":
+            return read_cad(dataset) if is_cad_report(dataset) else read_sr(dataset)
+        case "PR":
+            return read_gsps(dataset)
+    kind = uid.UID(text(dataset, "SOPClassUID")).name.removesuffix(" Storage")
+    raise UserError(f"is a DICOM {kind}, which holds no findings that can be read")
 
 
 def _author(dataset: Dataset) -> str:
@@ -86,41 +112,21 @@ def _author(dataset: Dataset) -> str:
     return spoken_name(name)
 
 
-def _image(
-    context: ImportContext,
-    image_uid: str,
-    content: ObjectContent,
-    stamp: ReadingStamp | None,
-    dataset: Dataset,
-) -> Entry:
-    """The image that an object means: by UID, and then by content, size and patient."""
-    entries = context.with_uid(image_uid)
-    if not entries:
-        raise UserError("its image is neither here nor in the project; import that first")
-    entries = [e for e in entries if stamp and e.record.digest == stamp.image] or entries
-    fitting = [e for e in entries if content.shape in (None, e.record.header.shape)]
-    if not fitting:
-        header, (rows, columns) = entries[0].record.header, content.shape or (0, 0)
-        raise UserError(f"is {columns} x {rows}, and its image {header.columns} x {header.rows}")
-    patient = text(dataset, "PatientID")
-    if patient and not (stamp and fitting[0].record.digest == stamp.image):
-        owners = {entry.record.path: _patient_ids(entry) for entry in fitting}
-        fitting = [e for e in fitting if patient in owners[e.record.path]] or [
-            e for e in fitting if not owners[e.record.path]
-        ]
-        if not fitting:
-            raise UserError(f"is of patient {quoted(patient)}, and the image with its UID is not")
-    if len(fitting) > 1:
-        names = " and ".join(entry.record.name for entry in fitting[:2])
-        raise UserError(f"it cannot be told which image it means: {names} share a UID")
-    return fitting[0]
-
-
-def _patient_ids(entry: Entry) -> set[str]:
-    ids = {entry.record.header.patient_id}
-    with suppress(ImageError):
-        ids.add(entry.record.own_patient_id())
-    return ids - {""}
+def _set_apart(item: _ObjectOnImage, context: ImportContext) -> _ObjectOnImage:
+    """Objects that share a tracking UID mean one finding only where their outlines meet."""
+    entry, project = item.entry, context.project
+    known = project.images.by_digest(entry.record.digest) if project else None
+    readings = project.readings.of_image(known.id) if project and known else []
+    held = {finding.id: finding for reading in readings for finding in reading.findings}
+    for annotation in entry.annotations.values():
+        held |= annotation.findings
+    findings = []
+    for finding in item.content.findings:
+        apart, other = set_apart(finding, item.instance_uid), held.get(finding.id, finding)
+        boxes = [shapely.box(*each.outline.bounds) for each in (finding, other) if each.outline]
+        elsewhere = other is not finding and len(boxes) == 2 and boxes[0].distance(boxes[1]) > 0
+        findings.append(apart if elsewhere or apart.id in held else finding)
+    return replace(item, content=replace(item.content, findings=findings))
 
 
 def _stage_ours(objects: list[_ObjectOnImage], context: ImportContext) -> None:
@@ -162,15 +168,14 @@ def _stage(item: _ObjectOnImage, reader: str, context: ImportContext) -> None:
     for finding in content.findings:
         with context.row(item.path.name):
             context.add(entry, finding, reader=reader, keep=True)
+        if item.stamp is None and (how := finding.method.partition(", ")[2]):
+            context.note(f"A measurement with no outline became a finding: the {how}")
     for model, frame in dict.fromkeys((model, frame) for model, frame, _ in content.maps):
         maps = tuple(one for *whose, one in content.maps if whose == [model, frame])
         # One model may have left several objects on an image, one for each finding.
         name = f"{model} (DICOM …{item.instance_uid[-4:]})"
         result = Prediction(name, "imported", maps=maps, performance=_UNKNOWN_MERIT)
-        stored = StoredPrediction(0, result, frame=frame)
-        entry.records[predictions.KIND, stored.key.partition("/")[2]] = predictions.record_of(
-            stored
-        )
+        entry.add_result(StoredPrediction(0, result, frame=frame))
     with context.row(item.path.name):
         own = content.summary
         context.say(

@@ -53,8 +53,10 @@ def stage_source(
             _folder(context, list(options.only) or ImageResolver([source], progress=progress).files)
         elif importer := IMPORTERS.get(options.format) or _importer_of_file(source):
             _truth(context, importer, [source])
+            _overlay_planes(context, list(context.staged.entries), as_findings=False)
         else:
             _images(context, [source], alone=True)
+            _overlay_planes(context, [source], as_findings=True)
     _note_crossing_patients(context)
     _note_other_patient_ids(context)
     return context.staged
@@ -125,6 +127,8 @@ def _folder(context: ImportContext, files: list[Path]) -> None:
         context.consumed.update(claimed)
     rest = [file for file in files if file not in context.consumed and ".mvproj" not in file.name]
     _images(context, rest)
+    # Beside a data set's own truth, a second reader's findings would leave the truth unsettled.
+    _overlay_planes(context, list(context.staged.entries) if chosen else rest, not chosen)
 
 
 def _truth(context: ImportContext, importer: Importer, files: Sequence[Path]) -> None:
@@ -180,6 +184,16 @@ def _note_other_patient_ids(context: ImportContext) -> None:
             f"The source gives {counted(len(changed), 'image')} another patient id, such as "
             f"{quoted(given)} for {record.path}, which has {own}.{kept}"
         )
+
+
+def _overlay_planes(context: ImportContext, files: Sequence[Path], as_findings: bool) -> None:
+    entries = (context.staged.entries.get(file) for file in files)
+    if dicom := [entry for entry in entries if entry and entry.record.header.dicom]:
+        # Deferred: pydicom would delay the window's first image.
+        from mammoviewer.exchange.incoming import roi_overlays
+
+        as_findings = as_findings and context.options.format != "images"
+        roi_overlays.read(dicom, context, as_findings=as_findings)
 
 
 def _dicom_objects(context: ImportContext, files: Sequence[Path]) -> None:

@@ -9,6 +9,8 @@ from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Summary
 from mammoviewer.imaging.header import SpacingBasis
+from mammoviewer.imaging.saved_window import SavedWindow
+from mammoviewer.project.predictions import StoredPrediction
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,9 @@ class Entry:
     annotations: dict[tuple[str, str], Annotation] = field(default_factory=dict)
     """By the reader's name, which is empty for the import's own reader, and source."""
     mask_faults: list[str] = field(default_factory=list)
-    records: dict[tuple[str, str], Any] = field(default_factory=dict)
-    """Documents for `project.records`, by kind and key."""
+    results: dict[str, StoredPrediction] = field(default_factory=dict)
+    """Models' results, by their keys."""
+    saved_windows: list[SavedWindow] = field(default_factory=list)
     files: dict[str, Path] = field(default_factory=dict)
     """By source, the file that holds it."""
     incomplete: bool = False
@@ -75,6 +78,9 @@ class Entry:
             annotation.findings or annotation.summary.clear
             for annotation in self.annotations.values()
         )
+
+    def add_result(self, stored: StoredPrediction) -> None:
+        self.results[stored.key] = stored
 
     def corrected(self, record: ImageRecord) -> ImageRecord:
         header, corrections = record.header, dict(self.corrections)

@@ -12,8 +12,10 @@ from mammoviewer.domain.reading import Edit, Reading, Role, Summary
 from mammoviewer.exchange.file_names import stem_of
 from mammoviewer.exchange.incoming import memos
 from mammoviewer.exchange.incoming.staged import Annotation, Entry, Staged
+from mammoviewer.imaging import saved_window
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.long_write import Checkpoint
+from mammoviewer.project.predictions import predictions_of, remove_prediction, store_prediction
 from mammoviewer.project.problems import Problem
 from mammoviewer.project.store import Project
 from mammoviewer.words import counted
@@ -37,6 +39,9 @@ class ImportOutcome:
     withdrawn: int = 0
     """Images of which the source no longer says anything."""
     clear: int = 0
+    results: int = 0
+    """Those of a CAD or another model, one for each image or frame."""
+    saved_windows: int = 0
     readers: list[str] = field(default_factory=list)
     image_ids: list[int] = field(default_factory=list)
 
@@ -49,6 +54,10 @@ class ImportOutcome:
             parts.append(f"{counted(self.findings, 'finding')} ({', '.join(changes)})")
         if self.clear:
             parts.append(f"{self.clear:,} read as clear")
+        if self.results:
+            parts.append(counted(self.results, "model result"))
+        if self.saved_windows:
+            parts.append(counted(self.saved_windows, "saved window"))
         if self.relabelled:
             parts.append(f"{self.relabelled:,} with changed labels")
         if self.withdrawn:
@@ -126,6 +135,10 @@ class _Storing:
         known = self._project.images.by_digest(first.record.digest) if self._project else None
         self._outcome.images += 1
         self._outcome.new_images += known is None
+        results = [result for entry in copies for result in entry.results.values()]
+        windows = [window for entry in copies for window in entry.saved_windows]
+        self._outcome.results += len(results)
+        self._outcome.saved_windows += len(windows)
         if self._target is None:
             return known.id if known else 0
         stored = [self._target.images.add(e.corrected(e.record)) for e in copies][0]  # noqa: RUF015
@@ -135,8 +148,18 @@ class _Storing:
             memos.put_files(self._target, stored.id, self._sources.origins(entry))
             for fault in entry.mask_faults:
                 self._target.problems.add(Problem(stored.id, "mask", fault))
-            for (kind, key), data in entry.records.items():
-                self._target.records.put(kind, f"{stored.id}/{key}", data, image_id=stored.id)
+        models = {result.prediction.model for result in results}
+        for earlier in predictions_of(self._target, stored.id) if results else ():
+            if earlier.prediction.model in models:
+                remove_prediction(self._target, earlier)
+        for result in results:
+            store_prediction(self._target, replace(result, image_id=stored.id))
+        if windows and (record := self._target.images.get(stored.id)):
+            header = record.header
+            header = replace(
+                header, saved_windows=saved_window.merged(header.saved_windows, windows)
+            )
+            self._target.images.update(replace(record, header=header))
         self._outcome.image_ids.append(stored.id)
         return stored.id
 

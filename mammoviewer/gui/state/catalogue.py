@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
+from mammoviewer.domain import cad
 from mammoviewer.errors import UserError
 from mammoviewer.gui.state.jobs import Jobs
 
@@ -32,6 +33,8 @@ class Purpose(Enum):
     def of_task(task: str) -> "Purpose":
         from mammoviewer.models.tasks import TASKS, Output
 
+        if task == cad.TASK:
+            return Purpose.DETECT
         output = TASKS[task].output if task in TASKS else Output.CLASS
         purposes = {Output.MARKS: Purpose.DETECT, Output.OUTLINE: Purpose.OUTLINE}
         return purposes.get(output, Purpose.CLASSIFY)

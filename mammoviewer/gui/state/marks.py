@@ -1,6 +1,7 @@
 """A reader's review of a detector's marks: the cut-off, accepting and rejecting."""
 
 import math
+from collections import Counter
 from enum import Enum
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -8,6 +9,7 @@ from weakref import WeakKeyDictionary
 import shapely
 from PySide6.QtCore import QObject, QSettings, Signal
 
+from mammoviewer.domain import cad
 from mammoviewer.domain.finding import Finding, Kind, Origin
 from mammoviewer.domain.geometry import to_geometry
 from mammoviewer.domain.outline import Outline
@@ -46,6 +48,8 @@ class MarkReview(QObject):
         self._catalogue, self._settings = catalogue, settings
         self._rejected: WeakKeyDictionary[Document, dict[str, list[_Place]]] = WeakKeyDictionary()
         self.cut_off = float(str(settings.value("assist/cut-off", USUAL_CUT_OFF)))
+        self.operating_point = 0
+        """Of imported CAD results. At 0 only their required marks are shown."""
         session.store_changed.connect(self._rejected.clear)
 
     def set_cut_off(self, score: float) -> None:
@@ -53,9 +57,16 @@ class MarkReview(QObject):
         self._settings.setValue("assist/cut-off", score)
         self.changed.emit()
 
+    def set_operating_point(self, point: int) -> None:
+        self.operating_point = point
+        self.changed.emit()
+
     def judged(self, document: Document, prediction: Prediction) -> list[tuple[Mark, MarkState]]:
-        """The marks that reach the cut-off, best first."""
-        marks = (mark for mark in prediction.marks if mark.score >= self.cut_off)
+        """The marks that reach the cut-off, or a CAD's operating point, best first."""
+        if cad.is_cad(prediction):
+            marks = [m for m in prediction.marks if m.operating_point <= self.operating_point]
+        else:
+            marks = [m for m in prediction.marks if m.score >= self.cut_off]
         return [(mark, self._state(document, mark)) for mark in marks]
 
     def drawn(self, document: Document, prediction: Prediction) -> tuple[Mark, ...]:
@@ -67,6 +78,11 @@ class MarkReview(QObject):
 
     def in_words(self, document: Document, prediction: Prediction) -> str:
         """For a report."""
+        if cad.is_cad(prediction):
+            outcome = cad.outcome_of(prediction, self.operating_point)
+            states = Counter(state.value.lower() for _, state in self.judged(document, prediction))
+            decided = ", ".join(f"{count} {state}" for state, count in states.items() if state)
+            return outcome[0].upper() + outcome[1:] + (decided and f" ({decided})")
         marks = [
             f"{mark.score:.2f}" + (state.value and f" ({state.value.lower()})")
             for mark, state in self.judged(document, prediction)
@@ -76,7 +92,7 @@ class MarkReview(QObject):
         return f"{counted(len(marks), 'mark')} from {self.cut_off:.2f}: {', '.join(marks)}"
 
     def accept(self, document: Document, mark: Mark, detector: str) -> None:
-        """Add a finding of the mark's kind: traced, if the outliner knows it, or else its ring."""
+        """Add a finding of the mark's kind: its own outline, the outliner's, or else its ring."""
         frame, add = document.shown_frame, self._editor.adder(document, "Accept mark")
 
         def done(outline: Outline, method: str) -> None:
@@ -86,8 +102,8 @@ class MarkReview(QObject):
         if self._state(document, mark) is MarkState.REJECTED:
             self.set_rejected(document, mark, False)
         outliner = self._catalogue.chosen(Purpose.OUTLINE)
-        if outliner is None or mark.kind not in TASKS[outliner.task].kinds:
-            done(mark.ring(least_radius=1), detector)
+        if mark.outline or outliner is None or mark.kind not in TASKS[outliner.task].kinds:
+            done(mark.outline or mark.ring(least_radius=1), detector)
             return
         self._session.jobs.start(
             "Outlining the mark",
@@ -133,7 +149,7 @@ def _covers(place: _Place, mark: Mark) -> bool:
 
 def _is_taken(document: Document, mark: Mark) -> bool:
     return any(
-        finding.outline and holds(finding.outline, mark.x, mark.y)
+        finding.outline == mark.outline or holds(finding.outline, mark.x, mark.y)
         for finding in document.reading.findings
-        if finding.frame == document.shown_frame
+        if finding.outline and finding.frame == document.shown_frame
     )

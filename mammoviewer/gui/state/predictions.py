@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
+from mammoviewer.domain.cad import is_cad
 from mammoviewer.domain.finding import Finding, Origin
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.prediction import Map, Prediction
@@ -121,6 +122,11 @@ class PredictionService(QObject):
         return [
             stored for stored in found if not (stored.study and self._withholds_study(document))
         ]
+
+    def cad_results(self, document: Document) -> list[Prediction]:
+        """Those of the shown frame, also while results are hidden, but not while withheld."""
+        found = (stored.prediction for stored in self._of(document).on_frame(document.shown_frame))
+        return self._session.visibility.about_image(document.reading, filter(is_cad, found))
 
     def current(self, document: Document, *purposes: Purpose) -> StoredPrediction | None:
         """The result that is in front, among those of these purposes or else of all."""

@@ -14,6 +14,7 @@ from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.panels.models.batch import BatchDialog
+from mammoviewer.gui.panels.models.cad_view import cad_badge
 from mammoviewer.gui.panels.models.combinations import CombinationsDialog
 from mammoviewer.gui.panels.models.detection import DetectionSection
 from mammoviewer.gui.panels.models.evaluation import EvaluateDialog
@@ -60,6 +61,7 @@ def install(
     similar = SimilarCases(session, editor, navigator, catalogue, predictions)
     window.add_tool(OutlineTool(session, editor, canvas, window, catalogue, predictions), order=50)
     canvas.add_layer(partial(paint_results, predictions, marks), 40)
+    canvas.badges.append(partial(cad_badge, predictions, marks, canvas))
     _add_run_commands(commands, window, session, predictions, files, screening, similar)
     _add_dialog_commands(commands, window, session, navigator, dialogs, files)
 

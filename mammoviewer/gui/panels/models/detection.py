@@ -8,9 +8,11 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider
 
+from mammoviewer.domain.cad import is_cad
 from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.prediction import Mark
 from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.panels.models.cad_view import CadView
 from mammoviewer.gui.panels.models.model_files import ModelFiles
 from mammoviewer.gui.panels.models.result_choice import ResultChoice
 from mammoviewer.gui.panels.models.screening import Screening
@@ -67,11 +69,12 @@ class DetectionSection(ModelSection):
         self.accept = button("Accept", self._accept)
         self.accept.setToolTip("Make this mark your finding. Undo takes it back.")
         self.reject = button("Reject", self._reject)
-        self.report = report
+        self.report, self.cad = report, CadView(marks)
+        self._slider_title = label("Sensitivity", wrap=False)
         self.arrange(
             row(self.run, self.many, self.stop),
-            row(label("Sensitivity", wrap=False), self.slider),
-            *(self.expected, self.problem, self.outcome, self.table),
+            row(self._slider_title, self.slider),
+            *(self.expected, self.problem, self.outcome, self.cad, self.table),
             row(self.accept, self.reject, report.box),
             report,
         )
@@ -92,6 +95,10 @@ class DetectionSection(ModelSection):
         self.stop.setVisible(self._screening.job is not None)
         card = self._catalogue.cards.get(stored.prediction.model) if stored else self.chosen
         self.expected.setText(_expectation(card, self._marks.cut_off))
+        imported = stored.prediction if stored and is_cad(stored.prediction) else None
+        self.cad.present(imported)
+        for widget in (self._slider_title, self.slider, self.expected):
+            widget.setVisible(imported is None)
         judged, words = [], ""
         if document and stored:
             judged = self._marks.judged(document, stored.prediction)
@@ -108,6 +115,8 @@ class DetectionSection(ModelSection):
         if stored is None:
             unsearched = predictions.visible(document, ["This image is not searched yet."])
             return "" if self.problem.text() else "".join(unsearched)
+        if is_cad(stored.prediction):
+            return ""
         model, lines = stored.prediction.model, []
         if self.chosen is None or model != self.chosen.name:
             lines.append(f"The result is {model}'s.")
@@ -121,7 +130,7 @@ class DetectionSection(ModelSection):
         for widget in (table, self.accept, self.reject):
             widget.setVisible(bool(rows))
         if rows != table.items:
-            table.fill(rows, lambda r: (r.number, r.mark.score, r.mark.kind, r.state.value))
+            table.fill(rows, _cells)
             table.selectRow(next((place for place, r in enumerate(rows) if r.number), 0))
             height = min(len(rows), _ROWS_SHOWN) * table.verticalHeader().defaultSectionSize()
             table.setFixedHeight(height + table.horizontalHeader().sizeHint().height() + 2)
@@ -150,6 +159,12 @@ class DetectionSection(ModelSection):
         """The image shows one model's map at a time."""
         if self._shown:
             self._predictions.pick(*self._shown)
+
+
+def _cells(row: _MarkRow) -> tuple[object, ...]:
+    mark = row.mark
+    state = row.state.value or "Optional" * bool(mark.operating_point)
+    return row.number, mark.score if mark.rated else None, mark.kind, state
 
 
 def _sought(card: Card | None) -> str:

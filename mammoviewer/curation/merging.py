@@ -11,6 +11,7 @@ from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project import backups
 from mammoviewer.project.database import DAMAGED, StoreError
 from mammoviewer.project.history import Revision
+from mammoviewer.project.landmarks import StoredCorrection, corrections_of, store_correction
 from mammoviewer.project.remarks import Remark
 from mammoviewer.project.store import Project
 
@@ -45,6 +46,7 @@ class _PackedImage:
     digest: str
     readings: list[tuple[Reader, list[Revision]]]
     remarks: list[Remark]
+    corrections: list[StoredCorrection]
 
 
 def merge_all(project: Project, packs: Sequence[Path], progress: Progress = silent) -> str:
@@ -81,6 +83,8 @@ def merge(project: Project, pack_path: Path, progress: Progress = silent) -> Mer
                 )
             for remark in each.remarks:
                 _merge_remark(project, image.id, remark)
+            for made in each.corrections:
+                store_correction(project, image.id, made.reader_id, made.correction, made.time)
     return merged
 
 
@@ -98,7 +102,8 @@ def _read_pack(path: Path) -> list[_PackedImage]:
                     raise StoreError(pack.path, DAMAGED)
                 readings.append((reading.reader, revisions))
             digest = str(sources.get(str(image.id), image.digest))
-            returned.append(_PackedImage(digest, readings, pack.remarks.of_image(image.id)))
+            remarks, corrections = pack.remarks.of_image(image.id), corrections_of(pack, image.id)
+            returned.append(_PackedImage(digest, readings, remarks, corrections))
     return returned
 
 

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any
 
@@ -77,6 +77,15 @@ class Finding:
     """A model's result for the image had been shown when this was last edited."""
     id: str = field(default_factory=new_id)
     """Unique within its reading."""
+
+    def changed_like(self, before: "Finding", after: "Finding") -> "Finding":
+        """This finding with the fields and descriptors that differ from `before` to `after`."""
+        names = (f.name for f in fields(self) if getattr(before, f.name) != getattr(after, f.name))
+        old, new = before.descriptors, after.descriptors
+        kept = {k: v for k, v in self.descriptors.items() if k in new or k not in old}
+        changes = {name: getattr(after, name) for name in names}
+        changes["descriptors"] = kept | {k: v for k, v in new.items() if old.get(k) != v}
+        return replace(self, **changes)
 
     def to_json(self) -> dict[str, Any]:
         return to_plain(self)

@@ -1,5 +1,7 @@
 """Findings in a report's words."""
 
+from collections.abc import Mapping
+
 from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
 from mammoviewer.domain.lexicon import birads
 
@@ -55,6 +57,11 @@ def location(finding: Finding) -> str:
     parts = [_words(finding, name) for name in ("quadrant", "clock", "depth")]
     distance = _words(finding, "nipple_distance")
     return ", ".join(filter(None, (*parts, distance and f"{distance} from the nipple")))
+
+
+def position(descriptors: Mapping[str, str]) -> str:
+    """`location` of these descriptors alone."""
+    return location(Finding(None, descriptors=descriptors))
 
 
 def category(assessment: str) -> str:

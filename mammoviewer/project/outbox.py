@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
+from mammoviewer.domain.landmarks import Correction
 from mammoviewer.domain.reading import Edit, Reader, Reading
 from mammoviewer.errors import UserError
 from mammoviewer.project.database import StoreError
@@ -59,6 +60,10 @@ class Outbox:
         """The same for entries in the report on this image's study."""
         return self._submit(WaitingEdit(digest, reader, round, dict(entries)))
 
+    def submit_correction(self, digest: str, reader: Reader, correction: Correction) -> bool:
+        """The same for a correction to the image's landmarks, which holds for every round."""
+        return self._submit(WaitingEdit(digest, reader, 1, correction))
+
     def adopt(self, file: RescueFile) -> None:
         """Take in a file that the user says is for this project."""
         self._recovered.append(RescueFile.read(file.path))
@@ -102,11 +107,15 @@ class Outbox:
     ) -> dict[str, str]:
         """What waits for the report on the study that these images make up."""
         changes = self._changes(digests, reader, round)
-        return {k: v for each in changes if not isinstance(each, Edit) for k, v in each.items()}
+        return {k: v for each in changes if isinstance(each, Mapping) for k, v in each.items()}
+
+    def waiting_correction(self, digest: str, reader_id: str) -> Correction | None:
+        own = (e.change for e in self._waiting() if (e.digest, e.reader.id) == (digest, reader_id))
+        return next((each for each in [*own][::-1] if isinstance(each, Correction)), None)
 
     def _changes(
         self, digests: Collection[str], reader: Reader, round: int
-    ) -> list[Edit | Mapping[str, str]]:
+    ) -> list[Edit | Correction | Mapping[str, str]]:
         return [
             edit.change
             for edit in self._waiting()

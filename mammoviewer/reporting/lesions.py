@@ -2,11 +2,13 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.lexicon import SEPARATOR, birads
 from mammoviewer.domain.study import StudyReading
 from mammoviewer.imaging.header import VIEWS
 
@@ -25,28 +27,75 @@ class LinkedLesion:
     number: int
     side: str
     placed: tuple[FindingOnImage, ...]
+    measured: Mapping[str, str] = field(default_factory=dict)
+    """Descriptors that stand where the reader has entered none."""
 
     @property
     def views(self) -> str:
         return " and ".join(dict.fromkeys(view_name(placed.record) for placed in self.placed))
 
+    def has(self, record: ImageRecord, finding_id: str) -> bool:
+        return any((r.id, f.id) == (record.id, finding_id) for r, f in self.placed)
+
     @property
     def findings(self) -> list[Finding]:
         """Each view's finding, with what only the other views say filled in."""
-        findings = [placed.finding for placed in self.placed]
-        shared = {k: v for finding in findings[::-1] for k, v in finding.descriptors.items()}
+        findings, lexicon = [placed.finding for placed in self.placed], birads()
+        given = [self.measured, *(finding.descriptors for finding in findings[::-1])]
+        shared = replace(findings[0], descriptors={k: v for d in given for k, v in d.items() if v})
+        lists = {
+            name: SEPARATOR.join(dict.fromkeys(parts))
+            for name, descriptor in lexicon.descriptors.items()
+            if descriptor.several
+            and (
+                parts := [
+                    x for f in findings for x in descriptor.split(f.descriptors.get(name, ""))
+                ]
+            )
+        }
         kind = next((f.kind for f in findings if f.kind is not Kind.UNSPECIFIED), Kind.UNSPECIFIED)
         proven = next((f for f in findings if f.pathology is not Pathology.UNKNOWN), findings[0])
-        return [
-            replace(
-                finding,
-                kind=kind if finding.kind is Kind.UNSPECIFIED else finding.kind,
-                descriptors={**shared, **finding.descriptors},
-                pathology=(proven if finding.pathology is Pathology.UNKNOWN else finding).pathology,
-                basis=(proven if finding.pathology is Pathology.UNKNOWN else finding).basis,
+        edition = next((finding.edition for finding in findings if finding.edition), "")
+
+        def filled(finding: Finding) -> Finding:
+            own_kind = kind if finding.kind is Kind.UNSPECIFIED else finding.kind
+            fitting = (
+                lexicon.fitting(shared, own_kind) if own_kind is not kind else shared.descriptors
             )
-            for finding in findings
-        ]
+            own = {name: value for name, value in finding.descriptors.items() if value}
+            known = proven if finding.pathology is Pathology.UNKNOWN else finding
+            return replace(
+                finding,
+                kind=own_kind,
+                descriptors={**fitting, **own, **lists},
+                edition=finding.edition or edition,
+                pathology=known.pathology,
+                basis=known.basis,
+            )
+
+        return list(map(filled, findings))
+
+    @property
+    def conflicts(self) -> list[str]:
+        """The titles of what the views say differently. Each view keeps its own word."""
+        said: dict[str, set[str]] = {}
+        for finding in self.findings:
+            labels = {"type": finding.kind, "pathology": finding.pathology}
+            for name, value in {**labels, **finding.descriptors}.items():
+                known = birads().descriptors.get(name)
+                term = known and known.term(value)
+                title = (
+                    known.title.lower() if known else name if name in labels else "imported terms"
+                )
+                said.setdefault(f"{title}/{name}", set()).add(term.name if term else value)
+        titles = (key.partition("/")[0] for key, values in said.items() if len(values) > 1)
+        return list(dict.fromkeys(titles))
+
+
+def described_alike(finding: Finding, before: Finding, after: Finding) -> Finding:
+    """The finding with what has changed in the description of its partner in another view."""
+    labels = ("kind", "descriptors", "edition", "pathology", "basis")
+    return finding.changed_like(before, replace(before, **{n: getattr(after, n) for n in labels}))
 
 
 def view_name(record: ImageRecord) -> str:
@@ -71,6 +120,11 @@ def lesions_of(study: StudyReading) -> list[LinkedLesion]:
     return [
         LinkedLesion(n, side, tuple(placed)) for n, ((side, _), placed) in enumerate(ordered, 1)
     ]
+
+
+def numbers_on(record: ImageRecord, lesions: Iterable[LinkedLesion]) -> dict[str, int]:
+    """The numbers of an image's findings by their ids. Linked findings share a number."""
+    return {f.id: one.number for one in lesions for r, f in one.placed if r.id == record.id}
 
 
 def state_of(study: StudyReading) -> str:

@@ -2,16 +2,26 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
 from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.landmarks import Correction
 from mammoviewer.domain.reading import Edit
 from mammoviewer.errors import UserError
 from mammoviewer.gui.state.document import Document, Undoable, UndoStack, UndoStep
+from mammoviewer.gui.state.landmarks import LandmarkStore
 from mammoviewer.gui.state.session import Session
+
+
+@dataclass(frozen=True, eq=False)
+class _EditStep(UndoStep):
+    findings: tuple[Finding, ...] = ()
+    """The findings that its edit starts from. Only what it changes of them is applied."""
 
 
 class Editor(QObject):
@@ -28,6 +38,9 @@ class Editor(QObject):
         """The undo stack of the open study's report. Its steps interleave with the image's."""
         self.guards: list[Callable[[Document, Edit], str | None]] = []
         """Each may return the reason why an edit is not allowed; the user then sees it."""
+        self.share: Callable[[Document, Edit], Undoable | None] = lambda document, edit: None
+        """Stores an edit that concerns other images too, and returns how to take it back."""
+        self.landmarks = LandmarkStore(session)
 
     def apply(self, document: Document, edit: Edit) -> None:
         reading, edit = document.reading, document.reading.completed(edit)
@@ -35,6 +48,9 @@ class Editor(QObject):
             self._session.set_draft(document, None)
             return
         self.check(document, edit)
+        if undo := self.share(document, edit):
+            self.record(document.history, edit.action, undo)
+            return
         self._push(document.history, _inverse(document, edit, edit.action))
         self._store(document, edit)
 
@@ -74,6 +90,20 @@ class Editor(QObject):
 
     def summarise(self, document: Document, action: str, **fields: Any) -> None:
         self.apply(document, Edit(action, summary=replace(document.reading.summary, **fields)))
+
+    def correct(self, document: Document, correction: Correction, action: str) -> None:
+        """Correct an image's landmarks. That changes no reading, so no guard is asked."""
+        before = self.landmarks.correction(document.record)
+        if before and before != correction:
+            undo = self._correct(document.record, before, correction, action)
+            self.record(document.history, action, undo)
+
+    def _correct(
+        self, record: ImageRecord, before: Correction, after: Correction, action: str
+    ) -> Undoable:
+        with self.submitting():
+            self.landmarks.store(record, after)
+        return partial(self._correct, record, after, before)
 
     def note_model_seen(self, document: Document) -> None:
         """Call whenever a model's result is shown. It cannot be undone."""
@@ -124,6 +154,8 @@ class Editor(QObject):
                 changed = dict(asdict(edit.summary).items() - asdict(step.summary).items())
                 changed.pop("saw_model", None)  # It cannot be unseen.
                 edit = replace(edit, summary=replace(now, **changed))
+            if isinstance(step, _EditStep):  # A linked finding may since have been described.
+                edit = replace(edit, put=tuple(_as_now(document, step, f) for f in edit.put))
             self.check(document, edit)
             source.remove(step)
             target.append(_inverse(document, edit, step.action))
@@ -159,4 +191,12 @@ class Editor(QObject):
 
 
 def _inverse(document: Document, edit: Edit, action: str) -> UndoStep:
-    return UndoStep(action, document.reading.inverse(edit, action), edit.summary)
+    return _EditStep(
+        action, document.reading.inverse(edit, action), edit.summary, findings=edit.put
+    )
+
+
+def _as_now(document: Document, step: _EditStep, wanted: Finding) -> Finding:
+    start = next((finding for finding in step.findings if finding.id == wanted.id), None)
+    current = document.reading.finding(wanted.id)
+    return current.changed_like(start, wanted) if start and current else wanted

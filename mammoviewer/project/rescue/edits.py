@@ -4,21 +4,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from mammoviewer.domain.landmarks import Correction
 from mammoviewer.domain.reading import Edit, Reader, Reading
 from mammoviewer.domain.serial import from_plain, to_plain
+from mammoviewer.project.landmarks import store_correction
 from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import Project
 
 
 @dataclass(frozen=True)
 class WaitingEdit:
-    """A change to a reading or a report, with its image known by digest."""
+    """A change to a reading, a report or landmarks, with its image known by digest."""
 
     digest: str
     reader: Reader
     round: int
-    change: Edit | Mapping[str, str]
-    """To the image's reading, or entries for its study's report."""
+    change: Edit | Correction | Mapping[str, str]
+    """To the image's reading or its landmarks, or entries for its study's report."""
     author: str = ""
     time: str = ""
     """When it began to wait; empty for an edit that is stored at once."""
@@ -45,6 +47,9 @@ class WaitingEdit:
             reading = Reading(image.id, self.reader, self.round)
             project.readings.apply(reading, self.change, self.author, time=self.time)
             return ""
+        if isinstance(self.change, Correction):
+            store_correction(project, image.id, self.reader.id, self.change, self.time)
+            return ""
         reports = Reports(project, project.studies.of(image).images, self.reader, self.round)
         report = reports.get()
         if any(report[name] != value for name, value in self.change.items()):
@@ -54,16 +59,19 @@ class WaitingEdit:
         return ""
 
     def to_json(self) -> dict[str, Any]:
-        """An edit's fields stand beside the others, and a report's entries under `entries`."""
+        """An edit's fields stand beside the others, and other changes under their own key."""
         data = to_plain(self)
         change = data.pop("change")
-        return data | (change if isinstance(self.change, Edit) else {"entries": change})
+        key = "landmarks" if isinstance(self.change, Correction) else "entries"
+        return data | (change if isinstance(self.change, Edit) else {key: change})
 
     @staticmethod
     def from_json(data: dict[str, Any]) -> "WaitingEdit":
-        change: Edit | dict[str, str]
+        change: Edit | Correction | dict[str, str]
         if "entries" in data:
             change = from_plain(data["entries"], dict[str, str])
+        elif "landmarks" in data:
+            change = from_plain(data["landmarks"], Correction)
         else:
             change = from_plain(data, Edit)
         return WaitingEdit(

@@ -2,24 +2,25 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from PySide6.QtCore import QRegularExpression
+from PySide6.QtCore import QRegularExpression, Qt
 from PySide6.QtGui import QRegularExpressionValidator, QShowEvent
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QFormLayout, QLineEdit
 
-from mammoviewer.domain.finding import Finding, Kind, new_id
+from mammoviewer.domain.finding import Finding, Kind
 from mammoviewer.domain.lexicon import SEPARATOR, Descriptor, Term, birads
-from mammoviewer.domain.reading import Edit
+from mammoviewer.domain.wording import position, sentence_case
 from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.lesions import LesionEditor
+from mammoviewer.gui.app.locating import locate
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.app.text_undo import use_window_undo
 from mammoviewer.gui.panels.report.term_box import TermForm
-from mammoviewer.gui.state.document import Document, Undoable
+from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
-from mammoviewer.gui.widgets.controls import button, column, label
+from mammoviewer.gui.widgets.controls import button, column, group, label, show_text
 from mammoviewer.reading.summaries import brief
 from mammoviewer.reporting.lesions import FindingOnImage, view_name
 
@@ -31,10 +32,17 @@ _KINDS = (
     Term("other", "o", "A lymph node, a skin lesion, a dilated duct or else", "other", None),
 )
 _DISTANCE = "nipple_distance"
+_BOX_MARGINS = 32
+_WIDEST_BOX = 272
+"""What the narrowest side panel has room for."""
 
 
 def _own(name: str, terms: tuple[Term, ...]) -> Descriptor:
     return Descriptor(name, name, (), terms, None, several=False, unit="")
+
+
+def _with_kind(kind: Kind, finding: Finding) -> Finding:
+    return replace(finding, kind=kind, descriptors=birads().fitting(finding, kind))
 
 
 class FindingForm(TermForm):
@@ -50,11 +58,12 @@ class FindingForm(TermForm):
     ) -> None:
         super().__init__()
         self._session, self._editor, self._commands = session, editor, commands
-        self._navigator, self._report = navigator, report
+        self._navigator = navigator
+        self._lesions = LesionEditor(session, editor, navigator, report)
         self._partners: list[FindingOnImage] = []
         self._typed: tuple[Document, Finding] | None = None
         self._shown: object = None
-        self._heading, self._foreign = label(role="heading"), label(role="muted")
+        self.heading, self._foreign = label(role="heading"), label(role="muted")
         self._empty = label(role="muted")
         self._placeless = button("Add a finding with no place", self._add_placeless)
         self.distance = QLineEdit(placeholderText="cm")
@@ -72,11 +81,19 @@ class FindingForm(TermForm):
             elif descriptor.kinds:
                 self.add_box(name, descriptor.title, descriptor)
         self.add_box("lesion", "Same as", _own("lesion", ()))
-        parts = (self._heading, self._empty, self._placeless, self.fields, self._foreign)
-        self.setLayout(column(*parts, self.legend, None))
+        self.rows.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
+        self.conflicts, self.doubts = label(role="warning"), label(role="warning")
+        self.suggestion, self._long = label(), label(role="muted")
+        self.offer = button("", self._take_offer)
+        self.offer.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        notes = (self._long, self.suggestion, self.offer, self.conflicts, self.doubts)
+        self._notes = group(column(*notes))
+        parts = (self.heading, self._empty, self._placeless, self.fields, self._foreign)
+        self.setLayout(column(*parts, self.legend, self._notes, None))
         for signal in (self._session.roi_changed, self._session.active_changed):
             signal.connect(self._follow)
         report.changed.connect(self._show)
+        editor.landmarks.changed.connect(self._show_location)
 
     def begin(self) -> None:
         """Start typing on the selected finding, or else on the image's last."""
@@ -87,14 +104,13 @@ class FindingForm(TermForm):
         self.boxes["kind"].setFocus()
 
     def choose(self, name: str, value: str) -> None:
-        document, editor = self._session.active, self._editor
+        document = self._session.active
         if not (document and (finding := document.selected)):
             return
         try:
             if name == "kind":
-                kind = Kind(value or Kind.UNSPECIFIED)
-                kept = birads().fitting(finding, kind)
-                editor.change(document, finding, "Set type", kind=kind, descriptors=kept)
+                retype = partial(_with_kind, Kind(value or Kind.UNSPECIFIED))
+                self._lesions.change(document, finding, "Set type", retype)
             elif name == "lesion":
                 self._link(document, finding, value)
             else:
@@ -111,40 +127,16 @@ class FindingForm(TermForm):
         if descriptor.several:  # Imported words that are hidden now were not chosen away.
             given, seen = (descriptor.split(f.descriptors.get(name, "")) for f in (finding, shown))
             value = SEPARATOR.join([*descriptor.split(value), *(x for x in given if x not in seen)])
-        new = birads().described(finding, name, value)
-        action = f"Set {descriptor.title.lower()}"
-        self._editor.change(
-            document, finding, action, descriptors=new.descriptors, edition=new.edition
-        )
+        self._lesions.describe(document, finding, f"Set {descriptor.title.lower()}", {name: value})
 
     def _link(self, document: Document, finding: Finding, value: str) -> None:
-        editor = self._editor
-        if not value:
-            editor.change(document, finding, "Unlink lesion", lesion="")
-            return
-        partner = self._partners[int(value.split()[1]) - 1]
-        other = partner.finding
-        lesion = other.lesion or finding.lesion or new_id()
-        kind = other.kind if finding.kind is Kind.UNSPECIFIED else finding.kind
-        own = FindingOnImage(document.record, finding), {"lesion": lesion, "kind": kind}
-        if (other.lesion, finding.lesion, finding.kind) != (lesion, lesion, kind):
-            undo = self._set_fields([(partner, {"lesion": lesion}), own], "Link lesion")
-            editor.record(document.history, "Link lesion", undo)
+        if value:
+            self._lesions.link(document, finding, self._partners[int(value.split()[1]) - 1])
+        else:
+            self._editor.change(document, finding, "Unlink lesion", lesion="")
 
-    def _set_fields(
-        self, changes: list[tuple[FindingOnImage, dict[str, Any]]], action: str
-    ) -> Undoable:
-        """Change findings on several images as one step, or none of them."""
-        editor, edits, back = self._editor, [], []
-        for seen, fields in changes:
-            document = self._report.document_of(seen.record)
-            if finding := document.reading.finding(seen.finding.id):
-                edits.append((document, Edit(action, put=(replace(finding, **fields),))))
-                editor.check(*edits[-1])
-                back.append((seen, {name: getattr(finding, name) for name in fields}))
-        for document, edit in edits:
-            editor.write(document, edit)
-        return partial(self._set_fields, back)
+    def _take_offer(self) -> None:
+        self._commands["locate.link"].trigger()
 
     def _distance_edited(self) -> None:
         if (document := self._session.active) and document.selected:
@@ -166,6 +158,8 @@ class FindingForm(TermForm):
         if self._shown != (document, document and document.selected_id):
             self._store_distance()
             self._show()
+        else:
+            self._show_location()
 
     def _show(self) -> None:
         if not self.isVisible():
@@ -181,15 +175,16 @@ class FindingForm(TermForm):
         )
         self._empty.setVisible(finding is None)
         self._placeless.setVisible(document is not None and finding is None)
-        for part in (self._heading, self.fields, self._foreign):
+        for part in (self.heading, self.fields, self._foreign, self._notes):
             part.setVisible(finding is not None)
         if document and finding:
-            number = document.reading.findings.index(finding) + 1
-            self._heading.setText(
+            number = self._lesions.numbers(document).get(finding.id, "")
+            self.heading.setText(
                 f"Finding {number} on {document.record.header.label or 'this image'}"
             )
             self._show_descriptors(self._session.visibility.finding(finding))
             self._show_link(document, finding)
+            self._show_location()
 
     def _show_descriptors(self, finding: Finding) -> None:
         lexicon = birads()
@@ -206,21 +201,53 @@ class FindingForm(TermForm):
         self._foreign.setVisible(bool(foreign))
 
     def _show_link(self, document: Document, finding: Finding) -> None:
-        record, study = document.record, self._navigator.study
-        if study is None or record.id not in study.image_ids:
-            study = self._session.project.studies.of(record)
-        self._partners, terms = [], []
-        for other, reading in self._report.readings(study):
-            if other.id != record.id and other.header.side == record.header.side:
-                for number, partner in enumerate(reading.findings, 1):
-                    self._partners.append(FindingOnImage(other, partner))
+        record, side = document.record, document.record.header.side or ""
+        self._partners, terms, linked = [], [], ""
+        for lesion in self._lesions.beside(record):
+            for seen in lesion.placed:
+                if lesion.side == side and seen.record.id != record.id:
+                    self._partners.append(seen)
                     key = str(len(self._partners))
-                    words = f"{view_name(other)} {number}, {brief(partner).lower()}"
+                    words = (
+                        f"{view_name(seen.record)} {lesion.number}, {brief(seen.finding).lower()}"
+                    )
                     terms.append(Term(f"partner {key}", key, "", words, None))
+                    linked = linked or terms[-1].name * lesion.has(record, finding.id)
         box = self.boxes["lesion"]
         box.descriptor = replace(box.descriptor, terms=tuple(terms))
-        pairs = zip(terms, self._partners, strict=True)
-        linked = (t.name for t, seen in pairs if finding.lesion == (seen.finding.lesion or None))
-        box.show_value(next(linked, ""))
+        box.show_value(linked)
         box.setEnabled(bool(terms))
         box.setToolTip("The same lesion, marked in another view of this breast")
+
+    def _show_location(self) -> None:
+        """Measured values stand in the fields that the reader has left empty."""
+        document = self._session.active
+        if not (self.isVisible() and document and document.selected):
+            return
+        located = locate(document, document.selected, self._lesions, self._editor.landmarks)
+        depth, distance = (
+            birads().descriptors[name].words(located.measured.get(name, ""))
+            for name in ("depth", _DISTANCE)
+        )
+        self.boxes["depth"].setItemText(0, depth and f"{sentence_case(depth)} (measured)")
+        self.distance.setPlaceholderText(f"{distance} (measured)" if distance else "cm")
+        doubts = ". ".join(located.doubts)
+        key = doubts and self._commands.key_of("locate.landmarks")
+        show_text(self.doubts, doubts and f"{doubts}. {key} shows the landmarks.")
+        show_text(self.conflicts, located.conflict)
+        suggested = position(located.position)
+        show_text(self.suggestion, suggested and f"The two views suggest: {suggested}.")
+        self.offer.setVisible(bool(located.offer))
+        if located.offer:
+            self.offer.setText(f"{located.offer} ({self._commands.key_of('locate.link')})")
+        self._fit_boxes()
+
+    def _fit_boxes(self) -> None:
+        """A term that is too long for its row moves below its title."""
+        cut = []
+        for box in self.boxes.values():
+            needed = box.fontMetrics().horizontalAdvance(box.currentText()) + _BOX_MARGINS
+            box.setMinimumWidth(min(needed, _WIDEST_BOX))
+            if needed > _WIDEST_BOX and box.isVisibleTo(self):
+                cut.append(f"{box.accessibleName()}: {box.currentText()}.")
+        show_text(self._long, " ".join(cut))

@@ -1,0 +1,65 @@
+"""The key that links the selected finding with its partner, and then accepts their position."""
+
+from mammoviewer.domain.wording import position
+from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.lesions import LesionEditor
+from mammoviewer.gui.app.locating import Located, locate
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.state.document import Document
+from mammoviewer.gui.state.editor import Editor
+from mammoviewer.gui.state.session import Session
+from mammoviewer.reporting.lesions import view_name
+
+
+class Linking:
+    """Says what the key would do, and does it."""
+
+    def __init__(
+        self,
+        session: Session,
+        editor: Editor,
+        commands: Commands,
+        window: MainWindow,
+        lesions: LesionEditor,
+    ) -> None:
+        self._session, self._editor, self._commands = session, editor, commands
+        self._window, self._lesions = window, lesions
+
+    def hint(self, document: Document) -> list[str]:
+        """Short lines for the image of the selected finding."""
+        located, key = self._locate(document), self._commands.key_of("locate.link")
+        own = document.selected.descriptors if document.selected else {}
+        lines = [position({k: v}) for k, v in located.measured.items() if not own.get(k)]
+        if located.acceptable:
+            suggested = position(located.position).replace(" quadrant", "")
+            lines += [f"{suggested}?", f"{key} accepts"]
+        elif located.partner:
+            lines.append(f"{key} links with {view_name(located.partner.record)}")
+        return lines + ["described differently"] * bool(located.conflict)
+
+    def take_offer(self) -> None:
+        document, window = self._session.active, self._window
+        if not (document and (finding := document.selected)):
+            return
+        located = self._locate(document)
+        suggested = position(located.position)
+        if located.acceptable:
+            self._lesions.describe(document, finding, "Accept position", located.position)
+            window.notify(f"Entered: {suggested}")
+        elif located.partner:
+            self._lesions.link(document, finding, located.partner)
+            window.notify(f"Linked with the finding on {view_name(located.partner.record)}")
+            if conflict := self._locate(document).conflict:
+                window.warn(conflict, "lesion conflict")
+        elif suggested:
+            window.notify(f"Your own position stays. The two views suggest: {suggested}")
+        else:
+            window.notify(
+                "No single finding to link is in the band. "
+                f"Choose one under Same as ({self._commands.key_of('report.describe')})"
+            )
+
+    def _locate(self, document: Document) -> Located:
+        if document.selected is None:
+            return Located()
+        return locate(document, document.selected, self._lesions, self._editor.landmarks)

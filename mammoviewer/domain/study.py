@@ -11,6 +11,7 @@ from mammoviewer.domain.patient import Patient
 from mammoviewer.domain.reading import Reader, Reading
 from mammoviewer.domain.report import Report
 from mammoviewer.domain.truth import standing
+from mammoviewer.imaging.header import ImageKind
 from mammoviewer.imaging.standing import may_stand, rank
 
 STANDARD_VIEWS = ("RCC", "LCC", "RMLO", "LMLO")
@@ -76,6 +77,12 @@ class Study:
             )
 
         return tuple(sorted((r for r in self.images if r.id not in taken), key=place))
+
+    def in_parts(self, label: str) -> bool:
+        """Whether a view such as `RCC` was taken as partial views, which are among the extras."""
+        return any(
+            (r.header.label, r.header.kind) == (label, ImageKind.PARTIAL) for r in self.images
+        )
 
     def view(self, label: str) -> ImageRecord | None:
         """The image for a view such as `RCC` or `r-cc`: the last taken of the best kind."""

@@ -3,10 +3,12 @@
 import hashlib
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mammoviewer.imaging import plain
 from mammoviewer.imaging.errors import ImageError, NotAnImage
@@ -16,6 +18,9 @@ from mammoviewer.imaging.names import side_and_view
 from mammoviewer.imaging.polarity import is_negative
 from mammoviewer.imaging.signatures import first_bytes, is_dicom, is_dicomdir
 from mammoviewer.words import counted
+
+if TYPE_CHECKING:
+    from mammoviewer.imaging.dicom.slices import SliceSearch
 
 # A damaged file gets our one message, not also the decoder's.
 for _library in ("tifffile", "imagecodecs"):
@@ -62,7 +67,7 @@ class ImageFile:
             image = Mammogram(self.header, levels, grey, index, colour, negative)
             return greyscale.presented(image, self._dataset)
 
-    def slices(self, others: Iterable[Path] = ()) -> tuple[list[Path], float | None]:
+    def slices(self, among: "OpenedFiles") -> tuple[list[Path], float | None]:
         """If this is a slice, the files of its stack in order and the millimetres between them."""
         if self._kind != "dicom":
             return [], None
@@ -70,8 +75,21 @@ class ImageFile:
 
         with _explained(self.path):
             plane = slices.plane_of(self.path, self._dataset, self._own)
-            planes, step = slices.stack_of(plane, others) if plane else ([], None)
+            planes, step = among.search.stack_of(plane) if plane else ([], None)
         return [each.path for each in planes], step
+
+
+class OpenedFiles:
+    """Files that are opened together, and so may be slices of one stack across folders."""
+
+    def __init__(self, files: Sequence[Path] = ()) -> None:
+        self.files = files
+
+    @cached_property
+    def search(self) -> "SliceSearch":
+        from mammoviewer.imaging.dicom.slices import SliceSearch
+
+        return SliceSearch(self.files)
 
 
 def read_header(path: str | Path) -> Header:

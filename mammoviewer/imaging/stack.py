@@ -1,13 +1,13 @@
 """A tomosynthesis whose slices are single files, opened as one image."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.header import Header, ImageKind
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.imaging.read import ImageFile
+from mammoviewer.imaging.read import ImageFile, OpenedFiles
 
 
 class SliceStack(ImageFile):
@@ -29,10 +29,10 @@ class SliceStack(ImageFile):
         return replace(file.frame(0), frame=index)
 
 
-def open_image(path: str | Path, others: Iterable[Path] = ()) -> ImageFile:
-    """The file, or the stack that it is a slice of with files of its folder or among `others`."""
+def open_image(path: str | Path, among: OpenedFiles | None = None) -> ImageFile:
+    """The file, or the stack that it is a slice of with files of its folder or `among` others."""
     file = ImageFile(path)
-    paths, step = file.slices(others)
+    paths, step = file.slices(among or OpenedFiles())
     if not paths:
         return file
     return SliceStack(paths, stack_header(ImageFile(paths[0]).header, len(paths), step))

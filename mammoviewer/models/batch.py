@@ -16,7 +16,7 @@ from mammoviewer.exchange.file_names import is_mask, is_picture
 from mammoviewer.exchange.own_files import is_derived
 from mammoviewer.exchange.row_names import names_of_images, names_of_prompt
 from mammoviewer.imaging.errors import ImageError, NotAnImage
-from mammoviewer.imaging.read import files_under, read_header
+from mammoviewer.imaging.read import OpenedFiles, files_under, read_header
 from mammoviewer.imaging.signatures import is_dicomdir
 from mammoviewer.imaging.stack import SliceStack, open_image, read_frame
 from mammoviewer.models.predict import Model, Outliner, needs_region, predict
@@ -41,7 +41,7 @@ def prompts_in(path: Path, name: str) -> list[Prompt]:
     if path.is_dir() or is_dicomdir(path):
         folder = path if path.is_dir() else path.parent
         files = _one_for_each_stack(
-            file for file in files_under([path]) if _is_mammogram_file(file)
+            [file for file in files_under([path]) if _is_mammogram_file(file)]
         )
         if not files:
             raise UserError(f"{path}: holds no image")
@@ -169,12 +169,13 @@ def _attempt(path: Path, work: Callable[..., T], *arguments: object) -> tuple[T 
         return None, str(error).removeprefix(f"{path}: ")
 
 
-def _one_for_each_stack(files: Iterable[Path]) -> list[Path]:
+def _one_for_each_stack(files: list[Path]) -> list[Path]:
     """The files, with the middle slice alone standing for a stack of single files."""
     standing: dict[Path, Path] = {}
+    among = OpenedFiles()
     for file in files:
         with suppress(ImageError):
-            if file not in standing and isinstance(image := open_image(file), SliceStack):
+            if file not in standing and isinstance(image := open_image(file, among), SliceStack):
                 standing |= dict.fromkeys(image.paths, image.paths[image.header.middle_frame])
         standing.setdefault(file, file)
     return list(dict.fromkeys(standing.values()))

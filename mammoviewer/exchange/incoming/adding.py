@@ -51,11 +51,11 @@ def add_images(
             files.append(file)
     with Project(path, create=True) as project:
         batch: list[ImageRecord] = []
-        stored_at, stacks, seen = 0.0, Stacks(project), set()
+        stored_at, stacks, seen = 0.0, Stacks(project, files), set()
         for index, file in enumerate(files):
             try:
                 record = _unchanged(project, file, file in named)
-                record = record or stacks.record_of(file, files)[0]
+                record = record or stacks.record_of(file)[0]
                 if (record.digest, record.path) not in seen or not record.header.slices:
                     batch.append(record)
                     seen.add((record.digest, record.path))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.imaging.header import ImageKind
+from mammoviewer.imaging.read import OpenedFiles
 from mammoviewer.imaging.stack import SliceStack, open_image
 from mammoviewer.project.store import Project
 
@@ -20,17 +21,17 @@ def is_settled(record: ImageRecord) -> bool:
 class Stacks:
     """Makes the records of the files of one import, each stack once."""
 
-    def __init__(self, project: Project | None) -> None:
-        self._project = project
+    def __init__(self, project: Project | None, files: Sequence[Path] = ()) -> None:
+        self._project, self._files = project, OpenedFiles(files)
         self._found: dict[Path, tuple[ImageRecord, int]] = {}
 
-    def record_of(self, path: Path, others: Sequence[Path] = ()) -> tuple[ImageRecord, int | None]:
-        """The file's image, and its frame if it is a slice. `others` may hold further slices.
+    def record_of(self, path: Path) -> tuple[ImageRecord, int | None]:
+        """The file's image, and its frame if it is a slice.
 
         A slice that the project holds by itself, with work on it, stays an image of its own.
         """
         if path not in self._found:
-            file = open_image(path, others)
+            file = open_image(path, self._files)
             if not isinstance(file, SliceStack):
                 return self._single(ImageRecord.of(file))
             record = self._known(file) or ImageRecord.of(file)

@@ -1,7 +1,8 @@
 """Finding the single files that together hold one tomosynthesis."""
 
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,16 +53,29 @@ def plane_of(path: Path, dataset: Dataset, header: Header) -> Plane | None:
     return Plane(path, shared, stated, depth, number, exposure, header.instance_uid)
 
 
-def stack_of(plane: Plane, others: Iterable[Path]) -> tuple[list[Plane], float | None]:
-    """The planes of its stack in order of position, and the millimetres between them.
+class SliceSearch:
+    """Looks for a slice's stack in its folder, and then among `others`. Each is read once."""
 
-    They are looked for in its folder, and then among `others`. None are given if it is alone.
-    """
-    found = {plane.instance_uid or plane.path: plane}
-    for path in dict.fromkeys([*_beside(plane.path), *others]):
-        if (other := _read(path)) and other.series == plane.series:
-            found.setdefault(other.instance_uid or other.path, other)
-    planes = list(found.values())
+    def __init__(self, others: Sequence[Path] = ()) -> None:
+        self._others = others
+        self._by_series = cache(self._planes_in)
+
+    def stack_of(self, plane: Plane) -> tuple[list[Plane], float | None]:
+        """The planes in order of position and the millimetres between them; none if it is alone."""
+        found = {plane.instance_uid or plane.path: plane}
+        for folder in (plane.path.parent, None):
+            for other in self._by_series(folder).get(plane.series, ()):
+                found.setdefault(other.instance_uid or other.path, other)
+        return _stacked(plane, list(found.values()))
+
+    def _planes_in(self, folder: Path | None) -> dict[object, list[Plane]]:
+        planes: dict[object, list[Plane]] = defaultdict(list)
+        for plane in filter(None, map(_read, _files_in(folder) if folder else self._others)):
+            planes[plane.series].append(plane)
+        return planes
+
+
+def _stacked(plane: Plane, planes: list[Plane]) -> tuple[list[Plane], float | None]:
     if not plane.stated or not _are_apart(planes):  # A series may hold a repeated sweep.
         planes = [other for other in planes if other.exposure == plane.exposure]
     if not 1 < len(planes) <= MAX_FRAMES or not _are_apart(planes):
@@ -93,9 +107,9 @@ def _depth(dataset: Dataset, axes: list[float]) -> float | None:
     return next(iter(numbers(dataset, "SliceLocation") or position[2:]), None)
 
 
-def _beside(path: Path) -> list[Path]:
+def _files_in(folder: Path) -> list[Path]:
     try:
-        return sorted(file for file in path.parent.iterdir() if not file.name.startswith("."))
+        return sorted(file for file in folder.iterdir() if not file.name.startswith("."))
     except OSError:
         return []
 

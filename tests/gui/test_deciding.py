@@ -78,11 +78,13 @@ def draw(ui, view, kind=Kind.MASS, **descriptors):
     ui.app.editor.add(document, Finding(BOX, kind, descriptors=descriptors))
 
 
-def repeat(ui, key, text=""):
-    """Whether the window keeps a held key from its commands."""
-    event = QKeyEvent(QEvent.ShortcutOverride, key, Qt.NoModifier, text, True)
-    event.ignore()
-    QApplication.sendEvent(QApplication.focusWidget(), event)
+def repeat(key, marked=True, pause_ms=0):
+    """Whether the window keeps a held key from its commands. X11 may not mark it as a repeat."""
+    for kind, time in ((QEvent.KeyRelease, 5000), (QEvent.ShortcutOverride, 5000 + pause_ms)):
+        event = QKeyEvent(kind, key, Qt.NoModifier, "", marked)
+        event.setTimestamp(time)
+        event.ignore()
+        QApplication.sendEvent(QApplication.focusWidget(), event)
     return event.isAccepted()
 
 
@@ -120,7 +122,8 @@ def test_one_key_signs_a_normal_study_and_opens_the_next(room, monkeypatch):
         "impression": "No mammographic sign of malignancy.",
     }
     assert {x.summary for x in readings.values()} == {Summary(True, True, "", "1")}
-    assert not room.app.commands["report.normal"].autoRepeat()
+    assert repeat(Qt.Key_F7) and repeat(Qt.Key_F7, marked=False)
+    assert not repeat(Qt.Key_F7, marked=False, pause_ms=60)
     show(room, A)
     assert report.facts == gather(room.session.project, room.app.report.readings())
     press(room, "F7")
@@ -258,7 +261,7 @@ def test_a_recall_takes_one_key_and_the_side(room):
     press(room, "F8", "F7")
     assert not stored(room)[0].finished
     press(room, "F8", "L")
-    assert repeat(room, Qt.Key_L, "l")
+    assert repeat(Qt.Key_L)
     report, readings = stored(room)
     assert patient(room) == "B" and room.canvas.tool is tool
     assert [report[name] for name in ("R assessment", "L assessment", "assessment")] == list("100")

@@ -15,6 +15,7 @@ from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.panels.report.compositions import Compositions
 from mammoviewer.gui.panels.report.deciding import Deciding
+from mammoviewer.gui.panels.report.held_key import HeldKey
 from mammoviewer.gui.panels.report.side_prompt import SidePrompt
 from mammoviewer.gui.panels.report.signer import Signer, study_words
 from mammoviewer.gui.state.session import Session
@@ -36,9 +37,10 @@ class DecisionRow(QWidget):
         compositions: Compositions,
         signer: Signer,
         deciding: Deciding,
+        held: HeldKey,
     ) -> None:
         super().__init__()
-        prompt = SidePrompt(deciding.recall)
+        prompt = SidePrompt(deciding.recall, held)
         bar = DecisionBar(session, commands, report, compositions, signer)
         self.setLayout(layout := flush(row(prompt, bar)))
         layout.setStretchFactor(bar, 1)
@@ -82,6 +84,7 @@ class DecisionBar(QWidget):
             letter.clicked.connect(self._fill)
         letters = row(*self.letters.values())
         letters.setSpacing(2)
+        self._letters = group(letters)
         self.source, self.state, self.last = label(wrap=False), label(wrap=False), label(wrap=False)
         self.last.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._take_back = self._button("report.take_back", "Take back")
@@ -89,7 +92,9 @@ class DecisionBar(QWidget):
             group(row(*self._decisions.values(), self.state)),
             group(row(self.last, self._take_back)),
         )
-        self.setLayout(layout := row(self._sides[0], letters, self.source, None, self._sides[1]))
+        self.setLayout(
+            layout := row(self._sides[0], self._letters, self.source, None, self._sides[1])
+        )
         layout.setContentsMargins(8, 0, 8, 0)
         self._colour(self.last, theme.MUTED)
         self._soon = QTimer(self, singleShot=True, interval=0)
@@ -132,6 +137,7 @@ class DecisionBar(QWidget):
             widget.setVisible(not (report.finished or signer.busy))
         self.state.setText("Signing…" if signer.busy else f"Signed: {_outcome(report)}")
         self.state.setVisible(bool(report.finished or signer.busy))
+        self._letters.setEnabled(not report.finished)
         self._show_compositions(report)
         self._take_back.setVisible(signer.last is not None)
         self.last.clear()

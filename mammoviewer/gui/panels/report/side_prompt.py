@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QWidget
 
+from mammoviewer.gui.panels.report.held_key import HeldKey
 from mammoviewer.gui.widgets.controls import button, label, row
 
 _CHOICES = {
@@ -23,11 +24,10 @@ class SidePrompt(QWidget):
 
     toggled = Signal(bool)
 
-    def __init__(self, answer: Callable[[Sequence[str]], object]) -> None:
+    def __init__(self, answer: Callable[[Sequence[str]], object], held: HeldKey) -> None:
         super().__init__()
-        self._answer = answer
+        self._answer, self._held = answer, held
         self._suggested: tuple[str, ...] = ()
-        self._held = 0
         self._before: QWidget | None = None
         self._buttons = {
             sides: button(text, partial(self._choose, sides)) for text, sides in _CHOICES.values()
@@ -47,7 +47,6 @@ class SidePrompt(QWidget):
             each.setChecked(sides == suggested)
             each.setToolTip("Your findings suggest this. Enter chooses it." * each.isChecked())
         self._before = self.window().focusWidget()
-        self.window().installEventFilter(self)
         self.toggled.emit(True)
         self.show()
         self.activateWindow()
@@ -69,7 +68,8 @@ class SidePrompt(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.isAutoRepeat() or event.key() in _MODIFIERS:
             return
-        self._held = key = event.key()
+        self._held.spend()
+        key = event.key()
         if key in _CHOICES and not event.modifiers() & _CHORDS:
             self._choose(_CHOICES[Qt.Key(key)][1])
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -77,15 +77,6 @@ class SidePrompt(QWidget):
                 self._choose(self._suggested)
         else:
             self.end()
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """An answer that is held down must not go on to choose a tool."""
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            if event.isAutoRepeat() and event.key() == self._held:
-                event.accept()
-                return True
-            watched.removeEventFilter(self)
-        return False
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         self.end()

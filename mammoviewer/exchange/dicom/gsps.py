@@ -12,7 +12,6 @@ from mammoviewer.domain.wording import title
 from mammoviewer.exchange.dicom import codes
 from mammoviewer.exchange.dicom.content import (
     attach_finding,
-    stamp,
 )
 from mammoviewer.exchange.dicom.graphics import (
     MAX_POINTS,
@@ -55,7 +54,6 @@ def write_gsps(source: SourceImage, reading: Reading) -> Iterator[Dataset]:
     # DCMTK refuses a state that has no name.
     state.PatientName = state.PatientName or "^^^^"
     _orient(state, source.header)
-    stamp(state, reading, source.record.digest)
     yield state
 
 

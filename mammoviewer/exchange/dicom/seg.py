@@ -24,7 +24,6 @@ from mammoviewer.exchange.dicom.content import (
     attach_finding,
     exact_finding,
     imported_finding,
-    stamp,
 )
 from mammoviewer.exchange.dicom.seg_sources import ImageLookup, SegSources
 from mammoviewer.exchange.dicom.source import SourceImage, person_name, short_text
@@ -65,7 +64,6 @@ def write_seg(source: SourceImage, reading: Reading) -> Iterator[Dataset]:
                 content_creator_name=person_name(reading.reader.name),
                 **source.new_object(9001, "Findings"),
             )
-            stamp(seg, reading, source.record.digest)
             yield seg
 
 

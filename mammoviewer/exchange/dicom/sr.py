@@ -14,7 +14,7 @@ from mammoviewer.domain.outline import Shape
 from mammoviewer.domain.reading import Reading, Status
 from mammoviewer.domain.wording import title
 from mammoviewer.exchange.dicom import codes
-from mammoviewer.exchange.dicom.content import attach_finding, stamp
+from mammoviewer.exchange.dicom.content import attach_finding
 from mammoviewer.exchange.dicom.graphics import Graphic, graphics_of, syntax_for
 from mammoviewer.exchange.dicom.source import SourceImage, long_text, person_name, short_text
 
@@ -50,7 +50,6 @@ def write_sr(source: SourceImage, reading: Reading) -> Iterator[Dataset]:
     scheme.CodingSchemeDesignator = codes.LOCAL_SCHEME
     scheme.CodingSchemeName = "Terms that have no public code; the meaning is the term"
     document.CodingSchemeIdentificationSequence = [scheme]
-    stamp(document, reading, source.record.digest)
     yield document
 
 

@@ -78,7 +78,7 @@ def _carried(
 
 
 def _stage(report: CadReport, said: CadImage, entry: Entry, context: ImportContext) -> None:
-    header = entry.record.header
+    header = entry.file.header
     placed = {
         frame: [_sized(mark, header) for mark in marks if _lies_on(mark, header)]
         for frame, marks in said.marks.items()
@@ -96,7 +96,7 @@ def _stage(report: CadReport, said: CadImage, entry: Entry, context: ImportConte
         result = cad_result(report.name, placed.get(frame, ()), failure, said.notes, report.made)
         if header.frames > 1:
             result = replace(result, details={**result.details, "frames": marked})
-        entry.add_result(StoredPrediction(0, result, frame=frame))
+        entry.add_result(StoredPrediction(0, result, frame=entry.frame or frame))
 
 
 def _replaces_earlier(report: CadReport, entry: Entry, context: ImportContext) -> bool:

@@ -17,6 +17,7 @@ from mammoviewer.domain.tangles import why_refused
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.dates import DateColumn
 from mammoviewer.exchange.file_names import MASK_FOLDERS, parts_of, stem_of
+from mammoviewer.exchange.incoming.stacks import Stacks, is_settled
 from mammoviewer.exchange.incoming.staged import (
     DEFAULTS,
     Annotation,
@@ -77,6 +78,7 @@ class ImportContext:
             beside = (self.folder.parent / name for name in _IMAGE_FOLDERS)
             folders += [folder for folder in beside if folder.is_dir()][:1]
         self.resolver = ImageResolver(folders, self._project_images, progress, options.images)
+        self.stacks = Stacks(project)
         self.source = str(source)
         """Importing the same source again replaces what it said before."""
         self._file: Path | None = None
@@ -151,7 +153,10 @@ class ImportContext:
             known = self.project.images.at(path) if self.project else []
             known += filter(None, [self.staged.seen.get(path)])
             record = next((record for record in known if record.is_intact()), None)
-            self._enter(record.with_issuer() if record else ImageRecord.of_file(path))
+            if record and is_settled(record):
+                self._enter(record.updated())
+            else:
+                self._enter(*self.stacks.record_of(path), path=path)
         self._touched.append(self.staged.entries[path])
         return self.staged.entries[path]
 
@@ -206,6 +211,8 @@ class ImportContext:
         if self.project and instance_uid:
             for record in self.project.images.of_instance(instance_uid):
                 self._enter(record)
+        if instance_uid not in self._by_uid and instance_uid in self._slices:
+            self._enter(*self._slices[instance_uid])
         if instance_uid and instance_uid not in self._by_uid:
             for path in self._nearby_uids.get(instance_uid, ()):
                 self.image(path)
@@ -264,6 +271,8 @@ class ImportContext:
         """
         if finding.outline:
             self.plausible(finding.outline)
+        if entry.frame and not finding.frame:
+            finding = replace(finding, frame=entry.frame)
         if finding.frame not in entry.record.header.frame_order:
             raise RowError(f"{entry.record.name} has no frame {finding.frame}")
         self._findings += 1
@@ -308,12 +317,15 @@ class ImportContext:
             entry.files[self.source] = self._file
         return entry.annotations.setdefault((reader, self.source), Annotation())
 
-    def _enter(self, record: ImageRecord) -> Entry:
-        known = self.staged.entries.get(record.path)
-        if known is None:
-            known = self.staged.entries[record.path] = Entry(record)
-            self._by_uid.setdefault(record.header.instance_uid, []).append(known)
-            self._by_study.setdefault(record.header.study_uid, []).append(known)
+    def _enter(
+        self, record: ImageRecord, frame: int | None = None, path: Path | None = None
+    ) -> Entry:
+        """Each slice of a stack has its own entry. A stack with no `frame` gets its first's."""
+        entry = Entry(record, frame=frame or 0 if record.header.slices else None)
+        known = self.staged.entries.setdefault(path or entry.file.path, entry)
+        if known is entry:
+            self._by_uid.setdefault(entry.file.header.instance_uid, []).append(entry)
+            self._by_study.setdefault(record.header.study_uid, []).append(entry)
         return known
 
     def _project_images(self) -> dict[Path, str]:
@@ -326,6 +338,15 @@ class ImportContext:
             self._touched.append(self._enter(record))
             return self._touched[-1]
         return self.image(self._digests[start]) if start in self._digests else None
+
+    @cached_property
+    def _slices(self) -> dict[str, tuple[ImageRecord, int]]:
+        """The project's stack and frame for each slice's SOP Instance UID."""
+        return {
+            each.instance_uid: (record, frame)
+            for record in (self.project.images.stacks() if self.project else ())
+            for frame, each in enumerate(record.header.slices)
+        }
 
     @cached_property
     def _nearby(self) -> dict[Path, Header]:

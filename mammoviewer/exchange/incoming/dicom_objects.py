@@ -87,14 +87,30 @@ def _read_object(path: Path, context: ImportContext) -> list[_ObjectOnImage]:
             entry = image_of(
                 context, image_uid, patient, content.shape, stamp.image if stamp else ""
             )
+            if entry.frame is not None:
+                content = _on_slice(content, entry.frame, ours=stamp is not None)
             entry.saved_windows += content.windows
             objects.append(_ObjectOnImage(path, identity, author, stamp, entry, content))
     return objects
 
 
+def _on_slice(content: ObjectContent, frame: int, *, ours: bool) -> ObjectContent:
+    """What is said of one file, as said of its frame in the stack."""
+    findings = [
+        replace(each if ours else set_apart(each, str(frame)), frame=frame, lesion=each.lesion)
+        for each in content.findings
+    ]
+    return replace(
+        content,
+        findings=findings,
+        maps=[(model, frame, one) for model, _, one in content.maps],
+        windows=[replace(window, frames=(frame,)) for window in content.windows],
+    )
+
+
 def _contents(path: Path, dataset: Dataset, context: ImportContext) -> ObjectContents | CadReport:
     def lookup(image_uid: str) -> Dataset | None:
-        return next((attributes_of(entry.record) for entry in context.with_uid(image_uid)), None)
+        return next((attributes_of(entry.file) for entry in context.with_uid(image_uid)), None)
 
     match text(dataset, "Modality"):
         case "SEG":

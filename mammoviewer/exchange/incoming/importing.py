@@ -9,6 +9,7 @@ from mammoviewer.errors import UserError
 from mammoviewer.exchange.file_names import IMAGE_SUFFIXES
 from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.recognise import IMPORTERS, Importer, importer_of, truth_files
+from mammoviewer.exchange.incoming.stacks import Stacks
 from mammoviewer.exchange.incoming.staged import DEFAULTS, ImportOptions, Staged
 from mammoviewer.exchange.incoming.store import ImportOutcome, foresee, store
 from mammoviewer.exchange.own_files import is_derived, is_exported_picture
@@ -16,6 +17,8 @@ from mammoviewer.exchange.pseudonyms import IMAGE_NAME
 from mammoviewer.exchange.resolver import ImageResolver
 from mammoviewer.exchange.text import FormatError, quoted, read_json
 from mammoviewer.imaging.errors import DicomObject, NotAnImage
+from mammoviewer.imaging.read import files_under
+from mammoviewer.imaging.signatures import is_dicomdir
 from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.backups import back_up_if_due
 from mammoviewer.project.database import StoreError
@@ -51,6 +54,8 @@ def stage_source(
         source = context.staged.source
         if source.is_dir():
             _folder(context, list(options.only) or ImageResolver([source], progress=progress).files)
+        elif is_dicomdir(source):
+            _folder(context, list(files_under([source])))
         elif importer := IMPORTERS.get(options.format) or _importer_of_file(source):
             _truth(context, importer, [source])
             _overlay_planes(context, list(context.staged.entries), as_findings=False)
@@ -111,6 +116,7 @@ def _importer_of_file(path: Path) -> Importer | None:
 
 
 def _folder(context: ImportContext, files: list[Path]) -> None:
+    context.stacks = Stacks(context.project, files)
     wanted = context.options.format
     found = {} if wanted == "images" else truth_files(files)
     if wanted in IMPORTERS and wanted != "masks" and IMPORTERS[wanted] not in found:

@@ -21,14 +21,14 @@ def read(entries: Sequence[Entry], context: ImportContext, *, as_findings: bool)
     images: dict[str, dict[str, None]] = {fate: {} for fate in _FATES}
     context.source = OVERLAY_READER
     for entry in context.each(entries, "overlay planes"):
-        for group in overlay_groups(attributes_of(entry.record)):
-            with context.row(entry.record.name):
+        for group in overlay_groups(attributes_of(entry.file)):
+            with context.row(entry.file.name):
                 if group.fault:
                     context.warn(f"its overlay plane {group.name} {group.fault}, and is not shown")
                     continue
                 taken = group.is_roi and as_findings and _add_findings(group, entry, context)
                 fate = "read" if taken else "passed" if group.is_roi else "graphics"
-                images[fate][context.place_of(entry.record.path)] = None
+                images[fate][context.place_of(entry.file.path)] = None
     for fate, names in images.items():
         if names:
             more = f" and {counted(len(names) - 1, 'other image')}" * (len(names) > 1)
@@ -37,7 +37,7 @@ def read(entries: Sequence[Entry], context: ImportContext, *, as_findings: bool)
 
 def _add_findings(group: OverlayGroup, entry: Entry, context: ImportContext) -> bool:
     """One on each of its frames. A plane for all of a stack's frames gives one, on the middle."""
-    header, added = entry.record.header, False
+    header, added = entry.file.header, False
     frames = group.frames or [header.middle_frame]
     for frame in (frame for frame in header.frame_order if frame in frames):
         plane = group.plane(frame)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +72,13 @@ class Entry:
     """By source, the file that holds it."""
     incomplete: bool = False
     """A row about this image could not be used."""
+    frame: int | None = None
+    """If the file is one slice of the stack that `record` is, its frame there."""
+
+    @cached_property
+    def file(self) -> ImageRecord:
+        """The record of this file alone."""
+        return self.record if self.frame is None else self.record.parts[self.frame]
 
     @property
     def is_read(self) -> bool:

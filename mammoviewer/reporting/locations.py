@@ -1,14 +1,15 @@
 """Lesions among the landmarks: what is measured of them, and which findings may be one."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
 from mammoviewer.domain.finding import Finding, Kind
 from mammoviewer.domain.image import ImageRecord
-from mammoviewer.domain.landmarks import Landmarks, find_landmarks, has_landmarks
-from mammoviewer.domain.location import Place, band_of, measured, place_of
+from mammoviewer.domain.landmarks import Correction, Landmarks, find_landmarks, has_landmarks
+from mammoviewer.domain.location import Band, Place, band_of, measured, place_of
 from mammoviewer.domain.study import StudyReading
+from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.project.landmarks import correction_of
 from mammoviewer.project.store import Project
 from mammoviewer.reporting.lesions import FindingOnImage, LinkedLesion, lesions_of
@@ -26,15 +27,25 @@ def places_of(findings: Iterable[FindingOnImage], landmarks_of: LandmarksOf) -> 
     return [place for place in places if place]
 
 
-def measured_lesions(project: Project, study: StudyReading) -> list[LinkedLesion]:
-    """`lesions_of`, with the depth and distance that the reader has not entered. It reads files."""
+def corrections_in(project: Project, study: StudyReading) -> dict[int, Correction]:
+    """The reader's stored corrections, by image id."""
+    return {i: correction_of(project, i, study.reader.id) for i in study.study.image_ids}
+
+
+def measured_lesions(
+    study: StudyReading, corrections: Mapping[int, Correction], decoded: Mapping[int, Mammogram]
+) -> list[LinkedLesion]:
+    """`lesions_of`, with the depth and distance that the reader has not entered.
+
+    `decoded` holds, by image id, the middle frames that need not be read again.
+    """
 
     @cache
     def landmarks_of(record: ImageRecord) -> Landmarks | None:
         if not has_landmarks(record.header):
             return None
-        correction = correction_of(project, record.id, study.reader.id)
-        return find_landmarks(record.load()).corrected(correction)
+        found = find_landmarks(decoded.get(record.id) or record.load())
+        return found.corrected(corrections.get(record.id, Correction()))
 
     return [
         replace(lesion, measured=measured(places_of(lesion.placed, landmarks_of)))
@@ -50,9 +61,13 @@ def obvious_partner(
     if own is None or not own.side or not (places := places_of([seen], landmarks_of)):
         return None
 
-    def in_band(record: ImageRecord, finding: Finding) -> bool:
+    @cache
+    def band_on(record: ImageRecord) -> Band | None:
         landmarks = landmarks_of(record)
-        band = landmarks and band_of(places[0], landmarks, record.header)
+        return band_of(places[0], landmarks, record.header) if landmarks else None
+
+    def in_band(record: ImageRecord, finding: Finding) -> bool:
+        band = band_on(record)
         return bool(band and finding.outline and band.holds(finding.outline.bounds.centre))
 
     views = {record.header.view for record, _ in own.placed}

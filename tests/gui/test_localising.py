@@ -13,7 +13,7 @@ from mammoviewer.domain.study import StudyStatus
 from mammoviewer.gui.panels.report.finding_form import FindingForm
 from mammoviewer.gui.widgets import theme
 from mammoviewer.project.landmarks import correction_of
-from mammoviewer.reporting.locations import measured_lesions
+from mammoviewer.reporting.locations import corrections_in, measured_lesions
 from tests.archive import write_study
 from tests.gui.test_report import type_keys
 
@@ -120,7 +120,8 @@ def test_the_band_follows_into_other_hangings_and_the_prior(ui, tmp_path):
 
 def test_distance_and_depth_are_live_and_yield_to_the_reader_s_own(study):
     def reported():
-        (lesion,) = measured_lesions(study.session.project, study.app.report.readings())
+        readings = study.app.report.readings()
+        (lesion,) = measured_lesions(readings, corrections_in(study.session.project, readings), {})
         return lesion.findings[0].descriptors
 
     def shown():
@@ -128,10 +129,10 @@ def test_distance_and_depth_are_live_and_yield_to_the_reader_s_own(study):
 
     mark(study, "LCC")
     form = form_of(study)
-    assert shown() == (pytest.approx(6.7, abs=0.25), "Middle third (measured)")
+    assert shown() == (pytest.approx(6.7, abs=0.25), "Middle third")
     assert reported() == {"depth": "middle", "nipple_distance": str(shown()[0])}
     study.drag(LESION["LCC"], NIPPLE["LCC"] - (32, 0), release=False)
-    assert shown() == (pytest.approx(2, abs=0.25), "Anterior third (measured)")
+    assert shown() == (pytest.approx(2, abs=0.25), "Anterior third")
     study.key("Esc")
     form.boxes["depth"].setFocus()
     type_keys("p9\n")
@@ -269,11 +270,9 @@ def test_conflicts_are_kept_and_named_until_the_reader_chooses(study):
     assert not form.conflicts.isVisible()
 
 
-def test_the_finding_tab_has_the_report_s_number_and_room_for_long_terms(study):
-    mark(study, "LCC", descriptors={"assessment": "4B"})
+def test_the_finding_tab_has_the_report_s_number(study):
+    mark(study, "LCC")
     mark(study, "RMLO", (200, 200))
     go(study, "LCC")
     form = form_of(study)
     assert form.heading.text() == "Finding 2 on LCC"
-    box = form.boxes["assessment"]
-    assert box.width() > box.fontMetrics().horizontalAdvance(box.currentText()) + 24

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.location import measured, position_of
@@ -44,7 +45,8 @@ def locate(
         own if (r.id, f.id) == (record.id, finding.id) else FindingOnImage(r, f)
         for r, f in lesion.placed
     ]
-    places = places_of(placed, landmarks.of)
+    landmarks_of = cache(landmarks.of)
+    places = places_of(placed, landmarks_of)
     position, given = position_of(places), lesion.findings
     entered = {
         (k, v) for f in given for k, v in f.descriptors.items() if k in ("quadrant", "clock")
@@ -53,7 +55,7 @@ def locate(
     doubts = [
         f"{view_name(other)}: {', '.join(found.doubts)}"
         for other, each in placed
-        if each.outline and (found := landmarks.of(other)) and found.doubts
+        if each.outline and (found := landmarks_of(other)) and found.doubts
     ]
     if position and not all(p.header.oriented or p.landmarks.pectoral for p in places):
         doubts.append("The top of the CC view is taken for the outer side")
@@ -62,7 +64,7 @@ def locate(
         measured(places),
         position,
         bool(position) and entered <= set(position.items()),
-        obvious_partner(own, lesions.beside(record), landmarks.of),
+        obvious_partner(own, lesions.beside(record), landmarks_of),
         tuple(dict.fromkeys(doubts)),
         conflicts and f"{lesion.views} differ in: {conflicts}. Both stay until you choose again.",
     )

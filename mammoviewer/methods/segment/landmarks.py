@@ -188,7 +188,10 @@ def _nipple(
     reach[x < 0.45 * x.max()] = -np.inf
     best = int(np.argmax(evidence + reach / 6))
     # The nipple's base, since how far its tip stands out differs from view to view.
-    base = skin[best] - outward[best] * max(np.sum((skin - course)[best] * outward[best]), 0)
+    around = skin.take([best - _NIPPLE_RADIUS - 2, best + _NIPPLE_RADIUS + 2], axis=0, mode="wrap")
+    base = skin[best] - outward[best] * max(
+        (skin[best] - around.mean(axis=0)) @ outward[best] - unit, 0
+    )
     return (base[0] + 0.5, base[1] + 0.5), float(evidence[best])
 
 

@@ -24,8 +24,8 @@ def draw_nipple(painter: QPainter, viewport: Viewport, landmarks: Landmarks, rad
 def draw_note(
     painter: QPainter, viewport: Viewport, landmarks: Landmarks, lines: Sequence[str], colour: str
 ) -> None:
-    """Text in the lower corner on the nipple's side, where there is air."""
+    """Text in the upper corner on the nipple's side, where there is air."""
     nipple, *wall = mapped(viewport.transform, np.array([landmarks.nipple, *landmarks.wall]))
     x = viewport.width() if nipple[0] > np.mean(wall, axis=0)[0] else 0
     if lines:
-        draw_tag(painter, QPointF(x, viewport.height()), "\n".join(lines), colour)
+        draw_tag(painter, QPointF(x, 30), "\n".join(lines), colour)

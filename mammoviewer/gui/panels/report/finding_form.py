@@ -5,11 +5,11 @@ from functools import partial
 
 from PySide6.QtCore import QRegularExpression, Qt
 from PySide6.QtGui import QRegularExpressionValidator, QShowEvent
-from PySide6.QtWidgets import QFormLayout, QLineEdit
+from PySide6.QtWidgets import QLineEdit
 
 from mammoviewer.domain.finding import Finding, Kind
 from mammoviewer.domain.lexicon import SEPARATOR, Descriptor, Term, birads
-from mammoviewer.domain.wording import position, sentence_case
+from mammoviewer.domain.wording import position
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.lesions import LesionEditor
 from mammoviewer.gui.app.locating import locate
@@ -32,9 +32,6 @@ _KINDS = (
     Term("other", "o", "A lymph node, a skin lesion, a dilated duct or else", "other", None),
 )
 _DISTANCE = "nipple_distance"
-_BOX_MARGINS = 32
-_WIDEST_BOX = 272
-"""What the narrowest side panel has room for."""
 
 
 def _own(name: str, terms: tuple[Term, ...]) -> Descriptor:
@@ -81,12 +78,11 @@ class FindingForm(TermForm):
             elif descriptor.kinds:
                 self.add_box(name, descriptor.title, descriptor)
         self.add_box("lesion", "Same as", _own("lesion", ()))
-        self.rows.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
         self.conflicts, self.doubts = label(role="warning"), label(role="warning")
-        self.suggestion, self._long = label(), label(role="muted")
+        self.suggestion = label()
         self.offer = button("", self._take_offer)
         self.offer.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        notes = (self._long, self.suggestion, self.offer, self.conflicts, self.doubts)
+        notes = (self.suggestion, self.offer, self.conflicts, self.doubts)
         self._notes = group(column(*notes))
         parts = (self.heading, self._empty, self._placeless, self.fields, self._foreign)
         self.setLayout(column(*parts, self.legend, self._notes, None))
@@ -225,11 +221,10 @@ class FindingForm(TermForm):
         if not (self.isVisible() and document and document.selected):
             return
         located = locate(document, document.selected, self._lesions, self._editor.landmarks)
-        depth, distance = (
-            birads().descriptors[name].words(located.measured.get(name, ""))
-            for name in ("depth", _DISTANCE)
-        )
-        self.boxes["depth"].setItemText(0, depth and f"{sentence_case(depth)} (measured)")
+        depth, box = located.measured.get("depth", ""), self.boxes["depth"]
+        if (box.follows or not box.value) and box.value != depth:
+            box.show_value(depth, follows=bool(depth))
+        distance = birads().descriptors[_DISTANCE].words(located.measured.get(_DISTANCE, ""))
         self.distance.setPlaceholderText(f"{distance} (measured)" if distance else "cm")
         doubts = ". ".join(located.doubts)
         key = doubts and self._commands.key_of("locate.landmarks")
@@ -240,14 +235,3 @@ class FindingForm(TermForm):
         self.offer.setVisible(bool(located.offer))
         if located.offer:
             self.offer.setText(f"{located.offer} ({self._commands.key_of('locate.link')})")
-        self._fit_boxes()
-
-    def _fit_boxes(self) -> None:
-        """A term that is too long for its row moves below its title."""
-        cut = []
-        for box in self.boxes.values():
-            needed = box.fontMetrics().horizontalAdvance(box.currentText()) + _BOX_MARGINS
-            box.setMinimumWidth(min(needed, _WIDEST_BOX))
-            if needed > _WIDEST_BOX and box.isVisibleTo(self):
-                cut.append(f"{box.accessibleName()}: {box.currentText()}.")
-        show_text(self._long, " ".join(cut))

@@ -25,7 +25,6 @@ from mammoviewer.reporting.checks import doubts, gaps
 from mammoviewer.reporting.composition import Composition, own_compositions
 from mammoviewer.reporting.conclusion import completed
 from mammoviewer.reporting.decisions import Basis, Decision
-from mammoviewer.reporting.lesions import view_name
 from mammoviewer.reporting.signing import take_back
 
 DOUBLE_PRESS_SECONDS = 0.7
@@ -162,15 +161,15 @@ class Deciding(QObject):
         if session.author or session.reader.role is not Role.PERSON:
             return "you are editing a reading that is not your own"
         if failed := self._navigator.failed():
-            return f"{_views(failed)} could not be loaded"
+            return f"{_views(failed, self._navigator.study)} could not be loaded"
         outlining = any(job.work == MODEL_JOBS + "outline" for job in session.jobs.active)
         if outlining or self._canvas.tool.busy or any(d.draft for d in session.documents):
             return "a finding is being drawn"
         return ""
 
     def _unseen(self) -> list[str]:
-        unseen = self._navigator.unseen()
-        return [f"You have not been shown {_views(unseen)}."] if unseen else []
+        unseen, study = self._navigator.unseen(), self._navigator.study
+        return [f"You have not been shown {_views(unseen, study)}."] if unseen else []
 
     def _ask(self, decision: Decision, then: Callable[[], object]) -> None:
         study, reader = decision.study.study, self._session.reader
@@ -216,5 +215,13 @@ class Deciding(QObject):
         self._opened = None
 
 
-def _views(records: Sequence[ImageRecord]) -> str:
-    return ", ".join(dict.fromkeys(map(view_name, records)))
+def _views(records: Sequence[ImageRecord], study: Study | None) -> str:
+    """Such as `LCC, a further RCC`."""
+    standard = study.standard if study else ()
+    taken = {record.header.title for record in standard}
+
+    def name(record: ImageRecord) -> str:
+        title = record.header.title or "an image with no view"
+        return f"a further {title}" if title in taken and record not in standard else title
+
+    return ", ".join(dict.fromkeys(map(name, records)))

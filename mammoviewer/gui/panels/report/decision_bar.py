@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QPaintEvent, QShowEvent
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtWidgets import QLabel, QPushButton, QSizePolicy, QWidget
 
 from mammoviewer.domain.assessment import is_abnormal, main_category
 from mammoviewer.domain.lexicon import birads
@@ -23,7 +23,21 @@ from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import command_button, flush, group, label, row, tooltip
 from mammoviewer.reporting.composition import Composition, Source
 
-_LONGEST_NAME = 24
+
+class _ElidedLines(QLabel):
+    """Takes the room that is left, so that a long name never narrows the case list."""
+
+    def __init__(self) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        elided, cut = self.fontMetrics().elidedText, Qt.TextElideMode.ElideRight
+        text = "\n".join(elided(line, cut, self.width()) for line in self.text().split("\n"))
+        with QPainter(self) as painter:
+            painter.setPen(QColor(theme.MUTED))
+            place = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+            painter.drawText(self.rect(), place, text)
 
 
 class DecisionRow(QWidget):
@@ -85,18 +99,16 @@ class DecisionBar(QWidget):
         letters = row(*self.letters.values())
         letters.setSpacing(2)
         self._letters = group(letters)
-        self.source, self.state, self.last = label(wrap=False), label(wrap=False), label(wrap=False)
-        self.last.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.source, self.state, self.last = label(wrap=False), label(wrap=False), _ElidedLines()
         self._take_back = self._button("report.take_back", "Take back")
-        self._sides = (
-            group(row(*self._decisions.values(), self.state)),
-            group(row(self.last, self._take_back)),
-        )
+        left, right = row(*self._decisions.values(), self.state), row(self.last, self._take_back)
+        right.setStretchFactor(self.last, 1)
+        self._sides = group(left), group(right)
         self.setLayout(
             layout := row(self._sides[0], self._letters, self.source, None, self._sides[1])
         )
         layout.setContentsMargins(8, 0, 8, 0)
-        self._colour(self.last, theme.MUTED)
+        layout.setStretchFactor(self._sides[1], 100)
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._fill)
         for signal in (report.changed, signer.changed, compositions.predictions.overlay_changed):
@@ -145,7 +157,7 @@ class DecisionBar(QWidget):
         if signer.last:
             study, outcome = signer.last.after.study, _outcome(signer.last.report)
             patient = visibility.label(study.images[0]).patient
-            self.last.setText(f"{_short(patient)}\nsigned {outcome}")
+            self.last.setText(f"{' '.join(patient.split())}\nsigned {outcome}")
             self.last.setToolTip(tooltip(study_words(visibility, study)))
         if not report.finished:
             signer.get_ready()
@@ -197,8 +209,3 @@ def _outcome(report: Report) -> str:
         return "normal" if category == "1" else f"category {category}"
     sides = [name.lower() for s, name in SIDES.items() if is_abnormal(report[f"{s} assessment"])]
     return " ".join(["recall", *(["both"] if len(sides) > 1 else sides)])
-
-
-def _short(name: str) -> str:
-    name = " ".join(name.split())
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"

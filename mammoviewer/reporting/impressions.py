@@ -13,7 +13,7 @@ from mammoviewer.reporting.lesions import lesions_of
 
 NORMAL, RECALL = "Normal", "Recall"
 PLACEHOLDERS = {
-    "side": "the breasts assessed above 2, or else all that were imaged",
+    "side": "the breasts that need more than routine screening, or else all",
     "assessment": "the overall assessment",
     "management": "the management",
     "composition": "each breast's composition",

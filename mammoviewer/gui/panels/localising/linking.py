@@ -1,5 +1,6 @@
 """The key that links the selected finding with its partner, and then accepts their position."""
 
+from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.wording import position
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.lesions import LesionEditor
@@ -9,6 +10,8 @@ from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
 from mammoviewer.reporting.lesions import view_name
+
+_CONFLICT = "lesion conflict"
 
 
 class Linking:
@@ -24,18 +27,24 @@ class Linking:
     ) -> None:
         self._session, self._editor, self._commands = session, editor, commands
         self._window, self._lesions = window, lesions
+        session.reading_changed.connect(lambda _: window.banner.clear(_CONFLICT))
 
     def hint(self, document: Document) -> list[str]:
         """Short lines for the image of the selected finding."""
         located, key = self._locate(document), self._commands.key_of("locate.link")
         own = document.selected.descriptors if document.selected else {}
-        lines = [position({k: v}) for k, v in located.measured.items() if not own.get(k)]
+        measured = {name: v for name, v in located.measured.items() if not own.get(name)}
+        distance = (
+            birads().descriptors["nipple_distance"].words(measured.get("nipple_distance", ""))
+        )
+        lines = [", ".join(filter(None, (distance, measured.get("depth"))))]
         if located.acceptable:
-            suggested = position(located.position).replace(" quadrant", "")
-            lines += [f"{suggested}?", f"{key} accepts"]
+            clock = located.position.get("clock")
+            suggested = position({"clock": clock}) if clock else located.position["quadrant"]
+            lines.append(f"{suggested}? {key}")
         elif located.partner:
-            lines.append(f"{key} links with {view_name(located.partner.record)}")
-        return lines + ["described differently"] * bool(located.conflict)
+            lines.append(f"link to {view_name(located.partner.record)}? {key}")
+        return [*filter(None, lines), *["views differ"] * bool(located.conflict)]
 
     def take_offer(self) -> None:
         document, window = self._session.active, self._window
@@ -48,9 +57,11 @@ class Linking:
             window.notify(f"Entered: {suggested}")
         elif located.partner:
             self._lesions.link(document, finding, located.partner)
-            window.notify(f"Linked with the finding on {view_name(located.partner.record)}")
-            if conflict := self._locate(document).conflict:
-                window.warn(conflict, "lesion conflict")
+            linked, key = self._locate(document), self._commands.key_of("locate.link")
+            offer = f". {key} again enters: {position(linked.position)}" * linked.acceptable
+            window.notify(f"Linked with the finding on {view_name(located.partner.record)}{offer}")
+            if linked.conflict:
+                window.warn(linked.conflict, _CONFLICT)
         elif suggested:
             window.notify(f"Your own position stays. The two views suggest: {suggested}")
         else:

@@ -1,5 +1,6 @@
 """Opening, filtering and editing a project of 100,000 images, beside one of 10,000.
 
+A study has four images, and every fifth is a prior. The person has signed half of them.
 A truth file gives every image two findings, and a person gives half of the images two more.
 The images are records only, so "import" is what the store adds to the reading of each file.
 """
@@ -8,8 +9,10 @@ import argparse
 import hashlib
 import random
 import statistics
+import string
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,18 +24,24 @@ from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Prediction
 from mammoviewer.domain.reading import Edit, Reader, Reading, Role, Summary
+from mammoviewer.domain.report import Facts
 from mammoviewer.domain.visibility import Visibility
 from mammoviewer.gui.panels.cases.filters import Filters
 from mammoviewer.gui.panels.cases.view import Worklist
 from mammoviewer.imaging.header import Header
 from mammoviewer.project.predictions import StoredPrediction, store_prediction
 from mammoviewer.project.problems import Problem
+from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import Project
+from mammoviewer.project.study_list import StudyListing
+from mammoviewer.project.study_query import StudyOrder, StudyQuery, StudyShow
 from mammoviewer.project.worklist import Listing, Order, Query, Show
 from mammoviewer.reading.hanging import Hanging
 
 TRUTH, PERSON = Reader("truth", "Truth", Role.TRUTH), Reader("person", "Reader A")
+FACTS = Facts({}, "5", "", (), (), (), False, True, "")
 PAGE = 50
+STUDY_PAGE = 16
 ROUNDS = 60
 ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 CIRCLE = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
@@ -47,14 +56,29 @@ def finding(rng, x, like=None):
     )
 
 
+def study_header(number):
+    prior = number % 5 == 4
+    patient, rng = number - prior, random.Random(number - prior)
+    year = rng.randint(2020, 2025) - 2 * prior
+    return Header(
+        4096,
+        3328,
+        patient_id=f"P{patient:06}",
+        patient_name=" ".join("".join(rng.choices(string.ascii_lowercase, k=7)) for _ in "12"),
+        patient_age=rng.randint(40, 75) - 2 * prior,
+        study_uid=f"1.{number}",
+        study_date=f"{year}-{rng.randint(1, 12):02}-15",
+    )
+
+
 def build(path, count):
     """The person has read the first half, so the unread images all lie at the far end."""
     rng = random.Random(0)
     with Project(path, create=True) as project, project.transaction():
         for number in range(count):
             side, view = "RL"[number % 2], ("CC", "MLO")[number // 2 % 2]
-            patient = f"P{number // 4:06}"
-            header = Header(4096, 3328, side=side, view=view, patient_id=patient)
+            header = replace(study_header(number // 4), side=side, view=view)
+            patient = header.patient_id
             digest = hashlib.sha256(str(number).encode()).hexdigest()
             file = Path(f"/scans/{patient}_{side}{view}.dcm")
             image = project.images.add(ImageRecord(digest, file, 1, 1, header))
@@ -64,6 +88,12 @@ def build(path, count):
                 marks = (finding(rng, 510, truths[0]), finding(rng, 1510, truths[1]))
                 edit = Edit("Import", marks, summary=Summary(finished=True))
                 project.readings.apply(Reading(image.id, PERSON), edit)
+                if number % 4 == 3:
+                    reports = Reports(
+                        project, project.images.many(range(image.id - 3, image.id + 1)), PERSON
+                    )
+                    reports.enter({"assessment": rng.choice("01111122234")})
+                    reports.finish(FACTS, PERSON.name)
             if number % 100 == 0:
                 project.problems.add(Problem(image.id, "air", "Lies in air"))
             said = Prediction("model", "malignancy", rng.random())
@@ -89,6 +119,14 @@ def editing(project, rng):
 
 def filtering(blind=None, **fields):
     return lambda project, rng: first_page(project, Query(**fields), blind)
+
+
+def by_study(**fields):
+    def work(project, rng):
+        listing = StudyListing(project, StudyQuery(PERSON, **fields))
+        return listing.rows(listing.ids[:STUDY_PAGE].tolist()), listing.image_ids(), listing.tally()
+
+    return work
 
 
 def plain_sql(project, rng):
@@ -128,6 +166,17 @@ WORK = {
     "Sort all by pathology": filtering(order=Order.PATHOLOGY),
     "Search: a hundred patients": filtering(text="P0012"),
     "Search: a word that half the images have": filtering(text="spiculated"),
+    "Studies: all, with priors folded": by_study(),
+    "Studies: unread": by_study(show=StudyShow.UNREAD),
+    "Studies: recalled in one year": by_study(
+        show=StudyShow.RECALLED, since="2024-01-01", until="2024-12-31"
+    ),
+    "Studies: with a malignant mass": by_study(
+        images=Query(kind=Kind.MASS, pathology=Pathology.MALIGNANT)
+    ),
+    "Studies: sort by patient": by_study(order=StudyOrder.PATIENT),
+    "Studies: sort by date": by_study(order=StudyOrder.DATE),
+    "Studies: sort by score": by_study(images=Query(model="model"), order=StudyOrder.SCORE),
 }
 
 
@@ -144,7 +193,8 @@ def change_filter(app, rng):
 
 def change_order(app, rng):
     filters = app.window.findChild(Filters)
-    filters.order.setCurrentIndex((filters.order.currentIndex() + 1) % len(Order))
+    box = filters.study_order if app.window.findChild(Worklist).by_study else filters.order
+    box.setCurrentIndex((box.currentIndex() + 1) % box.count())
     app.window.sidebar.repaint()
 
 
@@ -157,10 +207,10 @@ def draw(app, rng):
 
 
 WINDOW_WORK = {
-    "In the window: open the project": switch_project,
-    "In the window: store an edit and update the list": draw,
-    "In the window: change a filter": change_filter,
-    "In the window: change the order": change_order,
+    "open the project": switch_project,
+    "store an edit and update the list": draw,
+    "change a filter": change_filter,
+    "change the order": change_order,
 }
 
 
@@ -192,8 +242,11 @@ def rows(folder, sizes):
         for app, path in zip((small, large), paths, strict=True):
             app.opener.open_project(path)
             rest(app)
-        for name, work in WINDOW_WORK.items():
-            yield name, *medians(work, (small, large))
+        for rows_of in ("studies", "images"):
+            for app in (small, large):
+                app.window.findChild(Worklist).list_by_study(rows_of == "studies")
+            for name, work in WINDOW_WORK.items():
+                yield f"In the window, by {rows_of}: {name}", *medians(work, (small, large))
         for app in (small, large):
             app.opener.open_project(home / "empty.mvproj", create=True)
 

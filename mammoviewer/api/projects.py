@@ -17,6 +17,7 @@ from mammoviewer.api.names import ImageKey, cell, finding_meant, image_meant
 from mammoviewer.api.outlines import outline_on
 from mammoviewer.api.rescued import recovered
 from mammoviewer.api.rows import Row, finding_row, image_row
+from mammoviewer.api.studies import ReportedStudy, reported
 from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
@@ -84,14 +85,20 @@ class OpenProject(os.PathLike[str]):
         """The names of the people, imported truths and consensus that have readings."""
         return [reader.name for reader in self._store.readers.all()]
 
-    def studies(self) -> list[Study]:
-        """Each has `patient`, `date`, `images`, and `view("RCC")`."""
-        return self._store.studies.all()
+    @public
+    def studies(self, *, reader: str = "") -> list[ReportedStudy]:
+        """Each has `patient`, `date`, `images`, `view("RCC")`, `status` and `assessment`.
 
-    def priors(self, study: Study | ImageKey) -> list[Study]:
+        Without `reader`, the last two are those of the person who has got furthest.
+        """
+        return reported(self._store, self._store.studies.all(), self._reader(reader))
+
+    @public
+    def priors(self, study: Study | ImageKey, *, reader: str = "") -> list[ReportedStudy]:
         """The patient's studies before this one, or before this image's; the latest first."""
         record = image_meant(self._store, study.images[0] if isinstance(study, Study) else study)
-        return list(self._store.studies.priors(self._store.studies.of(record)))
+        priors = self._store.studies.priors(self._store.studies.of(record))
+        return reported(self._store, priors, self._reader(reader))
 
     @public
     def images(self, *, reader: str = "") -> list[Row]:

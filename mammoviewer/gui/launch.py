@@ -8,9 +8,9 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from mammoviewer import locations
 from mammoviewer.errors import UserError
@@ -80,6 +80,9 @@ def start(paths: Sequence[Path], path: Path | None, demo: bool) -> Application:
         app.opener.offer_backups(problem, failed.path)
     elif problem:
         app.window.warn(problem, "project")
+    app.opener.opening_folder = lambda: _maximise(app.window)
+    if not app.settings.contains("layout/window"):
+        _maximise(app.window)
     if sources:
         app.opener.open(sources)
     else:
@@ -89,6 +92,11 @@ def start(paths: Sequence[Path], path: Path | None, demo: bool) -> Application:
     app.window.show()
     _install_soon(app, wait_for_image=bool(sources or app.navigator.hanging))
     return app
+
+
+def _maximise(window: QWidget) -> None:
+    if not window.isFullScreen():
+        window.setWindowState(window.windowState() | Qt.WindowState.WindowMaximized)
 
 
 def _usual_project(resume: bool, demo: bool) -> tuple[Project, str, StoreError | None]:

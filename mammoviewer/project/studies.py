@@ -66,6 +66,10 @@ class Studies:
         )
         return [Patient(*row) for row in rows]
 
+    def maybe_same_patient(self, patient: Patient) -> list[Patient]:
+        """`others_with_id`, without those whom another issuer shows to be other people."""
+        return [other for other in self.others_with_id(patient) if patient.may_be(other)]
+
     def reusing_an_id(self) -> dict[int, int]:
         """By image, the number of a patient whose id an earlier patient has too."""
         rows = self._run(

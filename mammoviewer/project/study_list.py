@@ -2,15 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
-from enum import Enum
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mammoviewer.domain.assessment import Advice, advice_of
-from mammoviewer.domain.patient import Patient
 from mammoviewer.domain.reading import Reader, Role
 from mammoviewer.domain.study import Study, StudyStatus
 from mammoviewer.domain.visibility import Visibility
@@ -18,100 +15,19 @@ from mammoviewer.imaging.arrays import Mask
 from mammoviewer.project import study_columns as stored
 from mammoviewer.project.columns import Columns
 from mammoviewer.project.store import Project
-from mammoviewer.project.worklist import Listing, Order, Query, Row, Show
+from mammoviewer.project.study_query import (
+    StudyOrder,
+    StudyQuery,
+    StudyRow,
+    StudyShow,
+    StudyTally,
+    is_recall,
+)
+from mammoviewer.project.worklist import Listing, Order, Show
 
 Ids = NDArray[np.intp]
 _UNREAD, _DRAFT, _SIGNED = range(3)
-_RECALLS = np.array([advice_of(a) in (Advice.RECALL, Advice.BIOPSY) for a in stored.ASSESSMENTS])
-
-
-class StudyShow(Enum):
-    """The filters by a study's status and assessment."""
-
-    ALL = "All studies"
-    UNREAD = "Unread"
-    DRAFT = "Draft"
-    NOT_SIGNED = "Not signed"
-    SIGNED = "Signed"
-    RECALLED = "Recalled"
-
-
-class StudyOrder(Enum):
-    """The orders of studies. From `SCORE` on, a study ranks as its foremost image does."""
-
-    ADDED = "As added"
-    PATIENT = "Patient"
-    AGE = "Age"
-    DATE = "Date"
-    VIEWS = "Views"
-    PRIORS = "Priors"
-    STATUS = "Status"
-    ASSESSMENT = "Assessment"
-    SCORE = "Model score"
-    READER = "Reader"
-    KIND = "Finding"
-    PATHOLOGY = "Pathology"
-    DISAGREEMENT = "Disagreement"
-    AUDIT = "Audit flag"
-
-    @property
-    def ascends(self) -> bool:
-        """Whether it starts with the least value: A, the youngest, the oldest date, or unread."""
-        return self.name in ("ADDED", "PATIENT", "AGE", "DATE", "STATUS")
-
-
-@dataclass(frozen=True)
-class StudyQuery:
-    """Which studies to list, and in what order."""
-
-    reader: Reader | None = None
-    """Whose status and assessment count; by default those of the person who has got furthest."""
-    images: Query = field(default_factory=Query)
-    """A study is listed if one of its images passes these filters."""
-    show: StudyShow = StudyShow.ALL
-    since: str = ""
-    until: str = ""
-    """ISO dates, both included. A study without a date passes neither."""
-    order: StudyOrder = StudyOrder.ADDED
-    reverse: bool = False
-
-
-@dataclass(frozen=True)
-class StudyRow:
-    """What the list shows of one study."""
-
-    study: Study
-    status: StudyStatus
-    assessment: str
-    """The signed BI-RADS category, as the last addendum has it."""
-    latest: bool
-    priors: int
-    under: int
-    """The id of the study into which the patient's priors are folded."""
-    others_with_id: tuple[Patient, ...]
-    """Those with this id who may be the same person, but give no priors."""
-    images: tuple[Row, ...]
-
-    @property
-    def id(self) -> int:
-        return self.study.image_ids[0]
-
-    @property
-    def recalled(self) -> bool:
-        return bool(_RECALLS[stored.ASSESSMENTS.index(self.assessment)])
-
-    @property
-    def score(self) -> float | None:
-        return max((row.score for row in self.images if row.score is not None), default=None)
-
-
-@dataclass(frozen=True)
-class StudyTally:
-    """How many latest studies there are, and how many of them are drafts and signed."""
-
-    studies: int
-    drafts: int
-    signed: int
+_RECALLS = np.array([is_recall(assessment) for assessment in stored.ASSESSMENTS])
 
 
 class StudyListing:
@@ -130,8 +46,12 @@ class StudyListing:
         *,
         unfolded: Collection[int] = (),
         keep: "StudyListing | None" = None,
+        only: int | None = None,
     ) -> None:
-        """With `keep`, the rows of that listing stay where they are, and show their new state."""
+        """The rows of `keep` stay where they are, and show their new state.
+
+        With `only`, just that study's stays, so that reading it does not lose one's place.
+        """
         self._project, self.query = project, query
         reader = visibility.reader if visibility and visibility.blind else query.reader
         with project.database.snapshot():
@@ -144,10 +64,7 @@ class StudyListing:
             self._latest: Mask = self._exists & facts["latest"]
             standings = self._standings(columns, reader)
             self._status, self._assessment = standings >> 4, standings & 15
-            self._arrange(unfolded, keep)
-
-    def __len__(self) -> int:
-        return len(self.ids)
+            self._arrange(unfolded, keep, only)
 
     def image_ids(self) -> Ids:
         """The images of the listed studies, in their order."""
@@ -159,6 +76,17 @@ class StudyListing:
     def latest_ids(self) -> Ids:
         """`ids` without the priors."""
         return self.ids[self._latest[self.ids]]
+
+    def latest_of(self, image_id: int) -> int:
+        """The id of the study into which the priors of this image's patient are folded."""
+        return int(self._under[image_id]) if image_id < len(self._under) else 0
+
+    def is_latest(self, image_id: int) -> bool:
+        return image_id < len(self._facts) and bool(self._facts["latest"][image_id])
+
+    def is_to_read(self, image_id: int) -> bool:
+        """Whether an image's study is unread and no prior."""
+        return self.is_latest(image_id) and self.status_of(image_id) is StudyStatus.UNREAD
 
     def status_of(self, image_id: int) -> StudyStatus:
         """The status of an image's study, listed or not."""
@@ -181,9 +109,8 @@ class StudyListing:
             return [self._row(studies[i]) for i in study_ids if i in studies]
 
     def _row(self, study: Study) -> StudyRow:
-        study_id, patient = study.image_ids[0], study.patient
+        study_id = study.image_ids[0]
         facts = self._facts[study_id]
-        others = self._project.studies.others_with_id(patient)
         return StudyRow(
             study,
             self.status_of(study_id),
@@ -191,7 +118,7 @@ class StudyListing:
             bool(facts["latest"]),
             int(facts["priors"]),
             int(facts["under"]),
-            tuple(other for other in others if patient.may_be(other)),
+            tuple(self._project.studies.maybe_same_patient(study.patient)),
             tuple(self.images.rows_of(study.images)),
         )
 
@@ -207,11 +134,13 @@ class StudyListing:
             np.maximum(furthest, own, out=furthest)
         return furthest
 
-    def _arrange(self, unfolded: Collection[int], keep: "StudyListing | None") -> None:
+    def _arrange(
+        self, unfolded: Collection[int], keep: "StudyListing | None", only: int | None
+    ) -> None:
         length, chosen = len(self._study), self._chosen()
         priors = self._exists & ~self._latest
         self._drafts: Ids = np.flatnonzero(chosen & priors & (self._status == _DRAFT))
-        if keep is not None:
+        if keep and only is None:
             kept = keep._tops[keep._tops < length]
             self._tops: Ids = kept[self._exists[kept]]
             self._drafts = np.union1d(self._drafts, keep._drafts[keep._drafts < length])
@@ -220,6 +149,9 @@ class StudyListing:
             if self._asks_for_work():  # Nobody is waiting for an unread prior.
                 alone &= self._status == _DRAFT
             self._tops = self._sorted(np.flatnonzero(chosen & self._latest | alone))
+            if keep and only and only < length and self._exists[only]:
+                self._hold(only, keep._tops)
+                self._drafts = np.union1d(self._drafts, keep._drafts[keep._drafts == only])
         places = np.zeros(length, np.intp)
         places[self._tops] = np.arange(1, len(self._tops) + 1)
         in_sight = np.isin(self._under, list(unfolded))
@@ -227,6 +159,18 @@ class StudyListing:
         below = np.flatnonzero(in_sight & priors & (places == 0) & (places[self._under] > 0))
         below = below[np.lexsort((~self._facts["date"][below], places[self._under[below]]))]
         self.ids: Ids = np.insert(self._tops, places[self._under[below]], below)
+
+    def _hold(self, study_id: int, earlier: Ids) -> None:
+        """Put a study back before the one that followed it, if work on it has moved it."""
+        places = np.flatnonzero(earlier == study_id)
+        if not len(places) or (study_id in self._tops and self.query.order.is_fixed):
+            return
+        if not self._latest[study_id] and self._under[study_id] in self._tops:
+            return  # A later study has come, and this one belongs under it.
+        others, after = self._tops[self._tops != study_id], earlier[places[0] + 1 :]
+        following = after[np.isin(after, others)]
+        place = np.argmax(others == following[0]) if len(following) else len(others)
+        self._tops = np.insert(others, place, study_id)
 
     def _asks_for_work(self) -> bool:
         unsigned = self.query.show in (StudyShow.UNREAD, StudyShow.NOT_SIGNED)

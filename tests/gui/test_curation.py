@@ -89,7 +89,7 @@ def shows(ui, colour):
 
 def all_text(ui):
     """Of every panel, the case list and the open dialogs."""
-    texts, cases = [], ui.find(Worklist).model
+    texts, cases = [], ui.find(Worklist).images.entries
     for command in ui.app.commands:
         if command.name.startswith("panel."):
             command.action.trigger()
@@ -140,7 +140,7 @@ def test_a_few_plain_files_bring_no_curation_into_view(launch):
 def test_the_list_filters_follows_and_leads_the_way(ui):
     cases = ui.find(Worklist)
     choose(cases.filters.status, "With findings")
-    assert (cases.model.ids.tolist(), cases.count.text()) == ([1, 3], "2 of 4 images")
+    assert (cases.images.entries.ids.tolist(), cases.count.text()) == ([1, 3], "2 of 4 images")
     ui.key("PgDown")
     assert (ui.document.record.id, cases.rows.currentIndex().row()) == (3, 1)
 
@@ -149,11 +149,11 @@ def test_the_list_filters_follows_and_leads_the_way(ui):
     ui.settle()
     ui.key("Ctrl+G")
     ui.qtbot.waitUntil(lambda: "1 done" in cases.count.text())
-    assert (ui.document.record.id, cases.model.ids.tolist()) == (2, [1, 2, 3, 4])
+    assert (ui.document.record.id, cases.images.entries.ids.tolist()) == (2, [1, 2, 3, 4])
     ui.key("Down")
     ui.key("F2")
     choose(cases.filters.status, "Flagged")
-    assert cases.model.ids.tolist() == [3]
+    assert cases.images.entries.ids.tolist() == [3]
 
     cases.filters.reset()
     ui.key("Ctrl+F")
@@ -266,7 +266,7 @@ def test_a_consensus_that_no_longer_holds_says_so_until_it_is_kept(ui):
     read(project, 1, BOB, box(100, 200, 20))
     ui.session.refresh(force=True)
     assert "no longer holds" in panel.doubt.text() and project.readings.truth(1).reading is None
-    assert ui.find(Worklist).model.row(0).badges == (Badge.DONE, Badge.UNSETTLED)
+    assert ui.find(Worklist).images.entries.row(0).badges == (Badge.DONE, Badge.UNSETTLED)
     press(panel.keep)
     assert len(project.readings.truth(1).reading.findings) == 1 and not panel.keep.isVisible()
 
@@ -345,9 +345,11 @@ def test_the_audit_leads_to_a_problem(ui):
     click_row(panel.list, 0)
     press(panel.correct)
     assert (ui.document.record.id, ui.document.selected.pathology) == (3, Pathology.BENIGN)
-    assert Badge.AUDITED in ui.find(Worklist).model.row(2).badges
+    assert Badge.AUDITED in ui.find(Worklist).images.entries.row(2).badges
     press(panel.dismiss)
-    assert panel.problems == [] and Badge.AUDITED not in ui.find(Worklist).model.row(2).badges
+    assert (
+        panel.problems == [] and Badge.AUDITED not in ui.find(Worklist).images.entries.row(2).badges
+    )
 
 
 def test_presenting_shows_no_name(ui):
@@ -382,7 +384,7 @@ def test_removing_a_patient_purges_thumbnails_and_features(ui, monkeypatch):
     monkeypatch.setattr(maintenance, "confirm", lambda *_: True)
     ui.run("upkeep.remove")
     ui.settle()
-    assert ui.find(Worklist).model.ids.tolist() == [2, 3, 4] and ui.document.record.id == 2
+    assert ui.find(Worklist).images.entries.ids.tolist() == [2, 3, 4] and ui.document.record.id == 2
     assert thumbnails() == 3 and not list(locations.cache_folder().rglob("*.safetensors"))
     assert b"Zyxw-1" not in ui.session.project.path.read_bytes()
 

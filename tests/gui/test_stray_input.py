@@ -11,11 +11,11 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QPlainTextEdit,
     QPushButton,
-    QTableView,
 )
 
 from mammoviewer.domain.reading import Status
 from mammoviewer.gui.app import window
+from mammoviewer.gui.panels.cases.view import Worklist
 from mammoviewer.gui.panels.report.dialogs import FinishDialog
 from mammoviewer.project import backups
 from mammoviewer.project.reports import Reports
@@ -87,8 +87,8 @@ def press(ui, title):
 
 
 def click_last_row(ui):
-    rows = ui.window.sidebar.findChild(QTableView)
-    place = rows.visualRect(rows.model().index(7, 0)).center()
+    rows = ui.find(Worklist).rows
+    place = rows.visualRect(rows.model().index(rows.model().rowCount() - 1, 0)).center()
     QTest.mouseClick(rows.viewport(), Qt.LeftButton, pos=place)
 
 

@@ -15,14 +15,8 @@ from mammoviewer.project import backups
 from mammoviewer.project.purge import purge
 from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import Project
-from mammoviewer.project.study_list import (
-    StudyListing,
-    StudyOrder,
-    StudyQuery,
-    StudyShow,
-    StudyTally,
-    holds_studies,
-)
+from mammoviewer.project.study_list import StudyListing, holds_studies
+from mammoviewer.project.study_query import StudyOrder, StudyQuery, StudyShow, StudyTally
 from mammoviewer.project.worklist import Query, Show
 from tests.project.samples import ANN, BOB, TRUTH, add_record, box, read, score
 

@@ -7,14 +7,19 @@ from pathlib import Path
 from PySide6.QtCore import QSettings
 
 from mammoviewer.curation.packs import PACK_FILE
+from mammoviewer.domain.study import StudyStatus
 from mammoviewer.exchange.incoming.adding import Added, add_images
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.state.session import Session, open_in_window
+from mammoviewer.imaging.signatures import is_dicomdir
 from mammoviewer.project.backups import can_be_restored
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.schema import PROJECT_SUFFIX
 from mammoviewer.project.store import Project
+from mammoviewer.project.study_list import StudyListing
+from mammoviewer.project.study_query import StudyQuery
+from mammoviewer.reading.first_study import add_folders, first_to_read
 
 
 def project_or_self(path: Path) -> Path:
@@ -33,6 +38,7 @@ class Opener:
         self.importers: list[Callable[[list[Path]], list[Path]]] = []
         """Each gets the opened files that are no images, and returns those that it takes on."""
         self.show_backups: Callable[[Path], None] = lambda path: None
+        self.opening_folder: Callable[[], None] = lambda: None
         self._unreported: list[Added] | None = []
         window.dropped.connect(self.open)
 
@@ -46,6 +52,9 @@ class Opener:
         if not sources:
             return
         self._settings.setValue("folder", str(sources[0].absolute().parent))
+        if any(os.path.isdir(source) or is_dicomdir(source) for source in sources):  # noqa: PTH112
+            self._open_folders(sources)
+            return
         project, shown = self._session.project, False
 
         def stored(image_ids: list[int]) -> None:
@@ -63,6 +72,45 @@ class Opener:
             partial=stored,
             done=self._report,
             owner=project,
+        )
+
+    def _open_folders(self, sources: list[Path]) -> None:
+        """Start at the first unread latest study, and leave it should a later one turn up."""
+        session, navigator, project = self._session, self._navigator, self._session.project
+        before, start, found = navigator.study, None, list[int]()
+
+        def choose(image_ids: list[int], any_status: bool = False) -> None:
+            nonlocal start
+            chosen = first_to_read(project, session.reader, image_ids, any_status=any_status)
+            if chosen is not None:
+                navigator.open_study(start := chosen)
+
+        def is_at(image_id: int | None) -> bool:
+            return image_id in navigator.study.image_ids if navigator.study else image_id is None
+
+        def may_start() -> bool:
+            """Someone who has opened another study meanwhile stays with it."""
+            return start is None and is_at(before.image_ids[0] if before else None)
+
+        def stored(image_ids: list[int]) -> None:
+            found.extend(image_ids)
+            session.refresh()
+            if may_start():
+                choose(image_ids)
+            elif start and navigator.hanging and is_at(start) and not navigator.hanging.is_latest:
+                listing = StudyListing(project, StudyQuery(session.reader))
+                if listing.status_of(start) is StudyStatus.UNREAD:
+                    choose([listing.latest_of(start), *found])
+
+        def done(added: Added) -> None:
+            if may_start():
+                choose(added.images, any_status=True)
+            self._report(added)
+
+        self.opening_folder()
+        arguments = project.path, sources, session.reader
+        self._jobs.start(
+            "Opening files", add_folders, *arguments, partial=stored, done=done, owner=project
         )
 
     def open_project(self, path: Path, *, create: bool = False) -> bool:

@@ -1,14 +1,18 @@
 """The case list, with search, filters and progress; marking images as done; the contact sheet."""
 
+from PySide6.QtCore import QSettings
+
 from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.readers import ReaderSession
+from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.app.report_rules import ReportRules
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.panels.cases.marking import Marking
 from mammoviewer.gui.panels.cases.sheet import ContactSheet
+from mammoviewer.gui.panels.cases.study_commands import add_study_commands, warn_of_shared_ids
 from mammoviewer.gui.panels.cases.view import Worklist
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
@@ -23,9 +27,14 @@ def install(
     navigator: StudyNavigator,
     readers: ReaderSession,
     rules: ReportRules,
+    report: ReportSession,
+    settings: QSettings,
 ) -> None:
-    worklist = Worklist(session, commands, navigator, readers, canvas)
+    worklist = Worklist(session, commands, navigator, readers, canvas, settings)
     window.sidebar.addWidget(worklist)
+    report.changed.connect(worklist.refresh_soon)
+    add_study_commands(session, worklist, commands, window, navigator, settings)
+    warn_of_shared_ids(session, window, navigator)
     sheet = ContactSheet(window, session, readers, worklist)
     marking = Marking(session, editor, window, canvas, navigator, readers, rules)
 

@@ -7,7 +7,10 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout,
 
 from mammoviewer.domain.finding import Kind, Pathology
 from mammoviewer.domain.reading import Reader
-from mammoviewer.gui.widgets.controls import button, choice, refill, row
+from mammoviewer.gui.panels.cases.dates import DateFilter
+from mammoviewer.gui.state.session import Session
+from mammoviewer.gui.widgets.controls import button, choice, label, refill, row
+from mammoviewer.project.study_query import StudyOrder, StudyQuery, StudyShow
 from mammoviewer.project.worklist import Order, Query, Show
 
 
@@ -20,11 +23,11 @@ def _choice_of(options: type[Enum]) -> QComboBox:
 
 
 class Filters(QWidget):
-    """A form with a control for each field of a Query."""
+    """A form with a control for each field of a Query and a StudyQuery."""
 
     changed = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self._readers: dict[str, Reader] = {}
         self.status, self.reader, self.model = _choice_of(Show), choice({}), choice({})
@@ -33,12 +36,20 @@ class Filters(QWidget):
         self.score = QDoubleSpinBox(maximum=1, singleStep=0.05)
         self.score.setSpecialValueText("Any")
         self.order, self.reverse = _choice_of(Order), QCheckBox("Reverse")
-        self._boxes = (self.status, self.reader, self.kind, self.pathology, self.model, self.order)
+        self.study_status = _choice_of(StudyShow)
+        """Not in the form, as it stays in sight."""
+        self.study_order, self.dates = _choice_of(StudyOrder), DateFilter(session)
+        self._status_title = label(wrap=False)
+        self._boxes = (
+            *(self.status, self.reader, self.kind, self.pathology, self.model, self.order),
+            *(self.study_status, self.study_order, self.dates.span),
+        )
         self._ticks = (self.disagreeing, self.audited, self.reverse)
         form = self._form = QFormLayout(self)
         form.setContentsMargins(0, 2, 0, 2)
         form.setVerticalSpacing(3)
-        form.addRow("Status", self.status)
+        form.addRow("Date", self.dates)
+        form.addRow(self._status_title, self.status)
         form.addRow("Reader", self.reader)
         form.addRow("Finding", self.kind)
         form.addRow("Pathology", self.pathology)
@@ -47,9 +58,12 @@ class Filters(QWidget):
         form.addRow(self.disagreeing)
         form.addRow(self.audited)
         form.addRow("Sort by", self.order)
+        form.addRow("Sort by", self.study_order)
         form.addRow(row(self.reverse, None, button("Reset", self.reset)))
+        self.dates.changed.connect(self.changed)
         for box in self._boxes:
-            box.currentIndexChanged.connect(self.changed)
+            if box is not self.dates.span:
+                box.currentIndexChanged.connect(self.changed)
         for tick in self._ticks:
             tick.toggled.connect(self.changed)
         self.score.valueChanged.connect(self.changed)
@@ -61,11 +75,25 @@ class Filters(QWidget):
         for widget in (self.model, self.score):
             self._form.setRowVisible(widget, bool(models))
 
+    def offer_for_studies(self, by_study: bool) -> None:
+        self._status_title.setText("An image" if by_study else "Status")
+        for widget in (self.dates, self.study_order, self.order):
+            self._form.setRowVisible(widget, by_study != (widget is self.order))
+
+    def sort_studies(self, order: StudyOrder) -> None:
+        """Asking for the present order turns it round."""
+        with QSignalBlocker(self):
+            again = self.study_order.currentData() == order.name
+            self.reverse.setChecked(again and not self.reverse.isChecked())
+            self.study_order.setCurrentIndex(self.study_order.findData(order.name))
+        self.changed.emit()
+
     def rank_by(self, model: str) -> None:
         if (place := self.model.findData(model)) >= 0:
             self.model.setCurrentIndex(place)
             self.reverse.setChecked(False)
-            self.order.setCurrentIndex(self.order.findData(Order.SCORE.name))
+            for box in (self.order, self.study_order):
+                box.setCurrentIndex(box.findData(Order.SCORE.name))
 
     def reset(self) -> None:
         with QSignalBlocker(self):
@@ -91,4 +119,14 @@ class Filters(QWidget):
             order=Order[self.order.currentData()],
             reverse=self.reverse.isChecked(),
             done_by=done_by,
+        )
+
+    def study_query(self, images: Query, me: Reader) -> StudyQuery:
+        return StudyQuery(
+            images.reader or me,
+            images,
+            StudyShow[self.study_status.currentData()],
+            *self.dates.days(),
+            order=StudyOrder[self.study_order.currentData()],
+            reverse=self.reverse.isChecked(),
         )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QTransform
 from PySide6.QtWidgets import (
@@ -94,7 +95,7 @@ class ContactSheet(QDialog):
             self.grid.clear()
             return
         kind, pathology = self.kind.currentData(), self.pathology.currentData()
-        query = self._worklist.model.listing.query
+        query = self._worklist.query
         query = replace(
             query,
             kind=Kind(kind) if kind else query.kind,
@@ -103,6 +104,9 @@ class ContactSheet(QDialog):
         )
         project, visibility = self._session.project, self._session.visibility
         ids = self._readers.listing(query).ids
+        if self._worklist.by_study and (studies := self._worklist.studies.listing):
+            listed = studies.image_ids()
+            ids = listed[np.isin(listed, ids)]
         pages = max(-(-len(ids) // _IMAGES_A_PAGE), 1)
         self._page = min(self._page, pages - 1)
         page = ids[self._page * _IMAGES_A_PAGE :][:_IMAGES_A_PAGE].tolist()

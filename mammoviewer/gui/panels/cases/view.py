@@ -1,72 +1,32 @@
-"""The case list: a search box, filters that fold away, the images, and progress."""
+"""The case list: a search box, filters that fold away, the studies or images, and progress."""
 
-from PySide6.QtCore import QEvent, QModelIndex, QPoint, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import (
-    QAbstractItemView,
-    QHeaderView,
-    QLineEdit,
-    QMenu,
-    QProgressBar,
-    QTableView,
-    QToolButton,
-    QWidget,
-)
+from PySide6.QtCore import QPoint, QSettings, Qt, QTimer, Signal
+from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QToolButton, QWidget
 
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.readers import ReaderSession
 from mammoviewer.gui.app.restrictions import mask_free_text
 from mammoviewer.gui.canvas.grid import ViewportGrid
-from mammoviewer.gui.panels.cases.delegate import RowDelegate
 from mammoviewer.gui.panels.cases.filters import Filters
-from mammoviewer.gui.panels.cases.model import ListingModel
+from mammoviewer.gui.panels.cases.image_list import ImageList
+from mammoviewer.gui.panels.cases.study_list import StudyList
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.state.thumbnails import ThumbnailCache
 from mammoviewer.gui.widgets import theme
-from mammoviewer.gui.widgets.controls import column, label, row
-from mammoviewer.project.worklist import Listing
-from mammoviewer.words import counted
+from mammoviewer.gui.widgets.controls import column, group, label, row
+from mammoviewer.project.study_list import holds_studies
+from mammoviewer.project.worklist import Query
+from mammoviewer.reading.list_entries import ListProgress, image_progress, study_progress
 
-_MENU = ("cases.done", "cases.flag", "cases.comment", "upkeep.remove")
-
-
-class _CaseTable(QTableView):
-    """A table, since a QListView visits every row whenever its model is reset."""
-
-    def __init__(self) -> None:
-        super().__init__(showGrid=False)
-        self.setTabKeyNavigation(False)
-        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.horizontalHeader().hide()
-        self.horizontalHeader().setStretchLastSection(True)
-        self.verticalHeader().hide()
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self._fit_rows()
-
-    def _fit_rows(self) -> None:
-        self.verticalHeader().setDefaultSectionSize(3 * self.fontMetrics().height() + 12)
-        self.verticalScrollBar().setSingleStep(self.fontMetrics().height())
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.FontChange:
-            self._fit_rows()
-
-    def keyboardSearch(self, search: str) -> None:
-        """Qt's would ask the model for every row."""
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        before = self.currentIndex()
-        super().keyPressEvent(event)
-        if self.currentIndex() != before:
-            self.pressed.emit(self.currentIndex())
+_MENU = ("cases.priors", "cases.done", "cases.flag", "cases.comment", "upkeep.remove")
+_MOST_FOR_FILTERS = 320
+_BY_STUDY = {True: "cases/by_study", False: "cases/loose_by_study"}
+"""The choice is kept apart for projects of studies and for those of loose pictures."""
 
 
 class Worklist(QWidget):
-    """The project's images as a list. It gives its order to the navigator."""
+    """The project's studies or images as a list. It gives its order to the navigator."""
 
     shown = Signal()
     """The listing was read anew."""
@@ -78,30 +38,36 @@ class Worklist(QWidget):
         navigator: StudyNavigator,
         readers: ReaderSession,
         canvas: ViewportGrid,
+        settings: QSettings,
     ) -> None:
         super().__init__()
-        self._session, self._commands = session, commands
+        self._session, self._commands, self._settings = session, commands, settings
         self._navigator, self._readers, self._canvas = navigator, readers, canvas
+        self.by_study = True
+        self.query = Query()
+        """The filters of images, which a listed study passes with at least one."""
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # Or it would swallow tool keys.
         mask_free_text(session, self.search)
-        self.fold = QToolButton()
+        self.fold, self.widen, self.switch = QToolButton(), QToolButton(), QToolButton()
         self.fold.setCheckable(True)
         self.fold.setToolTip("Filter and sort")
-        self.filters = Filters()
+        self.filters = Filters(session)
         self.filters.hide()
         self.count = label(role="muted")
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedHeight(5)
-        self.model = ListingModel(session, self._listing(), self)
         thumbnails = ThumbnailCache(session, self)
-        self.rows = _CaseTable()
-        self.rows.setModel(self.model)
-        self.rows.setItemDelegate(RowDelegate(session, self.model, thumbnails))
-        top = row(self.search, self.fold)
-        self.setLayout(layout := column(top, self.filters, self.rows, self.count, self.progress))
+        self.images, self.studies = ImageList(session, thumbnails), StudyList(session, thumbnails)
+        self._study_bar = group(row(self.filters.study_status, None, self.widen))
+        self.filters.study_status.setMinimumContentsLength(13)
+        self.filters.setMaximumWidth(_MOST_FOR_FILTERS)
+        top, foot = row(self.search, self.fold), row(self.count, self.switch)
+        lists = self.studies, self.images
+        layout = column(top, self._study_bar, self.filters, *lists, foot, self.progress)
         layout.setContentsMargins(4, 4, 4, 4)
         layout.setSpacing(4)
+        self.setLayout(layout)
 
         self._typing = QTimer(self, singleShot=True, interval=150)
         self._typing.timeout.connect(self.reload)
@@ -111,18 +77,33 @@ class Worklist(QWidget):
         self.search.returnPressed.connect(self._open_first)
         self.fold.toggled.connect(self.filters.setVisible)
         self.filters.changed.connect(self.reload)
-        self.rows.pressed.connect(self._open)
-        self.rows.customContextMenuRequested.connect(self._show_menu)
-        thumbnails.arrived.connect(self.rows.viewport().update)
+        for each in lists:
+            each.chosen.connect(self._open)
+            each.customContextMenuRequested.connect(self._show_menu)
+            thumbnails.arrived.connect(each.viewport().update)
+        self.studies.folded.connect(self.refresh)
+        self.studies.order_wanted.connect(self.filters.sort_studies)
         session.project_changed.connect(self._start_afresh)
         self._readers.changed.connect(self.reload)
-        session.reading_changed.connect(lambda: self._edited.start())
+        session.reading_changed.connect(self.refresh_soon)
         self._readers.remarked.connect(self.refresh)
         session.active_changed.connect(self._follow)
-        navigator.hung.connect(self.rows.viewport().update)
+        navigator.study_changed.connect(self._unfold_to_open_study)
+        navigator.hung.connect(self.images.viewport().update)
         canvas.arrow_pressed.connect(self._step)
         navigator.ranking_wanted.connect(self._rank)
         self.reload()
+        self._unfold_to_open_study()
+
+    @property
+    def rows(self) -> ImageList | StudyList:
+        """The list that is on show."""
+        return self.studies if self.by_study else self.images
+
+    def list_by_study(self, by_study: bool) -> None:
+        self._settings.setValue(_BY_STUDY[holds_studies(self._session.project)], by_study)
+        self.reload()
+        self._unfold_to_open_study()
 
     def reload(self) -> None:
         self._show(keep_order=False)
@@ -132,64 +113,94 @@ class Worklist(QWidget):
         """After the user's own edit, which must not move the row from under them."""
         self._show(keep_order=True)
 
+    def refresh_soon(self) -> None:
+        self._edited.start()
+
     def _rank(self, model: str) -> None:
         self.reload()
         self.filters.rank_by(model)
 
-    def _listing(self) -> Listing:
-        session, readers = self._session, self._readers
-        self.filters.offer(readers.readers, readers.names(), session.project.scores.models())
-        return readers.listing(self.filters.query(self.search.text(), session.reader))
-
     def _show(self, keep_order: bool) -> None:
-        if self._session.closed:
+        session, readers = self._session, self._readers
+        if session.closed:
             return
-        session = self._session
-        self.model.replace(listing := self._listing(), keep_order=keep_order)
-        self._navigator.set_listed(self.model.ids)
-        self.rows.viewport().update()
-        tally, listed = listing.tally(listing.query.reader or session.reader), len(self.model.ids)
-        filtered = listed != tally.images
-        self.fold.setIcon(theme.icon("filter-variant", theme.WARNING if filtered else theme.TEXT))
-        text = f"{listed:,} of " * filtered + counted(tally.images, "image")
-        self.count.setText(text + f" · {tally.done:,} done" * bool(tally.done))
-        self.count.setToolTip(f"{tally.read:,} read and {tally.done:,} done")
-        self.progress.setRange(0, max(tally.images, 1))
-        self.progress.setValue(tally.done)
-        self.progress.setVisible(bool(tally.done))
+        if not keep_order:
+            usual = holds_studies(session.project)
+            self.by_study = bool(self._settings.value(_BY_STUDY[usual], usual, bool))
+            for widget in (self.studies, self._study_bar, self.images):
+                widget.setVisible(self.by_study != (widget is self.images))
+            self.filters.offer_for_studies(self.by_study)
+        self.filters.offer(readers.readers, readers.names(), session.project.scores.models())
+        self.query = self.filters.query(self.search.text(), session.reader)
+        self._show_progress(
+            (self._list_studies if self.by_study else self._list_images)(keep_order)
+        )
         self.shown.emit()
 
+    def _list_images(self, keep_order: bool) -> ListProgress:
+        listing = self._readers.listing(self.query)
+        self.images.show_listing(listing, keep_order=keep_order)
+        self._navigator.set_listed(ids := self.images.entries.ids)
+        return image_progress(listing.tally(self.query.reader or self._session.reader), len(ids))
+
+    def _list_studies(self, keep_order: bool) -> ListProgress:
+        query = self.filters.study_query(self.query, self._session.reader)
+        open_id = study.image_ids[0] if (study := self._navigator.study) else 0
+        listing = self.studies.list_studies(query, open_id, keep_order=keep_order)
+        self._navigator.set_listed(listing.image_ids(), by_study=True)
+        return study_progress(listing.tally(), len(listing.latest_ids()))
+
+    def _show_progress(self, progress: ListProgress) -> None:
+        colour = theme.WARNING if progress.filtered else theme.TEXT
+        self.fold.setIcon(theme.icon("filter-variant", colour))
+        self.count.setText(progress.text)
+        self.count.setToolTip(progress.details)
+        self.progress.setRange(0, max(progress.total, 1))
+        self.progress.setValue(progress.done)
+        self.progress.setVisible(bool(progress.done))
+
     def _start_afresh(self) -> None:
+        self.studies.start_afresh()
         self.search.clear()
         self.filters.reset()
 
-    def _follow(self) -> None:
-        active = self._session.active
-        place = self._navigator.place_of(active.record.id) if active else None
-        if place is None:
-            self.rows.setCurrentIndex(QModelIndex())
-        elif place != self.rows.currentIndex().row():
-            index = self.model.index(place)
-            if not self.rows.viewport().rect().contains(self.rows.visualRect(index).center()):
-                self.rows.scrollTo(index, QAbstractItemView.ScrollHint.PositionAtCenter)
-            self.rows.setCurrentIndex(index)
+    def _open_place(self) -> int | None:
+        """The row of the open study, or of the active image."""
+        study, active = self._navigator.study, self._session.active
+        if self.by_study:
+            return self.studies.entries.place_of(study.image_ids[0]) if study else None
+        return self.images.entries.place_of(active.record.id) if active else None
 
-    def _open(self, index: QModelIndex) -> None:
-        if index.isValid():
-            self._navigator.open(int(self.model.ids[index.row()]))
+    def _follow(self) -> None:
+        self.rows.point_at(self._open_place())
+
+    def _unfold_to_open_study(self) -> None:
+        """A prior that was opened in another way gets its row."""
+        hanging, listing = self._navigator.hanging, self.studies.listing
+        if self.by_study and listing and hanging and not hanging.is_latest:
+            if self._open_place() is None:
+                self.studies.unfolded.add(listing.latest_of(hanging.study.image_ids[0]))
+                self.refresh()
+            self._follow()
+
+    def _open(self, place: int) -> None:
+        if 0 <= place < len(ids := self.rows.entries.ids):
+            (self._navigator.open_study if self.by_study else self._navigator.open)(int(ids[place]))
 
     def _open_first(self) -> None:
         self.reload()
-        self._open(self.model.index(0))
+        self._open(0)
         self._canvas.focus_active()
 
     def _step(self, direction: int) -> None:
         """Opening a case takes the focus from the list, so its arrows also work on the image."""
         active = self._session.active
-        if active and self.rows.isVisible():
-            image_id = self._navigator.neighbour(active.record.id, direction)
-            if image_id is not None:
-                self._navigator.open(image_id)
+        if active is None or not self.rows.isVisible():
+            return
+        if self.by_study:
+            self._navigator.next_study(direction)
+        elif (image_id := self._navigator.neighbour(active.record.id, direction)) is not None:
+            self._navigator.open(image_id)
 
     def _show_menu(self, position: QPoint) -> None:
         commands = self._commands

@@ -1,0 +1,167 @@
+"""The list with a row for each study: compact where it is narrow, and a table where it is wide."""
+
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QResizeEvent
+from PySide6.QtWidgets import QHeaderView
+
+from mammoviewer.gui.panels.cases.study_painting import COLUMNS, StudyDelegate
+from mammoviewer.gui.panels.cases.table import CaseModel, CaseTable
+from mammoviewer.gui.state.session import Session
+from mammoviewer.gui.state.thumbnails import ThumbnailCache
+from mammoviewer.project.study_list import StudyListing
+from mammoviewer.project.study_query import StudyOrder, StudyQuery
+from mammoviewer.reading.list_entries import StudyEntry, study_entry
+
+_ORDERS = list(COLUMNS)
+_TABLE_FROM = 520
+_UP, _DOWN = Qt.SortOrder.AscendingOrder, Qt.SortOrder.DescendingOrder
+
+
+class _StudyModel(CaseModel[StudyEntry]):
+    def columnCount(self, parent: Any = None) -> int:
+        return len(COLUMNS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        titled = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+        return _ORDERS[section].value if titled else None
+
+
+class StudyList(CaseTable):
+    """Shows a StudyListing, and keeps which patients' priors are unfolded."""
+
+    folded = Signal()
+    """Priors were folded or unfolded."""
+    order_wanted = Signal(object)
+    """The heading of this StudyOrder's column was clicked."""
+    widened = Signal(bool)
+    wide = False
+    """Whether it has room for its columns."""
+
+    def __init__(self, session: Session, thumbnails: ThumbnailCache) -> None:
+        super().__init__()
+        self._session = session
+        self.listing: StudyListing | None = None
+        self.unfolded: set[int] = set()
+        self._visibility = session.visibility
+        self.entries = _StudyModel(self)
+        self.setModel(self.entries)
+        self._delegate = StudyDelegate(self.entries, thumbnails, self.unfolded)
+        self.setItemDelegate(self._delegate)
+        header = self.horizontalHeader()
+        header.setStretchLastSection(False)
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        header.setHighlightSections(False)
+        header.setSortIndicatorShown(True)
+        # Otherwise a click on a heading selects its column.
+        header.sectionPressed.disconnect()
+        header.sectionEntered.disconnect()
+        header.sectionClicked.connect(lambda column: self.order_wanted.emit(_ORDERS[column]))
+        self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
+        self.fit_rows()
+
+    def list_studies(self, query: StudyQuery, open_id: int, *, keep_order: bool) -> StudyListing:
+        """With `keep_order`, the rows show their new state but stay where they are.
+
+        Otherwise only the open study's does, and only if the same list is asked for again.
+        """
+        session, earlier = self._session, self.listing
+        again = earlier and (earlier.query, self._visibility) == (query, session.visibility)
+        self._visibility = session.visibility
+        listing = self.listing = StudyListing(
+            session.project,
+            query,
+            session.visibility,
+            unfolded=self.unfolded,
+            keep=earlier if keep_order or again else None,
+            only=None if keep_order else open_id,
+        )
+
+        def read(ids: list[int]) -> dict[int, StudyEntry]:
+            rows = listing.rows(ids, wait=False)
+            return {row.id: study_entry(row, session.visibility, query.order) for row in rows}
+
+        scrolled = self.verticalScrollBar().value()
+        self.entries.replace(listing.ids, read)
+        self._fit_columns()
+        if keep_order or again:
+            self.updateGeometries()
+            self.verticalScrollBar().setValue(scrolled)
+            self.point_at(self.entries.place_of(open_id), scroll=False)
+        column = _ORDERS.index(query.order) if query.order in COLUMNS else -1
+        with QSignalBlocker(header := self.horizontalHeader()):
+            header.setSortIndicator(column, _UP if query.order.ascends != query.reverse else _DOWN)
+        self.viewport().update()
+        return listing
+
+    def start_afresh(self) -> None:
+        """For another project."""
+        self.listing = None
+        self.unfolded.clear()
+
+    def toggle_priors(self, study_id: int) -> None:
+        """Unfold or fold the priors of this study's patient."""
+        if self.listing:
+            self.unfolded ^= {self.listing.latest_of(study_id)}
+            self.folded.emit()
+
+    def full_width(self) -> int:
+        """The width that all its columns need."""
+        return sum(self._widths()) + self.verticalScrollBar().sizeHint().width()
+
+    def lines(self) -> int:
+        return 2 if self.wide else 3
+
+    def fit_rows(self) -> None:
+        super().fit_rows()
+        if self.model():
+            self._fit_columns()
+
+    def _widths(self) -> list[int]:
+        line, scored = self.fontMetrics().height(), self.listing and self.listing.query.images.model
+        return [
+            round(width * line) if scored or order is not StudyOrder.SCORE else 0
+            for order, width in COLUMNS.items()
+        ]
+
+    def _fit_columns(self) -> None:
+        """The patient's column takes the room that is left."""
+        header, wide = self.horizontalHeader(), self.width() >= _TABLE_FROM
+        if wide != self.wide:
+            self.wide = self._delegate.wide = wide
+            super().fit_rows()
+            self.widened.emit(wide)
+        header.setVisible(wide)
+        widths = [width * wide for width in self._widths()]
+        widths[0] = max(widths[0], self.viewport().width() - sum(widths[1:]))
+        for column, width in enumerate(widths):
+            header.setSectionHidden(column, not width)
+            header.resizeSection(column, width)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self._folds(event):
+            super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if not self._folds(event):
+            super().mouseDoubleClickEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        """A drag would select a row that is not the open study's."""
+
+    def _folds(self, event: QMouseEvent) -> bool:
+        """A click on a row's priors folds or unfolds them, and opens nothing."""
+        index = self.indexAt(point := event.position().toPoint())
+        entry = self.entries.row(index.row()) if index.isValid() else None
+        if entry is None or event.button() != Qt.MouseButton.LeftButton or not entry.folds:
+            return False
+        if not self._delegate.priors_area(self.visualRect(index), index).contains(point):
+            return False
+        self.toggle_priors(entry.id)
+        return True

@@ -34,11 +34,11 @@ def failure_of(result: Prediction) -> str:
 
 
 def outcome_of(result: Prediction, operating_point: int) -> str:
-    """Such as `2 marks, 1 optional not shown`. A failure is never worded as no marks."""
+    """Such as `2 marks, +1 optional`. A failure is never worded as no marks."""
     shown = sum(mark.operating_point <= operating_point for mark in result.marks)
     held_back, failure = len(result.marks) - shown, failure_of(result)
     parts = [counted(shown, "mark") if shown else "" if failure else "no marks"]
     if frames := result.details.get("frames"):
         parts = [parts[0] * bool(shown), f"marked frames: {' '.join(map(str, frames))}"]
-    parts += [f"{held_back} optional not shown" if held_back else "", failure]
+    parts += [f"+{held_back} optional" if held_back else "", failure]
     return ", ".join(filter(None, parts))

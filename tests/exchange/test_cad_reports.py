@@ -7,7 +7,12 @@ from pydicom.sr.codedict import codes
 from mammoviewer.domain.cad import outcome_of
 from mammoviewer.domain.finding import Kind
 from mammoviewer.errors import UserError
-from tests.archive import tool, validation_errors, write_study
+from mammoviewer.exchange.pacs import client
+from mammoviewer.exchange.pacs.studies import StudyQuery
+from mammoviewer.exchange.pacs.transfer import retrieve
+from mammoviewer.project.predictions import predictions_of
+from mammoviewer.project.store import Project
+from tests.archive import orthanc, tool, validation_errors, write_study  # noqa: F401
 from tests.dicom_objects import (
     CLUSTER,
     DCM,
@@ -85,7 +90,7 @@ def test_marks_are_a_models_and_nobodys_findings(paths, images):
         (150, 150, Kind.MASS, 0.99, 2),
     ]
     assert result.marks[0].outline.bounds == (40, 50, 80, 90)
-    assert outcome_of(result, 1) == "2 marks, 1 optional not shown"
+    assert outcome_of(result, 1) == "2 marks, +1 optional"
     assert outcome_of(found.result(paths[2]), 0) == "no marks"
     parts = [found.result(paths[n]).marks[0] for n in (1, 3)]
     assert [(m.x, m.score, m.kind) for m in parts] == [
@@ -182,3 +187,23 @@ def test_a_mark_in_a_stack_lies_on_its_frame(paths):
     results = {s.frame: s.prediction for s in read(paths, document).results[paths[0].name]}
     assert {frame: len(result.marks) for frame, result in results.items()} == {2: 0, 4: 1}
     assert outcome_of(results[2], 0) == "marked frames: 5"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("protocol", ["dimse", "move", "web"])
+def test_a_report_comes_from_a_pacs_with_its_study_or_after_it(protocol, orthanc, tmp_path):  # noqa: F811
+    paths, server = write_study(tmp_path / "study", protocol), getattr(orthanc, protocol)
+    orthanc.put(paths)
+    (study,) = client.find(server, StudyQuery(patient_id=protocol)).studies
+    retrieve(server, study, tmp_path / "early.mvproj")
+    orthanc.put([saved(full_report([dcmread(path) for path in paths]), tmp_path / "cad.dcm")])
+    (study,) = client.find(server, StudyQuery(patient_id=protocol)).studies
+    for path in (tmp_path / "early.mvproj", tmp_path / "late.mvproj"):
+        assert retrieve(server, study, path).problems == []
+        with Project(path) as project:
+            marks = {
+                record.header.label: len(stored.prediction.marks)
+                for record in project.images.all()
+                for stored in predictions_of(project, record.id)
+            }
+        assert marks == {"RCC": 3, "LCC": 1, "RMLO": 0, "LMLO": 1}

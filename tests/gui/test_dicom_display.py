@@ -50,7 +50,7 @@ def with_cad(path):
 
 def test_cad_marks_show_on_opening_a_folder_and_are_reviewed(ui, path):
     ui.open(with_cad(path))
-    assert badges(ui) == ["CAD: 1 mark, 1 optional not shown"] and is_orange(ui)
+    assert badges(ui) == ["CAD: 1 mark, +1 optional"] and is_orange(ui)
     assert ui.document.reading.summary.saw_model and not ui.findings
     ui.key("L")
     assert badges(ui) == ["CAD available: off"] and not is_orange(ui)

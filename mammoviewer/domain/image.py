@@ -168,8 +168,6 @@ class ImageRecord:
             return self
         return replace(self, header=self.header.updated(self.own_header()))
 
-    with_issuer = updated  # The name that exchange/incoming/context.py still calls.
-
     def own_patient_id(self) -> str:
         """The id in a DICOM file itself, whatever a table has called its patient."""
         return read_header(self.path).patient_id if self.header.dicom else self.header.patient_id

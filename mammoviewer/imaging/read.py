@@ -67,7 +67,7 @@ class ImageFile:
             image = Mammogram(self.header, levels, grey, index, colour, negative)
             return greyscale.presented(image, self._dataset)
 
-    def slices(self, among: "OpenedFiles") -> tuple[list[Path], float | None]:
+    def slices(self, among: "FileGroup") -> tuple[list[Path], float | None]:
         """If this is a slice, the files of its stack in order and the millimetres between them."""
         if self._kind != "dicom":
             return [], None
@@ -79,7 +79,7 @@ class ImageFile:
         return [each.path for each in planes], step
 
 
-class OpenedFiles:
+class FileGroup:
     """Files that are opened together, and so may be slices of one stack across folders."""
 
     def __init__(self, files: Sequence[Path] = ()) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.header import Header, ImageKind
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.imaging.read import ImageFile, OpenedFiles
+from mammoviewer.imaging.read import FileGroup, ImageFile
 
 
 class SliceStack(ImageFile):
@@ -29,10 +29,10 @@ class SliceStack(ImageFile):
         return replace(file.frame(0), frame=index)
 
 
-def open_image(path: str | Path, among: OpenedFiles | None = None) -> ImageFile:
+def open_image(path: str | Path, among: FileGroup | None = None) -> ImageFile:
     """The file, or the stack that it is a slice of with files of its folder or `among` others."""
     file = ImageFile(path)
-    paths, step = file.slices(among or OpenedFiles())
+    paths, step = file.slices(among or FileGroup())
     if not paths:
         return file
     return SliceStack(paths, stack_header(ImageFile(paths[0]).header, len(paths), step))

@@ -16,7 +16,7 @@ from mammoviewer.exchange.file_names import is_mask, is_picture
 from mammoviewer.exchange.own_files import is_derived
 from mammoviewer.exchange.row_names import names_of_images, names_of_prompt
 from mammoviewer.imaging.errors import ImageError, NotAnImage
-from mammoviewer.imaging.read import OpenedFiles, files_under, read_header
+from mammoviewer.imaging.read import FileGroup, files_under, read_header
 from mammoviewer.imaging.signatures import is_dicomdir
 from mammoviewer.imaging.stack import SliceStack, open_image, read_frame
 from mammoviewer.models.predict import Model, Outliner, needs_region, predict
@@ -172,7 +172,7 @@ def _attempt(path: Path, work: Callable[..., T], *arguments: object) -> tuple[T 
 def _one_for_each_stack(files: list[Path]) -> list[Path]:
     """The files, with the middle slice alone standing for a stack of single files."""
     standing: dict[Path, Path] = {}
-    among = OpenedFiles()
+    among = FileGroup()
     for file in files:
         with suppress(ImageError):
             if file not in standing and isinstance(image := open_image(file, among), SliceStack):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.imaging.header import ImageKind
-from mammoviewer.imaging.read import OpenedFiles
+from mammoviewer.imaging.read import FileGroup
 from mammoviewer.imaging.stack import SliceStack, open_image
 from mammoviewer.project.store import Project
 
@@ -22,7 +22,7 @@ class Stacks:
     """Makes the records of the files of one import, each stack once."""
 
     def __init__(self, project: Project | None, files: Sequence[Path] = ()) -> None:
-        self._project, self._files = project, OpenedFiles(files)
+        self._project, self._files = project, FileGroup(files)
         self._found: dict[Path, tuple[ImageRecord, int]] = {}
 
     def record_of(self, path: Path) -> tuple[ImageRecord, int | None]:

@@ -1,6 +1,5 @@
 """The panel's section for detectors: ranked marks, their cut-off, accepting and rejecting."""
 
-import itertools
 import math
 from typing import NamedTuple
 
@@ -34,8 +33,8 @@ _PLURALS = {Kind.MASS: "masses", Kind.CALCIFICATION: "calcifications"}
 
 
 class _MarkRow(NamedTuple):
-    number: int | None
-    """Only open marks have one, as on the image."""
+    number: int
+    """Its place among all of the result's marks, as on the image."""
     mark: Mark
     state: MarkState
 
@@ -125,13 +124,12 @@ class DetectionSection(ModelSection):
         return " ".join(lines)
 
     def _list(self, judged: list[tuple[Mark, MarkState]]) -> None:
-        numbers, table = itertools.count(1), self.table
-        rows = [_MarkRow(next(numbers) if s is MarkState.OPEN else None, m, s) for m, s in judged]
+        table, rows = self.table, [_MarkRow(n, *each) for n, each in enumerate(judged, 1)]
         for widget in (table, self.accept, self.reject):
             widget.setVisible(bool(rows))
         if rows != table.items:
             table.fill(rows, _cells)
-            table.selectRow(next((place for place, r in enumerate(rows) if r.number), 0))
+            table.selectRow(next((r.number - 1 for r in rows if r.state is MarkState.OPEN), 0))
             height = min(len(rows), _ROWS_SHOWN) * table.verticalHeader().defaultSectionSize()
             table.setFixedHeight(height + table.horizontalHeader().sizeHint().height() + 2)
             self._offer()

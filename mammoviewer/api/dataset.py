@@ -12,6 +12,7 @@ from torch import Tensor
 from mammoviewer.api.arguments import AnyPath, one_of
 from mammoviewer.api.boundary import public
 from mammoviewer.api.projects import store_of
+from mammoviewer.domain.study import STANDARD_VIEWS, Study
 from mammoviewer.errors import UserError
 from mammoviewer.models.crop import Crop, breast_box, crop_to_shape, finding_box
 from mammoviewer.models.examples import Example
@@ -24,7 +25,6 @@ from mammoviewer.models.tasks.task import Selection
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.feature_cache import cached
 
-_STANDARD_VIEWS = ("RCC", "LCC", "RMLO", "LMLO")
 _MARGIN = 0.2
 _LARGEST_SIDE = 8192
 
@@ -170,8 +170,9 @@ def _check(example: Example) -> None:
 def _channels(case: Example) -> list[Example | None]:
     if not case.views:
         return [case]
+    study = Study(tuple(view.record for view in case.views))
     standard = [
-        next((view for view in case.views if view.record.header.label == name), None)
-        for name in _STANDARD_VIEWS
+        next((view for view in case.views if view.record is study.view(name)), None)
+        for name in STANDARD_VIEWS
     ]
     return [*standard, *(view for view in case.views if view not in standard)]

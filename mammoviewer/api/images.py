@@ -15,6 +15,7 @@ from mammoviewer.imaging.arrays import Mask, Values
 from mammoviewer.imaging.header import Header
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.read import ImageFile
+from mammoviewer.imaging.stack import named_frame, open_image
 from mammoviewer.methods.enhance import ENHANCERS
 from mammoviewer.methods.histogram import Histogram
 
@@ -73,11 +74,13 @@ class Image:
 def read_image(path: AnyPath, frame: int | None = None) -> Image:
     """Read a DICOM, PNG, TIFF, JPEG or PGM file.
 
-    `frame` counts a stack's stored frames from 0. The default is the middle one by position.
+    `frame` counts a stack's stored frames from 0. The default is the middle one by position,
+    or for a stack of single files the slice that `path` names.
     """
     path = as_path(path)
-    file = ImageFile(path)
-    return Image(file.frame(frame_of(file, frame)), path)
+    file = open_image(path)
+    index = named_frame(file, path) if frame is None else frame_of(file, frame)
+    return Image(file.frame(index), path)
 
 
 def frame_of(image: ImageFile | ImageRecord, frame: int | None) -> int:

@@ -24,7 +24,7 @@ from mammoviewer.domain.prediction import Prediction
 from mammoviewer.domain.study import Study
 from mammoviewer.errors import UserError
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.imaging.read import read_mammogram
+from mammoviewer.imaging.stack import read_frame
 from mammoviewer.models import batch, predict, result_tables
 from mammoviewer.models.library import card_of, default_model, find_model
 from mammoviewer.models.masses.baselines import BASELINES
@@ -246,7 +246,7 @@ def _mammogram(image: Any, project: OpenProject | None) -> Mammogram:
         case ImageRecord():
             return image.load()
         case str() | os.PathLike():
-            return read_mammogram(as_path(image))
+            return read_frame(as_path(image))
     given = type(image).__name__
     raise UserError(f"a model takes an Image, a path, or with project= a row; not {given}")
 

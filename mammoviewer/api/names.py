@@ -47,6 +47,8 @@ def images_to_purge(
 
 def image_meant(project: Project, image: ImageKey) -> ImageRecord:
     """The image that a script means. Objects and rows may be another project's, with other ids."""
+    if isinstance(image, Image) and not image.digest and image.header.frames > 1:
+        return _at(project, image.path)
     if isinstance(image, ImageRecord | Image):
         return _with_content(project, image.digest or content_of(image.path), image.path)
     if isinstance(image, Real):
@@ -98,6 +100,8 @@ def _at(project: Project, given: Path) -> ImageRecord:
     there = project.images.at(path)
     if there and (there[-1].in_place() or not path.is_file()):
         return there[-1]
+    if stack := next((each for each in project.images.stacks() if path in each.files), None):
+        return stack
     if path.is_file() and (there or len(given.parts) > 1):  # A copy, or another file by now.
         return _with_content(project, content_of(path), path)
     return image_named(project, str(given))

@@ -87,5 +87,5 @@ def files_of(path: Path) -> Iterator[Path]:
     yield path
     with Project(path) as project:
         images, copies = project.images.all(), project.images.copies()
-    yield from (image.path for image in images)
+    yield from (file for image in images for file in image.files)
     yield from (copy.path for copy in copies)

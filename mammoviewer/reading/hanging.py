@@ -17,6 +17,8 @@ class Slot:
     label: str
     record: ImageRecord | None
     prior: bool = False
+    in_parts: bool = False
+    """The place is empty, and the view was taken as partial views."""
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,10 @@ class Hanging:
     def _slot(self, label: str, prior: bool) -> Slot:
         if not label:
             return Slot(label, None, prior)
-        return Slot(label, self._prior_view(label) if prior else self.study.view(label), prior)
+        if prior:
+            return Slot(label, self._prior_view(label), prior)
+        record = self.study.view(label)
+        return Slot(label, record, in_parts=record is None and self.study.in_parts(label))
 
     def _prior_view(self, label: str) -> ImageRecord | None:
         return next(filter(None, (s.view(label) for s in self.priors[self.compared :])), None)

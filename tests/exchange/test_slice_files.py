@@ -7,7 +7,7 @@ from mammoviewer.__main__ import main
 from mammoviewer.curation.packs import write_pack
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.exchange.incoming.importing import import_source
-from mammoviewer.project.store import Project
+from mammoviewer.project.store import Project, files_of
 from tests.imaging.files import write_slices
 from tests.project.test_stacks import disc, values  # noqa: F401
 
@@ -90,3 +90,22 @@ def test_a_first_slice_with_work_on_it_stays_beside_its_stack(tmp_path):
                 for r in project.images.all()
             ]
         assert held == [(1, [0]), (3, [2])]
+
+
+def test_no_output_may_replace_a_slice(marked):
+    assert set(marked[1]) < set(files_of(marked[0]))
+
+
+@pytest.mark.slow
+def test_an_exported_table_brings_its_stack_into_a_new_project(marked, tmp_path):
+    options = ["--format", "csv", "--identify", "-o", str(tmp_path / "out")]
+    assert not main(["export", "--project", str(marked[0]), *options])
+    import_source(tmp_path / "out", tmp_path / "q.mvproj")
+    assert found(tmp_path / "q.mvproj") == [(1, 5), (3, 5)]
+
+
+def test_one_normal_slice_does_not_make_its_stack_normal(tmp_path):
+    files = write_slices(tmp_path / "in", [0, 1, 2])
+    (tmp_path / "in/a.csv").write_text(f"image,pathology\n{files[1].name},normal\n")
+    staged, _ = import_source(tmp_path / "in", tmp_path / "p.mvproj")
+    assert not any(entry.is_read for entry in staged.entries.values())

@@ -88,3 +88,19 @@ def test_the_window_brings_an_older_projects_headers_up_to_date(ui, tmp_path):
         project.images.add(replace(record, header=replace(record.header, kind="", revision=0)))
     ui.open(tmp_path / "old.mvproj")
     assert ui.document.record.header.title == "RCC stereo"
+
+
+@pytest.mark.slow
+def test_partial_views_leave_the_standard_place_empty_and_it_says_why(ui, tmp_path):
+    plain = {"ImageType": "ORIGINAL\\PRIMARY\\", "ImagePositionPatient": None}
+    write_slices(tmp_path / "in", [0, 1], PartialView="YES", **plain)
+    write_slices(tmp_path / "in", [2], ImageLaterality="L", **plain)
+    write_slices(tmp_path / "in", [3], ImageLaterality="L", ViewPosition="MLO", **plain)
+    ui.open(tmp_path / "in")
+    ui.app.navigator.open_study(1)
+    slots = {viewport.slot.label: viewport.slot for viewport in ui.canvas.viewports}
+    assert (slots["RCC"].record, slots["RCC"].in_parts, slots["LCC"].in_parts) == (
+        None,
+        True,
+        False,
+    )

@@ -4,9 +4,8 @@ import argparse
 import json
 from pathlib import Path
 
-from mammoviewer.api.images import Image
+from mammoviewer.api.images import read_image
 from mammoviewer.cli.options import add_json
-from mammoviewer.imaging.stack import read_frame
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    image = Image(read_frame(args.image), args.image)
+    image = read_image(args.image)
     header, spacing, decoded = image.header, image.header.spacing, image.mammogram
     facts = {
         "side": header.side,

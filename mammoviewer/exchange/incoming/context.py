@@ -186,11 +186,19 @@ class ImportContext:
             return entry
         if match and is_exported_picture(path) and (not key or given.startswith("images/")):
             return self.original_of(path, match[1], stacks=bool(key)) or self.image(path)
-        if not (match and key) or content_of(path).startswith(match[1]):
+        if not (match and key) or self._has_content(path, match[1]):
             return self.image(path)
         if entry := self.by_content(match[1]):
             return entry
         raise NotFound(f"image {quoted(given)} was not found ({path} has other content)", stem)
+
+    def _has_content(self, path: Path, start: str) -> bool:
+        """Whether the digest of the file, or of the stack that it is a slice of, starts so."""
+        if content_of(path).startswith(start):
+            return True
+        with suppress(ImageError):
+            return self.stacks.record_of(absolute(path))[0].digest.startswith(start)
+        return False
 
     def original_of(self, picture: Path, start: str, *, stacks: bool = True) -> Entry | None:
         """The project's image of which an export holds this picture, unless it has the picture.
@@ -304,6 +312,7 @@ class ImportContext:
         reader: str = "",
     ) -> None:
         """Label the image as a whole. Without `clear` or a finding it stays unread."""
+        clear = clear and not entry.frame  # Only its first file speaks for a whole stack.
         if clear or density or assessment:
             annotation = self._annotation(entry, reader)
             annotation.summary = Summary(

@@ -151,7 +151,7 @@ def prepare(
     for index, (record, reading) in enumerate(dicom):
         progress(index / len(dicom), f"Preparing {record.header.label or 'an image'}")
         source = SourceImage(record)
-        paths += [record.path] * ("images" in contents)
+        paths += record.files * ("images" in contents)
         for kind in KINDS:
             if kind in contents:
                 paths += save(

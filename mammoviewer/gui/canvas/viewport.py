@@ -150,6 +150,8 @@ class Viewport(QWidget):
     def _paint_absence(self, painter: QPainter) -> None:
         name = ("prior " if self.slot.prior else "") + self.slot.label
         text = f"No {name}" if self.document is None else "Opening…"
+        if self.document is None and self.slot.in_parts:
+            text = f"The {name} was taken only in parts.\nThey are among the extra views."
         if self.document and (problem := self.document.problem):
             text = self.canvas.session.visibility.text(problem, "This image cannot be opened")
         painter.setPen(QColor(theme.MUTED))

@@ -80,7 +80,7 @@ class Band:
 
     def edges(self) -> list[Floats]:
         """Its outer and inner edge as closed lines in stored pixels. Near the nipple, only one."""
-        angles = np.linspace(0, 2 * np.pi, 481)
+        angles = np.linspace(0, 2 * np.pi, 241)
         circle = np.column_stack([np.cos(angles), np.sin(angles)]) / self.pixel
         radii = self.distance + self.half_width, self.distance - self.half_width
         return [self.nipple + radius * circle for radius in radii if radius > 0]

@@ -32,7 +32,7 @@ def install(
     editor.share = lesions.share
     linking = Linking(session, editor, commands, window, lesions)
     grips = LandmarkGrips(canvas, editor, window.notify)
-    bands = Bands(canvas, editor.landmarks, navigator, lesions, linking.hint)
+    bands = Bands(canvas, editor.landmarks, navigator, lesions, grips, linking.hint)
     bands.show(bool(settings.value(_BAND_SETTING, True, bool)))
 
     def show_bands(shown: bool) -> None:

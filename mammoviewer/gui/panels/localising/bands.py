@@ -14,6 +14,7 @@ from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.painting import draw_line, mapped
 from mammoviewer.gui.canvas.viewport import Viewport
+from mammoviewer.gui.panels.localising.grips import LandmarkGrips
 from mammoviewer.gui.panels.localising.painting import draw_nipple, draw_note
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.landmarks import LandmarkStore
@@ -32,10 +33,12 @@ class Bands:
         landmarks: LandmarkStore,
         navigator: StudyNavigator,
         lesions: LesionEditor,
+        grips: LandmarkGrips,
         hint: Callable[[Document], list[str]],
     ) -> None:
         self._canvas, self._landmarks, self._lesions, self._hint = canvas, landmarks, lesions, hint
         session = self._session = canvas.session
+        self._grips = grips
         self.shown = True
         self._source: Document | None = None
         """Its selected finding gives the bands. It may have been closed since."""
@@ -123,7 +126,7 @@ class Bands:
         if not (self.shown and document and source and place):
             return
         if document is source and viewport.is_active:
-            lines = [*self._hint(document), *place.landmarks.doubts]
+            lines = self._hint(document) + ([] if self._grips.shown else place.landmarks.doubts)
             self._annotate(painter, viewport, place.landmarks, lines)
         elif (band := self.band_on(viewport)) and (
             landmarks := self._landmarks.of(document.record)
@@ -135,13 +138,15 @@ class Bands:
                     draw_line(painter, mapped(viewport.transform, arc), theme.SELECTED, width=1)
             number = self._lesions.numbers(source).get(source.selected_id or "", "")
             lines = [f"band of {view_name(source.record)} {number}"]
-            lines += ["nipple unsure"] * (not (place.sure and landmarks.nipple_is.sure))
+            sure = place.sure and (self._grips.shown or landmarks.nipple_is.sure)
+            lines += ["nipple unsure"] * (not sure)
             self._annotate(painter, viewport, landmarks, lines)
 
     def _annotate(
         self, painter: QPainter, viewport: Viewport, landmarks: Landmarks, lines: list[str]
     ) -> None:
-        draw_nipple(painter, viewport, landmarks, 3)
+        if not self._grips.shown:
+            draw_nipple(painter, viewport, landmarks, 3)
         draw_note(painter, viewport, landmarks, lines, theme.SELECTED)
 
 

@@ -52,14 +52,14 @@ class LandmarkGrips(Tool):
     def __init__(self, canvas: ViewportGrid, editor: Editor, notify: Callable[[str], None]) -> None:
         self._canvas, self._editor, self._store = canvas, editor, editor.landmarks
         self._notify = notify
-        self._shown = False
+        self.shown = False
         self._grab: _Grab | None = None
         canvas.handles.append(self)
         canvas.add_layer(self._paint_landmarks, 45)
         canvas.gestures.abandoned.connect(self.cancel)
 
     def show(self, shown: bool) -> None:
-        self._shown = shown
+        self.shown = shown
         if shown:
             self._canvas.show_marks(True)
             self._notify(
@@ -68,7 +68,7 @@ class LandmarkGrips(Tool):
         self._canvas.redraw()
 
     def press(self, pointer: Pointer) -> bool:
-        if not (self._shown and self._canvas.marks_shown):
+        if not (self.shown and self._canvas.marks_shown):
             return False
         record = pointer.document.record
         landmarks, before = self._store.of(record), self._store.correction(record)
@@ -103,7 +103,7 @@ class LandmarkGrips(Tool):
 
     def _paint_landmarks(self, painter: QPainter, viewport: Viewport) -> None:
         document = viewport.document
-        if not (self._shown and document and (landmarks := self._store.of(document.record))):
+        if not (self.shown and document and (landmarks := self._store.of(document.record))):
             return
         colour = theme.MEASURE if landmarks.wall_is.sure else theme.WARNING
         draw_line(painter, mapped(viewport.transform, np.array(landmarks.wall)), colour, width=1)

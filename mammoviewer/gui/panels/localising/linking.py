@@ -37,7 +37,8 @@ class Linking:
         distance = (
             birads().descriptors["nipple_distance"].words(measured.get("nipple_distance", ""))
         )
-        lines = [", ".join(filter(None, (distance, measured.get("depth"))))]
+        short = ", ".join(filter(None, (distance, measured.get("depth"))))
+        lines = [short if distance else position(measured)]
         if located.acceptable:
             clock = located.position.get("clock")
             suggested = position({"clock": clock}) if clock else located.position["quadrant"]

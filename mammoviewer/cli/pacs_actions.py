@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from mammoviewer.exchange.pacs.servers import (
 )
 from mammoviewer.exchange.pacs.studies import Found, Outgoing, StudyQuery
 from mammoviewer.imaging.read import files_under
+from mammoviewer.progress import Progress
 from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import Project
 from mammoviewer.reporting.studies import named_study
@@ -70,10 +72,25 @@ def _retrieve(args: Namespace) -> None:
         raise UserError(
             f"{server.name}: {len(found.studies)} studies match; narrow it, or add --all"
         )
-    retrieval = pacs.Retrieval(server, found.studies, args.project.absolute())
+    project = args.project.absolute()
+    retrieval = pacs.Retrieval(server, found.studies, project)
+    _bring(retrieval, retrieval.run_and_find_priors)
+    if problem := printable(retrieval.priors_problem):
+        if args.priors:
+            raise UserError(problem)
+        print_notes(problem)
+    elif retrieval.priors and args.priors:
+        priors = pacs.Retrieval(server, retrieval.priors, project)
+        _bring(priors, priors.run)
+    elif retrieval.priors:
+        titles = (printable(prior.title) for prior in retrieval.priors)
+        print_notes(f"{retrieval.offer} Add --priors to retrieve:", *titles)
+
+
+def _bring(retrieval: pacs.Retrieval, run: Callable[[Progress], None]) -> None:
     try:
         with TerminalProgress() as progress:
-            retrieval.run(progress)
+            run(progress)
     except KeyboardInterrupt:
         print_notes(printable(retrieval.words()))
         raise

@@ -1,6 +1,5 @@
 import contextlib
 import datetime
-import http.server
 import json
 import os
 import socket
@@ -25,7 +24,16 @@ from mammoviewer.exchange.pacs.link import PacsError
 from mammoviewer.exchange.pacs.servers import Server
 from mammoviewer.exchange.pacs.studies import Outgoing, StudyQuery
 from mammoviewer.project.store import Project
-from tests.archive import PASSWORD, USER, Orthanc, free_port, orthanc, relayed, write_study  # noqa: F401
+from tests.archive import (
+    PASSWORD,
+    USER,
+    Orthanc,
+    free_port,
+    orthanc,  # noqa: F401
+    relayed,
+    web_service,
+    write_study,
+)
 
 both = pytest.mark.parametrize("protocol", ["dimse", "web"])
 
@@ -100,7 +108,12 @@ def test_search_keys(archive, protocol):
 
     new, old = ("Müller Zoë", "2026-03-12"), ("Müller Zoë", "2024-03-05")
     assert found(name="mül") == found(name="Mü, Zo", modality="mg") == [new, old]
-    assert found(name="山田") == found(patient_id="TWO 2") == [("山田 花子", "2026-01-01")]
+    assert found(patient_id="TWO 2") == [("山田 花子", "2026-01-01")]
+    if protocol == "web":  # This Orthanc could find the name only by listing every patient.
+        with pytest.raises(PacsError, match="cannot search for these letters"):
+            found(name="山田")
+    else:
+        assert found(name="山田") == [("山田 花子", "2026-01-01")]
     assert found(patient_id=" ONE ", since=datetime.date(2025, 1, 1)) == [new]
     assert found(patient_id="ONE", until=datetime.date(2025, 1, 1)) == [old]
     assert found(name="Möl") == []
@@ -219,30 +232,6 @@ def test_retrieve_refuses_to_guess_among_studies(archive, tmp_path, capsys):
     assert command(*arguments, "ONE", "--all") == 0
     with Project(tmp_path / "p.mvproj") as project:
         assert project.images.count() == 5
-
-
-@contextlib.contextmanager
-def web_service(answer):
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            status, headers, body = answer(self.path, self.headers)
-            self.send_response(status)
-            for header in headers.items():
-                self.send_header(*header)
-            self.end_headers()
-            self.wfile.write(body)
-
-        def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
-            self.do_GET()
-
-        def log_message(self, *_):
-            pass
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as service:
-        threading.Thread(target=service.serve_forever, args=(0.02,), daemon=True).start()
-        yield Server("web", f"http://127.0.0.1:{service.server_port}")
-        service.shutdown()
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     _configure_query(retrieve)
     add_project(retrieve)
     retrieve.add_argument("--all", action="store_true", help="every study that matches")
+    retrieve.add_argument(
+        "--priors", action="store_true", help="also the patient's earlier mammography studies"
+    )
     send = action("send", "send DICOM files, or what a project says of a study")
     send.add_argument("files", type=Path, nargs="*", metavar="PATH", help="files or folders")
     send.add_argument("--project", type=Path)

@@ -21,6 +21,7 @@ from mammoviewer.exchange.pacs.studies import (
     Outgoing,
     RemoteStudy,
     StudyQuery,
+    refusal_in_words,
 )
 
 # Its log would quote names, and what goes wrong reaches the user as a PacsError.
@@ -33,7 +34,29 @@ _FIND, _MOVE, _GET = (f"1.2.840.10008.5.1.4.1.2.2.{n}" for n in (1, 2, 3))
 _PENDING = (0xFF00, 0xFF01)
 _STORED = (0x0000, 0xB000, 0xB006, 0xB007)
 _PLAIN = [uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian]
-# A context for each, so that the server can send every image as it is stored. The limit is 128.
+_DECODABLE = (
+    *_PLAIN,
+    uid.DeflatedExplicitVRLittleEndian,
+    uid.ExplicitVRBigEndian,
+    uid.JPEGLosslessSV1,
+    uid.JPEGLossless,
+    uid.JPEGLSLossless,
+    uid.JPEG2000Lossless,
+    uid.JPEG2000MCLossless,
+    uid.HTJ2KLossless,
+    uid.HTJ2KLosslessRPCL,
+    uid.RLELossless,
+    uid.JPEGLSNearLossless,
+    uid.JPEG2000,
+    uid.JPEG2000MC,
+    uid.HTJ2K,
+    uid.JPEGExtended12Bit,
+    uid.JPEGBaseline8Bit,
+)
+"""For C-MOVE. Of those that a server offers together the first is taken, so the lossy come last."""
+# C-GET needs a context for each, so that the server can send every image as it is stored. The limit
+# of 128 leaves room for the rarer ones in breast images only.
+_RARER = (uid.JPEGLSNearLossless, uid.ExplicitVRBigEndian)
 _COMPRESSED = (
     uid.JPEGLosslessSV1,
     uid.JPEGLossless,
@@ -45,12 +68,15 @@ _COMPRESSED = (
     uid.JPEGExtended12Bit,
     uid.JPEGBaseline8Bit,
 )
-_IMAGES = (
+_BREAST_IMAGES = (
     uid.DigitalMammographyXRayImageStorageForPresentation,
     uid.DigitalMammographyXRayImageStorageForProcessing,
     uid.BreastTomosynthesisImageStorage,
     uid.BreastProjectionXRayImageStorageForPresentation,
     uid.BreastProjectionXRayImageStorageForProcessing,
+)
+_IMAGES = (
+    *_BREAST_IMAGES,
     uid.SecondaryCaptureImageStorage,
     uid.ComputedRadiographyImageStorage,
     uid.UltrasoundImageStorage,
@@ -131,6 +157,7 @@ def retrieve(link: Link, study: RemoteStudy, folder: Path) -> None:
     move = bool(link.server.move_port)
     storage = [build_context(kind, [*_PLAIN]) for kind in _IMAGES + _OTHERS]
     storage += [build_context(kind, syntax) for kind in _IMAGES for syntax in _COMPRESSED]
+    storage += [build_context(kind, syntax) for kind in _BREAST_IMAGES for syntax in _RARER]
     roles = [build_role(kind, scp_role=True) for kind in _IMAGES + _OTHERS]
     opening = (
         _association(link, [build_context(_MOVE)], "C-MOVE")
@@ -174,7 +201,7 @@ def send(link: Link, files: Sequence[Outgoing], stored: list[Outgoing]) -> None:
                 status = association.send_c_store(file.path)
             except (ValueError, AttributeError) as error:
                 raise link.error(f"{file.path.name} cannot be encoded for sending") from error
-            _require(link, status, file.description, _STORED)
+            _require(link, status, file.description, _STORED, refusal_in_words)
             stored.append(file)
 
 
@@ -246,7 +273,7 @@ def _listening(
             block=False,
             ssl_context=link.tls_context(listening=True) if link.server.tls else None,
             evt_handlers=_handlers(link, store),
-            contexts=[build_context(kind, [*_PLAIN, *_COMPRESSED]) for kind in kinds],
+            contexts=[build_context(kind, [*_DECODABLE]) for kind in kinds],
         )
     except OSError as error:
         raise link.error(f"cannot listen on port {port} for C-MOVE: {error.strerror}") from error
@@ -274,7 +301,13 @@ def _handlers(link: Link, store: Callable[[evt.Event], int] | None) -> list[Any]
     ]
 
 
-def _require(link: Link, status: Dataset, what: str, good: tuple[int, ...] = (0,)) -> None:
+def _require(
+    link: Link,
+    status: Dataset,
+    what: str,
+    good: tuple[int, ...] = (0,),
+    in_words: Callable[[int], str] = "status {:04X}".format,
+) -> None:
     code = status.get("Status")
     if code is None:
         # Some servers accept any association, and hang up on a stranger's first request.
@@ -282,4 +315,4 @@ def _require(link: Link, status: Dataset, what: str, good: tuple[int, ...] = (0,
         raise link.error(f"the connection broke off during {what}{hint}")
     if code not in good:
         comment = f": {status.ErrorComment}" if status.get("ErrorComment") else ""
-        raise link.error(f"refused {what} with status {code:04X}{comment}")
+        raise link.error(f"refused {what} with {in_words(code)}{comment}")

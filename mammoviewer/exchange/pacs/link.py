@@ -70,7 +70,9 @@ class Link:
         except TimeoutError as error:
             raise self.timed_out() from error
         except ssl.SSLCertVerificationError as error:
-            raise self.error(f"its certificate is not trusted: {error.verify_message}") from error
+            hint = "" if self.server.ca_file else "; a hospital's own authority needs its CA file"
+            cause = f"its certificate is not trusted: {error.verify_message}{hint}"
+            raise self.error(cause) from error
         except (ssl.SSLError, ConnectionResetError) as error:
             raise self.error(f"no TLS connection came about; is port {port} for TLS?") from error
         except (OSError, UnicodeError) as error:
@@ -88,7 +90,11 @@ class Link:
         except OSError as error:
             raise PacsError(f"{server.ca_file}: is missing, or no PEM certificate") from error
         context.verify_mode = ssl.CERT_REQUIRED
-        if listening and not server.ca_file:
+        if server.ca_file:
+            # Python 3.13 also demands RFC 5280's form, such as key identifiers, which a hospital's
+            # own authority often lacks. Signatures, dates, purposes and names are still checked.
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        elif listening:
             context.load_default_certs(purpose)
         if server.certificate:
             try:

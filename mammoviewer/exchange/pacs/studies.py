@@ -23,6 +23,7 @@ RETURNED = (
     "StudyInstanceUID",
     "PatientName",
     "PatientID",
+    "IssuerOfPatientID",
     "PatientBirthDate",
     "StudyDate",
     "AccessionNumber",
@@ -30,6 +31,23 @@ RETURNED = (
     "ModalitiesInStudy",
     "NumberOfStudyRelatedInstances",
 )
+_REFUSALS = (
+    (0x0110, 0xFFFF, "it failed while processing it"),
+    (0x0111, 0xFFFF, "it already has a file with this UID"),
+    (0x0122, 0xFFFF, "it does not take this kind of object"),
+    (0x0124, 0xFFFF, "we are not authorised"),
+    (0xC122, 0xFFFF, "it does not take this transfer syntax"),
+    (0xA700, 0xFF00, "it is out of space or memory"),
+    (0xA900, 0xFF00, "the content does not match its kind of object"),
+    (0xC000, 0xF000, "it cannot understand it"),
+)
+"""A status, the bits of it that count, and its meaning (PS3.18 I.2.2, and PS3.7 annex C)."""
+
+
+def refusal_in_words(status: int) -> str:
+    """Why a server did not store a file, such as `status A700, it is out of space or memory`."""
+    meanings = [words for code, bits, words in _REFUSALS if status & bits == code]
+    return ", ".join([f"status {status:04X}", *meanings[:1]])
 
 
 @dataclass(frozen=True)
@@ -77,6 +95,8 @@ class RemoteStudy:
     modalities: str
     instances: int
     """0 if the server does not say."""
+    issuer: str = ""
+    """Of the patient's id."""
 
     @staticmethod
     def of(answer: Dataset) -> "RemoteStudy":
@@ -90,6 +110,7 @@ class RemoteStudy:
             text(answer, "StudyDescription"),
             " ".join(map(str, items(answer, "ModalitiesInStudy"))),
             int(number(answer, "NumberOfStudyRelatedInstances")),
+            text(answer, "IssuerOfPatientID"),
         )
 
     @property

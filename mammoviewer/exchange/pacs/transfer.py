@@ -14,11 +14,13 @@ from mammoviewer.exchange.incoming.importing import opened_if_there, stage_sourc
 from mammoviewer.exchange.pacs import client
 from mammoviewer.exchange.pacs.folders import folder_for, sending_cache
 from mammoviewer.exchange.pacs.link import LoginRefused, PacsError
+from mammoviewer.exchange.pacs.priors import missing_priors
 from mammoviewer.exchange.pacs.servers import Server
 from mammoviewer.exchange.pacs.studies import Outgoing, RemoteStudy
 from mammoviewer.files import writing
 from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.store import Project
+from mammoviewer.words import counted
 
 CONTENTS = {
     "sr": "Structured reports (SR)",
@@ -48,6 +50,9 @@ class Retrieval:
         self.studies = studies
         self.arrived: dict[RemoteStudy, Retrieved] = {}
         self.failed: dict[RemoteStudy, str] = {}
+        self.priors: list[RemoteStudy] = []
+        """After `run_and_find_priors`: those that the server has and the project lacks."""
+        self.priors_problem = ""
 
     def run(self, progress: Progress = silent) -> None:
         count = len(self.studies)
@@ -59,6 +64,21 @@ class Retrieval:
                 self.failed[study] = str(error).removesuffix(_NOTHING)
                 if isinstance(error, LoginRefused):  # Trying again might lock the account.
                     return
+
+    def run_and_find_priors(self, progress: Progress = silent) -> None:
+        self.run(portion(progress, 0, 0.98))
+        if self.complete:
+            try:
+                share = portion(progress, 0.98, 1)
+                self.priors = missing_priors(self._server, self.studies, self._project, share)
+            except UserError as error:
+                self.priors_problem = f"The search for priors failed: {error}."
+
+    @property
+    def offer(self) -> str:
+        """The priors in words, or nothing if there are none."""
+        count = len(self.priors)
+        return f"The server has {counted(count, 'prior')} that the project lacks." * bool(count)
 
     @property
     def complete(self) -> bool:

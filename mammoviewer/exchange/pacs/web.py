@@ -11,8 +11,9 @@ import mmap
 import re
 import ssl
 import tempfile
+import unicodedata
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -20,14 +21,22 @@ from urllib.parse import quote, urlencode
 
 from pydicom.dataset import Dataset
 
-from mammoviewer.exchange.pacs.link import Link, LoginRefused
-from mammoviewer.exchange.pacs.studies import MAX_STUDIES, Found, Outgoing, RemoteStudy, StudyQuery
+from mammoviewer.exchange.pacs.link import Link, LoginRefused, PacsError
+from mammoviewer.exchange.pacs.studies import (
+    MAX_STUDIES,
+    Found,
+    Outgoing,
+    RemoteStudy,
+    StudyQuery,
+    refusal_in_words,
+)
 from mammoviewer.imaging.dicom.dataset import items, number, text
 
 _PAGE = 100
 _MAX_INSTANCES = 20_000
 _MAX_JSON = 64_000_000
 _CHUNK = 1 << 18
+_PARTLY, _CONFLICT = 202, 409
 _ESCAPED = re.compile(r"[^A-Za-z0-9_.~*-]+")
 _JSON = "application/dicom+json"
 _DICOM = 'multipart/related; type="application/dicom"'
@@ -40,15 +49,40 @@ def echo(link: Link) -> None:
 
 def find(link: Link, query: StudyQuery) -> Found:
     # The rest comes unasked. Asked for the count, Orthanc would copy a stale one from a file.
-    keys = query.keys() | {"includefield": "StudyDescription"}
-    answers, complete = _search(link, "studies", keys, "StudyInstanceUID", MAX_STUDIES)
-    escaped = {key: value for key, value in keys.items() if _ESCAPED.search(value)}
-    if escaped and not answers:
-        # Debian's Orthanc does not undo %-escapes, so it would never find Müller or `A 1`.
-        keys |= {key: _ESCAPED.sub("*", value) for key, value in escaped.items()}
+    asked, further = query.keys(), {"includefield": "StudyDescription,IssuerOfPatientID"}
+    answers, complete = _search(link, "studies", asked | further, "StudyInstanceUID", MAX_STUDIES)
+    escaped = {key: value for key, value in asked.items() if _ESCAPED.search(value)}
+    if escaped and not answers and not _undoes_escapes(link, asked):
+        if not all(map(_is_mostly_plain, escaped.values())):
+            raise link.error(
+                "cannot search for these letters over DICOMweb; search by patient ID, or use DIMSE"
+            )
+        keys = asked | {key: _ESCAPED.sub("*", value) for key, value in escaped.items()} | further
         answers, complete = _search(link, "studies", keys, "StudyInstanceUID", MAX_STUDIES)
         answers = [one for one in answers if all(_matches(one, *key) for key in escaped.items())]
     return Found([RemoteStudy.of(answer) for answer in answers], complete)
+
+
+def _undoes_escapes(link: Link, keys: dict[str, str]) -> bool:
+    """Repeat a search with its limit escaped, which Debian's Orthanc then cannot read as a number.
+
+    Such a server would never find Müller or `A 1` as they are written.
+    """
+    path = f"studies?{_query(keys)}&limit=%31"
+    with _request(link, "GET", path, {"Accept": _JSON}, also=400) as response:
+        return response.status != 400
+
+
+def _is_mostly_plain(value: str) -> bool:
+    """Whether wildcards for its accents and spaces would leave a search for much the same."""
+    letters = [letter for letter in value if letter.isalnum()]
+    plain = sum(letter.isascii() for letter in letters)
+    latin = all(c.isascii() or unicodedata.name(c, "").startswith("LATIN") for c in letters)
+    return latin and plain >= max(2, len(letters) / 2)
+
+
+def _query(keys: Mapping[str, object]) -> str:
+    return urlencode(keys, quote_via=quote, safe="*,")
 
 
 def _matches(answer: Dataset, keyword: str, pattern: str) -> bool:
@@ -82,14 +116,31 @@ def send(link: Link, files: Sequence[Outgoing], stored: list[Outgoing]) -> None:
             "Content-Type": f"{_DICOM}; boundary={boundary}",
             "Content-Length": str(len(head) + file.size + len(tail)),
         }
-        with _request(
-            link, "POST", "studies", headers, _upload(link, head, file, tail)
-        ) as response:
-            for answer in _datasets(link, response):
-                for failed in items(answer, "FailedSOPSequence"):
-                    reason = int(number(failed, "FailureReason"))
-                    raise link.error(f"refused {file.description} with status {reason:04X}")
+        body = _upload(link, head, file, tail)
+        with _request(link, "POST", "studies", headers, body, also=_CONFLICT) as response:
+            _require_stored(link, response, file)
         stored.append(file)
+
+
+def _require_stored(link: Link, response: http.client.HTTPResponse, file: Outgoing) -> None:
+    """409 and 202 give their reasons in the body (PS3.18 10.5.3). 202 may be only a warning."""
+    status, answers = response.status, []
+    try:
+        answers = _datasets(link, response)
+    except PacsError:
+        if status != _CONFLICT:
+            raise
+    reasons = [
+        refusal_in_words(code) if (code := int(number(failed, "FailureReason"))) else "no reason"
+        for answer in answers
+        for failed in (*items(answer, "FailedSOPSequence"), *items(answer, "OtherFailuresSequence"))
+    ]
+    if reasons:
+        raise link.error(f"refused {file.description} with {'; '.join(dict.fromkeys(reasons))}")
+    if status == _CONFLICT:
+        raise link.error(f"refused {file.description} with HTTP 409, and gave no reason")
+    if status == _PARTLY and not any(items(a, "ReferencedSOPSequence") for a in answers):
+        raise link.error(f"did not say that it stored {file.description} (HTTP 202)")
 
 
 def _upload(link: Link, head: bytes, file: Outgoing, tail: bytes) -> Iterator[bytes]:
@@ -108,7 +159,7 @@ def _search(
     answers: dict[str, Dataset] = {}
     offset = 0
     while len(answers) <= most:
-        query = urlencode(keys | {"limit": _PAGE, "offset": offset}, quote_via=quote, safe="*")
+        query = _query(keys | {"limit": _PAGE, "offset": offset})
         with _request(link, "GET", f"{resource}?{query}", {"Accept": _JSON}) as response:
             page = _datasets(link, response)
             more = "additional results" in response.headers.get("Warning", "").lower()
@@ -124,8 +175,14 @@ def _search(
 
 @contextmanager
 def _request(
-    link: Link, method: str, path: str, headers: dict[str, str], body: Iterable[bytes] | None = None
+    link: Link,
+    method: str,
+    path: str,
+    headers: dict[str, str],
+    body: Iterable[bytes] | None = None,
+    also: int = 200,
 ) -> Iterator[http.client.HTTPResponse]:
+    """`also` is a status of failure that the caller reads itself."""
     server = link.server
     headers = headers | {"Host": server.url.netloc, "User-Agent": "MammoViewer"}
     if server.needs_password:
@@ -138,7 +195,8 @@ def _request(
         connection.request(method, f"{server.url.path.rstrip('/')}/{path}", body, headers)
         with connection.getresponse() as response:
             link.touch()
-            _require(link, response)
+            if response.status != also:
+                _require(link, response)
             yield response
     except TimeoutError as error:
         raise link.timed_out() from error

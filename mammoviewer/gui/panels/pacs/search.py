@@ -64,11 +64,14 @@ class SearchDialog(JobDialog):
         self.retrieve = button("Retrieve", self._retrieve, primary=True)
         fields = (self.name, self.patient_id, self.accession, self.period, self.mammograms)
         footer = self.footer(button("Close", self.close), self.retrieve)
+        self._current: int | None = None
+        """While the list offers priors: an image of the study that they belong to."""
         self.setLayout(column(chooser, row(*fields, self.search), self.results, footer))
         self.results.selectionModel().selectionChanged.connect(self.refresh)
         self.results.model().modelReset.connect(self.refresh)
         self.results.activated.connect(self._retrieve)
         chooser.changed.connect(self._clear)
+        session.project_changed.connect(self._clear)
         chooser.incomplete.connect(partial(self.say, warning=True))
         self.search.setDefault(True)
         self.resize(940, 520)
@@ -90,6 +93,11 @@ class SearchDialog(JobDialog):
     def _clear(self) -> None:
         self.results.fill([])
         self.status.clear()
+        self._offer_for(None)
+
+    def _offer_for(self, image_id: int | None) -> None:
+        self._current = image_id
+        self.retrieve.setText("Retrieve" if image_id is None else "Retrieve priors")
 
     def _search(self) -> None:
         days = self.period.currentData()
@@ -116,7 +124,7 @@ class SearchDialog(JobDialog):
             retrieval = pacs.Retrieval(server, studies, self.session.project.path)
             self.start(
                 "Retrieving" + (f" {len(studies)} studies" if studies[1:] else ""),
-                retrieval.run,
+                retrieval.run if self._current else retrieval.run_and_find_priors,
                 done=lambda _: self._retrieved(retrieval),
                 cancelled=retrieval.words,
             )
@@ -132,10 +140,32 @@ class SearchDialog(JobDialog):
             for index in selection.selectedRows():
                 if self.results.items[index.row()] in retrieval.arrived:
                     selection.select(index, flags.Deselect | flags.Rows)
+            return
+        current = self._current or next(iter(arrived[-1].image_ids), None)
         # Someone who has gone back to reading is not taken to another patient.
-        elif arrived[-1].image_ids and (self.isActiveWindow() or self._navigator.study is None):
-            self._navigator.open(arrived[-1].image_ids[0])
+        opening = self.isActiveWindow() or self._navigator.study is None
+        if current and opening:
+            self._navigator.open_study(current)
+        if retrieval.priors_problem:
+            self.main_window.warn(retrieval.priors_problem, "pacs:priors")
+        if retrieval.priors:
+            self._offer(retrieval, current)
+            return
+        if self._current:
+            self.results.fill([])
+            self._offer_for(None)
+        if current and opening:
             self.close()
+
+    def _offer(self, retrieval: pacs.Retrieval, current: int | None) -> None:
+        self.results.fill(retrieval.priors, _cells)
+        self.results.selectAll()
+        self._offer_for(current)
+        self.retrieve.setFocus()
+        self.status.setText(f"{retrieval.words()} {retrieval.offer}")
+        if not self.is_open():
+            words = f"{retrieval.offer} File > Search a PACS lists what it has."
+            self.main_window.warn(words, "pacs:priors")
 
 
 def _cells(study: RemoteStudy) -> tuple[object, ...]:

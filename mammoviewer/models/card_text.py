@@ -1,9 +1,28 @@
 """A model's card in words, for the window and the command line."""
 
-from mammoviewer.models.metrics import figure_rows
+import re
+
+from mammoviewer.models.metrics import HELD_OUT, NOT_HELD_OUT, figure_rows
 from mammoviewer.models.model_file import Card, TrainingData
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.tasks import TASKS
+
+_TESTS = {
+    HELD_OUT: "Tested on new patients",
+    NOT_HELD_OUT: "Possibly optimistic, as it may have seen its test patients",
+}
+
+
+def performance_in_words(performance: str) -> str:
+    """`Card.performance` with a reader's words first. Files and commands keep the short form."""
+    parts = re.fullmatch(rf"({'|'.join(_TESTS)}) (.+?),? on (\d+ cases)", performance)
+    if parts is None:
+        return performance
+    test, figure, cases = parts.groups()
+    if auc := re.fullmatch(r"AUC ([\d.]+) \((.+)\)", figure):
+        figure = f"ranks {float(auc[1]):.0%} of pairs correctly (AUC {auc[1]}, {auc[2]})"
+    figure = re.sub("^[Dd]ice", "overlap (Dice)", figure)
+    return f"{_TESTS[test]} ({cases}): {figure}"
 
 
 def training_in_words(card: Card) -> str:
@@ -34,7 +53,7 @@ def card_rows(card: Card) -> list[tuple[str, str]]:
         ("Trained on", training_in_words(card)),
         *(("Ancestor", f"{a.name}, trained on {_data_in_words(a.data)}") for a in card.ancestors),
         *(("Credit", credit) for credit in dict.fromkeys(credits)),
-        ("Measured", card.performance),
+        ("Measured", performance_in_words(card.performance)),
         ("By", str(figures.get("procedure", ""))),
         *(
             (title, f"{value} ({span})" if span else value)

@@ -58,7 +58,8 @@ def test_draw_classify_edit_and_come_back(launch):
     ui.settle()
     view = classification(ui).view
     score = view.score.text()
-    assert score.startswith("Score for malignant: 0.") and "Held-out AUC" in view.figure.text()
+    assert score.startswith("Score for malignant: 0.")
+    assert view.figure.text().startswith("Tested on new patients") and "AUC" in view.figure.text()
     assert len(view.values.items) == 9 and "CPU" in view.notes.text()
     assert in_model_colour(ui) > before + 100 and ui.document.reading.summary.saw_model
     assert not view.stale.isVisible()

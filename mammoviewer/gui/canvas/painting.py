@@ -1,19 +1,16 @@
 """Outlines and text on an image, legible on both black and white."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 import shiboken6
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
 
 from mammoviewer.domain.outline import Outline, Shape
+from mammoviewer.gui.canvas.tags import Tag, add_tag, begin_tags, is_small, keep_tags_off
 from mammoviewer.imaging.arrays import Box, Floats
 
 _SHADOW = QColor(0, 0, 0, 150)
 _MANY_VERTICES = 300
-_SHIFTS = sorted(range(-300, 301, 10), key=lambda shift: (abs(shift), -shift))
-_taken: WeakKeyDictionary[QPainter, list[QRectF]] = WeakKeyDictionary()
 
 
 def mapped(transform: QTransform, points: Floats) -> Floats:
@@ -68,6 +65,7 @@ def draw_outline(
     dashed: bool = False,
     width: float = 1.6,
 ) -> None:
+    keep_tags_off(painter, _extent(transform, outline))
     if outline.shape is Shape.POINT:
         centre = transform.map(QPointF(*outline.bounds.centre))
         for pen in (QPen(_SHADOW, width + 1.6), QPen(QColor(colour), width)):
@@ -84,7 +82,7 @@ def draw_outline(
 
 def keep_clear(painter: QPainter, rects: list[QRectF]) -> None:
     """Start a viewport's tags afresh, with places that they should not cover."""
-    _taken[painter] = rects
+    begin_tags(painter, rects)
 
 
 def screen_rect(transform: QTransform, box: Box) -> QRectF:
@@ -92,27 +90,32 @@ def screen_rect(transform: QTransform, box: Box) -> QRectF:
 
 
 def draw_tag(painter: QPainter, at: QPointF, text: str, colour: str) -> None:
-    """Text on a dark plate with its top left at `at`, kept in view and off other tags."""
-    bounds = painter.clipBoundingRect()
-    flags = Qt.AlignmentFlag.AlignLeft
-    plate = painter.boundingRect(QRectF(0, 0, 0, 0), flags, text).adjusted(0, 0, 8, 2)
-    x = max(min(at.x(), bounds.right() - plate.width()), 0)
-    plate.moveTo(x, max(min(at.y(), bounds.bottom() - plate.height()), 0))
-    taken = _taken.setdefault(painter, [])
-    nearby = (plate.translated(0, shift) for shift in _SHIFTS)
-    free = (p for p in nearby if bounds.contains(p) and not any(map(p.intersects, taken)))
-    plate = next(free, plate)
-    taken.append(plate)
-    painter.fillRect(plate, QColor(0, 0, 0, 200))
-    painter.setPen(QColor(colour))
-    painter.drawText(plate.adjusted(4, 1, 0, 0), flags, text)
+    """Text on a dark plate with its top left near `at`, off outlines and other tags."""
+    add_tag(painter, Tag(text, colour, at))
 
 
 def tag_outline(
-    painter: QPainter, transform: QTransform, outline: Outline, text: str, colour: str
+    painter: QPainter,
+    transform: QTransform,
+    outline: Outline,
+    text: str,
+    colour: str,
+    *,
+    short: str = "",
+    needed: bool = False,
+    above: bool = False,
 ) -> None:
-    """A tag below an outline, if the outline is in view."""
-    rect = screen_rect(transform, outline.bounds).adjusted(-1, -1, 1, 1)
+    """A tag beside an outline that is in view, if there is room. `short` is for small viewports."""
+    rect = _extent(transform, outline)
     if rect.intersects(painter.clipBoundingRect()):
-        gap = 12 if outline.shape is Shape.POINT else 5
-        draw_tag(painter, rect.bottomLeft() + QPointF(0, gap), text, colour)
+        text = short if short and is_small(painter) else text
+        rise = QPointF(0, painter.fontMetrics().height() + 4)
+        at = rect.topLeft() - rise if above else rect.bottomLeft() + QPointF(0, 2)
+        add_tag(painter, Tag(text, colour, at, rect, needed))
+
+
+def _extent(transform: QTransform, outline: Outline) -> QRectF:
+    """What an outline takes on screen, with its line and the margin that a reader looks at."""
+    rect = screen_rect(transform, outline.bounds)
+    margin = 12 if outline.shape is Shape.POINT else 6
+    return rect + QMarginsF(margin, margin, margin, margin)

@@ -1,7 +1,7 @@
 """Painting a prediction: dashed and in the model's colour, unlike a person's finding."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import cv2
 import numpy as np
@@ -10,83 +10,107 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from mammoviewer.domain.outline import Outline
-from mammoviewer.domain.prediction import Map, Prediction
-from mammoviewer.gui.canvas.painting import draw_outline, draw_tag, tag_outline
+from mammoviewer.domain.prediction import Map, Mark, Prediction
+from mammoviewer.gui.canvas.painting import draw_outline, screen_rect, tag_outline
+from mammoviewer.gui.canvas.raster import Raster
+from mammoviewer.gui.canvas.tags import Tag, add_tag, tag_size
 from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.widgets import theme
+from mammoviewer.imaging.arrays import Box, Mask
 
 CLASS_COLOURS = ("#0072b2", theme.MODEL, "#cc79a7", "#00c795", "#d55e00", "#9d9dff")
-"""The first class is the background, and is only tinted."""
+"""The first class is the background, and is only tinted. The others are only outlined."""
 _MOST_TAGS = 12
-_CORNER_LETTERS, _CORNER_LINES = 22, 5
-"""The room that a view's corner text takes."""
+_LEAST_LETTERS = 26
+_SMALL_LESION = 80
+_CLEARED = 1.5
+"""How much wider than a lesion the tint's gap is. A box's corners need 1.42."""
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
-def paint_map(painter: QPainter, viewport: Viewport, shown: Map) -> None:
-    raster = viewport.raster
+def paint_map(
+    painter: QPainter, viewport: Viewport, shown: Map, lesions: Sequence[Outline] = ()
+) -> None:
+    """A tint that leaves the lesions and the map's own hot spots clear, with contours round those.
+
+    The reader's findings count as lesions too. One that is small on screen is also kept free of
+    contours, which would fill it.
+    """
+    raster, document = viewport.raster, viewport.document
+    assert document
     if shown.classes:
-        codes, table = shown.values.astype(np.uint8), _class_table(len(shown.classes))
+        codes = raster.sample(shown.values.astype(np.uint8), shown.box)
+        tints, lines = _class_tables(len(shown.classes))
+        bands = np.where(codes < len(shown.classes), codes, 0)
     else:
-        codes, table = (shown.values.clip(0, 1) * 255).astype(np.uint8), _HEAT
-    on_screen = raster.sample(codes, shown.box, smooth=not shown.classes)
-    colours = table.take(on_screen, mode="clip")
+        codes = (shown.values.clip(0, 1) * 255).astype(np.uint8)
+        codes = raster.sample(codes, shown.box, smooth=True)
+        tints, lines, bands = _HEAT, _HEAT_LINES, _HEAT_BANDS.take(codes)
+    if not codes.size:
+        return
+    colours = tints.take(codes, mode="clip")
+    lesions = [*lesions, *(finding.outline for finding in document.placed() if finding.outline)]
+    places = [screen_rect(viewport.transform, outline.bounds) for outline in lesions]
+    small = [place for place in places if min(place.width(), place.height()) < _SMALL_LESION]
+    colours[_around(raster, shown.box, places, codes.shape)] = 0
+    edge = bands > cv2.erode(bands, _CROSS, iterations=round(1.4 * raster.ratio))
+    edge &= ~_around(raster, shown.box, small, codes.shape)
+    colours[edge] = lines.take(bands[edge])
     viewport.blank_text(raster, colours, shown.box)
     raster.draw(painter, colours, shown.box)
 
 
+def _around(raster: Raster, box: Box, places: Sequence[QRectF], shape: tuple[int, ...]) -> Mask:
+    """Places of the viewport and their margins, on the raster's grid for `box`."""
+    mask = np.zeros(shape, np.uint8)
+    rows, columns = raster.window(box)
+    corner = np.array([raster.area.x() + columns.start, raster.area.y() + rows.start])
+    for rect in places:
+        centre = np.array([rect.center().x(), rect.center().y()]) * raster.ratio - corner
+        size = (np.array([rect.width(), rect.height()]) * _CLEARED + 16) * raster.ratio
+        cv2.ellipse(mask, (tuple(centre), tuple(size), 0), (1,), cv2.FILLED)
+    return mask.view(bool)
+
+
+def ring_of(viewport: Viewport, mark: Mark) -> Outline:
+    return mark.ring(least_radius=10 / viewport.scale)
+
+
 def paint_shapes(
-    painter: QPainter, viewport: Viewport, prediction: Prediction, colour: str
+    painter: QPainter,
+    viewport: Viewport,
+    prediction: Prediction,
+    colour: str,
+    marks: Collection[Mark] | None = None,
 ) -> None:
+    """The outlines, and these marks or else all. A mark's number is its place among all."""
     transform = viewport.transform
     for outline in prediction.outlines:
         draw_outline(painter, transform, outline, colour, dashed=True, width=2)
-    for rank, mark in enumerate(prediction.marks, 1):
-        ring = mark.ring(least_radius=10 / viewport.scale)
+    numbered = [(n, m) for n, m in enumerate(prediction.marks, 1) if marks is None or m in marks]
+    for place, (number, mark) in enumerate(numbered):
+        ring = ring_of(viewport, mark)
         draw_outline(painter, transform, ring, colour, dashed=True, width=2)
-        if rank <= _MOST_TAGS:
-            tag_outline(painter, transform, ring, f"Mark {rank}: {mark.score:.2f}", colour)
+        if place < _MOST_TAGS:
+            tag_outline(painter, transform, ring, f"Mark {number}", colour, short=f"M{number}")
 
 
-def paint_caption(
-    painter: QPainter,
-    viewport: Viewport,
-    lines: list[str],
-    colour: str,
-    beside: Sequence[Outline],
-    taken: int,
-) -> int:
-    """Beside the outlines, since readers' tags lie above and below it; else atop the view.
-
-    There it goes below the height that earlier captions have `taken`, and returns its own.
-    """
-    metrics = painter.fontMetrics()
-    letter, room = metrics.averageCharWidth(), viewport.width()
-    free = room - 2 * _CORNER_LETTERS * letter
-    crowded = not beside and max(map(metrics.horizontalAdvance, lines)) + 8 > free
-    letters = max(12, (room // 2 if crowded else room) // (letter + 1))
-    lines = [part for line in lines for part in textwrap.wrap(line, letters)]
-    width, height = max(map(metrics.horizontalAdvance, lines)) + 8, len(lines) * metrics.height()
-    at = QPointF((room - width) / 2, 6 + taken)
-    if crowded:  # Below the corner text, on the side away from the chest wall.
-        left = viewport.document and viewport.document.record.header.side == "L"
-        at = QPointF(room - width - 4 if left else 4, _CORNER_LINES * metrics.height() + taken)
-    if beside:
-        place = QRectF()
-        for box in (outline.bounds for outline in beside):
-            place |= viewport.transform.mapRect(
-                QRectF(box.x0, box.y0, box.width + 1, box.height + 1)
-            )
-        if not place.intersects(QRectF(viewport.rect())):
-            return 0
-        top = place.center().y() - height / 2
-        if place.right() + 10 + width <= viewport.width():
-            at = QPointF(place.right() + 10, top)
-        elif place.left() - 10 - width >= 0:
-            at = QPointF(place.left() - 10 - width, top)
-        else:
-            at = place.topLeft() - QPointF(0, height + 2 * metrics.height())
-    draw_tag(painter, at, "\n".join(lines), colour)
-    return 0 if beside else height + 8
+def paint_captions(
+    painter: QPainter, viewport: Viewport, captions: Sequence[tuple[str, str]]
+) -> None:
+    """Each text and colour, below the corner text, which stands away from the chest wall."""
+    metrics, corner = painter.fontMetrics(), QRectF()
+    for plate in viewport.reserved:
+        if plate.top() < viewport.height() / 2:
+            corner |= plate
+    letters = max(_LEAST_LETTERS, viewport.width() // 3 // metrics.averageCharWidth())
+    right, y = corner.center().x() > viewport.width() / 2, corner.bottom() + 4
+    for text, colour in captions:
+        lines = [part for line in text.splitlines() for part in textwrap.wrap(line, letters)]
+        size = tag_size(painter, wrapped := "\n".join(lines))
+        at = QPointF(corner.right() - size.width() if right else corner.left(), y)
+        add_tag(painter, Tag(wrapped, colour, at, needed=False))
+        y += size.height() + 2
 
 
 def _premultiplied(rgb: NDArray[np.number], alpha: NDArray[np.floating]) -> NDArray[np.uint32]:
@@ -99,18 +123,19 @@ def class_colour(index: int) -> str:
     return CLASS_COLOURS[index and 1 + (index - 1) % (len(CLASS_COLOURS) - 1)]
 
 
-def _class_table(classes: int) -> NDArray[np.uint32]:
-    rgb, alpha = np.zeros((256, 3)), np.zeros(256)
-    for index in range(min(classes, 255)):
-        colour = QColor(class_colour(index))
-        rgb[index], alpha[index] = (
-            (colour.red(), colour.green(), colour.blue()),
-            0.6 if index else 0.22,
-        )
-    return _premultiplied(rgb, alpha)
+def _class_tables(classes: int) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+    """The colours of each class's tint and of its contour."""
+    rgb, index = np.zeros((256, 3)), np.arange(256)
+    for number in range(min(classes, 255)):
+        colour = QColor(class_colour(number))
+        rgb[number] = colour.red(), colour.green(), colour.blue()
+    return _premultiplied(rgb, 0.15 * (index == 0)), _premultiplied(rgb, 1.0 * (index < classes))
 
 
+_LEVELS = np.arange(256)
+_HEAT_BANDS = np.digitize(_LEVELS, (128, 192)).astype(np.uint8)
+"""Contours run at a half and at three quarters. From a half up there is no tint."""
 _RAMP = np.linspace(60, 225, 256).astype(np.uint8)[:, None]
-_HEAT = _premultiplied(
-    cv2.applyColorMap(_RAMP, cv2.COLORMAP_INFERNO)[:, 0, ::-1], np.linspace(0, 0.7, 256)
-)
+_RGB = cv2.applyColorMap(_RAMP, cv2.COLORMAP_INFERNO)[:, 0, ::-1]
+_HEAT = _premultiplied(_RGB, 0.7 * _LEVELS / 255 * (_HEAT_BANDS == 0))
+_HEAT_LINES = _premultiplied(_RGB[[0, 160, 240]], np.ones(3))

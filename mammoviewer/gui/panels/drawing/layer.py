@@ -27,8 +27,8 @@ def paint_findings(painter: QPainter, viewport: Viewport) -> None:
             dragged = document.draft and finding.outline.shape is Shape.POLYGON
             size = axes_caption(finding.outline, spacing) if selected and not dragged else ""
             text = f"{numbers[finding.id]}  {size}".strip()
-            tag_outline(painter, transform, finding.outline, text, colour)
+            tag_outline(painter, transform, finding.outline, text, colour, needed=selected)
     if document.draft and document.selected is None:
         draw_outline(painter, transform, document.draft, theme.SELECTED)
         text = axes_caption(document.draft, spacing)
-        tag_outline(painter, transform, document.draft, text, theme.SELECTED)
+        tag_outline(painter, transform, document.draft, text, theme.SELECTED, needed=True)

@@ -6,6 +6,7 @@ from mammoviewer.gui.panels.models.job_form import ModelJobForm
 from mammoviewer.gui.panels.models.result_window import CaseRow, CaseTable, ResultWindow
 from mammoviewer.gui.state.catalogue import Purpose
 from mammoviewer.gui.widgets.controls import choice, column, label
+from mammoviewer.models.card_text import performance_in_words
 from mammoviewer.models.model_file import Card
 from mammoviewer.models.result_tables import Rows, suspicion_of, write_scores
 
@@ -58,7 +59,8 @@ class ScoresWindow(ResultWindow):
         self.table, rows = table, sorted(rows, key=lambda each: -(suspicion_of(each) or 0))
         table.set_cases([_case(each) for each in rows])
         refused = sum("reason" in each for each in rows)
-        counts = f"{len(rows) - refused} scored, {refused} refused. {card.performance}."
+        tested = performance_in_words(card.performance)
+        counts = f"{len(rows) - refused} scored, {refused} refused. {tested}."
         buttons = self.footer("scores.csv", lambda output: write_scores(output, rows))
         self.setLayout(column(label(" ".join([counts, *notes])), table, buttons))
         self.resize(560, 480)

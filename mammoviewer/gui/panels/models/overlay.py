@@ -4,8 +4,11 @@ from dataclasses import replace
 
 from PySide6.QtGui import QPainter
 
-from mammoviewer.gui.canvas.predictions import paint_caption, paint_map, paint_shapes
+from mammoviewer.gui.canvas.predictions import paint_captions, paint_map, paint_shapes, ring_of
+from mammoviewer.gui.canvas.tags import is_small
 from mammoviewer.gui.canvas.viewport import Viewport
+from mammoviewer.gui.panels.models.result_view import result_title
+from mammoviewer.gui.state.catalogue import Purpose
 from mammoviewer.gui.state.marks import MarkReview
 from mammoviewer.gui.state.predictions import PredictionService
 from mammoviewer.gui.widgets import theme
@@ -16,34 +19,34 @@ _STALE_OPACITY = 0.35
 def paint_results(
     predictions: PredictionService, marks: MarkReview, painter: QPainter, viewport: Viewport
 ) -> None:
-    """Every result shows its score and marks. Maps and outlines are the current model's only."""
+    """Every result shows its answer and marks. Maps and outlines are the current model's only.
+
+    The marks' scores and the models' test figures are in the panel.
+    """
     document, opacity = viewport.document, predictions.opacity
     assert document
     growing, current = predictions.growing(document), predictions.current(document)
     model = current.prediction.model if current and not growing else None
+    drawn = [(s, predictions.staleness(document, s)) for s in predictions.drawn(document)]
+    open_marks = [marks.drawn(document, stored.prediction) for stored, _ in drawn]
+    lesions = [ring_of(viewport, mark) for own in open_marks for mark in own]
+    lesions += [outline for stored, _ in drawn for outline in stored.prediction.tracings]
     if growing:
         painter.setOpacity(opacity)
-        paint_map(painter, viewport, growing)
-    drawn = [(s, predictions.staleness(document, s)) for s in predictions.drawn(document)]
+        paint_map(painter, viewport, growing, lesions)
     for stored, stale in drawn:
         painter.setOpacity(opacity * (_STALE_OPACITY if stale else 1))
         for shown in stored.prediction.maps if stored.prediction.model == model else ():
-            paint_map(painter, viewport, shown)
-    taken = 0
-    for stored, stale in drawn:
-        prediction = replace(stored.prediction, marks=marks.drawn(document, stored.prediction))
-        colour, words = theme.MUTED if stale else theme.MODEL, stale or prediction.headline
-        if stored.study:
-            words = f"Study. {words}"
-        if prediction.model == model:
-            figure = prediction.performance.partition(" (")[0].partition(" on ")[0]
-            lines = [words, f"Model {prediction.model}", figure]
-        else:
-            prediction = replace(prediction, outlines=())
-            lines = [words and f"{words} ({prediction.model})"]
-        painter.setOpacity(opacity)
-        paint_shapes(painter, viewport, prediction, colour)
-        painter.setOpacity(1)
-        if lines := [*filter(None, lines)]:
-            beside = (stored.region, *prediction.outlines) if stored.region else ()
-            taken += paint_caption(painter, viewport, lines, colour, beside, taken)
+            paint_map(painter, viewport, shown, lesions)
+    painter.setOpacity(opacity)
+    captions = []
+    for (stored, stale), own in zip(drawn, open_marks, strict=True):
+        prediction, colour = stored.prediction, theme.MUTED if stale else theme.MODEL
+        in_front = prediction.model == model
+        shapes = prediction if in_front else replace(prediction, outlines=())
+        paint_shapes(painter, viewport, shapes, colour, own)
+        detected = Purpose.of_task(prediction.task) is Purpose.DETECT
+        words = stale or ("" if detected else prediction.headline)
+        if words and (in_front or not is_small(painter)):
+            captions.append((f"{result_title(document, stored)}\n{words}", colour))
+    paint_captions(painter, viewport, captions)

@@ -17,7 +17,7 @@ from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import button, column, label, row, show_text, tooltip
 from mammoviewer.gui.widgets.table import Table
-from mammoviewer.models.card_text import training_in_words
+from mammoviewer.models.card_text import performance_in_words, training_in_words
 from mammoviewer.models.model_file import Card
 from mammoviewer.project.predictions import StoredPrediction
 
@@ -94,7 +94,8 @@ class ResultView(QWidget):
         if card and card.performance != prediction.performance:
             card = None  # Another model has taken its name.
         self.score.setStyleSheet(f"font-size: 13pt; font-weight: 600; color: {colour}")
-        show_text(self.figure, prediction.performance and f"{prediction.performance}.")
+        tested = performance_in_words(prediction.performance)
+        show_text(self.figure, tested and f"{tested}.")
         device = f"Ran on the {device_in_words(prediction.device)}."
         self.notes.setText(" ".join([*prediction.notes, *_caution(prediction, card), device]))
         self.figure.setToolTip(tooltip(f"Trained on {training_in_words(card)}." if card else ""))

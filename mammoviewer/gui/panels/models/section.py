@@ -20,6 +20,7 @@ from mammoviewer.gui.widgets.controls import (
     show_text,
     tooltip,
 )
+from mammoviewer.models.card_text import performance_in_words
 from mammoviewer.models.library import is_shipped
 from mammoviewer.models.model_file import Card
 from mammoviewer.models.tasks import TASKS
@@ -58,7 +59,8 @@ class ModelSection(QWidget):
         self.chosen = self._catalogue.chosen(self._purpose)
         refill(box, {n: c.recipe.title if is_shipped(c.path) else n for n, c in cards.items()})
         for index, card in enumerate(cards.values()):
-            tip = tooltip(f"{card.name}\n{TASKS[card.task].title}\n{card.performance}")
+            tested = performance_in_words(card.performance)
+            tip = tooltip(f"{card.name}\n{TASKS[card.task].title}\n{tested}")
             box.setItemData(index, tip, Qt.ItemDataRole.ToolTipRole)
         box.setCurrentIndex(box.findData(self.chosen and self.chosen.name))
         box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 24)

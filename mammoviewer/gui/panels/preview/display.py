@@ -16,17 +16,9 @@ from mammoviewer.gui.widgets import theme
 from mammoviewer.methods.enhance import ENHANCERS
 from mammoviewer.reading.preview import PreviewResult
 
-_FILL_OPACITY = 0.16
+_GRIP = 7
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-
-
-def _premultiplied(opacity: float) -> list[int]:
-    colour = QColor(theme.PREVIEW)
-    return [round(part * opacity) for part in (colour.blue(), colour.green(), colour.red(), 255)]
-
-
-_SHADES = np.zeros((1, 256, 4), np.uint8)
-_SHADES[0, 1:3] = _premultiplied(1), _premultiplied(_FILL_OPACITY)
+_SHADES = np.array([0, QColor(theme.PREVIEW).rgba()], np.uint32)
 
 
 class PreviewLayer(Tool):
@@ -76,11 +68,11 @@ class PreviewLayer(Tool):
         (mask, box), raster = result.region, viewport.raster
         if mask.size and (inside := raster.sample(mask, box).view(np.uint8)).size:
             viewport.blank_text(raster, inside, box)
-            # 1 on the edge and 2 within.
+            # The edge alone, as a tint would change the greys that are being judged.
             eroded = cv2.erode(inside, _CROSS, iterations=round(1.5 * raster.ratio))
-            shade = np.add(inside, eroded, dtype=np.uint8)
+            shade = inside - eroded
             shade[:, : self._wiped_columns(viewport, raster, raster.window(box))] = 0
-            raster.draw(painter, _SHADES.view(np.uint32).take(shade, mode="clip"), box)
+            raster.draw(painter, _SHADES.take(shade, mode="clip"), box)
 
     def _span(self, viewport: Viewport) -> QRectF | None:
         """The part of the viewport across which the wipe runs."""
@@ -106,16 +98,18 @@ class PreviewLayer(Tool):
             painter.setPen(QPen(QColor(theme.MEASURE), 1.5))
             painter.drawLine(QLineF(x, span.top(), x, span.bottom()))
             painter.setBrush(QColor(theme.FIELD))
-            painter.drawEllipse(QPointF(x, span.center().y()), 7, 7)
+            # At the line's foot, as the lesion is in the middle.
+            foot = min(span.bottom() + _GRIP + 2, viewport.height() - _GRIP - 2)
+            painter.drawEllipse(QPointF(x, foot), _GRIP, _GRIP)
             y, before = span.top() - 22, painter.fontMetrics().horizontalAdvance("Before") + 12
             draw_tag(painter, QPointF(x - before, y), "Before", theme.MEASURE)
             draw_tag(painter, QPointF(x + 4, y), "After", theme.MEASURE)
 
     def press(self, pointer: Pointer) -> bool:
         span, at = self._span(pointer.viewport), pointer.position
-        return bool(
-            span and abs(at.x() - self._wipe_x(span)) <= 8 and span.top() < at.y() < span.bottom()
-        )
+        if span is None or abs(at.x() - self._wipe_x(span)) > _GRIP + 1:
+            return False
+        return span.top() < at.y() < span.bottom() + 2 * _GRIP + 2
 
     def drag(self, pointer: Pointer) -> None:
         if span := self._span(pointer.viewport):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QPixmap
-from PySide6.QtWidgets import QDialog, QGridLayout, QToolButton
+from PySide6.QtWidgets import QDialog, QGridLayout, QLabel, QToolButton
 
 from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.panels.preview.state import LivePreview
@@ -20,6 +20,11 @@ from mammoviewer.methods.segment.thresholds import THRESHOLDS
 from mammoviewer.reading.preview import GALLERY_THRESHOLDS, GalleryCell, Settings, gallery
 
 _SIDE = 150
+
+
+def _heading(title: str) -> QLabel:
+    """With the technical name on a line of its own."""
+    return label(title.replace(" (", "\n("), "heading")
 
 
 class GalleryDialog(QDialog):
@@ -35,16 +40,16 @@ class GalleryDialog(QDialog):
         grid = QGridLayout(self)
         grid.setSpacing(2)
         for across, (name, enhancer) in enumerate(ENHANCERS.items(), 1):
-            heading = label(name.upper(), "heading")
-            heading.setToolTip(enhancer.title)
-            grid.addWidget(heading, 0, across, Qt.AlignmentFlag.AlignCenter)
+            heading = _heading(enhancer.title)
+            heading.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+            grid.addWidget(heading, 0, across)
             for down, threshold in enumerate(GALLERY_THRESHOLDS, 1):
                 cell = self.cells[name, threshold] = QToolButton()
                 cell.setIconSize(QSize(_SIDE, _SIDE))
                 cell.setFixedSize(_SIDE + 10, _SIDE + 10)
                 grid.addWidget(cell, down, across)
         for down, threshold in enumerate(GALLERY_THRESHOLDS, 1):
-            grid.addWidget(label(THRESHOLDS[threshold].title, "heading"), down, 0)
+            grid.addWidget(_heading(THRESHOLDS[threshold].title), down, 0)
         arguments = (result.scope, result.settings, 2 * _SIDE)
         job = session.jobs.start(
             "Making the gallery", gallery, *arguments, done=self._fill, owner=preview.document

@@ -14,7 +14,7 @@ from mammoviewer.gui.widgets.parameter_form import ParameterForm
 from mammoviewer.methods.enhance import ENHANCERS
 from mammoviewer.methods.segment.thresholds import THRESHOLDS
 
-_SWITCHES = {"largest": "Largest region", "fill": "Fill holes", "median": "3 × 3 median"}
+_SWITCHES = {"largest": "Largest region", "fill": "Fill holes", "median": "Smooth the edge"}
 
 
 class PreviewPanel(QWidget):
@@ -23,15 +23,16 @@ class PreviewPanel(QWidget):
     def __init__(self, commands: Commands, preview: LivePreview) -> None:
         super().__init__()
         self._preview = preview
-        self.scope = choice({"roi": "Selected ROI, or else whole image", "image": "Whole image"})
+        self.scope = choice({"roi": "Selected finding, if any", "image": "Whole image"})
         self.histogram = HistogramView(preview)
         self.enhancer = choice({"": "None"} | {name: e.title for name, e in ENHANCERS.items()})
         self.auto = QPushButton("Auto")
         self.auto.setCheckable(True)
-        self.auto.setToolTip("A genetic algorithm finds the parameters, again for each ROI")
+        self.auto.setToolTip("Finds the settings for each finding anew, by a genetic algorithm")
         self.enhancer_form, self.threshold_form = ParameterForm(), ParameterForm()
         self.threshold = choice({"": "None"} | {name: t.title for name, t in THRESHOLDS.items()})
         self.switches = {name: QCheckBox(title) for name, title in _SWITCHES.items()}
+        self.switches["median"].setToolTip("A 3 × 3 median filter")
         self.wipe = QCheckBox("Before and after")
         self.accept = button("Accept outline", preview.accept, primary=True)
         self.accept.setToolTip("Enter accepts the region as an editable outline; Esc rejects it")

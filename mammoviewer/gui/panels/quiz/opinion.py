@@ -17,6 +17,7 @@ from mammoviewer.gui.state.marks import USUAL_CUT_OFF
 from mammoviewer.gui.state.predictions import PredictionService
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
+from mammoviewer.models.card_text import performance_in_words
 from mammoviewer.models.library import default_model
 from mammoviewer.teaching import quiz
 
@@ -42,7 +43,11 @@ class Opinion(QObject):
         if self.marks:
             count = sum(len(prediction.marks) for prediction in self.marks.values())
             lines.insert(0, f"The detector's marks, dashed on the image: {count or 'none'}")
-        lines += [f"{model}: {figure}" for model, figure in self._figures.items() if figure]
+        lines += [
+            f"{model}: {performance_in_words(figure)}"
+            for model, figure in self._figures.items()
+            if figure
+        ]
         return "\n".join(lines + ["Working…"] * bool(self._waiting)) or "No model judges this case."
 
     def clear(self) -> None:

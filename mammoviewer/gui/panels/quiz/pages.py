@@ -141,7 +141,8 @@ def _feedback(marked: quiz.MarkedCase) -> str:
         lines = [f"{verdict}You found {marked.found} of {counted(marked.lesions, 'lesion')}."]
     lines += [f"Missed: {brief(finding).lower()}" for _, finding in marked.missed[:5]]
     if marked.dice:
-        lines.append("Dice of your outline: " + ", ".join(f"{d:.2f}" for d in marked.dice[:5]))
+        overlaps = ", ".join(f"{dice:.2f}" for dice in marked.dice[:5])
+        lines.append(f"Your outline's overlap (Dice): {overlaps}")
     lines.append(f"False marks: {marked.false_marks or 'none'}")
     return "\n".join(lines)
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QObject, QPointF, QRectF, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QColor, QPainter
 
 from mammoviewer.curation.settling import accepting, consensus_reader, keep
@@ -16,7 +16,7 @@ from mammoviewer.errors import UserError
 from mammoviewer.gui.app.readers import ReaderSession
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
-from mammoviewer.gui.canvas.painting import draw_outline, draw_tag
+from mammoviewer.gui.canvas.painting import draw_outline, tag_outline
 from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.editor import Editor
@@ -140,32 +140,21 @@ class Comparison(QObject):
         document, readers = viewport.document, self._readers
         if document is None or not self.shown:
             return
-        marks = [
-            (
-                finding.outline,
-                f"{readers.name_of(reading)}: {brief(finding)}",
-                readers.colour_of(reading.reader),
-            )
+        drawn = [
+            (finding.outline, finding, reading)
             for reading in readers.others(document)
             if self.is_drawn(document, reading)
             for finding in reading.findings
             if finding.outline and finding.frame == document.shown_frame
         ]
-        transform, metrics, rects = viewport.transform, painter.fontMetrics(), []
-        for outline, _, colour in marks:
+        transform = viewport.transform
+        for outline, finding, reading in drawn:
+            name, colour = readers.name_of(reading), readers.colour_of(reading.reader)
             draw_outline(painter, transform, outline, colour)
-            box = outline.bounds
-            rects.append(transform.mapRect(QRectF(box.x0, box.y0, box.width + 1, box.height + 1)))
-        taken = list(rects)
-        for (_, text, colour), rect in zip(marks, rects, strict=True):
-            if len(marks) <= _MOST_TAGS and rect.intersects(QRectF(viewport.rect())):
+            if len(drawn) <= _MOST_TAGS:
                 # Above the outlines, since the edited reading's tags are below them.
-                plate = QRectF(0, 0, metrics.horizontalAdvance(text) + 8, metrics.height() + 3)
-                plate.moveBottomLeft(rect.topLeft() - QPointF(0, 6))
-                while above := next((other for other in taken if plate.intersects(other)), None):
-                    plate.moveBottom(above.top() - 1)
-                taken.append(plate)
-                draw_tag(painter, plate.topLeft(), text, colour)
+                text = f"{name}: {brief(finding)}"
+                tag_outline(painter, transform, outline, text, colour, short=name, above=True)
 
     def _paint_map(self, painter: QPainter, viewport: Viewport) -> None:
         document = viewport.document

@@ -191,8 +191,9 @@ def differences(image: ImageRecord, first: Reading, second: Reading) -> str:
     """Describe in a few words how two readings of one image differ."""
     comparison = _Comparison()
     comparison.compare(image, first, second)
-    parts = [f"Dice {fmean(comparison.dice):.2f}"] if comparison.dice else []
-    parts += [f"HD95 {max(comparison.distances):.1f} mm"] if comparison.distances else []
+    parts = [f"overlap (Dice) {fmean(comparison.dice):.2f}"] if comparison.dice else []
+    if comparison.distances:
+        parts.append(f"edge gap (HD95) {max(comparison.distances):.1f} mm")
     parts += [f"{sum(comparison.missed)} unmatched"] if any(comparison.missed) else []
     opposed = [key for key, items in comparison.ratings.items() if any(a != b for a, b in items)]
     parts += [f"{key} differs" for key in opposed if key != "presence"]

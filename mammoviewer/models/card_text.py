@@ -6,6 +6,7 @@ from mammoviewer.models.metrics import HELD_OUT, NOT_HELD_OUT, figure_rows
 from mammoviewer.models.model_file import Card, TrainingData
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.tasks import TASKS
+from mammoviewer.words import plain_title
 
 _TESTS = {
     HELD_OUT: "Tested on new patients",
@@ -56,7 +57,7 @@ def card_rows(card: Card) -> list[tuple[str, str]]:
         ("Measured", performance_in_words(card.performance)),
         ("By", str(figures.get("procedure", ""))),
         *(
-            (title, f"{value} ({span})" if span else value)
+            (plain_title(title), f"{value} ({span})" if span else value)
             for title, value, span in figure_rows(figures)
         ),
         ("The paper claims", paper.claim if paper else ""),

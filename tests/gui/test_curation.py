@@ -243,7 +243,7 @@ def test_two_people_at_one_computer_read_compare_and_settle(ui):
     assert [reader.name for reader in project.readers.all()] == ["Truth", "Ann", "Cem"]
 
     ui.run("readers.propose")
-    assert "Cem and Ann: Dice 0.9" in ui.window.panels["readers"].differences.text()
+    assert "Cem and Ann: overlap (Dice) 0.9" in ui.window.panels["readers"].differences.text()
     assert len(project.readings.truth(1).readings) == 3
     ui.key("Return")
     (settled,) = project.readings.truth(1).readings

@@ -79,7 +79,8 @@ class AuditPanel(QWidget):
         self.dismiss = button("Dismiss", self._dismiss)
         parts = (
             self.model,
-            row(self.recipe, self.reader),
+            self.recipe,
+            self.reader,
             self.start,
             self.rule,
             self.list,

@@ -19,6 +19,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mammoviewer.gui.widgets.wrapping_box import WrappingBox
+
 L = TypeVar("L", bound=QLayout)
 
 
@@ -89,10 +91,8 @@ def command_button(text: str, action: QAction, *, primary: bool = False) -> QPus
 
 
 def choice(options: dict[str, str]) -> QComboBox:
-    """A box of values and their titles, which may be narrower than its longest title."""
-    widget = QComboBox()
-    widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    widget.setMinimumContentsLength(6)
+    """A box of values and their titles. A title that is too long for it takes more lines."""
+    widget = WrappingBox()
     for value, title in options.items():
         widget.addItem(title, value)
     return widget

@@ -103,7 +103,7 @@ THRESHOLDS: dict[str, Threshold] = {
         ),
         Threshold(
             "otsu",
-            "Otsu",
+            "Best split (Otsu)",
             "T maximises w₀ w₁ (m₁ − m₀)², the variance between the two classes",
             lambda histogram: gaps(histogram)[between_class_variance(histogram).argmax()],
         ),

@@ -122,7 +122,7 @@ def _trails(inputs: StageInputs) -> Slide:
                 f"{what}: 78 features across, rounds downwards", shown.repeat(4, 0), heat=True
             ),
             BarChart(f"Strongest in round {reached}", strongest),
-            Chart("The best subset so far", "Round", history, "Held-out Brier score"),
+            Chart("The best subset so far", "Round", history, "Error on unseen cases (Brier)"),
         ],
         f"Searched on {_CASES} phantom regions, mass against normal tissue.",
         _SEARCHES[inputs["search"]],

@@ -82,7 +82,7 @@ def _search(inputs: StageInputs) -> Slide:
     bars = [(name, uses[i], "orange" if i in best else "blue") for i, name in enumerate(nine.NAMES)]
     return Slide(
         [
-            Chart("All 502 subsets", "Features in the subset", dots, "Held-out error"),
+            Chart("All 502 subsets", "Features in the subset", dots, "Error on unseen cases"),
             BarChart("Share of the 25 best that use it", bars),
         ],
         f"The best, in orange, gets {error:.0%} of {_CASES} phantom masses wrong.",

@@ -106,7 +106,8 @@ def _evolve(inputs: StageInputs) -> Slide:
         x_range=(1, enhancer.generations),
         y_range=(means.min() - spare, top + spare),
     )
-    aside = "" if chosen.searched else f"{chosen.title} has nothing to evolve, so this is LH-XWW. "
+    aside = f"{chosen.title} has nothing to evolve, so this is the adaptive hedge. "
+    aside *= not chosen.searched
     return Slide(
         [
             population,
@@ -194,7 +195,7 @@ STAGES = (
         "always survives. Press Play to watch the population gather on the peak.",
         _evolve,
         (
-            Parameter("generation", 3, 1, _GENERATIONS, help="OWA-GA takes three at a step."),
+            Parameter("generation", 3, 1, _GENERATIONS, help="Fusion takes three at a step."),
             Parameter("seed", 0, 0, 20, help="Another seed takes another way to the same peak."),
         ),
         played="generation",

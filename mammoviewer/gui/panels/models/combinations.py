@@ -10,11 +10,16 @@ from mammoviewer.gui.panels.models.result_window import ResultWindow
 from mammoviewer.gui.panels.models.training import ProtocolForm
 from mammoviewer.gui.widgets.controls import button, column, label
 from mammoviewer.gui.widgets.table import Table
+from mammoviewer.methods.enhance import ENHANCERS
+from mammoviewer.methods.segment.thresholds import THRESHOLDS
 from mammoviewer.models.evaluation import combinations as table
 from mammoviewer.models.evaluation.result import heading
 from mammoviewer.models.library import find_recipe
 from mammoviewer.models.metrics import TITLES, figure_rows
 from mammoviewer.models.recipe import Recipe
+from mammoviewer.words import plain_title
+
+_STEPS = {**ENHANCERS, **THRESHOLDS}
 
 
 class CombinationsDialog(ProtocolForm):
@@ -52,7 +57,7 @@ class CombinationsWindow(ResultWindow):
         super().__init__("The 63 fuzzy combinations", dialogs)
         self._open_editor = edit
         names = [name.capitalize() for name in table.NAMES]
-        figures = [TITLES[name] for name in table.FIGURES]
+        figures = [plain_title(TITLES[name]) for name in table.FIGURES]
         self.table = Table(*names, *figures, "Its 95 % interval", sortable=True)
         self.table.fill(rows, _cells)
         self.table.selectRow(0)
@@ -66,7 +71,7 @@ class CombinationsWindow(ResultWindow):
             "combinations.csv", write, button("Make this row a recipe…", self._edit)
         )
         self.setLayout(column(title, notes, self.table, buttons))
-        self.resize(940, 620)
+        self.resize(max(940, min(self.table.whole_width() + 30, 1340)), 620)
 
     def _edit(self) -> None:
         chosen = self.table.chosen or self.table.items[0]
@@ -75,4 +80,7 @@ class CombinationsWindow(ResultWindow):
 
 
 def _cells(each: dict[str, Any]) -> tuple[Any, ...]:
-    return *(each[name] for name in (*table.NAMES, *table.FIGURES)), figure_rows(each)[-1][2]
+    steps = (
+        _STEPS[each[name]].title if each[name] in _STEPS else each[name] for name in table.NAMES
+    )
+    return *steps, *(each[name] for name in table.FIGURES), figure_rows(each)[-1][2]

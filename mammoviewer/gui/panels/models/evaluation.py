@@ -18,6 +18,7 @@ from mammoviewer.gui.widgets.table import Index, Table
 from mammoviewer.models.evaluation.report import AXES, COLOURS, write_report
 from mammoviewer.models.evaluation.result import Evaluation, heading
 from mammoviewer.models.metrics import figure_rows
+from mammoviewer.words import plain_title
 
 
 class EvaluateDialog(ProtocolForm):
@@ -41,7 +42,7 @@ class EvaluationWindow(ResultWindow):
         super().__init__(f"Evaluation of {figures['recipe']}", dialogs)
         self.wrong = wrong
         self.figures = Table("Figure", "Value", "95 % interval")
-        self.figures.fill(figure_rows(figures))
+        self.figures.fill((plain_title(title), *rest) for title, *rest in figure_rows(figures))
         self.figures.setMinimumWidth(self.figures.whole_width())
         self.confusion = _confusion(figures["classes"], figures["confusion"])
         cases = []
@@ -51,12 +52,15 @@ class EvaluationWindow(ResultWindow):
         wrong.set_cases(cases)
         wrong.opened.connect(lambda: self._make_room(True))
         plots = [
-            _titled(title, _plot(result.curves[name], x, y, dots=name != "roc"))
+            _titled(plain_title(title), _plot(result.curves[name], x, y, dots=name != "roc"))
             for name, (title, x, y) in AXES.items()
         ]
         warning = "warning" if figures["optimistic"] else "muted"
         self._summary = _titled(heading(figures), label(" ".join(figures["notes"]), warning))
-        self._upper, self._lower = QWidget(), _titled("Confusion", self.confusion)
+        self._upper, self._lower = (
+            QWidget(),
+            _titled("Right and wrong calls", self.confusion),
+        )
         self._upper.setLayout(upper := row(_titled("Figures", self.figures), *plots))
         listed = _titled(f"{len(cases)} wrong cases; a click opens one", wrong)
         self.back = button("Back to the figures", lambda: self._make_room(False))

@@ -63,7 +63,6 @@ class ModelSection(QWidget):
             tip = tooltip(f"{card.name}\n{TASKS[card.task].title}\n{tested}")
             box.setItemData(index, tip, Qt.ItemDataRole.ToolTipRole)
         box.setCurrentIndex(box.findData(self.chosen and self.chosen.name))
-        box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 24)
         self.card.setEnabled(self.chosen is not None)
 
     def present(self, document: Document | None) -> None:

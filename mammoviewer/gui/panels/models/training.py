@@ -14,6 +14,8 @@ from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.tasks import TASKS
 
+_TESTS = {**PROTOCOLS, "patient": "Tested on new patients (folds by patient)"}
+
 
 def recipe_choice() -> tuple[QComboBox, dict[str, Recipe], list[str]]:
     """The user's own first, then paper by paper."""
@@ -131,7 +133,7 @@ class ProtocolForm(RecipeForm):
         self.protocol = choice({})
         self.caution = label(role="warning")
         self.shuffle = QCheckBox("Shuffle the labels, which should give chance")
-        for name, widget in (("Protocol", self.protocol), ("", self.caution), ("", self.shuffle)):
+        for name, widget in (("Test", self.protocol), ("", self.caution), ("", self.shuffle)):
             self.form.addRow(name, widget)
         self.protocol.currentIndexChanged.connect(self._warn)
         self.follow_recipe()
@@ -140,7 +142,7 @@ class ProtocolForm(RecipeForm):
         super().recipe_changed()
         possible = {"patient": True, "split": self.splits.findData("test") > 0}
         possible["paper"] = self.recipe.paper in PAPERS
-        refill(self.protocol, {name: PROTOCOLS[name] for name in self.protocols if possible[name]})
+        refill(self.protocol, {name: _TESTS[name] for name in self.protocols if possible[name]})
         self._warn()
 
     def _warn(self) -> None:

@@ -18,7 +18,7 @@ from mammoviewer.project.store import Project
 from mammoviewer.reading.summaries import brief
 from mammoviewer.teaching import quiz
 from mammoviewer.times import local_time
-from mammoviewer.words import counted
+from mammoviewer.words import counted, plain_title
 
 _MOST_LISTED = 30
 _VERDICTS = {True: "This is a cancer. ", False: "This is benign. ", None: ""}
@@ -167,7 +167,7 @@ class ResultPage(QWidget):
         while self._form.rowCount():
             self._form.removeRow(0)
         for title, figure in result.figures().items():
-            self._form.addRow(label(title, "muted", wrap=False), label(figure))
+            self._form.addRow(label(plain_title(title), "muted", wrap=False), label(figure))
         self.missed.clear()
         self.places = []
         for number, case in result.cases.items():

@@ -20,7 +20,7 @@ from mammoviewer.gui.panels.readers.panel import RULES
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, choice, column, label, row
 from mammoviewer.gui.widgets.table import Table
-from mammoviewer.words import counted
+from mammoviewer.words import counted, plain_title
 
 
 def _people(readers: ReaderSession, text: str = "") -> QComboBox:
@@ -73,12 +73,13 @@ class AgreementDialog(_Dialog):
         super().__init__(session, "Agreement")
         self.tables, layout = tables, column()
         for header, *rows in tables:
-            view = Table(*header)
+            view = Table(*map(plain_title, header))
             view.fill(rows)
             view.setMinimumHeight(64)
             layout.addWidget(view, len(rows) + 1)
         note = label(
-            "Only images that both have read count. HD95: 95th-percentile Hausdorff distance. "
+            "Only images that both have read count. The edge gap is the distance that 95 % of two "
+            "outlines stay within (Hausdorff). "
             "In brackets: the 95 % interval from resampling patients, and the number of items.",
             "muted",
         )

@@ -37,7 +37,7 @@ RULES = {
     "majority": "Majority",
     "union": "Union",
     "intersection": "Intersection",
-    "staple": "STAPLE",
+    "staple": "Weighted vote (STAPLE)",
 }
 _MOST_PAIRS = 6
 _UNDECIDED = "nothing, as the readers are tied or other evidence rules out clear"

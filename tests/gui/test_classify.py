@@ -167,12 +167,14 @@ def test_a_map_and_a_mark_lie_on_their_pixels_however_the_view_is_turned(ui, cla
         marks=(Mark(600, 500, 0.5, 40),),
     )
     store(ui, prediction)
+    ui.wheel(-3)  # The view fits the breast, and the mark lies beyond it.
 
     def tint(x, y):
         red, _, blue = ui.colour_at(x, y)
         return red - blue
 
-    assert tint(50, 750) > 40 and tint(350, 750) == tint(50, 400) == 0
+    assert max(tint(x, 750) for x in range(90, 104, 2)) > 40  # The hot spot's contour.
+    assert tint(50, 750) == tint(350, 750) == tint(50, 400) == 0
     assert max(tint(600 + 40 * np.cos(a), 500 + 40 * np.sin(a)) for a in np.arange(0, 6, 0.4)) > 60
 
 

@@ -34,7 +34,7 @@ WORKSPACES = {
         first_panel="",
         panels=("findings", "preview", "models", "report"),
         toolbar=(
-            *("case.previous", "case.next", "hanging.next"),
+            *("case.previous", "case.next"),
             *("view.fit", "view.actual", "view.magnify", "view.invert", "view.marks"),
             *("tool.select", "tool.ellipse", "tool.mass", "tool.ruler"),
             *("preview.toggle", "models.run"),
@@ -58,7 +58,7 @@ WORKSPACES = {
         first_panel="preview",
         panels=("findings", "preview", "models", "quiz"),
         toolbar=(
-            *("edit.undo", "case.previous", "case.next", "hanging.next"),
+            *("edit.undo", "case.previous", "case.next"),
             *("view.fit", "view.magnify", "view.invert", "view.marks"),
             *("tool.select", "tool.ellipse", "tool.freehand", "tool.point"),
             *("tool.ruler", "tool.angle", "preview.toggle", "preview.gallery", "models.run"),

@@ -37,7 +37,8 @@ class WrappingBox(QComboBox):
             super().paintEvent(event)
             return
         option, field = self._parts()
-        with QStylePainter(self) as painter:
+        painter = QStylePainter(self)
+        with painter:
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
             painter.setPen(self.palette().buttonText().color())
             painter.drawText(field, _WRAPPED, self.currentText())

@@ -19,7 +19,8 @@ from mammoviewer.models.metrics import TITLES, figure_rows
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.words import plain_title
 
-_STEPS = {**ENHANCERS, **THRESHOLDS}
+_STEP_TITLES = {name: enhancer.title for name, enhancer in ENHANCERS.items()}
+_STEP_TITLES |= {name: threshold.title for name, threshold in THRESHOLDS.items()}
 
 
 class CombinationsDialog(ProtocolForm):
@@ -80,7 +81,5 @@ class CombinationsWindow(ResultWindow):
 
 
 def _cells(each: dict[str, Any]) -> tuple[Any, ...]:
-    steps = (
-        _STEPS[each[name]].title if each[name] in _STEPS else each[name] for name in table.NAMES
-    )
+    steps = (_STEP_TITLES.get(each[name], each[name]) for name in table.NAMES)
     return *steps, *(each[name] for name in table.FIGURES), figure_rows(each)[-1][2]

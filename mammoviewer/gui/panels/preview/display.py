@@ -70,7 +70,7 @@ class PreviewLayer(Tool):
             viewport.blank_text(raster, inside, box)
             # The edge alone, as a tint would change the greys that are being judged.
             eroded = cv2.erode(inside, _CROSS, iterations=round(1.5 * raster.ratio))
-            shade = inside - eroded
+            shade = np.subtract(inside, eroded, dtype=np.uint8)
             shade[:, : self._wiped_columns(viewport, raster, raster.window(box))] = 0
             raster.draw(painter, _SHADES.take(shade, mode="clip"), box)
 

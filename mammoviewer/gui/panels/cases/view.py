@@ -77,6 +77,7 @@ class Worklist(QWidget):
         self.search.returnPressed.connect(self._open_first)
         self.fold.toggled.connect(self.filters.setVisible)
         self.filters.changed.connect(self.reload)
+        self.filters.study_status.activated.connect(lambda: canvas.focus_active())
         for each in lists:
             each.chosen.connect(self._open)
             each.customContextMenuRequested.connect(self._show_menu)

@@ -34,7 +34,7 @@ from mammoviewer.project.problems import Problem
 from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import Project
 from mammoviewer.project.study_list import StudyListing
-from mammoviewer.project.study_query import StudyOrder, StudyQuery, StudyShow
+from mammoviewer.project.study_query import StudyOrder, StudyShow, WorklistQuery
 from mammoviewer.project.worklist import Listing, Order, Query, Show
 from mammoviewer.reading.hanging import Hanging
 
@@ -123,7 +123,7 @@ def filtering(blind=None, **fields):
 
 def by_study(**fields):
     def work(project, rng):
-        listing = StudyListing(project, StudyQuery(PERSON, **fields))
+        listing = StudyListing(project, WorklistQuery(PERSON, **fields))
         return listing.rows(listing.ids[:STUDY_PAGE].tolist()), listing.image_ids(), listing.tally()
 
     return work

@@ -7,7 +7,7 @@ from mammoviewer.domain.reading import Reader
 from mammoviewer.domain.study import Study
 from mammoviewer.project.store import Project
 from mammoviewer.project.study_list import StudyListing
-from mammoviewer.project.study_query import StudyQuery
+from mammoviewer.project.study_query import WorklistQuery
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class ReportedStudy(Study):
 def reported(
     project: Project, studies: Iterable[Study], reader: Reader | None
 ) -> list[ReportedStudy]:
-    listing = StudyListing(project, StudyQuery(reader))
+    listing = StudyListing(project, WorklistQuery(reader))
     return [
         ReportedStudy(
             study.images,

@@ -11,7 +11,7 @@ from mammoviewer.curation.packs import pack_reader
 from mammoviewer.domain.reading import Reader
 from mammoviewer.project.store import Project
 from mammoviewer.project.study_list import has_worked_in
-from mammoviewer.project.study_query import StudyOrder, StudyQuery, StudyRow, StudyShow
+from mammoviewer.project.study_query import StudyOrder, StudyRow, StudyShow, WorklistQuery
 from mammoviewer.project.worklist import Query, Show
 
 _STATUSES = {show.name.lower().replace("_", "-"): show for show in StudyShow}
@@ -32,12 +32,12 @@ def date(text: str) -> str:
     return datetime.date.fromisoformat(text).isoformat()
 
 
-def study_query(args: argparse.Namespace, project: Project, images: Query) -> StudyQuery:
+def study_query(args: argparse.Namespace, project: Project, images: Query) -> WorklistQuery:
     show = _STATUSES[args.status or "all"]
     if images.show is Show.UNREAD and not args.status:  # Of a list of studies, it means theirs.
         show, images = StudyShow.UNREAD, replace(images, show=Show.ALL)
     named = project.readers.named(args.reader) if args.reader else images.reader
-    return StudyQuery(
+    return WorklistQuery(
         named or _usual_reader(project),
         images,
         show,

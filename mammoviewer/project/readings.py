@@ -35,6 +35,23 @@ class Readings:
             found[reading.image_id].append(reading)
         return found
 
+    def in_brief(self, image_ids: Iterable[int]) -> dict[int, list[Reading]]:
+        """`of_images` for when only the status counts: one blank finding stands for any."""
+        found: dict[int, list[Reading]] = {image_id: [] for image_id in image_ids}
+        rows = self._db.run(
+            "SELECT image_id, reader_id, round, summary,"
+            " EXISTS (SELECT 1 FROM findings WHERE reading_id = readings.id) FROM readings"
+            " WHERE image_id IN (SELECT value FROM json_each(?))",
+            (json.dumps(list(found)),),
+        )
+        readers, blank = {r.id: r for r in Readers(self._db).all()}, (Finding(None),)
+        with self._db.decoding():
+            for image_id, reader_id, round_, summary, marked in rows:
+                if reader := readers.get(reader_id):
+                    said = blank * marked, decode(summary, Summary)
+                    found[image_id].append(Reading(image_id, reader, int(round_), *said))
+        return found
+
     def read_more_than_once(self) -> list[int]:
         """The ids of the images that have several readings, in order."""
         rows = self._db.run("SELECT image_id FROM readings GROUP BY 1 HAVING count(*) > 1")

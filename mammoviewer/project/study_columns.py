@@ -105,7 +105,7 @@ class StudyColumns:
         studies = {study.image_ids[0]: study for study in self._studies.of_images(image_ids)}
         members = [image_id for study in studies.values() for image_id in study.image_ids]
         ids = [*{*image_ids, *members}]
-        readings, reports = self._readings.of_images(members), brief_reports(self._db, members)
+        readings, reports = self._readings.in_brief(members), brief_reports(self._db, members)
         facts: dict[int, Any] = dict.fromkeys(ids, np.zeros((), FACT_TYPE).item())
         standings: dict[str, dict[int, int]] = defaultdict(dict)
         for study_id, latest, priors, under in self._db.run(

@@ -17,10 +17,10 @@ from mammoviewer.project.columns import Columns
 from mammoviewer.project.store import Project
 from mammoviewer.project.study_query import (
     StudyOrder,
-    StudyQuery,
     StudyRow,
     StudyShow,
     StudyTally,
+    WorklistQuery,
     is_recall,
 )
 from mammoviewer.project.worklist import Listing, Order, Show
@@ -41,7 +41,7 @@ class StudyListing:
     def __init__(
         self,
         project: Project,
-        query: StudyQuery,
+        query: WorklistQuery,
         visibility: Visibility | None = None,
         *,
         unfolded: Collection[int] = (),

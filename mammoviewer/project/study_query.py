@@ -51,7 +51,7 @@ class StudyOrder(Enum):
 
 
 @dataclass(frozen=True)
-class StudyQuery:
+class WorklistQuery:
     """Which studies to list, and in what order."""
 
     reader: Reader | None = None

@@ -18,7 +18,7 @@ from mammoviewer.imaging.read import files_under, read_header
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.store import Project
 from mammoviewer.project.study_list import StudyListing
-from mammoviewer.project.study_query import StudyQuery
+from mammoviewer.project.study_query import WorklistQuery
 
 LOOK_SECONDS, LEAST_FILES = 1.0, 200
 """The look at a folder's headers ends once both are spent."""
@@ -32,7 +32,7 @@ def first_to_read(
 
     With `any_status`, failing that a draft; then a signed study; then a prior.
     """
-    listing = StudyListing(project, StudyQuery(reader))
+    listing = StudyListing(project, WorklistQuery(reader))
     latest = [image_id for image_id in image_ids if listing.is_latest(image_id)]
     wanted = StudyStatus if any_status else [StudyStatus.UNREAD]
     found = (i for status in wanted for i in latest if listing.status_of(i) is status)
@@ -60,7 +60,7 @@ def _first_files(
     """Headers are read many times faster than images are added, so priors show up early."""
     studies: dict[tuple[str, str, str], list[Path]] = defaultdict(list)
     until, whole, undated = time.monotonic() + LOOK_SECONDS, True, 0
-    listing, passed = StudyListing(project, StudyQuery(reader)), set()
+    listing, passed = StudyListing(project, WorklistQuery(reader)), set()
     for number, file in enumerate(files):
         progress(0, "Looking for the first study")
         if number >= LEAST_FILES and time.monotonic() > until:

@@ -182,6 +182,7 @@ def test_a_score_comes_with_its_meaning_similar_cases_and_refusals(project):
 
 def test_the_listed_cases_are_searched_and_sorted(project):
     ui = project
+    ui.run("cases.by_image")
     ui.window.sidebar.findChild(QLineEdit).setText("Secret1")
     ui.qtbot.waitUntil(lambda: len(ui.app.navigator.listed) == 6)
     listed = ui.app.navigator.listed

@@ -16,7 +16,7 @@ from mammoviewer.project.purge import purge
 from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import Project
 from mammoviewer.project.study_list import StudyListing, holds_studies
-from mammoviewer.project.study_query import StudyOrder, StudyQuery, StudyShow, StudyTally
+from mammoviewer.project.study_query import StudyOrder, StudyShow, StudyTally, WorklistQuery
 from mammoviewer.project.worklist import Query, Show
 from tests.project.samples import ANN, BOB, TRUTH, add_record, box, read, score
 
@@ -43,11 +43,11 @@ def sign(project, image_id, assessment, reader=ANN):
 
 
 def listed(project, unfolded=(), **query):
-    return StudyListing(project, StudyQuery(ANN, **query), unfolded=unfolded).ids.tolist()
+    return StudyListing(project, WorklistQuery(ANN, **query), unfolded=unfolded).ids.tolist()
 
 
 def said(project, reader=ANN, visibility=None):
-    listing = StudyListing(project, StudyQuery(reader), visibility)
+    listing = StudyListing(project, WorklistQuery(reader), visibility)
     return {r.id: (r.status, r.assessment) for r in listing.rows(listing.ids.tolist())}
 
 
@@ -65,12 +65,12 @@ def project(tmp_path):
 
 
 def test_priors_are_folded_into_the_latest_study(project):
-    listing = StudyListing(project, StudyQuery(ANN))
+    listing = StudyListing(project, WorklistQuery(ANN))
     assert [(row.id, row.priors) for row in listing.rows(listing.ids.tolist())] == [
         *((3, 2), (7, 0), (9, 0), (11, 0))
     ]
     assert listing.image_ids().tolist() == [3, 4, *range(7, 15)]
-    unfolded = StudyListing(project, StudyQuery(ANN), unfolded={3})
+    unfolded = StudyListing(project, WorklistQuery(ANN), unfolded={3})
     assert unfolded.image_ids().tolist()[:8] == [3, 4, 5, 6, 1, 2, 7, 8]
     assert unfolded.latest_ids().tolist() == [3, 7, 9, 11]
 
@@ -85,7 +85,7 @@ def test_a_prior_with_a_draft_stays_in_sight(project):
     assert listed(project) == [3, 7, 9, 11]
     read(project, 2, ANN, box(10), finished=False)
     assert listed(project) == [3, 1, 7, 9, 11] and listed(project, show=StudyShow.DRAFT) == [1]
-    before = StudyListing(project, StudyQuery(ANN))
+    before = StudyListing(project, WorklistQuery(ANN))
     sign(project, 1, "2")
     assert StudyListing(project, before.query, keep=before).ids.tolist() == [3, 1, 7, 9, 11]
     assert listed(project) == [3, 7, 9, 11]
@@ -106,7 +106,7 @@ def test_filters_by_status_recall_and_date(project):
     }
     reports_on(project, 7).add_addendum("Ann", "On second thoughts", "0")
     assert listed(project, show=StudyShow.RECALLED) == [3, 7]
-    assert StudyListing(project, StudyQuery(ANN)).tally() == StudyTally(4, 1, 2)
+    assert StudyListing(project, WorklistQuery(ANN)).tally() == StudyTally(4, 1, 2)
     assert listed(project, since="2024-03-01") == [3, 11]
     assert listed(project, since="2016-01-01", until="2023-03-01") == [5, 7]
 
@@ -150,7 +150,7 @@ def test_a_blind_reader_learns_nothing_of_others_or_models(project):
     blind = Visibility(ANN, blind=True)
     assert said(project, BOB)[7] == said(project, None)[7] == ("signed", "5")
     assert said(project, BOB, blind)[7] == said(project, None, blind)[7] == ("unread", "")
-    query = StudyQuery(ANN, Query(model="m"), order=StudyOrder.SCORE)
+    query = WorklistQuery(ANN, Query(model="m"), order=StudyOrder.SCORE)
     listing = StudyListing(project, query, blind)
     assert listing.ids.tolist() == [3, 7, 9, 11] and listing.rows([11])[0].score is None
 
@@ -164,7 +164,7 @@ def test_another_name_under_one_id_is_pointed_out_but_another_issuer_is_not(proj
     other = add_study(project, "E", 2019, "Roe Jane")
     add_study(project, "Q", 2020, "Ann", patient_issuer="A")
     elsewhere = add_study(project, "Q", 2021, "Bea", patient_issuer="B")
-    rows = StudyListing(project, StudyQuery()).rows([7, other, elsewhere])
+    rows = StudyListing(project, WorklistQuery()).rows([7, other, elsewhere])
     assert [[p.name for p in row.others_with_id] for row in rows] == [["Roe Jane"], ["émilie"], []]
 
 
@@ -194,7 +194,7 @@ def by_the_owners(project, reader):
 
 
 def by_the_index(project, reader):
-    listing = StudyListing(project, StudyQuery(reader), unfolded=range(1000))
+    listing = StudyListing(project, WorklistQuery(reader), unfolded=range(1000))
     rows = listing.rows(listing.ids.tolist())
     return {row.id: (row.status, row.assessment, row.latest, row.priors) for row in rows}
 

@@ -18,7 +18,7 @@ from mammoviewer.project.database import StoreError
 from mammoviewer.project.schema import PROJECT_SUFFIX
 from mammoviewer.project.store import Project
 from mammoviewer.project.study_list import StudyListing
-from mammoviewer.project.study_query import StudyQuery
+from mammoviewer.project.study_query import WorklistQuery
 from mammoviewer.reading.first_study import add_folders, first_to_read
 
 
@@ -98,7 +98,7 @@ class Opener:
             if may_start():
                 choose(image_ids)
             elif start and navigator.hanging and is_at(start) and not navigator.hanging.is_latest:
-                listing = StudyListing(project, StudyQuery(session.reader))
+                listing = StudyListing(project, WorklistQuery(session.reader))
                 if listing.status_of(start) is StudyStatus.UNREAD:
                     choose([listing.latest_of(start), *found])
 

@@ -10,7 +10,7 @@ from mammoviewer.domain.reading import Reader
 from mammoviewer.gui.panels.cases.dates import DateFilter
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, choice, label, refill, row
-from mammoviewer.project.study_query import StudyOrder, StudyQuery, StudyShow
+from mammoviewer.project.study_query import StudyOrder, StudyShow, WorklistQuery
 from mammoviewer.project.worklist import Order, Query, Show
 
 
@@ -23,7 +23,7 @@ def _choice_of(options: type[Enum]) -> QComboBox:
 
 
 class Filters(QWidget):
-    """A form with a control for each field of a Query and a StudyQuery."""
+    """A form with a control for each field of a Query and a WorklistQuery."""
 
     changed = Signal()
 
@@ -121,8 +121,8 @@ class Filters(QWidget):
             done_by=done_by,
         )
 
-    def study_query(self, images: Query, me: Reader) -> StudyQuery:
-        return StudyQuery(
+    def study_query(self, images: Query, me: Reader) -> WorklistQuery:
+        return WorklistQuery(
             images.reader or me,
             images,
             StudyShow[self.study_status.currentData()],

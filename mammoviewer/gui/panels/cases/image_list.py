@@ -11,7 +11,7 @@ from PySide6.QtWidgets import (
 )
 
 from mammoviewer.gui.panels.cases.painting import Index, paint_badges, paint_text, paint_thumbnail
-from mammoviewer.gui.panels.cases.table import CaseModel, CaseTable
+from mammoviewer.gui.panels.cases.table import CaseModel, CaseRows
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.state.thumbnails import ThumbnailCache
 from mammoviewer.gui.widgets import theme
@@ -20,7 +20,7 @@ from mammoviewer.project.worklist import Listing
 from mammoviewer.reading.list_entries import ListEntry, list_entry
 
 
-class ImageList(CaseTable):
+class ImageList(CaseRows):
     """Shows a Listing."""
 
     def __init__(self, session: Session, thumbnails: ThumbnailCache) -> None:

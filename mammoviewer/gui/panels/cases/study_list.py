@@ -7,11 +7,11 @@ from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView
 
 from mammoviewer.gui.panels.cases.study_painting import COLUMNS, StudyDelegate
-from mammoviewer.gui.panels.cases.table import CaseModel, CaseTable
+from mammoviewer.gui.panels.cases.table import CaseModel, CaseRows
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.state.thumbnails import ThumbnailCache
 from mammoviewer.project.study_list import StudyListing
-from mammoviewer.project.study_query import StudyOrder, StudyQuery
+from mammoviewer.project.study_query import StudyOrder, WorklistQuery
 from mammoviewer.reading.list_entries import StudyEntry, study_entry
 
 _ORDERS = list(COLUMNS)
@@ -28,7 +28,7 @@ class _StudyModel(CaseModel[StudyEntry]):
         return _ORDERS[section].value if titled else None
 
 
-class StudyList(CaseTable):
+class StudyList(CaseRows):
     """Shows a StudyListing, and keeps which patients' priors are unfolded."""
 
     folded = Signal()
@@ -62,7 +62,7 @@ class StudyList(CaseTable):
         self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
         self.fit_rows()
 
-    def list_studies(self, query: StudyQuery, open_id: int, *, keep_order: bool) -> StudyListing:
+    def list_studies(self, query: WorklistQuery, open_id: int, *, keep_order: bool) -> StudyListing:
         """With `keep_order`, the rows show their new state but stay where they are.
 
         Otherwise only the open study's does, and only if the same list is asked for again.

@@ -57,7 +57,7 @@ class CaseModel(QAbstractTableModel, Generic[Entry]):
         return None
 
 
-class CaseTable(QTableView):
+class CaseRows(QTableView):
     """A table, since a QListView visits every row whenever its model is reset."""
 
     chosen = Signal(int)

@@ -116,7 +116,8 @@ def test_accepting_twice_adds_nothing_and_keeps_what_the_reader_said(ui):
 def test_a_map_shows_no_burned_in_text_while_presenting(ui):
     ui.open_phantom()
     image = ui.document.image
-    store(ui, Prediction("m", "t", maps=(Map("map", image.box, np.ones((8, 8))),)))
+    store(ui, Prediction("m", "t", maps=(Map("map", image.box, np.full((8, 8), 0.49)),)))
+    ui.app.predictions.set_opacity(1)
     in_air, in_breast = (750, 200), (150, 500)
     assert ui.colour_at(*in_air) != [0, 0, 0]
     ui.run("teach.present")

@@ -150,6 +150,7 @@ def assert_whole(project, expected):
         "reports": [asdict(report) for report in reports],
         "quizzes": [quiz.result(project, each).figures() for each in quiz.attempts(project)],
     }
+    assert [report.pop("withdrawn") for report in found["reports"]] == [(), ()]  # A later field.
     assert json.loads(json.dumps(found)) == expected
     assert expected["scores"][:3] == [0.8125, None, 0.25] and len(expected["quizzes"]) == 1
     assert project.readings.truth(1).reading.reader.role == "consensus"

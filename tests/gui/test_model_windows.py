@@ -126,7 +126,11 @@ def test_the_combinations_sort_by_value_and_a_row_becomes_a_recipe(ui):
     shown(ui, CombinationsDialog, "combinations").show_table(rows)
     window = shown(ui, CombinationsWindow)
     window.table.sortByColumn(7, Qt.DescendingOrder)
-    assert first_column(window.table) == ["ffs", "ifs", "pfs"]
+    assert first_column(window.table) == [
+        "Fermatean (FFS)",
+        "Intuitionistic (IFS)",
+        "Pythagorean (PFS)",
+    ]
     click_first_row(window.table)
     window.table.activated.emit(window.table.currentIndex())
     assert shown(ui, RecipeEditor).steps["enhance"].currentData() == "ffs"

@@ -83,13 +83,15 @@ def test_the_fullest_panel_fits_290_pixels(ui):
     assert max(part.minimumSizeHint().width() for part in parts) <= 290
 
 
-def test_whole_image_captions_stack_at_the_top_centre_of_a_wide_view(ui):
+def test_whole_image_captions_stack_below_the_corner_text_of_a_wide_view(ui):
     ui.open_phantom()
     ui.panel("models")
     (rows, columns), line = caption(ui, "first"), ui.viewport.fontMetrics().height()
-    assert rows.max() < 2 * line + 8
-    assert abs(columns.min() + columns.max() - ui.viewport.width()) < 20
-    assert 2 * line + 8 < caption(ui, "second")[0].max() < 4 * line
+    corner = [plate for plate in ui.viewport.reserved if plate.top() < ui.viewport.height() / 2]
+    below = max(plate.bottom() for plate in corner)
+    assert below < rows.min() and rows.max() < below + 2 * line + 8
+    assert min(abs(columns.min() - corner[0].left()), abs(columns.max() - corner[0].right())) < 20
+    assert 2 * line + 8 < caption(ui, "second")[0].max() - below < 5 * line
 
 
 @pytest.mark.parametrize("side", ["L", "R"])

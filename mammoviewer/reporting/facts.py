@@ -7,6 +7,7 @@ from functools import cache
 from mammoviewer.domain import measure, wording
 from mammoviewer.domain.finding import Finding, Origin
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.landmarks import Correction
 from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.outline import Shape
 from mammoviewer.domain.report import Facts, ReportedLesion, Sighting
@@ -25,6 +26,7 @@ from mammoviewer.reporting.lesions import (
     state_of,
     view_name,
 )
+from mammoviewer.reporting.locations import corrections_in, measured_lesions
 
 _LESIONS_WITH_CLOSE_UPS = 20
 _LINES: dict[str, Callable[[Finding], str]] = {
@@ -37,7 +39,8 @@ _LINES: dict[str, Callable[[Finding], str]] = {
 
 
 def gather(project: Project, study: StudyReading, progress: Progress = silent) -> Facts:
-    return with_model_results(drawn_facts(study, {}, progress), project, study)
+    drawn = drawn_facts(study, corrections_in(project, study), {}, progress)
+    return with_model_results(drawn, project, study)
 
 
 def with_model_results(facts: Facts, project: Project, study: StudyReading) -> Facts:
@@ -50,15 +53,18 @@ def with_model_results(facts: Facts, project: Project, study: StudyReading) -> F
 
 
 def drawn_facts(
-    study: StudyReading, decoded: Mapping[int, Mammogram], progress: Progress = silent
+    study: StudyReading,
+    corrections: Mapping[int, Correction],
+    decoded: Mapping[int, Mammogram],
+    progress: Progress = silent,
 ) -> Facts:
-    """The facts that depend only on the images and the findings.
+    """The facts that depend only on the images, the findings and the corrected landmarks.
 
     `decoded` holds, by image id, any frames that need not be read again.
     """
     extras = study.study.extras
     records = sorted(study.study.images, key=lambda r: (r in extras, hanging_order(r)))
-    lesions = lesions_of(study)
+    lesions = measured_lesions(study, corrections, decoded)
     overviews: list[tuple[str, str]] = []
     sightings: dict[tuple[int, str], Sighting] = {}
     shown: set[str] = set()

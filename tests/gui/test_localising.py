@@ -10,9 +10,11 @@ from mammoviewer.domain.location import BAND_MM
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Reader
 from mammoviewer.domain.study import StudyStatus
+from mammoviewer.gui.panels.report.dialogs import FinishDialog
 from mammoviewer.gui.panels.report.finding_form import FindingForm
 from mammoviewer.gui.widgets import theme
 from mammoviewer.project.landmarks import correction_of
+from mammoviewer.reporting.facts import gather
 from mammoviewer.reporting.locations import corrections_in, measured_lesions
 from tests.archive import write_study
 from tests.gui.test_report import type_keys
@@ -276,3 +278,24 @@ def test_the_finding_tab_has_the_report_s_number(study):
     go(study, "LCC")
     form = form_of(study)
     assert form.heading.text() == "Finding 2 on LCC"
+
+
+def test_the_signed_report_has_the_distance_from_the_corrected_nipple(study):
+    mark(study, "LCC", kind=Kind.MASS)
+    study.key("Ctrl+R")
+    type_keys("bb144t")
+    study.run("report.finish")
+    study.settle()
+    study.find(FinishDialog).reject()
+    go(study, "LCC")
+    study.run("locate.landmarks")
+    study.drag(study.app.editor.landmarks.of(study.document.record).nipple, LESION["LCC"] + (80, 0))
+    reports = study.app.report.reports
+    drafted = gather(study.session.project, study.app.report.readings())
+    study.run("report.finish")
+    dialog = study.find(FinishDialog)
+    dialog.author.setText("Dr Lee")
+    dialog.sign.click()
+    study.settle()
+    for facts in (drafted, reports.get().facts):
+        assert facts.lesions[0].lines["Location"] == "Middle third, 5.0 cm from the nipple"

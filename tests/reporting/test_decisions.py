@@ -41,7 +41,7 @@ def basis(case):
 
 
 def sign_normal(case):
-    return sign(case.project, basis(case).normal(), drawn_facts(case.study, {}), "Ann")
+    return sign(case.project, basis(case).normal(), drawn_facts(case.study, {}, {}), "Ann")
 
 
 def mass(**descriptors):
@@ -131,7 +131,7 @@ def test_only_the_lexicons_compositions_are_suggested_and_no_models_through_a_pr
 
 
 def test_a_study_that_changed_meanwhile_is_not_signed(case):
-    decision, facts = basis(case).normal(), drawn_facts(case.study, {})
+    decision, facts = basis(case).normal(), drawn_facts(case.study, {}, {})
     case.mark("LMLO", mass())
     with pytest.raises(UserError, match="changed while"):
         sign(case.project, decision, facts, "Ann")

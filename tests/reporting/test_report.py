@@ -105,7 +105,9 @@ def test_a_linked_lesion_is_reported_once_with_each_views_size(case):
     case.mark("LCC", replace(MASS, descriptors={}))
     right, left = case.facts().lesions
     assert (right.title, right.side, left.side) == ("Mass", "R", "L")
-    assert (right.lines["Appearance"], right.lines["Location"]) == ("Oval shape", "Middle third")
+    assert right.lines["Appearance"] == "Oval shape"
+    # The boxes lie 59.9 and 60.5 mm from the nipples that the phantoms draw.
+    assert right.lines["Location"] == "Middle third, 6.0 cm from the nipple"
     sizes = [(sighting.view, sighting.size) for sighting in right.sightings]
     assert sizes == [("RCC", "20.0 × 10.0 mm, 200.0 mm²"), ("RMLO", "15.0 × 5.0 mm, 75.0 mm²")]
     case.mark("RMLO", replace(other, descriptors={"shape": "round"}))

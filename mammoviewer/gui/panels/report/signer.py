@@ -7,6 +7,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
+from mammoviewer.domain.landmarks import Correction
 from mammoviewer.domain.reading import Edit
 from mammoviewer.domain.report import Facts
 from mammoviewer.domain.study import Study, StudyReading
@@ -112,7 +113,7 @@ class Signer(QObject):
 
     def _facts(self, study: StudyReading) -> Facts | None:
         """None while they are being drawn."""
-        key, session = _key(study), self._session
+        key, session = self._key(study), self._session
         if self._drawn and self._drawn[0] == key:
             return self._drawn[1]
         if self._drawing != key:
@@ -128,7 +129,7 @@ class Signer(QObject):
 
             cached = (session.loader.cached(r, r.header.middle_frame) for r in study.study.images)
             decoded = {i: im for i, im in zip(study.study.image_ids, cached, strict=True) if im}
-            work = partial(drawn_facts, study, decoded)
+            work = partial(drawn_facts, study, self._corrections(study), decoded)
             session.jobs.start(
                 "Drawing the report", work, done=done, failed=failed, key="key images", quiet=True
             )
@@ -157,8 +158,8 @@ class Signer(QObject):
         if request := self._request:
             study, drawn = request.decision.study, self._drawn
             try:
-                ready = drawn[1] if drawn and drawn[0] == _key(study) else drawn_facts(study, {})
-                self._store(request, ready)
+                ready = drawn[1] if drawn and drawn[0] == self._key(study) else None
+                self._store(request, ready or drawn_facts(study, self._corrections(study), {}))
             except UserError as error:
                 self._fail(error)
                 return False
@@ -187,6 +188,9 @@ class Signer(QObject):
         self._window.warn(f"The study of {words} is not signed: {error}.", _NOT_SIGNED)
         self.changed.emit()
 
+    def _corrections(self, study: StudyReading) -> dict[int, Correction]:
+        marked = (record for record, reading in study if reading.findings)
+        return {r.id: self._editor.landmarks.correction(r) or Correction() for r in marked}
 
-def _key(study: StudyReading) -> Hashable:
-    return study.study.images, state_of(study)
+    def _key(self, study: StudyReading) -> Hashable:
+        return study.study.images, state_of(study), tuple(self._corrections(study).items())

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QSettings
 from mammoviewer import locations
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.file_dialogs import FileDialogs
+from mammoviewer.gui.app.lesions import LesionEditor
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.opener import Opener
 from mammoviewer.gui.app.presenting import Presenter
@@ -63,6 +64,7 @@ class Application(QObject):
         self.readers = ReaderSession(session, editor, navigator, canvas, settings)
         self.report = ReportSession(session, editor, navigator, window)
         self.report_rules = ReportRules(session, editor, navigator, window, self.report)
+        self.lesions = LesionEditor(session, editor, navigator, self.report)
         self.catalogue = ModelCatalogue(self.jobs, settings)
         self.predictions = PredictionService(session, editor, settings)
         self._services = {type(service): service for service in vars(self).values()}

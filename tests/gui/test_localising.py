@@ -278,6 +278,7 @@ def test_the_finding_tab_has_the_report_s_number(study):
     go(study, "LCC")
     form = form_of(study)
     assert form.heading.text() == "Finding 2 on LCC"
+    assert study.panel("findings").list.item(0).text().startswith("2 ")
 
 
 def test_the_signed_report_has_the_distance_from_the_corrected_nipple(study):

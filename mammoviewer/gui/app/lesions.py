@@ -34,6 +34,7 @@ class LesionEditor:
         self._session, self._editor = session, editor
         self._navigator, self._report = navigator, report
         self._known: dict[int, list[LinkedLesion]] = {}
+        editor.share = self._share
         report.changed.connect(self._known.clear)
         navigator.hung.connect(self._known.clear)
 
@@ -90,7 +91,7 @@ class LesionEditor:
         changes = [(record, old, replace(new, lesion=key)) for (record, old), new in pairs]
         self._apply(document, "Link lesion", changes)
 
-    def share(self, document: Document, edit: Edit) -> Undoable | None:
+    def _share(self, document: Document, edit: Edit) -> Undoable | None:
         """Store an edit that describes a linked finding, in all its views. Else do nothing."""
         old = document.reading.finding(edit.put[0].id) if len(edit.put) == 1 else None
         if old is None or edit.remove or not old.lesion or old.lesion != edit.put[0].lesion:

@@ -1,6 +1,7 @@
 """Drawing and correcting findings: the tools, the Edit menu, and the list of findings."""
 
 from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.lesions import LesionEditor
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
@@ -23,6 +24,7 @@ def install(
     window: MainWindow,
     canvas: ViewportGrid,
     navigator: StudyNavigator,
+    lesions: LesionEditor,
 ) -> object:
     arguments, size = (canvas, editor, window.notify), BrushSize(canvas)
     canvas.default_tool = SelectTool(*arguments)
@@ -44,8 +46,9 @@ def install(
     add = commands.section("Draw", 200)
     add("brush.smaller", "Smaller brush", lambda: size.scale(1 / _BRUSH_STEP), "[")
     add("brush.larger", "Larger brush", lambda: size.scale(_BRUSH_STEP), "]")
-    canvas.add_layer(paint_findings)
+    canvas.add_layer(lambda painter, viewport: paint_findings(painter, viewport, lesions))
+    session.reading_changed.connect(canvas.redraw)  # Other views' numbers may change.
     edit_commands = EditCommands(commands, canvas, editor, navigator, window)
-    panel = FindingsPanel(session, editor, commands, navigator)
+    panel = FindingsPanel(session, editor, commands, navigator, lesions)
     window.add_panel("findings", "Findings", "vector-polygon", panel, 10)
     return edit_commands

@@ -3,6 +3,7 @@
 from PySide6.QtGui import QPainter
 
 from mammoviewer.domain.outline import Shape
+from mammoviewer.gui.app.lesions import LesionEditor
 from mammoviewer.gui.canvas.painting import draw_outline, tag_outline
 from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.widgets import theme
@@ -11,11 +12,11 @@ from mammoviewer.reading.captions import axes_caption
 _MOST_TAGS = 30
 
 
-def paint_findings(painter: QPainter, viewport: Viewport) -> None:
+def paint_findings(painter: QPainter, viewport: Viewport, lesions: LesionEditor) -> None:
     document, transform = viewport.document, viewport.transform
     assert document
     spacing = document.record.header.spacing
-    numbers = {finding.id: number for number, finding in enumerate(document.reading.findings, 1)}
+    numbers = lesions.numbers(document)
     placed = document.placed()
     for finding in placed:
         assert finding.outline
@@ -26,7 +27,7 @@ def paint_findings(painter: QPainter, viewport: Viewport) -> None:
             # Measuring a polygon at every move of a drag would slow the drag.
             dragged = document.draft and finding.outline.shape is Shape.POLYGON
             size = axes_caption(finding.outline, spacing) if selected and not dragged else ""
-            text = f"{numbers[finding.id]}  {size}".strip()
+            text = f"{numbers.get(finding.id, '')}  {size}".strip()
             tag_outline(painter, transform, finding.outline, text, colour, needed=selected)
     if document.draft and document.selected is None:
         draw_outline(painter, transform, document.draft, theme.SELECTED)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWid
 
 from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
 from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.lesions import LesionEditor
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.restrictions import mask_free_text
 from mammoviewer.gui.app.text_undo import use_window_undo
@@ -29,11 +30,16 @@ class FindingsPanel(QWidget):
     """The side panel that lists the active image's findings and edits the selected one."""
 
     def __init__(
-        self, session: Session, editor: Editor, commands: Commands, navigator: StudyNavigator
+        self,
+        session: Session,
+        editor: Editor,
+        commands: Commands,
+        navigator: StudyNavigator,
+        lesions: LesionEditor,
     ) -> None:
         super().__init__()
         self._session, self._editor = session, editor
-        self._commands, self._navigator = commands, navigator
+        self._commands, self._navigator, self._lesions = commands, navigator, lesions
         self._shown: tuple[object, ...] = ()
         self._typed: tuple[Document, Finding, str] | None = None
         self._heading = label(role="heading")
@@ -122,8 +128,11 @@ class FindingsPanel(QWidget):
         with QSignalBlocker(self.list):
             self.list.clear()
             if document:
-                captions = (finding_caption(each, document.record.header) for each in findings)
-                self.list.addItems([f"{n}   {text}" for n, text in enumerate(captions, 1)])
+                numbers, header = self._lesions.numbers(document), document.record.header
+                for each in findings:
+                    self.list.addItem(
+                        f"{numbers.get(each.id, '')}   {finding_caption(each, header)}"
+                    )
             self.list.setCurrentRow(findings.index(selected) if selected else -1)
         self._details.setVisible(selected is not None)
         if document and selected:

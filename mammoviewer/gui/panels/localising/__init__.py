@@ -6,7 +6,6 @@ from mammoviewer.domain.landmarks import Correction, has_landmarks
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.lesions import LesionEditor
 from mammoviewer.gui.app.navigator import StudyNavigator
-from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.panels.localising.bands import Bands
@@ -25,11 +24,9 @@ def install(
     window: MainWindow,
     canvas: ViewportGrid,
     navigator: StudyNavigator,
-    report: ReportSession,
+    lesions: LesionEditor,
     settings: QSettings,
 ) -> object:
-    lesions = LesionEditor(session, editor, navigator, report)
-    editor.share = lesions.share
     linking = Linking(session, editor, commands, window, lesions)
     grips = LandmarkGrips(canvas, editor, window.notify)
     bands = Bands(canvas, editor.landmarks, navigator, lesions, grips, linking.hint)

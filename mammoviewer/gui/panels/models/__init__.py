@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDialog
 from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.file_dialogs import FileDialogs
+from mammoviewer.gui.app.lesions import LesionEditor
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.app.window import MainWindow
@@ -49,6 +50,7 @@ def install(
     window: MainWindow,
     canvas: ViewportGrid,
     navigator: StudyNavigator,
+    lesions: LesionEditor,
     report: ReportSession,
     dialogs: FileDialogs,
     catalogue: ModelCatalogue,
@@ -69,14 +71,16 @@ def install(
 
     def view(purpose: Purpose) -> ResultView:
         deciding = DecidingImages(session, navigator)
-        return ResultView(purpose, session, catalogue, predictions, report_choice(), deciding)
+        return ResultView(
+            purpose, session, catalogue, predictions, report_choice(), deciding, lesions
+        )
 
     sections = [
         DetectionSection(predictions, files, commands, marks, screening, report_choice()),
         OutlineSection(predictions, files, commands, view(Purpose.OUTLINE)),
         ClassificationSection(predictions, files, commands, view(Purpose.CLASSIFY), similar),
     ]
-    overlay = OverlayControls(session, predictions, commands)
+    overlay = OverlayControls(session, predictions, commands, lesions)
     panel = ModelsPanel(session, catalogue, commands, sections, overlay)
     window.add_panel("models", "Models", "brain", panel, 30)
     if window.panels.current == "assist":  # Saved by a release in which that was a panel.

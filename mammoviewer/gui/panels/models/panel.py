@@ -5,6 +5,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QProgressBar, QScrollArea, QSlider, QWidget
 
 from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.lesions import LesionEditor
 from mammoviewer.gui.panels.models.model_files import ModelFiles
 from mammoviewer.gui.panels.models.result_view import ResultView, result_title
 from mammoviewer.gui.panels.models.section import ModelSection, icon_button, rule
@@ -100,9 +101,15 @@ class ClassificationSection(ModelSection):
 class OverlayControls(QWidget):
     """The progress of runs, and which result the image shows, how strongly."""
 
-    def __init__(self, session: Session, predictions: PredictionService, commands: Commands):
+    def __init__(
+        self,
+        session: Session,
+        predictions: PredictionService,
+        commands: Commands,
+        lesions: LesionEditor,
+    ):
         super().__init__()
-        self._session, self._predictions = session, predictions
+        self._session, self._predictions, self._lesions = session, predictions, lesions
         self.status = label(role="muted")
         self.bar = QProgressBar(maximum=1000, textVisible=False)
         self.bar.setFixedHeight(8)
@@ -142,7 +149,8 @@ class OverlayControls(QWidget):
         self.hide_box.setChecked(not predictions.shown)
         titles, current = {}, None
         if document:
-            titles = {s.key: result_title(document, s) for s in predictions.results(document)}
+            results = predictions.results(document)
+            titles = {s.key: result_title(document, s, self._lesions) for s in results}
             current = predictions.current(document)
         refill(self.picker, titles)
         self.picker.setCurrentIndex(self.picker.findData(current and current.key))

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QWidget
 
 from mammoviewer.domain.prediction import Prediction
+from mammoviewer.gui.app.lesions import LesionEditor
 from mammoviewer.gui.canvas.predictions import class_colour
 from mammoviewer.gui.panels.models.result_choice import ResultChoice
 from mammoviewer.gui.panels.models.thumbnails import DecidingImages
@@ -35,11 +36,12 @@ class ResultView(QWidget):
         predictions: PredictionService,
         report: ResultChoice,
         deciding: DecidingImages,
+        lesions: LesionEditor,
     ) -> None:
         super().__init__()
         self._session, self._catalogue, self._predictions = session, catalogue, predictions
         self._shown: tuple[Document, StoredPrediction] | None = None
-        self._purpose = purpose
+        self._purpose, self._lesions = purpose, lesions
         self._described: object = None
         self.about, self.stale, self.score = label(role="muted"), label(role="warning"), label()
         self.figure, self.notes, self.legend = label(), label(role="muted"), label()
@@ -79,7 +81,7 @@ class ResultView(QWidget):
         stale = predictions.staleness(document, stored)
         own = document.reading.finding(stored.finding_id)
         retyped = own and stored.kinds and own.kind not in stored.kinds
-        self.about.setText(result_title(document, stored))
+        self.about.setText(result_title(document, stored, self._lesions))
         show_text(self.stale, stale and f"{stale}. Run the model again.")
         show_text(self.score, "" if retyped else prediction.headline)
         self.report.offer(document, stored, "" if stale else _for_report(prediction))
@@ -111,12 +113,11 @@ class ResultView(QWidget):
             self._predictions.accept(*self._shown)
 
 
-def result_title(document: Document, stored: StoredPrediction) -> str:
+def result_title(document: Document, stored: StoredPrediction, lesions: LesionEditor) -> str:
     """Such as `Finding 2: fuzzy-masses`."""
-    numbers = {f.id: f" {number}" for number, f in enumerate(document.reading.findings, 1)}
     about = "Study" if stored.study else "Image"
     if stored.region:
-        about = f"Finding{numbers.get(stored.finding_id, '')}"
+        about = f"Finding {lesions.numbers(document).get(stored.finding_id, '')}".strip()
     return f"{about}: {stored.prediction.model}"
 
 

@@ -3,6 +3,7 @@
 from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.file_dialogs import FileDialogs
+from mammoviewer.gui.app.lesions import LesionEditor
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.readers import ReaderSession
 from mammoviewer.gui.app.window import MainWindow
@@ -25,13 +26,14 @@ def install(
     window: MainWindow,
     canvas: ViewportGrid,
     navigator: StudyNavigator,
+    lesions: LesionEditor,
     readers: ReaderSession,
     file_dialogs: FileDialogs,
 ) -> object:
     comparison = Comparison(session, editor, window, canvas, readers)
     navigator.study_changed.connect(comparison.forget_maps)
     canvas.handles.append(ReadingPicker(session, window, canvas, readers, comparison))
-    history = HistoryDialog(window, session, editor, canvas, readers)
+    history = HistoryDialog(window, session, editor, canvas, readers, lesions)
     actions = ReaderActions(session, window, navigator, readers, file_dialogs)
 
     def any_done() -> bool:

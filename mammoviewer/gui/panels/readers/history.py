@@ -4,6 +4,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QDialog
 
 from mammoviewer.domain.finding import Finding
+from mammoviewer.gui.app.lesions import LesionEditor
 from mammoviewer.gui.app.readers import ReaderSession
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
@@ -28,10 +29,12 @@ class HistoryDialog(QDialog):
         editor: Editor,
         canvas: ViewportGrid,
         readers: ReaderSession,
+        lesions: LesionEditor,
     ) -> None:
         super().__init__(window)
         self.setWindowTitle("History")
         self._session, self._editor, self._canvas = session, editor, canvas
+        self._lesions = lesions
         self._heading = label(role="heading")
         self.table = Table("When", "Who", "How", "Finding", "State")
         self.restore = button("Restore", self._restore, primary=True)
@@ -57,12 +60,11 @@ class HistoryDialog(QDialog):
         document, visibility = self._session.active, self._session.visibility
         name = visibility.reading_name(document.reading) if document else ""
         self._heading.setText(f"Reading: {name}" if document else "No image is open")
-        findings = document.reading.findings if document else ()
-        numbers = {finding.id: str(number) for number, finding in enumerate(findings, 1)}
+        numbers = self._lesions.numbers(document) if document else {}
 
         def cells(revision: Revision) -> tuple[str, ...]:
             state, words = revision.state, revision.words()
-            which = numbers.get(revision.finding_id, "deleted") if revision.finding_id else ""
+            which = str(numbers.get(revision.finding_id, "deleted")) if revision.finding_id else ""
             who, how = visibility.text(revision.author), visibility.text(revision.action)
             words = visibility.text(words, brief(state)) if isinstance(state, Finding) else words
             return revision.when(), who, how, which, words

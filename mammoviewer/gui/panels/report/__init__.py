@@ -9,6 +9,7 @@ from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.file_dialogs import FileDialogs
+from mammoviewer.gui.app.lesions import LesionEditor
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.app.report_rules import ReportRules
@@ -36,6 +37,7 @@ def install(
     window: MainWindow,
     canvas: ViewportGrid,
     navigator: StudyNavigator,
+    lesions: LesionEditor,
     report: ReportSession,
     rules: ReportRules,
     predictions: PredictionService,
@@ -85,7 +87,7 @@ def install(
     add("report.unlock", "Unlock the signed study's findings", rules.unlock)
 
     forms = (
-        FindingForm(session, editor, commands, navigator, report),
+        FindingForm(session, editor, commands, navigator, report, lesions),
         StudyForm(session, editor, commands, report, on_screen, templates),
     )
     for form, title in zip(forms, ("Finding", "Study"), strict=True):

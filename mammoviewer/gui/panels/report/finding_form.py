@@ -52,11 +52,11 @@ class FindingForm(TermForm):
         commands: Commands,
         navigator: StudyNavigator,
         report: ReportSession,
+        lesions: LesionEditor,
     ) -> None:
         super().__init__()
         self._session, self._editor, self._commands = session, editor, commands
-        self._navigator = navigator
-        self._lesions = LesionEditor(session, editor, navigator, report)
+        self._navigator, self._lesions = navigator, lesions
         self._partners: list[FindingOnImage] = []
         self._typed: tuple[Document, Finding] | None = None
         self._shown: object = None

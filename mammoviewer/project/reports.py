@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
 from typing import Any
 
 from mammoviewer.domain.image import ImageRecord
@@ -13,9 +12,9 @@ from mammoviewer.domain.serial import from_plain, to_plain
 from mammoviewer.errors import UserError
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.store import Project
+from mammoviewer.project.stored_reports import KIND, precedence, signed_at
 from mammoviewer.times import now
 
-KIND = "report"
 _ISSUED = "report issued"
 _VERSION = 2
 """Version 2 adds withdrawn signatures, and where a composition came from."""
@@ -40,7 +39,7 @@ class Reports:
         last = self.get()
         others = (report for _, report in self._all() if report.id != last.id)
         signed = (report for report in others if report.finished and report.round == last.round)
-        return sorted(signed, key=_signed_at, reverse=True)
+        return sorted(signed, key=signed_at, reverse=True)
 
     def enter(self, entries: Mapping[str, str]) -> Report:
         with self.project.transaction():
@@ -104,7 +103,7 @@ class Reports:
         Studies that have become one may bring a report each. The last to be signed then stands.
         """
         empty = self.images[0].id, Report(self.reader.id, self.reader.name, round=self.round or 1)
-        return max(self._all(), key=lambda own: (own[1].round, _signed_at(own[1])), default=empty)
+        return max(self._all(), key=lambda own: precedence(own[1]), default=empty)
 
     def _all(self) -> list[tuple[int, Report]]:
         return [
@@ -119,7 +118,7 @@ def signed_reports(project: Project, images: Sequence[ImageRecord]) -> list[Repo
     """Every reader's signed reports on a study, the latest first."""
     stored = (d for image in images for d in project.records.all(KIND, image_id=image.id).values())
     signed = (_decoded(project, data) for data in stored if data["finished"])
-    return sorted(signed, key=_signed_at, reverse=True)
+    return sorted(signed, key=signed_at, reverse=True)
 
 
 def _decoded(project: Project, data: dict[str, Any]) -> Report:
@@ -127,7 +126,3 @@ def _decoded(project: Project, data: dict[str, Any]) -> Report:
         raise UserError(f"{project.path}: a newer MammoViewer made this study's report")
     with project.database.decoding():
         return from_plain(data, Report)
-
-
-def _signed_at(report: Report) -> float:
-    return datetime.fromisoformat(report.finished).timestamp() if report.finished else 0

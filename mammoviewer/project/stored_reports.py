@@ -15,8 +15,11 @@ KIND = "report"
 
 def precedence(report: Report) -> tuple[int, float]:
     """The greatest stands: that of the latest round, and within it the last to be signed."""
-    signed = datetime.fromisoformat(report.finished).timestamp() if report.finished else 0
-    return report.round, signed
+    return report.round, signed_at(report)
+
+
+def signed_at(report: Report) -> float:
+    return datetime.fromisoformat(report.finished).timestamp() if report.finished else 0
 
 
 def brief_reports(database: Database, image_ids: Iterable[int]) -> dict[int, list[Report]]:

@@ -11,7 +11,7 @@ from mammoviewer.domain.study import Study
 from mammoviewer.project.database import Database
 from mammoviewer.project.grouping import BY_ID
 from mammoviewer.project.images import Images
-from mammoviewer.project.study_index import MEMBERSHIP, StudyIndex
+from mammoviewer.project.study_index import MEMBERSHIP, SAME_ID, StudyIndex
 
 _STUDY_OF_IMAGE = "(SELECT study FROM study_images WHERE image_id = ?)"
 _PATIENT_OF_IMAGE = f"(SELECT patient FROM studies WHERE id = {_STUDY_OF_IMAGE})"
@@ -42,22 +42,26 @@ class Studies:
         """All studies of this study's patient."""
         return self._where(f"patient = {_PATIENT_OF_IMAGE}", study.images[0].id)
 
-    def priors(self, study: Study) -> tuple[Study, ...]:
-        """The patient's earlier studies, the latest first."""
+    def priors(self, study: Study, *, any_name: bool = False) -> tuple[Study, ...]:
+        """The patient's earlier studies, the latest first.
+
+        `any_name` adds those under the same id and another name, for whoever can warn of that.
+        """
+        patients = SAME_ID.format(patient=_PATIENT_OF_IMAGE) if any_name else _PATIENT_OF_IMAGE
         earlier = self._where(
-            f"patient = {_PATIENT_OF_IMAGE} AND date != '' AND date < ?",
+            f"patient IN {patients} AND date != '' AND date < ?",
             study.images[0].id,
             study.date,
         )
         return tuple(sorted(earlier, key=lambda prior: prior.date, reverse=True))
 
     def is_latest(self, study: Study) -> bool:
-        """Whether the patient has no study with a later date."""
+        """Whether the patient's id has no study with a later date."""
         later = f"SELECT 1 FROM studies WHERE id = {_STUDY_OF_IMAGE} AND NOT latest"
         return not self._run(later, study.images[0].id)
 
     def others_with_id(self, patient: Patient) -> list[Patient]:
-        """Those who have this patient's id under another issuer or name, and so give no priors."""
+        """Those who have this patient's id under another issuer or name."""
         rows = self._run(
             "SELECT patient_id, issuer, name, id FROM patients WHERE family = ? AND id != ?"
             " ORDER BY id",

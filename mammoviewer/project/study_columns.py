@@ -22,6 +22,7 @@ from mammoviewer.project.database import Database
 from mammoviewer.project.readings import Readings
 from mammoviewer.project.stored_reports import brief_reports, precedence
 from mammoviewer.project.studies import Studies
+from mammoviewer.project.study_index import SAME_ID
 
 # The names, types and codes below are stored in projects: never change one.
 FACTS, STANDING = "facts", "standing:"
@@ -33,6 +34,7 @@ FACT_TYPE = np.dtype(
         ("age", "u1"),  # Years plus one, or 0.
         ("priors", "u1"),
         ("latest", "?"),
+        ("renamed", "?"),  # A prior under another name than the latest study's.
         ("visit", "?"),  # Dated, or several DICOM images: more than loose pictures.
     ]
 )
@@ -41,6 +43,15 @@ STATUSES = (StudyStatus.UNREAD, StudyStatus.DRAFT, StudyStatus.SIGNED)
 ASSESSMENTS = ("", "1", "2", "3", "0", "4", "4A", "4B", "4C", "5", "6")
 """From the least urgent to the most. A standing is 16 times a status's place plus one of these."""
 _BATCH = 2000
+_LATEST = "SELECT min(id) FROM studies WHERE latest AND date != '' AND patient"
+_PLACES_IN_TIME = f"""
+SELECT id, latest, priors, iif(date = '', id, ifnull(named, any_name)), date != '' AND named IS NULL
+FROM (
+    SELECT *, ({_LATEST} = this.patient) AS named,
+        ({_LATEST} IN {SAME_ID.format(patient="this.patient")}) AS any_name
+    FROM studies AS this WHERE id IN (SELECT value FROM json_each(?))
+)
+"""
 
 
 def day_number(date: str) -> int:
@@ -108,17 +119,14 @@ class StudyColumns:
         readings, reports = self._readings.in_brief(members), brief_reports(self._db, members)
         facts: dict[int, Any] = dict.fromkeys(ids, np.zeros((), FACT_TYPE).item())
         standings: dict[str, dict[int, int]] = defaultdict(dict)
-        for study_id, latest, priors, under in self._db.run(
-            "SELECT id, latest, priors, iif(date = '', id, (SELECT min(id) FROM studies"
-            " WHERE patient = own.patient AND latest AND date != ''))"
-            " FROM studies AS own WHERE id IN (SELECT value FROM json_each(?))",
-            (json.dumps(list(studies)),),
+        for study_id, latest, priors, under, renamed in self._db.run(
+            _PLACES_IN_TIME, (json.dumps(list(studies)),)
         ):
             study = studies[study_id]
             own, date = study.image_ids, day_number(study.date)
             age = 0 if study.age is None else min(max(study.age, 0), 254) + 1
             visit = bool(date) or sum(record.header.dicom for record in study.images) > 1
-            entry = study_id, under, date, age, min(priors, 255), latest, visit
+            entry = study_id, under, date, age, min(priors, 255), latest, renamed, visit
             facts |= dict.fromkeys(own, entry)
             said = [reading for image_id in own for reading in readings[image_id]]
             written = [report for image_id in own for report in reports[image_id]]

@@ -7,13 +7,19 @@ from functools import cache
 
 from mammoviewer.project import schema
 from mammoviewer.project.database import Database
-from mammoviewer.project.grouping import MOST_IMAGES, ImageKeys, family_of, patients_in
+from mammoviewer.project.grouping import BY_ID, MOST_IMAGES, ImageKeys, family_of, patients_in
 
 _OUTDATED = -1
 _LISTED = "(SELECT value FROM json_each(?))"
 MEMBERSHIP = (
     "study_images JOIN studies ON studies.id = study JOIN patients ON patients.id = patient"
 )
+SAME_ID = f"""(
+SELECT other.id FROM patients AS own JOIN patients AS other USING (family, issuer)
+WHERE own.id = {{patient}} AND (other.id = own.id OR family GLOB '{BY_ID}*')
+)"""
+"""A patient, and those under the same id and issuer but another name. Their studies are dated
+against each other, so that a prior is not lost to a change of name."""
 _HEADER_FIELDS = ", ".join(
     f"iif(json_valid(header), ifnull(json_extract(header, '$.{name}'), '') || '', '')"
     for name in ("patient_issuer", "patient_name", "study_date")
@@ -136,19 +142,19 @@ class StudyIndex:
     def _store(self, families: dict[str, list[ImageKeys]]) -> None:
         patients, studies, members = [], [], []
         for family, images in families.items():
+            dated: dict[object, list[tuple[int, int, str, str]]] = defaultdict(list)
             for visits in patients_in(family, sorted(images)):
                 own, number = sorted(image for visit in visits for image in visit), visits[0][0].id
-                texts = (
-                    [i.patient_id for i in own],
-                    [i.issuer for i in own],
-                    [i.name for i in own],
-                )
-                patients.append((number, family, *map(_first, texts)))
-                dates = [_first(image.date for image in visit) for visit in visits]
-                for visit, date in zip(visits, dates, strict=True):
-                    latest, priors = _place_in_time(date, dates)
-                    studies.append((visit[0].id, number, visit[0].study_uid, date, latest, priors))
+                issuer = _first(i.issuer for i in own)
+                named = _first(i.patient_id for i in own), issuer, _first(i.name for i in own)
+                patients.append((number, family, *named))
+                for visit in visits:
+                    study = visit[0].id, number, visit[0].study_uid, _first(i.date for i in visit)
+                    dated[issuer if family.startswith(BY_ID) else number].append(study)
                     members += [(image.id, visit[0].id) for image in visit]
+            for history in dated.values():
+                dates = [study[3] for study in history]
+                studies += [(*study, *_place_in_time(study[3], dates)) for study in history]
         self._db.run_many("INSERT INTO patients VALUES (?, ?, ?, ?, ?)", patients)
         self._db.run_many("INSERT INTO studies VALUES (?, ?, ?, ?, ?, ?)", studies)
         self._db.run_many("INSERT INTO study_images VALUES (?, ?)", members)

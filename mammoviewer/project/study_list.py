@@ -34,8 +34,8 @@ class StudyListing:
     """The answer to a query: the rows' ids in order, and details for those that are asked for.
 
     A study's id is its first image's. A prior is listed under its latest study if that is
-    unfolded or the prior is a draft, and by itself if the filters pass it but not the latest.
-    A blind reader sees only their own status.
+    unfolded, or the prior is a draft or under another name, and by itself if the filters pass it
+    but not the latest. A blind reader sees only their own status.
     """
 
     def __init__(
@@ -88,6 +88,13 @@ class StudyListing:
         """Whether an image's study is unread and no prior."""
         return self.is_latest(image_id) and self.status_of(image_id) is StudyStatus.UNREAD
 
+    def unsigned(self, image_ids: Ids) -> Mask:
+        """Which images are of a study that is no prior and is not signed."""
+        known = image_ids.clip(max=len(self._facts) - 1)
+        return (
+            self._facts["latest"][known] & (self._status[known] != _SIGNED) & (known == image_ids)
+        )
+
     def status_of(self, image_id: int) -> StudyStatus:
         """The status of an image's study, listed or not."""
         return stored.STATUSES[self._status[image_id]]
@@ -139,23 +146,25 @@ class StudyListing:
     ) -> None:
         length, chosen = len(self._study), self._chosen()
         priors = self._exists & ~self._latest
-        self._drafts: Ids = np.flatnonzero(chosen & priors & (self._status == _DRAFT))
+        # One under another name may be another person's study, which nobody would then read.
+        open_priors = (self._status == _DRAFT) | self._facts["renamed"]
+        self._in_sight: Ids = np.flatnonzero(chosen & priors & open_priors)
         if keep and only is None:
             kept = keep._tops[keep._tops < length]
             self._tops: Ids = kept[self._exists[kept]]
-            self._drafts = np.union1d(self._drafts, keep._drafts[keep._drafts < length])
+            self._in_sight = np.union1d(self._in_sight, keep._in_sight[keep._in_sight < length])
         else:
             alone = chosen & priors & ~chosen[self._under]
             if self._asks_for_work():  # Nobody is waiting for an unread prior.
-                alone &= self._status == _DRAFT
+                alone &= open_priors
             self._tops = self._sorted(np.flatnonzero(chosen & self._latest | alone))
             if keep and only and only < length and self._exists[only]:
                 self._hold(only, keep._tops)
-                self._drafts = np.union1d(self._drafts, keep._drafts[keep._drafts == only])
+                self._in_sight = np.union1d(self._in_sight, keep._in_sight[keep._in_sight == only])
         places = np.zeros(length, np.intp)
         places[self._tops] = np.arange(1, len(self._tops) + 1)
         in_sight = np.isin(self._under, list(unfolded))
-        in_sight[self._drafts] = True
+        in_sight[self._in_sight] = True
         below = np.flatnonzero(in_sight & priors & (places == 0) & (places[self._under] > 0))
         below = below[np.lexsort((~self._facts["date"][below], places[self._under[below]]))]
         self.ids: Ids = np.insert(self._tops, places[self._under[below]], below)

@@ -79,7 +79,7 @@ class StudyRow:
     under: int
     """The id of the study into which the patient's priors are folded."""
     others_with_id: tuple[Patient, ...]
-    """Those with this id who may be the same person, but give no priors."""
+    """Those with this id who may or may not be the same person."""
     images: tuple[Row, ...]
 
     @property

@@ -7,7 +7,7 @@ from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.study import Study
 from mammoviewer.imaging.header import ImageKind
 from mammoviewer.project.store import Project
-from mammoviewer.reading.protocols import PRIOR, ReadingProtocol, Shows, Step
+from mammoviewer.reading.protocols import PRIOR, ProtocolStep, ReadingProtocol, Shows
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,8 @@ class Hanging:
     @staticmethod
     def of(project: Project, record: ImageRecord) -> "Hanging":
         study = project.studies.of(record)
-        return Hanging(study, project.studies.priors(study), project.studies.is_latest(study))
+        priors = project.studies.priors(study, any_name=True)
+        return Hanging(study, priors, project.studies.is_latest(study))
 
     @property
     def images(self) -> tuple[ImageRecord, ...]:
@@ -68,6 +69,11 @@ class Hanging:
         """The priors' images that the study's standard views are compared with."""
         labels = (record.header.label for record in self.study.standard)
         return tuple(filter(None, map(self._prior_view, labels)))
+
+    def under_another_name(self, record: ImageRecord) -> bool:
+        """Whether the image is of a prior that may be another person's."""
+        others = (prior for prior in self.priors if prior.patient != self.study.patient)
+        return any(record.id in prior.image_ids for prior in others)
 
     def screens(self, protocol: ReadingProtocol) -> list[Screen]:
         """The protocol's steps, less those that this study leaves empty or makes repeats."""
@@ -85,7 +91,7 @@ class Hanging:
             distinct.setdefault(screen.contents, screen)
         return list(distinct.values())
 
-    def screen(self, step: Step) -> Screen | None:
+    def screen(self, step: ProtocolStep) -> Screen | None:
         """None if the study has none of the step's views, or none of its priors."""
         slots = [
             self._slot(view.removeprefix(PRIOR), view.startswith(PRIOR)) for view in step.views

@@ -147,10 +147,7 @@ def shared_id_warning(others: Sequence[Patient], visibility: Visibility) -> str:
         dict.fromkeys(other.name or "a patient without a name" for other in others)
     )
     who = visibility.text(names, "another name")
-    return (
-        f"This patient id also has a study under {who}. "
-        "It may be another person's, so it does not count as a prior."
-    )
+    return f"This patient id also has a study under {who}. Check that it is the same person's."
 
 
 def _findings(rows: Sequence[Row]) -> str:

@@ -30,7 +30,7 @@ class Shows(StrEnum):
 
 
 @dataclass(frozen=True)
-class Step:
+class ProtocolStep:
     """One step of a protocol."""
 
     name: str
@@ -44,17 +44,19 @@ class ReadingProtocol:
     """A named list of steps."""
 
     name: str
-    steps: tuple[Step, ...]
+    steps: tuple[ProtocolStep, ...]
 
 
 USUAL_STEPS = {
-    "overview": Step("Overview", ("RCC", "LCC", "RMLO", "LMLO")),
-    "cc": Step("CC pair", ("RCC", "LCC")),
-    "mlo": Step("MLO pair", ("RMLO", "LMLO")),
-    "right": Step("Right breast", ("RCC", "RMLO")),
-    "left": Step("Left breast", ("LCC", "LMLO")),
-    "prior_cc": Step("CC pair between priors", ("prior RCC", "RCC", "LCC", "prior LCC")),
-    "prior_mlo": Step("MLO pair between priors", ("prior RMLO", "RMLO", "LMLO", "prior LMLO")),
+    "overview": ProtocolStep("Overview", ("RCC", "LCC", "RMLO", "LMLO")),
+    "cc": ProtocolStep("CC pair", ("RCC", "LCC")),
+    "mlo": ProtocolStep("MLO pair", ("RMLO", "LMLO")),
+    "right": ProtocolStep("Right breast", ("RCC", "RMLO")),
+    "left": ProtocolStep("Left breast", ("LCC", "LMLO")),
+    "prior_cc": ProtocolStep("CC pair between priors", ("prior RCC", "RCC", "LCC", "prior LCC")),
+    "prior_mlo": ProtocolStep(
+        "MLO pair between priors", ("prior RMLO", "RMLO", "LMLO", "prior LMLO")
+    ),
 }
 """The hangings that the View menu offers under any protocol."""
 
@@ -108,9 +110,9 @@ def _checked(protocols: Sequence[ReadingProtocol]) -> list[ReadingProtocol]:
     ]
 
 
-def _checked_step(step: Step) -> Step:
+def _checked_step(step: ProtocolStep) -> ProtocolStep:
     if step.shows is Shows.EXTRAS:
-        return Step(step.name.strip() or "Extra views", (), step.shows)
+        return ProtocolStep(step.name.strip() or "Extra views", (), step.shows)
     views = []
     for view in step.views:
         if not (match := _VIEW.fullmatch(" ".join(view.split()))):
@@ -119,4 +121,4 @@ def _checked_step(step: Step) -> Step:
     name = step.name.strip() or ", ".join(views)
     if not 0 < len(views) <= MOST_VIEWS or len(set(views)) < len(views):
         raise UserError(f"The step “{name}” needs from 1 to {MOST_VIEWS} different views")
-    return Step(name, tuple(views), step.shows)
+    return ProtocolStep(name, tuple(views), step.shows)

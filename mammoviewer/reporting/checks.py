@@ -5,7 +5,7 @@ from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.quadrants import quadrants_at
 from mammoviewer.domain.report import Report
-from mammoviewer.domain.study import StudyReading
+from mammoviewer.domain.study import STANDARD_VIEWS, Study, StudyReading
 from mammoviewer.domain.wording import SIDES
 from mammoviewer.reporting.lesions import LinkedLesion, lesions_of
 
@@ -21,6 +21,13 @@ def gaps(report: Report, study: StudyReading) -> list[str]:
     }
     needed |= {"assessment": "the overall assessment", "management": "the management"}
     return [words for name, words in needed.items() if not report[name]]
+
+
+def missing_views(study: Study, *, both_breasts: bool = False) -> list[str]:
+    """The standard views that an imaged breast lacks, as when a file could not be opened."""
+    sides = {record.header.side for record in study.standard}
+    wanted = (view for view in STANDARD_VIEWS if view[0] in sides or (sides and both_breasts))
+    return [view for view in wanted if not (study.view(view) or study.in_parts(view))]
 
 
 def doubts(report: Report, study: StudyReading) -> list[str]:

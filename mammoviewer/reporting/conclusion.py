@@ -25,12 +25,16 @@ def completed(report: Report, study: Study, comparison: str = "") -> Report:
     return replace(report, entries={**report.entries, **added})
 
 
-def comparison_words(priors: Sequence[Study], shown: Collection[int]) -> str:
+def comparison_words(study: Study, priors: Sequence[Study], shown: Collection[int]) -> str:
     """Names the priors that have an image among `shown`, or else says that the latest was not."""
-    dates = [prior.date for prior in priors if any(i in shown for i in prior.image_ids)]
+
+    def date(prior: Study) -> str:
+        return prior.date + " (under another name)" * (prior.patient != study.patient)
+
+    dates = [date(prior) for prior in priors if any(i in shown for i in prior.image_ids)]
     if dates:
         return f"Prior {'study' if len(dates) == 1 else 'studies'} of {', '.join(dates)}"
-    return f"Prior study of {priors[0].date}, not viewed" if priors else ""
+    return f"Prior study of {date(priors[0])}, not viewed" if priors else ""
 
 
 def conclusion_words(entries: Mapping[str, str]) -> str:

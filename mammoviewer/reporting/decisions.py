@@ -31,7 +31,7 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Basis:
+class OpenDraft:
     """What a one-key decision starts from. Its methods raise UserError to refuse."""
 
     study: StudyReading

@@ -107,12 +107,13 @@ def _identity(record: ImageRecord) -> dict[str, str]:
             "File": record.name,
             "Study date": header.study_date,
         }
+    patient_id = record.own_patient_id()  # First, as it explains a file that has gone.
     dataset = read_dataset(record.path)
     scripts = map(spoken_name, text(dataset, "PatientName").split("="))
     return {
         "Patient": " · ".join(filter(None, scripts)),
         "Study date": header.study_date,
-        "Patient ID": record.own_patient_id(),
+        "Patient ID": patient_id,
         "Accession": text(dataset, "AccessionNumber"),
         "Born": iso_date(text(dataset, "PatientBirthDate")),
         "Referred by": spoken_name(text(dataset, "ReferringPhysicianName")),

@@ -99,7 +99,7 @@ def described_alike(finding: Finding, before: Finding, after: Finding) -> Findin
 
 
 def view_name(record: ImageRecord) -> str:
-    return record.header.label or "Unknown view"
+    return record.header.title if record.header.label else "Unknown view"
 
 
 def hanging_order(record: ImageRecord) -> tuple[bool, bool, int, bool]:

@@ -389,3 +389,19 @@ def test_an_edited_template_is_kept_and_signed_as_text(room):
     menu.aboutToShow.emit()
     menu.actions()[0].trigger()
     assert stored(room, B)[0]["impression"] == words
+
+
+def test_a_breast_that_lacks_a_view_is_pointed_out_once(room, tmp_path):
+    room.open(*write_study(tmp_path / "D", "D")[:3])
+    show(room, C + 4)
+    press(room, "F7")
+    assert "has no LMLO" in room.messages[0] and not stored(room, C + 4)[0].finished
+    press(room, "F7")
+    assert stored(room, C + 4)[0].finished
+
+
+def test_the_end_of_the_list_leads_back_to_a_study_that_was_passed_over(room):
+    press(room, "PgDown", "F7", "F7")
+    assert (
+        patient(room) == "A" and [bool(stored(room, i)[0].finished) for i in (B, C)] == [True] * 2
+    )

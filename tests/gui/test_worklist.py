@@ -13,6 +13,7 @@ from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.project.store import Project
 from mammoviewer.reading import first_study
 from mammoviewer.reading.list_entries import Badge
+from tests.gui.test_viewing import corner_text
 from tests.project.samples import add_picture, box, breast, read, score
 from tests.project.test_study_list import sign
 
@@ -192,7 +193,10 @@ def test_another_name_under_the_id_is_listed_with_a_warning(room, tmp_path):
     add_images(room.session.project.path, [write_studies(tmp_path / "x", [("Bo", 2019)], "Roe")])
     room.session.refresh()
     assert [row.id for row in rows(room) if Badge.SHARED_ID in row.badges] == [3, 9]
-    assert "under Roe" in room.messages[0] and not room.app.navigator.hanging.priors
+    assert "under Roe" in room.messages[0]
+    room.key("Home")
+    room.settle()
+    assert {"PRIOR 2019-03-01", "UNDER ANOTHER NAME"} <= set(corner_text(room))
     room.qtbot.wait(10)
     room.press("Open it")
     assert opened(room) == ("Bo", 2019) and "under Bo" in room.messages[0]

@@ -84,7 +84,9 @@ def test_an_id_is_one_patient_unless_issuer_or_name_differ(project, earlier, lat
     first, second = visit(project, 2020, *earlier), visit(project, 2024, *later)
     old, new = study(project, first), study(project, second)
     assert priors(project, second) == [first] * same and priors(project, first) == []
-    assert (old.patient == new.patient, project.studies.is_latest(old)) == (same, not same)
+    one_id = same or earlier[0] == later[0]
+    assert (old.patient == new.patient, project.studies.is_latest(old)) == (same, not one_id)
+    assert project.studies.priors(new, any_name=True) == (old,) * one_id
     assert project.studies.others_with_id(new.patient) == [old.patient] * (not same)
     assert len(set(image_groups(project).values())) == 1
 

@@ -166,6 +166,9 @@ def test_another_name_under_one_id_is_pointed_out_but_another_issuer_is_not(proj
     elsewhere = add_study(project, "Q", 2021, "Bea", patient_issuer="B")
     rows = StudyListing(project, WorklistQuery()).rows([7, other, elsewhere])
     assert [[p.name for p in row.others_with_id] for row in rows] == [["Roe Jane"], ["émilie"], []]
+    assert (rows[1].latest, rows[1].under, rows[2].priors) == (False, rows[0].under, 0)
+    for show in (StudyShow.ALL, StudyShow.UNREAD):
+        assert other in StudyListing(project, WorklistQuery(ANN, show=show)).ids
 
 
 def test_loose_pictures_are_no_studies(project, tmp_path):

@@ -21,7 +21,7 @@ from mammoviewer.reporting.composition import (
     prior_compositions,
 )
 from mammoviewer.reporting.conclusion import comparison_words, completed
-from mammoviewer.reporting.decisions import Basis
+from mammoviewer.reporting.decisions import OpenDraft
 from mammoviewer.reporting.facts import drawn_facts
 from mammoviewer.reporting.impressions import default_templates, filled, unknown_placeholders
 from mammoviewer.reporting.pdf import pdf_name
@@ -37,7 +37,7 @@ def case(tmp_path):
 
 
 def basis(case):
-    return Basis(case.study, case.reports.get(), {}, "", default_templates())
+    return OpenDraft(case.study, case.reports.get(), {}, "", default_templates())
 
 
 def sign_normal(case):
@@ -67,9 +67,9 @@ def test_the_conclusion_follows_from_both_breasts(case, right, left, overall, ma
 def test_the_comparison_says_when_the_prior_was_not_viewed(case):
     record = case.views["RCC"]
     prior = Study((replace(record, header=replace(record.header, study_date="2020-05-06")),))
-    assert comparison_words([prior], {record.id}) == "Prior study of 2020-05-06"
-    assert comparison_words([prior], ()) == "Prior study of 2020-05-06, not viewed"
-    assert comparison_words([], {record.id}) == ""
+    assert comparison_words(prior, [prior], {record.id}) == "Prior study of 2020-05-06"
+    assert comparison_words(prior, [prior], ()) == "Prior study of 2020-05-06, not viewed"
+    assert comparison_words(prior, [], {record.id}) == ""
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from mammoviewer.cli.study_rows import OPTIONS, add_study_filters, study_facts, 
 from mammoviewer.cli.tables import print_table
 from mammoviewer.cli.terminal import print_notes
 from mammoviewer.errors import UserError
+from mammoviewer.project.headers import update_headers
 from mammoviewer.project.store import Project
 from mammoviewer.project.study_list import StudyListing
 from mammoviewer.project.study_query import StudyOrder
@@ -46,6 +47,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _list_studies(args: argparse.Namespace) -> None:
     with Project(args.project) as project:
+        update_headers(project)  # Earlier releases did not keep ages.
         query = study_query(
             args, project, query_of(args, project, needs_scores=args.sort == "score")
         )
@@ -63,7 +65,8 @@ def _list_studies(args: argparse.Namespace) -> None:
         print_notes(f"{len(rows)} of {len(ids)} matching studies")
         print_notes(f"{tally.signed} of {tally.studies} signed by {whose}, {tally.drafts} in draft")
     if hidden := len(listing.ids) - len(ids):
-        print_notes(f"Left out: {counted(hidden, 'prior')} with a draft or a match; see --priors")
+        which = "with a draft, another name or a match"
+        print_notes(f"Left out: {counted(hidden, 'prior')} {which}; see --priors")
 
 
 def _first(ids: list[int], limit: int) -> list[int]:

@@ -13,6 +13,7 @@ from mammoviewer.files import absolute
 from mammoviewer.imaging.errors import ImageError, NotAnImage
 from mammoviewer.imaging.read import files_under
 from mammoviewer.progress import Progress, silent
+from mammoviewer.project.schema import PROJECT_SUFFIX
 from mammoviewer.project.store import Project
 
 _BATCH_SECONDS = 0.5
@@ -47,7 +48,7 @@ def add_images(
             added.problems[file] = (
                 f"{file}: is taken for a mask or a crop; open it by itself to see it"
             )
-        elif ".mvproj" not in file.name:
+        elif PROJECT_SUFFIX not in file.name:
             files.append(file)
     with Project(path, create=True) as project:
         batch: list[ImageRecord] = []

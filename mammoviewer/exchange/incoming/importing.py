@@ -23,6 +23,7 @@ from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.backups import back_up_if_due
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.readers import IMPORTED_TRUTH
+from mammoviewer.project.schema import PROJECT_SUFFIX
 from mammoviewer.project.store import Project
 from mammoviewer.words import counted
 
@@ -131,7 +132,9 @@ def _folder(context: ImportContext, files: list[Path]) -> None:
                 f"{left[0].name} ({importer.title}) was not imported; import it on its own"
             )
         context.consumed.update(claimed)
-    rest = [file for file in files if file not in context.consumed and ".mvproj" not in file.name]
+    rest = [
+        file for file in files if file not in context.consumed and PROJECT_SUFFIX not in file.name
+    ]
     _images(context, rest)
     # Beside a data set's own truth, a second reader's findings would leave the truth unsettled.
     _overlay_planes(context, list(context.staged.entries) if chosen else rest, not chosen)

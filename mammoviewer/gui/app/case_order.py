@@ -1,16 +1,13 @@
 """The order in which images and studies follow each other."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
 from mammoviewer.domain.study import Study
 from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.state.session import Session
-from mammoviewer.project.reports import Reports
-
-_MOST_SKIPPED = 250
+from mammoviewer.project.study_list import StudyListing
+from mammoviewer.project.study_query import WorklistQuery
 
 
 class CaseOrder:
@@ -45,24 +42,24 @@ class CaseOrder:
 
     def beyond(self, study: Study | None, image_id: int, direction: int) -> int | None:
         """The first listed image from this one on that is not of the study."""
-        own = study.image_ids if study else ()
-        return next((other for other in self._from(image_id, direction) if other not in own), None)
+        own, other = study.image_ids if study else (), self.neighbour(image_id, direction)
+        while other in own:
+            other = self.neighbour(other or 0, direction)
+        return other
 
     def to_read(self, study: Study | None, image_id: int) -> int | None:
-        """An image of the next listed study that is its patient's latest and is not signed."""
-        session, passed = self._session, set(study.image_ids if study else ())
-        project = session.project
-        for other in self._from(image_id, 1):
-            if other not in passed and (record := project.images.get(other)):
-                found = project.studies.of(record)
-                report = Reports(project, found.images, session.reader, session.round).get()
-                if project.studies.is_latest(found) and not report.finished:
-                    return other
-                passed.update(found.image_ids)
-        return None
+        """An image of the next listed study that is no prior and is not signed.
 
-    def _from(self, image_id: int, direction: int) -> Iterator[int]:
-        for _ in range(_MOST_SKIPPED):
-            if (following := self.neighbour(image_id, direction)) is None:
-                return
-            yield (image_id := following)
+        The end of the list is followed by its start, where studies may have been passed over.
+        """
+        session = self._session
+        if not session.visibility.allows(Content.PROJECT):
+            return None
+        listing = StudyListing(session.project, WorklistQuery(session.reader))
+        image_ids = listing.image_ids() if self.image_ids is None else self.image_ids
+        places = np.flatnonzero(image_ids == image_id)
+        image_ids = np.roll(image_ids, -(places[0] if len(places) else self._place))
+        waiting = listing.unsigned(image_ids) & ~np.isin(
+            image_ids, study.image_ids if study else ()
+        )
+        return int(image_ids[waiting.argmax()]) if waiting.any() else None

@@ -1,5 +1,6 @@
 """Opens studies, and goes from one to the next."""
 
+import time
 from contextlib import suppress
 from itertools import chain
 
@@ -15,6 +16,7 @@ from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.state.session import Session
 from mammoviewer.project.database import StoreError
 from mammoviewer.reading.hanging import Hanging, for_reading, needing_a_look
+from mammoviewer.reporting.conclusion import comparison_words
 
 
 class StudyNavigator(QObject):
@@ -26,6 +28,8 @@ class StudyNavigator(QObject):
     """Another study is open, or none."""
     hung = Signal()
     """The viewports show other images."""
+    shown = Signal()
+    """An image has been painted for the first time since the study opened."""
     ranking_wanted = Signal(str)
     """Asks the case list to sort by the scores of the model of this name."""
 
@@ -37,7 +41,8 @@ class StudyNavigator(QObject):
         self.place_of, self.neighbour = self._order.place_of, self._order.neighbour
         self._anchor = 0
         """The image by which the study was opened, and whose place in the list it has."""
-        self._seen: set[int] = set()
+        self.first_shown: dict[int, float] = {}
+        """When each image was first painted since the study opened, by `time.monotonic`."""
         self._idle = QTimer(self, singleShot=True, interval=120)
         self._idle.timeout.connect(self._read_ahead)
         self.steps.hung.connect(self.hung)
@@ -71,7 +76,17 @@ class StudyNavigator(QObject):
     def unseen(self) -> list[ImageRecord]:
         """The open study's views that must be read, and have not been on screen since it opened."""
         views = needing_a_look(self.study) if self.study else ()
-        return [record for record in views if record.id not in self._seen]
+        return [record for record in views if record.id not in self.first_shown]
+
+    def seconds_shown(self, study: Study) -> float | None:
+        """Since the first of a study's images appeared. None if none has."""
+        times = [self.first_shown[i] for i in study.image_ids if i in self.first_shown]
+        return time.monotonic() - min(times) if times else None
+
+    def comparison(self) -> str:
+        """What a report would say of the open study's priors."""
+        hanging = self.hanging
+        return comparison_words(hanging.study, hanging.priors, self.first_shown) if hanging else ""
 
     def failed(self) -> list[ImageRecord]:
         """The open study's views that could not be loaded, for the screen or ahead of it."""
@@ -111,6 +126,7 @@ class StudyNavigator(QObject):
     def close(self) -> None:
         if self.hanging:
             self.leaving.emit()
+        self.first_shown.clear()
         self.steps.start(None)
         self.study_changed.emit()
         self.hung.emit()
@@ -161,7 +177,7 @@ class StudyNavigator(QObject):
             hanging = Hanging.of(self._session.project, record)
             if self.hanging:
                 self.leaving.emit()
-            self._seen.clear()
+            self.first_shown.clear()
             self.steps.start(hanging)
         self._anchor = record.id
         return another
@@ -174,7 +190,10 @@ class StudyNavigator(QObject):
             self._order.note_place(self._session.active.record.id)
 
     def _note_seen(self) -> None:
-        self._seen.update(d.record.id for d in self._session.documents if d.image)
+        painted = {document.record.id for document in self._session.documents if document.image}
+        if new := painted - self.first_shown.keys():
+            self.first_shown.update(dict.fromkeys(new, time.monotonic()))
+            self.shown.emit()
 
     def _follow_store(self) -> None:
         """Views of the open study may have been added, corrected or removed."""

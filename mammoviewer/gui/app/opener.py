@@ -21,6 +21,9 @@ from mammoviewer.project.study_list import StudyListing
 from mammoviewer.project.study_query import WorklistQuery
 from mammoviewer.reading.first_study import add_folders, first_to_read
 
+OPENING = "Opening files"
+"""The title of the job that adds opened files."""
+
 
 def project_or_self(path: Path) -> Path:
     """A reader pack's folder stands for its project."""
@@ -65,7 +68,7 @@ class Opener:
                 self._navigator.open(image_ids[0])
 
         self._jobs.start(
-            "Opening files",
+            OPENING,
             add_images,
             project.path,
             sources,
@@ -109,9 +112,7 @@ class Opener:
 
         self.opening_folder()
         arguments = project.path, sources, session.reader
-        self._jobs.start(
-            "Opening files", add_folders, *arguments, partial=stored, done=done, owner=project
-        )
+        self._jobs.start(OPENING, add_folders, *arguments, partial=stored, done=done, owner=project)
 
     def open_project(self, path: Path, *, create: bool = False) -> bool:
         """Change to another project. Returns False if the open one stays."""

@@ -212,6 +212,8 @@ class Session(QObject):
 
     def fetch(self, document: Document) -> None:
         def loaded(image: Mammogram | None, problem: str = "") -> None:
+            if image:  # The record may have changed while it was being decoded.
+                image = self.loader.cached(document.record, image.frame) or image
             if image and image.frame != document.frame and document.image:
                 # A later frame came from the cache while this one was being decoded.
                 image = self.loader.cached(document.record, document.frame) or image

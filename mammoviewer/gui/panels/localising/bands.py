@@ -46,7 +46,7 @@ class Bands:
         canvas.add_layer(self._paint, 40)
         canvas.cancels.append(self._let_go)
         session.roi_changed.connect(self._follow)
-        navigator.hung.connect(self._select_again)
+        navigator.hung.connect(self._follow_hanging)
         for signal in (navigator.leaving, session.reader_changed):
             signal.connect(self._forget)
         for signal in (landmarks.changed, session.store_changed):
@@ -96,13 +96,12 @@ class Bands:
         self._follow()
         self._canvas.redraw()
 
-    def _select_again(self) -> None:
-        """A view that is hung again is a new document, with nothing selected."""
+    def _follow_hanging(self) -> None:
+        """A view that is hung again is a new document."""
         if (source := self._source) and source not in self._session.documents:
             for document in self._session.documents:
                 if document.record.id == source.record.id:
                     self._source = document
-                    self._session.select(document, source.selected_id)
         self._refresh()
 
     def _let_go(self) -> bool:

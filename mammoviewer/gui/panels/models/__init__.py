@@ -62,7 +62,7 @@ def install(
     screening = Screening(window, session, navigator)
     similar = SimilarCases(session, editor, navigator, catalogue, predictions)
     window.add_tool(OutlineTool(session, editor, canvas, window, catalogue, predictions), order=50)
-    canvas.add_layer(partial(paint_results, predictions, marks), 40)
+    canvas.add_layer(partial(paint_results, predictions, marks, lesions), 40)
     canvas.badges.append(partial(cad_badge, predictions, marks, canvas))
     _add_run_commands(commands, window, session, predictions, files, screening, similar)
     _add_dialog_commands(commands, window, session, navigator, dialogs, files)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtGui import QPainter
 
+from mammoviewer.gui.app.lesions import LesionEditor
 from mammoviewer.gui.canvas.predictions import paint_captions, paint_map, paint_shapes, ring_of
 from mammoviewer.gui.canvas.tags import is_small
 from mammoviewer.gui.canvas.viewport import Viewport
@@ -17,7 +18,11 @@ _STALE_OPACITY = 0.35
 
 
 def paint_results(
-    predictions: PredictionService, marks: MarkReview, painter: QPainter, viewport: Viewport
+    predictions: PredictionService,
+    marks: MarkReview,
+    lesions: LesionEditor,
+    painter: QPainter,
+    viewport: Viewport,
 ) -> None:
     """Every result shows its answer and marks. Maps and outlines are the current model's only.
 
@@ -29,15 +34,15 @@ def paint_results(
     model = current.prediction.model if current and not growing else None
     drawn = [(s, predictions.staleness(document, s)) for s in predictions.drawn(document)]
     open_marks = [marks.drawn(document, stored.prediction) for stored, _ in drawn]
-    lesions = [ring_of(viewport, mark) for own in open_marks for mark in own]
-    lesions += [outline for stored, _ in drawn for outline in stored.prediction.tracings]
+    clear = [ring_of(viewport, mark) for own in open_marks for mark in own]
+    clear += [outline for stored, _ in drawn for outline in stored.prediction.tracings]
     if growing:
         painter.setOpacity(opacity)
-        paint_map(painter, viewport, growing, lesions)
+        paint_map(painter, viewport, growing, clear)
     for stored, stale in drawn:
         painter.setOpacity(opacity * (_STALE_OPACITY if stale else 1))
         for shown in stored.prediction.maps if stored.prediction.model == model else ():
-            paint_map(painter, viewport, shown, lesions)
+            paint_map(painter, viewport, shown, clear)
     painter.setOpacity(opacity)
     captions = []
     for (stored, stale), own in zip(drawn, open_marks, strict=True):
@@ -48,5 +53,5 @@ def paint_results(
         detected = Purpose.of_task(prediction.task) is Purpose.DETECT
         words = stale or ("" if detected else prediction.headline)
         if words and (in_front or not is_small(painter)):
-            captions.append((f"{result_title(document, stored)}\n{words}", colour))
+            captions.append((f"{result_title(document, stored, lesions)}\n{words}", colour))
     paint_captions(painter, viewport, captions)

@@ -21,7 +21,6 @@ from mammoviewer.gui.panels.report.deciding import Deciding
 from mammoviewer.gui.panels.report.decision_bar import DecisionRow
 from mammoviewer.gui.panels.report.finding_form import FindingForm
 from mammoviewer.gui.panels.report.held_key import HeldKey
-from mammoviewer.gui.panels.report.on_screen import OnScreen
 from mammoviewer.gui.panels.report.signer import Signer
 from mammoviewer.gui.panels.report.study_form import StudyForm
 from mammoviewer.gui.panels.report.templates import Templates, TemplatesDialog
@@ -54,14 +53,14 @@ def install(
     def edit_templates() -> None:
         window.show_dialog(TemplatesDialog(templates))
 
-    templates, on_screen = Templates(settings), OnScreen(navigator, canvas)
+    templates = Templates(settings)
     held = HeldKey(window)
     signer = Signer(session, editor, navigator, window, report, settings)
     compositions = Compositions(session, editor, navigator, report, predictions)
     deciding = Deciding(
-        session, editor, window, canvas, navigator, commands, report, signer, on_screen, templates
+        session, editor, window, canvas, navigator, commands, report, signer, templates
     )
-    actions = ReportActions(session, window, report, file_dialogs, settings, signer, on_screen)
+    actions = ReportActions(session, window, report, file_dialogs, settings, signer, navigator)
     add = commands.section("Report", 0, enabled=lambda: navigator.study)
     add("report.describe", "Describe the finding", lambda: enter(0), "Ctrl+B")
     add("report.assess", "Assess the study", lambda: enter(1), "Ctrl+R", shows=Content.PROJECT)
@@ -88,7 +87,7 @@ def install(
 
     forms = (
         FindingForm(session, editor, commands, navigator, report, lesions),
-        StudyForm(session, editor, commands, report, on_screen, templates),
+        StudyForm(session, editor, commands, report, navigator, templates),
     )
     for form, title in zip(forms, ("Finding", "Study"), strict=True):
         form.left.connect(canvas.focus_active)

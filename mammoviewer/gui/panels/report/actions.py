@@ -8,11 +8,11 @@ from PySide6.QtGui import QDesktopServices
 from mammoviewer.domain.report import Facts, Report
 from mammoviewer.errors import UserError
 from mammoviewer.gui.app.file_dialogs import FileDialogs
+from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.app.report_pdf import report_pdf
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.panels.report.dialogs import AddendumDialog
-from mammoviewer.gui.panels.report.on_screen import OnScreen
 from mammoviewer.gui.panels.report.signer import Signer, study_words
 from mammoviewer.gui.state.session import Session
 from mammoviewer.project.reports import Reports
@@ -31,7 +31,7 @@ class ReportActions:
     file_dialogs: FileDialogs
     settings: QSettings
     signer: Signer
-    on_screen: OnScreen
+    navigator: StudyNavigator
 
     def ask_addendum(self) -> None:
         reports, report = self._stored()
@@ -48,7 +48,7 @@ class ReportActions:
 
     def ask_pdf(self) -> None:
         (reports, report), study = self._stored(), self.report.readings()
-        report = completed(report, study.study, self.on_screen.comparison())
+        report = completed(report, study.study, self.navigator.comparison())
         name = pdf_name(self.session.visibility.label(study.study.images[0]), study.study.date)
         output = self.file_dialogs.ask_output(name, "PDF")
         if output is None:

@@ -9,7 +9,6 @@ from mammoviewer.domain.visibility import Content
 from mammoviewer.errors import UserError
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.report import ReportSession
-from mammoviewer.gui.panels.report.on_screen import own_priors
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.predictions import PredictionService
 from mammoviewer.gui.state.session import Session
@@ -60,7 +59,8 @@ class Compositions:
 
     def _of_priors(self, study: Study) -> dict[str, Composition]:
         session, reports = self.session, []
-        for prior in own_priors(self.navigator):
+        priors = self.navigator.hanging.priors if self.navigator.hanging else ()
+        for prior in (prior for prior in priors if prior.patient == study.patient):
             signed = signed_reports(session.project, prior.images)
             own = [report for report in signed if report.reader_id == session.reader.id]
             reports += [(prior, r) for r in own + session.visibility.items(Content.TRUTH, signed)]

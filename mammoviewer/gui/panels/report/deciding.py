@@ -11,20 +11,20 @@ from mammoviewer.domain.study import Study
 from mammoviewer.errors import UserError
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.navigator import StudyNavigator
+from mammoviewer.gui.app.opener import OPENING
 from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.panels.report.dialogs import FinishDialog
-from mammoviewer.gui.panels.report.on_screen import OnScreen
 from mammoviewer.gui.panels.report.signer import Signer, study_words
 from mammoviewer.gui.panels.report.templates import Templates
 from mammoviewer.gui.state.catalogue import MODEL_JOBS
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
-from mammoviewer.reporting.checks import doubts, gaps
+from mammoviewer.reporting.checks import doubts, gaps, missing_views
 from mammoviewer.reporting.composition import Composition, own_compositions
 from mammoviewer.reporting.conclusion import completed
-from mammoviewer.reporting.decisions import Basis, Decision
+from mammoviewer.reporting.decisions import Decision, OpenDraft
 from mammoviewer.reporting.signing import take_back
 
 DOUBLE_PRESS_SECONDS = 0.7
@@ -49,14 +49,13 @@ class Deciding(QObject):
         commands: Commands,
         report: ReportSession,
         signer: Signer,
-        on_screen: OnScreen,
         templates: Templates,
     ) -> None:
         super().__init__(session)
         self._session, self._editor, self._window = session, editor, window
         self._canvas, self._navigator, self._commands = canvas, navigator, commands
         self._report, self._signer = report, signer
-        self._on_screen, self._templates = on_screen, templates
+        self._templates = templates
         self.shown: Callable[[], Mapping[str, Composition]] = dict
         """Gives the compositions that are on screen."""
         self._warned: set[Hashable] = set()
@@ -67,12 +66,12 @@ class Deciding(QObject):
         session.closing.connect(self._refresh.stop)
         navigator.leaving.connect(self._leave)
         session.reader_changed.connect(self._warned.clear)
-        on_screen.changed.connect(self._note_shown)
+        navigator.shown.connect(self._note_shown)
         signer.signed.connect(self._follow_signature)
 
     def normal(self) -> None:
         again = f"Press {self._commands.key_of('report.normal')} again to sign it as normal."
-        self._decide(Basis.normal, "Not signed as normal", again)
+        self._decide(OpenDraft.normal, "Not signed as normal", again)
 
     def ask_side(self) -> None:
         if basis := self._basis("Not recalled"):
@@ -91,7 +90,7 @@ class Deciding(QObject):
             return
         if draft.finished:
             raise UserError("The report is finished already; add an addendum to change it")
-        report = completed(draft, study.study, self._on_screen.comparison())
+        report = completed(draft, study.study, self._navigator.comparison())
         if missing := gaps(report, study):
             show_form()
             self._window.warn(f"The report still lacks {', '.join(missing)}.", "report gaps")
@@ -114,7 +113,7 @@ class Deciding(QObject):
         self._navigator.open_study(study.images[0].id)
         self._window.notify("The signature is taken back")
 
-    def _decide(self, make: Callable[[Basis], Decision], refusal: str, again: str) -> bool:
+    def _decide(self, make: Callable[[OpenDraft], Decision], refusal: str, again: str) -> bool:
         """Returns whether it stopped at a warning, which the same key then overrules."""
         if (basis := self._basis(refusal)) is None:
             return False
@@ -136,7 +135,7 @@ class Deciding(QObject):
             self._ask(replace(decision, doubts=()), self._go_on)
         return False
 
-    def _basis(self, refusal: str) -> Basis | None:
+    def _basis(self, refusal: str) -> OpenDraft | None:
         if self._signer.busy:
             return None
         self._editor.store_typing.emit()
@@ -147,14 +146,14 @@ class Deciding(QObject):
         if why := "it is signed already" if draft.finished else self._obstacle():
             self._window.warn(f"{refusal}: {why}.", _MESSAGE)
             return None
-        seconds = self._on_screen.seconds(study.study)
+        seconds = self._navigator.seconds_shown(study.study)
         if seconds is None or (study.study == self._opened and seconds < DOUBLE_PRESS_SECONDS):
             self._window.notify(f"{refusal}: this study has only just opened")
             return None
         suggested = {side: one for side, one in self.shown().items() if one.source}
         compositions = suggested | own_compositions(draft, study)
-        comparison = self._on_screen.comparison()
-        return Basis(study, draft, compositions, comparison, self._templates.all())
+        comparison = self._navigator.comparison()
+        return OpenDraft(study, draft, compositions, comparison, self._templates.all())
 
     def _obstacle(self) -> str:
         session = self._session
@@ -169,7 +168,12 @@ class Deciding(QObject):
 
     def _unseen(self) -> list[str]:
         unseen, study = self._navigator.unseen(), self._navigator.study
-        return [f"You have not been shown {_views(unseen, study)}."] if unseen else []
+        found = [f"You have not been shown {_views(unseen, study)}."] if unseen else []
+        arriving = any(job.title == OPENING for job in self._session.jobs.active)
+        if study and (lacking := missing_views(study, both_breasts=arriving)):
+            later = " Files are still being opened." * arriving
+            found.append(f"The study has no {' and no '.join(lacking)}.{later}")
+        return [" ".join(found)] if found else []
 
     def _ask(self, decision: Decision, then: Callable[[], object]) -> None:
         study, reader = decision.study.study, self._session.reader
@@ -207,7 +211,7 @@ class Deciding(QObject):
 
     def _note_shown(self) -> None:
         last = self._signer.last
-        if last and self._on_screen.seconds(last.after.study) is not None:
+        if last and self._navigator.seconds_shown(last.after.study) is not None:
             self._shown_since_signing = True
 
     def _leave(self) -> None:

@@ -12,10 +12,10 @@ from mammoviewer.domain.study import StudyReading
 from mammoviewer.domain.visibility import Content
 from mammoviewer.domain.wording import SIDES, category, title
 from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.app.restrictions import Restriction, hide_unless
 from mammoviewer.gui.app.text_undo import use_window_undo
-from mammoviewer.gui.panels.report.on_screen import OnScreen
 from mammoviewer.gui.panels.report.templates import Templates
 from mammoviewer.gui.panels.report.term_box import TermForm
 from mammoviewer.gui.state.editor import Editor
@@ -39,12 +39,12 @@ class StudyForm(TermForm):
         editor: Editor,
         commands: Commands,
         report: ReportSession,
-        on_screen: OnScreen,
+        navigator: StudyNavigator,
         templates: Templates,
     ) -> None:
         super().__init__()
         self._session, self._commands, self._open = session, commands, report
-        self._on_screen, self._templates = on_screen, templates
+        self._navigator, self._templates = navigator, templates
         self.sources, self.withdrawn = label(role="muted"), label(role="warning")
         self.state, self.outdated = label(role="heading"), label(role="warning")
         self.earlier = label(role="warning")
@@ -90,7 +90,7 @@ class StudyForm(TermForm):
         for text in (self.impression, self.template, compared, *self.lines.values()):
             Restriction(session, text, Content.IDENTITY, partial(self.rows.setRowVisible, text))
         report.changed.connect(self._show)
-        on_screen.changed.connect(self._show_comparison)
+        navigator.shown.connect(self._show_comparison)
 
     def begin(self) -> None:
         self._show()
@@ -115,12 +115,12 @@ class StudyForm(TermForm):
     def _insert(self, template: str) -> None:
         if report := self._open.report():
             study = self._open.readings()
-            report = completed(report, study.study, self._on_screen.comparison())
+            report = completed(report, study.study, self._navigator.comparison())
             parts = report["impression"].strip(), filled(template, report, study)
             self._open.choose("impression", "\n".join(filter(None, parts)), "Insert a template")
 
     def _show_comparison(self) -> None:
-        following = self._on_screen.comparison() if self.fields.isEnabled() else ""
+        following = self._navigator.comparison() if self.fields.isEnabled() else ""
         self.lines["comparison"].setPlaceholderText(self._session.visibility.text(following))
 
     def _show(self) -> None:

@@ -53,6 +53,8 @@ class CornerText(QObject):
         prior = viewport.slot.prior or (hanging is not None and not hanging.is_latest)
         mirrored = viewport.orientation != record.header.orientation
         badges = [badge(viewport) for badge in self._canvas.badges]
+        if hanging and hanging.under_another_name(record):
+            badges.insert(0, "UNDER ANOTHER NAME")
         lines = corner_text.image_lines(
             record, document.image, visibility, prior=prior, mirrored=mirrored, badges=badges
         )

@@ -7,7 +7,7 @@ from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.panels.viewing.protocol_editor import ProtocolEditor
 from mammoviewer.reading.hanging import Screen
-from mammoviewer.reading.protocols import USUAL_STEPS, Step
+from mammoviewer.reading.protocols import USUAL_STEPS, ProtocolStep
 
 
 def add_commands(commands: Commands, navigator: StudyNavigator, window: MainWindow) -> None:
@@ -25,10 +25,10 @@ def add_commands(commands: Commands, navigator: StudyNavigator, window: MainWind
         if not steps.toggle_prior():
             window.notify("No prior has these views")
 
-    def screen(usual: Step) -> Screen | None:
+    def screen(usual: ProtocolStep) -> Screen | None:
         return steps.hanging.screen(usual) if steps.hanging else None
 
-    def show(usual: Step) -> None:
+    def show(usual: ProtocolStep) -> None:
         if wanted := screen(usual):
             same = (s for s in steps.screens if s.contents == wanted.contents)
             steps.show(next(same, wanted))

@@ -19,9 +19,9 @@ from mammoviewer.gui.widgets.controls import (
 )
 from mammoviewer.reading.protocols import (
     USUAL_STEPS,
+    ProtocolStep,
     ReadingProtocol,
     Shows,
-    Step,
     shipped_protocols,
     store_protocols,
     typed_views,
@@ -90,7 +90,7 @@ class ProtocolEditor(QDialog):
         self._list_protocols(steps.protocols.index(steps.protocol))
 
     @property
-    def _own(self) -> list[Step]:
+    def _own(self) -> list[ProtocolStep]:
         return self._protocols[self.chooser.currentIndex()][1]
 
     def _list_protocols(self, chosen: int) -> None:
@@ -120,7 +120,7 @@ class ProtocolEditor(QDialog):
 
     def _change_step(self) -> None:
         shows = Shows(self.shows.currentData())
-        step = Step(self.step_name.text(), typed_views(self.views.text()), shows)
+        step = ProtocolStep(self.step_name.text(), typed_views(self.views.text()), shows)
         self._own[self.steps.currentRow()] = step
         self.steps.currentItem().setText(_line(step))
         self.views.setEnabled(shows is not Shows.EXTRAS)
@@ -148,7 +148,9 @@ class ProtocolEditor(QDialog):
         self._list_protocols(0)
 
     def _add(self) -> None:
-        self._own.insert(place := self.steps.currentRow() + 1, Step("", USUAL_STEPS["cc"].views))
+        self._own.insert(
+            place := self.steps.currentRow() + 1, ProtocolStep("", USUAL_STEPS["cc"].views)
+        )
         self._list_steps(place)
         self.step_name.setFocus()
 
@@ -173,6 +175,6 @@ class ProtocolEditor(QDialog):
         self.accept()
 
 
-def _line(step: Step) -> str:
+def _line(step: ProtocolStep) -> str:
     views = "" if step.shows is Shows.EXTRAS else ", ".join(step.views)
     return f"{step.name}:  {views}" if step.name and views else step.name or views

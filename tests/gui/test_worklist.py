@@ -106,6 +106,8 @@ def test_a_signature_shows_at_once_and_so_does_taking_it_back(room):
     room.key("Shift+B")
     room.qtbot.waitUntil(lambda: statuses()[0] == ("draft", ""))
     room.key("F7")
+    assert "no RMLO" in room.messages[0]
+    room.key("F7")
     room.qtbot.waitUntil(lambda: statuses()[0] == ("signed", "BI-RADS 1"))
     assert room.cases.count.text() == "3 studies · 1 signed" and opened(room) == ("Al", 2025)
     assert (room.cases.progress.value(), room.cases.progress.maximum()) == (1, 3)

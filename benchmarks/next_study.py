@@ -73,7 +73,7 @@ def read(app, ahead):
 def main():
     with gui.scratch_home() as folder, gui.window(folder) as app:
         write_studies(folder / "studies", 4 * ROUNDS + 1)
-        app.settings.setValue("report/author", "Benchmark")
+        app.settings.setValue(f"signature/{app.session.reader.id}", "Benchmark")
         app.opener.open([folder / "studies"])
         gui.rest(app)
         warm = read(app, ahead=True)

@@ -151,6 +151,7 @@ def _of_project(args: Namespace, folder: Path) -> list[Outgoing]:
 
             pdf = pdf_of(report, report.facts, reports.earlier())
             data = pdf.data
+            reports.note_issued()
             if pdf.warning:
                 print_notes(pdf.warning)
         with TerminalProgress() as progress:

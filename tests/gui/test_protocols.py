@@ -10,6 +10,7 @@ from PySide6.QtTest import QTest
 from mammoviewer import locations
 from mammoviewer.gui.panels.viewing.protocol_editor import ProtocolEditor
 from mammoviewer.gui.panels.viewing.view_bar import ViewBar
+from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
 from tests.gui.driver import MIDDLE, RIGHT
@@ -221,3 +222,20 @@ def test_a_damaged_file_of_protocols_is_named_and_left_alone(launch):
     ui = launch()
     assert "protocols.json" in ui.messages[0]
     assert (ui.app.navigator.steps.protocol.name, path.read_text()) == ("Screening", "[{")
+
+
+@pytest.mark.slow
+def test_corner_details_give_way_to_a_fitted_breast(ui, tmp_path):
+    open_study(ui, write(tmp_path))
+    counts = []
+    for size in ((1360, 740), (1100, 560)):
+        ui.window.resize(*size)
+        ui.settle()
+        for viewport in ui.canvas.viewports:
+            ui.screen(viewport)
+            for plate in viewport.reserved[2:]:  # After the view and SYNTHETIC.
+                (x0, y0), (x1, y1) = map(viewport.to_image, (plate.topLeft(), plate.bottomRight()))
+                under = Box(x0, y0, x1, y1).grown(-3).whole((256, 208)).slices
+                assert not viewport.document.image.pixels[under].any()
+        counts.append(sum(len(viewport.reserved) for viewport in ui.canvas.viewports))
+    assert min(counts) > 8

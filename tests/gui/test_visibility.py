@@ -109,6 +109,7 @@ def walk(ui):
                 if tabs:
                     tabs.setCurrentIndex(index)
                 settle(ui)
+                settle(ui)  # A scroll bar follows its panel's new height one round later.
                 if focus := QApplication.focusWidget():
                     focus.clearFocus()  # Its cursor blinks.
                 text = texts_of(top) + ui.window.statusBar().currentMessage()
@@ -154,6 +155,7 @@ def walked(launch, tmp_path, monkeypatch):
     monkeypatch.setattr(QFileDialog, "exec", lambda _: False)
     monkeypatch.setattr(QInputDialog, "getDouble", lambda *_, **__: (0.0, False))
     monkeypatch.setattr("mammoviewer.project.history.local_time", lambda _: "then")
+    monkeypatch.setattr("mammoviewer.gui.panels.maintenance._FIRST_CHECK_MS", 10**8)
     asked = []
     monkeypatch.setattr(QMessageBox, "exec", lambda box: asked.append(box.text()))
     empty = launch()

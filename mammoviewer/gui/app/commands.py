@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, QSettings, Qt, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 
 from mammoviewer.domain.visibility import Content
+from mammoviewer.gui.app.held_key import HeldKey
 from mammoviewer.gui.state.session import Session
 
 MENUS = ("File", "Edit", "View", "Draw", "Preview", "Models", "Report", "Curate", "Teach", "Help")
@@ -83,6 +84,7 @@ class Commands(QObject):
         self._settings, self._session = settings, session
         self._table: dict[str, Command] = {}
         self._held: list[Command] = []
+        self.held_key = HeldKey(self)
         for signal in (
             session.project_changed,
             session.active_changed,
@@ -112,6 +114,8 @@ class Commands(QObject):
         self._table[command.name] = command
         if command.release:
             command.action.triggered.connect(lambda: self._held.append(command))
+        else:
+            command.action.triggered.connect(lambda: self._act_once(command.action))
         stored = self._settings.value(f"keys/{command.name}")
         self._set_keys(command, command.default_keys if stored is None else (str(stored),))
         self._enable(command, self._session.visibility.hidden)
@@ -167,6 +171,10 @@ class Commands(QObject):
         self._settings.remove("keys")
         for command in self._table.values():
             self._set_keys(command, command.default_keys)
+
+    def _act_once(self, action: QAction) -> None:
+        if not action.autoRepeat():
+            self.held_key.spend()
 
     def _enable(self, command: Command, hidden: Content) -> None:
         if command.enabled or command.shows:

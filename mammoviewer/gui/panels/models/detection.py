@@ -174,8 +174,9 @@ def _expectation(card: Card | None, least: float) -> str:
     words = f"Marks from {least:.2f}."
     if card and (curve := card.figures.get("froc")):
         cuts, false, found = np.array(sorted(curve)).T
+        tested = "On test films" if card.figures.get("optimistic") else "Tested on new patients,"
         words += (
-            f" On test films that found {np.interp(least, cuts, found):.0%} of {_sought(card)}, "
+            f" {tested} that found {np.interp(least, cuts, found):.0%} of {_sought(card)}, "
             f"with {np.interp(least, cuts, false):.1f} false marks an image."
         )
     return words

@@ -24,6 +24,7 @@ from mammoviewer.gui.widgets.controls import (
     show_text,
 )
 from mammoviewer.models.backbones import download_in_words, missing_backbones
+from mammoviewer.models.card_text import performance_in_words
 from mammoviewer.models.tasks import TASKS, Input
 
 _ACTIONS = {
@@ -91,7 +92,8 @@ class ClassificationSection(ModelSection):
         if card:
             slides = card.recipe.unit == "window" and not (document and document.selected)
             action = "Map the breast" if slides else _ACTIONS[card.input]
-            words = f"{TASKS[card.task].title}. {card.performance}.{self._download}"
+            tested = performance_in_words(card.performance)
+            words = f"{TASKS[card.task].title}. {tested}.{self._download}"
         key = self._commands.key_of("models.run")
         self.run.setText(action + (key and f" ({key})"))
         # A result repeats its model's figure.

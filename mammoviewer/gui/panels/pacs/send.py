@@ -84,10 +84,15 @@ class SendDialog(JobDialog):
 
     def _save(self) -> None:
         if folder := self._file_dialogs.ask_folder("Save to"):
+            self._note_issued()
             saved = f"Saved {counted(len(self.files), 'file')}."
             self.start(
                 "Saving", pacs.save_copies, self.files, folder, done=lambda _: self.say(saved)
             )
+
+    def _note_issued(self) -> None:
+        assert self._reports
+        self._reports.note_issued()
 
     def _stored(self) -> tuple[StudyReading, Report]:
         """The readings and the report of the study that the dialog was opened for."""
@@ -124,6 +129,7 @@ class SendDialog(JobDialog):
             self._prepare()
             self._notice = "The study has changed, so the list was made again. Nothing is sent yet."
         elif server := self.chooser.ready_server():
+            self._note_issued()
             files, confirmed = self.files, list[Outgoing]()
             self.start(
                 "Sending",

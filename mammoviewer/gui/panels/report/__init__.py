@@ -20,7 +20,6 @@ from mammoviewer.gui.panels.report.compositions import Compositions
 from mammoviewer.gui.panels.report.deciding import Deciding
 from mammoviewer.gui.panels.report.decision_bar import DecisionRow
 from mammoviewer.gui.panels.report.finding_form import FindingForm
-from mammoviewer.gui.panels.report.held_key import HeldKey
 from mammoviewer.gui.panels.report.signer import Signer
 from mammoviewer.gui.panels.report.study_form import StudyForm
 from mammoviewer.gui.panels.report.templates import Templates, TemplatesDialog
@@ -54,7 +53,6 @@ def install(
         window.show_dialog(TemplatesDialog(templates))
 
     templates = Templates(settings)
-    held = HeldKey(window)
     signer = Signer(session, editor, navigator, window, report, settings)
     compositions = Compositions(session, editor, navigator, report, predictions)
     deciding = Deciding(
@@ -77,7 +75,6 @@ def install(
         add("report.take_back", "Take back the last signature", deciding.take_back, "Shift+F7"),
     ):
         action.setAutoRepeat(False)
-        action.triggered.connect(held.spend)
     add = commands.section("Report/Composition", -90, enabled=lambda: report.open)
     for term in birads().descriptors["composition"].terms:
         run, key = partial(compositions.set, term.name), f"Shift+{term.name.upper()}"
@@ -94,6 +91,6 @@ def install(
         tabs.addTab(form, title)
     tabs.tabBar().setExpanding(True)
     window.add_panel("report", "Report", "file-document-edit-outline", tabs, 50)
-    row = DecisionRow(session, commands, report, compositions, signer, deciding, held)
+    row = DecisionRow(session, commands, report, compositions, signer, deciding)
     window.above_canvas.insertWidget(1, row)
     return actions, deciding

@@ -15,7 +15,6 @@ from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.panels.report.compositions import Compositions
 from mammoviewer.gui.panels.report.deciding import Deciding
-from mammoviewer.gui.panels.report.held_key import HeldKey
 from mammoviewer.gui.panels.report.side_prompt import SidePrompt
 from mammoviewer.gui.panels.report.signer import Signer, study_words
 from mammoviewer.gui.state.session import Session
@@ -51,10 +50,9 @@ class DecisionRow(QWidget):
         compositions: Compositions,
         signer: Signer,
         deciding: Deciding,
-        held: HeldKey,
     ) -> None:
         super().__init__()
-        prompt = SidePrompt(deciding.recall, held)
+        prompt = SidePrompt(deciding.recall, commands.held_key)
         bar = DecisionBar(session, commands, report, compositions, signer)
         self.setLayout(layout := flush(row(prompt, bar)))
         layout.setStretchFactor(bar, 1)

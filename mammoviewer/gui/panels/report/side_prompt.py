@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from mammoviewer.gui.panels.report.held_key import HeldKey
+from mammoviewer.gui.app.held_key import HeldKey
 from mammoviewer.gui.widgets.controls import button, label, row
 
 _CHOICES = {

@@ -1,5 +1,8 @@
 """Text and scale bar on the image, on the side away from the chest wall."""
 
+from collections.abc import Callable
+from functools import partial
+
 from PySide6.QtCore import QLineF, QObject, QRectF, QSettings, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPen
 
@@ -9,6 +12,7 @@ from mammoviewer.gui.canvas.camera import Edge
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.widgets import theme
+from mammoviewer.imaging.arrays import Box
 from mammoviewer.reading import corner_text
 from mammoviewer.reading.corner_text import CornerLine
 
@@ -74,22 +78,34 @@ class CornerText(QObject):
         area = QRectF(viewport.rect()).adjusted(_MARGIN, _MARGIN - 3, -_MARGIN, -_MARGIN + 3)
         left = edge is Edge.RIGHT or (edge is Edge.CENTRE and header.side != "L")
         side = Qt.AlignmentFlag.AlignLeft if left else Qt.AlignmentFlag.AlignRight
-        plates = _write(painter, area, side | Qt.AlignmentFlag.AlignTop, self.top_lines(viewport))
+        covers = partial(self._covers_breast, viewport)
+        top = side | Qt.AlignmentFlag.AlignTop
+        plates = _write(painter, area, top, self.top_lines(viewport), covers)
+        if self._detailed:
+            length, caption = corner_text.scale_bar(header.spacing, viewport.scale)
+            zoom = viewport.scale * viewport.devicePixelRatioF()
+            lines = [CornerLine(caption)]
+            lines += corner_text.display_lines(document.image.greyscale, document.look, zoom)
+            if viewport.height() > 450:
+                lines += map(CornerLine, reversed(header.technique))
+            bottom = side | Qt.AlignmentFlag.AlignBottom
+            if below := _write(painter, area.adjusted(0, 0, 0, -8), bottom, lines, covers):
+                start = area.left() if left else area.right() - length
+                _draw_bar(painter, start, area.bottom() - 3, length)
+                plates += below
         if plates != viewport.reserved:
             viewport.reserved = plates
             viewport.update()
-        if not self._detailed:
-            return
-        length, caption = corner_text.scale_bar(header.spacing, viewport.scale)
-        _draw_bar(
-            painter, area.left() if left else area.right() - length, area.bottom() - 3, length
-        )
-        zoom = viewport.scale * viewport.devicePixelRatioF()
-        lines = [CornerLine(caption)]
-        lines += corner_text.display_lines(document.image.greyscale, document.look, zoom)
-        if viewport.height() > 450:
-            lines += map(CornerLine, reversed(header.technique))
-        _write(painter, area.adjusted(0, 0, 0, -8), side | Qt.AlignmentFlag.AlignBottom, lines)
+
+    def _covers_breast(self, viewport: Viewport, plate: QRectF) -> bool:
+        """Only for views that are fitted side by side: otherwise the reader can pan."""
+        image = viewport.document and viewport.document.image
+        fitted = self._canvas.navigation.fitted and len(self._canvas.viewports) > 1
+        if not (image and fitted) or image.header.frames > 1:
+            return False
+        under = viewport.transform.inverted()[0].mapRect(plate)
+        box = Box(under.left(), under.top(), under.right(), under.bottom()).whole(image.shape)
+        return bool(box.width and box.height and image.tissue(box, (8, 8)).any())
 
 
 def _draw_bar(painter: QPainter, x: float, y: float, length: float) -> None:
@@ -100,9 +116,16 @@ def _draw_bar(painter: QPainter, x: float, y: float, length: float) -> None:
 
 
 def _write(
-    painter: QPainter, area: QRectF, corner: Qt.AlignmentFlag, lines: list[CornerLine]
+    painter: QPainter,
+    area: QRectF,
+    corner: Qt.AlignmentFlag,
+    lines: list[CornerLine],
+    covers: Callable[[QRectF], bool],
 ) -> list[QRectF]:
-    """Write lines from a corner of `area` inwards, and return the plate behind each."""
+    """Write lines from a corner of `area` inwards, and return the plate behind each.
+
+    They end at the first detail whose plate `covers` something.
+    """
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     base, area, plates = painter.font(), QRectF(area), []
     flags = corner | Qt.TextFlag.TextWordWrap
@@ -112,8 +135,11 @@ def _write(
         font.setPointSizeF(base.pointSizeF() * size)
         font.setBold(size > 1)
         painter.setFont(font)
-        plates.append(painter.boundingRect(area, flags, text).adjusted(-3, 0, 3, 0))
-        painter.fillRect(plates[-1], _PLATE)
+        plate = painter.boundingRect(area, flags, text).adjusted(-3, 0, 3, 0)
+        if role == "detail" and covers(plate):
+            break
+        plates.append(plate)
+        painter.fillRect(plate, _PLATE)
         painter.setPen(QColor(colour))
         height = painter.drawText(area, flags, text).height()
         if corner & Qt.AlignmentFlag.AlignTop:

@@ -17,7 +17,6 @@ from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.app.report_rules import ReportRules
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
-from mammoviewer.gui.canvas.tags import finish_tags
 from mammoviewer.gui.state.catalogue import ModelCatalogue
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.jobs import Jobs
@@ -33,8 +32,6 @@ PANELS = (
     *("models", "quiz", "transfer", "pacs", "teaching"),
 )
 """The packages of `gui.panels`, in the order in which they appear at launch."""
-_TAGS_HEIGHT = 85
-"""Above every layer that draws outlines, and below the corner text and the magnifier."""
 
 
 def user_settings() -> QSettings:
@@ -70,7 +67,6 @@ class Application(QObject):
         self._services = {type(service): service for service in vars(self).values()}
         self._installed: list[object] = []
 
-        canvas.add_layer(lambda painter, _: finish_tags(painter), _TAGS_HEIGHT, mark=False)
         navigator.leaving.connect(window.leave_study)
         navigator.study_changed.connect(canvas.focus_active)
         navigator.hung.connect(self.commands.refresh)

@@ -13,8 +13,9 @@ from mammoviewer.domain.image import ImageRecord
 from mammoviewer.gui.canvas.camera import Edge
 from mammoviewer.gui.canvas.gestures import Gestures
 from mammoviewer.gui.canvas.navigation import Navigation
-from mammoviewer.gui.canvas.painting import keep_clear, screen_rect
+from mammoviewer.gui.canvas.painting import screen_rect
 from mammoviewer.gui.canvas.raster import Raster
+from mammoviewer.gui.canvas.tags import begin_tags, finish_tags
 from mammoviewer.gui.canvas.tool import Tool
 from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.state.document import Document
@@ -31,6 +32,8 @@ from mammoviewer.reading.hanging import Slot
 Paint = Callable[[QPainter, Viewport], None]
 GreyFilter = Callable[[Viewport, Raster, NDArray[np.uint8]], None]
 _EDGES = {"R": Edge.RIGHT, "L": Edge.LEFT}
+_TAGS_HEIGHT = 85
+"""The tags of the layers below are placed once all of those have drawn."""
 _USUAL_HEIGHT_MM = 240
 _GRIP_MARGINS = QMarginsF(16, 16, 16, 16)
 
@@ -75,7 +78,7 @@ class ViewportGrid(QWidget):
         for viewport in self._pool:
             viewport.installEventFilter(self.gestures)
             viewport.resized.connect(self.navigation.keep_in_place)
-        self._layers: list[_Layer] = []
+        self._layers = [_Layer(lambda painter, _: finish_tags(painter), _TAGS_HEIGHT, False)]
         self._second_grid: QGridLayout | None = None
         self._in_study = False
         self._shared: Sequence[ImageRecord] = ()
@@ -133,7 +136,7 @@ class ViewportGrid(QWidget):
     def paint_layers(self, painter: QPainter, viewport: Viewport) -> None:
         roi = viewport.document.roi if viewport.document else None
         grips = [screen_rect(viewport.transform, roi.bounds) + _GRIP_MARGINS] if roi else []
-        keep_clear(painter, [*grips, *viewport.reserved])
+        begin_tags(painter, [*grips, *viewport.reserved])
         for layer in self._layers:
             if self.marks_shown or not layer.mark:
                 painter.save()

@@ -6,7 +6,7 @@ from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
 
 from mammoviewer.domain.outline import Outline, Shape
-from mammoviewer.gui.canvas.tags import Tag, add_tag, begin_tags, is_small, keep_tags_off
+from mammoviewer.gui.canvas.tags import Tag, add_tag, is_small, keep_tags_off
 from mammoviewer.imaging.arrays import Box, Floats
 
 _SHADOW = QColor(0, 0, 0, 150)
@@ -78,11 +78,6 @@ def draw_outline(
     for ring in outline.rings():
         points = mapped(transform, np.concatenate([ring, ring[:1]]))
         draw_line(painter, points, colour, dashed=dashed, width=width)
-
-
-def keep_clear(painter: QPainter, rects: list[QRectF]) -> None:
-    """Start a viewport's tags afresh, with places that they should not cover."""
-    begin_tags(painter, rects)
 
 
 def screen_rect(transform: QTransform, box: Box) -> QRectF:

@@ -1,7 +1,7 @@
 """A drop-down box that never cuts its text off."""
 
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QPaintEvent, QResizeEvent, QShowEvent
+from PySide6.QtGui import QColor, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QStyle, QStyleOptionComboBox, QStylePainter
 
 _WRAPPED = Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignVCenter
@@ -33,15 +33,21 @@ class WrappingBox(QComboBox):
         self._fit_text()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not self._extra_height():
+        if self.isEditable():
             super().paintEvent(event)
             return
         option, field = self._parts()
         painter = QStylePainter(self)
         with painter:
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
-            painter.setPen(self.palette().buttonText().color())
-            painter.drawText(field, _WRAPPED, self.currentText())
+            painter.setPen(self.text_colour())
+            painter.drawText(field, _WRAPPED, self.currentText() or self.placeholderText())
+
+    def text_colour(self) -> QColor:
+        return self.palette().buttonText().color()
+
+    def text_area(self) -> QRect:
+        return self._parts()[1]
 
     def _parts(self) -> tuple[QStyleOptionComboBox, QRect]:
         self.initStyleOption(option := QStyleOptionComboBox())
@@ -51,7 +57,7 @@ class WrappingBox(QComboBox):
         return option, field.adjusted(1, 0, -1, 0)
 
     def _extra_height(self) -> int:
-        metrics, text, field = self.fontMetrics(), self.currentText(), self._parts()[1]
+        metrics, text, field = self.fontMetrics(), self.currentText(), self.text_area()
         if self.isEditable() or metrics.horizontalAdvance(text) <= field.width():
             return 0
         return max(0, metrics.boundingRect(field, _WRAPPED, text).height() - metrics.height())

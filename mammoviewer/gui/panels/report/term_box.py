@@ -3,15 +3,11 @@
 import html
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QRect, Qt, Signal
-from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import (
-    QComboBox,
     QFormLayout,
     QLabel,
-    QStyle,
-    QStyleOptionComboBox,
-    QStylePainter,
     QWidget,
 )
 
@@ -19,11 +15,11 @@ from mammoviewer.domain.lexicon import Descriptor, Term
 from mammoviewer.domain.wording import sentence_case
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import flush, tooltip
+from mammoviewer.gui.widgets.wrapping_box import WrappingBox
 
 _CHORDS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 _CLEARING = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
 _ONWARD = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-_WRAPPED = Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignVCenter
 
 
 def term_text(term: Term) -> str:
@@ -32,8 +28,8 @@ def term_text(term: Term) -> str:
     return f"{term.name}  {term.words}" if coded else sentence_case(term.words)
 
 
-class TermBox(QComboBox):
-    """A choice among one descriptor's terms. A long one takes more lines."""
+class TermBox(WrappingBox):
+    """A choice among one descriptor's terms."""
 
     chosen = Signal(str)
     focused = Signal(object)
@@ -45,8 +41,6 @@ class TermBox(QComboBox):
         self.descriptor, self.value = descriptor, ""
         self.follows = False
         """The value follows from other entries, and the reader has not chosen it."""
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(6)
         self.setMaxVisibleItems(16)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.activated.connect(self._activated)
@@ -66,33 +60,10 @@ class TermBox(QComboBox):
         index = self.descriptor.terms.index(known) + 1 if known else self.count() - 1
         self.setCurrentIndex(index if value else 0)
         self.setToolTip("This follows from the other entries, until you choose." * follows)
-        self._fit_text()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._fit_text()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        painter = QStylePainter(self)
-        with painter:
-            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, self._option())
-            plain = self.isEnabled() and not self.follows
-            painter.setPen(QColor(theme.TEXT if plain or self.hasFocus() else theme.MUTED))
-            painter.drawText(self.text_area(), _WRAPPED, self.currentText())
-
-    def text_area(self) -> QRect:
-        box, part = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
-        return self.style().subControlRect(box, self._option(), part, self).adjusted(2, 0, 0, 0)
-
-    def _option(self) -> QStyleOptionComboBox:
-        option = QStyleOptionComboBox()
-        self.initStyleOption(option)
-        return option
-
-    def _fit_text(self) -> None:
-        metrics = self.fontMetrics()
-        needed = metrics.boundingRect(self.text_area(), _WRAPPED, self.currentText()).height()
-        self.setMinimumHeight(self.sizeHint().height() + max(0, needed - metrics.height()))
+    def text_colour(self) -> QColor:
+        muted = self.follows and not self.hasFocus()
+        return QColor(theme.MUTED) if muted else super().text_colour()
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)

@@ -120,6 +120,7 @@ def _header(source: Header, identity: dict[str, Any]) -> Header:
         view=source.view,
         modifiers=source.modifiers,
         kind=source.kind,
+        secondary=source.secondary,
         implant=source.implant,
         spacing=source.spacing,
         orientation=source.orientation,

@@ -159,7 +159,8 @@ class ImageRecord:
         if not (same and own.instance_uid and self.in_place()) and not self.is_intact():
             raise ImageError(f"{self.path}: has changed since it was added to the project")
         if slices := self.header.slices:
-            return replace(stack_header(own, len(slices), self.header.frame_mm), slices=slices)
+            stack = stack_header(own, len(slices), self.header.frame_mm)
+            return replace(stack, slices=slices, notices=self.header.notices)
         return own
 
     def updated(self) -> "ImageRecord":

@@ -103,6 +103,8 @@ class Header:
     modifiers: tuple[str, ...] = ()
     """Letters such as `M` (magnified), `S` (spot) and `ID` (implant displaced)."""
     kind: ImageKind = ImageKind.CONVENTIONAL
+    secondary: bool = False
+    """Made from other images, as a saved screen or a series of slabs is."""
     implant: bool = False
     spacing: Spacing | None = None
     orientation: Orientation = Orientation()

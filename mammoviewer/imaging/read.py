@@ -67,16 +67,16 @@ class ImageFile:
             image = Mammogram(self.header, levels, grey, index, colour, negative)
             return greyscale.presented(image, self._dataset)
 
-    def slices(self, among: "FileGroup") -> tuple[list[Path], float | None]:
-        """If this is a slice, the files of its stack in order and the millimetres between them."""
+    def slices(self, among: "FileGroup") -> tuple[list[Path], float | None, tuple[str, ...]]:
+        """If this is a slice: its stack's files in order, their step in millimetres, any gaps."""
         if self._kind != "dicom":
-            return [], None
+            return [], None, ()
         from mammoviewer.imaging.dicom import slices
 
         with _explained(self.path):
             plane = slices.plane_of(self.path, self._dataset, self._own)
             planes, step = among.search.stack_of(plane) if plane else ([], None)
-        return [each.path for each in planes], step
+        return [each.path for each in planes], step, slices.gaps_among(planes)
 
 
 class FileGroup:

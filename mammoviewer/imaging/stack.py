@@ -32,10 +32,11 @@ class SliceStack(ImageFile):
 def open_image(path: str | Path, among: FileGroup | None = None) -> ImageFile:
     """The file, or the stack that it is a slice of with files of its folder or `among` others."""
     file = ImageFile(path)
-    paths, step = file.slices(among or FileGroup())
+    paths, step, gaps = file.slices(among or FileGroup())
     if not paths:
         return file
-    return SliceStack(paths, stack_header(ImageFile(paths[0]).header, len(paths), step))
+    header = stack_header(ImageFile(paths[0]).header, len(paths), step)
+    return SliceStack(paths, replace(header, notices=header.notices + gaps))
 
 
 def stack_header(first: Header, frames: int, step: float | None) -> Header:

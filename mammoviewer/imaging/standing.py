@@ -12,15 +12,23 @@ def may_stand(header: Header) -> bool:
     return header.kind in _PREFERRED
 
 
-def rank(header: Header) -> tuple[bool, bool, int]:
-    """Lowest for the image that stands: real 2-D, generated 2-D, a stack, a slice, raw data."""
+def rank(header: Header) -> tuple[bool, bool, bool, int]:
+    """Lowest for the image that stands: real 2-D, generated 2-D, a stack, a slice, raw data.
+
+    A secondary image comes after all but raw data.
+    """
     planes = header.frames > 1 or header.kind is ImageKind.SLICE
-    return header.for_processing, planes, _PREFERRED.index(header.kind)
+    return header.for_processing, header.secondary, planes, _PREFERRED.index(header.kind)
+
+
+def is_substitute(header: Header) -> bool:
+    """Whether the image stands for its view only for want of a better one."""
+    return may_stand(header) and (header.secondary or header.kind is not ImageKind.CONVENTIONAL)
 
 
 def is_superseded(header: Header, study: Iterable[Header]) -> bool:
     """Whether this is a substitute, such as a generated 2-D image, for a view that has a better."""
-    return header.kind in _PREFERRED[1:] and any(
+    return is_substitute(header) and any(
         other.label == header.label
         and may_stand(other)
         and not other.other_exam

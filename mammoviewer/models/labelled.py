@@ -10,7 +10,7 @@ import scipy
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.errors import Refusal, UserError
-from mammoviewer.imaging.standing import is_superseded
+from mammoviewer.imaging.standing import is_substitute, is_superseded
 from mammoviewer.models.examples import Example
 from mammoviewer.models.metrics import counts_in_words
 from mammoviewer.models.tasks.task import UNREAD, Candidate, Input, Selection, Task
@@ -96,7 +96,7 @@ def gather(
             if truth.reading is not None
             else ["with a consensus that no longer holds" if truth.doubt else UNREAD]
         )
-        if task.input is Input.IMAGE and _is_substitute(project, record):
+        if task.input is Input.IMAGE and _has_better_image(project, record):
             by_image[record.id] = ["with a better image of the same view"]
     cases = task.cases(by_image, project.studies)
     examples = [case for case in cases if isinstance(case, Example)]
@@ -112,8 +112,8 @@ def gather(
     return data
 
 
-def _is_substitute(project: Project, record: ImageRecord) -> bool:
-    study = project.studies.of(record).images if record.header.kind else ()
+def _has_better_image(project: Project, record: ImageRecord) -> bool:
+    study = project.studies.of(record).images if is_substitute(record.header) else ()
     return is_superseded(record.header, (other.header for other in study))
 
 

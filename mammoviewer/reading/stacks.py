@@ -50,6 +50,12 @@ class Slab(NamedTuple):
     thickness: Thickness
 
     @property
+    def frames(self) -> tuple[int, ...]:
+        """The stored frames that it is made of."""
+        header = self.image.header
+        return tuple(header.frame_order[n] for n in self.thickness.places(header, self.image.frame))
+
+    @property
     def words(self) -> str:
         header = self.image.header
         places = self.thickness.places(header, self.image.frame)

@@ -104,3 +104,20 @@ def test_partial_views_leave_the_standard_place_empty_and_it_says_why(ui, tmp_pa
         True,
         False,
     )
+
+
+@pytest.mark.slow
+def test_a_slab_shows_the_findings_of_its_other_frames(ui, tmp_path):
+    def coloured():
+        red, _, blue = ui.colour_at(10, 25)
+        return red != blue
+
+    ui.open(write_stack(tmp_path / "a", [0, 1, 2]))
+    ui.key("B")
+    ui.drag((10, 10), (30, 40))
+    ui.key(".")
+    ui.settle()
+    assert not coloured()
+    ui.key("Shift+T")
+    ui.settle()
+    assert coloured()

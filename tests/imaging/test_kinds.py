@@ -14,7 +14,8 @@ from mammoviewer.domain.study import Study
 from mammoviewer.imaging.header import ImageKind, Orientation
 from mammoviewer.imaging.read import read_header, read_mammogram
 from mammoviewer.imaging.render import render
-from tests.imaging.files import item, write_dicom
+from mammoviewer.imaging.stack import open_image
+from tests.imaging.files import item, write_dicom, write_slices, write_stack
 
 
 def rcc(tmp_path, terms="", name="a", **attributes):
@@ -130,3 +131,31 @@ def test_jpeg_2000_of_more_bits_than_stated_shows_its_greys(tmp_path, top, windo
     greys = np.array([0, 64, 128, 255])
     expected = greys if photometric == "MONOCHROME2" else 255 - greys
     assert render(read_mammogram(tmp_path / "a.dcm"))[0, :4] == pytest.approx(expected, abs=1)
+
+
+def test_a_later_capture_slab_or_named_2d_image_displaces_nothing(tmp_path):
+    def standing(*paths):
+        records = [replace(ImageRecord.of_file(p), id=n) for n, p in enumerate(paths)]
+        return Study(tuple(records)).view("RCC").path
+
+    early = {"AcquisitionTime": "0900", "ViewPosition": "CC"}
+    late, mg = (
+        early | {"AcquisitionTime": "0910"},
+        uid.DigitalMammographyXRayImageStorageForPresentation,
+    )
+    real = rcc(tmp_path, SOPClassUID=mg, **early)
+    capture = rcc(tmp_path, name="b", SOPClassUID=uid.SecondaryCaptureImageStorage, **late)
+    named = rcc(tmp_path, name="c", SOPClassUID=mg, SeriesDescription="R CC C-View", **late)
+    thin = write_stack(tmp_path / "d", [0, 1], ImageType="DERIVED\\PRIMARY\\VOLUME\\NONE", **early)
+    slab = write_stack(tmp_path / "e", [0, 5], ImageType="DERIVED\\PRIMARY\\VOLUME\\MEAN", **late)
+    assert standing(real, capture, named) == real and standing(capture) == capture
+    assert standing(thin, slab) == thin and read_header(slab).notices == ("Slabs, not thin slices",)
+
+
+@pytest.mark.parametrize(
+    ("depths", "after"), [([0, 1, 5, 6], "2"), ([6, 0, 2], "2"), ([0, 2, 4], ""), ([0, 9], "")]
+)
+def test_missing_slices_are_named(tmp_path, depths, after):
+    expected = (f"SLICES ARE MISSING after frame {after}",) * bool(after)
+    assert read_header(write_stack(tmp_path / "a", depths)).notices == expected
+    assert open_image(write_slices(tmp_path / "s", depths)[0]).frame().notices == expected

@@ -74,6 +74,7 @@ class StackPlayer(QObject):
         session.document_changed.connect(self._follow)
         session.active_changed.connect(self._follow)
         session.visibility_changed.connect(self._restart)
+        session.reading_changed.connect(self._name_frame)
         session.closing.connect(self.pause)
 
     def toggle(self) -> None:
@@ -99,6 +100,11 @@ class StackPlayer(QObject):
         self._settings.setValue("stack/thickness", thickness.amount)
         self._settings.setValue("stack/in_mm", thickness.in_mm)
         self._restart()
+
+    def _name_frame(self, document: Document) -> None:
+        if document.slab and document.placed():
+            place = document.record.header.frame_order.index(document.shown_frame) + 1
+            self._window.notify(f"What you draw on this slab goes on its middle, frame {place}")
 
     def _restart(self) -> None:
         if self.playing:

@@ -17,7 +17,7 @@ from mammoviewer.imaging.dicom.dataset import (
     spoken_name,
     text,
 )
-from mammoviewer.imaging.dicom.kind import kind_of
+from mammoviewer.imaging.dicom.kind import is_secondary, kind_of
 from mammoviewer.imaging.dicom.spacing import spacing_of
 from mammoviewer.imaging.errors import DicomObject, ImageError, NotAnImage, check_size
 from mammoviewer.imaging.header import REVISION, Header, Orientation
@@ -52,7 +52,7 @@ def header_of(dataset: Dataset) -> Header:
         or "For Processing" in sop_class.name
     )
     kind, kind_notices = kind_of(dataset)
-    frame_order, frame_mm = _frames(dataset)
+    frame_order, frame_mm, gaps = _frames(dataset)
     return Header(
         rows,
         columns,
@@ -61,6 +61,7 @@ def header_of(dataset: Dataset) -> Header:
         view=view,
         modifiers=modifiers,
         kind=kind,
+        secondary=is_secondary(dataset, kind),
         implant=text(dataset, "BreastImplantPresent").upper() == "YES" or "ID" in modifiers,
         spacing=spacing_of(dataset),
         orientation=orientation or Orientation(),
@@ -70,7 +71,7 @@ def header_of(dataset: Dataset) -> Header:
         for_processing=for_processing,
         other_exam=_other_exam(dataset, sop_class),
         synthetic=text(dataset, "Manufacturer") == SYNTHETIC_MAKER,
-        notices=kind_notices + _notices(dataset),
+        notices=kind_notices + gaps + _notices(dataset),
         patient_id=text(dataset, "PatientID"),
         patient_issuer=_issuer(dataset),
         patient_name=spoken_name(text(dataset, "PatientName")),
@@ -149,8 +150,8 @@ def _acquired(dataset: Dataset) -> str:
     return f"{date:0<10} {time:0<12.12} {series:010.0f} {instance:010.0f}"
 
 
-def _frames(dataset: Dataset) -> tuple[tuple[int, ...], float | None]:
-    """The stored frames in order of position, and the millimetres between them."""
+def _frames(dataset: Dataset) -> tuple[tuple[int, ...], float | None, tuple[str, ...]]:
+    """The stored frames in order of position, the millimetres between them, and any gaps."""
     count = max(1, int(number(dataset, "NumberOfFrames", 1)))
     if count > MAX_FRAMES:
         raise ImageError(f"is too large: {count} frames, and the limit is {MAX_FRAMES}")
@@ -163,14 +164,22 @@ def _frames(dataset: Dataset) -> tuple[tuple[int, ...], float | None]:
     if count == 1 or len(axes) != 6 or any(len(place) != 3 for place in places):
         measures = functional_group(dataset, "PixelMeasuresSequence")
         stated = abs(number(measures, "SpacingBetweenSlices")) if count > 1 else 0
-        return tuple(range(count)), stated or None
+        return tuple(range(count)), stated or None, ()
     depths = np.array(places) @ np.cross(axes[:3], axes[3:])
-    return tuple(np.argsort(depths, kind="stable").tolist()), step_of(depths.tolist())
+    order = tuple(np.argsort(depths, kind="stable").tolist())
+    return order, step_of(depths.tolist()), gaps_in(depths.tolist())
+
+
+def gaps_in(places: list[float]) -> tuple[str, ...]:
+    """A notice if two or more planes, by position or by number, leave some out."""
+    steps, usual = np.diff(sorted(places)), step_of(places)
+    after = ", ".join(str(n + 1) for n in np.flatnonzero(steps > 1.5 * usual)[:5]) if usual else ""
+    return (f"SLICES ARE MISSING after frame {after}",) if after else ()
 
 
 def step_of(depths: list[float]) -> float | None:
     """The usual distance between neighbours among two or more planes."""
-    return round(float(np.median(np.diff(sorted(depths)))), 4) or None
+    return round(float(np.quantile(np.diff(sorted(depths)), 0.5, method="lower")), 4) or None
 
 
 def _notices(dataset: Dataset) -> tuple[str, ...]:

@@ -1,5 +1,7 @@
 """How a picture was made (PS3.3 C.8.11.7.1.3, C.8.11.7.1.4 and C.8.21.6.1.1)."""
 
+import re
+
 from pydicom import uid
 from pydicom.dataset import Dataset
 
@@ -24,6 +26,7 @@ _CONTRAST = {
     "HIGH_ENERGY": "Contrast, high energy",
 }
 _RECONSTRUCTED = {"NONE", "MAXIMUM", "MEAN"}
+_GENERATED_NAMES = re.compile(r"\b(C-?View|V-?Preview|(Insight|Intelligent) ?2D)\b", re.IGNORECASE)
 _PARTS = ("superior", "inferior", "lateral", "medial", "central", "anterior", "posterior")
 
 
@@ -42,12 +45,33 @@ def kind_of(dataset: Dataset) -> tuple[ImageKind, tuple[str, ...]]:
     single = number(dataset, "NumberOfFrames", 1) <= 1
     if "GENERATED_2D" not in terms and is_slice(dataset):
         found.append((ImageKind.SLICE, ""))
-    elif "GENERATED_2D" in terms or (single and "TOMOSYNTHESIS" in terms):
+    elif "GENERATED_2D" in terms or (
+        single and ("TOMOSYNTHESIS" in terms or _is_named_2d(dataset))
+    ):
         found.append((ImageKind.GENERATED, "Generated 2-D image"))
     if "LOW_ENERGY" in terms:
         found.append((ImageKind.LOW_ENERGY, "Contrast, low energy"))
     kind = found[0][0] if found else ImageKind.CONVENTIONAL
-    return kind, tuple(words for _, words in found if words)
+    slabs = ("Slabs, not thin slices",) * _is_slab(dataset)
+    return kind, tuple(words for _, words in found if words) + slabs
+
+
+def is_secondary(dataset: Dataset, kind: ImageKind) -> bool:
+    """Whether it is a slab, or a capture that says no more of how it was made."""
+    capture = "Secondary Capture" in uid.UID(text(dataset, "SOPClassUID")).name
+    capture |= "SECONDARY" in items(dataset, "ImageType")[1:2]
+    return _is_slab(dataset) or (capture and kind is ImageKind.CONVENTIONAL)
+
+
+def _is_slab(dataset: Dataset) -> bool:
+    planes = number(dataset, "NumberOfFrames", 1) > 1 or is_slice(dataset)
+    return planes and not image_type(dataset).isdisjoint(("MAXIMUM", "MEAN"))
+
+
+def _is_named_2d(dataset: Dataset) -> bool:
+    """Older machines tell a generated image only by their product's name for it."""
+    derived = "DERIVED" in items(dataset, "ImageType")[:1]
+    return derived and bool(_GENERATED_NAMES.search(text(dataset, "SeriesDescription")))
 
 
 def image_type(dataset: Dataset) -> set[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from pydicom.dataset import Dataset
 
 from mammoviewer.imaging.dicom.dataset import functional_group, numbers, read_dataset, text
-from mammoviewer.imaging.dicom.header import MAX_FRAMES, header_of, step_of
+from mammoviewer.imaging.dicom.header import MAX_FRAMES, gaps_in, header_of, step_of
 from mammoviewer.imaging.dicom.kind import image_type, is_slice
 from mammoviewer.imaging.header import Header, ImageKind
 from mammoviewer.imaging.signatures import first_bytes, is_dicom
@@ -84,6 +84,10 @@ def _stacked(plane: Plane, planes: list[Plane]) -> tuple[list[Plane], float | No
     depths = [each.depth for each in planes if each.depth is not None]
     step = step_of(depths) if depths else None
     return (planes, step) if plane.stated or _is_volume(depths) else ([], None)
+
+
+def gaps_among(planes: Sequence[Plane]) -> tuple[str, ...]:
+    return gaps_in([_place(plane) or 0 for plane in planes]) if planes else ()
 
 
 def _place(plane: Plane) -> float | None:

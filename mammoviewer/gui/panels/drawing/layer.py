@@ -1,5 +1,7 @@
 """The reader's findings on the image."""
 
+from collections.abc import Mapping
+
 from PySide6.QtGui import QPainter
 
 from mammoviewer.domain.outline import Shape
@@ -18,6 +20,7 @@ def paint_findings(painter: QPainter, viewport: Viewport, lesions: LesionEditor)
     spacing = document.record.header.spacing
     numbers = lesions.numbers(document)
     placed = document.placed()
+    _paint_rest_of_slab(painter, viewport, numbers)
     for finding in placed:
         assert finding.outline
         selected = finding.id == document.selected_id and viewport.is_active
@@ -33,3 +36,16 @@ def paint_findings(painter: QPainter, viewport: Viewport, lesions: LesionEditor)
         draw_outline(painter, transform, document.draft, theme.SELECTED)
         text = axes_caption(document.draft, spacing)
         tag_outline(painter, transform, document.draft, text, theme.SELECTED, needed=True)
+
+
+def _paint_rest_of_slab(painter: QPainter, viewport: Viewport, numbers: Mapping[str, int]) -> None:
+    """A slab shows lesions of its other frames, which must not look unmarked."""
+    document = viewport.document
+    assert document
+    others = set(document.slab.frames if document.slab else ()) - {document.shown_frame}
+    for finding in document.reading.findings:
+        if finding.outline and finding.frame in others:
+            place = document.record.header.frame_order.index(finding.frame) + 1
+            text = f"{numbers.get(finding.id, '')}  on frame {place}"
+            draw_outline(painter, viewport.transform, finding.outline, theme.FINDING, width=1)
+            tag_outline(painter, viewport.transform, finding.outline, text, theme.FINDING)

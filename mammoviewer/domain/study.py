@@ -115,8 +115,8 @@ class StudyReading(Sequence[tuple[ImageRecord, Reading]]):
         return max(reading.round for reading in self.readings)
 
     def status(self, report: Report) -> StudyStatus:
-        """Given the reader's report. Any mark, label or entry makes the study a draft."""
+        """Given the reader's report. A mark, a label, an entry or a withdrawal makes it a draft."""
         if report.finished:
             return StudyStatus.SIGNED
-        begun = standing(self.readings) or any(report.entries.values())
+        begun = standing(self.readings) or any(report.entries.values()) or report.withdrawn
         return StudyStatus.DRAFT if begun else StudyStatus.UNREAD

@@ -4,7 +4,7 @@ import hashlib
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -98,6 +98,19 @@ def read_header(path: str | Path) -> Header:
 
 def read_mammogram(path: str | Path, frame: int | None = None) -> Mammogram:
     return ImageFile(path).frame(frame)
+
+
+def identify_damaged(path: Path) -> tuple[str, str]:
+    """The study's UID and the view's label, as far as a DICOM file that cannot be opened says."""
+    from mammoviewer.imaging.dicom import anatomy, dataset
+
+    with suppress(Exception):  # As in `_explained`.
+        if is_dicom(first_bytes(path)):
+            attributes = dataset.read_dataset(path, stop_before_pixels=True)
+            side, (view, modifiers) = anatomy.side_of(attributes), anatomy.view_of(attributes)
+            label = side + view + "".join(modifiers) if side and view else ""
+            return dataset.text(attributes, "StudyInstanceUID"), label
+    return "", ""
 
 
 def digest_of(path: str | Path) -> str:

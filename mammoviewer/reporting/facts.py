@@ -1,6 +1,6 @@
 """Gathering what a report shows from a study's files and readings."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -11,12 +11,14 @@ from mammoviewer.domain.landmarks import Correction
 from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.outline import Shape
 from mammoviewer.domain.report import Facts, ReportedLesion, Sighting
-from mammoviewer.domain.study import StudyReading
+from mammoviewer.domain.study import Study, StudyReading
 from mammoviewer.imaging.dicom.dataset import iso_date, read_dataset, spoken_name, text
+from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.store import Project
 from mammoviewer.reporting import pictures
+from mammoviewer.reporting.checks import missing_views
 from mammoviewer.reporting.chosen import chosen_results
 from mammoviewer.reporting.lesions import (
     FindingOnImage,
@@ -68,12 +70,19 @@ def drawn_facts(
     overviews: list[tuple[str, str]] = []
     sightings: dict[tuple[int, str], Sighting] = {}
     shown: set[str] = set()
+    lost: dict[ImageRecord, ImageError] = {}
     for index, record in enumerate(records):
         own = [(one.number, s.finding) for one in lesions for s in one.placed if s.record == record]
         if not own and (view_name(record) in shown or len(shown) >= 4):
             continue
         shown.add(view_name(record))
         file, ready = cache(record.open), decoded.get(record.id)
+        if not (own or ready):
+            try:
+                ready = file().frame()
+            except ImageError as error:  # A recall for a repeat can still be signed.
+                lost[record] = error
+                continue
         marked = sorted({finding.frame for _, finding in own})
         for frame in marked or [record.header.middle_frame]:
             progress(index / len(records), f"Drawing {view_name(record)}")
@@ -86,10 +95,12 @@ def drawn_facts(
                 sightings[record.id, finding.id] = _sighting(
                     FindingOnImage(record, finding), image, pictured
                 )
+    if not overviews:
+        raise next(iter(lost.values()))
     return Facts(
-        identity=_identity(records[0]),
+        identity=_identity(next(record for record in records if record not in lost)),
         edition=birads().edition,
-        views=", ".join(dict.fromkeys(map(view_name, records))),
+        views=_views(study.study, records, lost),
         overviews=tuple(overviews),
         lesions=tuple(_lesion(lesion, sightings) for lesion in lesions),
         model_results=(),
@@ -97,6 +108,13 @@ def drawn_facts(
         synthetic=any(record.header.synthetic for record in records),
         state=state_of(study),
     )
+
+
+def _views(study: Study, records: Sequence[ImageRecord], lost: Collection[ImageRecord]) -> str:
+    """Such as `RCC, RMLO, LMLO (could not be opened); no LCC`."""
+    names = (view_name(r) + " (could not be opened)" * (r in lost) for r in records)
+    lacking = ", ".join(missing_views(study, both_breasts=True))
+    return ", ".join(dict.fromkeys(names)) + (lacking and f"; no {lacking}")
 
 
 def _identity(record: ImageRecord) -> dict[str, str]:

@@ -176,8 +176,8 @@ def test_a_view_that_failed_to_load_refuses(room):
     room.session.project.images.get(B + 1).path.write_bytes(b"gone")
     room.session.forget_images()
     show(room, B)
-    press(room, "F7", "F7", "F8")
-    assert "Not recalled: LCC could not be loaded." in room.messages
+    press(room, "F7", "F7")
+    assert "Not signed as normal: LCC could not be loaded." in room.messages
     assert not stored(room, B)[0].finished
 
 
@@ -405,3 +405,51 @@ def test_the_end_of_the_list_leads_back_to_a_study_that_was_passed_over(room):
     assert (
         patient(room) == "A" and [bool(stored(room, i)[0].finished) for i in (B, C)] == [True] * 2
     )
+
+
+def test_a_finding_drawn_on_the_prior_is_pointed_out(room, tmp_path):
+    room.open(*write_study(tmp_path / "old", "A", "20220101"))
+    show(room, A)
+    press(room, "Home", "B")
+    room.drag((200, 100), (240, 140))
+    press(room, "F7")
+    assert "Only the prior" in room.messages[0] and "prior of 2022-01-01" in room.messages[0]
+    assert not stored(room)[0].finished
+
+
+def test_a_doubled_key_does_not_overrule_a_warning_or_reach_a_tool(room, monkeypatch):
+    draw(room, "RCC")
+    monkeypatch.setattr(deciding, "DOUBLE_PRESS_SECONDS", 1000)
+    press(room, "F8", "L", "L")
+    assert "not recalled" in room.messages[0] and not stored(room)[0].finished
+    press(room, "R", "R")
+    assert stored(room)[0]["R assessment"] == "0" and room.canvas.tool is room.canvas.default_tool
+
+
+def test_a_view_that_was_cut_off_refuses_normal_but_allows_a_recall(room, tmp_path):
+    paths = write_study(tmp_path / "D", "D")
+    whole = paths[1].read_bytes()
+    paths[1].write_bytes(whole[: len(whole) // 2])
+    room.open(tmp_path / "D")
+    look(room)
+    press(room, "F7", "F7")
+    assert "LCC could not be loaded" in room.messages[-1] and not stored(room, C + 4)[0].finished
+    press(room, "F8", "L", "L")
+    assert stored(room, C + 4)[0].facts.views == "RCC, RMLO, LMLO; no LCC"
+
+
+def test_a_study_whose_file_has_gone_can_be_recalled(room):
+    room.session.project.images.get(B).path.unlink()
+    room.session.loader.clear()
+    show(room, B)
+    press(room, "F8", "R", "R")
+    assert stored(room, B)[0].facts.views.startswith("RCC (could not be opened), LCC")
+
+
+def test_typing_goes_on_after_a_template(room):
+    press(room, "Ctrl+R")
+    menu = room.find(StudyForm).template.menu()
+    menu.aboutToShow.emit()
+    menu.actions()[0].trigger()
+    QTest.keyClicks(QApplication.focusWidget(), " hi")
+    assert room.app.report.report()["impression"].endswith("malignancy. hi")

@@ -8,6 +8,7 @@ from mammoviewer.exchange.incoming import adding
 from mammoviewer.exchange.incoming.adding import add_images
 from mammoviewer.gui.launch import start
 from mammoviewer.gui.panels.cases.view import Worklist
+from mammoviewer.gui.panels.report.deciding import DOUBLE_PRESS_SECONDS
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.project.store import Project
@@ -107,6 +108,7 @@ def test_a_signature_shows_at_once_and_so_does_taking_it_back(room):
     room.qtbot.waitUntil(lambda: statuses()[0] == ("draft", ""))
     room.key("F7")
     assert "no RMLO" in room.messages[0]
+    room.qtbot.wait(round(1000 * DOUBLE_PRESS_SECONDS) + 50)
     room.key("F7")
     room.qtbot.waitUntil(lambda: statuses()[0] == ("signed", "BI-RADS 1"))
     assert room.cases.count.text() == "3 studies · 1 signed" and opened(room) == ("Al", 2025)
@@ -256,3 +258,18 @@ def test_the_window_is_maximised_at_first_and_for_a_folder(launch, qtbot, tmp_pa
     folder = write_studies(tmp_path / "scans", STUDIES[:1])
     found = [starts_maximised(*paths) for paths in ([], [], [folder / "0R.dcm"], [folder])]
     assert found == [True, False, False, True]
+
+
+def test_enter_in_the_search_prefers_the_patient_with_just_that_id(room, tmp_path):
+    studies = [("A91", 2020), ("A9", 2021)]
+    add_images(room.session.project.path, [write_studies(tmp_path / "x", studies)])
+    room.session.refresh()
+    room.key("Ctrl+F")
+    QTest.keyClicks(room.cases.search, "A9")
+    room.key("Return")
+    assert opened(room) == ("A9", 2021)
+
+
+def test_the_place_is_stored_without_closing_the_window(room):
+    records = room.session.project.records
+    room.qtbot.waitUntil(lambda: records.get("window", "last image") in (3, 4))

@@ -10,11 +10,13 @@ from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.study import Study
+from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.app.case_order import CaseOrder
 from mammoviewer.gui.app.steps import ProtocolSteps
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.state.session import Session
 from mammoviewer.project.database import StoreError
+from mammoviewer.reading.damaged_views import damaged_views
 from mammoviewer.reading.hanging import Hanging, for_reading, needing_a_look
 from mammoviewer.reporting.conclusion import comparison_words
 
@@ -50,6 +52,9 @@ class StudyNavigator(QObject):
         session.store_changed.connect(self._follow_store)
         session.active_changed.connect(self._note_place)
         self.hung.connect(self._idle.start)
+        self._settled = QTimer(self, singleShot=True, interval=1000)
+        self._settled.timeout.connect(self._remember_if_free)
+        self.study_changed.connect(self._settled.start)
         canvas.painted.connect(self._note_seen)
         canvas.double_clicked.connect(self.steps.toggle_single)
 
@@ -78,6 +83,11 @@ class StudyNavigator(QObject):
         views = needing_a_look(self.study) if self.study else ()
         return [record for record in views if record.id not in self.first_shown]
 
+    def name_of(self, record: ImageRecord) -> str:
+        """Such as `RCC`, or `prior RCC`."""
+        prior = self.study is not None and record.id not in self.study.image_ids
+        return "prior " * prior + (record.header.title or "this image")
+
     def seconds_shown(self, study: Study) -> float | None:
         """Since the first of a study's images appeared. None if none has."""
         times = [self.first_shown[i] for i in study.image_ids if i in self.first_shown]
@@ -92,6 +102,10 @@ class StudyNavigator(QObject):
         """The open study's views that could not be loaded, for the screen or ahead of it."""
         views = for_reading(self.study) if self.study else ()
         return [record for record in views if record.digest in self._session.loader.failed]
+
+    def damaged(self) -> list[str]:
+        """The open study's views whose files were too damaged to be added, such as `LCC`."""
+        return damaged_views(self._session.project, self.study) if self.study else []
 
     def open_study(self, image_id: int) -> None:
         """Show the study of this image, at the protocol's first step."""
@@ -195,6 +209,12 @@ class StudyNavigator(QObject):
             self.first_shown.update(dict.fromkeys(new, time.monotonic()))
             self.shown.emit()
 
+    def _remember_if_free(self) -> None:
+        """So that the next launch returns here after a crash too."""
+        if self._session.visibility.allows(Content.PROJECT):
+            with suppress(StoreError), self._session.project.database.impatient():
+                self.remember_place()
+
     def _follow_store(self) -> None:
         """Views of the open study may have been added, corrected or removed."""
         active = self._session.active
@@ -235,4 +255,5 @@ class StudyNavigator(QObject):
 
     def stop(self) -> None:
         self._idle.stop()
+        self._settled.stop()
         self.remember_place()

@@ -19,6 +19,7 @@ from mammoviewer.project.schema import PROJECT_SUFFIX
 from mammoviewer.project.store import Project
 from mammoviewer.project.study_list import StudyListing
 from mammoviewer.project.study_query import WorklistQuery
+from mammoviewer.reading.damaged_views import note_damaged
 from mammoviewer.reading.first_study import add_folders, first_to_read
 
 OPENING = "Opening files"
@@ -175,6 +176,17 @@ class Opener:
             names = [path.name for path in added.problems if path not in taken]
             more = f" and {len(names) - 3} more" if len(names) > 3 else ""
             lines.insert(0, f"{len(names)} files were not opened: {', '.join(names[:3])}{more}")
+        if damaged := [path for path in added.problems if path not in taken]:
+            project, refresh = self._session.project, lambda _: self._session.refresh()
+            self._jobs.start(
+                "Naming damaged views",
+                note_damaged,
+                project,
+                damaged,
+                done=refresh,
+                owner=project,
+                quiet=True,
+            )
         if not added.images and not added.problems:
             lines = ["There are no files in that folder"]
         if lines:

@@ -38,7 +38,8 @@ class Navigation(QObject):
     def fit(self) -> None:
         """Show all views at the one size at which the study's largest breast fits."""
         self._moved, viewports = False, self._filled()
-        zooms = [viewport.placement.fitting_zoom for viewport in viewports]
+        loaded = [v for v in viewports if v.document and v.document.image]
+        zooms = [viewport.placement.fitting_zoom for viewport in loaded or viewports]
         if viewports and all(self.study_extent):
             width, height = self.study_extent
             zooms += [min(v.width() / width, v.height() / height) for v in viewports]

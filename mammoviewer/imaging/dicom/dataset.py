@@ -34,11 +34,13 @@ class _Bounded(io.BufferedReader):
         return super().read(size and min(size, self._size))
 
 
-def read_dataset(path: Path) -> Dataset:
+def read_dataset(path: Path, *, stop_before_pixels: bool = False) -> Dataset:
     """All attributes, with or without a preamble; large values stay on disk until asked for."""
     _refuse_inflation_past_limit(path)
     with _Bounded(str(path)) as file:
-        dataset = pydicom.dcmread(file, force=True, defer_size="256 KB")
+        dataset = pydicom.dcmread(
+            file, force=True, defer_size="256 KB", stop_before_pixels=stop_before_pixels
+        )
     dataset.fileobj_type = _Bounded
     if not dataset.file_meta.get("TransferSyntaxUID"):
         implicit, little = dataset.original_encoding

@@ -90,6 +90,7 @@ class Worklist(QWidget):
         self._readers.remarked.connect(self.refresh)
         session.active_changed.connect(self._follow)
         navigator.study_changed.connect(self._unfold_to_open_study)
+        navigator.study_changed.connect(self._scroll_to_open_study)
         navigator.hung.connect(self.images.viewport().update)
         canvas.arrow_pressed.connect(self._step)
         navigator.ranking_wanted.connect(self._rank)
@@ -175,6 +176,10 @@ class Worklist(QWidget):
     def _follow(self) -> None:
         self.rows.point_at(self._open_place())
 
+    def _scroll_to_open_study(self) -> None:
+        if (place := self._open_place()) is not None:
+            self.rows.scrollTo(self.rows.entries.index(place, 0))
+
     def _unfold_to_open_study(self) -> None:
         """A prior that was opened in another way gets its row."""
         hanging, listing = self._navigator.hanging, self.studies.listing
@@ -190,7 +195,9 @@ class Worklist(QWidget):
 
     def _open_first(self) -> None:
         self.reload()
-        self._open(0)
+        named = self._session.project.images.of_patient(self.search.text().strip())
+        places = [self.rows.entries.place_of(record.id) for record in named if self.search.text()]
+        self._open(min((place for place in places if place is not None), default=0))
         self._canvas.focus_active()
 
     def _step(self, direction: int) -> None:

@@ -20,7 +20,7 @@ from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.landmarks import LandmarkStore
 from mammoviewer.gui.widgets import theme
 from mammoviewer.imaging.arrays import Floats, Mask
-from mammoviewer.reporting.lesions import FindingOnImage, view_name
+from mammoviewer.reporting.lesions import FindingOnImage
 from mammoviewer.reporting.locations import places_of
 
 
@@ -39,7 +39,7 @@ class Bands:
         self._canvas, self._landmarks, self._lesions, self._hint = canvas, landmarks, lesions, hint
         session = self._session = canvas.session
         self._grips = grips
-        self.shown = True
+        self._navigator, self.shown = navigator, True
         self._source: Document | None = None
         """Its selected finding gives the bands. It may have been closed since."""
         self._drawn: dict[Viewport, Band] = {}
@@ -136,7 +136,7 @@ class Bands:
                 for arc in _on_breast(edge, breast, document.record):
                     draw_line(painter, mapped(viewport.transform, arc), theme.SELECTED, width=1)
             number = self._lesions.numbers(source).get(source.selected_id or "", "")
-            lines = [f"band of {view_name(source.record)} {number}"]
+            lines = [f"band of {self._navigator.name_of(source.record)} {number}"]
             sure = place.sure and (self._grips.shown or landmarks.nipple_is.sure)
             lines += ["nipple unsure"] * (not sure)
             self._annotate(painter, viewport, landmarks, lines)

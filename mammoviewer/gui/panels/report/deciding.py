@@ -1,5 +1,7 @@
 """The commands that sign the open study, and the one that takes a signature back."""
 
+import math
+import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 
@@ -21,6 +23,7 @@ from mammoviewer.gui.panels.report.templates import Templates
 from mammoviewer.gui.state.catalogue import MODEL_JOBS
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
+from mammoviewer.project.reports import Reports
 from mammoviewer.reporting.checks import doubts, gaps, missing_views
 from mammoviewer.reporting.composition import Composition, own_compositions
 from mammoviewer.reporting.conclusion import completed
@@ -28,7 +31,8 @@ from mammoviewer.reporting.decisions import Decision, OpenDraft
 from mammoviewer.reporting.signing import take_back
 
 DOUBLE_PRESS_SECONDS = 0.7
-"""A study that a decision opened is not signed before it has been on screen for this long."""
+"""A study that a decision opened is not signed before it has been on screen for this long, and
+a warning is not overruled sooner."""
 _REFRESH_MS = 60
 _MESSAGE = "decision"
 
@@ -59,6 +63,7 @@ class Deciding(QObject):
         self.shown: Callable[[], Mapping[str, Composition]] = dict
         """Gives the compositions that are on screen."""
         self._warned: set[Hashable] = set()
+        self._warned_at = -math.inf
         self._opened: Study | None = None
         self._shown_since_signing = False
         self._refresh = QTimer(self, singleShot=True, interval=_REFRESH_MS)
@@ -71,6 +76,9 @@ class Deciding(QObject):
 
     def normal(self) -> None:
         again = f"Press {self._commands.key_of('report.normal')} again to sign it as normal."
+        if lost := self._not_loaded():
+            self._window.warn(f"Not signed as normal: {lost}.", _MESSAGE)
+            return
         self._decide(OpenDraft.normal, "Not signed as normal", again)
 
     def ask_side(self) -> None:
@@ -96,7 +104,7 @@ class Deciding(QObject):
             self._window.warn(f"The report still lacks {', '.join(missing)}.", "report gaps")
             return
         self._window.banner.clear("report gaps")
-        found = (*doubts(report, study), *self._unseen())
+        found = (*doubts(report, study), *self._cautions().values())
         self._ask(Decision(study, draft, report, found), self._stay)
 
     def take_back(self) -> None:
@@ -122,13 +130,15 @@ class Deciding(QObject):
         except UserError as error:
             self._window.warn(f"{refusal}: {error}.", _MESSAGE)
             return False
-        warnings: dict[Hashable, str] = dict(zip(["unseen"], self._unseen(), strict=False))
+        warnings: dict[Hashable, str] = {**self._cautions()}
         warnings |= {(again, doubt): doubt for doubt in decision.doubts}
         if warnings.keys() - self._warned:
             self._warned.update(warnings)
+            self._warned_at = time.monotonic()
             self._window.warn(" ".join([*warnings.values(), again]), _MESSAGE)
             return True
-        self._window.banner.clear(_MESSAGE)
+        if warnings and time.monotonic() - self._warned_at < DOUBLE_PRESS_SECONDS:
+            return True
         if author := self._signer.author():
             self._signer.sign(decision, author, self._go_on)
         else:
@@ -159,21 +169,40 @@ class Deciding(QObject):
         session = self._session
         if session.author or session.reader.role is not Role.PERSON:
             return "you are editing a reading that is not your own"
-        if failed := self._navigator.failed():
-            return f"{_views(failed, self._navigator.study)} could not be loaded"
         outlining = any(job.work == MODEL_JOBS + "outline" for job in session.jobs.active)
         if outlining or self._canvas.tool.busy or any(d.draft for d in session.documents):
             return "a finding is being drawn"
         return ""
 
-    def _unseen(self) -> list[str]:
-        unseen, study = self._navigator.unseen(), self._navigator.study
-        found = [f"You have not been shown {_views(unseen, study)}."] if unseen else []
+    def _not_loaded(self) -> str:
+        navigator = self._navigator
+        views = filter(None, (_views(navigator.failed(), navigator.study), *navigator.damaged()))
+        return (names := ", ".join(views)) and f"{names} could not be loaded"
+
+    def _cautions(self) -> dict[Hashable, str]:
+        """What the reader may have overlooked, whatever the decision, by topic."""
+        navigator, hanging, found = self._navigator, self._navigator.hanging, dict[Hashable, str]()
+        if hanging is None:
+            return found
+        if lost := self._not_loaded():
+            found["lost"] = f"{lost}."
+        if unseen := [record for record in navigator.unseen() if record not in navigator.failed()]:
+            found["unseen"] = f"You have not been shown {_views(unseen, hanging.study)}."
         arriving = any(job.title == OPENING for job in self._session.jobs.active)
-        if study and (lacking := missing_views(study, both_breasts=arriving)):
+        lacking = missing_views(hanging.study, both_breasts=arriving)
+        if lacking := [view for view in lacking if view not in navigator.damaged()]:
             later = " Files are still being opened." * arriving
-            found.append(f"The study has no {' and no '.join(lacking)}.{later}")
-        return [" ".join(found)] if found else []
+            found["missing"] = f"The study has no {' and no '.join(lacking)}.{later}"
+        if all(viewport.slot.prior for viewport in self._canvas.filled()):
+            found["swapped"] = "Only the prior is on screen, but the current study would be signed."
+        for prior in hanging.priors:
+            own = self._report.readings(prior)
+            reports = Reports(self._session.project, prior.images, own.reader, own.round)
+            if any(reading.findings for _, reading in own) and not reports.get().finished:
+                found[prior.date] = (
+                    f"You have drawn on the prior of {prior.date}, which is not in this report."
+                )
+        return found
 
     def _ask(self, decision: Decision, then: Callable[[], object]) -> None:
         study, reader = decision.study.study, self._session.reader
@@ -207,6 +236,7 @@ class Deciding(QObject):
     def _follow_signature(self) -> None:
         """The lists take a signature in after the next study has been painted."""
         self._shown_since_signing = False
+        self._window.banner.clear(_MESSAGE)
         self._refresh.start()
 
     def _note_shown(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QLabel, QPushButton, QSizePolicy, QWidget
 
 from mammoviewer.domain.assessment import is_abnormal, main_category
@@ -21,6 +21,8 @@ from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import command_button, flush, group, label, row, tooltip
 from mammoviewer.reporting.composition import Composition, Source
+
+_NARROW = 560
 
 
 class _ElidedLines(QLabel):
@@ -122,6 +124,11 @@ class DecisionBar(QWidget):
         for side in self._sides:
             side.setVisible(not asked)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Beside the list as a table, there is room for little more than the decisions."""
+        for part in (self._letters, self.last):
+            part.setVisible(self.width() >= _NARROW)
+
     def showEvent(self, event: QShowEvent) -> None:
         self._fill()
 
@@ -154,7 +161,9 @@ class DecisionBar(QWidget):
         self.last.setToolTip("")
         if signer.last:
             study, outcome = signer.last.after.study, _outcome(signer.last.report)
-            patient = visibility.label(study.images[0]).patient
+            patient = visibility.text(
+                visibility.label(study.images[0]).patient, f"Study {study.image_ids[0]}"
+            )
             self.last.setText(f"{' '.join(patient.split())}\nsigned {outcome}")
             self.last.setToolTip(tooltip(study_words(visibility, study)))
         if not report.finished:

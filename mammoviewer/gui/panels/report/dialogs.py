@@ -1,6 +1,7 @@
 """Signing a report, and adding to one that is signed."""
 
 import itertools
+import textwrap
 from collections.abc import Callable
 
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QPlainTextEdit
@@ -10,6 +11,8 @@ from mammoviewer.gui.panels.report.term_box import TermBox
 from mammoviewer.gui.widgets.controls import button, column, label, row
 from mammoviewer.reporting.conclusion import conclusion_words
 from mammoviewer.reporting.decisions import Decision
+
+_LONGEST_IMPRESSION = 600
 
 
 class SigningDialog(QDialog):
@@ -48,6 +51,10 @@ class FinishDialog(SigningDialog):
 
         super().__init__("Sign the report", study, author, store)
         self.form.addRow(label(f"{conclusion_words(decision.report.entries)}."))
+        if impression := " ".join(decision.report["impression"].split()):
+            self.form.addRow(
+                label(textwrap.shorten(impression, _LONGEST_IMPRESSION, placeholder=" …"))
+            )
         self.doubts = label("\n".join(decision.doubts), "warning")
         if decision.doubts:
             self.form.addRow(self.doubts)

@@ -175,9 +175,7 @@ class FindingForm(TermForm):
             part.setVisible(finding is not None)
         if document and finding:
             number = self._lesions.numbers(document).get(finding.id, "")
-            self.heading.setText(
-                f"Finding {number} on {document.record.header.label or 'this image'}"
-            )
+            self.heading.setText(f"Finding {number} on {self._navigator.name_of(document.record)}")
             self._show_descriptors(self._session.visibility.finding(finding))
             self._show_link(document, finding)
             self._show_location()

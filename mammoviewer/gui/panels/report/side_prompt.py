@@ -8,6 +8,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QWidget
 
 from mammoviewer.gui.app.held_key import HeldKey
+from mammoviewer.gui.panels.report import deciding
 from mammoviewer.gui.widgets.controls import button, label, row
 
 _CHOICES = {
@@ -68,7 +69,7 @@ class SidePrompt(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.isAutoRepeat() or event.key() in _MODIFIERS:
             return
-        self._held.spend()
+        self._held.spend(deciding.DOUBLE_PRESS_SECONDS)
         key = event.key()
         if key in _CHOICES and not event.modifiers() & _CHORDS:
             self._choose(_CHOICES[Qt.Key(key)][1])

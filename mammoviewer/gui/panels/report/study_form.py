@@ -118,6 +118,8 @@ class StudyForm(TermForm):
             report = completed(report, study.study, self._navigator.comparison())
             parts = report["impression"].strip(), filled(template, report, study)
             self._open.choose("impression", "\n".join(filter(None, parts)), "Insert a template")
+            self.impression.setFocus()
+            self.impression.moveCursor(QTextCursor.MoveOperation.End)
 
     def _show_comparison(self) -> None:
         following = self._navigator.comparison() if self.fields.isEnabled() else ""

@@ -17,6 +17,7 @@ from mammoviewer.reading import corner_text
 from mammoviewer.reading.corner_text import CornerLine
 
 _MARGIN = 8
+_WORDS = Qt.TextFlag.TextWordWrap
 _PLATE = QColor(0, 0, 0, 175)
 _STYLES = {
     "view": ("#ffffff", 1.6),
@@ -128,13 +129,14 @@ def _write(
     """
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     base, area, plates = painter.font(), QRectF(area), []
-    flags = corner | Qt.TextFlag.TextWordWrap
     for text, role in lines:
         colour, size = _STYLES[role]
         font = QFont(base)
         font.setPointSizeF(base.pointSizeF() * size)
         font.setBold(size > 1)
         painter.setFont(font)
+        too_long = painter.boundingRect(area, corner | _WORDS, text).width() > area.width()
+        flags = corner | (Qt.TextFlag.TextWrapAnywhere if too_long else _WORDS)
         plate = painter.boundingRect(area, flags, text).adjusted(-3, 0, 3, 0)
         if role == "detail" and covers(plate):
             break

@@ -70,7 +70,7 @@ class ViewBar(QToolBar):
         for action in (self._before_prior, self._prior, self._priors):
             action.setVisible(bool(hanging.priors))
         if hanging.priors:
-            self._prior.setText(self._prior_title(hanging.priors[hanging.compared], 4))
+            self._prior.setText(self._prior_title(hanging.priors[hanging.compared], 7))
             self._prior.setToolTip(self._commands["hanging.prior"].toolTip())
             self._prior.setChecked(steps.swapped)
             self.priors.setText(f"{len(hanging.priors)} priors  ▾" if hanging.priors[1:] else "▾")

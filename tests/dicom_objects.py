@@ -139,16 +139,19 @@ def inferred(*findings):
     return findings
 
 
-def cad_report(images, *findings, failed=(), shown=REQUIRED):
-    """TID 4000. `failed` has the numbers of the images on which the detection failed."""
+def cad_report(images, *findings, failed=(), shown=REQUIRED, sought=DENSITY, skipped=()):
+    """TID 4000. `failed` has the numbers of the images on which the detection failed.
+
+    It did not run on those in `skipped`.
+    """
     library = [image_item("CONTAINS", image) for image in images]
     title = ("111034", "DCM", "Individual Impression/Recommendation")
     impressions = [item("INFERRED FROM", "CONTAINER", title, intent(shown), f) for f in findings]
-    worked = [number for number in range(1, len(images) + 1) if number not in failed]
+    worked = [number for number in range(1, len(images) + 1) if number not in (*failed, *skipped)]
     runs = []
     for name, numbers in ((DCM.SuccessfulDetections, worked), (DCM.FailedDetections, failed)):
         on = [link("HAS PROPERTIES", 1, 2, number) for number in numbers]
-        run = code_item("CONTAINS", DCM.DetectionPerformed, DENSITY, *_algorithm(), *on)
+        run = code_item("CONTAINS", DCM.DetectionPerformed, sought, *_algorithm(), *on)
         runs += [item("INFERRED FROM", "CONTAINER", name, run)] if on else []
     status = DCM.Succeeded if not failed else DCM.PartiallySucceeded if worked else DCM.Failed
     summary = (111241 if not failed else 111243 if worked else 111245) + bool(findings)

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
+from mammoviewer.domain.cad_report import NO_SEARCH, CadImage
 from mammoviewer.domain.prediction import Mark, Prediction
 from mammoviewer.words import counted
 
 TASK = "cad"
 
 
-def cad_result(
-    name: str, marks: Sequence[Mark], failure: str, notes: Sequence[str], made: str
-) -> Prediction:
-    """`failure` says why the marks may not be all; `made` is the report's DICOM date and time."""
+def cad_result(name: str, marks: Sequence[Mark], said: CadImage) -> Prediction:
+    """`marks` are those of one frame."""
+    failure = ", ".join(filter(None, (said.failure, said.unplaced)))
     ranked = sorted(marks, key=lambda mark: (mark.operating_point, -mark.score))
     scores = [mark.score for mark in marks if mark.rated and not mark.operating_point]
     return Prediction(
@@ -20,8 +20,8 @@ def cad_result(
         max(scores, default=None),
         marks=tuple(ranked),
         performance="Imported; how well this CAD does is not known.",
-        notes=tuple(notes),
-        details={"failure": failure, "made": made},
+        notes=tuple(said.notes),
+        details={"failure": failure},
     )
 
 
@@ -31,6 +31,11 @@ def is_cad(prediction: Prediction) -> bool:
 
 def failure_of(result: Prediction) -> str:
     return str(result.details.get("failure", ""))
+
+
+def made_no_search(prediction: Prediction) -> bool:
+    """Such as a report of density alone."""
+    return is_cad(prediction) and failure_of(prediction) == NO_SEARCH and not prediction.marks
 
 
 def outcome_of(result: Prediction, operating_point: int) -> str:

@@ -35,5 +35,8 @@ class Records:
         with self._db.decoding():
             return {key: json.loads(data) for key, data in rows}
 
+    def has(self, kind: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM records WHERE kind = ? LIMIT 1", (kind,)))
+
     def remove(self, kind: str, key: str) -> None:
         self._db.run("DELETE FROM records WHERE kind = ? AND key = ?", (kind, key))

@@ -18,6 +18,7 @@ from tests.dicom_objects import (
     new_object,
     num,
     position,
+    presentation_state,
     reference,
     report,
     saved,
@@ -156,6 +157,53 @@ def test_a_segmentation_that_cannot_be_placed_says_why(depth, cause, path):
     write_seg(path, [as_stack(path, [0, 1, 2])], [0, depth])
     found = read(path)
     assert found.findings == [] and cause in found.unused[0]
+
+
+@pytest.mark.parametrize(
+    ("corner", "directions", "bounds"),
+    [
+        ((0, 383 * 0.5, 1), (1, 0, 0, 0, -1, 0), (0, 364, 4, 379)),
+        ((311 * 0.25, 0, 1), (-1, 0, 0, 0, 1, 0), (308, 5, 312, 20)),
+        ((311 * 0.25, 383 * 0.5, 1), (-1, 0, 0, 0, -1, 0), (308, 364, 312, 379)),
+        ((7, 0, 1), (1, 0, 0, 0, 1, 0), None),
+    ],
+)
+def test_a_flipped_mask_is_flipped_back_and_a_shifted_one_named(corner, directions, bounds, path):
+    def shared(cosines):
+        axes, measures = dataset(ImageOrientationPatient=cosines), dataset(PixelSpacing=[0.5, 0.25])
+        return [dataset(PlaneOrientationSequence=[axes], PixelMeasuresSequence=[measures])]
+
+    stack = as_stack(path, [0, 1, 2])
+    stack.SharedFunctionalGroupsSequence = shared([1, 0, 0, 0, 1, 0])
+    write_seg(saved(stack, path), [stack], [1])
+    seg = dcmread(path.with_name("seg.dcm"))
+    seg.SharedFunctionalGroupsSequence = shared(list(directions))
+    seg.PerFrameFunctionalGroupsSequence[0].PlanePositionSequence[0].ImagePositionPatient = [
+        *corner
+    ]
+    saved(seg, path.with_name("seg.dcm"))
+    found = read(path)
+    assert [(f.frame, f.outline.bounds) for f in found.findings] == [(1, bounds)] * bool(bounds)
+    assert ["turned or shifted" in line for line in found.unused] == [True] * (not bounds)
+
+
+def test_a_placeholder_author_is_no_reader(path):
+    for x, author in ((10, "unknown^unknown"), (50, "Roe^Ann"), (90, "Poe^Bo")):
+        file = write_sr(path, group(box(dcmread(path), x), tracking=f"1.{x}"), name=f"{x}.dcm")
+        document = dcmread(file)
+        observer = item("HAS OBS CONTEXT", "PNAME", DCM.PersonObserverName, PersonName=author)
+        document.ContentSequence.append(observer)
+        saved(document, file)
+    assert sorted(read(path).outcome.readers) == ["Imported DICOM", "Poe Bo", "Roe Ann"]
+
+
+def test_only_saved_windows_that_are_added_are_counted(path):
+    image = dcmread(path)
+    centre, width = np.ravel(image.WindowCenter)[0], np.ravel(image.WindowWidth)[0]
+    for name, shift in (("same", 0), ("other", 300)):
+        voi = dataset(WindowCenter=float(centre + shift), WindowWidth=float(width))
+        saved(presentation_state([image], voi), path.with_name(f"{name}.dcm"))
+    assert [read(path).outcome.saved_windows for _ in range(2)] == [1, 0]
 
 
 def test_an_roi_overlay_is_a_finding_and_graphics_are_named(path):

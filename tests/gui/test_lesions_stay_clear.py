@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from PySide6.QtGui import QColor
 
-from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.cad import cad_result
+from mammoviewer.domain.cad_report import NO_SEARCH, CadImage
+from mammoviewer.domain.finding import Finding, Kind
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Map, Mark, Prediction
 from mammoviewer.gui.canvas import tags
@@ -58,16 +60,16 @@ def test_marks_keep_their_numbers_and_carry_no_figures(ui, drawn):
     store(ui, Prediction("finder", "detect", 0.9, marks=MARKS, performance=figure))
     ui.screen()
     places = dict(drawn)
-    assert list(places) == ["Mark 1", "Mark 2", "Mark 3"]
+    assert list(places) == ["Mark 1: mass", "Mark 2: mass", "Mark 3: mass"]
     ui.press("Reject")
     drawn.clear()
     ui.screen()
-    assert drawn == {name: places[name] for name in ("Mark 2", "Mark 3")}
+    assert drawn == {name: places[name] for name in ("Mark 2: mass", "Mark 3: mass")}
     ui.app.editor.add(ui.document, Finding(MARKS[1].ring(1)))
     detection(ui).slider.setValue(100)
     drawn.clear()
     ui.screen()
-    assert [text for text in drawn if "Mark" in text] == ["Mark 3"]
+    assert [text for text in drawn if "Mark" in text] == ["Mark 3: mass"]
 
 
 def test_a_score_stands_off_the_breast_without_its_test_figure(ui, drawn):
@@ -109,7 +111,7 @@ def test_a_small_viewport_gets_short_tags_and_few(ui, drawn):
     ui.viewport.setFixedSize(300, 300)
     store(ui, Prediction("finder", "detect", 0.9, marks=MARKS))
     ui.screen()
-    assert list(drawn) == ["M1", "M2", "M3"]
+    assert list(drawn) == ["M1 mass", "M2 mass", "M3 mass"]
 
     def crowd(painter, viewport):
         for number in range(30):
@@ -131,3 +133,17 @@ def test_the_preview_outlines_its_region_without_a_tint(ui):
     exact = (after == QColor(theme.PREVIEW).getRgb()[:3]).all(2)
     breast = np.s_[150:-100]
     assert exact.any() and (coloured[breast] == exact[breast]).all()
+
+
+def test_two_sources_have_their_own_letters_and_each_mark_its_type(ui, drawn):
+    ui.open_phantom()
+    ui.panel("models")
+    cluster = Mark(200, 320, 0.6, 30, Kind.CALCIFICATION)
+    store(ui, cad_result("Quantro (CAD)", (), CadImage(failure=NO_SEARCH)))
+    store(ui, cad_result("Spotter (CAD)", (cluster,), CadImage()))
+    store(ui, Prediction("finder", "detect", 0.9, marks=MARKS[:1]))
+    drawn.clear()
+    ui.screen()
+    assert sorted(drawn) == ["Mark A1: calcification", "Mark B1: mass"]
+    assert detection(ui).table.model().index(0, 0).data() == "B1"
+    assert "CAD: 1 mark (A)" in [badge(ui.viewport) for badge in ui.app.canvas.badges]

@@ -200,7 +200,7 @@ def test_our_own_states_add_no_preset_and_no_name_leaves(function, path, tmp_pat
         record = Imported(tmp_path / "p.mvproj", tmp_path / f"out/{turn}").records[path.name]
     greyscale = record.load().greyscale
     assert len(greyscale.offered) == len(greyscale.presets) + 1
-    assert greyscale.window(Look()) == (1500, 900) and len(record.header.saved_windows) == 2
+    assert greyscale.window(Look()) == (1500, 900) and len(record.header.saved_windows) == 1
     with Project(tmp_path / "p.mvproj") as project:
         write_pack(project, [record.id], "Bea", tmp_path / "out/pack")
         export(project, tmp_path / "out/coco", ExportOptions("coco"))

@@ -2,18 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pydicom import uid
 from pydicom.dataset import Dataset
 
+from mammoviewer.domain.cad_report import (
+    FAILED,
+    NO_SEARCH,
+    NOT_RUN,
+    NOT_STATED,
+    PARTLY_FAILED,
+    SOME_UNPLACED,
+    CadImage,
+    CadMark,
+    CadReport,
+)
 from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.outline import Shape
 from mammoviewer.domain.prediction import Mark
 from mammoviewer.domain.tangles import why_refused
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.dicom import codes
+from mammoviewer.exchange.dicom.cad_library import describe
 from mammoviewer.exchange.dicom.graphics import Graphic, outline_of
 from mammoviewer.exchange.dicom.sr_tree import ContentItem, Place
 from mammoviewer.imaging.dicom.dataset import items, text
@@ -28,44 +40,20 @@ _CENTRE, _OUTLINE, _CERTAINTIES, _ORIGINAL_SOURCE = (
     "111040",
 )
 _DETECTIONS, _SUCCESSFUL, _FAILED, _PERFORMED = "111064", "111063", "111025", "111022"
-_ALGORITHM, _VERSION, _ORIENTATION = "111001", "111003", ("111044", "111043")
+_ALGORITHM, _VERSION = "111001", "111003"
 _CLUSTER, _DENSITY = "129769006", "129793001"
 _NO_LESIONS = ("129715009", "111100", "111101", "24142002", "111102")
 """Breast composition, breast geometry, image quality, nipple and non-lesion."""
 _SUCCEEDED = ("111222", "111241", "111242")
 _FAILURES = {
-    "111224": "FAILED",
-    "111245": "FAILED",
-    "111223": "PARTLY FAILED",
-    "111243": "PARTLY FAILED",
-    "111244": "PARTLY FAILED",
-    "111225": "NOT RUN",
+    "111224": FAILED,
+    "111245": FAILED,
+    "111223": PARTLY_FAILED,
+    "111243": PARTLY_FAILED,
+    "111244": PARTLY_FAILED,
+    "111225": NOT_RUN,
 }
 """By the status of the detections (CID 6042), or of the whole report (CID 6047)."""
-
-
-@dataclass
-class CadImage:
-    """What a CAD report says of one image."""
-
-    marks: dict[int, list[Mark]] = field(default_factory=lambda: defaultdict(list))
-    """By stored frame. Those without an outline may have no radius."""
-    failure: str = ""
-    notes: list[str] = field(default_factory=list)
-    orientation: tuple[str, ...] = ()
-    """Its Patient Orientation, if the report gives it."""
-
-
-@dataclass
-class CadReport:
-    """A Mammography CAD SR."""
-
-    name: str
-    made: str
-    studies: list[str]
-    images: dict[str, CadImage] = field(default_factory=lambda: defaultdict(CadImage))
-    faults: list[str] = field(default_factory=list)
-    """What could not be used."""
 
 
 @dataclass(frozen=True)
@@ -87,15 +75,16 @@ def read_cad(document: Dataset) -> CadReport:
     if not root.children(_SUMMARY, _DETECTIONS):
         raise UserError("is a CAD report without the summary of findings of TID 4000")
     evidence = items(document, "CurrentRequestedProcedureEvidenceSequence")
-    studies = {text(each, "StudyInstanceUID") for each in (document, *evidence)} - {""}
-    made = text(document, "ContentDate") + text(document, "ContentTime")
+    studies = dict.fromkeys(text(each, "StudyInstanceUID") for each in (document, *evidence))
     name, makers = _names(root)
-    report = CadReport(f"{name} (CAD)", made, sorted(studies))
+    identity, patient = text(document, "SOPInstanceUID"), text(document, "PatientID")
+    report = CadReport(f"{name} (CAD)", identity, patient, list(filter(None, studies)) or [""])
     lost = 0
     for item, inherited in _findings(root, _Inherited(), report.faults):
         marks = _marks(item, inherited)
         for (image_uid, frame), mark in marks:
-            report.images[image_uid].marks[frame].append(mark)
+            image = report.images.setdefault(image_uid, CadImage())
+            image.marks.append(CadMark(mark, frame, _detection(item)))
         if not marks:
             lost += 1
             report.faults.append(f"a finding ({item.code.meaning}) has no usable place on an image")
@@ -106,11 +95,11 @@ def read_cad(document: Dataset) -> CadReport:
     }
     _note_outcomes(root, report, list(library) or _instances(evidence))
     for image_uid, image in report.images.items():
+        image.made = text(document, "ContentDate") + text(document, "ContentTime")
         image.notes += makers
-        image.failure = image.failure or "SOME MARKS HAVE NO PLACE" * bool(lost)
+        image.unplaced = SOME_UNPLACED * bool(lost and (image.failure != NOT_RUN or image.marks))
         if entry := library.get(image_uid):
-            directions = (text(entry.child(way).dataset, "TextValue") for way in _ORIENTATION)
-            image.orientation = tuple(filter(None, directions))
+            describe(image, entry)
     if not report.images:
         raise UserError("is a CAD report that names no image")
     return report
@@ -191,27 +180,38 @@ def _marks(item: ContentItem, facts: _Inherited) -> list[tuple[Place, Mark]]:
     return marks
 
 
+def _detection(item: ContentItem) -> str:
+    """Names a detection, or the one that made a finding."""
+    return f"{item.code.value}/{text(item.child(_ALGORITHM).dataset, 'TextValue')}"
+
+
 def _note_outcomes(root: ContentItem, report: CadReport, library: list[str]) -> None:
-    """Say for each image whether the detections ran (TID 4015 to 4017)."""
+    """Say for each image whether the detections of lesions ran (TID 4015 to 4017)."""
     summary = root.child(_DETECTIONS)
-    ran: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    ran: dict[str, dict[str, list[ContentItem]]] = defaultdict(lambda: defaultdict(list))
     for container in summary.children(_SUCCESSFUL, _FAILED):
         for detection in container.children(_PERFORMED):
             holders = (detection, *detection.children())
             named = [image_uid for holder in holders for image_uid, _ in holder.places()]
             for image_uid in dict.fromkeys(named or library):
-                ran[image_uid][container.name.value].append(detection.code.meaning)
+                ran[image_uid][container.name.value].append(detection)
     status = summary.code.value or root.child(_SUMMARY).code.value
-    overall = "" if status in _SUCCEEDED else _FAILURES.get(status, "OUTCOME NOT STATED")
-    failures_listed = any(own[_FAILED] for own in ran.values())
-    for image_uid in dict.fromkeys([*report.images, *(ran or library)]):
-        image, own = report.images[image_uid], ran[image_uid]
-        if own[_FAILED]:
-            image.failure = "PARTLY FAILED" if own[_SUCCESSFUL] else "FAILED"
-        elif not failures_listed:
-            image.failure = overall
-        said = {"Searched for": own[_SUCCESSFUL], "Failed to search for": own[_FAILED]}
-        image.notes += [f"{start}: {', '.join(kinds)}." for start, kinds in said.items() if kinds]
+    overall = "" if status in _SUCCEEDED else _FAILURES.get(status, NOT_STATED)
+    listed, failures_listed = set(ran), any(own[_FAILED] for own in ran.values())
+    for image_uid in dict.fromkeys([*report.images, *ran, *library]):
+        image, own = report.images.setdefault(image_uid, CadImage()), ran[image_uid]
+        image.searched, image.failed = (
+            [_detection(each) for each in own[outcome] if each.code.value not in _NO_LESIONS]
+            for outcome in (_SUCCESSFUL, _FAILED)
+        )
+        image.failure = "" if failures_listed else overall
+        if image.failed:
+            image.failure = PARTLY_FAILED if image.searched else FAILED
+        elif listed and not (image.searched or image.marks or image.failure):
+            image.failure = NO_SEARCH if image_uid in listed else NOT_RUN
+        for start, outcome in ("Searched for", _SUCCESSFUL), ("Failed to search for", _FAILED):
+            if kinds := dict.fromkeys(each.code.meaning for each in own[outcome]):
+                image.notes.append(f"{start}: {', '.join(kinds)}.")
 
 
 def _instances(evidence: list[Dataset]) -> list[str]:

@@ -167,8 +167,8 @@ def read_seg(path: Path, seg: Dataset, lookup: ImageLookup) -> ObjectContents:
     segments = {number(item, "SegmentNumber"): item for item in items(seg, "SegmentSequence")}
     contents, sources = ObjectContents(), SegSources(seg, lookup)
     for index in range(int(number(seg, "NumberOfFrames", 1))):
-        image_uid, frame = sources.place_of(index)
-        content, plane = contents[image_uid], _plane(path, seg, index, shape)
+        (image_uid, frame), flips = sources.place_of(index)
+        content, plane = contents[image_uid], np.flip(_plane(path, seg, index, shape), flips)
         content.shape = shape
         if text(seg, "SegmentationType") == "LABELMAP":
             planes = [(int(label), plane == label) for label in np.unique(plane) if label]

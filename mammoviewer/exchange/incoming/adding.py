@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.exchange.file_names import is_mask
+from mammoviewer.exchange.incoming.late_images import store_marks
 from mammoviewer.exchange.incoming.stacks import Stacks, is_settled
 from mammoviewer.exchange.own_files import is_derived
 from mammoviewer.files import absolute
@@ -79,7 +80,9 @@ def _store(project: Project, batch: list[ImageRecord]) -> list[int]:
     if all(record.id for record in batch):
         return [record.id for record in batch]
     with project.transaction():
-        return [record.id or project.images.add(record).id for record in batch]
+        stored = [record if record.id else project.images.add(record) for record in batch]
+    store_marks(project, [now for now, was in zip(stored, batch, strict=True) if not was.id])
+    return [record.id for record in stored]
 
 
 def _unchanged(project: Project, file: Path, by_name: bool) -> ImageRecord | None:

@@ -132,6 +132,11 @@ class ImportContext:
         inside = file.is_relative_to(self.folder)
         return file.relative_to(self.folder).as_posix() if inside else file.name
 
+    def image_in_words(self, entry: Entry) -> str:
+        """Such as `the LMLO (C03/2.dcm)`, since a file's name may tell nothing."""
+        title, place = entry.record.header.title, self.place_of(entry.file.path)
+        return f"the {title} ({place})" if title else place
+
     def warn(self, cause: str) -> None:
         place, (first, _, rest) = self._place, cause.partition(": ")
         if rest and first.endswith(place):  # The cause starts with the same file's whole path.

@@ -1,6 +1,7 @@
 """Segmentations, reports and presentation states, matched with their images and staged."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,9 +9,10 @@ import shapely
 from pydicom import uid
 from pydicom.dataset import Dataset
 
+from mammoviewer.domain.cad_report import CadReport
 from mammoviewer.domain.prediction import Prediction
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.dicom.cad import CadReport, is_cad_report, read_cad
+from mammoviewer.exchange.dicom.cad import is_cad_report, read_cad
 from mammoviewer.exchange.dicom.content import (
     ObjectContent,
     ObjectContents,
@@ -27,10 +29,15 @@ from mammoviewer.exchange.incoming.cad_reports import stage_cad
 from mammoviewer.exchange.incoming.context import Entry, ImportContext
 from mammoviewer.exchange.incoming.object_images import attributes_of, image_of
 from mammoviewer.imaging.dicom.dataset import spoken_name, text
+from mammoviewer.imaging.errors import ImageError
+from mammoviewer.imaging.read import read_mammogram
+from mammoviewer.imaging.saved_window import SavedWindow
 from mammoviewer.project.predictions import StoredPrediction
 from mammoviewer.words import counted
 
 FOREIGN_READER = "Imported DICOM"
+_NOBODY = {"unknown", "anonymous"}
+"""What stands where a program knows no author. OHIF writes `unknown^unknown`."""
 _UNKNOWN_MERIT = "Imported; how well this model does is not known."
 
 
@@ -49,8 +56,11 @@ class _ObjectOnImage:
 def read(files: Sequence[Path], context: ImportContext) -> None:
     objects: list[_ObjectOnImage] = []
     for path in context.each(files, "DICOM objects"):
-        with context.row(path.name):
+        unused = context.staged.unused
+        start = len(unused)
+        with context.row(context.place_of(path)):
             objects += _read_object(path, context)
+        unused[start:] = dict.fromkeys(unused[start:])  # One cause may hold for all its images.
     if not context.staged.reader:
         context.staged.reader = context.options.reader or FOREIGN_READER
         context.staged.apart = not context.options.reader
@@ -75,7 +85,9 @@ def _read_object(path: Path, context: ImportContext) -> list[_ObjectOnImage]:
         raise UserError("is damaged or cut off") from error
     patient = text(dataset, "PatientID")
     if isinstance(contents, CadReport):
-        stage_cad(contents, patient, path.name, context)
+        place = f"{context.place_of(path)}, the report of {contents.name}"
+        with context.row(place):
+            stage_cad(contents, place, context)
         return []
     if not (contents or contents.faults):
         raise UserError("marks nothing on any image")
@@ -83,15 +95,24 @@ def _read_object(path: Path, context: ImportContext) -> list[_ObjectOnImage]:
         context.warn(fault)
     objects = []
     for image_uid, content in contents.items():
-        with context.row(path.name):
+        with context.row(context.place_of(path)):
             entry = image_of(
                 context, image_uid, patient, content.shape, stamp.image if stamp else ""
             )
             if entry.frame is not None:
                 content = _on_slice(content, entry.frame, ours=stamp is not None)
-            entry.saved_windows += content.windows
+            entry.saved_windows += _adding(content.windows, entry, ours=stamp is not None)
             objects.append(_ObjectOnImage(path, identity, author, stamp, entry, content))
     return objects
+
+
+def _adding(windows: list[SavedWindow], entry: Entry, *, ours: bool) -> list[SavedWindow]:
+    """Without those that look like the file's default, which a stack may have for each frame."""
+    if windows and (ours or entry.file.header.frames == 1):
+        with suppress(ImageError):
+            own = read_mammogram(entry.file.path).greyscale
+            return [w for w in windows if len(replace(own, saved=(w,)).offered) > len(own.presets)]
+    return windows
 
 
 def _on_slice(content: ObjectContent, frame: int, *, ours: bool) -> ObjectContent:
@@ -124,8 +145,8 @@ def _contents(path: Path, dataset: Dataset, context: ImportContext) -> ObjectCon
 
 
 def _author(dataset: Dataset) -> str:
-    name = text(dataset, "ContentCreatorName") or observer_of(dataset)
-    return spoken_name(name)
+    names = map(spoken_name, (text(dataset, "ContentCreatorName"), observer_of(dataset)))
+    return next((name for name in names if set(name.casefold().split()) - _NOBODY), "")
 
 
 def _set_apart(item: _ObjectOnImage, context: ImportContext) -> _ObjectOnImage:
@@ -181,8 +202,9 @@ def _in_project(stamp: ReadingStamp, entry: Entry, context: ImportContext) -> bo
 def _stage(item: _ObjectOnImage, reader: str, context: ImportContext) -> None:
     entry, content = item.entry, item.content
     reader = context.options.reader or reader
+    place = f"{context.place_of(item.path)}, on {context.image_in_words(entry)}"
     for finding in content.findings:
-        with context.row(item.path.name):
+        with context.row(place):
             context.add(entry, finding, reader=reader, keep=True)
         if item.stamp is None and (how := finding.method.partition(", ")[2]):
             context.note(f"A measurement with no outline became a finding: the {how}")
@@ -192,7 +214,7 @@ def _stage(item: _ObjectOnImage, reader: str, context: ImportContext) -> None:
         name = f"{model} (DICOM …{item.instance_uid[-4:]})"
         result = Prediction(name, "imported", maps=maps, performance=_UNKNOWN_MERIT)
         entry.add_result(StoredPrediction(0, result, frame=frame))
-    with context.row(item.path.name):
+    with context.row(place):
         own = content.summary
         context.say(
             entry, clear=own.clear, density=own.density, assessment=own.assessment, reader=reader

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.file_names import IMAGE_SUFFIXES
+from mammoviewer.exchange.incoming import late_images
 from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.recognise import IMPORTERS, Importer, importer_of, truth_files
 from mammoviewer.exchange.incoming.stacks import Stacks
@@ -63,6 +64,7 @@ def stage_source(
         else:
             _images(context, [source], alone=True)
             _overlay_planes(context, [source], as_findings=True)
+        late_images.stage_marks(list(context.staged.entries.values()), context)
     _note_crossing_patients(context)
     _note_other_patient_ids(context)
     return context.staged
@@ -151,7 +153,7 @@ def _truth(context: ImportContext, importer: Importer, files: Sequence[Path]) ->
 def _images(context: ImportContext, files: Sequence[Path], *, alone: bool = False) -> None:
     objects = []
     for file in context.each(files, "images"):
-        with context.row(file.name):
+        with context.row(context.place_of(file)):
             if not alone and is_derived(file):
                 context.note("Masks and crops that MammoViewer wrote were not added as images")
                 continue

@@ -29,7 +29,8 @@ def image_of(
     fitting = [e for e in entries if shape in (None, e.record.header.shape)]
     if not fitting:
         header, (rows, columns) = entries[0].record.header, shape or (0, 0)
-        raise UserError(f"is {columns} x {rows}, and its image {header.columns} x {header.rows}")
+        size, image = f"{header.columns} x {header.rows}", context.image_in_words(entries[0])
+        raise UserError(f"is {columns} x {rows}, and its image {size}: {image}")
     if patient and fitting[0].record.digest != digest:
         owners = {entry.record.path: _patient_ids(entry) for entry in fitting}
         fitting = [e for e in fitting if patient in owners[e.record.path]] or [
@@ -38,7 +39,7 @@ def image_of(
         if not fitting:
             raise UserError(f"is of patient {quoted(patient)}, and the image with its UID is not")
     if len(fitting) > 1:
-        names = " and ".join(entry.record.name for entry in fitting[:2])
+        names = " and ".join(context.place_of(entry.file.path) for entry in fitting[:2])
         raise UserError(f"it cannot be told which image it means: {names} share a UID")
     return fitting[0]
 

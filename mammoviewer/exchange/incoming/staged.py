@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from mammoviewer.domain.cad_report import CadReport
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Summary
@@ -67,6 +68,8 @@ class Entry:
     mask_faults: list[str] = field(default_factory=list)
     results: dict[str, StoredPrediction] = field(default_factory=dict)
     """Models' results, by their keys."""
+    cad_reports: dict[str, CadReport] = field(default_factory=dict)
+    """Those that speak of it, by SOP Instance UID."""
     saved_windows: list[SavedWindow] = field(default_factory=list)
     files: dict[str, Path] = field(default_factory=dict)
     """By source, the file that holds it."""

@@ -14,6 +14,7 @@ from mammoviewer.exchange.incoming import memos
 from mammoviewer.exchange.incoming.staged import Annotation, Entry, Staged
 from mammoviewer.imaging import saved_window
 from mammoviewer.progress import Progress, silent
+from mammoviewer.project.cad_reports import keep_report
 from mammoviewer.project.long_write import Checkpoint
 from mammoviewer.project.predictions import predictions_of, remove_prediction, store_prediction
 from mammoviewer.project.problems import Problem
@@ -76,6 +77,20 @@ def store(staged: Staged, project: Project, progress: Progress = silent) -> Impo
         return storing.run(progress, checkpoint)
 
 
+def store_results(project: Project, image_id: int, copies: list[Entry]) -> None:
+    """Each model's staged results take the place of all that it had on the image."""
+    results = [result for entry in copies for result in entry.results.values()]
+    models = {result.prediction.model for result in results}
+    for earlier in predictions_of(project, image_id) if results else ():
+        # A report on some slices of a stack says nothing of the others.
+        if earlier.prediction.model in models and copies[0].frame is None:
+            remove_prediction(project, earlier)
+    for result in results:
+        store_prediction(project, replace(result, image_id=image_id))
+    for report in (report for entry in copies for report in entry.cad_reports.values()):
+        keep_report(project, image_id, report)
+
+
 class _Storing:
     def __init__(self, staged: Staged, project: Project | None, *, write: bool) -> None:
         self._staged, self._project = staged, project
@@ -135,10 +150,11 @@ class _Storing:
         known = self._project.images.by_digest(first.record.digest) if self._project else None
         self._outcome.images += 1
         self._outcome.new_images += known is None
-        results = [result for entry in copies for result in entry.results.values()]
         windows = [window for entry in copies for window in entry.saved_windows]
-        self._outcome.results += len(results)
-        self._outcome.saved_windows += len(windows)
+        self._outcome.results += sum(len(entry.results) for entry in copies)
+        held = known.header.saved_windows if known else ()
+        added = set(saved_window.merged(held, windows)) - set(held) if windows else ()
+        self._outcome.saved_windows += len(added)
         if self._target is None:
             return known.id if known else 0
         stored = [self._target.images.add(e.corrected(e.record)) for e in copies][0]  # noqa: RUF015
@@ -148,12 +164,7 @@ class _Storing:
             memos.put_files(self._target, stored.id, self._sources.origins(entry))
             for fault in entry.mask_faults:
                 self._target.problems.add(Problem(stored.id, "mask", fault))
-        models = {result.prediction.model for result in results}
-        for earlier in predictions_of(self._target, stored.id) if results else ():
-            if earlier.prediction.model in models:
-                remove_prediction(self._target, earlier)
-        for result in results:
-            store_prediction(self._target, replace(result, image_id=stored.id))
+        store_results(self._target, stored.id, copies)
         if windows and (record := self._target.images.get(stored.id)):
             header = record.header
             header = replace(

@@ -9,17 +9,26 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
+from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Map, Mark, Prediction
 from mammoviewer.gui.canvas.painting import draw_outline, screen_rect, tag_outline
 from mammoviewer.gui.canvas.raster import Raster
 from mammoviewer.gui.canvas.tags import Tag, add_tag, tag_size
 from mammoviewer.gui.canvas.viewport import Viewport
+from mammoviewer.gui.state.catalogue import Purpose
 from mammoviewer.gui.widgets import theme
 from mammoviewer.imaging.arrays import Box, Mask
 
 CLASS_COLOURS = ("#0072b2", theme.MODEL, "#cc79a7", "#00c795", "#d55e00", "#9d9dff")
 """The first class is the background, and is only tinted. The others are only outlined."""
+_SHORT_KINDS = {
+    Kind.MASS: "mass",
+    Kind.CALCIFICATION: "calc",
+    Kind.DISTORTION: "dist",
+    Kind.ASYMMETRY: "asym",
+    Kind.OTHER: "other",
+}
 _MOST_TAGS = 12
 _LEAST_LETTERS = 26
 _SMALL_LESION = 80
@@ -82,9 +91,13 @@ def paint_shapes(
     prediction: Prediction,
     colour: str,
     marks: Collection[Mark] | None = None,
+    letter: str = "",
 ) -> None:
-    """The outlines, and these marks or else all. A mark's number is its place among all."""
-    transform = viewport.transform
+    """The outlines, and these marks or else all. A mark's number is its place among all.
+
+    `letter` tells this result's marks from another's on the same image.
+    """
+    transform, typed = viewport.transform, Purpose.of_task(prediction.task) is Purpose.DETECT
     for outline in prediction.outlines:
         draw_outline(painter, transform, outline, colour, dashed=True, width=2)
     numbered = [(n, m) for n, m in enumerate(prediction.marks, 1) if marks is None or m in marks]
@@ -92,7 +105,10 @@ def paint_shapes(
         ring = ring_of(viewport, mark)
         draw_outline(painter, transform, ring, colour, dashed=True, width=2)
         if place < _MOST_TAGS:
-            tag_outline(painter, transform, ring, f"Mark {number}", colour, short=f"M{number}")
+            text, short = f"Mark {letter}{number}", f"{letter or 'M'}{number}"
+            if typed and mark.kind in _SHORT_KINDS:
+                text, short = f"{text}: {mark.kind}", f"{short} {_SHORT_KINDS[mark.kind]}"
+            tag_outline(painter, transform, ring, text, colour, short=short)
 
 
 def paint_captions(

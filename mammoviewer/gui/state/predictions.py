@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from string import ascii_uppercase
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
-from mammoviewer.domain.cad import is_cad
+from mammoviewer.domain.cad import is_cad, made_no_search
 from mammoviewer.domain.finding import Finding, Origin
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.prediction import Map, Prediction
@@ -118,15 +119,22 @@ class PredictionService(QObject):
 
     def results(self, document: Document) -> list[StoredPrediction]:
         """Those of the shown frame, stale ones too, the latest first."""
-        found = self.visible(document, self._of(document).on_frame(document.shown_frame))
+        found = self.visible(document, self._on_frame(document))
         return [
             stored for stored in found if not (stored.study and self._withholds_study(document))
         ]
 
     def cad_results(self, document: Document) -> list[Prediction]:
         """Those of the shown frame, also while results are hidden, but not while withheld."""
-        found = (stored.prediction for stored in self._of(document).on_frame(document.shown_frame))
+        found = (stored.prediction for stored in self._on_frame(document))
         return self._session.visibility.about_image(document.reading, filter(is_cad, found))
+
+    def letter(self, document: Document, prediction: Prediction) -> str:
+        """What stands before a result's mark numbers where several sources have marks."""
+        marked = (s.prediction for s in self.results(document) if s.prediction.marks)
+        sources = sorted({(not is_cad(each), each.model) for each in marked})
+        letters = dict(zip((model for _, model in sources), ascii_uppercase, strict=False))
+        return letters.get(prediction.model, "") if len(sources) > 1 else ""
 
     def current(self, document: Document, *purposes: Purpose) -> StoredPrediction | None:
         """The result that is in front, among those of these purposes or else of all."""
@@ -213,6 +221,12 @@ class PredictionService(QObject):
             self._images[document] = ImageResults()
             self._images[document].read(self._session.project, document)
         return self._images[document]
+
+    def _on_frame(self, document: Document) -> list[StoredPrediction]:
+        """A CAD that looked for no lesions is left out where another has a result."""
+        found = self._of(document).on_frame(document.shown_frame)
+        telling = [stored for stored in found if not made_no_search(stored.prediction)]
+        return telling if any(is_cad(stored.prediction) for stored in telling) else found
 
     def _document(self, image_id: int) -> Document | None:
         return next((d for d in self._session.documents if d.record.id == image_id), None)

@@ -15,11 +15,20 @@ def cad_badge(
     predictions: PredictionService, marks: MarkReview, canvas: ViewportGrid, viewport: Viewport
 ) -> str:
     """While the marks are off, it does not give away whether there are any."""
-    results = predictions.cad_results(viewport.document) if viewport.document else []
+    if (document := viewport.document) is None:
+        return ""
+    results = sorted(predictions.cad_results(document), key=lambda result: result.model)
     if results and not (predictions.shown and canvas.marks_shown):
         return "CAD available: off"
-    outcomes = [cad.outcome_of(result, marks.operating_point) for result in results]
+    outcomes = [
+        cad.outcome_of(result, marks.operating_point) + _aside(predictions.letter(document, result))
+        for result in results
+    ]
     return f"CAD: {'; '.join(outcomes)}" if outcomes else ""
+
+
+def _aside(letter: str) -> str:
+    return letter and f" ({letter})"
 
 
 class CadView(QWidget):

@@ -37,6 +37,7 @@ class _MarkRow(NamedTuple):
     """Its place among all of the result's marks, as on the image."""
     mark: Mark
     state: MarkState
+    letter: str
 
 
 class DetectionSection(ModelSection):
@@ -98,13 +99,14 @@ class DetectionSection(ModelSection):
         self.cad.present(imported)
         for widget in (self._slider_title, self.slider, self.expected):
             widget.setVisible(imported is None)
-        judged, words = [], ""
+        judged, words, letter = [], "", ""
         if document and stored:
             judged = self._marks.judged(document, stored.prediction)
+            letter = self._predictions.letter(document, stored.prediction)
             words = self._marks.in_words(document, stored.prediction)
         self.table.setToolTip(tooltip(" ".join(stored.prediction.notes) if stored else ""))
         self.report.offer(document, stored, words)
-        self._list(judged)
+        self._list(judged, letter)
         show_text(self.outcome, self._outcome(document, stored) if document else "")
 
     def _outcome(self, document: Document, stored: StoredPrediction | None) -> str:
@@ -123,8 +125,8 @@ class DetectionSection(ModelSection):
             lines.append("Searched: no mark at this sensitivity. That does not mean normal.")
         return " ".join(lines)
 
-    def _list(self, judged: list[tuple[Mark, MarkState]]) -> None:
-        table, rows = self.table, [_MarkRow(n, *each) for n, each in enumerate(judged, 1)]
+    def _list(self, judged: list[tuple[Mark, MarkState]], letter: str) -> None:
+        table, rows = self.table, [_MarkRow(n, *each, letter) for n, each in enumerate(judged, 1)]
         for widget in (table, self.accept, self.reject):
             widget.setVisible(bool(rows))
         if rows != table.items:
@@ -162,7 +164,8 @@ class DetectionSection(ModelSection):
 def _cells(row: _MarkRow) -> tuple[object, ...]:
     mark = row.mark
     state = row.state.value or "Optional" * bool(mark.operating_point)
-    return row.number, mark.score if mark.rated else None, mark.kind, state
+    name = f"{row.letter}{row.number}" if row.letter else row.number
+    return name, mark.score if mark.rated else None, mark.kind, state
 
 
 def _sought(card: Card | None) -> str:

@@ -49,7 +49,9 @@ def paint_results(
         prediction, colour = stored.prediction, theme.MUTED if stale else theme.MODEL
         in_front = prediction.model == model
         shapes = prediction if in_front else replace(prediction, outlines=())
-        paint_shapes(painter, viewport, shapes, colour, own)
+        paint_shapes(
+            painter, viewport, shapes, colour, own, predictions.letter(document, prediction)
+        )
         detected = Purpose.of_task(prediction.task) is Purpose.DETECT
         words = stale or ("" if detected else prediction.headline)
         if words and (in_front or not is_small(painter)):

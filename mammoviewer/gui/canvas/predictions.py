@@ -114,19 +114,25 @@ def paint_shapes(
 def paint_captions(
     painter: QPainter, viewport: Viewport, captions: Sequence[tuple[str, str]]
 ) -> None:
-    """Each text and colour, below the corner text, which stands away from the chest wall."""
+    """Each text and colour, below the corner text, which stands away from the chest wall.
+
+    One that would lie on the breast there moves down to the first air, if there is any.
+    """
     metrics, corner = painter.fontMetrics(), QRectF()
     for plate in viewport.reserved:
         if plate.top() < viewport.height() / 2:
             corner |= plate
     letters = max(_LEAST_LETTERS, viewport.width() // 3 // metrics.averageCharWidth())
     right, y = corner.center().x() > viewport.width() / 2, corner.bottom() + 4
+    floor = min((p.top() for p in viewport.reserved if p.top() > y), default=viewport.height())
     for text, colour in captions:
         lines = [part for line in text.splitlines() for part in textwrap.wrap(line, letters)]
         size = tag_size(painter, wrapped := "\n".join(lines))
         at = QPointF(corner.right() - size.width() if right else corner.left(), y)
+        lower = (at + QPointF(0, down) for down in range(0, int(floor - y - size.height()), 16))
+        at = next((p for p in lower if not viewport.covers_breast(QRectF(p, size))), at)
         add_tag(painter, Tag(wrapped, colour, at, needed=False))
-        y += size.height() + 2
+        y = at.y() + size.height() + 2
 
 
 def _premultiplied(rgb: NDArray[np.number], alpha: NDArray[np.floating]) -> NDArray[np.uint32]:

@@ -99,6 +99,15 @@ class Viewport(QWidget):
         point = self.transform.inverted()[0].map(position)
         return point.x(), point.y()
 
+    def covers_breast(self, place: QRectF) -> bool:
+        """Whether a part of the widget shows tissue. Stacks are left out, to keep cine quick."""
+        image = self.document and self.document.image
+        if not image or image.header.frames > 1:
+            return False
+        under = self.transform.inverted()[0].mapRect(place)
+        box = Box(under.left(), under.top(), under.right(), under.bottom()).whole(image.shape)
+        return bool(box.width and box.height and image.tissue(box, (8, 8)).any())
+
     def greys(self, raster: Raster) -> NDArray[np.uint8]:
         """A raster of this viewport's image through the reader's window, and the grey filters."""
         assert self.document

@@ -177,7 +177,9 @@ def _expectation(card: Card | None, least: float) -> str:
     words = f"Marks from {least:.2f}."
     if card and (curve := card.figures.get("froc")):
         cuts, false, found = np.array(sorted(curve)).T
-        tested = "On test films" if card.figures.get("optimistic") else "Tested on new patients,"
+        tested = (
+            "On test films" if card.figures.get("optimistic") else "Tested on new patients' films,"
+        )
         words += (
             f" {tested} that found {np.interp(least, cuts, found):.0%} of {_sought(card)}, "
             f"with {np.interp(least, cuts, false):.1f} false marks an image."

@@ -1,7 +1,6 @@
 """Text and scale bar on the image, on the side away from the chest wall."""
 
 from collections.abc import Callable
-from functools import partial
 
 from PySide6.QtCore import QLineF, QObject, QRectF, QSettings, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPen
@@ -12,7 +11,6 @@ from mammoviewer.gui.canvas.camera import Edge
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.widgets import theme
-from mammoviewer.imaging.arrays import Box
 from mammoviewer.reading import corner_text
 from mammoviewer.reading.corner_text import CornerLine
 
@@ -79,7 +77,9 @@ class CornerText(QObject):
         area = QRectF(viewport.rect()).adjusted(_MARGIN, _MARGIN - 3, -_MARGIN, -_MARGIN + 3)
         left = edge is Edge.RIGHT or (edge is Edge.CENTRE and header.side != "L")
         side = Qt.AlignmentFlag.AlignLeft if left else Qt.AlignmentFlag.AlignRight
-        covers = partial(self._covers_breast, viewport)
+        # A reader who has zoomed in can pan the breast from under the text.
+        side_by_side = self._canvas.navigation.fitted and len(self._canvas.viewports) > 1
+        covers = viewport.covers_breast if side_by_side else lambda _: False
         top = side | Qt.AlignmentFlag.AlignTop
         plates = _write(painter, area, top, self.top_lines(viewport), covers)
         if self._detailed:
@@ -97,16 +97,6 @@ class CornerText(QObject):
         if plates != viewport.reserved:
             viewport.reserved = plates
             viewport.update()
-
-    def _covers_breast(self, viewport: Viewport, plate: QRectF) -> bool:
-        """Only for views that are fitted side by side: otherwise the reader can pan."""
-        image = viewport.document and viewport.document.image
-        fitted = self._canvas.navigation.fitted and len(self._canvas.viewports) > 1
-        if not (image and fitted) or image.header.frames > 1:
-            return False
-        under = viewport.transform.inverted()[0].mapRect(plate)
-        box = Box(under.left(), under.top(), under.right(), under.bottom()).whole(image.shape)
-        return bool(box.width and box.height and image.tissue(box, (8, 8)).any())
 
 
 def _draw_bar(painter: QPainter, x: float, y: float, length: float) -> None:

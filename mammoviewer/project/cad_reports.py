@@ -11,6 +11,10 @@ def keep_report(project: Project, image_id: int, report: CadReport) -> None:
     project.records.put(_KIND, f"{image_id}/{report.uid}", to_plain(report), image_id=image_id)
 
 
+def has_reports(project: Project) -> bool:
+    return project.records.has(_KIND)
+
+
 def reports_of(project: Project, image_id: int) -> dict[str, CadReport]:
     """By SOP Instance UID."""
     stored = project.records.all(_KIND, image_id=image_id).values()
@@ -18,6 +22,6 @@ def reports_of(project: Project, image_id: int) -> dict[str, CadReport]:
 
 
 def reports_of_study(project: Project, study_uid: str) -> list[CadReport]:
-    images = project.images.of_study(study_uid) if study_uid and project.records.has(_KIND) else []
+    images = project.images.of_study(study_uid) if study_uid and has_reports(project) else []
     found = {uid: one for image in images for uid, one in reports_of(project, image.id).items()}
     return list(found.values())

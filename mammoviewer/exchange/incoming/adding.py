@@ -7,13 +7,13 @@ from pathlib import Path
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.exchange.file_names import is_mask
-from mammoviewer.exchange.incoming.late_images import store_marks
 from mammoviewer.exchange.incoming.stacks import Stacks, is_settled
 from mammoviewer.exchange.own_files import is_derived
 from mammoviewer.files import absolute
 from mammoviewer.imaging.errors import ImageError, NotAnImage
 from mammoviewer.imaging.read import files_under
 from mammoviewer.progress import Progress, silent
+from mammoviewer.project.cad_reports import has_reports
 from mammoviewer.project.schema import PROJECT_SUFFIX
 from mammoviewer.project.store import Project
 
@@ -81,7 +81,11 @@ def _store(project: Project, batch: list[ImageRecord]) -> list[int]:
         return [record.id for record in batch]
     with project.transaction():
         stored = [record if record.id else project.images.add(record) for record in batch]
-    store_marks(project, [now for now, was in zip(stored, batch, strict=True) if not was.id])
+    if has_reports(project):
+        # Deferred: the importer would delay the window's first image.
+        from mammoviewer.exchange.incoming.late_images import store_marks
+
+        store_marks(project, [now for now, was in zip(stored, batch, strict=True) if not was.id])
     return [record.id for record in stored]
 
 

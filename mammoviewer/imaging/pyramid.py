@@ -27,6 +27,11 @@ class Pyramid:
         return min(max(math.floor(-math.log2(scale) + 1e-9), 0), self.depth)
 
 
+def pyramid_bytes(shape: tuple[int, int]) -> int:
+    """The memory that an image of this shape takes with all its levels."""
+    return shape[0] * shape[1] * 8 // 3
+
+
 def _halved(pixels: Pixels) -> Pixels:
     rows, columns = pixels.shape
     if rows % 2 or columns % 2:

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from mammoviewer import locations
+from mammoviewer.domain.study import STANDARD_VIEWS
 from mammoviewer.errors import UserError
 from mammoviewer.files import writing
 from mammoviewer.imaging.header import VIEWS
@@ -48,7 +49,7 @@ class ReadingProtocol:
 
 
 USUAL_STEPS = {
-    "overview": ProtocolStep("Overview", ("RCC", "LCC", "RMLO", "LMLO")),
+    "overview": ProtocolStep("Overview", STANDARD_VIEWS),
     "cc": ProtocolStep("CC pair", ("RCC", "LCC")),
     "mlo": ProtocolStep("MLO pair", ("RMLO", "LMLO")),
     "right": ProtocolStep("Right breast", ("RCC", "RMLO")),

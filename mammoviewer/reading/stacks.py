@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.imaging.header import Header, ImageKind
 from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.imaging.pyramid import pyramid_bytes
 from mammoviewer.imaging.read import ImageFile
 from mammoviewer.imaging.slab import slab_of
 from mammoviewer.progress import Progress
@@ -86,7 +87,7 @@ class Frames:
         header = self.record.header
         here = header.frame_order.index(frame)
         places = thickness.places(header, frame) if thickness else range(here, here + 1)
-        room = CINE_BYTES * 3 // (8 * header.rows * header.columns) if playing else 0
+        room = CINE_BYTES // pyramid_bytes(header.shape) if playing else 0
         for place in sorted(self._kept, key=lambda p: abs(p - here))[max(room, len(places) + 2) :]:
             del self._kept[place]
         for place in places:

@@ -7,16 +7,13 @@ from PySide6.QtWidgets import (
     QAbstractScrollArea,
     QComboBox,
     QDialog,
-    QFileDialog,
     QHeaderView,
-    QInputDialog,
     QLabel,
     QLineEdit,
     QMessageBox,
     QStyle,
     QStyleOptionComboBox,
     QTabBar,
-    QTabWidget,
     QToolButton,
     QWidget,
 )
@@ -24,7 +21,7 @@ from PySide6.QtWidgets import (
 from mammoviewer.gui.app.workspaces import WORKSPACES
 from mammoviewer.gui.widgets.controls import choice, label, row
 from tests.gui.models_panel import no_device_search  # noqa: F401
-from tests.gui.test_visibility import make_project, settle
+from tests.gui.test_visibility import decline_questions, each_tab, make_project, settle
 
 WIDTH, HEIGHT = 1366, 740
 """What the screen leaves beside a title bar."""
@@ -117,22 +114,14 @@ def test_the_search_finds_what_is_clipped(qtbot):
 
 @pytest.mark.slow
 def test_no_text_is_clipped(launch, tmp_path, monkeypatch):
-    for name in ("getOpenFileName", "getSaveFileName"):
-        monkeypatch.setattr(QFileDialog, name, lambda *_, **__: ("", ""))
-    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([], ""))
-    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: "")
-    monkeypatch.setattr(QInputDialog, "getDouble", lambda *_, **__: (0.0, False))
-    for kind in (QFileDialog, QMessageBox):
-        monkeypatch.setattr(kind, "exec", lambda _: False)
+    decline_questions(monkeypatch)
+    monkeypatch.setattr(QMessageBox, "exec", lambda _: False)
     found = {}
 
     def look(place, top):
-        for tabs in [None, *(t for t in top.findChildren(QTabWidget) if t.isVisible())]:
-            for index in range(tabs.count()) if tabs else [None]:
-                if tabs:
-                    tabs.setCurrentIndex(index)
-                settle(ui)
-                found.update({text: place for text in clipped(top) if text not in found})
+        for _ in each_tab(top):
+            settle(ui)
+            found.update({text: place for text in clipped(top) if text not in found})
 
     ui = launch()
     ui.window.resize(WIDTH, HEIGHT)

@@ -99,21 +99,38 @@ def texts_of(top):
     return "\n".join(texts)
 
 
+def each_tab(top):
+    """Yields None for the window as it is, and then the index of each tab as it brings it up."""
+    shown = [tabs for tabs in top.findChildren(QTabWidget) if tabs.isVisible()]
+    yield None
+    for tabs in shown:
+        for index in range(tabs.count()):
+            tabs.setCurrentIndex(index)
+            yield index
+
+
+def decline_questions(monkeypatch):
+    """For a file, a folder or a number."""
+    for name in ("getOpenFileName", "getSaveFileName"):
+        monkeypatch.setattr(QFileDialog, name, lambda *_, **__: ("", ""))
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([], ""))
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: "")
+    monkeypatch.setattr(QFileDialog, "exec", lambda _: False)
+    monkeypatch.setattr(QInputDialog, "getDouble", lambda *_, **__: (0.0, False))
+
+
 def walk(ui):
     """For each panel and each command that opens a dialog: the text and the pixels on show."""
     seen = {}
 
     def look(place, top):
-        for tabs in [None, *(t for t in top.findChildren(QTabWidget) if t.isVisible())]:
-            for index in range(tabs.count()) if tabs else [None]:
-                if tabs:
-                    tabs.setCurrentIndex(index)
-                settle(ui)
-                settle(ui)  # A scroll bar follows its panel's new height one round later.
-                if focus := QApplication.focusWidget():
-                    focus.clearFocus()  # Its cursor blinks.
-                text = texts_of(top) + ui.window.statusBar().currentMessage()
-                seen[f"{place} {type(top).__name__} {index}"] = text, ui.screen(top).tobytes()
+        for index in each_tab(top):
+            settle(ui)
+            settle(ui)  # A scroll bar follows its panel's new height one round later.
+            if focus := QApplication.focusWidget():
+                focus.clearFocus()  # Its cursor blinks.
+            text = texts_of(top) + ui.window.statusBar().currentMessage()
+            seen[f"{place} {type(top).__name__} {index}"] = text, ui.screen(top).tobytes()
 
     for command in ui.app.commands:
         if command.name.startswith("panel."):
@@ -148,12 +165,7 @@ def settle(ui):
 @pytest.fixture
 def walked(launch, tmp_path, monkeypatch):
     """Walks a new project in a mode. Every question for a file or a decision is declined."""
-    for name in ("getOpenFileName", "getSaveFileName"):
-        monkeypatch.setattr(QFileDialog, name, lambda *_, **__: ("", ""))
-    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([], ""))
-    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: "")
-    monkeypatch.setattr(QFileDialog, "exec", lambda _: False)
-    monkeypatch.setattr(QInputDialog, "getDouble", lambda *_, **__: (0.0, False))
+    decline_questions(monkeypatch)
     monkeypatch.setattr("mammoviewer.project.history.local_time", lambda _: "then")
     monkeypatch.setattr("mammoviewer.gui.panels.maintenance._FIRST_CHECK_MS", 10**8)
     asked = []

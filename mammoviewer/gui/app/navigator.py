@@ -40,7 +40,7 @@ class StudyNavigator(QObject):
         self._session, self._canvas = session, canvas
         self.steps = ProtocolSteps(session, canvas, settings)
         self._order = CaseOrder(session)
-        self.place_of, self.neighbour = self._order.place_of, self._order.neighbour
+        self.neighbour = self._order.neighbour
         self._anchor = 0
         """The image by which the study was opened, and whose place in the list it has."""
         self.first_shown: dict[int, float] = {}

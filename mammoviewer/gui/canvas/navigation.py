@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QObject, QPointF, QRectF, Signal
+from PySide6.QtCore import QPointF, QRectF
 
 from mammoviewer.gui.canvas.camera import Camera
 from mammoviewer.gui.canvas.painting import mapped
@@ -16,13 +16,10 @@ from mammoviewer.imaging.framing import all_tissue
 from mammoviewer.reading.zoom import tile_corners
 
 
-class Navigation(QObject):
+class Navigation:
     """Sets the camera and the look of a viewport, and of the others while they are linked."""
 
-    tile_changed = Signal()
-
     def __init__(self, session: Session, filled: Callable[[], list[Viewport]]) -> None:
-        super().__init__(session)
         self._session, self._filled = session, filled
         self.linked = True
         self.tile: tuple[int, int] | None = None
@@ -46,7 +43,7 @@ class Navigation(QObject):
         for viewport in viewports:
             viewport.camera = Camera(min(zooms))
             viewport.update()
-        self._set_tile(None)
+        self.tile = None
 
     def fit_whole(self, viewport: Viewport) -> None:
         """Show the whole of the image, with its labels and empty detector."""
@@ -74,7 +71,7 @@ class Navigation(QObject):
         loaded = [v for v in viewports if v.document and v.document.image]
         self._moved = False
         if not loaded:
-            self._set_tile((index, 0))
+            self.tile = (index, 0)
             return
         cells, sizes = zip(*map(_tissue_on_screen, loaded), strict=True)
         width, height = min(v.width() for v in loaded), min(v.height() for v in loaded)
@@ -86,7 +83,7 @@ class Navigation(QObject):
             zoom = viewport.placement.actual_zoom
             viewport.camera = Camera(zoom, left / zoom, top / zoom)
             viewport.update()
-        self._set_tile((index, len(corners)))
+        self.tile = (index, len(corners))
 
     def step_tile(self, direction: int) -> bool:
         """Go to the next tile of the pass, or the one before. False past either end."""
@@ -94,11 +91,6 @@ class Navigation(QObject):
             return False
         self.show_tile(self.tile[0] + direction)
         return True
-
-    def _set_tile(self, tile: tuple[int, int] | None) -> None:
-        if tile != self.tile:
-            self.tile = tile
-            self.tile_changed.emit()
 
     def move(self, viewport: Viewport, camera: Camera) -> None:
         self._moved = True

@@ -7,13 +7,13 @@ from dataclasses import replace
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.gui.state.jobs import Jobs
 from mammoviewer.imaging.framing import all_tissue
-from mammoviewer.imaging.header import Header
 from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.imaging.pyramid import pyramid_bytes
 from mammoviewer.imaging.read import ImageFile
 from mammoviewer.jobs import memory
 from mammoviewer.progress import Progress
 
-AHEAD_BYTES = 600_000_000
+_AHEAD_BYTES = 600_000_000
 """Room for a four-view study and the next, each with a prior, at 13 megapixels."""
 _RECENT_BYTES = 150_000_000
 """The least room for other images, such as the last study and a stack's frames."""
@@ -80,10 +80,10 @@ class Loader:
 
     def read_ahead(self, records: Sequence[ImageRecord]) -> None:
         """Decode as many of these as there is room for, in order, and hold on to them."""
-        self._held, room = {}, AHEAD_BYTES
+        self._held, room = {}, _AHEAD_BYTES
         for record in records:
             if (key := (record.digest, record.header.middle_frame)) not in self._held:
-                room -= _size(record.header)
+                room -= pyramid_bytes(record.header.shape)
                 if room < 0 or len(self._held) == _MOST_IMAGES // 2:
                     break
                 self._held[key] = record
@@ -134,17 +134,14 @@ class Loader:
     def _keep(self, record: ImageRecord, image: Mammogram) -> None:
         self._images[record.digest, image.frame] = image
         self.failed.discard(record.digest)
-        sizes = {key: _size(kept.header) for key, kept in self._images.items()}
+        sizes = {key: pyramid_bytes(kept.shape) for key, kept in self._images.items()}
         others = [key for key in sizes if key not in self._held]
         held = sum(sizes.values()) - (used := sum(sizes[key] for key in others))
-        room = max(AHEAD_BYTES - held, _RECENT_BYTES) if record.header.frames > 1 else _RECENT_BYTES
+        room = (
+            max(_AHEAD_BYTES - held, _RECENT_BYTES) if record.header.frames > 1 else _RECENT_BYTES
+        )
         for key in others[:-1]:
             if used <= room and len(self._images) <= _MOST_IMAGES:
                 break
             used -= sizes[key]
             del self._images[key]
-
-
-def _size(header: Header) -> int:
-    """The bytes of an image's pixels and pyramid."""
-    return header.rows * header.columns * 8 // 3

@@ -56,6 +56,11 @@ def tooltip(text: str) -> str:
     return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
 
 
+def menu_text(text: str) -> str:
+    """Text for a menu item or a button, where Qt would take an ampersand for a key's mark."""
+    return text.replace("&", "&&")
+
+
 class _Button(QPushButton):
     """Enter presses it only if it has the focus, or was made its dialog's default.
 

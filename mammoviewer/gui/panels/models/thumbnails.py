@@ -22,7 +22,7 @@ from mammoviewer.gui.state.jobs import Job
 from mammoviewer.gui.state.predictions import PredictionService, subject
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
-from mammoviewer.gui.widgets.controls import column, flush, label, show_text, tooltip
+from mammoviewer.gui.widgets.controls import column, flush, label, menu_text, show_text, tooltip
 from mammoviewer.gui.widgets.figures import picture
 from mammoviewer.imaging.arrays import Values
 from mammoviewer.models.similar import SimilarCase
@@ -94,7 +94,7 @@ class DecidingImages(_Thumbnails):
                     owner=self,
                     quiet=True,
                 )
-            self.buttons[index].setText(case["label"].replace("&", "&&"))
+            self.buttons[index].setText(menu_text(case["label"]))
             self.buttons[index].setToolTip(tooltip(tip))
 
 

@@ -18,7 +18,7 @@ from mammoviewer.gui.app.readers import ReaderSession
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.panels.readers.panel import RULES
 from mammoviewer.gui.state.session import Session
-from mammoviewer.gui.widgets.controls import button, choice, column, label, row
+from mammoviewer.gui.widgets.controls import button, choice, column, label, menu_text, row
 from mammoviewer.gui.widgets.table import Table
 from mammoviewer.words import counted, plain_title
 
@@ -106,7 +106,7 @@ class SettleDialog(_Dialog):
         self.rule = choice(RULES)
         self.disputed = QCheckBox("Also where the readers disagree")
         self._voters = {
-            reader: QCheckBox(reader.name.replace("&", "&&"))
+            reader: QCheckBox(menu_text(reader.name))
             for reader in readers.readers
             if reader.role is not Role.CONSENSUS
         }

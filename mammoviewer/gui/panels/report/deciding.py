@@ -82,12 +82,12 @@ class Deciding(QObject):
         self._decide(OpenDraft.normal, "Not signed as normal", again)
 
     def ask_side(self) -> None:
-        if basis := self._basis("Not recalled"):
-            self.side_wanted.emit(basis.suggested_sides())
+        if draft := self._open_draft("Not recalled"):
+            self.side_wanted.emit(draft.suggested_sides())
 
     def recall(self, sides: Sequence[str]) -> None:
         again = f"Press {'B' if len(sides) > 1 else sides[0]} again to sign the recall."
-        if self._decide(lambda basis: basis.recall(sides), "Not recalled", again):
+        if self._decide(lambda draft: draft.recall(sides), "Not recalled", again):
             self.ask_side()
 
     def ask_finish(self, show_form: Callable[[], None]) -> None:
@@ -123,15 +123,14 @@ class Deciding(QObject):
 
     def _decide(self, make: Callable[[OpenDraft], Decision], refusal: str, again: str) -> bool:
         """Returns whether it stopped at a warning, which the same key then overrules."""
-        if (basis := self._basis(refusal)) is None:
+        if (draft := self._open_draft(refusal)) is None:
             return False
         try:
-            decision = make(basis)
+            decision = make(draft)
         except UserError as error:
             self._window.warn(f"{refusal}: {error}.", _MESSAGE)
             return False
-        warnings: dict[Hashable, str] = {**self._cautions()}
-        warnings |= {(again, doubt): doubt for doubt in decision.doubts}
+        warnings = self._cautions() | {(again, doubt): doubt for doubt in decision.doubts}
         if warnings.keys() - self._warned:
             self._warned.update(warnings)
             self._warned_at = time.monotonic()
@@ -145,7 +144,7 @@ class Deciding(QObject):
             self._ask(replace(decision, doubts=()), self._go_on)
         return False
 
-    def _basis(self, refusal: str) -> OpenDraft | None:
+    def _open_draft(self, refusal: str) -> OpenDraft | None:
         if self._signer.busy:
             return None
         self._editor.store_typing.emit()
@@ -186,11 +185,12 @@ class Deciding(QObject):
             return found
         if lost := self._not_loaded():
             found["lost"] = f"{lost}."
-        if unseen := [record for record in navigator.unseen() if record not in navigator.failed()]:
+        failed, damaged = navigator.failed(), navigator.damaged()
+        if unseen := [record for record in navigator.unseen() if record not in failed]:
             found["unseen"] = f"You have not been shown {_views(unseen, hanging.study)}."
         arriving = any(job.title == OPENING for job in self._session.jobs.active)
         lacking = missing_views(hanging.study, both_breasts=arriving)
-        if lacking := [view for view in lacking if view not in navigator.damaged()]:
+        if lacking := [view for view in lacking if view not in damaged]:
             later = " Files are still being opened." * arriving
             found["missing"] = f"The study has no {' and no '.join(lacking)}.{later}"
         if all(viewport.slot.prior for viewport in self._canvas.filled()):

@@ -20,7 +20,7 @@ from mammoviewer.gui.panels.report.templates import Templates
 from mammoviewer.gui.panels.report.term_box import TermForm
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
-from mammoviewer.gui.widgets.controls import button, column, group, label, row, show_text
+from mammoviewer.gui.widgets.controls import button, column, group, label, menu_text, row, show_text
 from mammoviewer.reporting.composition import composition_in
 from mammoviewer.reporting.conclusion import completed, conclusion_words
 from mammoviewer.reporting.impressions import filled
@@ -108,7 +108,7 @@ class StudyForm(TermForm):
     def _list_templates(self, menu: QMenu) -> None:
         menu.clear()
         for name, text in self._templates.all().items():
-            menu.addAction(name.replace("&", "&&"), partial(self._insert, text))
+            menu.addAction(menu_text(name), partial(self._insert, text))
         menu.addSeparator()
         menu.addAction(self._commands["report.templates"])
 

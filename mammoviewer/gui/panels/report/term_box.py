@@ -65,10 +65,6 @@ class TermBox(WrappingBox):
         muted = self.follows and not self.hasFocus()
         return QColor(theme.MUTED) if muted else super().text_colour()
 
-    def showPopup(self) -> None:
-        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
-        super().showPopup()
-
     def event(self, event: QEvent) -> bool:
         # Letters, digits and Delete are commands of the window too.
         overriding = event.type() == QEvent.Type.ShortcutOverride

@@ -8,7 +8,7 @@ from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.tool import Pointer
 from mammoviewer.gui.canvas.viewport import Viewport
-from mammoviewer.gui.widgets.controls import label
+from mammoviewer.gui.widgets.controls import label, menu_text
 
 _PRESET_KEYS = 9
 _MOST_PRESETS = 24
@@ -32,7 +32,7 @@ def add_window_commands(commands: Commands, canvas: ViewportGrid) -> None:
             if index < len(presets):
                 voi, _, saved = presets[index]
                 own = session.visibility.text(saved.name if saved else "")
-                action.setText((voi.name + (own and f": {own}")).replace("&", "&&"))
+                action.setText(menu_text(voi.name + (own and f": {own}")))
 
     add = commands.section("View", 200, enabled=lambda: session.loaded)
     add("view.invert", "Invert", canvas.on_active(invert), "I", toolbar="invert-colors")

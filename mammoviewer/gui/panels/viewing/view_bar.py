@@ -12,6 +12,7 @@ from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
+from mammoviewer.gui.widgets.controls import menu_text
 from mammoviewer.reading.hanging import Hanging
 from mammoviewer.reading.titles import titled_views
 
@@ -55,14 +56,14 @@ class ViewBar(QToolBar):
         if hanging is None or steps.screen is None:
             return
         place = f"{steps.index + 1} of {len(steps.screens)}:  " * steps.in_protocol
-        self.step.setText(f"{place}{_plain(steps.screen.name)}  ▾")
+        self.step.setText(f"{place}{menu_text(steps.screen.name)}  ▾")
         views = titled_views(hanging.study)
         alone = steps.screen.records if len(steps.screen.slots) == 1 else ()
         for number, action in enumerate(self._views):
             action.setVisible(number < len(views))
             if number < len(views):
                 title, record = views[number]
-                action.setText(_plain(title))
+                action.setText(menu_text(title))
                 action.setToolTip(f"Show {title} alone")
                 action.setChecked(record in alone)
         self.more.setText(f"{len(views) - _MOST_BUTTONS} more  ▾")
@@ -126,11 +127,6 @@ class ViewBar(QToolBar):
 
 
 def _item(menu: QWidget, text: str, run: Callable[[], object], chosen: bool = False) -> None:
-    action = QAction(_plain(text), menu, checkable=chosen, checked=chosen)
+    action = QAction(menu_text(text), menu, checkable=chosen, checked=chosen)
     action.triggered.connect(lambda: run())
     menu.addAction(action)
-
-
-def _plain(text: str) -> str:
-    """Qt would take an ampersand for the mark of a menu key."""
-    return text.replace("&", "&&")

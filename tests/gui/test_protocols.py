@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from mammoviewer import locations
 from mammoviewer.gui.panels.viewing.protocol_editor import ProtocolEditor
@@ -177,6 +178,18 @@ def test_the_next_study_and_its_prior_are_decoded_ahead(ui, tmp_path):
     for key in ("PgDown", "Home"):
         ui.key(key)
         assert all(document.image for document in ui.session.documents)
+
+
+def test_an_image_that_was_being_read_ahead_is_forgotten_too(ui, tmp_path):
+    ui.open(*write(tmp_path, views=["LCC"]))
+    loader, (record,) = ui.session.loader, ui.session.project.images.all()
+    loader.clear()
+    loader.prefetch([(record, 0)])
+    next(job for job in ui.app.jobs.active if job.key == "prefetch").thread.join()
+    loader.clear()
+    while any(job.key == "prefetch" for job in ui.app.jobs.active):
+        QApplication.processEvents()
+    assert loader.cached(record, 0) is None
 
 
 @pytest.mark.slow

@@ -91,6 +91,8 @@ class Loader:
         self._fetch_next()
 
     def clear(self) -> None:
+        """Forget every image, also one that is being read ahead."""
+        self._jobs.cancel_owned(self)
         self._ahead.clear()
         self._held.clear()
         self.failed.clear()
@@ -112,6 +114,7 @@ class Loader:
                     failed=lambda _, record=record: self.failed.add(record.digest),  # type: ignore[misc]
                     ended=self._fetch_next,
                     key="prefetch",
+                    owner=self,
                     quiet=True,
                 )
                 return

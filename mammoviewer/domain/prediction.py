@@ -35,11 +35,17 @@ class Mark:
     kind: Kind = Kind.MASS
     """The type of finding that accepting it makes. Marks stored without one are masses."""
     outline: Outline | None = None
-    """The edge, where an imported CAD result gives one."""
+    """The edge, where the detector gives one."""
     rated: bool = True
     """False if the detector gave no score, so that `score` means nothing."""
     operating_point: int = 0
     """For a CAD's optional mark, the lowest of its operating points that shows it."""
+    pair: int = 0
+    """Marks of one model in a study's views that share a number above 0 show one lesion."""
+    particles: tuple[tuple[float, float], ...] = ()
+    """The x and y of each calcification of a cluster."""
+    extent_mm: float | None = None
+    """A cluster's longest span, where the image has a spacing."""
 
     def ring(self, least_radius: float) -> Outline:
         if self.outline and self.radius >= least_radius:

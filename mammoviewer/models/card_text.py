@@ -60,6 +60,7 @@ def card_rows(card: Card) -> list[tuple[str, str]]:
             (plain_title(title), f"{value} ({span})" if span else value)
             for title, value, span in figure_rows(figures)
         ),
+        *((str(data), str(words)) for data, words in figures.get("by_data_set", ())),
         ("The paper claims", paper.claim if paper else ""),
         *(("Note", str(note)) for note in figures.get("notes", ())),
         *(("Limit", limit) for limit in card.limits),

@@ -26,6 +26,7 @@ from mammoviewer.models.tasks import TASKS, Input, Output
 
 SUFFIX = ".mvmodel"
 VERSION = 2
+_USUAL_CUT_OFF = 0.2
 _HEADER = "mammoviewer"
 _PACKED = "file/"
 _SEEN = "seen/"
@@ -94,6 +95,11 @@ class Card:
     def kinds(self) -> Sequence[str]:
         """The types of finding that it judges; empty for any."""
         return [Kind.MASS] if self.recipe.masses_only else self.data.kinds
+
+    @property
+    def cut_off(self) -> float:
+        """The least score of a detector's mark that is shown by default."""
+        return float(self.figures.get("cut_off", _USUAL_CUT_OFF))
 
     def knows(self, kind: Kind) -> bool:
         return not self.kinds or kind in (*self.kinds, Kind.UNSPECIFIED)

@@ -12,6 +12,7 @@ from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Prediction, suspicion
 from mammoviewer.errors import Refusal
 from mammoviewer.imaging.arrays import Floats
+from mammoviewer.imaging.header import Header
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.standing import is_superseded
 from mammoviewer.models.recipe import Recipe
@@ -39,6 +40,13 @@ class Predictor(ABC):
         The caller has checked the image and the region, and fills in the model's name, its
         held-out figure and the device.
         """
+
+    def in_study(self, views: Sequence[tuple[Header, Prediction]]) -> list[Prediction]:
+        """Revise the predictions for a study's views in the light of each other.
+
+        It is called only if the recipe compares views, and needs no pixels.
+        """
+        return [prediction for _, prediction in views]
 
     def predict_study(self, images: Sequence[Mammogram], run: Run) -> Prediction:
         """Predict for each view, and give the most suspicious view's prediction.

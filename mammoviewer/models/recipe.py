@@ -12,7 +12,7 @@ from mammoviewer.errors import UserError
 from mammoviewer.methods.parameters import Parameter, resolve
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.steps.registry import step_named, steps_of
-from mammoviewer.models.steps.step import STAGES, STEP_SIZE, Step
+from mammoviewer.models.steps.step import COMPARE_VIEWS, STAGES, STEP_SIZE, Step
 from mammoviewer.models.tasks import CASE_TASKS, TASKS, Input
 from mammoviewer.models.tasks.task import Selection
 
@@ -79,6 +79,11 @@ class Recipe:
     @property
     def fine_tunes(self) -> bool:
         return any(choice.step.fine_tunes for choice in self.stages.values())
+
+    @property
+    def compares_views(self) -> bool:
+        """Its result for an image depends on the study's other views."""
+        return any(choice.values.get(COMPARE_VIEWS) for choice in self.stages.values())
 
     @property
     def pretrained(self) -> bool:

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from mammoviewer import __version__
 from mammoviewer.domain.finding import Finding, Kind
@@ -12,8 +13,10 @@ from mammoviewer.domain.prediction import Prediction
 from mammoviewer.errors import Refusal
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.models.assessing import assess, assessing_models
 from mammoviewer.models.predict import Model, predict, predict_study
 from mammoviewer.models.run import Run
+from mammoviewer.models.study_views import StudyView
 from mammoviewer.project.predictions import StoredPrediction, kinds_for
 
 ReadImage = Callable[[ImageRecord, int], Mammogram]
@@ -71,6 +74,28 @@ class Request:
             )
             for view, record in enumerate(self.study)
         ]
+
+
+def assess_study(study: Sequence[ImageRecord], read: ReadImage, run: Run) -> list[StoredPrediction]:
+    """The study's result and its parts, for each of its images."""
+    models, study = assessing_models(run), tuple(study)
+    views = [StudyView(r.header, partial(read, r, r.header.middle_frame)) for r in study]
+    stored = []
+    for record, predictions in zip(study, assess(views, run), strict=True):
+        for prediction in predictions:
+            model = models.get(prediction.model)
+            whole = study if model is None or model.card.recipe.compares_views else ()
+            request = Request(record, record.header.middle_frame, study=whole)
+            stored.append(
+                StoredPrediction(
+                    record.id,
+                    prediction,
+                    frame=request.frame,
+                    study=tuple(each.digest for each in whole),
+                    signature=request.signature(model) if model else "",
+                )
+            )
+    return stored
 
 
 def _read_view(read: ReadImage, record: ImageRecord) -> Mammogram:

@@ -5,11 +5,17 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from mammoviewer.errors import UserError
-from mammoviewer.models.steps import classifiers, describers, networks
+from mammoviewer.models.steps import calcifications, classifiers, density, describers, networks
 from mammoviewer.models.steps.step import Step
 
 GROUP = "mammoviewer.steps"
-_BUILT_IN = (*describers.STEPS, *classifiers.STEPS, *networks.STEPS)
+_BUILT_IN = (
+    *describers.STEPS,
+    *classifiers.STEPS,
+    *networks.STEPS,
+    *calcifications.STEPS,
+    *density.STEPS,
+)
 
 
 def steps_of(stage: str) -> dict[str, Step]:

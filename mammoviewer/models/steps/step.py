@@ -22,6 +22,8 @@ STAGES = (
 
 STEP_SIZE = "step_size"
 """What a recipe calls a parameter named `step`, since that key names the step itself."""
+COMPARE_VIEWS = "compare_views"
+"""The parameter that turns on a network's `Predictor.in_study`."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,67 @@
+"""Running models over the views of one study."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from mammoviewer.domain.prediction import Prediction
+from mammoviewer.errors import Refusal
+from mammoviewer.imaging.errors import ImageError
+from mammoviewer.imaging.header import Header
+from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.imaging.standing import is_superseded
+from mammoviewer.models.predict import Model, predict
+from mammoviewer.models.run import Run
+
+ViewAnswer = Prediction | str
+"""A prediction, or the reason why there is none."""
+
+
+class StudyView(NamedTuple):
+    """One image of a study. Its pixels are read when its turn comes."""
+
+    header: Header
+    read: Callable[[], Mammogram]
+
+
+def predict_views(
+    models: Sequence[Model], views: Sequence[StudyView], run: Run
+) -> list[list[ViewAnswer]]:
+    """For each whole-image model, its answer for each view. Each view is read once."""
+    headers = [view.header for view in views]
+    by_view = [_answers(models, view, headers, share) for view, share in run.shares(views)]
+    return [
+        compared(model, headers, [answers[index] for answers in by_view])
+        for index, model in enumerate(models)
+    ]
+
+
+def compared(
+    model: Model, headers: Sequence[Header], answers: Sequence[ViewAnswer]
+) -> list[ViewAnswer]:
+    """A model's answers for single views, revised with the rest of the study if it does that."""
+    revised = list(answers)
+    found = {i: (headers[i], a) for i, a in enumerate(answers) if isinstance(a, Prediction)}
+    if found and model.card.recipe.compares_views:
+        for index, new in zip(found, model.learner.in_study(list(found.values())), strict=True):
+            revised[index] = new
+    return revised
+
+
+def _answers(
+    models: Sequence[Model], view: StudyView, study: Sequence[Header], run: Run
+) -> list[ViewAnswer]:
+    if is_superseded(view.header, study):
+        return ["The study has a better image of this view."] * len(models)
+    if view.header.frames > 1:
+        return ["This is a stack, and only 2-D images are searched with the study."] * len(models)
+    try:
+        image = view.read()
+    except ImageError:  # Its message names the file, which may name the patient.
+        return ["The image could not be opened."] * len(models)
+    answers: list[ViewAnswer] = []
+    for model, share in run.shares(models):
+        try:
+            answers.append(predict(model, image, None, share))
+        except Refusal as refusal:
+            answers.append(str(refusal))
+    return answers

@@ -4,12 +4,14 @@ import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from mammoviewer.domain import study_result
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Prediction
+from mammoviewer.domain.study import Study
 from mammoviewer.errors import Refusal, UserError
 from mammoviewer.exchange.columns import Prompt, read_prompts
 from mammoviewer.exchange.file_names import is_mask, is_picture
@@ -19,18 +21,26 @@ from mammoviewer.imaging.errors import ImageError, NotAnImage
 from mammoviewer.imaging.read import FileGroup, files_under, read_header
 from mammoviewer.imaging.signatures import is_dicomdir
 from mammoviewer.imaging.stack import SliceStack, open_image, read_frame
+from mammoviewer.models.library import takes_study
 from mammoviewer.models.predict import Model, Outliner, needs_region, predict
-from mammoviewer.models.request import ReadImage, Request
+from mammoviewer.models.request import ReadImage, Request, assess_study, holds_assessment
 from mammoviewer.models.result_tables import Answer, MaskFolder
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import Input
 from mammoviewer.project.headers import update_headers
-from mammoviewer.project.predictions import predictions_of, store_prediction
+from mammoviewer.project.predictions import StoredPrediction, predictions_of, store_prediction
 from mammoviewer.project.store import Project, files_of
 
 T = TypeVar("T")
 Source = list[Prompt] | Project
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
+
+
+class Assessment(NamedTuple):
+    """A study, with its result and that result's parts for each of its images."""
+
+    study: Study
+    results: list[StoredPrediction]
 
 
 def prompts_in(path: Path, name: str) -> list[Prompt]:
@@ -82,6 +92,36 @@ def predict_all(
     if model.card.input is Input.STUDY:
         raise UserError(f"{model.card.name}: judges studies, so import the images into a project")
     return _predict_rows(model, source, folder, run)
+
+
+def assess_all(
+    source: Project, run: Run, *, image_ids: Sequence[int] | None = None
+) -> Iterator[Assessment]:
+    """Yield each study's result. `image_ids` chooses studies by their images, in that order.
+
+    A project stores each result as it comes, and gives back one that still holds.
+    """
+    update_headers(source)
+    for study, share in run.each(_studies_of(source, image_ids), "Study"):
+        if not holds_assessment(source, study, share):
+            _store(source, assess_study(study.images, ImageRecord.load, share))
+        stored = (each for image_id in study.image_ids for each in predictions_of(source, image_id))
+        names = study_result.MODEL, *study_result.PARTS
+        yield Assessment(study, [each for each in stored if each.prediction.model in names])
+
+
+def _studies_of(project: Project, image_ids: Sequence[int] | None) -> list[Study]:
+    if image_ids is None:
+        return project.studies.all()
+    place = {image_id: index for index, image_id in enumerate(dict.fromkeys(image_ids))}
+    studies = project.studies.of_images(image_ids)
+    return sorted(studies, key=lambda s: min(place[i] for i in s.image_ids if i in place))
+
+
+def _store(project: Project, results: Iterable[StoredPrediction]) -> None:
+    with project.transaction():
+        for stored in results:
+            store_prediction(project, stored)
 
 
 def outline_all(
@@ -137,7 +177,7 @@ def _predict_images(
         if card.input is Input.REGION:
             readings = project.readings.truth(record.id, chosen).readings
             findings = [f for reading in readings for f in reading.findings if f.outline]
-        study = project.studies.of(record).images if card.input is Input.STUDY else ()
+        study = project.studies.of(record).images if takes_study(card) else ()
         whole = Request(record, record.header.middle_frame, study=study)
         for request in [Request(record, f.frame, f) for f in findings] or [whole]:
             ids = {"image_id": record.id, "finding_id": request.finding_id}
@@ -155,10 +195,8 @@ def _stored_or_new(
         if (stored.prediction.model, stored.finding_id, stored.signature) == wanted:
             return stored.prediction
     results = request.answer(model, read, run)
-    with project.transaction():
-        for stored in results:
-            store_prediction(project, stored)
-    return next(stored.prediction for stored in results if stored.image_id == request.record.id)
+    _store(project, results)
+    return [stored.prediction for stored in results if stored.image_id == request.record.id][-1]
 
 
 def _attempt(path: Path, work: Callable[..., T], *arguments: object) -> tuple[T | None, str]:

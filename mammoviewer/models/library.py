@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from mammoviewer import locations
+from mammoviewer.domain import study_result
 from mammoviewer.errors import UserError
 from mammoviewer.models.backbones import missing_backbones
+from mammoviewer.models.metrics import shortfall
 from mammoviewer.models.model_file import SUFFIX, Card, TrainingData, read_card
+from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.recipe import Recipe, read_recipe
-from mammoviewer.models.tasks import TASKS
+from mammoviewer.models.tasks import TASKS, Input
 
 T = TypeVar("T")
 
@@ -85,11 +88,24 @@ def default_model(task: str, *, may_download: bool = False) -> Path:
     ready = [
         card
         for card in cards
-        if card.task == task and (may_download or not missing_backbones(card.recipe.backbones))
+        if card.task == task
+        and is_default_choice(card)
+        and (may_download or not missing_backbones(card.recipe.backbones))
     ]
     if not ready or (path := max(ready, key=merit).path) is None:
         raise UserError(f"there is no shipped model for {task}; name one with --model")
     return path
+
+
+def is_default_choice(card: Card) -> bool:
+    """Whether it may run unnamed. A paper's model that does not beat guessing may not."""
+    return not (card.recipe.paper in PAPERS and shortfall(card.figures))
+
+
+def takes_study(card: Card) -> bool:
+    """Whether a request to this model needs all images of the study."""
+    compares = card.input is Input.IMAGE and card.recipe.compares_views
+    return compares or card.input is Input.STUDY or card.task == study_result.TASK
 
 
 def merit(card: Card) -> float:

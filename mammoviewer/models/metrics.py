@@ -181,6 +181,23 @@ def counts_in_words(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count} {name}" for name, count in sorted(counts.items()))
 
 
+def shortfall(figures: Mapping[str, Any]) -> str:
+    """A warning if the 95 % interval of a test figure reaches down to guessing; else empty."""
+    intervals, commonest = figures.get("intervals", {}), figures.get("majority_accuracy")
+    if "auc" in intervals and intervals["auc"][0] <= 0.5:
+        test = "AUC {:.2f}, {:.2f} to {:.2f}".format(figures["auc"], *intervals["auc"])
+        return f"In its test this model was no better than chance ({test})."
+    if commonest and "accuracy" in intervals and intervals["accuracy"][0] <= commonest:
+        test = "accuracy {:.2f}, {:.2f} to {:.2f}".format(
+            figures["accuracy"], *intervals["accuracy"]
+        )
+        return (
+            "In its test this model's calls were no better than always guessing the commonest "
+            f"class ({test}, against {commonest:.2f})."
+        )
+    return ""
+
+
 def performance(figures: Mapping[str, Any]) -> str:
     """The line that is shown beside a model's every result."""
     own = [name for name in figures["intervals"] if name not in TITLES]

@@ -1,23 +1,32 @@
-"""One question to a model about a project's images, and how its answer is stored."""
+"""One question to a model about images, and how its answer is stored."""
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
 from mammoviewer import __version__
+from mammoviewer.domain import study_result
 from mammoviewer.domain.finding import Finding, Kind
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Prediction
+from mammoviewer.domain.study import Study
 from mammoviewer.errors import Refusal
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.mammogram import Mammogram
+from mammoviewer.imaging.standing import is_superseded
 from mammoviewer.models.assessing import assess, assessing_models
+from mammoviewer.models.library import takes_study
 from mammoviewer.models.predict import Model, predict, predict_study
+from mammoviewer.models.refusals import check_image
 from mammoviewer.models.run import Run
-from mammoviewer.models.study_views import StudyView
-from mammoviewer.project.predictions import StoredPrediction, kinds_for
+from mammoviewer.models.study_views import StudyView, compared, predict_views
+from mammoviewer.models.tasks import Input
+from mammoviewer.project.predictions import StoredPrediction, kinds_for, read_predictions
+from mammoviewer.project.store import Project
 
 ReadImage = Callable[[ImageRecord, int], Mammogram]
 
@@ -30,7 +39,7 @@ class Request:
     frame: int
     finding: Finding | None = None
     study: tuple[ImageRecord, ...] = ()
-    """For a study model: all images of the study. Of a stack it sees the middle frame."""
+    """All images of the study, for a model that `takes_study`. Other models ignore it."""
 
     @property
     def finding_id(self) -> str:
@@ -38,64 +47,136 @@ class Request:
 
     def signature(self, model: Model) -> str:
         """A hash of all that the answer depends on; empty if that cannot be known."""
-        images = [(r.digest, repr(r.header)) for r in self.study or (self.record,)]
+        if study := self._study_for(model):
+            return _signature([model], study)
         finding = self.finding
         region = finding and finding.outline and (finding.outline.to_json(), finding.kind)
-        facts = [__version__, model.digest, images, None if self.study else self.frame, region]
-        return model.digest and hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
+        return _signature([model], [self.record], self.frame, region)
 
     def answer(self, model: Model, read: ReadImage, run: Run) -> list[StoredPrediction]:
-        """The result for the image, or one for each image of the study. Raises Refusal."""
-        if self.study:
+        """The result for the image, or those for the images of its study. Raises Refusal."""
+        if model.card.task == study_result.TASK:
+            return assess_study(self.study or (self.record,), read, run)
+        if not self._study_for(model):
+            return [self._answer_alone(model, read, run)]
+        if model.card.input is Input.STUDY:
             return self._answer_study(model, read, run)
+        return self._answer_views(model, read, run)
+
+    def _study_for(self, model: Model) -> tuple[ImageRecord, ...]:
+        """None for an image that a run over its study leaves out, which is searched alone."""
+        header, card = self.record.header, model.card
+        left_out = header.frames > 1 or is_superseded(header, (r.header for r in self.study))
+        whole = card.input is Input.STUDY or (takes_study(card) and not left_out)
+        return self.study if whole else ()
+
+    def _answer_alone(self, model: Model, read: ReadImage, run: Run) -> StoredPrediction:
         finding = self.finding
         outline, kind = (finding.outline, finding.kind) if finding else (None, Kind.UNSPECIFIED)
-        stored = StoredPrediction(
+        return StoredPrediction(
             self.record.id,
-            predict(model, read(self.record, self.frame), outline, run, kind),
+            predict_alone(model, read(self.record, self.frame), outline, run, kind),
             self.finding_id,
             outline,
             self.frame,
             kinds=kinds_for(kind, model.card.kinds) if finding else (),
             signature=self.signature(model),
         )
-        return [stored]
 
     def _answer_study(self, model: Model, read: ReadImage, run: Run) -> list[StoredPrediction]:
+        """Of a stack the model sees the middle frame."""
         images = [_read_view(read, record) for record in self.study]
         prediction, signature = predict_study(model, images, run), self.signature(model)
         return [
-            StoredPrediction(
-                record.id,
-                _for_view(prediction, view),
-                frame=record.header.middle_frame,
-                study=tuple(each.digest for each in self.study),
-                signature=signature,
-            )
+            _in_study(record, _for_view(prediction, view), self.study, signature)
             for view, record in enumerate(self.study)
         ]
 
+    def _answer_views(self, model: Model, read: ReadImage, run: Run) -> list[StoredPrediction]:
+        asked = read(self.record, self.frame)
+        check_image(asked)  # A refusal does not wait for the other views.
+        reader = _StudyReader(
+            self.study, lambda r, frame: asked if r.id == self.record.id else read(r, frame)
+        )
+        (answers,) = predict_views([model], reader.views(), run)
+        signature, results = self.signature(model) if reader.complete else "", []
+        for record, answer in zip(self.study, answers, strict=True):
+            if isinstance(answer, Prediction):
+                results.append(_in_study(record, answer, self.study, signature))
+            elif record.id == self.record.id:
+                raise Refusal(answer)
+        return results
+
+
+def predict_alone(
+    model: Model, image: Mammogram, outline: Outline | None, run: Run, kind: Kind = Kind.UNSPECIFIED
+) -> Prediction:
+    """As `predict`. A model that compares views takes the image for a study of one view."""
+    (answer,) = compared(model, [image.header], [predict(model, image, outline, run, kind)])
+    return cast(Prediction, answer)
+
 
 def assess_study(study: Sequence[ImageRecord], read: ReadImage, run: Run) -> list[StoredPrediction]:
-    """The study's result and its parts, for each of its images."""
-    models, study = assessing_models(run), tuple(study)
-    views = [StudyView(r.header, partial(read, r, r.header.middle_frame)) for r in study]
-    stored = []
-    for record, predictions in zip(study, assess(views, run), strict=True):
+    """For each image of the study, the parts of the study's result, and last that result."""
+    models, reader = assessing_models(run), _StudyReader(study, read)
+    by_view, results = assess(reader.views(), run), []
+    for record, predictions in zip(study, by_view, strict=True):
         for prediction in predictions:
-            model = models.get(prediction.model)
-            whole = study if model is None or model.card.recipe.compares_views else ()
-            request = Request(record, record.header.middle_frame, study=whole)
-            stored.append(
-                StoredPrediction(
-                    record.id,
-                    prediction,
-                    frame=request.frame,
-                    study=tuple(each.digest for each in whole),
-                    signature=request.signature(model) if model else "",
-                )
-            )
-    return stored
+            part = None if prediction.task == study_result.TASK else models[prediction.model]
+            if part and not takes_study(part.card):
+                frame = record.header.middle_frame
+                signature = Request(record, frame).signature(part)
+                stored = StoredPrediction(record.id, prediction, frame=frame, signature=signature)
+            else:
+                signature = _signature([part] if part else models.values(), study)
+                stored = _in_study(record, prediction, study, signature if reader.complete else "")
+            results.append(stored)
+    return results
+
+
+def holds_assessment(project: Project, study: Study, run: Run) -> bool:
+    """Whether the stored result is that of these images and headers, models and release.
+
+    One that was made while a view could not be opened never holds, so it is tried again.
+    """
+    wanted = study_result.TASK, _signature(assessing_models(run).values(), study.images)
+    return bool(wanted[1]) and all(
+        any(
+            (stored.prediction.task, stored.signature) == wanted
+            for stored in read_predictions(project.database, image_id, maps=False)
+        )
+        for image_id in study.image_ids
+    )
+
+
+class _StudyReader:
+    """Reads a study's images as they are needed, and notes whether all could be opened."""
+
+    def __init__(self, study: Sequence[ImageRecord], read: ReadImage) -> None:
+        self._study, self._read_image, self.complete = study, read, True
+
+    def views(self) -> list[StudyView]:
+        return [StudyView(record.header, partial(self._read, record)) for record in self._study]
+
+    def _read(self, record: ImageRecord) -> Mammogram:
+        try:
+            return self._read_image(record, record.header.middle_frame)
+        except ImageError:
+            self.complete = False
+            raise
+
+
+def _signature(models: Iterable[Model], images: Sequence[ImageRecord], *asked: object) -> str:
+    digests = sorted(model.digest for model in models)
+    facts = [__version__, digests, [(r.digest, repr(r.header)) for r in images], *asked]
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16] if all(digests) else ""
+
+
+def _in_study(
+    record: ImageRecord, prediction: Prediction, study: Sequence[ImageRecord], signature: str
+) -> StoredPrediction:
+    frame, digests = record.header.middle_frame, tuple(each.digest for each in study)
+    return StoredPrediction(record.id, prediction, frame=frame, study=digests, signature=signature)
 
 
 def _read_view(read: ReadImage, record: ImageRecord) -> Mammogram:

@@ -9,6 +9,7 @@ import importlib
 __version__ = "0.4.0"
 
 _PUBLIC = {
+    "api.assessing": ("assess", "assess_study"),
     "api.dataset": ("Dataset",),
     "api.exporting": ("export_data",),
     "api.images": ("Image", "enhance", "read_image"),

@@ -1,3 +1,5 @@
+from mammoviewer.api.assessing import assess as assess
+from mammoviewer.api.assessing import assess_study as assess_study
 from mammoviewer.api.dataset import Dataset as Dataset
 from mammoviewer.api.exporting import export_data as export_data
 from mammoviewer.api.images import Image as Image

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike
 from mammoviewer.api.arguments import AnyPath, as_path, one_of
 from mammoviewer.api.boundary import public
 from mammoviewer.api.images import Image
-from mammoviewer.api.names import ImageKey, cell
+from mammoviewer.api.names import ImageKey, cell, image_meant
 from mammoviewer.api.outlines import as_outline, given_shape
 from mammoviewer.api.projects import OpenProject, store_of
 from mammoviewer.api.rows import Row
+from mammoviewer.domain import study_result
 from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
@@ -25,12 +26,14 @@ from mammoviewer.domain.study import Study
 from mammoviewer.errors import UserError
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.stack import read_frame
-from mammoviewer.models import batch, predict, result_tables
-from mammoviewer.models.library import card_of, default_model, find_model
+from mammoviewer.models import assessing, batch, predict, result_tables, sources
+from mammoviewer.models.library import card_of, default_model, find_model, takes_study, warning_of
 from mammoviewer.models.masses.baselines import BASELINES
+from mammoviewer.models.request import Request, predict_alone, scored
 from mammoviewer.models.result_tables import Answer, MaskFolder, Rows
-from mammoviewer.models.run import Device, Run, choose_device
+from mammoviewer.models.run import Run
 from mammoviewer.models.settings import DEVICES
+from mammoviewer.models.study_views import StudyView, predict_views
 from mammoviewer.models.tasks import Input, Output
 from mammoviewer.output import OutputFile, OutputFolder, Replacing
 from mammoviewer.progress import Progress, silent
@@ -54,11 +57,12 @@ def load_model(
     called during long work.
     """
     path = find_model(str(as_path(name_or_path)))
+    return TrainedModel(path, checked_run(device, allow_download, progress)).load()
+
+
+def checked_run(device: str | None, allow_download: bool, progress: Progress) -> Run:
     wanted = one_of("the device", device, DEVICES) if device else ""
-    if wanted in ("cuda", "mps"):
-        choose_device(wanted)
-    run = Run(progress, device=Device(wanted), may_download=allow_download)
-    return TrainedModel(path, run).load()
+    return Run.checked(progress, device=wanted, may_download=allow_download)
 
 
 class TrainedModel:
@@ -107,7 +111,8 @@ class TrainedModel:
         outline: an `Outline`, or a polygon's `(x, y)` vertices.
         kind: the type of finding, if known. A model refuses types that it has not learned.
         project: the open project to read `image` from, which may then be an id or a row. A
-            finding's row also gives the region, the frame and the kind.
+            finding's row also gives the region, the frame and the kind. A model that compares
+            views then sees the image's study too.
 
         The result has `score`, `label`, `probabilities`, `outlines`, `marks`, `maps`, `features`
         and `notes`, as far as the model gives them. A whole-image model ignores the region.
@@ -122,12 +127,49 @@ class TrainedModel:
         views = image.images if isinstance(image, Study) else image
         several = isinstance(views, list | tuple) and not hasattr(views, "_fields")
         given: Any = views if several else [views]
-        if self.card.input is Input.STUDY:
+        if self.card.task == study_result.TASK:
+            if several:
+                found = [each[-1] for each in assessing.assess(views_of(given, project), run)]
+                return max(found, key=lambda each: each.score or 0)
+        elif self.card.input is Input.STUDY:
             return predict.predict_study(self._model, [_mammogram(v, project) for v in given], run)
         if several:
-            raise UserError(f"{self.card.name} judges one image at a time, not a study or a list")
+            raise UserError(
+                f"{self.card.name} judges one image at a time, not a study or a list; "
+                "predict_views takes those"
+            )
+        if project and takes_study(self.card):
+            return self._predict_in_study(project, given[0], run)
+        if self.card.task == study_result.TASK:
+            (view,) = views_of(given)
+            return scored(assessing.assess([view], run)[0][-1], view.header)
         known = Kind(one_of("kind", kind or Kind.UNSPECIFIED, Kind))
-        return predict.predict(self._model, _mammogram(views, project), region, run, known)
+        return predict_alone(self._model, _mammogram(views, project), region, run, known)
+
+    def _predict_in_study(self, project: OpenProject, image: ImageKey, run: Run) -> Prediction:
+        frame = project.read_image(image).mammogram.frame
+        with store_of(project) as store:
+            record = image_meant(store, image)
+            request = Request(record, frame, study=store.studies.of(record).images)
+        results = request.answer(self._model, ImageRecord.load, run)
+        own = [stored.prediction for stored in results if stored.image_id == record.id]
+        return scored(own[-1], record.header)
+
+    @public
+    def predict_views(self, study: Study | Sequence[AnyImage]) -> list[Answer]:
+        """Give `(names, prediction, reason)` for each view of a study, or of a list of images.
+
+        A model that compares views, as the shipped detector does, judges each in the light of the
+        others. `names["view"]` is such as `RCC`. For a view that is left out, `prediction` is None.
+        """
+        if self.card.input is not Input.IMAGE or self.card.task == study_result.TASK:
+            raise UserError(f"{self.card.name} does not judge view by view; use predict")
+        views = views_of(study)
+        (answers,) = predict_views([self._model], views, replace(self._run, notes=[]))
+        return [
+            Answer({"view": view.header.label}, *((None, a) if isinstance(a, str) else (a, "")))
+            for view, a in zip(views, answers, strict=True)
+        ]
 
     @public
     def predict_all(self, source: AnyPath, *, reader: str = "") -> Iterator[Answer]:
@@ -136,7 +178,7 @@ class TrainedModel:
         `names["image"]` says which. Where the model refuses, `prediction` is None. In a project,
         a region model judges the findings of `reader`, or else the truth's.
         """
-        with _opened(source) as opened:
+        with opened_source(source) as opened:
             yield from batch.predict_all(self._model, opened, self._run, reader=reader)
 
     def write_scores(
@@ -156,6 +198,8 @@ class TrainedModel:
                 opened = [replace(opened[0], box=region.bounds)]
             answers = batch.predict_all(self._model, opened, self._run, folder=file.path.parent)
             rows = result_tables.score_rows(answers)
+        if warning := warning_of(self.card):
+            rows = [row | {"warning": warning} if "model" in row else row for row in rows]
         result_tables.write_scores(file, rows)
         return rows
 
@@ -169,19 +213,19 @@ class TrainedModel:
         with self._prepared(source, output, result_tables.is_marks_table, overwrite) as pair:
             opened, file = pair
             if isinstance(opened, list):  # An image that several rows name is searched once.
-                opened = list({(row.image, row.path): row for row in opened}.values())
+                opened = list({(row.image, row.path, row.facts): row for row in opened}.values())
             answers = batch.predict_all(self._model, opened, self._run, folder=file.path.parent)
-            rows = result_tables.mark_rows(answers, min_score)
+            rows = result_tables.mark_rows(answers, min_score, card.cut_off)
         result_tables.write_marks(file, rows)
         return rows
 
     @contextmanager
     def _prepared(
         self, source: AnyPath, output: AnyPath, is_ours: Callable[[Path], bool], overwrite: bool
-    ) -> Iterator[tuple[batch.Source, OutputFile]]:
+    ) -> Iterator[tuple[sources.Source, OutputFile]]:
         """The output is checked before any work is done."""
-        with _opened(source) as opened:
-            inputs = batch.inputs_of(as_path(source), opened)
+        with opened_source(source) as opened:
+            inputs = sources.inputs_of(as_path(source), opened)
             allowed = Replacing(is_ours, [self.path], inputs, overwrite=overwrite)
             yield opened, OutputFile(as_path(output), allowed)
 
@@ -201,12 +245,12 @@ def write_outlines(
     threshold; the default is the shipped outliner.
     """
     path, gesture, run = as_path(table), one_of("prompt", prompt, ("box", "click")), run or Run()
-    prompts = batch.prompts_in(path, os.fspath(table))
+    prompts = sources.prompts_in(path, os.fspath(table))
     usable = [row for row in prompts if row.path]
     if usable and not any(getattr(row, gesture) for row in usable):
         columns = "box_x0, box_y0, box_x1, box_y1" if gesture == "box" else "click_x, click_y"
         raise UserError(f"{table}: no row has a {gesture} ({columns})")
-    inputs = batch.inputs_of(path, prompts)
+    inputs = sources.inputs_of(path, prompts)
     allowed = Replacing(result_tables.is_outlining, inputs, overwrite=overwrite)
     output = OutputFolder(as_path(folder), allowed)
     masks = MaskFolder(output, prompts)
@@ -228,11 +272,26 @@ def _outliner(method: str, run: Run) -> predict.Outliner:
     return predict.model_outliner(predict.load_model(path, run))
 
 
-def _opened(source: AnyPath) -> AbstractContextManager[batch.Source]:
+def opened_source(source: AnyPath) -> AbstractContextManager[sources.Source]:
     path = as_path(source)
     if path.suffix.lower() == PROJECT_SUFFIX:
         return store_of(path)
-    return nullcontext(batch.prompts_in(path, os.fspath(source)))
+    return nullcontext(sources.prompts_in(path, os.fspath(source)))
+
+
+def views_of(study: Any, project: OpenProject | None = None) -> list[StudyView]:
+    """A project's images are read when their turn comes, so a missing one stops no other."""
+    images = study.images if isinstance(study, Study) else study
+    if not isinstance(images, list | tuple) or not images:
+        raise UserError("a study is needed, or a list of its images")
+    views = []
+    for image in images:
+        if isinstance(image, ImageRecord):
+            views.append(StudyView(image.header, image.load))
+        else:
+            read = _mammogram(image, project)
+            views.append(StudyView(read.header, partial(_mammogram, read, None)))
+    return views
 
 
 def _mammogram(image: Any, project: OpenProject | None) -> Mammogram:

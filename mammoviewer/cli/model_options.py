@@ -21,6 +21,11 @@ def add_run_options(parser: argparse.ArgumentParser, *, seed: bool = False) -> N
         parser.add_argument("--seed", type=_seed, default=0, help="the same seed, the same result")
 
 
+def add_source(parser: argparse.ArgumentParser) -> None:
+    summary = "an image, a folder, a table, or a project, which also stores the results"
+    parser.add_argument("source", metavar="SOURCE", help=summary)
+
+
 def add_case_options(parser: argparse.ArgumentParser, *, task: str | None = None) -> None:
     add_project(parser)
     parser.add_argument("--task", required=task is None, default=task, help="see `recipes`")

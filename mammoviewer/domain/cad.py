@@ -7,6 +7,9 @@ from mammoviewer.domain.prediction import Mark, Prediction
 from mammoviewer.words import counted
 
 TASK = "cad"
+OWN_MAKER = "MammoViewer"
+OWN = f"{OWN_MAKER} (CAD)"
+"""The name under which our own export of a study's result is read back."""
 
 
 def cad_result(name: str, marks: Sequence[Mark], said: CadImage) -> Prediction:

@@ -1,12 +1,17 @@
 """The columns of a manifest, under the names that people give them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
+from mammoviewer.exchange import terms
+from mammoviewer.exchange.dates import DateColumn
 from mammoviewer.exchange.resolver import ImageResolver
 from mammoviewer.exchange.table import TableFile, TableRow, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted
+from mammoviewer.files import absolute
 from mammoviewer.imaging.arrays import Box
 
 
@@ -34,7 +39,9 @@ COLUMNS = {
     "date": Column("Study date", "study_date exam_date examination_date acquisition_date"),
     "side": Column("Side", "laterality image_laterality left_or_right_breast"),
     "view": Column("View", "view_position image_view projection"),
-    "spacing_mm": Column("Pixel size in mm", "pixel_spacing pixel_size spacing"),
+    "spacing_mm": Column(
+        "Pixel size in mm", "pixel_spacing pixel_size spacing mm_per_px mm_per_pixel"
+    ),
     "column_spacing_mm": Column("Pixel width, if it differs"),
     "split": Column("Split", "subset partition"),
     "density": Column("Breast density", "breast_density acr composition"),
@@ -69,7 +76,7 @@ COLUMNS = {
     "click_y": Column("Point or centre y", "centre_y center_y cy"),
     "radius": Column("Radius", "r"),
 }
-KNOWN = {name for field, column in COLUMNS.items() for name in (field, *column.others.split())} - {
+KNOWN = {name for own, column in COLUMNS.items() for name in (own, *column.others.split())} - {
     "left",
     "right",
     "r",
@@ -81,7 +88,7 @@ KNOWN = {name for field, column in COLUMNS.items() for name in (field, *column.o
 
 def guess_fields(table: TableFile) -> dict[str, int]:
     """The position of each field that the header names."""
-    fields = table.fields({field: column.others.split() for field, column in COLUMNS.items()})
+    fields = table.fields({name: column.others.split() for name, column in COLUMNS.items()})
     loose = table.fields(dict.fromkeys(("x", "y", "x1", "y1", "x2", "y2", "width", "height"), ()))
     if "box_x0" not in fields and loose.keys() >= {"x1", "y1", "x2", "y2"}:
         fields |= dict(zip(BOX, (loose["x1"], loose["y1"], loose["x2"], loose["y2"]), strict=True))
@@ -131,9 +138,29 @@ def box_of(row: TableRow) -> Box | None:
     return Box(x0, y0, x1, y1)
 
 
+def spacing_in(row: TableRow) -> tuple[float, ...]:
+    """A row's pixel height and width in millimetres, if it gives any."""
+    height = row.number("spacing_mm")
+    return terms.pixel_size((height, row.number("column_spacing_mm") or height) if height else ())
+
+
+class RowFacts(NamedTuple):
+    """What a row says of its image."""
+
+    patient: str = ""
+    study: str = ""
+    date: str = ""
+    """These three are as given."""
+    day: str = ""
+    """The date in ISO 8601, or as given if it is only a month or the like."""
+    side: str | None = None
+    view: str | None = None
+    spacing_mm: tuple[float, ...] = ()
+
+
 @dataclass(frozen=True)
 class Prompt:
-    """A row of the table that `predict`, `outline` and `detect` take."""
+    """A row of the table that `predict`, `outline`, `detect` and `assess` take."""
 
     image: str
     """As given."""
@@ -142,6 +169,11 @@ class Prompt:
     click: tuple[float, float] | None = None
     problem: str = ""
     """Why the row cannot be used; `path` is then None."""
+    facts: RowFacts = field(default_factory=RowFacts)
+    warning: str = ""
+    """Which of its cells could not be used."""
+    sought: Path | None = None
+    """Where its file would be, if the row cannot be used."""
 
 
 def read_prompts(path: Path) -> list[Prompt]:
@@ -151,16 +183,42 @@ def read_prompts(path: Path) -> list[Prompt]:
     require_image(*(tables or every)[0])
     resolver = ImageResolver([path.parent])
     resolver.expect(names_in(tables))
-    return [_prompt(row, resolver) for table, fields in tables for row in table.rows(fields)]
+    prompts = []
+    for table, fields in tables:
+        dates = DateColumn(row.text("date") for row in table.rows(fields))
+        prompts += [_prompt(row, resolver, dates) for row in table.rows(fields)]
+    return prompts
 
 
-def _prompt(row: TableRow, resolver: ImageResolver) -> Prompt:
+def _prompt(row: TableRow, resolver: ImageResolver, dates: DateColumn) -> Prompt:
+    facts, faults = _facts(row, dates)
+    warning = f"{row.place}: {'; '.join(faults)}; the rest of the row is used" if faults else ""
     try:
         row.check()
         if not (name := image_of(row)):
             raise RowError("names no image")
         click = row.numbers(*CLICK)
-        file = resolver.find(name, patient=row.text("patient_id"))
-        return Prompt(row.text("image"), file, box_of(row), (click[0], click[1]) if click else None)
+        file = resolver.find(name, patient=facts.patient)
+        point = (click[0], click[1]) if click else None
+        return Prompt(row.text("image"), file, box_of(row), point, facts=facts, warning=warning)
     except RowError as error:
-        return Prompt(row.text("image"), problem=f"{row.place}: {error}")
+        problem, sought = f"{row.place}: {error}", absolute(row.table.path.parent / image_of(row))
+        return Prompt(row.text("image"), problem=problem, facts=facts, sought=sought)
+
+
+def _facts(row: TableRow, dates: DateColumn) -> tuple[RowFacts, list[str]]:
+    day, faults = row.text("date"), []
+    with suppress(RowError):
+        day = dates.iso(day)
+    readers: dict[str, Callable[[], Any]] = {
+        "side": lambda: terms.side_of(row.text("side")),
+        "view": lambda: terms.view_of(row.text("view")),
+        "spacing_mm": lambda: spacing_in(row),
+    }
+    facts = RowFacts(row.text("patient_id"), row.text("study"), row.text("date"), day)
+    for name, read in readers.items():
+        try:
+            facts = facts._replace(**{name: read()})
+        except RowError as error:
+            faults.append(str(error))
+    return facts, faults

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache
 
 from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
 from mammoviewer.domain.lexicon import SEPARATOR, birads
 from mammoviewer.exchange.table import key_of
 from mammoviewer.exchange.text import RowError, quoted
-from mammoviewer.imaging.header import VIEWS
+from mammoviewer.imaging.header import VIEWS, Header, Spacing, SpacingBasis
 
 _NORMAL = frozenset(("normal", "norm", "none", "nofinding", "nofindings", "clear", "healthy"))
 _PATHOLOGY = {
@@ -155,6 +156,19 @@ def view_of(term: str) -> str | None:
     if view and view not in VIEWS:
         raise RowError(f"view is {quoted(term)}, and should be one of {', '.join(VIEWS)}")
     return view or None
+
+
+def pixel_size(lengths: Sequence[float]) -> tuple[float, ...]:
+    if not all(0.001 <= length <= 5 for length in lengths):
+        raise RowError(f"a pixel size of {lengths[0]:g} mm cannot be right")
+    return tuple(lengths)
+
+
+def stated_spacing(header: Header, lengths: Sequence[float]) -> Spacing | None:
+    """The spacing that a data set's pixel size gives an image. A DICOM file keeps its own."""
+    if not pixel_size(lengths) or (header.spacing and header.dicom):
+        return None
+    return Spacing(lengths[0], lengths[-1], SpacingBasis.MANIFEST)
 
 
 def split_of(term: str) -> str:

@@ -1,39 +1,47 @@
-"""Running one model over a source: an image, a folder, a table or a project."""
+"""Running one model, or the study's result, over a source."""
 
 import functools
+import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from dataclasses import replace
+from os import SEEK_END
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, NamedTuple, TypeVar
 
 from mammoviewer.domain import study_result
 from mammoviewer.domain.finding import Finding
-from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.model_stamp import ModelStamp
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Prediction
 from mammoviewer.domain.study import Study
 from mammoviewer.errors import Refusal, UserError
-from mammoviewer.exchange.columns import Prompt, read_prompts
-from mammoviewer.exchange.file_names import is_mask, is_picture
-from mammoviewer.exchange.own_files import is_derived
+from mammoviewer.exchange.columns import Prompt
+from mammoviewer.exchange.listed_images import (
+    ListedImage,
+    list_images,
+    read_listed,
+    read_record,
+    studies_among,
+)
 from mammoviewer.exchange.row_names import names_of_images, names_of_prompt
-from mammoviewer.imaging.errors import ImageError, NotAnImage
-from mammoviewer.imaging.read import FileGroup, files_under, read_header
-from mammoviewer.imaging.signatures import is_dicomdir
-from mammoviewer.imaging.stack import SliceStack, open_image, read_frame
+from mammoviewer.imaging.errors import ImageError
 from mammoviewer.models.library import takes_study
 from mammoviewer.models.predict import Model, Outliner, needs_region, predict
-from mammoviewer.models.request import ReadImage, Request, assess_study, holds_assessment
-from mammoviewer.models.result_tables import Answer, MaskFolder
+from mammoviewer.models.request import Request, assess_study, holds_assessment, result_among, scored
+from mammoviewer.models.result_tables import STUDY_NUMBER, Answer, MaskFolder
 from mammoviewer.models.run import Run
+from mammoviewer.models.sources import Source
 from mammoviewer.models.tasks import Input
 from mammoviewer.project.headers import update_headers
 from mammoviewer.project.predictions import StoredPrediction, predictions_of, store_prediction
-from mammoviewer.project.store import Project, files_of
+from mammoviewer.project.store import Project
+from mammoviewer.words import counted
 
 T = TypeVar("T")
-Source = list[Prompt] | Project
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
+_HEADERS = 0.03
+"""The share of a run that goes to reading headers."""
+_MOST_WAITING_BYTES = 16_000_000
 
 
 class Assessment(NamedTuple):
@@ -41,35 +49,12 @@ class Assessment(NamedTuple):
 
     study: Study
     results: list[StoredPrediction]
+    listed: Sequence[ListedImage] = ()
+    """The images' rows, unless the source is a project."""
 
-
-def prompts_in(path: Path, name: str) -> list[Prompt]:
-    """A row for each line of a table or each image of a folder; or one image, called `name`.
-
-    A single image must be readable, while a bad image among many is only refused.
-    """
-    if path.is_dir() or is_dicomdir(path):
-        folder = path if path.is_dir() else path.parent
-        files = _one_for_each_stack(
-            [file for file in files_under([path]) if _is_mammogram_file(file)]
-        )
-        if not files:
-            raise UserError(f"{path}: holds no image")
-        return [Prompt(file.relative_to(folder).as_posix(), file) for file in files]
-    if path.suffix.lower() in _TABLE_SUFFIXES:
-        return read_prompts(path)
-    try:
-        read_header(path)
-    except NotAnImage as error:
-        raise UserError(f"{error}, nor a table ({', '.join(_TABLE_SUFFIXES)})") from error
-    return [Prompt(name, path)]
-
-
-def inputs_of(path: Path, source: Source) -> Iterable[Path]:
-    """The files that no output may replace."""
-    if isinstance(source, Project):
-        return files_of(path)
-    return [path, *(prompt.path for prompt in source if prompt.path)]
+    @property
+    def result(self) -> study_result.StudyResult:
+        return result_among(stored.prediction for stored in self.results)
 
 
 def predict_all(
@@ -87,27 +72,198 @@ def predict_all(
     same again, so a stopped run resumes. `image_ids` chooses among its images, and `reader` whose
     findings are judged. `folder` is where a table of the answers is to lie.
     """
+    card = model.card
     if isinstance(source, Project):
-        return _predict_images(model, source, image_ids, reader, run)
-    if model.card.input is Input.STUDY:
-        raise UserError(f"{model.card.name}: judges studies, so import the images into a project")
-    return _predict_rows(model, source, folder, run)
+        return _predict_requests(model, _requests_in(source, model, image_ids, reader, run), source)
+    if card.input is Input.STUDY and card.task != study_result.TASK:
+        raise UserError(f"{card.name}: judges studies, so import the images into a project")
+    if takes_study(card):
+        answers = _predict_requests(model, _requests_for(source, folder, run), None)
+    else:
+        answers = _predict_rows(model, source, folder, run)
+    return _with_warnings(answers, source, run)
 
 
 def assess_all(
-    source: Project, run: Run, *, image_ids: Sequence[int] | None = None
+    source: Source, run: Run, *, image_ids: Sequence[int] | None = None
 ) -> Iterator[Assessment]:
-    """Yield each study's result. `image_ids` chooses studies by their images, in that order.
+    """Yield each study's result.
 
-    A project stores each result as it comes, and gives back one that still holds.
+    A project stores each as it comes, and gives back one that still holds, so a stopped run
+    resumes. `image_ids` chooses its studies by their images, in that order.
     """
-    update_headers(source)
-    for study, share in run.each(_studies_of(source, image_ids), "Study"):
-        if not holds_assessment(source, study, share):
-            _store(source, assess_study(study.images, ImageRecord.load, share))
-        stored = (each for image_id in study.image_ids for each in predictions_of(source, image_id))
-        names = study_result.MODEL, *study_result.PARTS
-        yield Assessment(study, [each for each in stored if each.prediction.model in names])
+    if isinstance(source, Project):
+        update_headers(source)
+        for study, share in run.each(_studies_of(source, image_ids), "Study"):
+            yield Assessment(study, _assessed(source, study, share))
+        return
+    images = list_images(source, run.part(0, _HEADERS).progress)
+    for study, share in run.part(_HEADERS, 1).each(studies_among(images), "Study"):
+        listed = [images[record.id - 1] for record in study.images]
+        yield Assessment(study, assess_study(study.images, read_record, share), listed)
+
+
+def outline_all(
+    outliner: Outliner, prompts: list[Prompt], gesture: str, masks: MaskFolder, run: Run
+) -> None:
+    """Outline each row's `box` or `click`. A refused row gets an empty mask."""
+    read = functools.lru_cache(1)(read_listed)
+
+    def trace(prompt: Prompt, share: Run) -> Outline:
+        image = read(prompt.path, prompt.facts)
+        if gesture == "box" and prompt.box:
+            return outliner(image, Outline.box(*prompt.box), share)
+        if gesture == "click" and prompt.click:
+            return outliner(image, Outline.point(*prompt.click), share)
+        raise Refusal(f"The row has no {gesture}.")
+
+    for prompt, share in _with_warnings(run.each(prompts, "Row"), prompts, run):
+        if prompt.path is None:
+            masks.add(prompt, None, None, prompt.problem)
+            continue
+        image, reason = _attempt(prompt.path, read, prompt.path, prompt.facts)
+        outline, reason = _attempt(prompt.path, trace, prompt, share) if image else (None, reason)
+        masks.add(prompt, image.shape if image else None, outline, reason)
+
+
+def _predict_rows(model: Model, prompts: list[Prompt], folder: Path, run: Run) -> Iterator[Answer]:
+    read = functools.lru_cache(1)(read_listed)
+
+    def judge(prompt: Prompt, share: Run) -> Prediction:
+        outline = Outline.box(*prompt.box) if prompt.box else None
+        if outline is None and prompt.click and not needs_region(model.card):
+            outline = Outline.point(*prompt.click)
+        return predict(model, read(prompt.path, prompt.facts), outline, share)
+
+    for prompt, share in run.each(prompts, "Row"):
+        names = names_of_prompt(prompt, folder)
+        if prompt.path is None:
+            yield Answer(names, None, prompt.problem)
+        else:
+            yield Answer(names, *_attempt(prompt.path, judge, prompt, share))
+
+
+def _with_warnings(items: Iterable[T], prompts: Sequence[Prompt], run: Run) -> Iterator[T]:
+    """The note comes last, as a prediction repeats all earlier ones."""
+    yield from items
+    if warnings := [prompt.warning for prompt in prompts if prompt.warning]:
+        more = f" (and so in {counted(len(warnings) - 1, 'more row')})" * (len(warnings) > 1)
+        run.note(warnings[0] + more)
+
+
+class _Turn(NamedTuple):
+    """A request, with the cells that name it and its share of the run."""
+
+    names: dict[str, Any]
+    request: Request
+    run: Run
+    problem: str = ""
+
+
+def _requests_for(prompts: list[Prompt], folder: Path, run: Run) -> Iterator[_Turn]:
+    images = list_images(prompts, run.part(0, _HEADERS).progress)
+    study_of = {record.id: s.images for s in studies_among(images) for record in s.images}
+    rows = list(zip(prompts, images, strict=True))
+    for (prompt, image), share in run.part(_HEADERS, 1).each(rows, "Row"):
+        study = study_of[image.record.id]
+        names = names_of_prompt(prompt, folder) | {STUDY_NUMBER: study[0].id}
+        problem = image.problem.removeprefix(f"{prompt.image}: ")
+        yield _Turn(names, Request(image.record, image.frame, study=study), share, problem)
+
+
+def _requests_in(
+    project: Project, model: Model, image_ids: Sequence[int] | None, reader: str, run: Run
+) -> Iterator[_Turn]:
+    card, chosen = model.card, project.readers.named(reader) if reader else None
+    update_headers(project)
+    every = project.images.all()
+    records = every if image_ids is None else project.images.many(image_ids)
+    names = names_of_images(every)
+    for record, share in run.each(records, "Image"):
+        findings: list[Finding] = []
+        if card.input is Input.REGION:
+            readings = project.readings.truth(record.id, chosen).readings
+            findings = [f for reading in readings for f in reading.findings if f.outline]
+        study = project.studies.of(record).images if takes_study(card) else ()
+        whole = Request(record, record.header.middle_frame, study=study)
+        for request in [Request(record, f.frame, f) for f in findings] or [whole]:
+            ids = {"image_id": record.id, "finding_id": request.finding_id}
+            ids |= {STUDY_NUMBER: study[0].id} if study else {}
+            lacking = request.finding is None and needs_region(card)
+            problem = "It has no outlined finding to judge." * lacking
+            yield _Turn(names[record.id] | ids, request, share, problem)
+
+
+def _predict_requests(
+    model: Model, turns: Iterable[_Turn], project: Project | None
+) -> Iterator[Answer]:
+    read = functools.lru_cache(1)(read_record)
+
+    def answer(request: Request, run: Run) -> Prediction:
+        own = request.record.id
+        if known := waiting.take(own) or (project and _held(project, model, request)):
+            return scored(known, request.record.header)
+        results = request.answer(model, read, run)
+        if project:
+            _store(project, results)
+        by_image = {stored.image_id: stored for stored in results}  # A study's result comes last.
+        for image_id, stored in by_image.items():
+            if stored.study and not (project and stored.signature):
+                waiting.put(image_id, stored.prediction)
+        return scored(waiting.take(own) or by_image[own].prediction, request.record.header)
+
+    with SpooledTemporaryFile(_MOST_WAITING_BYTES) as file:
+        waiting = _WaitingResults(file)
+        for names, request, run, problem in turns:
+            if problem:
+                yield Answer(names, None, problem)
+            else:
+                yield Answer(names, *_attempt(request.record.path, answer, request, run))
+
+
+class _WaitingResults:
+    """Those that came with another view's. A table may list a study's images far apart."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._places: dict[int, int] = {}
+        self._taken: dict[int, Prediction] = {}
+        """The last one, for a table that repeats an image."""
+
+    def put(self, image_id: int, prediction: Prediction) -> None:
+        if not self._places:
+            self._file.truncate(0)
+        self._places[image_id] = self._file.seek(0, SEEK_END)
+        pickle.dump(prediction, self._file)
+
+    def take(self, image_id: int) -> Prediction | None:
+        if image_id in self._places:
+            self._file.seek(self._places.pop(image_id))
+            self._taken = {image_id: pickle.load(self._file)}
+        return self._taken.get(image_id)
+
+
+def _held(project: Project, model: Model, request: Request) -> Prediction | None:
+    """The stored answer. One that was a part of the study's result now counts as asked for."""
+    wanted = model.card.name, request.finding_id, request.signature(model)
+    for stored in predictions_of(project, request.record.id) if wanted[-1] else ():
+        if (stored.prediction.model, stored.finding_id, stored.signature) == wanted:
+            if not (stamp := ModelStamp.of(stored.prediction)).asked:
+                asked = replace(stamp, asked=True).on(stored.prediction)
+                store_prediction(project, replace(stored, prediction=asked))
+            return stored.prediction
+    return None
+
+
+def _assessed(project: Project, study: Study, run: Run) -> list[StoredPrediction]:
+    names = study_result.MODEL, *study_result.PARTS
+    stored = [each for image_id in study.image_ids for each in predictions_of(project, image_id)]
+    if holds_assessment(project, study, run):
+        return [each for each in stored if each.prediction.model in names]
+    held = {(each.key, each.signature) for each in stored if each.signature}
+    results = assess_study(study.images, read_record, run)
+    _store(project, (each for each in results if (each.key, each.signature) not in held))
+    return results
 
 
 def _studies_of(project: Project, image_ids: Sequence[int] | None) -> list[Study]:
@@ -124,106 +280,9 @@ def _store(project: Project, results: Iterable[StoredPrediction]) -> None:
             store_prediction(project, stored)
 
 
-def outline_all(
-    outliner: Outliner, prompts: list[Prompt], gesture: str, masks: MaskFolder, run: Run
-) -> None:
-    """Outline each row's `box` or `click`. A refused row gets an empty mask."""
-    read = functools.lru_cache(1)(read_frame)
-
-    def trace(prompt: Prompt, share: Run) -> Outline:
-        image = read(prompt.path)
-        if gesture == "box" and prompt.box:
-            return outliner(image, Outline.box(*prompt.box), share)
-        if gesture == "click" and prompt.click:
-            return outliner(image, Outline.point(*prompt.click), share)
-        raise Refusal(f"The row has no {gesture}.")
-
-    for prompt, share in run.each(prompts, "Row"):
-        if prompt.path is None:
-            masks.add(prompt, None, None, prompt.problem)
-            continue
-        image, reason = _attempt(prompt.path, read, prompt.path)
-        outline, reason = _attempt(prompt.path, trace, prompt, share) if image else (None, reason)
-        masks.add(prompt, image.shape if image else None, outline, reason)
-
-
-def _predict_rows(model: Model, prompts: list[Prompt], folder: Path, run: Run) -> Iterator[Answer]:
-    read = functools.lru_cache(1)(read_frame)
-
-    def judge(prompt: Prompt, share: Run) -> Prediction:
-        outline = Outline.box(*prompt.box) if prompt.box else None
-        if outline is None and prompt.click and not needs_region(model.card):
-            outline = Outline.point(*prompt.click)
-        return predict(model, read(prompt.path), outline, share)
-
-    for prompt, share in run.each(prompts, "Row"):
-        names = names_of_prompt(prompt, folder)
-        if prompt.path is None:
-            yield Answer(names, None, prompt.problem)
-        else:
-            yield Answer(names, *_attempt(prompt.path, judge, prompt, share))
-
-
-def _predict_images(
-    model: Model, project: Project, image_ids: Sequence[int] | None, reader: str, run: Run
-) -> Iterator[Answer]:
-    card, chosen = model.card, project.readers.named(reader) if reader else None
-    update_headers(project)
-    every, read = project.images.all(), functools.lru_cache(1)(ImageRecord.load)
-    records = every if image_ids is None else project.images.many(image_ids)
-    names = names_of_images(every)
-    for record, share in run.each(records, "Image"):
-        findings: list[Finding] = []
-        if card.input is Input.REGION:
-            readings = project.readings.truth(record.id, chosen).readings
-            findings = [f for reading in readings for f in reading.findings if f.outline]
-        study = project.studies.of(record).images if takes_study(card) else ()
-        whole = Request(record, record.header.middle_frame, study=study)
-        for request in [Request(record, f.frame, f) for f in findings] or [whole]:
-            ids = {"image_id": record.id, "finding_id": request.finding_id}
-            outcome = _attempt(record.path, _stored_or_new, model, project, request, read, share)
-            yield Answer(names[record.id] | ids, *outcome)
-
-
-def _stored_or_new(
-    model: Model, project: Project, request: Request, read: ReadImage, run: Run
-) -> Prediction:
-    if request.finding is None and needs_region(model.card):
-        raise Refusal("It has no outlined finding to judge.")
-    wanted = model.card.name, request.finding_id, request.signature(model)
-    for stored in predictions_of(project, request.record.id) if model.digest else ():
-        if (stored.prediction.model, stored.finding_id, stored.signature) == wanted:
-            return stored.prediction
-    results = request.answer(model, read, run)
-    _store(project, results)
-    return [stored.prediction for stored in results if stored.image_id == request.record.id][-1]
-
-
 def _attempt(path: Path, work: Callable[..., T], *arguments: object) -> tuple[T | None, str]:
     """The result, or None and the reason, so that one bad image stops no other."""
     try:
         return work(*arguments), ""
     except (Refusal, ImageError) as error:
         return None, str(error).removeprefix(f"{path}: ")
-
-
-def _one_for_each_stack(files: list[Path]) -> list[Path]:
-    """The files, with the middle slice alone standing for a stack of single files."""
-    standing: dict[Path, Path] = {}
-    among = FileGroup()
-    for file in files:
-        with suppress(ImageError):
-            if file not in standing and isinstance(image := open_image(file, among), SliceStack):
-                standing |= dict.fromkeys(image.paths, image.paths[image.header.middle_frame])
-        standing.setdefault(file, file)
-    return list(dict.fromkeys(standing.values()))
-
-
-def _is_mammogram_file(path: Path) -> bool:
-    """Whether a file is a mammogram. A damaged one counts, so that it is reported."""
-    if is_mask(path) or is_derived(path):
-        return False
-    try:
-        return bool(path.suffix and is_picture(path)) or read_header(path) is not None
-    except ImageError as error:
-        return not isinstance(error, NotAnImage)

@@ -2,6 +2,7 @@
 
 import re
 
+from mammoviewer.models.library import warning_of
 from mammoviewer.models.metrics import HELD_OUT, NOT_HELD_OUT, figure_rows
 from mammoviewer.models.model_file import Card, TrainingData
 from mammoviewer.models.papers import PAPERS
@@ -55,6 +56,7 @@ def card_rows(card: Card) -> list[tuple[str, str]]:
         *(("Ancestor", f"{a.name}, trained on {_data_in_words(a.data)}") for a in card.ancestors),
         *(("Credit", credit) for credit in dict.fromkeys(credits)),
         ("Measured", performance_in_words(card.performance)),
+        ("Warning", warning_of(card)),
         ("By", str(figures.get("procedure", ""))),
         *(
             (plain_title(title), f"{value} ({span})" if span else value)

@@ -13,7 +13,7 @@ from mammoviewer.models.metrics import shortfall
 from mammoviewer.models.model_file import SUFFIX, Card, TrainingData, read_card
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.recipe import Recipe, read_recipe
-from mammoviewer.models.tasks import TASKS, Input
+from mammoviewer.models.tasks import TASKS, Input, Output
 
 T = TypeVar("T")
 
@@ -97,9 +97,14 @@ def default_model(task: str, *, may_download: bool = False) -> Path:
     return path
 
 
+def warning_of(card: Card) -> str:
+    """What each result of a classifier that did not beat guessing must say; else empty."""
+    return shortfall(card.figures) if card.output in (Output.CLASS, Output.MAP) else ""
+
+
 def is_default_choice(card: Card) -> bool:
     """Whether it may run unnamed. A paper's model that does not beat guessing may not."""
-    return not (card.recipe.paper in PAPERS and shortfall(card.figures))
+    return not (card.recipe.paper in PAPERS and warning_of(card))
 
 
 def takes_study(card: Card) -> bool:

@@ -14,7 +14,7 @@ from mammoviewer.imaging.read import digest_of
 from mammoviewer.models.backbones import backbone_file
 from mammoviewer.models.factory import learner_for
 from mammoviewer.models.learner import Learner
-from mammoviewer.models.library import card_of
+from mammoviewer.models.library import card_of, warning_of
 from mammoviewer.models.model_file import Card, read_model
 from mammoviewer.models.predictor import Arrays
 from mammoviewer.models.refusals import check_image, check_region
@@ -114,11 +114,12 @@ def _completed(prediction: Prediction, model: Model, run: Run, image: Mammogram)
     kind = image.header.kind
     unusual = (f"This is a {kind} image, not a conventional one.",) if kind else ()
     demonstration = ("A demonstration, trained on phantoms.",) if card.data.synthetic else ()
+    weak = (warning,) if (warning := warning_of(card)) else ()
     return replace(
         prediction,
         model=card.name,
         task=card.task,
         performance=card.performance,
-        notes=(*demonstration, *unusual, *prediction.notes, *model.notes, *run.notes),
+        notes=(*weak, *demonstration, *unusual, *prediction.notes, *model.notes, *run.notes),
         device=run.device.used or "cpu",
     )

@@ -11,14 +11,17 @@ from mammoviewer import __version__
 from mammoviewer.domain import study_result
 from mammoviewer.domain.finding import Finding, Kind
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.model_stamp import ModelStamp
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Prediction
 from mammoviewer.domain.study import Study
+from mammoviewer.domain.study_result import StudyResult
 from mammoviewer.errors import Refusal
 from mammoviewer.imaging.errors import ImageError
+from mammoviewer.imaging.header import Header
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.standing import is_superseded
-from mammoviewer.models.assessing import assess, assessing_models
+from mammoviewer.models import assessing
 from mammoviewer.models.library import takes_study
 from mammoviewer.models.predict import Model, predict, predict_study
 from mammoviewer.models.refusals import check_image
@@ -47,6 +50,10 @@ class Request:
 
     def signature(self, model: Model) -> str:
         """A hash of all that the answer depends on; empty if that cannot be known."""
+        if model.card.task == study_result.TASK:
+            return _signature(
+                assessing.assessing_models(Run()).values(), self.study or (self.record,)
+            )
         if study := self._study_for(model):
             return _signature([model], study)
         finding = self.finding
@@ -73,9 +80,10 @@ class Request:
     def _answer_alone(self, model: Model, read: ReadImage, run: Run) -> StoredPrediction:
         finding = self.finding
         outline, kind = (finding.outline, finding.kind) if finding else (None, Kind.UNSPECIFIED)
+        prediction = predict_alone(model, read(self.record, self.frame), outline, run, kind)
         return StoredPrediction(
             self.record.id,
-            predict_alone(model, read(self.record, self.frame), outline, run, kind),
+            _stamped(prediction, model, self.record),
             self.finding_id,
             outline,
             self.frame,
@@ -102,7 +110,8 @@ class Request:
         signature, results = self.signature(model) if reader.complete else "", []
         for record, answer in zip(self.study, answers, strict=True):
             if isinstance(answer, Prediction):
-                results.append(_in_study(record, answer, self.study, signature))
+                stamped = _stamped(answer, model, record)
+                results.append(_in_study(record, stamped, self.study, signature))
             elif record.id == self.record.id:
                 raise Refusal(answer)
         return results
@@ -118,11 +127,12 @@ def predict_alone(
 
 def assess_study(study: Sequence[ImageRecord], read: ReadImage, run: Run) -> list[StoredPrediction]:
     """For each image of the study, the parts of the study's result, and last that result."""
-    models, reader = assessing_models(run), _StudyReader(study, read)
-    by_view, results = assess(reader.views(), run), []
+    models, reader = assessing.assessing_models(run), _StudyReader(study, read)
+    by_view, results = assessing.assess(reader.views(), run), []
     for record, predictions in zip(study, by_view, strict=True):
-        for prediction in predictions:
-            part = None if prediction.task == study_result.TASK else models[prediction.model]
+        for found in predictions:
+            prediction = _stamped(found, models.get(found.model), record, asked=False)
+            part = None if found.task == study_result.TASK else models[found.model]
             if part and not takes_study(part.card):
                 frame = record.header.middle_frame
                 signature = Request(record, frame).signature(part)
@@ -139,7 +149,7 @@ def holds_assessment(project: Project, study: Study, run: Run) -> bool:
 
     One that was made while a view could not be opened never holds, so it is tried again.
     """
-    wanted = study_result.TASK, _signature(assessing_models(run).values(), study.images)
+    wanted = study_result.TASK, _signature(assessing.assessing_models(run).values(), study.images)
     return bool(wanted[1]) and all(
         any(
             (stored.prediction.task, stored.signature) == wanted
@@ -147,6 +157,18 @@ def holds_assessment(project: Project, study: Study, run: Run) -> bool:
         )
         for image_id in study.image_ids
     )
+
+
+def result_among(predictions: Iterable[Prediction]) -> StudyResult:
+    return next(filter(None, map(StudyResult.of, predictions)))
+
+
+def scored(prediction: Prediction, header: Header) -> Prediction:
+    """The prediction, unless it is a study's result with no suspicion for this image's breast."""
+    if prediction.score is None and (result := StudyResult.of(prediction)):
+        breast = result.breast(header.side)
+        raise Refusal(result.not_searched or (breast and breast.reason) or "It was not searched.")
+    return prediction
 
 
 class _StudyReader:
@@ -170,6 +192,16 @@ def _signature(models: Iterable[Model], images: Sequence[ImageRecord], *asked: o
     digests = sorted(model.digest for model in models)
     facts = [__version__, digests, [(r.digest, repr(r.header)) for r in images], *asked]
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16] if all(digests) else ""
+
+
+def _stamped(
+    prediction: Prediction, model: Model | None, record: ImageRecord, *, asked: bool = True
+) -> Prediction:
+    if prediction.model not in (study_result.MODEL, *study_result.PARTS):
+        return prediction
+    version = f"{__version__}+{model.digest[:8]}" if model else __version__
+    cut_off = model.card.cut_off if model else 0.0
+    return ModelStamp(version, cut_off, record.header.label, asked).on(prediction)
 
 
 def _in_study(

@@ -1,4 +1,4 @@
-"""The tables of scores, marks and outlines that a run over many images writes."""
+"""The tables of scores, marks, breasts and outlines that a run over many images writes."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mammoviewer.domain.outline import Outline
-from mammoviewer.domain.prediction import Prediction, suspicion
+from mammoviewer.domain.prediction import Mark, Prediction, suspicion
+from mammoviewer.domain.study_result import DENSE_SHARE
 from mammoviewer.exchange.columns import IMAGE_KEY, SOURCE_PATH, Prompt
 from mammoviewer.exchange.own_files import MASK, is_our_png, is_our_table
 from mammoviewer.exchange.png import write_png
@@ -16,17 +17,23 @@ from mammoviewer.exchange.table import write_table
 from mammoviewer.output import OutputFile, OutputFolder
 
 Rows = list[dict[str, Any]]
+STUDY_NUMBER = "study_number"
+"""Among an answer's names, for a model that takes a study: the same for a study's images."""
 _NAMES = (IMAGE_KEY, SOURCE_PATH)
 _SCORE_COLUMNS = ("image", "score", "label", "reason", "model")
 _MARK_COLUMNS = ("image", "x", "y", "score", "radius", "reason")
+_MARK_DETAILS = ("shown", "pair", "count", "extent_mm")
+_SCORE_DETAILS = ("suspicion", DENSE_SHARE, "warning", "image_id", "finding_id", STUDY_NUMBER)
+_BREAST_COLUMNS = ("patient", "study", "side", "suspicion", "density", "reason")
+_BREAST_DETAILS = (DENSE_SHARE, "basis", "images")
 _OUTLINE_COLUMNS = ("image", "mask", "reason")
 _OUTLINES = "outlines.csv"
 
-is_marks_table = is_our_table(_MARK_COLUMNS, _NAMES.__contains__)
+is_marks_table = is_our_table(_MARK_COLUMNS, (*_MARK_DETAILS, *_NAMES).__contains__)
 is_scores_table = is_our_table(
-    _SCORE_COLUMNS,
-    lambda name: name.startswith("p_") or name in ("suspicion", "image_id", "finding_id", *_NAMES),
+    _SCORE_COLUMNS, lambda name: name.startswith("p_") or name in (*_SCORE_DETAILS, *_NAMES)
 )
+is_breasts_table = is_our_table((*_BREAST_COLUMNS, *_BREAST_DETAILS))
 
 
 class Answer(NamedTuple):
@@ -56,22 +63,31 @@ def write_scores(output: OutputFile, rows: Rows) -> None:
         write_table(scratch, sorted(columns, key=_NAMES.__contains__), rows)
 
 
-def mark_rows(answers: Iterable[Answer], least: float) -> Rows:
+def mark_rows(answers: Iterable[Answer], least: float, cut_off: float) -> Rows:
     """A row for each mark that scores at least `least`, best first, or one with the reason."""
     rows = []
+    pairs: dict[tuple[object, int], int] = {}
     for names, prediction, reason in answers:
         if prediction is None:
             rows.append(names | {"reason": reason})
         for mark in prediction.marks if prediction else ():
             if mark.score >= least:
-                place = {name: round(getattr(mark, name), 1) for name in ("x", "y", "radius")}
-                rows.append(names | place | {"score": round(mark.score, 5)})
+                cells = _mark_cells(mark) | {"shown": int(mark.score >= cut_off)}
+                if mark.pair:  # A study counts its own pairs, and the table all.
+                    lesion = names.get(STUDY_NUMBER), mark.pair
+                    cells["pair"] = pairs.setdefault(lesion, len(pairs) + 1)
+                rows.append(names | cells)
     return rows
 
 
 def write_marks(output: OutputFile, rows: Rows) -> None:
     with output.staged() as scratch:
-        write_table(scratch, (*_MARK_COLUMNS, *_NAMES), rows)
+        write_table(scratch, (*_MARK_COLUMNS, *_MARK_DETAILS, *_NAMES), rows)
+
+
+def write_breasts(output: OutputFile, rows: Rows) -> None:
+    with output.staged() as scratch:
+        write_table(scratch, (*_BREAST_COLUMNS, *_BREAST_DETAILS), rows)
 
 
 def summary(rows: Rows, verb: str) -> str:
@@ -115,11 +131,22 @@ class MaskFolder:
         self._output.move_in(Path(_OUTLINES))
 
 
+def _mark_cells(mark: Mark) -> dict[str, Any]:
+    cells: dict[str, Any] = {name: round(getattr(mark, name), 1) for name in ("x", "y", "radius")}
+    if mark.particles:
+        cells["count"] = len(mark.particles)
+    if mark.extent_mm is not None:
+        cells["extent_mm"] = round(mark.extent_mm, 1)
+    return cells | {"score": round(mark.score, 5)}
+
+
 def _score_cells(prediction: Prediction) -> dict[str, Any]:
     cells = {"score": prediction.score, "label": prediction.label, "model": prediction.model}
     cells |= {f"p_{name}": value for name, value in prediction.probabilities.items()}
     if len(prediction.probabilities) > 2:
         cells["suspicion"] = suspicion(prediction.score, prediction.probabilities)
+    if DENSE_SHARE in prediction.details:
+        cells[DENSE_SHARE] = prediction.details[DENSE_SHARE]
     return cells
 
 

@@ -19,7 +19,7 @@ from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.header import Orientation, Spacing, SpacingBasis
 from mammoviewer.imaging.saved_window import SavedWindow
 from mammoviewer.imaging.stack import read_frame
-from mammoviewer.models.batch import prompts_in
+from mammoviewer.models.sources import prompts_in
 from mammoviewer.project.headers import update_headers
 from mammoviewer.project.relink import relink
 from mammoviewer.project.store import Project

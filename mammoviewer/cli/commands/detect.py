@@ -1,9 +1,9 @@
-"""Mark possible lesions in an image, a folder, a table's images or a project's."""
+"""Mark possible masses or calcifications in an image, a folder, a table or a project."""
 
 import argparse
 
 from mammoviewer.api.models import TrainedModel
-from mammoviewer.cli.model_options import add_run_options, running
+from mammoviewer.cli.model_options import add_run_options, add_source, running
 from mammoviewer.cli.options import add_output
 from mammoviewer.cli.terminal import print_notes
 from mammoviewer.models.library import card_of, default_model, find_model
@@ -12,8 +12,8 @@ from mammoviewer.models.result_tables import summary
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", metavar="SOURCE", help="an image, a folder, a table, or a project to store in")
-    add("--model", metavar="NAME|FILE", help="see `models`; by default the shipped detector")
+    add_source(parser)
+    add("--model", metavar="NAME|FILE", help="mass-detector (the default), or see `models`")
     add("--min-score", type=_score, default=0.0, metavar="S", help="leave out marks below this")
     add_output(parser, "OUT.csv")
     add_run_options(parser)
@@ -27,7 +27,8 @@ def run(args: argparse.Namespace) -> None:
             args.source, args.output, min_score=args.min_score, overwrite=args.overwrite
         )
     print_notes(f"{card.name}: {card.performance}. No marks does not mean normal.")
-    print(f"{args.output}: {summary(rows, 'marks')}")
+    shown = sum(row.get("shown", 0) for row in rows)
+    print(f"{args.output}: {summary(rows, f'marks, {shown} shown by default')}")
 
 
 def _score(text: str) -> float:

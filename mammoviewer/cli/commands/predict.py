@@ -3,16 +3,16 @@
 import argparse
 
 from mammoviewer.api.models import TrainedModel
-from mammoviewer.cli.model_options import add_run_options, running
+from mammoviewer.cli.model_options import add_run_options, add_source, running
 from mammoviewer.cli.options import add_output
 from mammoviewer.cli.terminal import print_notes
-from mammoviewer.models.library import card_of, default_model, find_model
+from mammoviewer.models.library import card_of, default_model, find_model, warning_of
 from mammoviewer.models.result_tables import summary
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", metavar="SOURCE", help="an image, a folder, a table, or a project to store in")
+    add_source(parser)
     add("--model", metavar="NAME|FILE", help="see `models`; by default the best for malignancy")
     add("--box", type=float, nargs=4, metavar=("X0", "Y0", "X1", "Y1"), help="for one IMAGE")
     add_output(parser, "OUT.csv")
@@ -27,5 +27,5 @@ def run(args: argparse.Namespace) -> None:
     with running(args, card.recipe.backbones) as work:
         model = TrainedModel(path, work)
         rows = model.write_scores(args.source, args.output, box=args.box, overwrite=args.overwrite)
-    print_notes(f"{card.name}: {card.performance}")
+    print_notes(f"{card.name}: {card.performance}", *filter(None, [warning_of(card)]))
     print(f"{args.output}: {summary(rows, 'scored')}")

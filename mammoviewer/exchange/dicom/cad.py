@@ -8,6 +8,7 @@ import numpy as np
 from pydicom import uid
 from pydicom.dataset import Dataset
 
+from mammoviewer.domain.cad import OWN_MAKER
 from mammoviewer.domain.cad_report import (
     FAILED,
     NO_SEARCH,
@@ -112,7 +113,7 @@ def _names(root: ContentItem) -> tuple[str, list[str]]:
         if name := text(item.child(_ALGORITHM).dataset, "TextValue"):
             algorithms[name] = f"{name} {text(item.child(_VERSION).dataset, 'TextValue')}".strip()
     maker, model = text(root.dataset, "Manufacturer"), text(root.dataset, "ManufacturerModelName")
-    name = next(iter(algorithms)) if len(algorithms) == 1 else model or maker
+    name = next(iter(algorithms)) if len(algorithms) == 1 and maker != OWN_MAKER else model or maker
     said = {"Made by": f"{maker} {model}".strip(), "Algorithms:": ", ".join(algorithms.values())}
     sentences = [f"{start} {words}." for start, words in said.items() if words]
     return " ".join((name or next(iter(algorithms), "Unnamed")).split())[:64], sentences

@@ -58,6 +58,14 @@ def local_code(meaning: str, context: str = "") -> Code:
     return Code(value, LOCAL_SCHEME, short_text(meaning) or "-")
 
 
+def local_scheme() -> Dataset:
+    """The item that declares our own codes in a structured report."""
+    scheme = Dataset()
+    scheme.CodingSchemeDesignator = LOCAL_SCHEME
+    scheme.CodingSchemeName = "Terms that have no public code; the meaning is the term"
+    return scheme
+
+
 def evaluations(finding: Finding) -> Iterator[tuple[Code, Code]]:
     """The coded name and value of each descriptor that is no number, and of the pathology."""
     for name, value in finding.descriptors.items():

@@ -1,19 +1,28 @@
-"""The writers of the formats `dicom-seg`, `dicom-sr`, `dicom-gsps` and `dicom-maps`."""
+"""The writers of the formats `dicom-seg`, `-sr`, `-gsps`, `-maps` and `-cad`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from pydicom.dataset import Dataset
 
+from mammoviewer.domain.model_stamp import ModelStamp
 from mammoviewer.domain.reading import Reading
+from mammoviewer.domain.study import Study
+from mammoviewer.exchange.dicom.cad import is_cad_report
+from mammoviewer.exchange.dicom.cad_writing import write_cad_reports
 from mammoviewer.exchange.dicom.content import stamp
 from mammoviewer.exchange.dicom.gsps import write_gsps
 from mammoviewer.exchange.dicom.seg import write_maps, write_seg
-from mammoviewer.exchange.dicom.source import SourceImage, UnfitImage
+from mammoviewer.exchange.dicom.source import MAKER, SourceImage, UnfitImage
 from mammoviewer.exchange.dicom.sr import write_sr
+from mammoviewer.exchange.dicom.whole import read_whole
 from mammoviewer.exchange.outgoing import dataset as outgoing
+from mammoviewer.exchange.pseudonyms import image_key
+from mammoviewer.imaging.dicom.dataset import text
 from mammoviewer.progress import Progress
+from mammoviewer.project.predictions import StoredPrediction, read_predictions
 from mammoviewer.project.results import current_results
 from mammoviewer.project.store import Project
 
@@ -27,7 +36,7 @@ def objects_of(
     record = source.record
     if kind == "maps":
         for stored in current_results(project.database, reading):
-            if stored.prediction.maps:
+            if stored.prediction.maps and ModelStamp.of(stored.prediction).asked:
                 own = SourceImage(record.parts[stored.frame]) if record.header.slices else source
                 frame = 0 if record.header.slices else stored.frame
                 yield write_maps(own, stored.prediction.model, stored.prediction.maps, frame)
@@ -48,8 +57,41 @@ def _by_file(source: SourceImage, reading: Reading) -> Iterator[tuple[SourceImag
         yield SourceImage(source.record.parts[frame]), replace(reading, findings=findings)
 
 
+def save_cad_reports(study: Study, results: Sequence[StoredPrediction], folder: Path) -> list[Path]:
+    """Raises UnfitImage. A file is named after an image's content, so its name names nobody."""
+    key = image_key(min(filter(None, (record.digest for record in study.images)), default=""))
+    return save(write_cad_reports(study.images, results), folder, f"{key}-cad")
+
+
+def save_stored_cad_reports(project: Project, study: Study, folder: Path) -> list[Path]:
+    stored = (read_predictions(project.database, each, maps=False) for each in study.image_ids)
+    return save_cad_reports(study, list(chain(*stored)), folder)
+
+
+def is_our_cad_report(path: Path) -> bool:
+    document = read_whole(path)
+    return bool(document and is_cad_report(document) and text(document, "Manufacturer") == MAKER)
+
+
+def _write_studies(dataset: outgoing.Export, folder: Path, progress: Progress) -> None:
+    causes: dict[int, str] = {}
+    for case in dataset.each(progress):
+        if case.record.id not in causes:
+            study, cause = dataset.project.studies.of(case.record), ""
+            try:
+                save_stored_cad_reports(dataset.project, study, folder)
+            except UnfitImage as error:
+                cause = error.cause
+            causes |= dict.fromkeys(study.image_ids, cause)
+        if causes[case.record.id]:
+            dataset.leave_out(case, f"it {causes[case.record.id]}")
+
+
 def write(dataset: outgoing.Export, folder: Path, progress: Progress) -> None:
     kind = dataset.options.format.removeprefix("dicom-")
+    if kind == "cad":
+        _write_studies(dataset, folder, progress)
+        return
     for case in dataset.each(progress):
         try:
             objects = objects_of(kind, SourceImage(case.record), case.reading, dataset.project)

@@ -51,11 +51,11 @@ class SourceImage:
             raise UnfitImage(record, "is not DICOM, so no DICOM object can refer to it")
         self.record, self.header = record, record.header
         self._file = record.open()
-        self._original = read_dataset(record.path)
+        self.original = read_dataset(record.path)
         self._last: Mammogram | None = None
-        self.lowest_stored = stored_range(self._original)[0]
+        self.lowest_stored = stored_range(self.original)[0]
         for keyword in _UIDS:
-            if not text(self._original, keyword):
+            if not text(self.original, keyword):
                 raise UnfitImage(record, f"has no {keyword}, which a DICOM object needs")
 
     def image(self, frame: int | None = None) -> Mammogram:
@@ -66,7 +66,7 @@ class SourceImage:
     @cached_property
     def dataset(self) -> Dataset:
         """Patient, study and identity alone: valid, in UTF-8, and with no geometry to copy."""
-        original, copy = self._original, Dataset()
+        original, copy = self.original, Dataset()
         copy.file_meta = FileMetaDataset()
         copy.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
         copy.SpecificCharacterSet = "ISO_IR 192"

@@ -46,10 +46,7 @@ def write_sr(source: SourceImage, reading: Reading) -> Iterator[Dataset]:
         transfer_syntax_uid=syntax_for(graphic for own in graphics for graphic in own),
         **source.new_object(9002, "Measurements"),
     )
-    scheme = Dataset()
-    scheme.CodingSchemeDesignator = codes.LOCAL_SCHEME
-    scheme.CodingSchemeName = "Terms that have no public code; the meaning is the term"
-    document.CodingSchemeIdentificationSequence = [scheme]
+    document.CodingSchemeIdentificationSequence = [codes.local_scheme()]
     yield document
 
 

@@ -20,6 +20,7 @@ from mammoviewer.exchange.columns import (
     image_of,
     names_in,
     require_image,
+    spacing_in,
 )
 from mammoviewer.exchange.dates import DateColumn
 from mammoviewer.exchange.incoming.context import ImportContext
@@ -200,10 +201,8 @@ def _image(context: ImportContext, entry: Entry, row: TableRow, dates: DateColum
                 context.correct(entry, view=terms.view_of(row.text(field)))
             elif field == "date":
                 context.set_date(entry, row.text(field), dates)
-            elif height := row.number(field):
-                context.correct(
-                    entry, spacing_mm=(height, row.number("column_spacing_mm") or height)
-                )
+            else:
+                context.correct(entry, spacing_mm=spacing_in(row))
         except RowError as error:
             context.warn(f"{error}; the rest of the row is used")
 

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mammoviewer.domain.cad import cad_result
+from mammoviewer.domain import study_result
+from mammoviewer.domain.cad import OWN, cad_result
 from mammoviewer.domain.cad_report import (
     REPEAT_FAILED,
     UNPLACED,
@@ -22,7 +23,7 @@ from mammoviewer.exchange.incoming.object_images import MISSING, attributes_of, 
 from mammoviewer.imaging.dicom.dataset import text
 from mammoviewer.imaging.header import Header
 from mammoviewer.project.cad_reports import reports_of
-from mammoviewer.project.predictions import StoredPrediction
+from mammoviewer.project.predictions import StoredPrediction, read_predictions
 from mammoviewer.words import counted
 
 _RING_MM, _RING_SHARE = 5.0, 0.02
@@ -32,9 +33,14 @@ _UNLINKED = "it does not name the image that the CAD read in Source Image Sequen
 
 def stage_cad(report: CadReport, place: str, context: ImportContext) -> None:
     """`place` names the report's file."""
+    study = [record for uid in report.studies for record in context.of_study(uid)]
+    if report.name == OWN and any(_is_assessed(record, context) for record in study):
+        context.note("The project already holds the result of a study whose CAD report this is")
+        for image_uid in report.images:
+            context.with_uid(image_uid)
+        return
     for fault in report.faults:
         context.warn(fault)
-    study = [record for uid in report.studies for record in context.of_study(uid)]
     matching = _Matching(report, study)
     targets = [record.header.instance_uid for record in study if matching.concerns(record)]
     missing = 0
@@ -54,6 +60,13 @@ def stage_cad(report: CadReport, place: str, context: ImportContext) -> None:
             _stage(report, entry, context)
     if missing:
         context.warn(f"its results for {counted(missing, 'image')} not at hand are left out")
+
+
+def _is_assessed(record: ImageRecord, context: ImportContext) -> bool:
+    project = context.project
+    known = project.images.by_digest(record.digest) if project else None
+    held = read_predictions(project.database, known.id, maps=False) if project and known else []
+    return any(stored.prediction.task == study_result.TASK for stored in held)
 
 
 def stage_held(reports: Sequence[CadReport], entry: Entry, context: ImportContext) -> None:

@@ -29,10 +29,11 @@ from mammoviewer.exchange.incoming.staged import (
 from mammoviewer.exchange.own_files import is_exported_picture
 from mammoviewer.exchange.pseudonyms import IMAGE_NAME, PATIENT_NAME
 from mammoviewer.exchange.resolver import ImageResolver
+from mammoviewer.exchange.terms import stated_spacing
 from mammoviewer.exchange.text import FormatError, RowError, quoted
 from mammoviewer.files import absolute
 from mammoviewer.imaging.errors import ImageError
-from mammoviewer.imaging.header import Header, Spacing, SpacingBasis
+from mammoviewer.imaging.header import Header
 from mammoviewer.imaging.read import digest_of, files_under, read_header
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.database import StoreError
@@ -246,11 +247,7 @@ class ImportContext:
         self, entry: Entry, *, split: str = "", spacing_mm: Sequence[float] = (), **header: Any
     ) -> None:
         """Overrule fields of the image's header. Empty values change nothing."""
-        if spacing_mm:
-            if not all(0.001 <= length <= 5 for length in spacing_mm):
-                raise RowError(f"a pixel size of {spacing_mm[0]:g} mm cannot be right")
-            if entry.record.header.spacing is None or not entry.record.header.dicom:
-                header["spacing"] = Spacing(spacing_mm[0], spacing_mm[-1], SpacingBasis.MANIFEST)
+        header["spacing"] = stated_spacing(entry.record.header, spacing_mm)
         for name, value in header.items():
             if value and entry.corrections.setdefault(name, value) != value:
                 self.warn(

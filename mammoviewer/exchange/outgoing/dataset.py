@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reader, Reading, Role, Status
+from mammoviewer.domain.truth import Truth
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.file_names import MIAS_FILM, folded, is_generic
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
@@ -102,7 +103,7 @@ def gather(project: Project, options: ExportOptions, progress: Progress = silent
     dataset = Export(project, options, [])
     for index, record in enumerate(records):
         progress(index / len(records), "Reading the project")
-        truth = project.readings.truth(record.id, reader)
+        truth = Truth() if exporter.of_studies else project.readings.truth(record.id, reader)
         if truth.doubt and reader is None:
             raise UserError(f"{project.path}: {record.path} {truth.problem()}")
         reading = truth.reading

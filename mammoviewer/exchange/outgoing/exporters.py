@@ -17,6 +17,8 @@ class Exporter:
     """Its objects go back to the archive, and so keep their patient and all their text."""
     of_models: bool = False
     """It holds what models have said, also of unread images, and no reading."""
+    of_studies: bool = False
+    """It depends on no reading, so readers who disagree do not hold it up."""
     by_split: tuple[str, ...] = ()
     """Its folders that have a folder for each split."""
 
@@ -87,6 +89,16 @@ EXPORTERS = {
             "A fractional segmentation for each model result that has a membership or heat map.",
             dicom=True,
             of_models=True,
+        ),
+        Exporter(
+            "dicom-cad",
+            "DICOM Mammography CAD SR (the study's result)",
+            "dicom.exporting",
+            "A TID 4000 report for each study that has been assessed, with the shown marks, and "
+            "each breast's composition and suspicion.",
+            dicom=True,
+            of_models=True,
+            of_studies=True,
         ),
     )
 }

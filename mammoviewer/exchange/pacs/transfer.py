@@ -27,6 +27,7 @@ CONTENTS = {
     "gsps": "Presentation states (GSPS)",
     "seg": "Segmentations (SEG)",
     "maps": "Models' maps (fractional SEG)",
+    "cad": "Study's result (CAD SR)",
     "report": "Finished report (PDF)",
     "images": "The images themselves",
 }
@@ -161,7 +162,12 @@ def prepare(
     """Write the chosen `CONTENTS` of a study into a folder, ready to be shown and sent."""
     # Deferred, so that searching and retrieving do not wait for highdicom.
     from mammoviewer.exchange.dicom.document import write_document
-    from mammoviewer.exchange.dicom.exporting import KINDS, objects_of, save
+    from mammoviewer.exchange.dicom.exporting import (
+        KINDS,
+        objects_of,
+        save,
+        save_stored_cad_reports,
+    )
     from mammoviewer.exchange.dicom.source import SourceImage
 
     dicom = [(record, reading) for record, reading in study if record.header.dicom]
@@ -177,6 +183,8 @@ def prepare(
                 paths += save(
                     objects_of(kind, source, reading, project), folder, f"{record.id}-{kind}"
                 )
+    if "cad" in contents:
+        paths += save_stored_cad_reports(project, study.study, folder)
     if pdf and "report" in contents:
         paths += save(iter([write_document(source, pdf)]), folder, "report")
     return [Outgoing.of_file(path) for path in paths]

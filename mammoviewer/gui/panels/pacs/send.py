@@ -46,7 +46,7 @@ class SendDialog(JobDialog):
         self._scratch = pacs.sending_folder()
         self.files: list[Outgoing] = []
         maps = all(session.visibility.about_image(own, ["maps"]) for _, own in self._study)
-        offered = {"report": bool(self._report.finished), "maps": maps}
+        offered = {"report": bool(self._report.finished), "maps": maps, "cad": maps}
         self.contents = {name: QCheckBox(title) for name, title in pacs.CONTENTS.items()}
         grid = QGridLayout()
         for index, (name, box) in enumerate(self.contents.items()):

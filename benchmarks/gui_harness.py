@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from mammoviewer.gui.app.garbage_collector import GarbageCollector
 from mammoviewer.gui.application import Application
+from mammoviewer.gui.state.assessor import IN_BACKGROUND
 from mammoviewer.gui.widgets import theme
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
@@ -38,9 +39,10 @@ def scratch_home():
 
 
 @contextmanager
-def window(folder):
+def window(folder, *, in_background=False):
     theme.apply(QApplication.instance() or QApplication([]))
     app = Application(Project(folder / "benchmark.mvproj", create=True))
+    app.settings.setValue(IN_BACKGROUND, in_background)
     GarbageCollector(app)
     app.install_all()
     app.window.resize(*WINDOW)

@@ -39,6 +39,11 @@ def opened(paths):
     return app
 
 
+def scores(app):
+    """The finding's. The study's result may have come too."""
+    return [s.prediction.score for s in predictions_of(app.session.project, 1) if s.finding_id]
+
+
 def main():
     os.environ["MAMMOVIEWER_HOME"] = str(Path("home").absolute())
     QApplication([])
@@ -56,13 +61,13 @@ def main():
     app.commands["edit.accept"].trigger()
     wait(app, lambda: app.session.loaded.reading.findings[0].origin == "threshold")
     app.commands["models.run"].trigger()
-    wait(app, lambda: predictions_of(app.session.project, 1))
+    wait(app, lambda: scores(app))
     findings = app.session.loaded.reading.findings
     app.window.close()
 
     app = opened([])
     assert app.session.loaded.reading.findings == findings
-    assert 0 <= predictions_of(app.session.project, 1)[0].prediction.score <= 1
+    assert 0 <= scores(app)[0] <= 1
     app.window.close()
     print(Path(mammoviewer.__file__).parent)
 

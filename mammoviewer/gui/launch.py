@@ -33,6 +33,7 @@ from mammoviewer.project.schema import PROJECT_SUFFIX
 from mammoviewer.project.store import Project
 
 _FIRST_IMAGE_MS = 1500
+_WARM_UP_MS = 300
 
 
 def launch(paths: Sequence[Path], project: Path | None, demo: bool) -> int:
@@ -135,6 +136,7 @@ def _install_soon(app: Application, wait_for_image: bool) -> None:
             app.canvas.painted.disconnect(hurry)
             # What exists now lives as long as the window: later collections need not visit it.
             gc.freeze()
+            QTimer.singleShot(_WARM_UP_MS, app, app.catalogue.warm_up)
 
     def go_on(_: object = None) -> None:
         if waiting and not app.session.closed:

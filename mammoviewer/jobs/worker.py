@@ -1,7 +1,6 @@
-"""A warm, low-priority process for model work. Its crash costs only the job that it was doing."""
+"""A warm process for model work. Its crash costs only the job that it was doing."""
 
 import multiprocessing
-import os
 import pkgutil
 import signal
 import threading
@@ -12,22 +11,28 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 from mammoviewer.errors import Cancelled, UserError
-from mammoviewer.jobs import memory
+from mammoviewer.jobs import memory, priority
 from mammoviewer.jobs.arguments import received
 from mammoviewer.jobs.faults import Fault, describe
 from mammoviewer.progress import Progress
 
 _GRACE_SECONDS = 1.5
 _IDLE_SECONDS = 2.0
+_CANCEL, _PAUSE, _RESUME = "cancel", "pause", "resume"
 
 
 class Worker:
     """Runs one function at a time, named `module:function` so that callers need not import it."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, low_priority: bool = False) -> None:
+        self._low_priority = low_priority
         self._busy = threading.Lock()
         self._process: BaseProcess | None = None
         self._pipe: Connection | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._busy.locked()
 
     def call(
         self,
@@ -36,15 +41,19 @@ class Worker:
         progress: Progress,
         emit: Callable[[Any], None] | None,
         insist: Callable[[], bool],
+        yields_to: "Worker | None" = None,
     ) -> Any:
-        """Run `target` and wait. If it ignores a cancel and `insist()`, kill the process."""
+        """Run `target` and wait. If it ignores a cancel and `insist()`, kill the process.
+
+        While `yields_to` is busy, the work rests at its next report of progress.
+        """
         while not self._busy.acquire(timeout=0.05):
             progress(0, "Waiting for another job")
         try:
             progress(0, "Starting")
             pipe = self._started()
             pipe.send((target, arguments, emit is not None))
-            return self._await(pipe, progress, emit, insist)
+            return self._await(pipe, progress, emit, insist, yields_to)
         except (EOFError, OSError) as error:
             self.stop()
             raise UserError("The model process stopped; it may have run out of memory") from error
@@ -61,7 +70,7 @@ class Worker:
         if self._pipe is None or self._process is None or not self._process.is_alive():
             context = multiprocessing.get_context("spawn")
             self._pipe, theirs = context.Pipe()
-            process = context.Process(target=_serve, args=(theirs,), daemon=True)
+            process = context.Process(target=_serve, args=(theirs, self._low_priority), daemon=True)
             process.start()
             self._process = process
             theirs.close()
@@ -73,9 +82,13 @@ class Worker:
         progress: Progress,
         emit: Callable[[Any], None] | None,
         insist: Callable[[], bool],
+        yields_to: "Worker | None",
     ) -> Any:
-        state, cancelled_at = (0.0, "Starting"), None
+        state, cancelled_at, paused = (0.0, "Starting"), None, False
         while True:
+            if yields_to and yields_to.busy != paused:
+                paused = not paused
+                pipe.send(_PAUSE if paused else _RESUME)
             message: tuple[str, Any] = pipe.recv() if pipe.poll(0.05) else ("progress", state)
             kind, value = message
             if kind == "result":
@@ -94,17 +107,17 @@ class Worker:
                     progress(*state)
                 except Cancelled:
                     cancelled_at = time.monotonic()
-                    pipe.send(None)
+                    pipe.send(_CANCEL)
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(pipe: Connection, low_priority: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if hasattr(os, "nice"):
-        os.nice(10)
+    if low_priority:
+        priority.lower()
     try:
         while True:
-            # None is a cancel that came after its job had ended.
-            if request := pipe.recv():
+            # Anything else is an order that came after its job had ended.
+            if isinstance(request := pipe.recv(), tuple):
                 pipe.send(_answer(pipe, *request))
                 if not pipe.poll(_IDLE_SECONDS):
                     memory.trim()
@@ -115,11 +128,13 @@ def _serve(pipe: Connection) -> None:
 def _answer(
     pipe: Connection, target: str, arguments: Sequence[Any], emits: bool
 ) -> tuple[str, Any]:
-    last = 0.0
+    last, order = 0.0, _RESUME
 
     def progress(done: float, text: str) -> None:
-        nonlocal last
-        if pipe.poll():
+        nonlocal last, order
+        while order == _PAUSE or (order == _RESUME and pipe.poll()):
+            order = pipe.recv()
+        if order == _CANCEL:
             raise Cancelled
         if time.monotonic() - last > 0.03:
             last = time.monotonic()

@@ -9,9 +9,11 @@ from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Map
+from mammoviewer.domain.study import Study
 from mammoviewer.errors import Refusal
+from mammoviewer.exchange.listed_images import read_record
 from mammoviewer.models.backbones import BACKBONES, fetch_backbones
-from mammoviewer.models.batch import predict_all
+from mammoviewer.models.batch import assess_all, predict_all
 from mammoviewer.models.canvases import canvas_of
 from mammoviewer.models.evaluation.combinations import evaluate_combinations
 from mammoviewer.models.evaluation.protocols import evaluate
@@ -22,13 +24,13 @@ from mammoviewer.models.model_file import Card
 from mammoviewer.models.predict import load_model, model_outliner
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.refusals import check_image
-from mammoviewer.models.request import Request
+from mammoviewer.models.request import Request, assess_study, holds_assessment
 from mammoviewer.models.result_tables import Rows, score_rows
 from mammoviewer.models.run import Device, Run
 from mammoviewer.models.similar import SimilarCase, similar_cases
 from mammoviewer.models.train import train
 from mammoviewer.progress import Progress
-from mammoviewer.project.predictions import StoredPrediction
+from mammoviewer.project.predictions import StoredPrediction, background_results
 from mammoviewer.project.store import Project
 
 _read = functools.lru_cache(maxsize=2)(ImageRecord.load)
@@ -40,14 +42,57 @@ def predict_image(
     frame: int,
     finding: Finding | None,
     study: tuple[ImageRecord, ...] = (),
+    held: Sequence[StoredPrediction] = (),
     *,
     progress: Progress,
     emit: Callable[[Map], None] | None = None,
 ) -> list[StoredPrediction]:
-    """Answer a Request. The window stores the results."""
+    """Answer a Request. The window stores the results.
+
+    `held` are this model's background results, which are the answer if they still hold.
+    """
     run = Run(progress, show=None if study else emit)
     progress(0, "Loading the model")
-    return Request(record, frame, finding, study).answer(load_model(model, run), _read, run)
+    request, loaded = Request(record, frame, finding, study), load_model(model, run)
+    signature = request.signature(loaded)
+    held = [stored for stored in held if signature and stored.signature == signature]
+    if any(stored.image_id == record.id for stored in held):
+        return [stored.asked_for() for stored in held]
+    return request.answer(loaded, _read, run)
+
+
+def assess(project: Project, study: Study, *, progress: Progress) -> list[StoredPrediction]:
+    """The study's result for the window to store, or nothing if the stored one holds."""
+    run = Run(progress)
+    progress(0, "Loading the models")
+    stored = background_results(project.database, study.images, maps=False)
+    if stored and holds_assessment(project, study, run):
+        return []
+    return assess_study(study.images, read_record, run)
+
+
+def assess_ahead(project: Project, study: Study, *, progress: Progress) -> list[StoredPrediction]:
+    """As `assess`, on half of the threads, so that the window keeps cores of its own."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(max(threads // 2, 1))
+    try:
+        return assess(project, study, progress=progress)
+    finally:
+        torch.set_num_threads(threads)
+
+
+def assess_studies(project: Project, image_ids: Sequence[int], *, progress: Progress) -> Rows:
+    """Store the results of these images' studies. One without any suspicion gets a `reason`."""
+    rows: Rows = []
+    for assessment in assess_all(project, Run(progress), image_ids=image_ids):
+        study, breasts = assessment.study, assessment.result.breasts
+        first = study.images[0]
+        rows.append({"image": study.patient.id or first.name, "image_id": first.id})
+        if all(breast.suspicion is None for breast in breasts):
+            rows[-1]["reason"] = breasts[0].reason
+    return rows
 
 
 def predict_images(
@@ -61,6 +106,10 @@ def predict_images(
     run = Run(progress)
     answers = predict_all(load_model(model, run), project, run, image_ids=image_ids, reader=reader)
     return score_rows(answers), run.notes
+
+
+def load(model: Path, *, progress: Progress) -> None:
+    load_model(model, Run(progress))
 
 
 def warm_up(model: Path, record: ImageRecord, frame: int, *, progress: Progress) -> None:

@@ -10,7 +10,7 @@ from mammoviewer.imaging.standing import may_stand
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.backups import is_backup
 from mammoviewer.project.database import StoreError
-from mammoviewer.project.predictions import read_predictions, remove_prediction
+from mammoviewer.project.predictions import every_prediction, remove_prediction
 from mammoviewer.project.store import Project
 
 _BATCH = 100
@@ -53,7 +53,7 @@ def _stored(project: Project, read: dict[str, Header]) -> bool:
 def _withdraw_scores(project: Project, record: ImageRecord) -> None:
     """Remove what our models said while they took the image for a standard view."""
     if record.header.kind:
-        for stored in read_predictions(project.database, record.id, maps=False):
+        for stored in every_prediction(project.database, record.id, maps=False):
             whole = not (stored.finding_id or may_stand(record.header))
             if stored.study or (whole and stored.prediction.task != "imported"):
                 remove_prediction(project, stored)

@@ -18,7 +18,7 @@ from mammoviewer.project.readings import Readings
 
 # The names, types and bits below are stored in projects: add to them, but never change one.
 IMAGE, EVERYONE, DISAGREEMENT = "image", "everyone", "disagreement"
-READER, SCORE = "reader:", "score:"
+READER, SCORE, SUSPICION = "reader:", "score:", "suspicion"
 STATE, TRAITS, LEVEL = "u1", "<u4", "<u2"
 
 EXISTS, AUDITED, SETTLED, UNSETTLED = 1, 2, 4, 8

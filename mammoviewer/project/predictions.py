@@ -1,15 +1,21 @@
-"""Model results as a project keeps them: the latest of each model for each finding or image."""
+"""Model results as a project keeps them: the latest of each model for each finding or image.
+
+A study's result and its parts are kept beside those that someone asked a model for, so that
+neither replaces the other.
+"""
 
 import base64
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
 from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.model_stamp import ModelStamp
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Map, Mark, Prediction
 from mammoviewer.domain.serial import from_plain, to_plain
@@ -24,6 +30,7 @@ KIND = "prediction"
 STUDY_KIND = "predicted-study"
 """By image id, the ids of its study's images when a study model last judged it."""
 VERSION = 1
+_BACKGROUND = "background/"
 
 
 class HasDatabase(Protocol):
@@ -56,6 +63,20 @@ class StoredPrediction:
     def key(self) -> str:
         return f"{self.image_id}/{self.frame}/{self.finding_id}/{self.prediction.model}"
 
+    @cached_property
+    def background(self) -> bool:
+        """Whether it came with the study's result, and so is hidden until a reader asks."""
+        return not ModelStamp.of(self.prediction).asked
+
+    @property
+    def record_key(self) -> str:
+        return _BACKGROUND * self.background + self.key
+
+    def asked_for(self) -> "StoredPrediction":
+        """A background result as if someone had run its model now."""
+        stamp = replace(ModelStamp.of(self.prediction), asked=True)
+        return replace(self, prediction=stamp.on(self.prediction), time=now())
+
 
 def kinds_for(kind: Kind, known: Sequence[str]) -> tuple[Kind, ...]:
     """The types that a finding may have while a result about it holds.
@@ -69,7 +90,7 @@ def kinds_for(kind: Kind, known: Sequence[str]) -> tuple[Kind, ...]:
 
 
 def record_of(stored: StoredPrediction) -> dict[str, Any]:
-    """The document that a project keeps under KIND and `stored.key`."""
+    """The document that a project keeps under KIND and `stored.record_key`."""
     prediction = stored.prediction
     maps = [_map_to_json(each) for each in prediction.maps]
     return {
@@ -91,11 +112,23 @@ def store_prediction(project: HasDatabase, stored: StoredPrediction) -> StoredPr
     with database.changing(image_id):
         stored = _with_kinds(database, stored)
         if Images(database).get(image_id) is not None:
-            Records(database).put(KIND, stored.key, record_of(stored), image_id=image_id)
+            Records(database).put(KIND, stored.record_key, record_of(stored), image_id=image_id)
             if stored.study:  # Not tied to the image: it is needed when that is removed.
                 ids = [record.id for record in study_of(database, image_id)]
                 Records(database).put(STUDY_KIND, str(image_id), ids)
     return stored
+
+
+def store_assessment(project: HasDatabase, results: Sequence[StoredPrediction]) -> None:
+    """Store a study's result and its parts, in place of all earlier ones."""
+    records = Records(project.database)
+    with project.database.transaction():
+        for image_id in {stored.image_id for stored in results}:
+            for key in records.all(KIND, image_id=image_id):
+                if key.startswith(_BACKGROUND):
+                    records.remove(KIND, key)
+        for stored in results:
+            store_prediction(project, stored)
 
 
 def remove_prediction(project: HasDatabase, stored: StoredPrediction) -> None:
@@ -106,7 +139,7 @@ def remove_prediction(project: HasDatabase, stored: StoredPrediction) -> None:
             copies.append(replace(stored, image_id=record.id, frame=record.header.middle_frame))
         for copy in copies:
             database.changed(copy.image_id)
-            Records(database).remove(KIND, copy.key)
+            Records(database).remove(KIND, copy.record_key)
 
 
 def study_of(database: Database, image_id: int) -> tuple[ImageRecord, ...]:
@@ -124,6 +157,24 @@ def predictions_of(project: HasDatabase, image_id: int) -> list[StoredPrediction
 def read_predictions(
     database: Database, image_id: int, *, maps: bool = True
 ) -> list[StoredPrediction]:
+    """As `predictions_of`. Where a model has a background result and another, it is the later."""
+    found = every_prediction(database, image_id, maps=maps)
+    latest = {stored.key: stored for stored in found}
+    return [stored for stored in found if latest[stored.key] is stored]
+
+
+def background_results(
+    database: Database, study: Sequence[ImageRecord], *, maps: bool = True
+) -> list[StoredPrediction]:
+    """A study's result and its parts, on all its images."""
+    found = (each for record in study for each in every_prediction(database, record.id, maps=maps))
+    return [stored for stored in found if stored.background]
+
+
+def every_prediction(
+    database: Database, image_id: int, *, maps: bool = True
+) -> list[StoredPrediction]:
+    """An image's background results and all others, oldest first."""
     found = [
         StoredPrediction(
             image_id,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.reading import Reading
 from mammoviewer.project.database import Database
-from mammoviewer.project.predictions import StoredPrediction, read_predictions
+from mammoviewer.project.predictions import StoredPrediction, every_prediction
 
 
 def staleness(stored: StoredPrediction, findings: Iterable[Finding]) -> str:
@@ -21,7 +21,7 @@ def staleness(stored: StoredPrediction, findings: Iterable[Finding]) -> str:
 
 def current_results(database: Database, reading: Reading) -> list[StoredPrediction]:
     """Those about the whole image, and those that still describe one of this reading's findings."""
-    found = read_predictions(database, reading.image_id)
+    found = every_prediction(database, reading.image_id)
     return [stored for stored in found if not staleness(stored, reading.findings)]
 
 

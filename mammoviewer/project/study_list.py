@@ -12,6 +12,7 @@ from mammoviewer.domain.reading import Reader, Role
 from mammoviewer.domain.study import Study, StudyStatus
 from mammoviewer.domain.visibility import Visibility
 from mammoviewer.imaging.arrays import Mask
+from mammoviewer.project import index
 from mammoviewer.project import study_columns as stored
 from mammoviewer.project.columns import Columns
 from mammoviewer.project.store import Project
@@ -64,6 +65,7 @@ class StudyListing:
             self._latest: Mask = self._exists & facts["latest"]
             standings = self._standings(columns, reader)
             self._status, self._assessment = standings >> 4, standings & 15
+            self._suspicions = self.images.suspicions(self._study)
             self._arrange(unfolded, keep, only)
 
     def image_ids(self) -> Ids:
@@ -102,6 +104,10 @@ class StudyListing:
     def assessment_of(self, image_id: int) -> str:
         return stored.ASSESSMENTS[self._assessment[image_id]]
 
+    def suspicion_of(self, image_id: int) -> float | None:
+        known = image_id < len(self._study)
+        return index.share(int(self._suspicions[self._study[image_id]])) if known else None
+
     def tally(self) -> StudyTally:
         """How far the reader has got through the whole project."""
         status = self._status[self._latest]
@@ -127,6 +133,7 @@ class StudyListing:
             int(facts["under"]),
             tuple(self._project.studies.maybe_same_patient(study.patient)),
             tuple(self.images.rows_of(study.images)),
+            self.suspicion_of(study_id),
         )
 
     def _standings(self, columns: Columns, reader: Reader | None) -> NDArray[Any]:
@@ -230,6 +237,8 @@ class StudyListing:
                 return self._status + np.uint8(1)
             case StudyOrder.ASSESSMENT:
                 return self._assessment
+            case StudyOrder.SUSPICION:
+                return self._suspicions
         of_images = self.images.ranks(Order[order.name])
         foremost = np.zeros(length, of_images.dtype)
         np.maximum.at(foremost, self._study, of_images)

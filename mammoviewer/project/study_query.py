@@ -32,6 +32,7 @@ class StudyOrder(Enum):
     PRIORS = "Priors"
     STATUS = "Status"
     ASSESSMENT = "Assessment"
+    SUSPICION = "Suspicion"
     SCORE = "Model score"
     READER = "Reader"
     KIND = "Finding"
@@ -47,7 +48,8 @@ class StudyOrder(Enum):
     @property
     def is_fixed(self) -> bool:
         """Whether reading a study leaves it in its place."""
-        return self.name in ("ADDED", "PATIENT", "AGE", "DATE", "VIEWS", "PRIORS", "SCORE")
+        facts = "ADDED", "PATIENT", "AGE", "DATE", "VIEWS", "PRIORS"
+        return self.name in (*facts, "SUSPICION", "SCORE")
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,8 @@ class StudyRow:
     others_with_id: tuple[Patient, ...]
     """Those with this id who may or may not be the same person."""
     images: tuple[Row, ...]
+    suspicion: float | None = None
+    """Of the more suspicious breast, from the study's result."""
 
     @property
     def id(self) -> int:

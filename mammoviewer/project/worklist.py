@@ -146,6 +146,18 @@ class Listing:
         counted = (self._exists, traits & _READ, traits & index.DONE)
         return Tally(*(int(np.count_nonzero(values)) for values in counted))
 
+    def suspicions(self, study_of: NDArray[np.intp]) -> NDArray[Any]:
+        """By study id, the level of the more suspicious breast. `study_of` is by image id.
+
+        It tells of all the study's views, so a blind reader must have finished them.
+        """
+        levels = self._read(index.SUSPICION, index.LEVEL)
+        highest = np.zeros_like(levels)
+        np.maximum.at(highest, study_of, levels)
+        if self._blind:
+            highest[study_of[~self._revealed]] = 0
+        return highest
+
     def _read(self, name: str, dtype: str) -> NDArray[Any]:
         if name not in self._arrays:
             self._arrays[name] = self._columns.read(name, dtype, self._length)

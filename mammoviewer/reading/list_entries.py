@@ -14,6 +14,8 @@ from mammoviewer.project.study_query import StudyOrder, StudyRow, StudyTally
 from mammoviewer.project.worklist import DISAGREE_FROM, Order, Row, Tally
 from mammoviewer.words import counted
 
+SUSPICION_HIDDEN = "Ready"
+
 
 class Badge(Enum):
     """A state of an image that the list shows as an icon."""
@@ -80,6 +82,8 @@ class StudyEntry:
     recalled: bool
     findings: str
     score: str
+    suspicion: str
+    """The number only while the list is sorted by it, which is how a reader asks for it."""
     remark: str
     """For a narrow row: the value that the list is sorted by, or the assessment, or findings."""
     badges: tuple[Badge, ...]
@@ -110,10 +114,14 @@ def study_entry(row: StudyRow, visibility: Visibility, order: StudyOrder) -> Stu
     views = views if any(views) else study.images[:4]
     assessment = row.assessment and f"BI-RADS {row.assessment}"
     score = "" if row.score is None else f"{row.score:.2f}"
+    suspicion = "" if row.suspicion is None else SUSPICION_HIDDEN
     differences = [image.disagreement for image in row.images if image.disagreement is not None]
     remark = assessment or _findings(row.images)
     if order is StudyOrder.SCORE and score:
         remark = f"score {score}"
+    elif order is StudyOrder.SUSPICION and row.suspicion is not None:
+        suspicion = f"{row.suspicion:.2f}"
+        remark = f"suspicion {suspicion}"
     elif order is StudyOrder.DISAGREEMENT and differences:
         remark = f"differ by {max(differences):.2f}"
     badges = [badge for badge in _badges(row.images) if not (badge is Badge.DONE and assessment)]
@@ -133,6 +141,7 @@ def study_entry(row: StudyRow, visibility: Visibility, order: StudyOrder) -> Stu
         row.recalled,
         _findings(row.images),
         score,
+        suspicion,
         remark,
         (*[Badge.SHARED_ID] * bool(row.others_with_id), *badges),
         shared_id_warning(row.others_with_id, visibility),

@@ -48,12 +48,13 @@ def chosen_results(
         report = Reports(project, study.study.images, study.reader, study.round).get()
     if not any(name.startswith(_PREFIX) for name in report.entries):
         return []
-    return [
-        Chosen(record, stored, words)
+    chosen = {  # A background result may repeat one that the reader ran.
+        stored.key: Chosen(record, stored, words)
         for record, reading in study
         for stored in current_results(project.database, reading)
         if (words := chosen_words(report, stored))
-    ]
+    }
+    return list(chosen.values())
 
 
 def _answer(stored: StoredPrediction) -> str:

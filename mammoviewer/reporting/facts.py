@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
-from mammoviewer.domain import measure, wording
+from mammoviewer.domain import measure, study_result, wording
 from mammoviewer.domain.finding import Finding, Origin
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.landmarks import Correction
@@ -188,4 +188,7 @@ def _model_results(
     for record, stored, words in sorted(chosen, key=lambda each: hanging_order(each.record)):
         prediction, number = stored.prediction, numbers.get((record.id, stored.finding_id))
         result = f"finding {number}. {words}" if number else f"whole image. {words}"
-        yield _view(record, stored.frame), prediction.model, result, prediction.performance
+        if prediction.task == study_result.TASK:
+            yield "All views", prediction.model, words, prediction.performance
+        else:
+            yield _view(record, stored.frame), prediction.model, result, prediction.performance

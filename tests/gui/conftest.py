@@ -7,10 +7,17 @@ from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
 from mammoviewer.errors import UserError
-from mammoviewer.gui.application import Application
+from mammoviewer.gui.application import Application, user_settings
+from mammoviewer.gui.state.assessor import IN_BACKGROUND
 from mammoviewer.gui.widgets import theme
 from mammoviewer.project.store import Project
 from tests.gui.driver import Driver
+
+
+@pytest.fixture(autouse=True)
+def nothing_in_background(home):
+    """Studies' results are computed unasked only in the tests that are about that."""
+    user_settings().setValue(IN_BACKGROUND, False)
 
 
 @pytest.fixture

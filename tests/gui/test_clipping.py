@@ -19,8 +19,11 @@ from PySide6.QtWidgets import (
 )
 
 from mammoviewer.gui.app.workspaces import WORKSPACES
+from mammoviewer.gui.panels.cases.study_list import StudyList
+from mammoviewer.gui.panels.models.study_section import StudySection
 from mammoviewer.gui.widgets.controls import choice, label, row
 from tests.gui.models_panel import no_device_search  # noqa: F401
+from tests.gui.study_results import StandIn
 from tests.gui.test_visibility import decline_questions, each_tab, make_project, settle
 
 WIDTH, HEIGHT = 1366, 740
@@ -139,6 +142,16 @@ def test_no_text_is_clipped(launch, tmp_path, monkeypatch):
         for panel in workspace.panels:
             ui.panel(panel)
             look(f"{name}, {panel}", ui.window)
+    StandIn(ui.app.jobs)
+    ui.panel("models")
+    ui.key("F12")
+    settle(ui)
+    look("the study's result", ui.window)
+    assert ui.find(StudySection).table.isVisible()
+    ui.key("F10")
+    settle(ui)
+    assert not lacks_room(ui.find(StudyList).horizontalHeader())
+    ui.key("F10")
     for command in ui.app.commands:
         if command.name.startswith(("tool.", "enhancer.", "threshold.")):
             ui.panel("preview")

@@ -1,5 +1,6 @@
 import os
 import sys
+from functools import partial
 
 import pytest
 
@@ -98,3 +99,33 @@ def test_closing_in_mid_job_leaves_nothing_running(ui):
     ui.window.close()
     assert not job.thread.is_alive()
     assert not multiprocessing.active_children()
+
+
+@pytest.mark.skipif(not hasattr(os, "nice"), reason="Windows has classes of priority")
+def test_only_what_the_reader_waits_for_keeps_the_normal_priority(ui):
+    found = {}
+    for lane in ("quick", "long", "background"):
+        keep = partial(found.__setitem__, lane)
+        ui.app.jobs.start("Ask", f"{work.__name__}:niceness", done=keep, lane=lane)
+    ui.settle()
+    assert found["quick"] == os.nice(0) and found["long"] == found["background"] == min(
+        os.nice(0) + 10, 19
+    )
+
+
+def test_background_work_rests_while_the_reader_waits_and_loses_nothing(ui):
+    jobs, count, counted, hanging = ui.app.jobs, f"{work.__name__}:count", [], []
+    ahead = jobs.start("Count", count, 10**6, partial=counted.append, lane="background")
+    ui.qtbot.waitUntil(lambda: len(counted) > 2, timeout=60_000)
+    urgent = jobs.start("Count", count, 10**6, partial=hanging.append)
+    ui.qtbot.waitUntil(lambda: len(hanging) > 100, timeout=60_000)
+    rested = len(counted)
+    ui.qtbot.waitUntil(lambda: len(hanging) > 160, timeout=60_000)
+    assert len(counted) == rested
+    urgent.cancel()
+    ui.qtbot.waitUntil(lambda: len(counted) > rested + 5, timeout=60_000)
+    assert counted == list(range(len(counted)))
+    jobs.start("Count", count, 10**6, partial=hanging.append)
+    ui.qtbot.wait(150)
+    ahead.cancelled = True  # It ends while it rests, without being killed.
+    ui.qtbot.waitUntil(lambda: ahead not in jobs.active, timeout=60_000)

@@ -103,7 +103,7 @@ def test_marks_are_ranked_accepted_and_rejected_for_good(launch):
     assert holds(truth, best.x, best.y) and not ui.findings
     part.slider.setValue(part.slider.maximum())
     assert len(drawn_marks(ui)) == len(part.table.items) > 0
-    assert "false marks an image" in part.expected.text()
+    assert "false marks a " in part.expected.text() and " image (" in part.expected.text()
 
     press(ui, part.accept)
     assert overlap(ui.findings[0].outline, truth) > 0.85 and ui.findings[0].saw_model

@@ -30,11 +30,13 @@ def tick(ui, choice):
     ui.qtbot.mouseClick(choice.box, LEFT, pos=choice.box.rect().adjusted(8, 8, 0, 0).topLeft())
 
 
-def printed(ui):
+def printed(ui, *more):
     """What the `report` command writes."""
     pdf = ui.folder / "report.pdf"
     pdf.unlink(missing_ok=True)
-    assert not run_command("report", ["--project", str(ui.session.project.path), "-o", str(pdf)])
+    assert not run_command(
+        "report", ["--project", str(ui.session.project.path), "-o", str(pdf), *more]
+    )
     return " ".join(" ".join(page.extract_text() for page in PdfReader(pdf).pages).split())
 
 

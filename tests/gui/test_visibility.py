@@ -28,14 +28,17 @@ import mammoviewer.gui.panels
 from mammoviewer.domain.finding import Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.prediction import Mark, Prediction
+from mammoviewer.gui.panels.cases.view import Worklist
 from mammoviewer.gui.state.thumbnails import ThumbnailCache
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
-from mammoviewer.project.predictions import StoredPrediction, store_prediction
+from mammoviewer.project.predictions import StoredPrediction, store_assessment, store_prediction
 from mammoviewer.project.problems import Problem
 from mammoviewer.project.remarks import Remark
 from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import Project
+from mammoviewer.project.study_query import StudyOrder
+from tests.gui.study_results import StandIn, made_up
 from tests.project.samples import BOB, TRUTH, box, read
 
 MODES = {"presenting": "teach.present", "blind": "readers.blind"}
@@ -78,6 +81,7 @@ def make_project(folder, me, name="Zyxwv", year=1999, opinion="Qmalign"):
             marked = Prediction("mass-detector", "detect", 0.9, marks=(Mark(200, 160, 0.9, 20),))
             store_prediction(project, StoredPrediction(1, scored, own.id, own.outline))
             store_prediction(project, StoredPrediction(1, marked))
+            store_assessment(project, made_up(project.studies.of(images[0]), basis=opinion))
     return project.path
 
 
@@ -178,12 +182,17 @@ def walked(launch, tmp_path, monkeypatch):
         folder = tmp_path / str(len(list(tmp_path.iterdir())))
         ui = launch(make_project(folder, me, **planted))
         ui.window.resize(1360, 740)
+        StandIn(ui.app.jobs)
         if mode == "blind":  # It has to be on before the image is first seen.
             ui.run(MODES[mode])
         ui.app.navigator.open(1)
         ui.settle()
         ui.run("edit.next")
         ui.run("readers.map")
+        ui.key("F12")
+        ui.settle()
+        assert ui.app.commands["assist.study"].isChecked() == (mode != "blind")
+        ui.find(Worklist).filters.sort_studies(StudyOrder.SUSPICION)
         if mode == "presenting":
             ui.run("readers.history")  # A dialog from before must not stay.
             ui.run(MODES[mode])
@@ -205,6 +214,7 @@ def places_with(seen, word):
 def test_the_walk_finds_what_is_planted_when_nothing_is_hidden(walked):
     seen = walked("usual")
     assert len(places_with(seen, "Zyxwv")) > 10 and len(places_with(seen, "Qmalign")) > 2
+    assert places_with(seen, "Right breast: suspicion 0.82")
     assert len({place.split()[1] for place in seen if " " in place}) > 18
 
 

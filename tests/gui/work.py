@@ -33,3 +33,7 @@ def refuse(progress):
 
 def blunder(progress):
     raise KeyError("Jane" + " Doe")
+
+
+def niceness(progress):
+    return os.nice(0)

@@ -32,6 +32,8 @@ class StudyNavigator(QObject):
     """The viewports show other images."""
     shown = Signal()
     """An image has been painted for the first time since the study opened."""
+    listed_changed = Signal()
+    """The case list has other images, or another order."""
     ranking_wanted = Signal(str)
     """Asks the case list to sort by the scores of the model of this name."""
 
@@ -75,8 +77,29 @@ class StudyNavigator(QObject):
         """For the case list: each listed image, a study's images together if `by_study`."""
         if not np.array_equal(image_ids, self._order.image_ids):  # type: ignore[arg-type]
             self._idle.start()
+            self.listed_changed.emit()
         self._order.image_ids, self._order.by_study = image_ids, by_study
         self._note_place()
+
+    def coming(self, count: int) -> list[Study]:
+        """The studies that the reader is likeliest to open next, in that order."""
+        project = self._session.project
+        found: list[Study] = []
+        if self.study is None:
+            return []
+        # Signing leads to the next study to read, and Page Down to the next in the list.
+        image_ids = [self._order.to_read(self.study, self._anchor)]
+        study, image_id = self.study, self._anchor
+        for _ in range(count):
+            image_id = self._order.beyond(study, image_id, 1) or 0
+            if (record := project.images.get(image_id)) is None:
+                break
+            study = project.studies.of(record)
+            image_ids.append(image_id)
+        for record in filter(None, map(project.images.get, filter(None, image_ids))):
+            if (study := project.studies.of(record)) not in (self.study, *found):
+                found.append(study)
+        return found[:count]
 
     def unseen(self) -> list[ImageRecord]:
         """The open study's views that must be read, and have not been on screen since it opened."""

@@ -37,7 +37,7 @@ WORKSPACES = {
             *("case.previous", "case.next"),
             *("view.fit", "view.actual", "view.magnify", "view.invert", "view.marks"),
             *("tool.select", "tool.ellipse", "tool.mass", "tool.ruler"),
-            *("preview.toggle", "models.run"),
+            *("preview.toggle", "assist.study", "models.run"),
         ),
         bars=("decision_bar",),
     ),

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 import cv2
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
@@ -12,13 +13,20 @@ from PySide6.QtGui import QColor, QPainter
 from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Map, Mark, Prediction
-from mammoviewer.gui.canvas.painting import draw_outline, screen_rect, tag_outline
+from mammoviewer.gui.canvas.painting import (
+    draw_line,
+    draw_outline,
+    mapped,
+    screen_rect,
+    tag_outline,
+)
 from mammoviewer.gui.canvas.raster import Raster
 from mammoviewer.gui.canvas.tags import Tag, add_tag, tag_size
 from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.state.catalogue import Purpose
 from mammoviewer.gui.widgets import theme
 from mammoviewer.imaging.arrays import Box, Mask
+from mammoviewer.reading.study_marks import cluster_size
 
 CLASS_COLOURS = ("#0072b2", theme.MODEL, "#cc79a7", "#00c795", "#d55e00", "#9d9dff")
 """The first class is the background, and is only tinted. The others are only outlined."""
@@ -34,6 +42,9 @@ _LEAST_LETTERS = 26
 _SMALL_LESION = 80
 _CLEARED = 1.5
 """How much wider than a lesion the tint's gap is. A box's corners need 1.42."""
+_PARTICLES_FROM = 8
+"""Screen pixels a millimetre from which a cluster's particles are ringed."""
+_PARTICLE_RING_MM = 0.8
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
@@ -85,6 +96,21 @@ def ring_of(viewport: Viewport, mark: Mark) -> Outline:
     return mark.ring(least_radius=10 / viewport.scale)
 
 
+def paint_mark(painter: QPainter, viewport: Viewport, mark: Mark, colour: str) -> Outline:
+    """Its ring, which is returned, and close up a cluster's particles.
+
+    The particles' rings merge where they meet, so that no line crosses a particle.
+    """
+    ring, transform = ring_of(viewport, mark), viewport.transform
+    draw_outline(painter, transform, ring, colour, dashed=True, width=2)
+    if mark.particles and viewport.camera.zoom >= _PARTICLES_FROM:
+        centres = shapely.multipoints(mapped(transform, np.array(mark.particles)))
+        around = shapely.buffer(centres, _PARTICLE_RING_MM * viewport.camera.zoom, quad_segs=6)
+        for line in shapely.get_rings(shapely.get_parts(around)):
+            draw_line(painter, shapely.get_coordinates(line), colour, width=1)
+    return ring
+
+
 def paint_shapes(
     painter: QPainter,
     viewport: Viewport,
@@ -102,17 +128,22 @@ def paint_shapes(
         draw_outline(painter, transform, outline, colour, dashed=True, width=2)
     numbered = [(n, m) for n, m in enumerate(prediction.marks, 1) if marks is None or m in marks]
     for place, (number, mark) in enumerate(numbered):
-        ring = ring_of(viewport, mark)
-        draw_outline(painter, transform, ring, colour, dashed=True, width=2)
+        ring = paint_mark(painter, viewport, mark, colour)
         if place < _MOST_TAGS:
             text, short = f"Mark {letter}{number}", f"{letter or 'M'}{number}"
             if typed and mark.kind in _SHORT_KINDS:
                 text, short = f"{text}: {mark.kind}", f"{short} {_SHORT_KINDS[mark.kind]}"
+            pair = f", pair {mark.pair}" * bool(mark.pair)
+            text, short = "\n".join(filter(None, (text + pair, cluster_size(mark)))), short + pair
             tag_outline(painter, transform, ring, text, colour, short=short)
 
 
 def paint_captions(
-    painter: QPainter, viewport: Viewport, captions: Sequence[tuple[str, str]]
+    painter: QPainter,
+    viewport: Viewport,
+    captions: Sequence[tuple[str, str]],
+    *,
+    needed: bool = False,
 ) -> None:
     """Each text and colour, below the corner text, which stands away from the chest wall.
 
@@ -131,7 +162,7 @@ def paint_captions(
         at = QPointF(corner.right() - size.width() if right else corner.left(), y)
         lower = (at + QPointF(0, down) for down in range(0, int(floor - y - size.height()), 16))
         at = next((p for p in lower if not viewport.covers_breast(QRectF(p, size))), at)
-        add_tag(painter, Tag(wrapped, colour, at, needed=False))
+        add_tag(painter, Tag(wrapped, colour, at, needed=needed))
         y = at.y() + size.height() + 2
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
-from mammoviewer.domain import cad
+from mammoviewer.domain import cad, study_result
 from mammoviewer.errors import UserError
 from mammoviewer.gui.state.jobs import Jobs
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mammoviewer.models.model_file import Card
 
 MODEL_JOBS = "mammoviewer.models.jobs:"
-_TASK_ORDER = ("malignancy", "abnormality")
+_TASK_ORDER = ("malignancy", "abnormality", "detect")
 _MASS_SCORER = "mass-malignancy"
 """The recipe step whose models also find similar cases."""
 
@@ -42,7 +42,7 @@ class Purpose(Enum):
     def served_by(self, card: "Card") -> bool:
         if self is Purpose.SCORE_MASS:
             return any(choice.step.name == _MASS_SCORER for choice in card.recipe.stages.values())
-        return self is Purpose.of_task(card.task)
+        return self is Purpose.of_task(card.task) and card.task != study_result.TASK
 
 
 class ModelCatalogue(QObject):
@@ -80,13 +80,15 @@ class ModelCatalogue(QObject):
     def chosen(self, purpose: Purpose) -> "Card | None":
         """Until the user chooses, the best shipped model that needs no download."""
         from mammoviewer.models.backbones import missing_backbones
-        from mammoviewer.models.library import is_shipped
+        from mammoviewer.models.library import is_default_choice, is_shipped
 
         cards = self.offered(purpose)
         ready = (
             card
             for card in cards.values()
-            if is_shipped(card.path) and not missing_backbones(card.recipe.backbones)
+            if is_shipped(card.path)
+            and is_default_choice(card)
+            and not missing_backbones(card.recipe.backbones)
         )
         return cards.get(str(self._settings.value(purpose.value))) or next(ready, None)
 
@@ -114,6 +116,28 @@ class ModelCatalogue(QObject):
     @last_recipe.setter
     def last_recipe(self, name: str) -> None:
         self._settings.setValue("models/recipe", name)
+
+    def warm_up(self) -> None:
+        """Start the model process, and have it load the models that the reader's keys run.
+
+        Each is a job of its own, so that a key waits for one at most.
+        """
+        chosen = self.chosen(Purpose.DETECT), self.chosen(Purpose.OUTLINE)
+        cards = *chosen, *map(self.cards.get, (*study_result.PARTS, study_result.MODEL))
+        waiting = list(dict.fromkeys(card.path for card in cards if card))
+
+        def load_next(_: object = None) -> None:
+            if waiting:
+                self._jobs.start(
+                    "Loading the models",
+                    MODEL_JOBS + "load",
+                    waiting.pop(0),
+                    done=load_next,
+                    failed=load_next,  # It is said when the model is run.
+                    quiet=True,
+                )
+
+        load_next()
 
     def find_device(self) -> None:
         """Ask the model process, which also warms it up."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mammoviewer.domain.finding import Finding
 from mammoviewer.gui.state.catalogue import Purpose
 from mammoviewer.gui.state.document import Document
-from mammoviewer.project.predictions import StoredPrediction, predictions_of
+from mammoviewer.project.predictions import StoredPrediction, every_prediction
 from mammoviewer.project.results import staleness, standing_findings
 from mammoviewer.project.store import Project
 
@@ -35,7 +35,7 @@ class ImageResults:
 
     def read(self, project: Project, document: Document) -> None:
         image_id, reader = document.record.id, document.reading.reader
-        found = {stored.key: stored for stored in predictions_of(project, image_id)}
+        found = {s.key: s for s in every_prediction(project.database, image_id) if not s.background}
         for key, own in self.stored.items():
             # A result made here stays as it is: its stored copy has maps of only 8 bits.
             if key in self.unstored or (key in found and found[key].time == own.time):

@@ -11,10 +11,11 @@ from typing import Any, Literal
 from PySide6.QtCore import QObject, Qt, Signal
 
 from mammoviewer.errors import Cancelled, UserError
+from mammoviewer.jobs import faults
 from mammoviewer.jobs.arguments import received, sent
 from mammoviewer.jobs.worker import Worker
 
-Lane = Literal["quick", "long"]
+Lane = Literal["quick", "long", "background"]
 
 
 @dataclass(eq=False)
@@ -45,12 +46,15 @@ class Job:
         self.cancelled = self.insisted = True
 
     @property
-    def time_left(self) -> str:
-        """An estimate in words, or nothing while it is too early to tell."""
+    def seconds_left(self) -> float | None:
+        """An estimate, or None while it is too early to tell."""
         spent = time.monotonic() - self.started
-        if self.share <= 0.02 or spent <= 2:
+        return None if self.share <= 0.02 or spent <= 2 else spent * (1 - self.share) / self.share
+
+    @property
+    def time_left(self) -> str:
+        if (left := self.seconds_left) is None:
             return ""
-        left = spent * (1 - self.share) / self.share
         return f"{left / 60:.0f} min left" if left > 90 else f"{left:.0f} s left"
 
 
@@ -66,7 +70,7 @@ class Jobs(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.active: list[Job] = []
-        self._workers = {"quick": Worker(), "long": Worker()}
+        self._quick, self._slow = Worker(), Worker(low_priority=True)
         self._closed = False
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
@@ -88,8 +92,10 @@ class Jobs(QObject):
     ) -> Job:
         """Run `work(*arguments, progress=...)`. All callbacks run on the GUI thread.
 
-        work: a function, run on a thread; or `"module:function"`, run in the model process of
-            `lane`. Work that takes minutes goes in the long lane.
+        work: a function, run on a thread; or `"module:function"`, run in a model process.
+        lane: the quick one has a process of normal priority, for what the reader is waiting for.
+            The other two share one of low priority. Work that takes minutes goes in the long lane.
+            Work in the background lane also rests while the quick one is busy.
         arguments: for a `Project` among them, the work gets a connection of its own.
         failed: gets any error. Without it a UserError is shown in the banner.
         partial: gets whatever the work passes to its further argument, `emit`.
@@ -97,7 +103,8 @@ class Jobs(QObject):
         key: jobs with one key run one at a time, and a new one cancels those before it. With
             `follow` it replaces only a waiting one, so that results keep coming during a drag.
         owner: the job is cancelled when this goes; pass the Document that it works on.
-        quiet: keeps the job out of the status bar.
+        quiet: keeps the job out of the status bar. In the background lane it also keeps an
+            unexpected error out of the banner.
         """
         callbacks = done, failed, partial, progressed, ended
         job = Job(title, work, sent(arguments), *callbacks, key, owner, lane, quiet)
@@ -122,13 +129,13 @@ class Jobs(QObject):
         self._closed = True
         for job in self.active:
             job.cancel()
-        for worker in self._workers.values():
+        for worker in (self._quick, self._slow):
             worker.stop()
         for job in self.active:
             if job.thread:
                 job.thread.join(10)
         self.active.clear()
-        for worker in self._workers.values():
+        for worker in (self._quick, self._slow):
             worker.stop()
 
     def _launch(self, job: Job) -> None:
@@ -156,9 +163,10 @@ class Jobs(QObject):
             progress(0, "")
             emitter = emit if job.partial else None
             if isinstance(job.work, str):
-                worker = self._workers[job.lane]
+                worker = self._quick if job.lane == "quick" else self._slow
+                yields_to = self._quick if job.lane == "background" else None
                 result = worker.call(
-                    job.work, job.arguments, progress, emitter, lambda: job.insisted
+                    job.work, job.arguments, progress, emitter, lambda: job.insisted, yields_to
                 )
             else:
                 extra = {"emit": emitter} if emitter else {}
@@ -203,7 +211,10 @@ class Jobs(QObject):
                 job.done(result)
             return
         if not isinstance(error, UserError):
-            sys.excepthook(type(error), error, error.__traceback__)
+            if job.quiet and job.lane == "background":
+                faults.log(error)
+            else:
+                sys.excepthook(type(error), error, error.__traceback__)
             error = UserError(f"{job.title} failed with an unexpected error")
         elif not job.failed:
             self.failed.emit(str(error))

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from enum import Enum
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -14,6 +15,7 @@ from mammoviewer.domain.finding import Finding, Kind, Origin
 from mammoviewer.domain.geometry import to_geometry
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Mark, Prediction
+from mammoviewer.domain.reading import Reading
 from mammoviewer.gui.state.catalogue import MODEL_JOBS, ModelCatalogue, Purpose
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.editor import Editor
@@ -21,7 +23,8 @@ from mammoviewer.gui.state.session import Session
 from mammoviewer.models.tasks import TASKS
 from mammoviewer.words import counted
 
-USUAL_CUT_OFF = 0.2
+_CARDLESS_CUT_OFF = 0.2
+"""For the stored results of a model whose file has gone."""
 _REJECTED = "rejected-marks"
 _Place = list[Any]
 """A rejected mark's x, y, radius and kind. One without a kind is a mass."""
@@ -47,14 +50,20 @@ class MarkReview(QObject):
         self._session, self._editor = session, editor
         self._catalogue, self._settings = catalogue, settings
         self._rejected: WeakKeyDictionary[Document, dict[str, list[_Place]]] = WeakKeyDictionary()
-        self.cut_off = float(str(settings.value("assist/cut-off", USUAL_CUT_OFF)))
         self.operating_point = 0
         """Of imported CAD results. At 0 only their required marks are shown."""
         session.store_changed.connect(self._rejected.clear)
 
-    def set_cut_off(self, score: float) -> None:
-        self.cut_off = score
-        self._settings.setValue("assist/cut-off", score)
+    def default_cut_off(self, model: str) -> float:
+        card = self._catalogue.cards.get(model)
+        return card.cut_off if card else _CARDLESS_CUT_OFF
+
+    def cut_off(self, model: str) -> float:
+        """The least score of this detector's marks that are shown."""
+        return float(str(self._settings.value(self._setting(model), self.default_cut_off(model))))
+
+    def set_cut_off(self, model: str, score: float) -> None:
+        self._settings.setValue(self._setting(model), score)
         self.changed.emit()
 
     def set_operating_point(self, point: int) -> None:
@@ -66,8 +75,9 @@ class MarkReview(QObject):
         if cad.is_cad(prediction):
             marks = [m for m in prediction.marks if m.operating_point <= self.operating_point]
         else:
-            marks = [m for m in prediction.marks if m.score >= self.cut_off]
-        return [(mark, self._state(document, mark)) for mark in marks]
+            least = self.cut_off(prediction.model)
+            marks = [m for m in prediction.marks if m.score >= least]
+        return [(mark, self.state(document, mark)) for mark in marks]
 
     def drawn(self, document: Document, prediction: Prediction) -> tuple[Mark, ...]:
         """A detector's open marks, or all the marks of any other model."""
@@ -87,19 +97,23 @@ class MarkReview(QObject):
             f"{mark.score:.2f}" + (state.value and f" ({state.value.lower()})")
             for mark, state in self.judged(document, prediction)
         ]
+        least = self.cut_off(prediction.model)
         if not marks:
-            return f"No mark from {self.cut_off:.2f}. That does not mean normal."
-        return f"{counted(len(marks), 'mark')} from {self.cut_off:.2f}: {', '.join(marks)}"
+            return f"No mark from {least:.2f}. That does not mean normal."
+        return f"{counted(len(marks), 'mark')} from {least:.2f}: {', '.join(marks)}"
 
-    def accept(self, document: Document, mark: Mark, detector: str) -> None:
+    def accept(
+        self, document: Document, mark: Mark, detector: str, added: Callable[[Finding], object]
+    ) -> None:
         """Add a finding of the mark's kind: its own outline, the outliner's, or else its ring."""
         frame, add = document.shown_frame, self._editor.adder(document, "Accept mark")
 
         def done(outline: Outline, method: str) -> None:
-            if document.shown_frame != frame or not _is_taken(document, mark):
-                add(Finding(outline, mark.kind, origin=Origin.MODEL, method=method))
+            if document.shown_frame != frame or not finding_at(document.reading, frame, mark):
+                add(finding := Finding(outline, mark.kind, origin=Origin.MODEL, method=method))
+                added(finding)
 
-        if self._state(document, mark) is MarkState.REJECTED:
+        if self.state(document, mark) is MarkState.REJECTED:
             self.set_rejected(document, mark, False)
         outliner = self._catalogue.chosen(Purpose.OUTLINE)
         if mark.outline or outliner is None or mark.kind not in TASKS[outliner.task].kinds:
@@ -121,11 +135,15 @@ class MarkReview(QObject):
         self._rejected.pop(document, None)
         self.changed.emit()
 
-    def _state(self, document: Document, mark: Mark) -> MarkState:
-        if _is_taken(document, mark):
+    def state(self, document: Document, mark: Mark) -> MarkState:
+        if finding_at(document.reading, document.shown_frame, mark):
             return MarkState.TAKEN
         rejected = any(_covers(place, mark) for place in self._places(document))
         return MarkState.REJECTED if rejected else MarkState.OPEN
+
+    def _setting(self, model: str) -> str:
+        """A model that comes with another default has other scores, and starts from it."""
+        return f"cut-offs/{model} {self.default_cut_off(model)}"
 
     def _places(self, document: Document) -> list[_Place]:
         if document not in self._rejected:
@@ -147,9 +165,13 @@ def _covers(place: _Place, mark: Mark) -> bool:
     return kind == mark.kind and math.dist((x, y), (mark.x, mark.y)) <= radius
 
 
-def _is_taken(document: Document, mark: Mark) -> bool:
-    return any(
-        finding.outline == mark.outline or holds(finding.outline, mark.x, mark.y)
-        for finding in document.reading.findings
-        if finding.outline and finding.frame == document.shown_frame
-    )
+def finding_at(reading: Reading, frame: int, mark: Mark) -> Finding | None:
+    """The finding that a mark has become. A cluster inside a mass is a finding of its own."""
+    for finding in reading.findings:
+        if finding.outline and finding.frame == frame:
+            alike = (finding.kind is Kind.CALCIFICATION) == (mark.kind is Kind.CALCIFICATION)
+            if finding.outline == mark.outline or (
+                alike and holds(finding.outline, mark.x, mark.y)
+            ):
+                return finding
+    return None

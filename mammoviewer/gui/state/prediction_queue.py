@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from mammoviewer.domain import study_result
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.prediction import Map
@@ -13,7 +14,7 @@ from mammoviewer.gui.state.catalogue import MODEL_JOBS
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.jobs import Job
 from mammoviewer.gui.state.session import Session
-from mammoviewer.project.predictions import StoredPrediction
+from mammoviewer.project.predictions import StoredPrediction, background_results
 
 if TYPE_CHECKING:
     from mammoviewer.models.model_file import Card
@@ -57,10 +58,22 @@ class PredictionQueue(QObject):
         finding: Finding | None,
         done: Callable[[list[StoredPrediction]], object],
         failed: Callable[[Exception], object],
+        *,
+        alone: bool = False,
     ) -> None:
-        """It replaces only a run of the same model on the same finding, image or study."""
-        study = self._session.project.studies.of(record).images if card.input == "study" else ()
-        image_ids = [each.id for each in study or (record,)]
+        """It replaces only a run of the same model on the same finding, image or study.
+
+        With `alone`, a model that compares views gets only this image.
+        """
+        project = self._session.project
+        whole = card.input == "study" or (card.recipe.compares_views and not alone)
+        study = project.studies.of(record).images if whole else ()
+        by_frame = card.input != "study" and record.header.frames > 1
+        image_ids = [record.id] if by_frame or not study else [each.id for each in study]
+        held = []
+        if card.name in study_result.PARTS:
+            found = background_results(project.database, study or (record,))
+            held = [stored for stored in found if stored.prediction.model == card.name]
 
         def grew(shown: Map) -> None:
             run.growing = shown
@@ -73,7 +86,7 @@ class PredictionQueue(QObject):
         job = self._session.jobs.start(
             card.recipe.title,
             MODEL_JOBS + "predict_image",
-            *(card.path, record, frame, finding, study),
+            *(card.path, record, frame, finding, study, held),
             done=done,
             failed=failed,
             partial=grew,

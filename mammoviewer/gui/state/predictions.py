@@ -37,6 +37,8 @@ class PredictionService(QObject):
     changed = Signal()
     """Anything that a panel shows of the results."""
     overlay_changed = Signal()
+    assessed = Signal()
+    """A study's result was stored in the background."""
     warned = Signal(str)
     failed = Signal(str)
     """A run on what the reader is looking at gave no result. `failures` then has it too."""
@@ -48,6 +50,8 @@ class PredictionService(QObject):
         self._selected: tuple[int, str | None] | None = None
         self.shown = not settings.value("models/hidden", False, bool)
         self.opacity = float(str(settings.value("models/opacity", 0.8)))
+        self.revealed: list[StoredPrediction] = []
+        """The open study's result and its parts, once the reader has been shown them."""
         self.queue = PredictionQueue(session)
         self.queue.changed.connect(self._announce)
         self.queue.progressed.connect(self.changed)
@@ -59,6 +63,14 @@ class PredictionService(QObject):
 
     def may_run(self, document: Document | None) -> bool:
         return document is not None and not self._session.visibility.withholds(document.reading)
+
+    def withholds_study(self, record: ImageRecord) -> bool:
+        """A study's result tells of all its views, so a blind reader must have finished them."""
+        session, project = self._session, self._session.project
+        return session.visibility.blind and any(
+            session.visibility.withholds(project.readings.get(each, session.reader, session.round))
+            for each in project.studies.of(record).image_ids
+        )
 
     def run(self, document: Document, card: "Card", *, whole: bool = False) -> None:
         """Queue a run on what the model takes: the selected finding, the image or its study."""
@@ -73,7 +85,10 @@ class PredictionService(QObject):
         if finding is None and takes_region and not slides:
             failed(Refusal("This model judges one finding. Draw round it, or select it."))
         else:
-            self.queue.start(card, document.record, document.shown_frame, finding, self.add, failed)
+            record, frame = document.record, document.shown_frame
+            # An answer that drew on other views would be withheld until those are finished too.
+            alone = card.input != "study" and self.withholds_study(record)
+            self.queue.start(card, record, frame, finding, self.add, failed, alone=alone)
 
     def ask(
         self,
@@ -113,6 +128,10 @@ class PredictionService(QObject):
         if taken:
             self._session.refresh(force=True)
 
+    def reveal(self, results: list[StoredPrediction]) -> None:
+        self.revealed = results
+        self.overlay_changed.emit()
+
     def visible(self, document: Document, items: Iterable[T]) -> list[T]:
         """Anything that a model says of this image, or nothing while it is hidden or withheld."""
         return self._session.visibility.about_image(document.reading, items) if self.shown else []
@@ -121,7 +140,9 @@ class PredictionService(QObject):
         """Those of the shown frame, stale ones too, the latest first."""
         found = self.visible(document, self._on_frame(document))
         return [
-            stored for stored in found if not (stored.study and self._withholds_study(document))
+            stored
+            for stored in found
+            if not (stored.study and self.withholds_study(document.record))
         ]
 
     def cad_results(self, document: Document) -> list[Prediction]:
@@ -230,14 +251,6 @@ class PredictionService(QObject):
 
     def _document(self, image_id: int) -> Document | None:
         return next((d for d in self._session.documents if d.record.id == image_id), None)
-
-    def _withholds_study(self, document: Document) -> bool:
-        """A study's result tells of all its views, so a blind reader must have finished them."""
-        session, project = self._session, self._session.project
-        return session.visibility.blind and any(
-            session.visibility.withholds(project.readings.get(each, session.reader, session.round))
-            for each in project.studies.of(document.record).image_ids
-        )
 
     def _failed(self, image_id: int, card: "Card", finding_id: str, error: Exception) -> None:
         """The reader may have gone on to another finding or image by now."""

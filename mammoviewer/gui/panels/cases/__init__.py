@@ -15,6 +15,7 @@ from mammoviewer.gui.panels.cases.sheet import ContactSheet
 from mammoviewer.gui.panels.cases.study_commands import add_study_commands, warn_of_shared_ids
 from mammoviewer.gui.panels.cases.view import Worklist
 from mammoviewer.gui.state.editor import Editor
+from mammoviewer.gui.state.predictions import PredictionService
 from mammoviewer.gui.state.session import Session
 
 
@@ -28,15 +29,25 @@ def install(
     readers: ReaderSession,
     rules: ReportRules,
     report: ReportSession,
+    predictions: PredictionService,
     settings: QSettings,
 ) -> None:
     worklist = Worklist(session, commands, navigator, readers, canvas, settings)
     window.sidebar.addWidget(worklist)
     report.changed.connect(worklist.refresh_soon)
+    predictions.assessed.connect(worklist.refresh_soon)
     add_study_commands(session, worklist, commands, window, navigator, settings)
     warn_of_shared_ids(session, window, navigator)
     sheet = ContactSheet(window, session, readers, worklist)
     marking = Marking(session, editor, window, canvas, navigator, readers, rules)
+
+    def note_suspicion_seen() -> None:
+        if navigator.study and worklist.tells_of_open_study():
+            for record in navigator.study.images:
+                editor.note_model_seen(report.document_of(record))
+
+    for told in (worklist.shown, navigator.study_changed):
+        told.connect(note_suspicion_seen)
 
     def search() -> None:
         window.sidebar.show()

@@ -95,6 +95,10 @@ class Filters(QWidget):
             for box in (self.order, self.study_order):
                 box.setCurrentIndex(box.findData(Order.SCORE.name))
 
+    def rank_by_suspicion(self) -> None:
+        self.reverse.setChecked(False)
+        self.study_order.setCurrentIndex(self.study_order.findData(StudyOrder.SUSPICION.name))
+
     def reset(self) -> None:
         with QSignalBlocker(self):
             for box in self._boxes:

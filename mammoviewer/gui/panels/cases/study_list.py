@@ -10,12 +10,17 @@ from mammoviewer.gui.panels.cases.study_painting import COLUMNS, StudyDelegate
 from mammoviewer.gui.panels.cases.table import CaseModel, CaseRows
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.state.thumbnails import ThumbnailCache
+from mammoviewer.gui.widgets.controls import tooltip
 from mammoviewer.project.study_list import StudyListing
 from mammoviewer.project.study_query import StudyOrder, WorklistQuery
 from mammoviewer.reading.list_entries import StudyEntry, study_entry
 
 _ORDERS = list(COLUMNS)
 _TABLE_FROM = 520
+_SUSPICION_TIP = (
+    "The models' suspicion of the more suspicious breast. Sort by it to see the numbers.\n"
+    "A study that you open while they show is recorded as read with a model's help."
+)
 _UP, _DOWN = Qt.SortOrder.AscendingOrder, Qt.SortOrder.DescendingOrder
 
 
@@ -24,8 +29,11 @@ class _StudyModel(CaseModel[StudyEntry]):
         return len(COLUMNS)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        titled = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
-        return _ORDERS[section].value if titled else None
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        if role == Qt.ItemDataRole.ToolTipRole and _ORDERS[section] is StudyOrder.SUSPICION:
+            return tooltip(_SUSPICION_TIP)
+        return _ORDERS[section].value if role == Qt.ItemDataRole.DisplayRole else None
 
 
 class StudyList(CaseRows):

@@ -25,7 +25,7 @@ from mammoviewer.gui.state.thumbnails import ThumbnailCache
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import tooltip
 from mammoviewer.project.study_query import StudyOrder
-from mammoviewer.reading.list_entries import StudyEntry
+from mammoviewer.reading.list_entries import SUSPICION_HIDDEN, StudyEntry
 
 COLUMNS = {
     StudyOrder.PATIENT: 11,
@@ -35,6 +35,7 @@ COLUMNS = {
     StudyOrder.PRIORS: 4.4,
     StudyOrder.STATUS: 4.8,
     StudyOrder.ASSESSMENT: 7.8,
+    StudyOrder.SUSPICION: 5.8,
     StudyOrder.SCORE: 6.6,
 }
 """The table's columns, with their widths in line heights."""
@@ -136,6 +137,9 @@ class StudyDelegate(QStyledItemDelegate):
                 colour = theme.WARNING if entry.recalled else theme.TEXT
                 paint_text(painter, first if both else middle, entry.assessment, colour)
                 paint_text(painter, second if both else middle, entry.findings, theme.MUTED)
+            case StudyOrder.SUSPICION:
+                colour = theme.MUTED if entry.suspicion == SUSPICION_HIDDEN else theme.MODEL
+                paint_text(painter, middle, entry.suspicion, colour)
             case StudyOrder.AGE | StudyOrder.DATE | StudyOrder.SCORE:
                 paint_text(painter, middle, getattr(entry, column.name.lower()), theme.TEXT)
 

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QPoint, QSettings, Qt, QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QToolButton, QWidget
 
+from mammoviewer.domain import study_result
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.readers import ReaderSession
@@ -16,6 +17,7 @@ from mammoviewer.gui.state.thumbnails import ThumbnailCache
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import column, group, label, row
 from mammoviewer.project.study_list import holds_studies
+from mammoviewer.project.study_query import StudyOrder
 from mammoviewer.project.worklist import Query
 from mammoviewer.reading.list_entries import ListProgress, image_progress, study_progress
 
@@ -118,9 +120,21 @@ class Worklist(QWidget):
     def refresh_soon(self) -> None:
         self._edited.start()
 
+    def tells_of_open_study(self) -> bool:
+        """Whether the list shows the open study's suspicion."""
+        listing, study = self.studies.listing, self._navigator.study
+        if not (self.by_study and listing and study):
+            return False
+        known = listing.suspicion_of(study.image_ids[0]) is not None
+        return known and listing.query.order is StudyOrder.SUSPICION
+
     def _rank(self, model: str) -> None:
-        self.reload()
-        self.filters.rank_by(model)
+        if model == study_result.MODEL:
+            self.list_by_study(True)
+            self.filters.rank_by_suspicion()
+        else:
+            self.reload()
+            self.filters.rank_by(model)
 
     def _show(self, keep_order: bool) -> None:
         session, readers = self._session, self._readers

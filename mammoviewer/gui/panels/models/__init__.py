@@ -20,6 +20,7 @@ from mammoviewer.gui.panels.models.combinations import CombinationsDialog
 from mammoviewer.gui.panels.models.detection import DetectionSection
 from mammoviewer.gui.panels.models.evaluation import EvaluateDialog
 from mammoviewer.gui.panels.models.job_form import ModelJobForm
+from mammoviewer.gui.panels.models.mark_actions import MarkActions
 from mammoviewer.gui.panels.models.model_files import ModelFiles
 from mammoviewer.gui.panels.models.outline_tool import OutlineTool
 from mammoviewer.gui.panels.models.overlay import paint_results
@@ -33,7 +34,11 @@ from mammoviewer.gui.panels.models.recipe_editor import RecipeEditor
 from mammoviewer.gui.panels.models.result_choice import ResultChoice
 from mammoviewer.gui.panels.models.result_view import ResultView
 from mammoviewer.gui.panels.models.screening import Screening
+from mammoviewer.gui.panels.models.section import ModelSection
 from mammoviewer.gui.panels.models.settings import SettingsDialog
+from mammoviewer.gui.panels.models.study_display import StudyDisplay
+from mammoviewer.gui.panels.models.study_overlay import paint_study_result, study_badge
+from mammoviewer.gui.panels.models.study_section import StudySection
 from mammoviewer.gui.panels.models.thumbnails import DecidingImages, SimilarCases
 from mammoviewer.gui.panels.models.training import TrainDialog
 from mammoviewer.gui.state.catalogue import ModelCatalogue, Purpose
@@ -59,12 +64,17 @@ def install(
 ) -> None:
     files = ModelFiles(window, session.jobs, catalogue, dialogs)
     marks = MarkReview(session, editor, catalogue, settings)
+    actions = MarkActions(session, navigator, canvas, report, lesions, predictions, marks)
+    study = StudyDisplay(session, editor, window, navigator, report, predictions, marks, settings)
     screening = Screening(window, session, navigator)
     similar = SimilarCases(session, editor, navigator, catalogue, predictions)
     window.add_tool(OutlineTool(session, editor, canvas, window, catalogue, predictions), order=50)
-    canvas.add_layer(partial(paint_results, predictions, marks, lesions), 40)
+    canvas.add_layer(partial(paint_results, predictions, marks, lesions, study), 40)
+    canvas.add_layer(partial(paint_study_result, study, predictions, marks, canvas), 41)
+    canvas.badges.append(partial(study_badge, study))
     canvas.badges.append(partial(cad_badge, predictions, marks, canvas))
     _add_run_commands(commands, window, session, predictions, files, screening, similar)
+    _add_study_commands(commands, canvas, navigator, predictions, study, screening)
     _add_dialog_commands(commands, window, session, navigator, dialogs, files)
 
     report_choice = partial(ResultChoice, session, navigator, report)
@@ -75,8 +85,9 @@ def install(
             purpose, session, catalogue, predictions, report_choice(), deciding, lesions
         )
 
-    sections = [
-        DetectionSection(predictions, files, commands, marks, screening, report_choice()),
+    sections: list[ModelSection | StudySection] = [
+        StudySection(study, actions, files, commands, screening, report_choice()),
+        DetectionSection(study, actions, files, commands, screening, report_choice()),
         OutlineSection(predictions, files, commands, view(Purpose.OUTLINE)),
         ClassificationSection(predictions, files, commands, view(Purpose.CLASSIFY), similar),
     ]
@@ -90,10 +101,12 @@ def install(
         if not panel.isVisible():
             window.warn(text, "prediction")
 
-    for signal in (predictions.changed, marks.changed, screening.changed, session.reading_changed):
+    for signal in (predictions.changed, screening.changed, session.reading_changed):
         signal.connect(panel.present)
-    for signal in (predictions.overlay_changed, marks.changed):
+    for signal in (marks.changed, study.changed):
+        signal.connect(panel.present)
         signal.connect(canvas.redraw)
+    predictions.overlay_changed.connect(canvas.redraw)
     predictions.failed.connect(warn_unless_shown)
     predictions.warned.connect(lambda text: window.warn(text, "prediction"))
     catalogue.unreadable.connect(lambda text: window.warn(text, "models"))
@@ -153,6 +166,33 @@ def _add_run_commands(
     add("assist.similar", "Find similar cases", compare, shows=Content.TRUTH)
     add = commands.section("Models", 104, shows=Content.TRUTH)
     add("assist.screen", "Detect lesions in the listed cases", screen)
+
+
+def _add_study_commands(
+    commands: Commands,
+    canvas: ViewportGrid,
+    navigator: StudyNavigator,
+    predictions: PredictionService,
+    study: StudyDisplay,
+    screening: Screening,
+) -> None:
+    def toggle(wanted: bool) -> None:
+        # Where the key for all marks has hidden the result, this one brings it back.
+        wanted = wanted or not canvas.marks_shown
+        if wanted and not study.withheld:
+            canvas.show_marks(True)
+            if not predictions.shown:
+                commands["models.hide"].trigger()
+        study.set_wanted(wanted)
+
+    add = commands.section("Models", -100, shows=Content.PROJECT, enabled=lambda: navigator.study)
+    title, icon = "Show the study's result", "clipboard-search-outline"
+    switch = add("assist.study", title, toggle, "F12", toolbar=icon, checked=False)
+    study.changed.connect(lambda: switch.setChecked(study.wanted))
+    add = commands.section("Models", -99)
+    add("assist.assess", "Assess the listed studies", screening.assess, shows=Content.TRUTH)
+    ahead, title = study.assessor, "Assess studies in the background"
+    add("assist.background", title, ahead.set_in_background, checked=ahead.in_background)
 
 
 def _add_dialog_commands(

@@ -1,5 +1,6 @@
 """One model over many of the project's images."""
 
+from mammoviewer.domain import study_result
 from mammoviewer.errors import UserError
 from mammoviewer.gui.app.file_dialogs import FileDialogs
 from mammoviewer.gui.panels.models.job_form import ModelJobForm
@@ -19,7 +20,9 @@ class BatchDialog(ModelJobForm):
     def fill(self) -> None:
         catalogue, count = self.files.catalogue, self.session.project.images.count()
         chosen, self._listed = catalogue.chosen(Purpose.CLASSIFY), self.navigator.listed
-        self.models = choice({name: name for name in catalogue.cards})
+        self.models = choice(
+            {n: n for n, c in catalogue.cards.items() if c.task != study_result.TASK}
+        )
         self.models.setCurrentIndex(self.models.findData(chosen and chosen.name))
         scopes = {"project": f"All {count} in the project"}
         if len(self._listed) != count:

@@ -9,6 +9,7 @@ from mammoviewer.gui.canvas.predictions import paint_captions, paint_map, paint_
 from mammoviewer.gui.canvas.tags import is_small
 from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.panels.models.result_view import result_title
+from mammoviewer.gui.panels.models.study_display import StudyDisplay
 from mammoviewer.gui.state.catalogue import Purpose
 from mammoviewer.gui.state.marks import MarkReview
 from mammoviewer.gui.state.predictions import PredictionService
@@ -21,6 +22,7 @@ def paint_results(
     predictions: PredictionService,
     marks: MarkReview,
     lesions: LesionEditor,
+    study: StudyDisplay,
     painter: QPainter,
     viewport: Viewport,
 ) -> None:
@@ -49,6 +51,7 @@ def paint_results(
         prediction, colour = stored.prediction, theme.MUTED if stale else theme.MODEL
         in_front = prediction.model == model
         shapes = prediction if in_front else replace(prediction, outlines=())
+        own = () if study.repeats(stored) else own
         paint_shapes(
             painter, viewport, shapes, colour, own, predictions.letter(document, prediction)
         )

@@ -1,4 +1,4 @@
-"""The Models panel: detect, outline and classify, over the controls of the overlay."""
+"""The Models panel: study, detect, outline and classify, over the controls of the overlay."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
@@ -9,6 +9,7 @@ from mammoviewer.gui.app.lesions import LesionEditor
 from mammoviewer.gui.panels.models.model_files import ModelFiles
 from mammoviewer.gui.panels.models.result_view import ResultView, result_title
 from mammoviewer.gui.panels.models.section import ModelSection, icon_button, rule
+from mammoviewer.gui.panels.models.study_section import StudySection
 from mammoviewer.gui.panels.models.thumbnails import SimilarCases
 from mammoviewer.gui.state.catalogue import ModelCatalogue, Purpose
 from mammoviewer.gui.state.document import Document
@@ -182,7 +183,7 @@ class ModelsPanel(QWidget):
         session: Session,
         catalogue: ModelCatalogue,
         commands: Commands,
-        sections: list[ModelSection],
+        sections: list[ModelSection | StudySection],
         overlay: OverlayControls,
     ) -> None:
         super().__init__()

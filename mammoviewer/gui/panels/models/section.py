@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QLayout, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QLayout, QToolButton, QWidget
 
 from mammoviewer.gui.panels.models.model_files import ModelFiles
 from mammoviewer.gui.state.catalogue import Purpose
@@ -45,13 +45,12 @@ class ModelSection(QWidget):
         self.models.setMaxVisibleItems(20)
         self.models.activated.connect(lambda: self._catalogue.choose(self.models.currentData()))
         self.problem = label(role="warning")
-        self._heading = label(title, "heading", wrap=False)
-        self._heading.setStyleSheet("padding-top: 0; min-width: 3.4em")
+        self._heading = heading(title)
 
     def arrange(self, *parts: QWidget | QLayout) -> None:
-        heading = row(self._heading, self.models, self.card)
-        heading.setStretch(1, 1)
-        self.setLayout(flush(column(heading, *parts)))
+        top = row(self._heading, self.models, self.card)
+        top.setStretch(1, 1)
+        self.setLayout(flush(column(top, *parts)))
 
     def list_models(self) -> None:
         """Follow the catalogue."""
@@ -73,6 +72,12 @@ class ModelSection(QWidget):
             words if model == own else f"{words} ({model})" for model, words in failures.items()
         )
         show_text(self.problem, "\n".join(lines))
+
+
+def heading(title: str) -> QLabel:
+    widget = label(title, "heading", wrap=False)
+    widget.setStyleSheet("padding-top: 0; min-width: 3.4em")
+    return widget
 
 
 def icon_button(icon: str, tip: str, run: Callable[[], object]) -> QToolButton:

@@ -13,12 +13,11 @@ from mammoviewer.errors import UserError
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.predictions import paint_shapes
 from mammoviewer.gui.canvas.viewport import Viewport
-from mammoviewer.gui.state.marks import USUAL_CUT_OFF
 from mammoviewer.gui.state.predictions import PredictionService
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
 from mammoviewer.models.card_text import performance_in_words
-from mammoviewer.models.library import default_model
+from mammoviewer.models.library import card_of, default_model
 from mammoviewer.teaching import quiz
 
 
@@ -71,10 +70,15 @@ class Opinion(QObject):
         except UserError:
             return
         self._waiting += 1
-        self._predictions.ask(model, image, finding, partial(self._take, image, finding), self)
+        take = partial(self._take, image, finding, card_of(model).cut_off)
+        self._predictions.ask(model, image, finding, take, self)
 
     def _take(
-        self, image: ImageRecord, finding: Finding | None, prediction: Prediction | Exception
+        self,
+        image: ImageRecord,
+        finding: Finding | None,
+        cut_off: float,
+        prediction: Prediction | Exception,
     ) -> None:
         self._waiting -= 1
         view = image.header.label or "This view"
@@ -83,7 +87,7 @@ class Opinion(QObject):
         else:
             self._figures[prediction.model] = prediction.performance
             if finding is None:
-                marks = tuple(mark for mark in prediction.marks if mark.score >= USUAL_CUT_OFF)
+                marks = tuple(mark for mark in prediction.marks if mark.score >= cut_off)
                 self.marks[image.id] = replace(prediction, marks=marks)
             else:
                 self._lines.append(f"{view}, true lesion. {prediction.headline}")

@@ -12,7 +12,7 @@ from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.predictions import PredictionService
 from mammoviewer.gui.state.session import Session
-from mammoviewer.project.predictions import read_predictions
+from mammoviewer.project.predictions import every_prediction
 from mammoviewer.project.reports import signed_reports
 from mammoviewer.reporting.composition import (
     Composition,
@@ -67,8 +67,13 @@ class Compositions:
         return prior_compositions(reports)
 
     def _of_model(self, study: Study) -> dict[str, Composition]:
-        database = self.session.project.database
-        results = {r: read_predictions(database, r.id, maps=False) for r in study.images}
+        """The background's density is offered once the reader has asked for the study's result."""
+        database, results = self.session.project.database, {}
+        for record in study.images:
+            own = [s for s in every_prediction(database, record.id, maps=False) if not s.background]
+            own += [s for s in self.predictions.revealed if s.image_id == record.id]
+            withheld = any(s.study for s in own) and self.predictions.withholds_study(record)
+            results[record] = [s for s in own if not (s.study and withheld)]
         found = model_compositions(results)
         documents = map(self.report.document_of, study.images if found else ())
         return found if all(self.predictions.visible(d, found) for d in documents) else {}

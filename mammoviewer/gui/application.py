@@ -28,6 +28,7 @@ READING_PANELS = ("cases", "drawing", "files", "viewing")
 PANELS = (
     *READING_PANELS,
     *("preview", "presenting", "report", "readers", "rescue", "help", "maintenance", "audit"),
+    "calcifications",
     *("localising", "stacks", "overlay_planes"),
     *("models", "quiz", "transfer", "pacs", "teaching"),
 )

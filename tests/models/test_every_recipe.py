@@ -8,6 +8,7 @@ import pytest
 
 from mammoviewer import locations
 from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.study_result import CALCIFICATIONS
 from mammoviewer.errors import Refusal
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.read import read_mammogram
@@ -131,7 +132,8 @@ def check_refusals(model, copies):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", SHIPPED)
+# The film is too coarse for calcifications, whose own tests check the same on finer images.
+@pytest.mark.parametrize("name", [name for name in SHIPPED if name != CALCIFICATIONS])
 def test_shipped_model_on_a_real_film(name, film_copies):
     if missing_backbones(read_card(SHIPPED[name]).recipe.backbones):
         pytest.skip("its backbone has not been downloaded")

@@ -1,0 +1,1 @@
+"""Finding calcifications: particles, and their clusters."""

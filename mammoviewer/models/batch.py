@@ -1,17 +1,13 @@
 """Running one model, or the study's result, over a source."""
 
 import functools
-import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from os import SEEK_END
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from mammoviewer.domain import study_result
 from mammoviewer.domain.finding import Finding
-from mammoviewer.domain.model_stamp import ModelStamp
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Prediction
 from mammoviewer.domain.study import Study
@@ -33,8 +29,15 @@ from mammoviewer.models.result_tables import STUDY_NUMBER, Answer, MaskFolder
 from mammoviewer.models.run import Run
 from mammoviewer.models.sources import Source
 from mammoviewer.models.tasks import Input
+from mammoviewer.models.waiting_results import WaitingResults
 from mammoviewer.project.headers import update_headers
-from mammoviewer.project.predictions import StoredPrediction, predictions_of, store_prediction
+from mammoviewer.project.predictions import (
+    StoredPrediction,
+    background_results,
+    every_prediction,
+    store_assessment,
+    store_prediction,
+)
 from mammoviewer.project.store import Project
 from mammoviewer.words import counted
 
@@ -213,7 +216,7 @@ def _predict_requests(
         return scored(waiting.take(own) or by_image[own].prediction, request.record.header)
 
     with SpooledTemporaryFile(_MOST_WAITING_BYTES) as file:
-        waiting = _WaitingResults(file)
+        waiting = WaitingResults(file)
         for names, request, run, problem in turns:
             if problem:
                 yield Answer(names, None, problem)
@@ -221,48 +224,23 @@ def _predict_requests(
                 yield Answer(names, *_attempt(request.record.path, answer, request, run))
 
 
-class _WaitingResults:
-    """Those that came with another view's. A table may list a study's images far apart."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._places: dict[int, int] = {}
-        self._taken: dict[int, Prediction] = {}
-        """The last one, for a table that repeats an image."""
-
-    def put(self, image_id: int, prediction: Prediction) -> None:
-        if not self._places:
-            self._file.truncate(0)
-        self._places[image_id] = self._file.seek(0, SEEK_END)
-        pickle.dump(prediction, self._file)
-
-    def take(self, image_id: int) -> Prediction | None:
-        if image_id in self._places:
-            self._file.seek(self._places.pop(image_id))
-            self._taken = {image_id: pickle.load(self._file)}
-        return self._taken.get(image_id)
-
-
 def _held(project: Project, model: Model, request: Request) -> Prediction | None:
-    """The stored answer. One that was a part of the study's result now counts as asked for."""
+    """The stored answer. A part of the study's result is stored again, as asked for."""
     wanted = model.card.name, request.finding_id, request.signature(model)
-    for stored in predictions_of(project, request.record.id) if wanted[-1] else ():
+    held = every_prediction(project.database, request.record.id) if wanted[-1] else []
+    for stored in sorted(held, key=lambda each: each.background):
         if (stored.prediction.model, stored.finding_id, stored.signature) == wanted:
-            if not (stamp := ModelStamp.of(stored.prediction)).asked:
-                asked = replace(stamp, asked=True).on(stored.prediction)
-                store_prediction(project, replace(stored, prediction=asked))
+            if stored.background and model.card.task != study_result.TASK:
+                store_prediction(project, stored.asked_for())
             return stored.prediction
     return None
 
 
 def _assessed(project: Project, study: Study, run: Run) -> list[StoredPrediction]:
-    names = study_result.MODEL, *study_result.PARTS
-    stored = [each for image_id in study.image_ids for each in predictions_of(project, image_id)]
     if holds_assessment(project, study, run):
-        return [each for each in stored if each.prediction.model in names]
-    held = {(each.key, each.signature) for each in stored if each.signature}
+        return background_results(project.database, study.images)
     results = assess_study(study.images, read_record, run)
-    _store(project, (each for each in results if (each.key, each.signature) not in held))
+    store_assessment(project, results)
     return results
 
 
@@ -274,7 +252,10 @@ def _studies_of(project: Project, image_ids: Sequence[int] | None) -> list[Study
     return sorted(studies, key=lambda s: min(place[i] for i in s.image_ids if i in place))
 
 
-def _store(project: Project, results: Iterable[StoredPrediction]) -> None:
+def _store(project: Project, results: Sequence[StoredPrediction]) -> None:
+    if results[0].background:
+        store_assessment(project, results)
+        return
     with project.transaction():
         for stored in results:
             store_prediction(project, stored)

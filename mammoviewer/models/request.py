@@ -28,7 +28,7 @@ from mammoviewer.models.refusals import check_image
 from mammoviewer.models.run import Run
 from mammoviewer.models.study_views import StudyView, compared, predict_views
 from mammoviewer.models.tasks import Input
-from mammoviewer.project.predictions import StoredPrediction, kinds_for, read_predictions
+from mammoviewer.project.predictions import StoredPrediction, background_results, kinds_for
 from mammoviewer.project.store import Project
 
 ReadImage = Callable[[ImageRecord, int], Mammogram]
@@ -149,14 +149,13 @@ def holds_assessment(project: Project, study: Study, run: Run) -> bool:
 
     One that was made while a view could not be opened never holds, so it is tried again.
     """
-    wanted = study_result.TASK, _signature(assessing.assessing_models(run).values(), study.images)
-    return bool(wanted[1]) and all(
-        any(
-            (stored.prediction.task, stored.signature) == wanted
-            for stored in read_predictions(project.database, image_id, maps=False)
-        )
-        for image_id in study.image_ids
-    )
+    signature = _signature(assessing.assessing_models(run).values(), study.images)
+    holding = {
+        stored.image_id
+        for stored in background_results(project.database, study.images, maps=False)
+        if (stored.prediction.task, stored.signature) == (study_result.TASK, signature)
+    }
+    return bool(signature) and holding == set(study.image_ids)
 
 
 def result_among(predictions: Iterable[Prediction]) -> StudyResult:

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 from pydicom.dataset import Dataset
 
-from mammoviewer.domain.model_stamp import ModelStamp
 from mammoviewer.domain.reading import Reading
 from mammoviewer.domain.study import Study
 from mammoviewer.exchange.dicom.cad import is_cad_report
@@ -22,7 +20,7 @@ from mammoviewer.exchange.outgoing import dataset as outgoing
 from mammoviewer.exchange.pseudonyms import image_key
 from mammoviewer.imaging.dicom.dataset import text
 from mammoviewer.progress import Progress
-from mammoviewer.project.predictions import StoredPrediction, read_predictions
+from mammoviewer.project.predictions import StoredPrediction, background_results
 from mammoviewer.project.results import current_results
 from mammoviewer.project.store import Project
 
@@ -36,7 +34,7 @@ def objects_of(
     record = source.record
     if kind == "maps":
         for stored in current_results(project.database, reading):
-            if stored.prediction.maps and ModelStamp.of(stored.prediction).asked:
+            if stored.prediction.maps and not stored.background:
                 own = SourceImage(record.parts[stored.frame]) if record.header.slices else source
                 frame = 0 if record.header.slices else stored.frame
                 yield write_maps(own, stored.prediction.model, stored.prediction.maps, frame)
@@ -64,8 +62,8 @@ def save_cad_reports(study: Study, results: Sequence[StoredPrediction], folder: 
 
 
 def save_stored_cad_reports(project: Project, study: Study, folder: Path) -> list[Path]:
-    stored = (read_predictions(project.database, each, maps=False) for each in study.image_ids)
-    return save_cad_reports(study, list(chain(*stored)), folder)
+    results = background_results(project.database, study.images, maps=False)
+    return save_cad_reports(study, results, folder)
 
 
 def is_our_cad_report(path: Path) -> bool:

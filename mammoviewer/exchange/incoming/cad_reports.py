@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mammoviewer.domain import study_result
 from mammoviewer.domain.cad import OWN, cad_result
 from mammoviewer.domain.cad_report import (
     REPEAT_FAILED,
@@ -23,7 +22,7 @@ from mammoviewer.exchange.incoming.object_images import MISSING, attributes_of, 
 from mammoviewer.imaging.dicom.dataset import text
 from mammoviewer.imaging.header import Header
 from mammoviewer.project.cad_reports import reports_of
-from mammoviewer.project.predictions import StoredPrediction, read_predictions
+from mammoviewer.project.predictions import StoredPrediction, background_results
 from mammoviewer.words import counted
 
 _RING_MM, _RING_SHARE = 5.0, 0.02
@@ -65,8 +64,7 @@ def stage_cad(report: CadReport, place: str, context: ImportContext) -> None:
 def _is_assessed(record: ImageRecord, context: ImportContext) -> bool:
     project = context.project
     known = project.images.by_digest(record.digest) if project else None
-    held = read_predictions(project.database, known.id, maps=False) if project and known else []
-    return any(stored.prediction.task == study_result.TASK for stored in held)
+    return bool(project and known and background_results(project.database, [known], maps=False))
 
 
 def stage_held(reports: Sequence[CadReport], entry: Entry, context: ImportContext) -> None:

@@ -76,6 +76,8 @@ class Export:
         absent = [f"{self.unread:,} unread left out"] * bool(self.unread)
         absent += [f"{len(self.left_out):,} could not go"] * bool(self.left_out)
         rest = f" ({', '.join(absent)})" if absent else ""
+        if EXPORTERS[self.options.format].of_studies:
+            return f"the results of {counted(len(cases), 'image')}{rest}"
         return f"{counted(len(cases), 'image')} with {counted(findings, 'finding')}{rest}"
 
     def leave_out(self, case: ExportedImage, cause: str) -> None:

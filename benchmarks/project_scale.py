@@ -176,6 +176,7 @@ WORK = {
     ),
     "Studies: sort by patient": by_study(order=StudyOrder.PATIENT),
     "Studies: sort by date": by_study(order=StudyOrder.DATE),
+    "Studies: sort by suspicion": by_study(order=StudyOrder.SUSPICION),
     "Studies: sort by score": by_study(images=Query(model="model"), order=StudyOrder.SCORE),
 }
 

@@ -1,6 +1,9 @@
 """The study's result in the window: computed ahead, hidden until F12, and listed on request."""
 
+import subprocess
+import sys
 from dataclasses import replace
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -20,13 +23,15 @@ from mammoviewer.gui.state.catalogue import Purpose
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.jobs import faults
+from mammoviewer.models.tasks import TASKS
 from mammoviewer.project.predictions import background_results, store_assessment
 from mammoviewer.project.store import Project
 from mammoviewer.project.study_query import StudyOrder
-from tests.gui.models_panel import detection, no_device_search, overlay, store  # noqa: F401
+from tests.gui.models_panel import classification, detection, no_device_search, overlay, store  # noqa: F401
 from tests.gui.study_results import CALIBRATION, CLUSTER, MASS, StandIn, made_up
 from tests.gui.test_report_results import printed
 from tests.gui.test_visibility import settle, texts_of
+from tests.stand_ins import stand_ins  # noqa: F401
 
 pytestmark = pytest.mark.slow
 PATIENTS = [f"P{number}" for number in range(6)]
@@ -424,3 +429,96 @@ def test_all_listed_studies_are_assessed_and_ranked_and_stay_hidden(launch):
     ui.press("In listed cases")
     ui.settle()
     assert [s.prediction.model for s in ui.app.predictions.drawn(ui.document)] == ["mass-detector"]
+
+
+@pytest.fixture
+def comparing(room, stand_ins, monkeypatch):  # noqa: F811
+    """Every job of the model process runs on a thread, with models that compare views."""
+    jobs = room.app.jobs
+    del jobs.start
+    start = jobs.start
+
+    def on_thread(title, work, *arguments, **options):
+        return start(
+            title, resolve_name(work) if isinstance(work, str) else work, *arguments, **options
+        )
+
+    jobs.start = on_thread
+    monkeypatch.setattr("mammoviewer.models.jobs.load_model", lambda path, _: stand_ins[path.stem])
+    cards = [model.card for model in stand_ins.values()]
+    monkeypatch.setattr("mammoviewer.models.library.all_models", lambda: (cards, []))
+    room.app.catalogue.reload()
+    room.app.catalogue.choose(study_result.MASSES)
+    return room
+
+
+def own_marks(ui):
+    drawn = {d.record.header.label: ui.app.predictions.drawn(d) for d in ui.session.documents}
+    return {view: [s.prediction.score for s in results] for view, results in drawn.items()}
+
+
+def test_d_searches_the_study_and_a_blind_reader_only_the_finished_view(comparing):
+    ui = comparing
+    ui.key("D")
+    ui.settle()
+    assert own_marks(ui) == {"RCC": [0.1], "LCC": [0.8], "RMLO": [0.1], "LMLO": [0.8]}
+    ui.run("readers.blind")
+    ui.key("PgDown")
+    ui.settle()
+    ui.session.activate(ui.session.documents[1])
+    ui.app.editor.summarise(ui.document, "Done", clear=True, finished=True)
+    ui.key("D")
+    ui.settle()
+    assert own_marks(ui) == {"RCC": [], "LCC": [0.4], "RMLO": [], "LMLO": []}
+
+
+def test_k_takes_the_density_from_the_studys_result(comparing, stand_ins):  # noqa: F811
+    ui, density = comparing, stand_ins[study_result.DENSITY]
+    show(ui)
+    ui.key("F12")
+    ui.app.catalogue.choose(study_result.DENSITY)
+    ui.key("K")
+    ui.settle()
+    view = classification(ui).view
+    assert (view.about.text(), view.score.text()) == ("Image: breast-density", "Density b: 0.70")
+    assert len(density.learner.seen) == 4
+
+
+def test_the_default_detector_is_the_mass_detector_whatever_the_merits(ui, monkeypatch):
+    masses = ui.app.catalogue.require(Purpose.DETECT)
+    monkeypatch.setitem(TASKS, "calcifications", TASKS["detect"])
+
+    def card(name, task):
+        return replace(masses, task=task, figures={"merit": 1}, path=masses.path.with_stem(name))
+
+    others = (
+        card(study_result.CALCIFICATIONS, "calcifications"),
+        card(study_result.MODEL, "suspicion"),
+    )
+    monkeypatch.setattr("mammoviewer.models.library.all_models", lambda: ([*others, masses], []))
+    ui.app.catalogue.reload()
+    assert list(ui.app.catalogue.offered(Purpose.DETECT)) == [masses.name, others[0].name]
+    assert ui.app.catalogue.chosen(Purpose.DETECT) is masses
+    assert not ui.app.catalogue.offered(Purpose.CLASSIFY)
+
+
+def test_the_launch_warms_the_model_process_and_keeps_torch_out_of_the_window(records):
+    script = """
+import sys, time
+from pathlib import Path
+from PySide6.QtWidgets import QApplication
+from mammoviewer.gui.launch import start
+
+qt = QApplication([])
+app, events = start([Path(sys.argv[1])], None, demo=False), []
+app.canvas.painted.connect(lambda: events.append("painted"))
+while len(loaded := {e for e in events if e != "painted"}) < 2:
+    qt.processEvents()
+    events += [j.arguments[0].stem for j in app.jobs.active if j.title == "Loading the models"]
+    time.sleep(0.01)
+app.window.close()
+print(events[0], *sorted(loaded), "torch" in sys.modules)
+"""
+    command = [sys.executable, "-c", script, records[0].path]
+    said = subprocess.run(command, capture_output=True, text=True, timeout=400, check=True).stdout
+    assert said.split() == ["painted", "mass-detector", "mass-outliner", "False"]

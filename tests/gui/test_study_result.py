@@ -23,12 +23,11 @@ from mammoviewer.gui.state.catalogue import Purpose
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.jobs import faults
-from mammoviewer.models.tasks import TASKS
 from mammoviewer.project.predictions import background_results, store_assessment
 from mammoviewer.project.store import Project
 from mammoviewer.project.study_query import StudyOrder
-from tests.gui.models_panel import classification, detection, no_device_search, overlay, store  # noqa: F401
-from tests.gui.study_results import CALIBRATION, CLUSTER, MASS, StandIn, made_up
+from tests.gui.models_panel import classification, detection, no_device_search, overlay, pick, store  # noqa: F401
+from tests.gui.study_results import CALIBRATION, CLUSTER, FAINT, MASS, StandIn, made_up
 from tests.gui.test_report_results import printed
 from tests.gui.test_visibility import settle, texts_of
 from tests.stand_ins import stand_ins  # noqa: F401
@@ -387,6 +386,18 @@ def test_each_detector_has_its_own_sensitivity_from_its_card(room):
     assert "Marks from 0.02 (default 0.40)" in part.expected.text()
 
 
+def test_choosing_a_detector_lists_its_marks_and_moves_only_its_cut_off(room):
+    ui, part = room, detection(room)
+    store(ui, Prediction(study_result.MASSES, "detect", 0.95, marks=(MASS, FAINT)))
+    store(ui, Prediction(study_result.CALCIFICATIONS, "calcifications", 1.0, marks=(CLUSTER,)))
+    pick(part.models, study_result.CALCIFICATIONS)
+    part.slider.setValue(100)
+    assert [row.mark for row in part.table.items] == [CLUSTER]
+    assert part.run.text() == "Find calcifications (D)"
+    pick(part.models, study_result.MASSES)
+    assert [row.mark for row in part.table.items] == [MASS]
+
+
 def test_the_real_models_compute_ahead_and_d_takes_their_answer(launch):
     ui = launch()
     centre = Outline.polygon(ui.open_phantom([Lesion("spiculated")]).rings[0]).bounds.centre
@@ -486,7 +497,6 @@ def test_k_takes_the_density_from_the_studys_result(comparing, stand_ins):  # no
 
 def test_the_default_detector_is_the_mass_detector_whatever_the_merits(ui, monkeypatch):
     masses = ui.app.catalogue.require(Purpose.DETECT)
-    monkeypatch.setitem(TASKS, "calcifications", TASKS["detect"])
 
     def card(name, task):
         return replace(masses, task=task, figures={"merit": 1}, path=masses.path.with_stem(name))

@@ -54,6 +54,7 @@ class DetectionSection(ModelSection):
         )
         self.slider.valueChanged.connect(self._bring_forward)
         self.table.clicked.connect(self._bring_forward)
+        self.models.activated.connect(self._follow_choice)
 
     def list_models(self) -> None:
         super().list_models()
@@ -114,6 +115,12 @@ class DetectionSection(ModelSection):
         if not self.table.items:
             lines.append("Searched: no mark at this sensitivity. That does not mean normal.")
         return " ".join(lines)
+
+    def _follow_choice(self) -> None:
+        """The list and the slider go over to the chosen detector's result, if the image has one."""
+        for stored in self._predictions.results(self._shown[0]) if self._shown else ():
+            if self._shown and stored.prediction.model == self.models.currentData():
+                self._predictions.pick(self._shown[0], stored)
 
     def _bring_forward(self) -> None:
         """The image shows one model's map at a time."""

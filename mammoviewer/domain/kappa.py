@@ -33,11 +33,12 @@ def cohen(
     categories: int,
     *,
     weighted: bool = False,
+    power: int = 2,
     patients: Sequence[Hashable] | None = None,
 ) -> Kappa:
-    """Cohen's kappa of two readers. `weighted` counts a difference by its square."""
+    """Cohen's kappa of two readers. `weighted` counts a difference by this `power` of it."""
     steps = np.subtract.outer(np.arange(categories), np.arange(categories))
-    cost = (steps**2 if weighted else steps != 0).astype(float)
+    cost = (np.abs(steps) ** power if weighted else steps != 0).astype(float)
 
     def statistic(sums: Floats) -> Floats:
         table = sums.reshape(-1, categories, categories)

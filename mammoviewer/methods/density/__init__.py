@@ -1,0 +1,1 @@
+"""Breast density: the tissue that counts, its dense area, and its grade."""

@@ -1,0 +1,38 @@
+"""Percent dense area: the share of the breast that is brighter than a threshold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mammoviewer.methods.density.tissue import Tissue
+
+_GRAIN = 0.005
+_LEAST_LEVEL, _TEXTURES = 0.15, 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class DenseArea:
+    """A view's tissue on a scale from fat (0) to its brightest hundredth (1)."""
+
+    levels: np.ndarray
+    counted: np.ndarray
+    automatic: float
+    """The threshold that is used unless a reader sets another."""
+
+    @classmethod
+    def of(cls, tissue: Tissue) -> "DenseArea":
+        """The automatic threshold stands clear of the fine texture.
+
+        A threshold from the histogram alone splits even a fatty breast in two. There the
+        brightest tissue is hardly brighter than the strands in the fat, so this one rises.
+        """
+        above, counted = tissue.above_fat(), tissue.counted
+        fine, coarse = tissue.blurred(above, _GRAIN), tissue.blurred(above, 2 * _GRAIN)
+        top = max(float(np.quantile(fine[counted], 0.99)), 1e-3)
+        texture = float(np.median(np.abs(fine - coarse)[counted])) / top
+        return cls(fine / top, counted, min(_LEAST_LEVEL + _TEXTURES * texture, 1.0))
+
+    def share(self, threshold: float | None = None) -> float:
+        """From 0 to 1."""
+        level = self.automatic if threshold is None else threshold
+        return float(np.mean(self.levels[self.counted] > level))

@@ -8,6 +8,7 @@ from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.report import Report
 from mammoviewer.domain.study import Study, StudyReading
+from mammoviewer.domain.study_result import DENSE_SHARE, DENSITY
 from mammoviewer.project.predictions import StoredPrediction
 
 
@@ -76,7 +77,7 @@ def prior_compositions(reports: Iterable[tuple[Study, Report]]) -> dict[str, Com
 def model_compositions(
     results: Mapping[ImageRecord, Iterable[StoredPrediction]],
 ) -> dict[str, Composition]:
-    """By side, the densest of the breast's views, by the density model that was run last."""
+    """By side, the densest of the breast's views, by the first in `_precedence`."""
     found = {}
     for side in "RL":
         own = [
@@ -87,10 +88,22 @@ def model_compositions(
             if not stored.finding_id and _densest([stored.prediction.label])
         ]
         if own:
-            model = max(own, key=lambda stored: stored.time).prediction.model
+            model = max(own, key=_precedence).prediction.model
             value = _densest(s.prediction.label for s in own if s.prediction.model == model)
             found[side] = Composition(value, Source.MODEL, model)
     return found
+
+
+def overall_composition(values: Iterable[str]) -> str:
+    """Where two breasts differ, BI-RADS gives the study the denser one's. Else it is empty."""
+    stated = set(filter(None, values))
+    return f"{_densest(stated)}, that of the denser breast" if len(stated) > 1 else ""
+
+
+def _precedence(stored: StoredPrediction) -> tuple[bool, bool, str]:
+    """The density recipe before the papers' methods, a user's before the shipped, the latest."""
+    prediction = stored.prediction
+    return DENSE_SHARE in prediction.details, prediction.model != DENSITY, stored.time
 
 
 def _densest(values: Iterable[str]) -> str:

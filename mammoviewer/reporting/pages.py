@@ -12,7 +12,7 @@ from mammoviewer.domain.report import Facts, Report
 from mammoviewer.domain.wording import SIDES, category, sentence_case
 from mammoviewer.exchange.pdf import Pages
 from mammoviewer.exchange.templates import templates
-from mammoviewer.reporting.composition import composition_in
+from mammoviewer.reporting.composition import composition_in, overall_composition
 from mammoviewer.reporting.conclusion import conclusion_words
 from mammoviewer.times import zoned_time
 
@@ -26,6 +26,7 @@ def pages_of(report: Report, facts: Facts) -> Pages:
         report=report,
         facts=facts,
         breasts=list(_breasts(report)),
+        overall=overall_composition(report[f"{side} composition"] for side in SIDES),
         revised=any(addendum.assessment or addendum.management for addendum in report.addenda),
     )
     *blocks, footer = (block.strip() for block in html.split("<!-- block -->"))

@@ -20,7 +20,7 @@ from mammoviewer.gui.panels.report.signer import Signer, study_words
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import command_button, flush, group, label, row, tooltip
-from mammoviewer.reporting.composition import Composition, Source
+from mammoviewer.reporting.composition import Composition, Source, overall_composition
 
 _NARROW = 560
 
@@ -189,7 +189,9 @@ class DecisionBar(QWidget):
             ]
         self.source.setText("\n".join(lines))
         sentences = dict.fromkeys(visibility.text(one.sentence) for one in found.values())
-        self.source.setToolTip(tooltip("\n".join(filter(None, sentences))))
+        overall = overall_composition(one.value for one in found.values())
+        notes = [overall and f"The study's composition is {overall}", *sentences]
+        self.source.setToolTip(tooltip("\n".join(filter(None, notes))))
         from_model = any(one.source is Source.MODEL for one in found.values())
         self._colour(
             self.source, theme.MODEL if from_model else theme.TEXT if found else theme.MUTED

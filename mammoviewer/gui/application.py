@@ -29,7 +29,7 @@ PANELS = (
     *READING_PANELS,
     *("preview", "presenting", "report", "readers", "rescue", "help", "maintenance", "audit"),
     "calcifications",
-    *("localising", "stacks", "overlay_planes"),
+    *("localising", "stacks", "overlay_planes", "density"),
     *("models", "quiz", "transfer", "pacs", "teaching"),
 )
 """The packages of `gui.panels`, in the order in which they appear at launch."""

@@ -32,7 +32,7 @@ WORKSPACES = {
     "read": Workspace(
         "Read",
         first_panel="",
-        panels=("findings", "preview", "models", "report"),
+        panels=("findings", "preview", "models", "density", "report"),
         toolbar=(
             *("case.previous", "case.next"),
             *("view.fit", "view.actual", "view.magnify", "view.invert", "view.marks"),

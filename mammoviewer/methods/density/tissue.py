@@ -105,14 +105,17 @@ def _largest(mask: np.ndarray) -> np.ndarray:
 
 
 def _implant(values: np.ndarray, inside: np.ndarray, size: float) -> np.ndarray:
-    """A large, flat white area with a sharp edge nearly all round, and a margin about it."""
+    """A large, flat white area with a sharp edge, and a margin about it.
+
+    Unlike a mass or a gland in fat, it runs out of the picture.
+    """
     levels, none = _stretched(values, inside), np.zeros_like(inside)
     core = _distance(inside & (levels > 0.85)) > 0.03 * size
     if not core.any():
         return none
     away = _distance(~_largest(core)) / size - 0.03
     body, rim = inside & (away <= 0), inside & (away > 0.015) & (away < 0.035)
-    if body.sum() < _LEAST_IMPLANT * inside.sum() or not rim.any():
+    if body.sum() < _LEAST_IMPLANT * inside.sum() or not rim.any() or inside[away < 0.005].all():
         return none
     flat, sharp = np.quantile(levels[body], 0.25) > 0.95, np.quantile(levels[rim], 0.75) < 0.8
     return away < 0.02 if flat and sharp else none

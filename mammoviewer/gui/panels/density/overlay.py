@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from PySide6.QtGui import QColor, QPainter, qPremultiply
+from PySide6.QtGui import QColor, QPainter
 
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.viewport import Viewport
@@ -10,8 +10,9 @@ from mammoviewer.gui.panels.density.areas import DenseAreas
 from mammoviewer.gui.widgets import theme
 from mammoviewer.methods.density.area import DenseArea
 
-_RGB = QColor(theme.PREVIEW).rgb() & 0xFFFFFF
-_SHADES = np.array([qPremultiply(alpha << 24 | _RGB) for alpha in (0, 90, 170)], np.uint32)
+_BGRA = np.array([QColor(theme.PREVIEW).rgba()], np.uint32).view(np.uint8)
+_SHADES = np.outer((0, 0.35, 0.65), _BGRA).astype(np.uint8).view(np.uint32).ravel()
+"""Premultiplied: clear, the tint, the line."""
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
@@ -26,9 +27,8 @@ class DenseOverlay:
 
     def _area(self, viewport: Viewport) -> tuple[DenseArea, float] | None:
         document = viewport.document
-        if not (self._areas.active and document) or isinstance(
-            area := self._areas.of(document), str
-        ):
+        area = self._areas.of(document) if document and self._areas.active else ""
+        if document is None or isinstance(area, str):
             return None
         threshold = self._areas.threshold(document)
         return area, area.automatic if threshold is None else threshold

@@ -53,10 +53,8 @@ class DensityPanel(QWidget):
         document, active = self._session.active, self._canvas.active
         area = self._areas.of(document) if document else "No image is open."
         self.title.setText(f"Dense area of {_name(active)}" if active else "Dense area")
-        own = None
-        if document and not isinstance(area, str):
-            own = self._areas.threshold(document)
         measured = not isinstance(area, str)
+        own = self._areas.threshold(document) if document and measured else None
         with QSignalBlocker(self.slider):
             level = 0 if isinstance(area, str) else area.automatic if own is None else own
             self.slider.setValue(round(level * _STEPS))

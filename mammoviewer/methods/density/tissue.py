@@ -85,9 +85,9 @@ class Tissue:
         x, y, width, height = cv2.boundingRect(self.inside.astype(np.uint8))
         part = planes[y : y + height, x : x + width].astype(np.float32)
         # Area averaging gives blocks if either side grows.
-        part = cv2.resize(part, (max(width, columns), max(height, rows)))
-        levels, counted = cv2.split(cv2.resize(part, (columns, rows), interpolation=cv2.INTER_AREA))
-        return levels, counted
+        grown = cv2.resize(part, (max(width, columns), max(height, rows)))
+        small = cv2.resize(grown, (columns, rows), interpolation=cv2.INTER_AREA)
+        return small[..., 0], small[..., 1]
 
 
 def _stretched(values: np.ndarray, where: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Make the shipped calcification detector again: python -m scripts.calcification_model
 
-It takes about ten minutes on one CPU core.
+It takes about 11 minutes on one CPU core.
 """
 
 import argparse
@@ -30,22 +30,23 @@ from scripts.manifests import image_of
 
 PRIOR = {
     "particles": 2.5,
-    "wider": 0.5,
-    "scattered": -1.0,
-    "vessel": -2.0,
+    "wider": 1.0,
+    "scattered": -1.5,
+    "vessel": -1.0,
     "coarse": -1.5,
-    "line": -1.0,
-    "skin": -2.0,
-    "brightness": 1.0,
+    "bulk": -1.0,
+    "line": -0.5,
+    "skin": -3.0,
+    "brightness": 1.5,
 }
-"""The rule's weights before any fit. Their signs follow the BI-RADS lexicon."""
-PRIOR_BIAS, SPREAD = -3.0, 0.5
+"""The rule's weights at the start. The signs follow BI-RADS; the sizes were chosen on INbreast."""
+PRIOR_BIAS, SPREAD = -3.0, 0.15
 WEAK = 0.2
 """The weight of an image whose calcifications may be incidental to its cancer."""
 DEFAULT_RATE = 0.15
 RATES = (0.02, 0.05, 0.1, DEFAULT_RATE, 0.25, 0.5, 1, 2)
 DATA = TrainingData(
-    "Drawn calcifications in tissue of CBIS-DDSM and CDD-CESM; the score's nine numbers were "
+    "Drawn calcifications in tissue of CBIS-DDSM and CDD-CESM; the score's ten numbers were "
     "fitted on INbreast",
     "CBIS-DDSM: Lee and others, Scientific Data 4:170177 (2017), CC BY 3.0. CDD-CESM: Khaled and "
     "others, Scientific Data 9:122 (2022), CC BY 4.0. INbreast: Moreira and others, Academic "

@@ -50,6 +50,7 @@ WORKSPACES = {
             *("view.fit", "view.actual", "view.reset", "view.marks"),
             *("tool.select", "tool.box", "tool.ellipse", "tool.polygon", "tool.freehand"),
             *("tool.point", "tool.brush", "tool.eraser", "tool.redraw", "tool.mass"),
+            "tool.cluster",
             *("preview.toggle", "models.run", "cases.done"),
         ),
     ),

@@ -7,11 +7,21 @@ from scipy.spatial import KDTree
 
 from mammoviewer.methods.calcifications.particles import Particles
 
-FEATURES = ("particles", "wider", "scattered", "vessel", "coarse", "line", "skin", "brightness")
+FEATURES = (
+    "particles",
+    "wider",
+    "scattered",
+    "vessel",
+    "coarse",
+    "bulk",
+    "line",
+    "skin",
+    "brightness",
+)
 REACH_MM = 5.0
 """Particles within this distance of a place count towards a cluster there."""
-SURE = 0.2
-"""The least weight of a particle that is listed, counted and outlined."""
+_LEAST_DENSITY = 0.5
+_FINE_BULK = 8.0
 _LINK_MM = 4.0
 _SKIN_MM = 10.0
 _MOST = 20
@@ -37,12 +47,12 @@ def clusters_of(particles: Particles) -> list[Cluster]:
     free = np.ones(len(weights), bool)
     clusters: list[Cluster] = []
     for seed in np.argsort(-density):
-        if len(clusters) == _MOST or density[seed] < 2 * SURE:
+        if len(clusters) == _MOST or density[seed] < _LEAST_DENSITY:
             break
-        if not free[seed] or weights[seed] < SURE:
+        if not (free[seed] and particles.sure[seed]):
             continue
         near = free & (_distances(places, places[seed]) <= REACH_MM)
-        if np.count_nonzero(weights[near] >= SURE) < 2:
+        if np.count_nonzero(near & particles.sure) < 2:
             continue
         members = _linked(particles, near, free)
         clusters.append(_cluster(particles, near, members))
@@ -62,7 +72,7 @@ def _distances(places: np.ndarray, place: np.ndarray) -> np.ndarray:
 
 def _linked(particles: Particles, start: np.ndarray, free: np.ndarray) -> np.ndarray:
     """The sure particles among `start`, and the free ones that short steps lead to."""
-    places, sure = particles.places, particles.weights >= SURE
+    places, sure = particles.places, particles.sure
     members = added = start & sure
     while added.any():
         added = sure & free & ~members
@@ -89,6 +99,7 @@ def _cluster(particles: Particles, near: np.ndarray, members: np.ndarray) -> Clu
         np.log1p(elsewhere * 1000 / particles.area_mm2),
         mean(particles.vessel),
         mean(particles.coarse),
+        np.log(max(particles.bulk[near].max() / _FINE_BULK, 1)),
         1 - np.sqrt(narrow / long),
         mean(np.clip(1 - particles.depth_mm / _SKIN_MM, 0, 1)),
         mean(particles.brightness),

@@ -14,6 +14,8 @@ CELL = 2
 """Pixels along a side of a cell of the particle map."""
 BLOCK = 8
 """Pixels along a side of a block. Whatever varies slowly is computed for blocks."""
+BAND_NOISE = 0.1
+"""The standard deviation of a relief's `fine_band`."""
 _FIELD_MM = 235.0
 _LONGEST_MM = 450.0
 _FEWEST_PIXELS = 1000
@@ -26,7 +28,7 @@ class Relief:
 
     values: np.ndarray
     depth_mm: np.ndarray
-    """For each block, how far it lies inside the breast; 0 outside."""
+    """For each block, how far it lies from the skin or the film's edge; 0 outside the breast."""
     ground: np.ndarray
     """For each block, the tissue's value."""
     origin: np.ndarray
@@ -70,7 +72,11 @@ def relief_of(
     values = on_grid(curve.take(pixels[low[1] : high[1], low[0] : high[0]]), blocks * BLOCK)
     part = breast[y : y + height, x : x + width].astype(np.float32)
     inside = cv2.resize(part, blocks.tolist()) > 0.5
-    depth = cv2.distanceTransform(np.pad(inside, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
+    framed = np.pad(inside, 1)
+    # Where the image's side cuts the breast there is chest wall, not skin.
+    for frame, gap in ((0, x), (-1, breast.shape[1] - x - width)):
+        framed[1:-1, frame] = inside[:, frame] & (gap < 2)
+    depth = cv2.distanceTransform(framed.view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
     step = (high - low) / (blocks * BLOCK)
     detail, ground = over_noise(values, inside)
     return Relief(detail, depth * (BLOCK * MM_PER_PIXEL), ground, low, step)
@@ -97,10 +103,13 @@ def over_noise(values: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, np.n
     size, blocks = values.shape[::-1], inside.shape[::-1]
     ground = cv2.medianBlur(cv2.resize(values, blocks, interpolation=cv2.INTER_AREA), 3)
     detail = values - cv2.resize(cv2.GaussianBlur(ground, (3, 3), 0.7), size)
-    band = fine_band(values)
-    noise = cv2.resize(np.abs(band, out=band), blocks, interpolation=cv2.INTER_AREA)
+    detail *= cv2.resize(0.8 * BAND_NOISE / local_noise(fine_band(values), inside), size)
+    return detail, ground
+
+
+def local_noise(band: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """The band's usual magnitude round each block. `inside` marks the breast's blocks."""
+    noise = cv2.resize(np.abs(band), inside.shape[::-1], interpolation=cv2.INTER_AREA)
     # Medians, so that a cluster does not raise its own bar; a floor, for flat and clipped parts.
     floor = max(_LEAST_NOISE_SHARE * float(np.median(noise[inside])), 1e-6) if inside.any() else 1
-    noise = cv2.blur(cv2.medianBlur(np.maximum(noise, np.float32(floor)), 5), (5, 5))
-    detail *= cv2.resize(0.08 / noise, size)
-    return detail, ground
+    return cv2.blur(cv2.medianBlur(np.maximum(noise, np.float32(floor)), 5), (5, 5))

@@ -13,14 +13,9 @@ from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.predictions import PredictionService
 from mammoviewer.gui.widgets import theme
-from mammoviewer.words import counted
+from mammoviewer.reading.study_marks import cluster_size
 
 _JOB = "mammoviewer.models.calcifications:outline_cluster"
-
-
-def cluster_size(mark: Mark) -> str:
-    extent = "" if mark.extent_mm is None else f" in {max(mark.extent_mm, 1):.0f} mm"
-    return counted(len(mark.particles), "particle") + extent
 
 
 class ClusterTool(Tool):

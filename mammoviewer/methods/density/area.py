@@ -7,7 +7,7 @@ import numpy as np
 from mammoviewer.methods.density.tissue import Tissue
 
 _GRAIN = 0.005
-_LEAST_LEVEL, _TEXTURES = 0.15, 10.0
+_LEAST_LEVEL, _TEXTURES = 0.2, 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,16 +21,18 @@ class DenseArea:
 
     @classmethod
     def of(cls, tissue: Tissue) -> "DenseArea":
-        """The automatic threshold stands clear of the fine texture.
+        """The automatic threshold rises with the fine texture, and with the skin's brightness.
 
         A threshold from the histogram alone splits even a fatty breast in two. There the
-        brightest tissue is hardly brighter than the strands in the fat, so this one rises.
+        brightest tissue is hardly brighter than the strands in the fat, and dimmer than the skin.
         """
         above, counted = tissue.above_fat(), tissue.counted
         fine, coarse = tissue.blurred(above, _GRAIN), tissue.blurred(above, 2 * _GRAIN)
         top = max(float(np.quantile(fine[counted], 0.99)), 1e-3)
         texture = float(np.median(np.abs(fine - coarse)[counted])) / top
-        return cls(fine / top, counted, min(_LEAST_LEVEL + _TEXTURES * texture, 1.0))
+        brightest = np.clip(np.quantile(above[counted | tissue.skin], 0.997) / top, 1, 2.5)
+        automatic = (_LEAST_LEVEL + _TEXTURES * texture) * float(brightest)
+        return cls(fine / top, counted, min(automatic, 1.0))
 
     def share(self, threshold: float | None = None) -> float:
         """From 0 to 1."""

@@ -49,6 +49,10 @@ class Tissue:
                 return cls(values, depth, inside, counted, size, bool(implant.any()))
         raise Refusal("This image shows too little breast tissue to judge its density.")
 
+    @property
+    def skin(self) -> np.ndarray:
+        return (self.depth > 0) & (self.depth <= _SKIN)
+
     def above_fat(self) -> np.ndarray:
         """The values less those of fat as far from the skin, where the breast is as thick."""
         place = np.minimum(self.depth / _FULL_THICKNESS, 1) * _RINGS

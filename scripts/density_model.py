@@ -1,6 +1,6 @@
 """Make the shipped density model again: python -m scripts.density_model [--data DIR]
 
-It takes about eight minutes on one CPU core.
+It takes about ten minutes on one CPU core.
 """
 
 import argparse

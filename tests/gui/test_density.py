@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from mammoviewer.domain.prediction import Prediction
 from mammoviewer.domain.study_result import DENSE_SHARE, DENSITY
 from mammoviewer.gui.panels.density.panel import DensityPanel
+from mammoviewer.gui.panels.localising.grips import _ALONG
 from mammoviewer.gui.panels.report.decision_bar import DecisionBar
 from mammoviewer.models.library import find_model
 from mammoviewer.models.predict import load_model, predict
@@ -99,12 +100,13 @@ def test_the_area_follows_the_readers_pectoral_line_and_its_undo(study):
     study.key("Shift+P")
     study.settle()
     wall = np.array(study.app.editor.landmarks.of(study.document.record).wall)
-    study.drag(tuple(wall[0]), tuple(wall[0] - (40, 0)))
+    grip = wall[0] + _ALONG[0] * (wall[1] - wall[0])
+    study.drag(tuple(grip), tuple(grip - (35, 0)))
     study.settle()
-    assert tinted(study, (30 / MM, 25 / MM)) and percent(panel) != before
+    assert tinted(study, (35, 70)) and percent(panel) != before
     study.key("Ctrl+Z")
     study.settle()
-    assert not tinted(study, (30 / MM, 25 / MM)) and percent(panel) == before
+    assert not tinted(study, (35, 70)) and percent(panel) == before
 
 
 def test_a_blind_reader_sees_it_only_after_finishing_the_image(study):

@@ -55,7 +55,7 @@ class DenseAreas(QObject):
 
     def of(self, document: Document) -> DenseArea | str:
         """The image's dense area, or why none is shown."""
-        if self._session.visibility.withholds(document.reading):
+        if not self._session.visibility.about_image(document.reading, [document]):
             return "Hidden until you mark the image done."
         if reason := _why_not(document):
             return reason

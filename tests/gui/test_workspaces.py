@@ -22,7 +22,7 @@ def test_read_comes_first_and_gives_the_images_the_room(ui):
     ui.open_phantom()
     assert ui.window.workspaces.current == "read" and not ui.window.panels.isVisible()
     assert ui.canvas.width() > 0.72 * ui.window.width()
-    assert tabs(ui) == ["Findings", "Preview", "Models", "Report"]
+    assert tabs(ui) == ["Findings", "Preview", "Models", "Density", "Report"]
     assert "tool.ruler" in tools(ui) and "tool.brush" not in tools(ui)
 
 

@@ -438,7 +438,13 @@ def test_a_view_that_was_cut_off_refuses_normal_but_allows_a_recall(room, tmp_pa
     assert stored(room, C + 4)[0].facts.views == "RCC, RMLO, LMLO; no LCC"
 
 
-def test_a_study_whose_file_has_gone_can_be_recalled(room):
+@pytest.mark.parametrize("drawn_ahead", [False, True])
+def test_a_study_whose_file_has_gone_can_be_recalled(room, drawn_ahead):
+    if drawn_ahead:
+        show(room, B)
+        pictures, study = room.session.findChild(signer.Signer), room.app.report.readings()
+        room.qtbot.waitUntil(lambda: pictures._facts(study) is not None)
+        room.app.navigator.open_study(A)
     room.session.project.images.get(B).path.unlink()
     room.session.loader.clear()
     show(room, B)

@@ -193,4 +193,7 @@ class Signer(QObject):
         return {r.id: self._editor.landmarks.correction(r) or Correction() for r in marked}
 
     def _key(self, study: StudyReading) -> Hashable:
-        return study.study.images, state_of(study), tuple(self._corrections(study).items())
+        """A view that has failed to load since the pictures were drawn must be reported so."""
+        images, failed = study.study.images, self._session.loader.failed
+        lost = tuple(record.digest in failed for record in images)
+        return images, lost, state_of(study), tuple(self._corrections(study).items())

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
 from mammoviewer import locations
 from mammoviewer.gui.panels.viewing.protocol_editor import ProtocolEditor
 from mammoviewer.gui.panels.viewing.view_bar import ViewBar
+from mammoviewer.gui.state.jobs import Jobs
+from mammoviewer.gui.state.loader import Loader
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
@@ -182,13 +183,12 @@ def test_the_next_study_and_its_prior_are_decoded_ahead(ui, tmp_path):
 
 def test_an_image_that_was_being_read_ahead_is_forgotten_too(ui, tmp_path):
     ui.open(*write(tmp_path, views=["LCC"]))
-    loader, (record,) = ui.session.loader, ui.session.project.images.all()
-    loader.clear()
+    (record,), jobs = ui.session.project.images.all(), Jobs(ui.session)
+    loader = Loader(jobs)
     loader.prefetch([(record, 0)])
-    next(job for job in ui.app.jobs.active if job.key == "prefetch").thread.join()
+    jobs.active[0].thread.join()
     loader.clear()
-    while any(job.key == "prefetch" for job in ui.app.jobs.active):
-        QApplication.processEvents()
+    ui.qtbot.waitUntil(lambda: not jobs.active)
     assert loader.cached(record, 0) is None
 
 

@@ -146,7 +146,12 @@ def test_presentation_mode_hides_identity_everywhere(labelled):
 
 def test_a_figure_does_not_depend_on_who_the_patient_is(labelled, tmp_path):
     ui = labelled
-    save = ui.app.presenter.save_figure
+
+    def save(path):
+        ui.window.repaint()
+        ui.settle()  # The nipple is found in the background, and the figure shows it.
+        ui.app.presenter.save_figure(path)
+
     save(tmp_path / "a.png")
     save(tmp_path / "a.pdf")
     dataset = phantom_dataset(draw_phantom().image, patient="Other")

@@ -8,6 +8,7 @@ from mammoviewer.domain.study_result import DENSE_SHARE, DENSITY
 from mammoviewer.gui.panels.density.panel import DensityPanel
 from mammoviewer.gui.panels.localising.grips import _ALONG
 from mammoviewer.gui.panels.report.decision_bar import DecisionBar
+from mammoviewer.gui.panels.report.study_form import StudyForm
 from mammoviewer.models.library import find_model
 from mammoviewer.models.predict import load_model, predict
 from mammoviewer.models.run import Run
@@ -144,3 +145,12 @@ def test_the_density_model_is_signed_whatever_a_papers_model_says_later(room, mo
     show(room, A)
     text = pdf_text(room, monkeypatch)[1]
     assert "c, that of the denser breast" in text and "by a model (breast-density)" in text
+
+
+def test_the_study_tab_shows_what_a_model_proposes_until_the_reader_answers(room):
+    add_density(room, "c")
+    press(room, "Ctrl+R")
+    sources = room.find(StudyForm).sources
+    assert sources.text().count("a model proposes c") == 2
+    room.run("report.composition.b")
+    assert not sources.text()

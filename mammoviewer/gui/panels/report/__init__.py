@@ -84,7 +84,7 @@ def install(
 
     forms = (
         FindingForm(session, editor, commands, navigator, report, lesions),
-        StudyForm(session, editor, commands, report, navigator, templates),
+        StudyForm(session, editor, commands, report, navigator, templates, compositions),
     )
     for form, title in zip(forms, ("Finding", "Study"), strict=True):
         form.left.connect(canvas.focus_active)

@@ -16,12 +16,13 @@ from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.app.restrictions import Restriction, hide_unless
 from mammoviewer.gui.app.text_undo import use_window_undo
+from mammoviewer.gui.panels.report.compositions import Compositions
 from mammoviewer.gui.panels.report.templates import Templates
 from mammoviewer.gui.panels.report.term_box import TermForm
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, column, group, label, menu_text, row, show_text
-from mammoviewer.reporting.composition import composition_in
+from mammoviewer.reporting.composition import Source, composition_in
 from mammoviewer.reporting.conclusion import completed, conclusion_words
 from mammoviewer.reporting.impressions import filled
 from mammoviewer.reporting.lesions import LinkedLesion, lesions_of, state_of, view_name
@@ -41,10 +42,12 @@ class StudyForm(TermForm):
         report: ReportSession,
         navigator: StudyNavigator,
         templates: Templates,
+        compositions: Compositions,
     ) -> None:
         super().__init__()
         self._session, self._commands, self._open = session, commands, report
         self._navigator, self._templates = navigator, templates
+        self._compositions = compositions
         self.sources, self.withdrawn = label(role="muted"), label(role="warning")
         self.state, self.outdated = label(role="heading"), label(role="warning")
         self.earlier = label(role="warning")
@@ -90,6 +93,7 @@ class StudyForm(TermForm):
         for text in (self.impression, self.template, compared, *self.lines.values()):
             Restriction(session, text, Content.IDENTITY, partial(self.rows.setRowVisible, text))
         report.changed.connect(self._show)
+        compositions.predictions.overlay_changed.connect(self._show)
         navigator.shown.connect(self._show_comparison)
 
     def begin(self) -> None:
@@ -178,6 +182,12 @@ class StudyForm(TermForm):
             f"{name} composition: {text(one.sentence, f'From a {one.source}')}."
             for name, one in zip(SIDES.values(), compositions, strict=True)
             if one and one.source
+        ]
+        offered = self._compositions.to_show(report) if report and not report.finished else {}
+        sources += [
+            f"{name} composition: a model proposes {one.value}."
+            for side, name in SIDES.items()
+            if (one := offered.get(side)) and one.source is Source.MODEL
         ]
         show_text(self.sources, "\n".join(sources))
 

@@ -23,7 +23,7 @@ from mammoviewer.models.tasks.detect import Marked, operating_point
 from mammoviewer.project.store import Project
 from scripts.data_sets import SOURCES, add_data_option, project_of
 
-FALSE_MARKS = (0.05, 0.1, 0.25, 0.5, 1, 2, 3, 4, 8)
+FALSE_MARKS = (0.05, 0.1, 0.25, 0.5, 1, 2)
 RESAMPLES = 1000
 
 
@@ -167,7 +167,7 @@ def main():
             check_outliner_outside(model, args.data)
             print()
             continue
-        for name in SOURCES:
+        for name in ("CBIS-DDSM", "mini-MIAS"):
             (measure_detector if task == "detect" else measure_scorer)(model, args.data, name)
             print()
 

@@ -8,7 +8,11 @@ from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.exchange.incoming.importing import import_source
 from mammoviewer.files import writing
 
-SOURCES = {"CBIS-DDSM": "cbis-ddsm/manifest.csv", "mini-MIAS": "mini-mias"}
+SOURCES = {
+    "CBIS-DDSM": "cbis-ddsm/manifest.csv",
+    "mini-MIAS": "mini-mias",
+    "CDD-CESM": "cdd-cesm/manifest.csv",
+}
 
 
 def add_data_option(parser: argparse.ArgumentParser) -> None:

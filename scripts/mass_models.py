@@ -22,7 +22,7 @@ from scripts.paper_models import CREDIT, DATA, FILM
 
 BACKBONE = "Built on DINOv2-small: Oquab and others (2023), Apache 2.0"
 SECOND_BACKBONE = "Also on EfficientNet-B0: Tan and Le (2019), with weights from timm, Apache 2.0"
-MASSES = "It knows masses only: not calcifications, implants, clips or tomosynthesis."
+ONLY_MASSES = "It knows masses only: not calcifications, implants, clips or tomosynthesis."
 LIMITS = {
     OUTLINER: (
         "It outlines whatever it is pointed at. An outline is no sign of a mass.",
@@ -72,7 +72,7 @@ def write_card(path, data):
         data=replace(card.data, description=DATA, credit=". ".join(credits)),
         figures=figures,
         performance=f"Held-out {words} on {len(examples)} cases",
-        limits=(*LIMITS[card.recipe.name], MASSES, FILM),
+        limits=(*LIMITS[card.recipe.name], ONLY_MASSES, FILM),
     )
     with writing(path) as scratch:
         write_model(scratch, card, arrays)

@@ -75,6 +75,7 @@ def study_facts(row: StudyRow) -> dict[str, object]:
         "status": row.status.value,
         "assessment": row.assessment,
         "recalled": row.recalled,
+        "suspicion": row.suspicion,
         "score": row.score,
         "same_id_as": tuple(other.name or "no name" for other in row.others_with_id),
         "study_uid": study.uid,

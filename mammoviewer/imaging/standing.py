@@ -35,3 +35,10 @@ def is_superseded(header: Header, study: Iterable[Header]) -> bool:
         and rank(other) < rank(header)
         for other in study
     )
+
+
+def why_not_searched(header: Header, study: Iterable[Header]) -> str:
+    """Why a run over the whole study leaves this image out; empty if it does not."""
+    if is_superseded(header, study):
+        return "The study has a better image of this view."
+    return "This is a stack, and only 2-D images are searched with the study." * (header.frames > 1)

@@ -14,6 +14,7 @@ from mammoviewer.methods.networks.masses.cases import MassMask
 from mammoviewer.models.crop import BOX_SLACK, finding_box
 
 _LEAST_AREA = 9
+_MALIGNANT = {Pathology.BENIGN: False, Pathology.MALIGNANT: True}
 _canvases: WeakKeyDictionary[Mammogram, Canvas] = WeakKeyDictionary()
 
 
@@ -44,4 +45,4 @@ def mass_on_canvas(image: Mammogram, finding: Finding) -> MassMask:
     if np.count_nonzero(mask & canvas.tissue) < _LEAST_AREA:
         raise Refusal("A mass is too small, or lies outside the breast.")
     terms = (finding.descriptors.get(name, "") for name in ("shape", "margin", "assessment"))
-    return MassMask(mask, finding.pathology is Pathology.MALIGNANT, *terms)
+    return MassMask(mask, _MALIGNANT.get(finding.pathology), *terms)

@@ -20,7 +20,7 @@ from mammoviewer.errors import Refusal
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.header import Header
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.imaging.standing import is_superseded
+from mammoviewer.imaging.standing import why_not_searched
 from mammoviewer.models import assessing
 from mammoviewer.models.library import takes_study
 from mammoviewer.models.predict import Model, predict, predict_study
@@ -73,7 +73,7 @@ class Request:
     def _study_for(self, model: Model) -> tuple[ImageRecord, ...]:
         """None for an image that a run over its study leaves out, which is searched alone."""
         header, card = self.record.header, model.card
-        left_out = header.frames > 1 or is_superseded(header, (r.header for r in self.study))
+        left_out = why_not_searched(header, (r.header for r in self.study))
         whole = card.input is Input.STUDY or (takes_study(card) and not left_out)
         return self.study if whole else ()
 

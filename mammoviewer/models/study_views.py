@@ -8,7 +8,7 @@ from mammoviewer.errors import Refusal
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.header import Header
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.imaging.standing import is_superseded
+from mammoviewer.imaging.standing import why_not_searched
 from mammoviewer.models.predict import Model, predict
 from mammoviewer.models.run import Run
 
@@ -50,10 +50,8 @@ def compared(
 def _answers(
     models: Sequence[Model], view: StudyView, study: Sequence[Header], run: Run
 ) -> list[ViewAnswer]:
-    if is_superseded(view.header, study):
-        return ["The study has a better image of this view."] * len(models)
-    if view.header.frames > 1:
-        return ["This is a stack, and only 2-D images are searched with the study."] * len(models)
+    if reason := why_not_searched(view.header, study):
+        return [reason] * len(models)
     try:
         image = view.read()
     except ImageError:  # Its message names the file, which may name the patient.

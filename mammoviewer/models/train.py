@@ -80,6 +80,12 @@ def train(
         figures = by_patient(trial, examples, run.part(0.4, 0.9)).figures
         arrays = trial.fit(examples, run.part(0.9, 1))
     figures["notes"] = list(dict.fromkeys([*figures["notes"], *run.notes]))
+    if (
+        parent
+        and "cut_off" in parent.figures
+        and parent.recipe.compares_views == recipe.compares_views
+    ):
+        figures["cut_off"] = parent.cut_off
     data = _described(examples, description, credit)
     words = "Not measured" if parent and not test else performance(figures)
     card = Card(recipe, task, trial.learner.classes, data, figures, words, limits, run.seed)

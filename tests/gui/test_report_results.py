@@ -8,6 +8,8 @@ from mammoviewer.domain.finding import Finding, Kind
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Mark, Prediction
 from mammoviewer.gui.panels.report.study_form import StudyForm
+from mammoviewer.models.library import find_model
+from mammoviewer.models.model_file import read_card
 from tests.gui.driver import LEFT
 from tests.gui.models_panel import classification, detection, store
 from tests.gui.models_panel import no_device_search as no_device_search
@@ -69,6 +71,8 @@ def test_marks_are_reported_at_the_cut_off_at_which_they_were_ticked(judged):
     tick(ui, part.report)
     part.slider.setValue(part.slider.maximum())
     assert len(part.table.items) == 4
-    words = "2 marks from 0.20: 0.90 (rejected), 0.50"
+    words = (
+        f"2 marks from {read_card(find_model('mass-detector')).cut_off:.2f}: 0.90 (rejected), 0.50"
+    )
     assert f"Model mass-detector: whole image. {words} " in printed(ui)
     assert part.report.words.isVisible() and words in part.report.words.text()

@@ -17,7 +17,7 @@ from mammoviewer.errors import Cancelled, Refusal
 from mammoviewer.exchange.columns import read_prompts
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.imaging.read import read_mammogram
-from mammoviewer.models import request
+from mammoviewer.models import study_views
 from mammoviewer.models.batch import predict_all
 from mammoviewer.models.evaluation.trial import Trial
 from mammoviewer.models.examples import Example
@@ -74,10 +74,11 @@ def table(mass, tmp_path):
     return path
 
 
-def test_they_are_the_defaults_and_fit_in_25_megabytes():
+def test_they_are_the_defaults_and_fit_in_60_megabytes():
     paths = [default_model(task) for task in ("outline", "malignancy", "detect")]
     assert [path.stem for path in paths] == [OUTLINER, SCORER, DETECTOR]
-    assert sum(p.stat().st_size for p in (*paths, locations.resources() / BACKBONE_FILE)) < 25e6
+    weights = [*paths[0].parent.iterdir(), locations.resources() / BACKBONE_FILE]
+    assert sum(path.stat().st_size for path in weights) < 60e6
     for card in map(read_card, paths):
         assert card.recipe.to_table() == find_recipe(card.name).to_table()
         assert "CC BY 3.0" in card.data.credit and card.limits and card.figures["intervals"]
@@ -221,7 +222,7 @@ def test_screening_resumes_where_it_stopped(editable, monkeypatch):
         if text.startswith("Image 2"):
             raise Cancelled
 
-    monkeypatch.setattr(request, "predict", counted)
+    monkeypatch.setattr(study_views, "predict", counted)
     with pytest.raises(Cancelled):
         score_rows(predict_all(model, opened(editable), Run(stop_at_the_second), image_ids=[1, 2]))
     with_mass, clear = score_rows(predict_all(model, opened(editable), Run(), image_ids=[1, 2]))

@@ -29,7 +29,7 @@ from mammoviewer.exchange.dicom.cad_items import CONTAINS, DCM, INFERRED, MODIFI
 from mammoviewer.exchange.dicom.codes import local_code, local_scheme, term_code
 from mammoviewer.exchange.dicom.source import SourceImage, UnfitImage
 from mammoviewer.imaging.errors import ImageError
-from mammoviewer.imaging.standing import is_superseded, may_stand
+from mammoviewer.imaging.standing import may_stand, why_not_searched
 from mammoviewer.project.predictions import StoredPrediction
 
 _DETECTIONS = {MASSES: sr.MASS, CALCIFICATIONS: sr.CLUSTER, DENSITY: sr.COMPOSITION}
@@ -84,7 +84,7 @@ def _view(record: ImageRecord, study: Sequence[ImageRecord], held: dict[str, Pre
     if not record.digest:
         raise ImageError(f"{record.path}: cannot be opened")
     header, whole = record.header, held[study_result.MODEL]
-    tried = header.frames == 1 and not is_superseded(header, (each.header for each in study))
+    tried = not why_not_searched(header, (each.header for each in study))
     standard = may_stand(header) and not (header.for_processing or header.other_exam)
     parts = {name: held[name] for name in _DETECTIONS if tried and name in held}
     failed = tried and standard and bool(_result(whole).not_searched)

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
-from mammoviewer.domain.cad import is_cad, made_no_search
+from mammoviewer.domain.cad import OWN, is_cad, made_no_search
 from mammoviewer.domain.finding import Finding, Origin
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.prediction import Map, Prediction
@@ -244,8 +244,12 @@ class PredictionService(QObject):
         return self._images[document]
 
     def _on_frame(self, document: Document) -> list[StoredPrediction]:
-        """A CAD that looked for no lesions is left out where another has a result."""
+        """A CAD that looked for no lesions is left out where another has a result.
+
+        So is an imported copy of the study's result, once that has been shown.
+        """
         found = self._of(document).on_frame(document.shown_frame)
+        found = [s for s in found if not (self.revealed and s.prediction.model == OWN)]
         telling = [stored for stored in found if not made_no_search(stored.prediction)]
         return telling if any(is_cad(stored.prediction) for stored in telling) else found
 

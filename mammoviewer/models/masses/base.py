@@ -4,7 +4,7 @@ import functools
 import gzip
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 import torch
 from safetensors.numpy import load
@@ -41,10 +41,6 @@ class MassLearner(Learner):
     """A network on the frozen backbone, trained on whole images with their masses."""
 
     costly = True
-    architecture: ClassVar[type[nn.Module]]
-    """The network's class. It takes the backbone."""
-    train: Callable[..., Any]
-    """Called with the network, the cases, the schedule and the progress."""
 
     def __init__(self, recipe: Recipe, task: str, classes: Sequence[str]) -> None:
         super().__init__(recipe, task, classes)
@@ -52,11 +48,15 @@ class MassLearner(Learner):
         self._weights: Arrays = {}
         self._networks: dict[str, nn.Module] = {}
 
+    @abstractmethod
+    def architecture(self, backbone: Backbone) -> nn.Module:
+        """The untrained network."""
+
+    @abstractmethod
     def fit_network(
         self, network: Any, cases: list[TrainingImage], schedule: Schedule, run: Run
     ) -> None:
         """Train the network in place."""
-        self.train(network, cases, schedule, run.progress)
 
     @abstractmethod
     def masses_of(self, example: Example, image: Mammogram) -> list[Finding]:

@@ -11,6 +11,9 @@ from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.methods.networks.masses import outlining
 from mammoviewer.methods.networks.masses.canvas import Patch, Point
+from mammoviewer.methods.networks.masses.cases import TrainingImage
+from mammoviewer.methods.networks.masses.encoder import Backbone
+from mammoviewer.methods.networks.masses.fitting import Schedule
 from mammoviewer.methods.networks.masses.outliner import Outliner, train_outliner
 from mammoviewer.models.canvases import canvas_of, loose_box
 from mammoviewer.models.examples import Example
@@ -24,8 +27,13 @@ _TOLERANCE = 1.1
 class OutlineLearner(MassLearner):
     """Outlines a mass from a box or a click."""
 
-    architecture = Outliner
-    train = staticmethod(train_outliner)
+    def architecture(self, backbone: Backbone) -> Outliner:
+        return Outliner(backbone)
+
+    def fit_network(
+        self, network: Outliner, cases: list[TrainingImage], schedule: Schedule, run: Run
+    ) -> None:
+        train_outliner(network, cases, schedule, run.progress)
 
     def masses_of(self, example: Example, image: Mammogram) -> list[Finding]:
         traced = OUTLINE.targets(example)

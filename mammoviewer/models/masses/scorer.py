@@ -44,7 +44,8 @@ class Ensemble(nn.Module):
 class MalignancyLearner(MassLearner):
     """Scores a mass as benign or malignant."""
 
-    architecture = Ensemble
+    def architecture(self, backbone: Backbone) -> Ensemble:
+        return Ensemble(backbone)
 
     def fit_network(
         self, network: Ensemble, cases: list[TrainingImage], schedule: Schedule, run: Run

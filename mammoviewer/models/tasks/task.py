@@ -42,6 +42,7 @@ class Output(StrEnum):
     OUTLINE = "outline"
     MARKS = "marks"
     MAP = "map"
+    STUDY_RESULT = "study result"
 
 
 @dataclass(frozen=True)

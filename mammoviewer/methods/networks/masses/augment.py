@@ -61,3 +61,11 @@ def restyled(random: RandomBatch, crops: Tensor, strength: float = 1.0) -> Tenso
     grain = torch.randn_like(values)
     grain = torch.lerp(grain, 2.5 * blurred(grain, 3), random.between(0, 1, 1, 1, 1))
     return values + grain * sometimes(0.4, 0, 0.15) * values.std((2, 3), keepdim=True)
+
+
+def with_crisp_edges(random: RandomBatch, values: Tensor, masks: Tensor) -> Tensor:
+    """Brighten some masses exactly within their masks, so that a clear edge is followed."""
+    body = masks * blurred(masks, 18)
+    body = torch.lerp(body, blurred(body, 6), random.between(0, 1, 1, 1, 1))
+    gain = random.between(0.3, 3, 1, 1, 1) * random.chance(0.15, 1, 1, 1)
+    return values + body * gain * values.std((2, 3), keepdim=True)

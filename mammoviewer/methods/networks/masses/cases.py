@@ -1,5 +1,6 @@
 """The training data of the mass networks."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,10 @@ import numpy as np
 from mammoviewer.methods.networks.masses.canvas import MM_PER_PIXEL, Canvas
 
 _RIM_POINTS = 48
+_MARGINS = (("circumscribed",), ("obscured",), ("microlob",), ("indistinct", "ill"), ("spicul",))
+_SHAPES = (("oval", "round", "lobul"), ("irregular",))
+_SUSPICION = {"2": 0.0, "3": 0.1, "4": 0.5, "4A": 0.25, "4B": 0.5, "4C": 0.75, "5": 1.0}
+TARGETS = 2 + len(_MARGINS) + len(_SHAPES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,10 +21,24 @@ class MassMask:
     """A mask of the canvas's size, and what is known of the mass, in BI-RADS words."""
 
     mask: np.ndarray
-    malignant: bool = False
+    malignant: bool | None = None
     shape: str = ""
     margin: str = ""
     assessment: str = ""
+
+    def targets(self) -> list[float]:
+        """Malignancy, then assessment, margins and shapes as side tasks. NaN is unknown."""
+        malignant = math.nan if self.malignant is None else float(self.malignant)
+        targets = [malignant, _SUSPICION.get(self.assessment.upper(), math.nan)]
+        for text, groups in ((self.margin.lower(), _MARGINS), (self.shape.lower(), _SHAPES)):
+            targets += [any(w in text for w in words) if text else math.nan for words in groups]
+        return targets
+
+    def disc(self) -> tuple[float, float, float]:
+        """The x, y and radius of a disc with the mask's centre and area."""
+        points = np.argwhere(self.mask) + 0.5
+        y, x = points.mean(axis=0)
+        return x, y, math.sqrt(len(points) / math.pi)
 
     def rim(self) -> np.ndarray:
         """The mask's farthest point in each of 48 directions, which gives its box at any angle."""
@@ -46,6 +65,16 @@ class TrainingImage:
     def of(cls, canvas: Canvas, masses: Sequence[MassMask], patient: str) -> "TrainingImage":
         planes = np.stack([canvas.values, canvas.tissue, _digital_look(canvas)], axis=2)
         return cls(to_bytes(planes), tuple(masses), patient)
+
+    @property
+    def marked(self) -> np.ndarray:
+        """The pixels of any mass."""
+        blank = np.zeros(self.planes.shape[:2], bool)
+        return np.asarray(np.any([blank, *(mass.mask for mass in self.masses)], axis=0))
+
+    def canvas(self, digital_look: bool) -> Canvas:
+        values = self.planes[..., 2 if digital_look else 0] / np.float32(255)
+        return Canvas(values, self.planes[..., 1] > 127, np.zeros(2), np.ones(2))
 
 
 def to_bytes(values: np.ndarray) -> np.ndarray:

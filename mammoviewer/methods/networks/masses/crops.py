@@ -66,6 +66,12 @@ def cut_canvas(
     return functional.avg_pool2d(crop, fineness)
 
 
+def turned(values: Tensor, turn: int) -> Tensor:
+    """One of the eight ways to lay a square: four quarter turns, and their mirror images."""
+    rotated = values.rot90(turn, (-2, -1))
+    return rotated.flip(-1) if turn >= 4 else rotated
+
+
 def float_tensor(rows: Sequence[Any], device: torch.device) -> Tensor:
     return torch.as_tensor(np.array(rows), dtype=torch.float32, device=device)
 

@@ -20,12 +20,24 @@ _APART = 1.6
 
 
 def detect(network: Detector, canvas: Canvas, progress: Progress) -> tuple[Patch, np.ndarray]:
-    """The heat map, and rows of x, y, score and radius in the image's pixels, best first."""
+    """The heat map, and rows of x, y, score and radius on the canvas, best first."""
     scales = []
     for done, zoom, flips in ((0.0, 1.0, ()), (0.65, 0.7, (2,)), (0.95, 0.33, (3,))):
         progress(done, "Searching for masses")
         scales.append(detect_at_zoom(network, canvas, zoom, flips))
-    fine, coarse = 0.6 * scales[0] + 0.4 * scales[1], scales[2]
+    return _found(canvas, 0.6 * scales[0] + 0.4 * scales[1], scales[2])
+
+
+def propose(network: Detector, canvas: Canvas, progress: Progress) -> tuple[Patch, np.ndarray]:
+    """As `detect` in a quarter of the time, for a reviewer to look at the peaks more closely."""
+    scales = []
+    for done, zoom, flips in ((0.0, 0.7, (2,)), (0.8, 0.33, (3,))):
+        progress(done, "Searching for masses")
+        scales.append(detect_at_zoom(network, canvas, zoom, flips, skip_air=True))
+    return _found(canvas, 0.7 * scales[0] + 0.3 * scales[1], scales[1])
+
+
+def _found(canvas: Canvas, fine: np.ndarray, coarse: np.ndarray) -> tuple[Patch, np.ndarray]:
     large = np.interp(coarse[..., 1], np.log(_LARGE_DIAMETERS), (0, 1))
     share = large * (coarse[..., 0] > fine[..., 0])
     logits, log_diameters = (fine + share[..., None] * (coarse - fine)).transpose(2, 0, 1)
@@ -35,20 +47,22 @@ def detect(network: Detector, canvas: Canvas, progress: Progress) -> tuple[Patch
 
     size = np.array(canvas.values.shape[::-1])
     peaks = _peaks(heat, np.exp(log_diameters) / 2, size / heat.shape[::-1])
-    peaks[:, :2] = canvas.to_image(peaks[:, :2])
-    peaks[:, 3] *= np.abs(canvas.step).mean()
     return canvas.laid(heat.astype(np.float32), size / 2, size / 2), peaks
 
 
 @torch.inference_mode()
 def detect_at_zoom(
-    network: Detector, canvas: Canvas, zoom: float, flips: tuple[int, ...] = ()
+    network: Detector,
+    canvas: Canvas,
+    zoom: float,
+    flips: tuple[int, ...] = (),
+    skip_air: bool = False,
 ) -> np.ndarray:
     """Logit and log diameter in canvas pixels, on a grid over the whole canvas."""
     size = np.array(canvas.values.shape[::-1])
     columns, rows = (np.maximum(np.rint(size * zoom / PATCH), 2).astype(int) * PATCH).tolist()
     crop = cut_canvas(canvas, size / 2, size / 2, (rows, columns)).to(device_of(network))
-    maps = network(crop.flip(flips)).flip(flips)[0].permute(1, 2, 0).cpu().numpy()
+    maps = network(crop.flip(flips), skip_air).flip(flips)[0].permute(1, 2, 0).cpu().numpy()
     maps[..., 1] += np.log(TYPICAL_DIAMETER / zoom)
     return cv2.resize(maps, (size // _CELL).tolist())
 

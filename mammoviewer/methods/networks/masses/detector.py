@@ -36,13 +36,14 @@ class Detector(nn.Module):
         self.encoder = Encoder(backbone, BLOCKS, rank=16)
         self.unet = UNet(2, 2, (16, 32, 64, 128), finest=1)
 
-    def forward(self, crops: Tensor) -> Tensor:
+    def forward(self, crops: Tensor, skip_air: bool = False) -> Tensor:
         """For each cell, the logit of a mass and the log of its diameter over the typical one."""
         image = flattened(crops)
         shape = [n // PATCH * PIXELS_PER_TOKEN for n in crops.shape[2:]]
         planes = torch.cat([image, crops[:, 1:2]], dim=1)
         planes = functional.interpolate(planes, shape, mode="bilinear", antialias=True)
-        heat, size = self.unet(planes, self.encoder(image)).unbind(1)
+        wanted = functional.max_pool2d(crops[:, 1], PATCH).amax(0) > 0 if skip_air else None
+        heat, size = self.unet(planes, self.encoder(image, wanted)).unbind(1)
         return torch.stack([heat - 4, size], dim=1)
 
 

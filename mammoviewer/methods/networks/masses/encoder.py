@@ -1,4 +1,4 @@
-"""DINOv2-small, frozen and shared by the three networks, each of which adds its own adapters.
+"""DINOv2-small, frozen and shared by the mass networks, each of which adds its own adapters.
 
 Oquab and others, "DINOv2: Learning Robust Visual Features without Supervision" (2023), with the
 low-rank adapters of Hu and others, "LoRA" (2021).
@@ -15,6 +15,7 @@ PATCH = 14
 WIDTH = 384
 BLOCKS = 12
 _HEADS = 6
+_AIR_STRIDE = 16
 _LAYERS = ("attn.qkv", "attn.proj", "mlp.fc1", "mlp.fc2")
 
 Backbone = Mapping[str, Tensor]
@@ -47,21 +48,33 @@ class Encoder(nn.Module):
         self.down = nn.ParameterList(torch.randn(rank, n) / n**0.5 for _, n in shapes)
         self.up = nn.ParameterList(torch.zeros(rank, n) for n, _ in shapes)
 
-    def forward(self, images: Tensor) -> Tensor:
+    def forward(self, images: Tensor, wanted: Tensor | None = None) -> Tensor:
+        """`wanted` is a mask of the patches. The others are air, and most of them are skipped."""
         weights = self.backbone
         count, rows, columns = len(images), images.shape[2] // PATCH, images.shape[3] // PATCH
         patches = functional.pixel_unshuffle(images, PATCH).flatten(2).mT
         tokens = functional.linear(
             patches, weights["patch.weight"].view(WIDTH, -1), weights["patch.bias"]
         )
-        first = weights["first_token"].expand(count, 1, WIDTH)
-        tokens = torch.cat([first, tokens + self._positions(rows, columns)], dim=1)
-        tapped = []
+        tokens = tokens + self._positions(rows, columns)
+        if wanted is None or wanted.all():
+            features = self._features(tokens)
+        else:
+            air = (~wanted.flatten()).nonzero()[::_AIR_STRIDE, 0]
+            kept = wanted.flatten().nonzero()[:, 0]
+            found = self._features(tokens[:, torch.cat([air, kept])])
+            features = found[:, : len(air)].mean(1, keepdim=True).repeat(1, rows * columns, 1)
+            features[:, kept] = found[:, len(air) :]
+        return features.view(count, rows, columns, -1).permute(0, 3, 1, 2)
+
+    def _features(self, tokens: Tensor) -> Tensor:
+        first = self.backbone["first_token"].expand(len(tokens), 1, WIDTH)
+        tokens, tapped = torch.cat([first, tokens], dim=1), []
         for block in range(self.taps[-1]):
             tokens = self._block(tokens, block)
             if block + 1 in self.taps:
                 tapped.append(functional.layer_norm(tokens[:, 1:], (WIDTH,)))
-        return torch.cat(tapped, dim=2).view(count, rows, columns, -1).permute(0, 3, 1, 2)
+        return torch.cat(tapped, dim=2)
 
     def _positions(self, rows: int, columns: int) -> Tensor:
         grid = self.backbone["positions"]
@@ -83,8 +96,9 @@ class Encoder(nn.Module):
             name, adapter = _LAYERS[layer], block * len(_LAYERS) + layer
             matrix, bias = weight(f"{name}.weight"), weight(f"{name}.bias")
             up, down = self.up[adapter], self.down[adapter]
-            # With many tokens, adding the adapter to the matrix is the cheaper order.
-            if x.shape[0] * x.shape[1] > WIDTH:
+            # With many tokens, adding the adapter to the matrix is the cheaper order. Training
+            # would then need the whole matrix's gradient.
+            if x.shape[0] * x.shape[1] > WIDTH and not torch.is_grad_enabled():
                 return _linear(x, torch.addmm(matrix, up.T, down), bias)
             return _linear(x, matrix, bias) + functional.linear(x, down) @ up
 

@@ -1,4 +1,4 @@
-"""The training loop that the three networks share."""
+"""The training loop that the mass networks share."""
 
 import math
 from collections.abc import Callable

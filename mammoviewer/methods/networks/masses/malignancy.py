@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mammoviewer.methods.networks.masses.augment import RandomBatch, loose_boxes, restyled
-from mammoviewer.methods.networks.masses.cases import MassMask, TrainingImage
+from mammoviewer.methods.networks.masses.cases import TARGETS, TrainingImage
 from mammoviewer.methods.networks.masses.crops import ImageStack, float_tensor, standardised
 from mammoviewer.methods.networks.masses.efficient import EfficientEncoder
 from mammoviewer.methods.networks.masses.encoder import BLOCKS, Backbone, Encoder
@@ -21,10 +21,6 @@ _TYPICAL_HALF = 32.0
 _CELLS = 10
 _FOLDS = 5
 _HELD_OUT_VIEWS = 2
-_MARGINS = (("circumscribed",), ("obscured",), ("microlob",), ("indistinct", "ill"), ("spicul",))
-_SHAPES = (("oval", "round", "lobul"), ("irregular",))
-_SUSPICION = {"2": 0.0, "3": 0.1, "4": 0.5, "4A": 0.25, "4B": 0.5, "4C": 0.75, "5": 1.0}
-_OUTPUTS = 2 + len(_MARGINS) + len(_SHAPES)
 
 
 class Member(nn.Module):
@@ -36,8 +32,8 @@ class Member(nn.Module):
         self.encoder, self.pace = encoder, pace
         self.crop_shape = (_CELLS * encoder.patch, _CELLS * encoder.patch)
         self.norm = nn.Sequential(nn.BatchNorm2d(encoder.channels, affine=False), nn.Dropout(0.2))
-        self.head = nn.Linear(encoder.channels, 1 + _OUTPUTS)
-        self.size = nn.Linear(1, _OUTPUTS)
+        self.head = nn.Linear(encoder.channels, 1 + TARGETS)
+        self.size = nn.Linear(1, TARGETS)
         for weight in (*self.head.parameters(), *self.size.parameters()):
             nn.init.zeros_(weight)
 
@@ -74,7 +70,7 @@ class TrainingMasses:
         self.stack = ImageStack([case.planes for case in cases], device)
         self.images = torch.as_tensor([i for i, _ in pairs], device=device)
         self.rims = float_tensor([mass.rim() for _, mass in pairs], device)
-        self.targets = float_tensor([_targets(mass) for _, mass in pairs], device)
+        self.targets = float_tensor([mass.targets() for _, mass in pairs], device)
 
     def draw(self, member: Member, chosen: Tensor, strength: float) -> tuple[Tensor, Tensor]:
         """Randomly boxed, turned and restyled crops, and the half sizes of their boxes."""
@@ -104,15 +100,19 @@ def train_member(
         crops, box_half = masses.draw(member, chosen, 1)
         with mixed_precision(among.device):
             logits, _, _ = member(crops, box_half)
-        targets = masses.targets[chosen]
-        errors = functional.binary_cross_entropy_with_logits(
-            logits, targets.nan_to_num(), reduction="none"
-        )
-        errors = (errors * targets.isfinite()).mean(dim=0)
-        return errors[0] + errors[1] + 2 * errors[2:].mean()
+        return malignancy_loss(logits, masses.targets[chosen])
 
     epochs, rate = schedule.epochs * member.pace, schedule.adapter_rate * member.pace
     fit(member, loss, len(among), replace(schedule, epochs=epochs, adapter_rate=rate), progress)
+
+
+def malignancy_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """Against rows of `MassMask.targets`."""
+    errors = functional.binary_cross_entropy_with_logits(
+        logits, targets.nan_to_num(), reduction="none"
+    )
+    errors = (errors * targets.isfinite()).mean(dim=0)
+    return errors[0] + errors[1] + 2 * errors[2:].mean()
 
 
 def train_members(
@@ -140,10 +140,3 @@ def held_out_logits(member: Member, masses: TrainingMasses, chosen: Tensor) -> T
     crops = masses.draw(member, chosen.repeat(_HELD_OUT_VIEWS), 0)
     with mixed_precision(chosen.device):
         return member(*crops)[0][:, 0].view(_HELD_OUT_VIEWS, -1).mean(dim=0)
-
-
-def _targets(mass: MassMask) -> list[float]:
-    targets = [float(mass.malignant), _SUSPICION.get(mass.assessment.upper(), math.nan)]
-    for text, groups in ((mass.margin.lower(), _MARGINS), (mass.shape.lower(), _SHAPES)):
-        targets += [any(word in text for word in words) if text else math.nan for words in groups]
-    return targets

@@ -8,7 +8,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mammoviewer.methods.networks.masses.augment import RandomBatch, loose_boxes, restyled
+from mammoviewer.methods.networks.masses.augment import (
+    RandomBatch,
+    loose_boxes,
+    restyled,
+    with_crisp_edges,
+)
 from mammoviewer.methods.networks.masses.cases import TrainingImage, to_bytes
 from mammoviewer.methods.networks.masses.crops import (
     ImageStack,
@@ -99,7 +104,7 @@ def train_outliner(
         )
         crops = stack.cut(chosen, centre, turns * half[:, None], network.crop_shape)
         truth = functional.interpolate(crops[:, 3:], network.shape, mode="bilinear")
-        values = _with_crisp_edges(random, restyled(random, crops), crops[:, 3:])
+        values = with_crisp_edges(random, restyled(random, crops), crops[:, 3:])
         clicks, signs = _corrections(random, truth, boxed)
         # Claiming another scale teaches masses far smaller and larger than the films hold.
         claimed = half * torch.where(
@@ -122,14 +127,6 @@ def _click_spots(depth: np.ndarray) -> np.ndarray:
         for least, count in ((0.5, 112), (0.1, 16))
     ]
     return np.concatenate(spots)[:, ::-1] + 0.5
-
-
-def _with_crisp_edges(random: RandomBatch, values: Tensor, masks: Tensor) -> Tensor:
-    """Brighten some masses exactly within their masks, so that a clear edge is followed."""
-    body = masks * blurred(masks, 18)
-    body = torch.lerp(body, blurred(body, 6), random.between(0, 1, 1, 1, 1))
-    gain = random.between(0.3, 3, 1, 1, 1) * random.chance(0.15, 1, 1, 1)
-    return values + body * gain * values.std((2, 3), keepdim=True)
 
 
 def _corrections(random: RandomBatch, truth: Tensor, boxed: Tensor) -> tuple[Tensor, Tensor]:

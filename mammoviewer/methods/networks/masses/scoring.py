@@ -10,7 +10,7 @@ from torch import Tensor
 
 from mammoviewer.errors import Refusal
 from mammoviewer.methods.networks.masses.canvas import MM_PER_PIXEL, Box, Canvas, Patch
-from mammoviewer.methods.networks.masses.crops import cut_canvas
+from mammoviewer.methods.networks.masses.crops import cut_canvas, turned
 from mammoviewer.methods.networks.masses.fitting import device_of
 from mammoviewer.methods.networks.masses.malignancy import Member, crop_half
 
@@ -30,7 +30,7 @@ def score_mass(members: Sequence[Member], canvas: Canvas, box: Box) -> tuple[flo
     for member in members:
         crop, box_half, centre, half = _framed(member, canvas, box)
         views = [next(turns) for _ in range(2 * member.pace)]
-        outputs, evidence, _ = member(torch.cat([_turned(crop, turn) for turn in views]), box_half)
+        outputs, evidence, _ = member(torch.cat([turned(crop, turn) for turn in views]), box_half)
         logits += outputs[:, 0].unbind()
         maps += map(_turned_back, evidence, views)
     evidence = torch.stack(maps).mean(dim=0).cpu().numpy()
@@ -66,11 +66,6 @@ def _framed(
     device = device_of(member)
     crop = cut_canvas(canvas, centre, half, member.crop_shape)
     return crop.to(device), size.to(device), centre, half
-
-
-def _turned(values: Tensor, turn: int) -> Tensor:
-    turned = values.rot90(turn, (-2, -1))
-    return turned.flip(-1) if turn >= 4 else turned
 
 
 def _turned_back(values: Tensor, turn: int) -> Tensor:

@@ -1,0 +1,39 @@
+"""A study's whole result for four 13 MP phantoms, beside a mass search alone at three scales."""
+
+from dataclasses import replace
+from functools import partial
+
+import torch
+
+from benchmarks.study_accuracy import plain_detector
+from benchmarks.timing import duration, print_table, timed
+from mammoviewer.domain.study import STANDARD_VIEWS
+from mammoviewer.domain.study_result import PARTS
+from mammoviewer.imaging.phantom import Lesion, draw_phantom
+from mammoviewer.models.assessing import assess, assessing_models
+from mammoviewer.models.run import Device, Run
+from mammoviewer.models.study_views import StudyView, predict_views
+
+
+def main():
+    torch.set_num_threads(2)
+    run, lesions = Run(device=Device("cpu")), [Lesion("spiculated", 0.5, 0.2, 11)]
+    images = [
+        draw_phantom(lesions=lesions, side=label[0], view=label[1:], shape=(4096, 3328)).image
+        for label in STANDARD_VIEWS
+    ]
+    # Each read gives a copy, so that no repeat finds a breast mask or a canvas cached.
+    views = [StudyView(image.header, partial(replace, image)) for image in images]
+    models = assessing_models(run)
+    work = {
+        "The study's whole result": partial(assess, views, run),
+        "Masses alone, without `compare_views`": partial(
+            predict_views, [plain_detector()], views, run
+        ),
+    } | {f"`{name}` alone": partial(predict_views, [models[name]], views, run) for name in PARTS}
+    rows = ((title, duration(timed(task, 3)[0])) for title, task in work.items())
+    print_table(("Four decoded views, on two CPU threads", "Time"), rows)
+
+
+if __name__ == "__main__":
+    main()

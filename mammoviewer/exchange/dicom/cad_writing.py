@@ -1,12 +1,10 @@
 """A study's result as a Mammography CAD SR (PS3.16 TID 4000)."""
 
-import datetime
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-import highdicom as hd
 from pydicom import uid
 from pydicom.dataset import Dataset
 from pydicom.sr.codedict import codes
@@ -27,6 +25,7 @@ from mammoviewer.domain.study_result import (
 from mammoviewer.exchange.dicom import cad_items as sr
 from mammoviewer.exchange.dicom.cad_items import CONTAINS, DCM, INFERRED, MODIFIER, PROPERTY
 from mammoviewer.exchange.dicom.codes import local_code, local_scheme, term_code
+from mammoviewer.exchange.dicom.document import new_document
 from mammoviewer.exchange.dicom.source import SourceImage, UnfitImage
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.standing import may_stand, why_not_searched
@@ -92,18 +91,7 @@ def _view(record: ImageRecord, study: Sequence[ImageRecord], held: dict[str, Pre
 
 
 def _report(views: Sequence[_View], *, complete: bool) -> Dataset:
-    first, now = views[0].source, datetime.datetime.now()
-    document = hd.SOPClass(
-        study_instance_uid=first.dataset.StudyInstanceUID,
-        sop_class_uid=uid.MammographyCADSRStorage,
-        modality="SR",
-        transfer_syntax_uid=uid.ExplicitVRLittleEndian,
-        content_date=now.date(),
-        content_time=now.time(),
-        **first.new_object(9006, ""),
-    )
-    document.SeriesDescription = "CAD result"
-    document.copy_patient_and_study_information(first.dataset)
+    document = new_document(views[0].source, uid.MammographyCADSRStorage, "SR", 9006, "CAD result")
     document.CompletionFlag, document.VerificationFlag = "COMPLETE", "UNVERIFIED"
     document.ReferencedPerformedProcedureStepSequence = []
     document.PerformedProcedureCodeSequence = []

@@ -1,4 +1,4 @@
-"""A report's PDF as an Encapsulated PDF object, in its patient's study."""
+"""A new DICOM document in an image's study, and a report as an encapsulated PDF."""
 
 import datetime
 
@@ -12,19 +12,27 @@ from mammoviewer.exchange.dicom.source import SourceImage
 _TITLE = Code("111400", "DCM", "Breast Imaging Report")
 
 
-def write_document(source: SourceImage, pdf: bytes) -> Dataset:
+def new_document(
+    source: SourceImage, sop_class: str, modality: str, series: int, description: str
+) -> hd.SOPClass:
+    """An empty document in a new series of the image's study, with its patient."""
     now = datetime.datetime.now()
     document = hd.SOPClass(
         study_instance_uid=source.dataset.StudyInstanceUID,
-        sop_class_uid=uid.EncapsulatedPDFStorage,
-        modality="DOC",
+        sop_class_uid=sop_class,
+        modality=modality,
         transfer_syntax_uid=uid.ExplicitVRLittleEndian,
         content_date=now.date(),
         content_time=now.time(),
-        **source.new_object(9005, ""),
+        **source.new_object(series, ""),
     )
-    document.SeriesDescription = "Report"
+    document.SeriesDescription = description
     document.copy_patient_and_study_information(source.dataset)
+    return document
+
+
+def write_document(source: SourceImage, pdf: bytes) -> Dataset:
+    document = new_document(source, uid.EncapsulatedPDFStorage, "DOC", 9005, "Report")
     document.ConversionType = "WSD"
     document.AcquisitionDateTime = None
     document.BurnedInAnnotation = "YES"

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from mammoviewer.errors import Refusal
+from mammoviewer.methods.segment.regions import largest_region
 
 _SKIN = 0.025
 """About 3 mm."""
@@ -41,7 +42,7 @@ class Tissue:
         # A film's bright rim lies along the picture's edge, so that is cut like the skin.
         inside = _distance(np.pad(breast, 1))[1:-1, 1:-1] > _SKIN * size
         if np.count_nonzero(inside) >= _LEAST_PIXELS:
-            inside = _largest(inside)
+            inside = largest_region(inside)
             implant = _implant(values, inside, size)
             inside &= ~implant
             if np.count_nonzero(counted := inside & ~muscle) >= _LEAST_PIXELS:
@@ -103,11 +104,6 @@ def _distance(mask: np.ndarray) -> np.ndarray:
     return cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 5)
 
 
-def _largest(mask: np.ndarray) -> np.ndarray:
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
-    return np.asarray(labels == 1 + stats[1:, cv2.CC_STAT_AREA].argmax())
-
-
 def _implant(values: np.ndarray, inside: np.ndarray, size: float) -> np.ndarray:
     """A large, flat white area with a sharp edge, and a margin about it.
 
@@ -117,7 +113,7 @@ def _implant(values: np.ndarray, inside: np.ndarray, size: float) -> np.ndarray:
     core = _distance(inside & (levels > 0.85)) > 0.03 * size
     if not core.any():
         return none
-    away = _distance(~_largest(core)) / size - 0.03
+    away = _distance(~largest_region(core)) / size - 0.03
     body, rim = inside & (away <= 0), inside & (away > 0.015) & (away < 0.035)
     if body.sum() < _LEAST_IMPLANT * inside.sum() or not rim.any() or inside[away < 0.005].all():
         return none

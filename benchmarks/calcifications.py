@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from scipy.spatial import KDTree
 
+from benchmarks import study_accuracy
 from benchmarks.timing import duration, print_table
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Mark
@@ -20,7 +21,6 @@ from mammoviewer.imaging.header import Spacing, SpacingBasis
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.imaging.stack import read_frame
 from mammoviewer.models.library import find_model
-from mammoviewer.models.metrics import weighted_auc
 from mammoviewer.models.predict import load_model
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks.detect import Marked, cut_off
@@ -29,7 +29,6 @@ from scripts.manifests import image_of, manifest
 
 SUSPICIOUS, BENIGN, NORMAL, WITH_CANCER = "suspicious", "benign", "normal", "with a cancer"
 FILM_RATES = (0.1, 0.25, 0.5, 1)
-RESAMPLES = 1000
 _IN_AIR = ("mdb212", "mdb214")
 
 
@@ -50,7 +49,15 @@ class Digital:
 
     @property
     def healthy(self):
-        return int(self.row["birads"][0]) <= 2 and "mass" not in self.row["kinds"]
+        return study_accuracy.is_healthy(self.row)
+
+    @property
+    def patient(self):
+        return self.row["patient"]
+
+    @property
+    def positive(self):
+        return self.group == SUSPICIOUS
 
 
 def digital_images(data):
@@ -100,15 +107,10 @@ def filter_marks(image):
 
 def auc(images, tops, against):
     """Suspicious images against a group's, with the 95 % interval from resampling patients."""
-    chosen = [i for i, image in enumerate(images) if image.group in (SUSPICIOUS, against)]
-    positive = np.array([images[i].group == SUSPICIOUS for i in chosen])
-    patient = np.unique([images[i].row["patient"] for i in chosen], return_inverse=True)[1]
-    count = patient.max() + 1
-    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-    weights = np.vstack([np.ones(count), draws])[:, patient]
-    with np.errstate(invalid="ignore"):
-        areas = weighted_auc(positive, np.asarray(tops)[chosen], weights)
-    return float(areas[0]), np.nanpercentile(areas[1:], (2.5, 97.5)).tolist()
+    cases = [
+        (i, top) for i, top in zip(images, tops, strict=True) if i.group in (SUSPICIOUS, against)
+    ]
+    return study_accuracy.auc(*zip(*cases, strict=True))
 
 
 def in_words(value, interval):

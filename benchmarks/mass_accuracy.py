@@ -4,6 +4,7 @@ python -m benchmarks.mass_accuracy [outline] [malignancy] [detect]
 """
 
 import argparse
+from contextlib import suppress
 
 import numpy as np
 
@@ -53,28 +54,38 @@ def in_words(value, interval):
     return f"{value:.3f} ({interval[0]:.3f} to {interval[1]:.3f})"
 
 
-def measure_outliner(model, data):
-    """A refused prompt counts as Dice 0."""
-    examples, given = cases("CBIS-DDSM", model, data), prompts(data)
-    methods = {"Outliner": model_outliner(model), "Blind ellipse": BASELINES["ellipse"]}
-    methods["Otsu, largest region"] = BASELINES["otsu"]
-    dice = np.zeros((len(methods), 2, len(examples)))
-    for case, example in enumerate(examples):
-        image, prompt = example.record.load(), given[example.record.path.name]
-        truth = example.findings[0].outline.mask(image.shape)
-        for method, outliner in enumerate(methods.values()):
-            for kind, asked in enumerate((Outline.box(*prompt.box), Outline.point(*prompt.click))):
-                try:
-                    mask = outliner(image, asked, Run()).mask(image.shape)
-                except Refusal:
-                    continue
-                dice[method, kind, case] = 2 * (mask & truth).sum() / (mask.sum() + truth.sum())
-    means = [[estimate(examples, lambda i, d=d: d[i].mean()) for d in pair] for pair in dice]
+def outline_dice(model, image, truth, asked):
+    """For the model and each baseline, the Dice from each prompt. A refused one counts as 0."""
+    outliners = model_outliner(model), BASELINES["ellipse"], BASELINES["otsu"]
+    dice = np.zeros((len(outliners), len(asked)))
+    for method, kind in np.ndindex(dice.shape):
+        with suppress(Refusal):
+            mask = outliners[method](image, asked[kind], Run()).mask(image.shape)
+            dice[method, kind] = 2 * (mask & truth).sum() / (mask.sum() + truth.sum())
+    return dice
+
+
+def print_dice(heading, examples, dice):
+    """Print the means of each case's `outline_dice`, and give the model's two."""
+    pairs = np.transpose(dice, (1, 2, 0))
+    means = [[estimate(examples, lambda i, d=d: d[i].mean()) for d in pair] for pair in pairs]
+    titles = "Outliner", "Blind ellipse", "Otsu, largest region"
     print_table(
-        (f"Mean Dice, {len(examples)} masses", "From a box", "From a click"),
-        ([name, *(in_words(*x) for x in pair)] for name, pair in zip(methods, means, strict=True)),
+        (heading, "From a box", "From a click"),
+        ([name, *(in_words(*x) for x in pair)] for name, pair in zip(titles, means, strict=True)),
     )
-    return examples, dict(zip(("dice_from_a_box", "dice_from_a_click"), means[0], strict=True))
+    return means[0]
+
+
+def measure_outliner(model, data):
+    examples, given, dice = cases("CBIS-DDSM", model, data), prompts(data), []
+    for example in examples:
+        image, prompt = example.record.load(), given[example.record.path.name]
+        asked = Outline.box(*prompt.box), Outline.point(*prompt.click)
+        truth = example.findings[0].outline.mask(image.shape)
+        dice.append(outline_dice(model, image, truth, asked))
+    means = print_dice(f"CBIS-DDSM: mean Dice, {len(examples)} masses", examples, dice)
+    return examples, dict(zip(("dice_from_a_box", "dice_from_a_click"), means, strict=True))
 
 
 def check_outliner_outside(model, data):
@@ -99,20 +110,24 @@ def check_outliner_outside(model, data):
 
 
 def measure_scorer(model, data, name="CBIS-DDSM"):
-    given, rows = prompts(data), []
-    models = {model.card.name: model, "fourier-svm": load_model(find_model("fourier-svm"), Run())}
-    examples, scores, refused = [], [], 0
+    """A mass counts even where the model sees none, so that the hard ones are not left out."""
+    given, rows, paper = prompts(data), [], load_model(find_model("fourier-svm"), Run())
+    examples, scores, seen = [], [], []
     for example in cases(name, model, data):
         image, outline = example.load()
         if name == "CBIS-DDSM":
             outline = Outline.box(*given[example.record.path.name].box)
         try:
-            scores.append([predict(m, image, outline, Run()).score for m in models.values()])
-            examples.append(example)
-        except Refusal:
-            refused += 1
+            baseline = predict(paper, image, outline, Run())
+            prediction, sees_mass = model.learner.judged(image, outline, Run())
+        except Refusal as refusal:
+            print(f"{example.record.path.name} is not counted. {refusal}")
+            continue
+        examples.append(example)
+        scores.append([prediction.score, baseline.score])
+        seen.append(sees_mass)
     malignant, figures = np.array([e.label == "malignant" for e in examples]), []
-    for title, score in zip(models, np.transpose(scores), strict=True):
+    for title, score in zip((model.card.name, paper.card.name), np.transpose(scores), strict=True):
 
         def auc(i, score=score):
             return weighted_auc(malignant[i], score[i], np.ones((1, len(i))))[0]
@@ -122,9 +137,9 @@ def measure_scorer(model, data, name="CBIS-DDSM"):
 
         figures.append({"auc": estimate(examples, auc), "brier_score": estimate(examples, brier)})
         rows.append([title, *(in_words(*x) for x in figures[-1].values()), f"{score.mean():.2f}"])
-    heading = f"{name}: {len(examples)} masses, {malignant.mean():.0%} cancers, {refused} refused"
+    heading = f"{name}: {len(seen)} masses, {malignant.mean():.0%} cancers, {sum(seen)} seen"
     print_table((heading, "AUC", "Brier score", "Mean score"), rows)
-    return examples, figures[0]
+    return examples, figures[0], float(np.mean(seen))
 
 
 def measure_detector(model, data, name="CBIS-DDSM"):

@@ -20,7 +20,7 @@ from mammoviewer.domain.prediction import Prediction
 from mammoviewer.domain.study_result import CALCIFICATIONS, MASSES
 from mammoviewer.models.breast_evidence import BreastEvidence
 from mammoviewer.models.library import find_model
-from mammoviewer.models.masses.detector import REVIEWER
+from mammoviewer.models.masses.base import without_reviewer
 from mammoviewer.models.metrics import weighted_auc
 from mammoviewer.models.model_file import read_model
 from mammoviewer.models.predict import Model, load_model
@@ -40,7 +40,6 @@ POSITIVE = {
 class MarkedImage(NamedTuple):
     patient: str
     healthy: bool
-    """BI-RADS 1 or 2, with no mass."""
     marked: Marked
 
 
@@ -49,6 +48,15 @@ class Breast(NamedTuple):
     positive: bool
     evidence: BreastEvidence
     top_mark: float
+
+
+def is_healthy(row):
+    """For INbreast: BI-RADS 1 or 2, with no mass."""
+    return row["birads"] in ("1", "2") and "mass" not in row["kinds"]
+
+
+def boxes_of(row):
+    return [Outline.box(*map(float, box.split())) for box in row["mass_boxes"].split(";") if box]
 
 
 def searched_studies(models, name, data):
@@ -66,11 +74,8 @@ def marked_images(model, data):
     return [
         MarkedImage(
             row["patient"],
-            row["birads"] in ("1", "2") and "mass" not in row["kinds"],
-            Marked.of(
-                answer.marks if isinstance(answer, Prediction) else (),
-                [Outline.box(*map(float, b.split())) for b in row["mass_boxes"].split(";") if b],
-            ),
+            is_healthy(row),
+            Marked.of(answer.marks if isinstance(answer, Prediction) else (), boxes_of(row)),
         )
         for rows, (answers,) in searched_studies([model], "INbreast", data)
         for row, answer in zip(rows, answers, strict=True)
@@ -120,7 +125,7 @@ def plain_detector():
     """The shipped detector's first network alone, at three scales."""
     card, arrays = read_model(find_model(MASSES))
     plain = replace(card, recipe=card.recipe.with_step("network", MASSES))
-    return Model.of(plain, {n: a for n, a in arrays.items() if not n.startswith(REVIEWER)})
+    return Model.of(plain, without_reviewer(arrays))
 
 
 def print_masses(data):

@@ -1,32 +1,23 @@
-"""Make the shipped calcification detector again: python -m scripts.calcification_model
-
-It takes about 11 minutes on one CPU core.
-"""
-
-import argparse
-from pathlib import Path
+"""The shipped calcification detector."""
 
 import numpy as np
 
 from benchmarks import calcifications as measured
 from benchmarks.calcifications import BENIGN, NORMAL, SUSPICIOUS, WITH_CANCER
-from mammoviewer import locations
-from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.domain.study_result import CALCIFICATIONS
-from mammoviewer.files import writing
 from mammoviewer.imaging.stack import read_frame
 from mammoviewer.methods.calcifications.clusters import FEATURES, clusters_of
 from mammoviewer.methods.calcifications.rule import Bag, fit_rule, scores
 from mammoviewer.models.calcifications import LEAST_SCORE, RULE, features_of
 from mammoviewer.models.library import find_recipe
-from mammoviewer.models.model_file import SUFFIX, Card, TrainingData, write_model
+from mammoviewer.models.model_file import Card, TrainingData
 from mammoviewer.models.predict import Model
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks.calcifications import CLUSTERS
 from mammoviewer.models.tasks.detect import Marked, cut_off
-from scripts import particle_network
-from scripts.data_sets import add_data_option
+from scripts import credits, particle_network
 from scripts.manifests import image_of
+from scripts.rebuild import Rebuild, ship, shipped_arrays
 
 PRIOR = {
     "particles": 2.5,
@@ -48,9 +39,7 @@ RATES = (0.02, 0.05, 0.1, DEFAULT_RATE, 0.25, 0.5, 1, 2)
 DATA = TrainingData(
     "Drawn calcifications in tissue of CBIS-DDSM and CDD-CESM; the score's ten numbers were "
     "fitted on INbreast",
-    "CBIS-DDSM: Lee and others, Scientific Data 4:170177 (2017), CC BY 3.0. CDD-CESM: Khaled and "
-    "others, Scientific Data 9:122 (2022), CC BY 4.0. INbreast: Moreira and others, Academic "
-    "Radiology 19:236 (2012)",
+    ". ".join((credits.CBIS_DDSM, credits.CDD_CESM, credits.INBREAST)),
 )
 LIMITS = (
     "No marks does not mean normal.",
@@ -130,11 +119,16 @@ def film_words(learner, data):
     )
 
 
-def write_detector(network, data, folder):
-    """Fit the score to this network's particles, measure it, and write the model."""
+def trained(job):
+    network = particle_network.trained_network(particle_network.tissues(job.data), job)
+    return {name: x.numpy().astype(np.float16) for name, x in network.state_dict().items()}
+
+
+def build(job: Rebuild) -> None:
+    """The score is fitted to the network's particles."""
+    data, arrays = job.data, shipped_arrays(CALCIFICATIONS) if job.keep_networks else trained(job)
     recipe, images = find_recipe(CALCIFICATIONS), measured.digital_images(data)
     blank = Card(recipe, CLUSTERS.name, CLUSTERS.classes)
-    arrays = {name: x.numpy().astype(np.float16) for name, x in network.state_dict().items()}
     learner = Model.of(blank, arrays | {RULE: np.zeros(len(FEATURES) + 1)}).learner
     features = [features_of(clusters_of(learner.particles(image_of(i.row), Run()))) for i in images]
     arrays[RULE] = fitted_rule(images, features)
@@ -146,21 +140,4 @@ def write_detector(network, data, folder):
         f"{figures['auc_against_benign']:.2f} against benign calcifications"
     )
     card = Card(recipe, CLUSTERS.name, CLUSTERS.classes, DATA, figures, performance, LIMITS)
-    with writing(folder / f"{CALCIFICATIONS}{SUFFIX}") as scratch:
-        write_model(scratch, card, arrays)
-
-
-def build(data: Path, folder: Path) -> None:
-    with TerminalProgress() as progress:
-        network = particle_network.trained_network(particle_network.tissues(data), progress)
-    write_detector(network, data, folder)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    add_data_option(parser)
-    build(parser.parse_args().data, locations.resources() / "models")
-
-
-if __name__ == "__main__":
-    main()
+    ship(card, arrays)

@@ -1,6 +1,7 @@
 """The public data sets as projects, imported once into the cache folder."""
 
 import argparse
+import zlib
 from pathlib import Path
 
 from mammoviewer import locations
@@ -20,7 +21,8 @@ def add_data_option(parser: argparse.ArgumentParser) -> None:
 
 
 def project_of(name: str, data: Path) -> Path:
-    path = locations.cache_folder() / "data sets" / f"{name}.mvproj"
+    place = zlib.crc32(bytes(data.resolve()))
+    path = locations.cache_folder() / "data sets" / f"{name} {place:08x}.mvproj"
     if not path.exists():
         with writing(path) as scratch, TerminalProgress() as progress:
             import_source((data / SOURCES[name]).resolve(), scratch, progress=progress)

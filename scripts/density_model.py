@@ -1,11 +1,6 @@
-"""Make the shipped density model again: python -m scripts.density_model [--data DIR]
+"""The shipped density model."""
 
-It takes about ten minutes on one CPU core.
-"""
-
-import argparse
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 
@@ -20,24 +15,17 @@ from benchmarks.density import (
     linear_kappa,
     recut,
 )
-from mammoviewer import locations
 from mammoviewer.domain.study_result import DENSITY
-from mammoviewer.files import writing
 from mammoviewer.methods.density.grading import Grades, Scorer
 from mammoviewer.models.density import measure_view
 from mammoviewer.models.library import find_recipe
-from mammoviewer.models.model_file import SUFFIX, Card, TrainingData, write_model
+from mammoviewer.models.model_file import Card, TrainingData
 from mammoviewer.models.predict import Model
 from mammoviewer.models.run import Run
-from scripts.data_sets import add_data_option
+from scripts import credits
 from scripts.manifests import image_of
-from scripts.paper_models import CREDIT
+from scripts.rebuild import Rebuild, ship
 
-CREDITS = (
-    f"CBIS-DDSM: {CREDIT}",
-    "CDD-CESM: Khaled and others, Scientific Data 9:122 (2022), CC BY 4.0",
-    "Built on DINOv2-small: Oquab and others (2023), Apache 2.0",
-)
 LIMITS = (
     "Its three cut points follow the readers of INbreast and RSNA, who differ from each other. "
     "Yours may draw the lines elsewhere.",
@@ -47,8 +35,8 @@ LIMITS = (
 )
 
 
-def build(data: Path, folder: Path) -> None:
-    recipe = find_recipe(DENSITY)
+def build(job: Rebuild) -> None:
+    data, recipe = job.data, find_recipe(DENSITY)
     values = recipe.stages["network"].values
     rows = [row for name in (FILM, "CDD-CESM") for row in graded_rows(name, data, "train")]
     features = [measure_view(image_of(row), Run(), values["styles"]).features for row in rows]
@@ -68,14 +56,13 @@ def build(data: Path, folder: Path) -> None:
     ]
     trained_on = TrainingData(
         "CBIS-DDSM's training split and CDD-CESM",
-        ". ".join(CREDITS),
+        ". ".join((credits.CBIS_DDSM, credits.CDD_CESM, credits.DINOV2)),
         len(rows),
         len({row["patient"] for row in rows}),
         dict(Counter(CLASSES[rank] for rank in ranks)),
     )
     card = Card(recipe, "density", CLASSES, trained_on, *_measured(called), LIMITS)
-    with writing(folder / f"{DENSITY}{SUFFIX}") as scratch:
-        write_model(scratch, card, scorer | grades._asdict())
+    ship(card, scorer | grades._asdict())
 
 
 def _measured(called):
@@ -98,13 +85,3 @@ def _measured(called):
     }
     digital = " and ".join(f"{kappas[name].value:.2f} on {name}" for name in DIGITAL)
     return figures, f"Agreement with readers (linear kappa) {digital}; development figures"
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    add_data_option(parser)
-    build(parser.parse_args().data, locations.resources() / "models")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,17 +1,12 @@
-"""Train the network that finds burned-in text, on text that this script draws over films.
+"""The network that finds burned-in text, trained on text that this script draws over films.
 
-    python -m scripts.lettering_network FONTS [--steps N] [--rate R]
-
-FONTS is a folder of TrueType files; docs/burned-in-text.md names those that were used. The films
-are CBIS-DDSM's training split, CDD-CESM and phantoms. Marks that are no text (calcifications,
-clips, wires, skin markers) are drawn as the text is, so that sharp edges alone mean nothing.
-A run goes on from the checkpoint of the last one.
+docs/burned-in-text.md names the fonts that were used. The films are CBIS-DDSM's training split,
+CDD-CESM and phantoms. Marks that are no text (calcifications, clips, wires, skin markers) are drawn
+as the text is, so that sharp edges alone mean nothing.
 """
 
-import argparse
 import csv
 import string
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -26,8 +21,9 @@ from mammoviewer import locations
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.methods.segment.breast import breast_mask
 from mammoviewer.methods.segment.lettering import CELL, local_contrast
+from scripts.rebuild import Rebuild
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+STEPS, RATE = 15_000, 6e-3
 PATCH, BATCH = 96, 32
 # Channels, kernel, stride and dilation.
 LAYERS = [(16, 4, 2, 1), (24, 3, 2, 1), (24, 3, 1, 1), (40, 3, 2, 1)]
@@ -50,12 +46,12 @@ def between(low, high):
     return low * (high / low) ** rng.random()
 
 
-def films():
+def films(data):
     """Pairs of 8-bit pixels and where they may be learnt from: real labels are in the air."""
-    with (DATA / "cbis-ddsm/manifest.csv").open() as file:
+    with (data / "cbis-ddsm/manifest.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["split"] == "train"]
-    files = [DATA / "cbis-ddsm" / row["image"] for row in rows]
-    files += sorted((DATA / "cdd-cesm").glob("*.jpg")) * 2
+    files = [data / "cbis-ddsm" / row["image"] for row in rows]
+    files += sorted((data / "cdd-cesm").glob("*.jpg")) * 2
     pictures = [cv2.imread(str(file), cv2.IMREAD_GRAYSCALE) for file in files]
     for seed in range(16):
         lesions = [Lesion(pick(["round", "spiculated"])), Lesion("calcifications", 0.6, 0.3)]
@@ -326,11 +322,11 @@ def write_onnx(model, path):
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)]), path)
 
 
-def train(model, sources, texts, marks, args):
+def train(model, sources, texts, marks, job):
+    steps = job.steps(STEPS)
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.02)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, args.rate, args.steps, pct_start=0.08)
-    losses = []
-    for step in range(1, args.steps + 1):
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, steps, pct_start=0.08)
+    for step in range(steps):
         batch = [example(pick(sources), texts, marks) for _ in range(BATCH)]
         inputs, text, weight = (
             torch.from_numpy(np.array(part, np.float32))[:, None]
@@ -346,30 +342,15 @@ def train(model, sources, texts, marks, args):
         loss.backward()
         optimiser.step()
         schedule.step()
-        losses.append(loss.item())
-        if step % 500 == 0:
-            print(step, f"{np.mean(losses[-500:]):.4f}", flush=True)
-            torch.save(model.state_dict(), args.checkpoint)
+        job.run.progress(step / steps, f"Training the network, loss {loss.item():.4f}")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("fonts", type=Path, help="with a folder for each family")
-    parser.add_argument("--steps", type=int, default=4000)
-    parser.add_argument("--rate", type=float, default=6e-3, help="the highest learning rate")
-    parser.add_argument("--checkpoint", type=Path, default=Path("lettering.pt"))
-    parser.add_argument("-o", type=Path, default=locations.resources() / "lettering.onnx")
-    args = parser.parse_args()
+def build(job: Rebuild) -> None:
+    if job.keep_networks:
+        return
     torch.manual_seed(0)
-    torch.set_flush_denormal(True)
-    fonts = [sorted(family.rglob("*.[ot]t[fc]")) for family in sorted(args.fonts.iterdir())]
+    fonts = [sorted(family.rglob("*.[ot]t[fc]")) for family in sorted(job.fonts.iterdir())]
     model = network().to(memory_format=torch.channels_last)
-    if args.checkpoint.exists():
-        model.load_state_dict(torch.load(args.checkpoint))
-    texts, marks = [lettering(fonts) for _ in range(10000)], [mark() for _ in range(8000)]
-    train(model, list(films()), texts, marks, args)
-    write_onnx(model, args.o)
-
-
-if __name__ == "__main__":
-    main()
+    texts = [lettering(fonts) for _ in range(job.steps(10_000))]
+    train(model, list(films(job.data)), texts, [mark() for _ in range(job.steps(8000))], job)
+    write_onnx(model, locations.resources() / "lettering.onnx")

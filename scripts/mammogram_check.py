@@ -1,10 +1,9 @@
-"""Train the network that tells mammograms from other pictures: python -m scripts.mammogram_check
+"""The network that tells mammograms from other pictures.
 
-About ten minutes on one core. Mammograms are from CBIS-DDSM's training split, CDD-CESM and our
-phantoms. Other pictures are drawn, or are the samples that come with scikit-image and pydicom.
+Mammograms are from CBIS-DDSM's training split, CDD-CESM and our phantoms. Other pictures are drawn,
+or are the samples that come with scikit-image and pydicom.
 """
 
-import argparse
 import contextlib
 import csv
 from pathlib import Path
@@ -23,8 +22,8 @@ from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.imaging.read import read_mammogram
 from mammoviewer.methods.mammogram_check import STRIDES, network_input
 from mammoviewer.models.refusals import CHECK_FILE
-from scripts.data_sets import add_data_option
 from scripts.drawn_pictures import NO_MAMMOGRAMS, blurred, plain_breast, stretched
+from scripts.rebuild import Rebuild
 
 WIDTHS = (1, 12, 24, 24, 48, 64, 64)
 PICTURES, EPOCHS, BATCH = 40_000, 7, 64
@@ -149,8 +148,8 @@ def varied(values, random):
     return network_input(np.round(values * random.uniform(40, 255))).astype(np.float16)
 
 
-def trained(positives, negatives, random):
-    labels = np.arange(PICTURES) % 2
+def trained(positives, negatives, count, random):
+    labels = np.arange(count) % 2
     makers = (another_picture, negatives), (a_mammogram, positives)
     pictures = [varied(makers[k][0](makers[k][1], random), random) for k in labels]
     inputs, targets = torch.tensor(np.array(pictures))[:, None], torch.tensor(labels).float()
@@ -164,9 +163,9 @@ def trained(positives, negatives, random):
     )
     network = network.to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    rates = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, EPOCHS * PICTURES // BATCH)
+    rates = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, EPOCHS * -(-count // BATCH))
     for _ in range(EPOCHS):
-        for batch in torch.randperm(PICTURES).split(BATCH):
+        for batch in torch.randperm(count).split(BATCH):
             flipped = inputs[batch].float().flip([axis for axis in (2, 3) if random.random() < 0.5])
             loss = nn.functional.binary_cross_entropy_with_logits(
                 network(flipped)[:, 0], targets[batch]
@@ -184,14 +183,10 @@ def trained(positives, negatives, random):
     }
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    add_data_option(parser)
+def build(job: Rebuild) -> None:
+    if job.keep_networks:
+        return
     random = np.random.default_rng(0)
-    positives = mammograms(parser.parse_args().data, random)
-    weights = trained(positives, [list(source.values()) for source in samples()], random)
+    positives, negatives = mammograms(job.data, random), [list(s.values()) for s in samples()]
+    weights = trained(positives, negatives, job.steps(PICTURES), random)
     (locations.resources() / CHECK_FILE).write_bytes(save(weights))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,34 +1,27 @@
-"""Train the five papers' shipped models again: python -m scripts.paper_models [RECIPE ...]"""
+"""The five papers' shipped models."""
 
-import argparse
 from dataclasses import replace
-from pathlib import Path
 
-from mammoviewer import locations
-from mammoviewer.cli.terminal import TerminalProgress
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Reader, Reading, Summary
 from mammoviewer.exchange.terms import stated_spacing
-from mammoviewer.files import writing
 from mammoviewer.models.examples import Example
+from mammoviewer.models.library import find_recipe
 from mammoviewer.models.metrics import figures_of, performance, shortfall
-from mammoviewer.models.model_file import SUFFIX, read_model, write_model
+from mammoviewer.models.model_file import read_model
 from mammoviewer.models.predict import Model
-from mammoviewer.models.recipe import read_recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import TASKS
 from mammoviewer.models.train import train
 from mammoviewer.project.store import Project
-from scripts.data_sets import add_data_option, project_of
+from scripts import credits
+from scripts.data_sets import project_of
 from scripts.manifests import manifest
+from scripts.rebuild import Rebuild, model_path, ship
 
 DATA = "CBIS-DDSM, training split"
-CREDIT = (
-    "Lee, Gimenez, Hoogi, Miyake, Gorovoy and Rubin, Scientific Data 4:170177 (2017), "
-    "doi:10.7937/K9/TCIA.2016.7O02S9CY, CC BY 3.0"
-)
 FILM = "It learned from scanned film at about 0.3 mm a pixel."
 WEAK = "It is little better than chance, and is here to show the paper's method."
 MODELS = {
@@ -53,34 +46,22 @@ DIGITAL = {
 NO_TRUTH = "Not measured: our digital sets have no outlines of masses alone."
 
 
-def build(data: Path, folder: Path, names=tuple(MODELS), *, may_download: bool = False) -> None:
-    """Train the models into `folder`, with figures for film and for digital images."""
-    source = project_of("CBIS-DDSM", data)
-    for name in names:
-        (task, limit), path = MODELS[name], folder / f"{name}{SUFFIX}"
-        recipe = read_recipe(locations.resources() / "recipes" / f"{name}.toml")
-        about = {"description": DATA, "credit": CREDIT, "limits": (limit, FILM)}
-        with Project(source) as project, TerminalProgress() as progress:
-            run = Run(progress, may_download=may_download)
-            train(project, recipe, task, path, run, split="train", **about)
-            card = add_digital_figures(path, data, run)
-        for title, words in card.figures["by_data_set"]:
-            print(f"{name}, {title}: {words}", flush=True)
-
-
-def add_digital_figures(path: Path, data: Path, run: Run):
-    """Write a model again, with a row for each data set. Its weights stay as they are."""
-    card, arrays = read_model(path)
-    sets, cases = DIGITAL.get(card.task, ([], ""))
+def build(name: str, job: Rebuild) -> None:
+    task, limit = MODELS[name]
+    if not job.keep_networks:
+        about = {"description": DATA, "credit": credits.CBIS_DDSM, "limits": (limit, FILM)}
+        with Project(project_of("CBIS-DDSM", job.data)) as project:
+            train(
+                project, find_recipe(name), task, model_path(name), job.run, split="train", **about
+            )
+    card, arrays = read_model(model_path(name))
+    sets, cases = DIGITAL.get(task, ([], ""))
     rows = [["Film (CBIS-DDSM test split)", card.performance]]
-    for name in sets:
-        words = measured(Model.of(card, arrays), manifest(name, data), run)
-        rows.append([f"Digital ({name})", f"{cases} {words}"])
+    for data_set in sets:
+        words = measured(Model.of(card, arrays), manifest(data_set, job.data), job.run)
+        rows.append([f"Digital ({data_set})", f"{cases} {words}"])
     rows += [] if sets else [["Digital", NO_TRUTH]]
-    card = replace(card, figures={**card.figures, "by_data_set": rows})
-    with writing(path) as scratch:
-        write_model(scratch, card, arrays)
-    return card
+    ship(replace(card, figures={**card.figures, "by_data_set": rows}), arrays)
 
 
 def measured(model: Model, rows, run: Run) -> str:
@@ -112,18 +93,3 @@ def _read(row) -> tuple[ImageRecord, Reading]:
     )
     summary = Summary(density=row["density"])
     return record, Reading(0, Reader("", ""), findings=findings, summary=summary)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recipes", nargs="*", metavar="RECIPE", help=f"of: {', '.join(MODELS)}")
-    parser.add_argument("--yes", action="store_true", help="allow the backbone's download")
-    add_data_option(parser)
-    args = parser.parse_args()
-    build(
-        args.data, locations.resources() / "models", args.recipes or MODELS, may_download=args.yes
-    )
-
-
-if __name__ == "__main__":
-    main()

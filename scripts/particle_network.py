@@ -28,11 +28,11 @@ def tissues(data):
     return found
 
 
-def _examples(pictures, progress, seed):
+def _examples(pictures, count, progress):
     """Reliefs, particles' cells and patterns' blocks, each as (count, channels, rows, columns)."""
-    rng, drawn = np.random.default_rng(seed), []
-    for number in range(PATCHES):
-        progress(number / PATCHES, "Drawing calcifications")
+    rng, drawn = np.random.default_rng(0), []
+    for number in range(count):
+        progress(number / count, "Drawing calcifications")
         relief, cells, blocks = Patch(pictures, rng).example()
         drawn.append((relief[None].astype(np.float16), cells[None], blocks))
     return [torch.from_numpy(np.stack(part)) for part in zip(*drawn, strict=True)]
@@ -43,10 +43,11 @@ def _loss(logits, truth, weight):
     return functional.binary_cross_entropy_with_logits(logits, (truth == 1).float(), counted)
 
 
-def trained_network(pictures, progress, seed=0):
+def trained_network(pictures, job):
     """Layers get batch normalisation for training, which is then folded into their weights."""
-    drawn = _examples(pictures, portion(progress, 0, 0.2), seed)
-    torch.manual_seed(seed)
+    progress, steps = job.run.progress, job.steps(STEPS)
+    drawn = _examples(pictures, job.steps(PATCHES), portion(progress, 0, 0.2))
+    torch.manual_seed(0)
     network = ParticleNetwork()
     layers = [m for m in network.modules() if isinstance(m, nn.Sequential)]
     layers = [layer for layer in layers if isinstance(layer[0], nn.Conv2d)]
@@ -56,8 +57,8 @@ def trained_network(pictures, progress, seed=0):
     nn.init.constant_(network.patterns.bias, -3)
     network.to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), RATE, weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, STEPS, pct_start=0.1)
-    for step in range(STEPS):
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, steps, pct_start=0.1)
+    for step in range(steps):
         chosen = torch.randint(len(drawn[0]), (BATCH,))
         turned = (part[chosen].rot90(step % 4, (2, 3)) for part in drawn)
         relief, cells, blocks = (part.flip(3) if step % 8 > 3 else part for part in turned)
@@ -68,7 +69,7 @@ def trained_network(pictures, progress, seed=0):
         nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimiser.step()
         schedule.step()
-        progress(0.2 + 0.8 * step / STEPS, f"Training the network, loss {loss.item():.3f}")
+        progress(0.2 + 0.8 * step / steps, f"Training the network, loss {loss.item():.3f}")
     network.eval()
     for layer in layers:
         layer[0] = fuse_conv_bn_eval(layer[0], layer.pop(1))

@@ -257,7 +257,7 @@ def page_text(measured: Sequence[tuple[list[str], list[str]]]) -> str:
         "accuracy of always naming that class. Intervals are 95 %, from resampling patients.",
         *sections,
         "## The shipped models",
-        f"`python -m scripts.paper_models` trains them on the {CBIS} "
+        f"`python -m scripts.shipped_models` trains them on the {CBIS} "
         "training split and measures them on its test split.",
         table(("Model", "Task", "Figure"), shipped),
         f"## Data\n\n- {MIAS}: Suckling and others (1994), with truth by Boggis and Hutt.\n"

@@ -1,6 +1,6 @@
-"""Header checksums and training patients of the shipped models of format 1.
+"""Header checksums and training patients of the models that were shipped in format 1.
 
-That format stores neither. `scripts/format_1.py` writes this record.
+That format stores neither, and users may hold copies of those models.
 """
 
 import functools

@@ -26,7 +26,8 @@ from mammoviewer.models.tasks import TASKS, Input, Output
 
 SUFFIX = ".mvmodel"
 VERSION = 2
-_USUAL_CUT_OFF = 0.2
+USUAL_CUT_OFF = 0.2
+"""For a detector whose card names none, or whose file has gone."""
 _HEADER = "mammoviewer"
 _PACKED = "file/"
 _SEEN = "seen/"
@@ -99,7 +100,7 @@ class Card:
     @property
     def cut_off(self) -> float:
         """The least score of a detector's mark that is shown by default."""
-        return float(self.figures.get("cut_off", _USUAL_CUT_OFF))
+        return float(self.figures.get("cut_off", USUAL_CUT_OFF))
 
     def knows(self, kind: Kind) -> bool:
         return not self.kinds or kind in (*self.kinds, Kind.UNSPECIFIED)

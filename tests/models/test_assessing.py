@@ -13,7 +13,7 @@ from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.models.assessing import assess
 from mammoviewer.models.labelled import gather
 from mammoviewer.models.library import find_model, find_recipe
-from mammoviewer.models.masses.detector import REVIEWER
+from mammoviewer.models.masses.base import without_reviewer
 from mammoviewer.models.model_file import read_card, read_model
 from mammoviewer.models.predict import Model, predict
 from mammoviewer.models.run import Run
@@ -71,7 +71,7 @@ def test_a_detector_of_an_earlier_release_keeps_its_scores():
     """The values are those that 0.4.0 gave, whose detector is the shipped one's first network."""
     card, arrays = read_model(find_model(MASSES))
     card = replace(card, recipe=card.recipe.with_step("network", MASSES))
-    model = Model.of(card, {n: a for n, a in arrays.items() if not n.startswith(REVIEWER)})
+    model = Model.of(card, without_reviewer(arrays))
     image = draw_phantom(lesions=[Lesion("round", 0.5, 0.2, 10)], shape=(800, 560), seed=5).image
     marks = predict(model, image, None, Run()).marks
     assert [(m.x, m.y, m.score, m.radius) for m in marks[:2]] == [

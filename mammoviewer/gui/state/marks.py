@@ -20,11 +20,10 @@ from mammoviewer.gui.state.catalogue import MODEL_JOBS, ModelCatalogue, Purpose
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
+from mammoviewer.models.model_file import USUAL_CUT_OFF
 from mammoviewer.models.tasks import TASKS
 from mammoviewer.words import counted
 
-_CARDLESS_CUT_OFF = 0.2
-"""For the stored results of a model whose file has gone."""
 _REJECTED = "rejected-marks"
 _Place = list[Any]
 """A rejected mark's x, y, radius and kind. One without a kind is a mass."""
@@ -56,7 +55,7 @@ class MarkReview(QObject):
 
     def default_cut_off(self, model: str) -> float:
         card = self._catalogue.cards.get(model)
-        return card.cut_off if card else _CARDLESS_CUT_OFF
+        return card.cut_off if card else USUAL_CUT_OFF
 
     def cut_off(self, model: str) -> float:
         """The least score of this detector's marks that are shown."""

@@ -28,7 +28,17 @@ T = TypeVar("T")
 
 # Every stored model's adapters belong to exactly these weights, so this file must never change.
 BACKBONE_FILE = "backbones/dinov2-small.safetensors.gz"
+REVIEWER = "reviewer."
+"""The start of the names of a reviewer's arrays."""
 _FINE_TUNING_SHARE = 0.25
+
+
+def reviewer_in(arrays: Arrays) -> Arrays:
+    return {name: array for name, array in arrays.items() if name.startswith(REVIEWER)}
+
+
+def without_reviewer(arrays: Arrays) -> Arrays:
+    return {name: array for name, array in arrays.items() if not name.startswith(REVIEWER)}
 
 
 @functools.cache
@@ -49,8 +59,8 @@ class MassLearner(Learner):
         self._networks: dict[str, nn.Module] = {}
 
     @abstractmethod
-    def architecture(self, backbone: Backbone) -> nn.Module:
-        """The untrained network."""
+    def architecture(self, backbone: Backbone, arrays: Arrays) -> nn.Module:
+        """The untrained network that these arrays fit. They are empty before a first training."""
 
     @abstractmethod
     def fit_network(
@@ -68,9 +78,13 @@ class MassLearner(Learner):
         self._cases[example.key] = TrainingImage.of(canvas, masses, example.patient)
 
     def fit(self, examples: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
+        return self.fit_images([self._cases[example.key] for example in examples], run, start)
+
+    def fit_images(
+        self, cases: list[TrainingImage], run: Run, start: Arrays | None = None
+    ) -> Arrays:
         values, tuning = self.recipe.stages["network"].values, start is not None
         share = _FINE_TUNING_SHARE if tuning else 1.0
-        cases = [self._cases[example.key] for example in examples]
 
         def work(device: str, batch: int) -> Arrays:
             torch.manual_seed(run.seed)
@@ -96,7 +110,7 @@ class MassLearner(Learner):
         return run.on_device(on)
 
     def _made(self, device: str, arrays: Arrays | None) -> nn.Module:
-        network = self.architecture(backbone_on(device))
+        network = self.architecture(backbone_on(device), arrays or {})
         if arrays is not None:
             weights = {name: torch.tensor(array) for name, array in unpack(arrays).items()}
             if not all(weight.isfinite().all() for weight in weights.values()):

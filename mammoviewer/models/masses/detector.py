@@ -30,19 +30,16 @@ from mammoviewer.models.examples import Example
 from mammoviewer.models.learner import Arrays
 from mammoviewer.models.library import find_model
 from mammoviewer.models.mass_evidence import MassEvidence
-from mammoviewer.models.masses.base import MassLearner
+from mammoviewer.models.masses.base import MassLearner, reviewer_in, without_reviewer
 from mammoviewer.models.model_file import read_model
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks.detect import DETECT
-
-REVIEWER = "reviewer."
-"""The start of the names of the reviewer's arrays."""
 
 
 class DetectLearner(MassLearner):
     """Marks masses in a whole image. With `compare_views` it reviews and weighs each mark."""
 
-    def architecture(self, backbone: Backbone) -> nn.Module:
+    def architecture(self, backbone: Backbone, arrays: Arrays) -> nn.Module:
         return ReviewedDetector(backbone) if self.recipe.compares_views else Detector(backbone)
 
     def masses_of(self, example: Example, image: Mammogram) -> list[Finding]:
@@ -51,10 +48,9 @@ class DetectLearner(MassLearner):
     def fit(self, examples: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
         """The reviewer starts from the parent's, or else from the shipped one."""
         if start is not None and not self.recipe.compares_views:
-            start = {name: array for name, array in start.items() if not name.startswith(REVIEWER)}
-        elif start is not None and not any(name.startswith(REVIEWER) for name in start):
-            shipped = read_model(find_model(MASSES))[1]
-            start = start | {n: array for n, array in shipped.items() if n.startswith(REVIEWER)}
+            start = without_reviewer(start)
+        elif start is not None and not reviewer_in(start):
+            start = start | reviewer_in(read_model(find_model(MASSES))[1])
         return super().fit(examples, run, start)
 
     def fit_network(

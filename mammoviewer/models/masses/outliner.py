@@ -17,6 +17,7 @@ from mammoviewer.methods.networks.masses.fitting import Schedule
 from mammoviewer.methods.networks.masses.outliner import Outliner, train_outliner
 from mammoviewer.models.canvases import canvas_of, loose_box
 from mammoviewer.models.examples import Example
+from mammoviewer.models.learner import Arrays
 from mammoviewer.models.masses.base import MassLearner
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks.outline import OUTLINE
@@ -27,7 +28,7 @@ _TOLERANCE = 1.1
 class OutlineLearner(MassLearner):
     """Outlines a mass from a box or a click."""
 
-    def architecture(self, backbone: Backbone) -> Outliner:
+    def architecture(self, backbone: Backbone, arrays: Arrays) -> Outliner:
         return Outliner(backbone)
 
     def fit_network(

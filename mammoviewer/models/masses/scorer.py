@@ -1,5 +1,6 @@
 """The malignancy scorer as a model."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,32 +21,39 @@ from mammoviewer.methods.networks.masses.efficient import EfficientEncoder
 from mammoviewer.methods.networks.masses.encoder import Backbone
 from mammoviewer.methods.networks.masses.fitting import Schedule
 from mammoviewer.methods.networks.masses.malignancy import new_members, train_members
+from mammoviewer.methods.networks.masses.reviewer import Reviewer
 from mammoviewer.models.backbones import backbone_file
 from mammoviewer.models.calibration import calibrated, fit_calibration, uncalibrated
 from mammoviewer.models.canvases import canvas_of, loose_box
 from mammoviewer.models.examples import Example
-from mammoviewer.models.masses.base import MassLearner
+from mammoviewer.models.learner import Arrays
+from mammoviewer.models.masses.base import MassLearner, reviewer_in
 from mammoviewer.models.run import Run
 
 _PRETRAINED = "efficientnet-b0"
 
 
 class Ensemble(nn.Module):
-    """The scorer's member networks, and the calibration of their mean logit."""
+    """The scorer's member networks, and the calibration of their mean logit.
+
+    The shipped scorer, and each model that is fine-tuned from it, also has the detector's reviewer.
+    It votes and says where there is no mass, and is never trained here.
+    """
 
     calibration: Tensor
 
-    def __init__(self, backbone: Backbone) -> None:
+    def __init__(self, backbone: Backbone, reviewed: bool) -> None:
         super().__init__()
         self.members: Any = nn.ModuleList(new_members(backbone))
+        self.reviewer = Reviewer(backbone) if reviewed else None
         self.register_buffer("calibration", torch.tensor(uncalibrated(2), dtype=torch.float32))
 
 
 class MalignancyLearner(MassLearner):
     """Scores a mass as benign or malignant."""
 
-    def architecture(self, backbone: Backbone) -> Ensemble:
-        return Ensemble(backbone)
+    def architecture(self, backbone: Backbone, arrays: Arrays) -> Ensemble:
+        return Ensemble(backbone, bool(reviewer_in(arrays)))
 
     def fit_network(
         self, network: Ensemble, cases: list[TrainingImage], schedule: Schedule, run: Run
@@ -54,7 +62,13 @@ class MalignancyLearner(MassLearner):
             if isinstance(module, EfficientEncoder):
                 module.start_from(load_file(backbone_file(_PRETRAINED, run.part(0, 0))))
         held_out = train_members(network.members, cases, schedule, run.progress)
-        held_out[[case.patient in self.seen_before for case in cases for _ in case.masses]] = np.nan
+        for index, (case, mass) in enumerate((c, mass) for c in cases for mass in c.masses):
+            if case.patient in self.seen_before:
+                held_out[index] = np.nan
+            elif network.reviewer and np.isfinite(held_out[index]):
+                run.progress(1, "Calibrating")
+                review = scoring.review_disc(network.reviewer, case.canvas(False), mass.disc())
+                held_out[index] = review.joined(held_out[index])
         known = np.isfinite(held_out)
         labels = np.array([mass.malignant for case in cases for mass in case.masses], int)[known]
         # Without new cases of both classes, the parent's calibration is the better one.
@@ -71,16 +85,33 @@ class MalignancyLearner(MassLearner):
         return [finding]
 
     def predict(self, image: Mammogram, outline: Outline | None, run: Run) -> Prediction:
+        scored, sees_mass = self.judged(image, outline, run)
+        if not sees_mass:
+            raise Refusal("No mass seen here, so there is no score. A faint mass can be missed.")
+        return scored
+
+    def predict_prepared(self, examples: Sequence[Example], run: Run) -> Floats:
+        """A known mass is scored even where it is not seen, so that hard cases count."""
+        cases = run.each(examples, "Testing case")
+        scored = (self.judged(*example.load(), share)[0] for example, share in cases)
+        return np.array([[each.probabilities[name] for name in self.classes] for each in scored])
+
+    def judged(
+        self, image: Mammogram, outline: Outline | None, run: Run
+    ) -> tuple[Prediction, bool]:
+        """The region's score if it is taken for a mass, and whether a mass is seen there."""
         assert outline
         canvas, box = canvas_of(image), _box(outline)
 
-        def work(network: Ensemble) -> Prediction:
+        def work(network: Ensemble) -> tuple[Prediction, bool]:
             logit, (evidence, place) = scoring.score_mass(network.members, canvas, box)
+            review = network.reviewer and scoring.review_box(network.reviewer, canvas, box)
+            logit = review.joined(logit) if review else logit
             fit = network.calibration.cpu().numpy().astype(float)
             probabilities = calibrated(_both_classes(np.array([logit])), fit)[0]
             weight = np.abs(evidence)
             drove = Map("What drove the score", Box(*place), weight / max(weight.max(), 1e-9))
-            return self.verdict(probabilities, maps=(drove,))
+            return self.verdict(probabilities, maps=(drove,)), not review or review.sees_mass
 
         return self.using(run, work)
 

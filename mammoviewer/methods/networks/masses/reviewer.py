@@ -30,6 +30,7 @@ _CELLS = 9
 _SHAPE = (_CELLS * PATCH, _CELLS * PATCH)
 _TYPICAL_RADIUS, _TYPICAL_HALF = 24.0, 62.0
 _CENTRE_WIDTH = 0.25
+_MALIGNANCY_WEIGHT = 0.8
 _RANDOM_PLACES = 2
 """In each image, so that plain tissue is known as well as tissue that misled the detector."""
 
@@ -119,7 +120,7 @@ def train_reviewer(
         with mixed_precision(device):
             logits = network(torch.cat([values, crops[:, 1:2]], dim=1))
         wrong = functional.binary_cross_entropy_with_logits(logits[:, 0], is_mass)
-        return wrong + 0.3 * malignancy_loss(logits[:count, 1:], targets[chosen])
+        return wrong + _MALIGNANCY_WEIGHT * malignancy_loss(logits[:count, 1:], targets[chosen])
 
     fit(network, loss, 2 * len(masses), schedule, progress)
 

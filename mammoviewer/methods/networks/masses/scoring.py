@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,9 +14,39 @@ from mammoviewer.methods.networks.masses.canvas import MM_PER_PIXEL, Box, Canvas
 from mammoviewer.methods.networks.masses.crops import cut_canvas, turned
 from mammoviewer.methods.networks.masses.fitting import device_of
 from mammoviewer.methods.networks.masses.malignancy import Member, crop_half
+from mammoviewer.methods.networks.masses.reviewer import Reviewer, review
 
 _BOX_MM = (2.0, 160.0)
 _MAP_SIZE = 96
+_BOX_OVER_DISC = 1.5
+"""A loose box's size over that of a disc with its mass's area."""
+_REVIEWER_SHARE = 0.5
+_LEAST_MASS_LOGIT = -3.0
+
+
+class Review(NamedTuple):
+    """What the detector's reviewer makes of a box, as logits."""
+
+    mass: float
+    malignancy: float
+
+    @property
+    def sees_mass(self) -> bool:
+        return self.mass >= _LEAST_MASS_LOGIT
+
+    def joined(self, logit: float) -> float:
+        """The logit of malignancy, with the reviewer's vote beside that of the members."""
+        return _REVIEWER_SHARE * self.malignancy + (1 - _REVIEWER_SHARE) * logit
+
+
+def review_box(reviewer: Reviewer, canvas: Canvas, box: Box) -> Review:
+    centre, box_half = checked_box(canvas, box)
+    return review_disc(reviewer, canvas, (*centre, np.sqrt(box_half.prod()) / _BOX_OVER_DISC))
+
+
+def review_disc(reviewer: Reviewer, canvas: Canvas, disc: Sequence[float]) -> Review:
+    """`disc` is x, y and radius on the canvas."""
+    return Review(*review(reviewer, canvas, np.array([disc]), (0, 2, 5, 7))[0].tolist())
 
 
 @torch.inference_mode()

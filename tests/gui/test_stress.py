@@ -16,11 +16,11 @@ pytestmark = pytest.mark.slow
 
 GESTURES = int(os.environ.get("MAMMOVIEWER_GESTURES", "400"))
 SEED = int(os.environ.get("MAMMOVIEWER_SEED", "0"))
-TOOLS = "V V V B B E P F F O U X C R A S"
-LOOKING = "I Z Q J H T 1 2 0 [ ] , . / Y Shift+Y L"
+TOOLS = "V V V B B E P F F O U X C R A S Shift+G"
+LOOKING = "I Z Q J H T 1 2 0 [ ] , . / Y Shift+Y L Shift+V Shift+W"
 EDITING = "Ctrl+Z Ctrl+Z Ctrl+Z Ctrl+Y Ctrl+Y Del Return Return Esc Esc Ctrl+0"
 MOVING = "PgDown PgDown PgUp PgUp N Shift+N"
-MODELS = "K K D Ctrl+."
+MODELS = "K K D F12 Ctrl+."
 
 
 class Walk:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import pytest
 from safetensors import safe_open
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import save_file
 
 from mammoviewer.models.library import find_model, find_recipe
 from mammoviewer.models.masses.outliner import OutlineLearner
@@ -109,11 +109,12 @@ def test_a_patient_is_known_by_id_on_this_computer_and_by_picture_on_any(tmp_pat
 
 @pytest.mark.slow
 def test_nothing_is_called_held_out_after_a_users_file_of_format_1(labelled, tmp_path, sides):
-    arrays = load_file(find_model(OUTLINER))
+    arrays = read_model(find_model(OUTLINER))[1]
     with safe_open(find_model(OUTLINER), "numpy") as file:
         facts = json.loads(file.metadata()["mammoviewer"])
     arrays["unet.head.weight"] = arrays["unet.head.weight"] * 1.01
-    header = json.dumps(facts | {"checksum": checksum(arrays)})
+    del facts["arrays_checksum"], facts["ancestors"]
+    header = json.dumps(facts | {"version": 1, "checksum": checksum(arrays)})
     save_file(arrays, tmp_path / "old", {"mammoviewer": header})
     child = tuned(labelled, tmp_path / "child", tmp_path / "old", split="train")
     grandchild = tuned(labelled, tmp_path / "grandchild", child.path, split="train")

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from mammoviewer import locations
-from mammoviewer.domain.finding import Basis, Kind, Pathology
+from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
 from mammoviewer.domain.geometry import to_geometry
+from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Mark
 from mammoviewer.domain.reading import Edit
@@ -17,14 +18,17 @@ from mammoviewer.errors import Cancelled, Refusal
 from mammoviewer.exchange.columns import read_prompts
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.imaging.read import read_mammogram
+from mammoviewer.methods.networks.masses.packing import unpack
 from mammoviewer.models import study_views
 from mammoviewer.models.batch import predict_all
+from mammoviewer.models.calibration import uncalibrated
 from mammoviewer.models.evaluation.trial import Trial
 from mammoviewer.models.examples import Example
 from mammoviewer.models.library import default_model, find_model, find_recipe
-from mammoviewer.models.masses.base import BACKBONE_FILE
+from mammoviewer.models.masses import scorer
+from mammoviewer.models.masses.base import BACKBONE_FILE, reviewer_in, without_reviewer
 from mammoviewer.models.model_file import read_card, read_model
-from mammoviewer.models.predict import load_model, predict
+from mammoviewer.models.predict import Model, load_model, predict
 from mammoviewer.models.result_tables import score_rows
 from mammoviewer.models.run import Run
 from mammoviewer.models.similar import similar_cases
@@ -32,6 +36,9 @@ from mammoviewer.models.steps.networks import DETECTOR, OUTLINER, SCORER
 from mammoviewer.models.tasks.detect import Marked, operating_point
 from mammoviewer.project.store import Project
 from tests.projects import opened
+
+TISSUE = (40, 460, 120, 540)
+"""A box beside the mass of the fixture."""
 
 
 def shipped(name):
@@ -122,6 +129,55 @@ def test_the_scorer_refuses_what_is_no_mass(mass):
     ):
         with pytest.raises(Refusal, match=words):
             predict(model, image, outline, Run(), kind)
+
+
+@pytest.mark.slow
+def test_plain_tissue_gets_no_score_but_counts_in_an_evaluation(mass, command, table, tmp_path):
+    (image, _), model = mass, shipped(SCORER)
+    with pytest.raises(Refusal, match=r"^No mass seen here"):
+        predict(model, image, Outline.box(*TISSUE), Run())
+    finding = Finding(Outline.box(*TISSUE), Kind.MASS)
+    example = Example(ImageRecord.of_file(tmp_path / "a.png"), (finding,), finding=finding)
+    assert 0 < model.learner.predict_prepared([example], Run())[0, 1] < 0.5
+
+    command("predict", tmp_path / "a.png", "--box", *TISSUE, "-o", tmp_path / "out.csv")
+    (row,) = rows_of(tmp_path / "out.csv")
+    assert not row["score"] and row["reason"].startswith("No mass seen here")
+
+
+@pytest.mark.slow
+def test_a_scorer_without_a_reviewer_keeps_the_scores_of_release_0_4(mass):
+    (image, truth), (card, arrays) = mass, read_model(find_model(SCORER))
+    model = Model.of(card, without_reviewer(arrays))
+    scores = [predict(model, image, o, Run()).score for o in (truth, Outline.box(*TISSUE))]
+    assert scores == pytest.approx([0.18880, 0.09909], abs=1e-4)
+
+
+@pytest.mark.slow
+def test_a_mass_of_10_centimetres_is_scored():
+    lesion = Lesion("spiculated", 0.4, 0.0, 50)
+    phantom = draw_phantom(lesions=[lesion], view="CC", shape=(1600, 1000), density=0.1)
+    box = loosened(Outline.polygon(phantom.rings[0]))
+    assert box.bounds.height * phantom.image.mm_per_pixel > 140
+    assert predict(shipped(SCORER), phantom.image, box, Run()).score > 0.5
+
+
+@pytest.mark.slow
+def test_fine_tuning_keeps_the_reviewer_and_calibrates_with_its_vote(labelled, monkeypatch):
+    def calibration(scores, labels):
+        given.append((scores[:, 1], labels))
+        return uncalibrated(2)
+
+    given, start = [], read_model(find_model(SCORER))[1]
+    monkeypatch.setattr(scorer, "train_members", lambda members, cases, *_: np.zeros(len(cases)))
+    monkeypatch.setattr(scorer, "fit_calibration", calibration)
+    trial = Trial.of(opened(labelled), find_recipe(SCORER), "malignancy", Run())
+    tuned = trial.learner.fit(trial.usable(trial.data.examples, Run()), Run(), start)
+    before, after = (unpack(reviewer_in(arrays)) for arrays in (start, tuned))
+    assert before and all(after[k] == pytest.approx(before[k], abs=0.01) for k in before)
+    # The members gave 0 for every mass, so the difference is the reviewer's.
+    ((scores, labels),) = given
+    assert scores[labels == 1].mean() > scores[labels == 0].mean() + 0.1
 
 
 @pytest.mark.slow

@@ -161,8 +161,8 @@ def as_format_1(card):
     ],
 )
 @pytest.mark.parametrize("new", [True, False])
-def test_a_changed_header_is_noticed_in_a_new_file_and_a_shipped_one(tmp_path, change, new):
-    source = find_model("fuzzy-masses")
+def test_a_changed_header_is_noticed_in_a_new_file_and_a_once_shipped_one(tmp_path, change, new):
+    source = Path(__file__).with_name("stored") / "fuzzy-masses-format-1.mvmodel"
     if new:
         write_model(tmp_path / "new", *read_model(source))
         source = tmp_path / "new"

@@ -16,7 +16,8 @@ from mammoviewer.methods.networks.masses.fitting import device_of
 from mammoviewer.methods.networks.masses.malignancy import Member, crop_half
 from mammoviewer.methods.networks.masses.reviewer import Reviewer, review
 
-_BOX_MM = (2.0, 160.0)
+_BOX_MM = (2.0, 200.0)
+"""The largest leaves room for a loose box round a mass of 10 cm."""
 _MAP_SIZE = 96
 _BOX_OVER_DISC = 1.5
 """A loose box's size over that of a disc with its mass's area."""

@@ -43,6 +43,17 @@ def test_grainy_fat_alone_is_not_split_in_two():
     assert share_of(drawn(NONE)) < 0.05
 
 
+def test_fat_that_thickens_towards_the_chest_wall_is_not_dense():
+    fat = 0.3 + 0.1 * np.clip(1.6 - np.hypot(X, 0.8 * Y) / 100, 0, 1) - 0.05 * (Y < -110)
+    assert share_of(drawn(NONE, fat)) < 0.1
+
+
+def test_a_black_margin_behind_the_chest_wall_changes_nothing():
+    values = drawn(gland(50), 0.1 + 0.4 * np.clip((190 - RADIUS) / 40, 0, 1))
+    padded = (np.pad(plane, ((0, 0), (6, 0))) for plane in (values, BREAST, NONE))
+    assert DenseArea.of(Tissue.of(*padded)).share() == pytest.approx(share_of(values), abs=0.005)
+
+
 @pytest.mark.parametrize(
     "curve",
     [lambda v: 0.7 + 0.2 * v, np.sqrt, np.square, lambda v: 1 / (1 + np.exp(5 - 10 * v))],

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from mammoviewer.methods.density.tissue import Tissue
 
 _GRAIN = 0.005
 _LEAST_LEVEL, _TEXTURES = 0.2, 5.0
+_BROAD_RADIUS, _DISC_CELLS = 0.35, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,7 @@ class DenseArea:
         brightest tissue is hardly brighter than the strands in the fat, and dimmer than the skin.
         """
         above, counted = tissue.above_fat(), tissue.counted
+        above -= _broad_rise(tissue, above)
         fine, coarse = tissue.blurred(above, _GRAIN), tissue.blurred(above, 2 * _GRAIN)
         top = max(float(np.quantile(fine[counted], 0.99)), 1e-3)
         texture = float(np.median(np.abs(fine - coarse)[counted])) / top
@@ -38,3 +41,16 @@ class DenseArea:
         """From 0 to 1."""
         level = self.automatic if threshold is None else threshold
         return float(np.mean(self.levels[self.counted] > level))
+
+
+def _broad_rise(tissue: Tissue, above: np.ndarray) -> np.ndarray:
+    """What is left of `above` by a grey opening with a disc of most of the breast's width.
+
+    That is the thick middle of a fatty breast, since glands have fat between them.
+    """
+    cell = tissue.size * _BROAD_RADIUS / _DISC_CELLS
+    smooth = np.where(tissue.counted, tissue.blurred(above, 3 * _GRAIN), np.inf).astype(np.float32)
+    small = cv2.resize(smooth, None, fx=1 / cell, fy=1 / cell, interpolation=cv2.INTER_NEAREST)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _DISC_CELLS + 1,) * 2)
+    lowest = np.where(np.isfinite(small), cv2.erode(small, disc), 0).clip(0)
+    return tissue.blurred(cv2.resize(cv2.dilate(lowest, disc), above.shape[::-1]), 8 * _GRAIN)

@@ -46,7 +46,7 @@ class Tissue:
             implant = _implant(values, inside, size)
             inside &= ~implant
             if np.count_nonzero(counted := inside & ~muscle) >= _LEAST_PIXELS:
-                depth = np.minimum(_distance(breast) / size, 1)
+                depth = np.minimum(_from_skin(breast) / size, 1)
                 return cls(values, depth, inside, counted, size, bool(implant.any()))
         raise Refusal("This image shows too little breast tissue to judge its density.")
 
@@ -102,6 +102,14 @@ def _stretched(values: np.ndarray, where: np.ndarray) -> np.ndarray:
 
 def _distance(mask: np.ndarray) -> np.ndarray:
     return cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 5)
+
+
+def _from_skin(breast: np.ndarray) -> np.ndarray:
+    """Some files have a black margin behind the chest wall, whose edge is no skin."""
+    x, y, width, height = cv2.boundingRect(breast.astype(np.uint8))
+    box, depth = np.s_[y : y + height, x : x + width], np.zeros(breast.shape, np.float32)
+    depth[box] = _distance(breast[box])
+    return depth
 
 
 def _implant(values: np.ndarray, inside: np.ndarray, size: float) -> np.ndarray:

@@ -249,6 +249,9 @@ def test_accepting_a_pair_links_it_and_a_cluster_in_a_mass_stays_open(room):
     table.accept.click()
     assert [row[3] for row in rows(table)] == ["In a finding", "", ""]
     table.accept.click()
+    assert table.chosen.record.header.label == "RMLO" and not table.accept.isEnabled()
+    table.selectRow(2)
+    assert ui.display.chosen == CLUSTER
     table.accept.click()
     (lesion, cluster) = ui.app.lesions.beside(study.view("RCC"))
     assert [placed.record.header.label for placed in lesion.placed] == ["RCC", "RMLO"]
@@ -256,6 +259,32 @@ def test_accepting_a_pair_links_it_and_a_cluster_in_a_mass_stays_open(room):
     ((record, finding),) = cluster.placed
     assert (finding.kind, finding.outline) == (Kind.CALCIFICATION, CLUSTER.outline)
     assert record.header.label == "RCC" and finding.saw_model
+
+
+def test_undo_takes_back_a_rejection_before_an_earlier_acceptance(room):
+    ui, table = room, section(room).table
+    show(ui)
+    table.accept.click()
+    table.selectRow(2)
+    table.reject.click()
+    for key, states in (
+        ("Ctrl+Z", ["In a finding", "", ""]),
+        ("Ctrl+Y", ["In a finding", "", "Rejected"]),
+    ):
+        ui.key(key)
+        assert [row[3] for row in rows(table)] == states
+
+
+def test_a_refusal_is_scrolled_into_view(room):
+    ui = room
+    ui.window.resize(1366, 768)
+    show(ui)
+    ui.app.editor.add(ui.document, Finding(Outline.box(40, 120, 90, 170), Kind.CALCIFICATION))
+    ui.key("Shift+S")
+    ui.settle()
+    problem = classification(ui).problem
+    assert problem.text().startswith("Refused")
+    ui.qtbot.waitUntil(lambda: not problem.visibleRegion().isEmpty())
 
 
 def test_a_finding_of_no_type_takes_a_mass_but_no_cluster(room):

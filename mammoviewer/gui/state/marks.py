@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from enum import Enum
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -17,7 +18,7 @@ from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Mark, Prediction
 from mammoviewer.domain.reading import Reading
 from mammoviewer.gui.state.catalogue import MODEL_JOBS, ModelCatalogue, Purpose
-from mammoviewer.gui.state.document import Document
+from mammoviewer.gui.state.document import Document, Undoable
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
 from mammoviewer.models.model_file import USUAL_CUT_OFF
@@ -113,7 +114,7 @@ class MarkReview(QObject):
                 added(finding)
 
         if self.state(document, mark) is MarkState.REJECTED:
-            self.set_rejected(document, mark, False)
+            self._store_rejected(document, mark, False)
         outliner = self._catalogue.chosen(Purpose.OUTLINE)
         if mark.outline or outliner is None or mark.kind not in TASKS[outliner.task].kinds:
             done(mark.outline or mark.ring(least_radius=1), detector)
@@ -126,13 +127,24 @@ class MarkReview(QObject):
         )
 
     def set_rejected(self, document: Document, mark: Mark, rejected: bool) -> None:
+        action = "Reject mark" if rejected else "Restore mark"
+        undo = self._store_rejected(document, mark, rejected)
+        self._editor.record(document.history, action, undo)
+
+    def _store_rejected(self, document: Document, mark: Mark, rejected: bool) -> Undoable:
         """Kept by place, kind and reader, so that it holds for a later run and another model."""
-        places = [place for place in self._places(document) if not _covers(place, mark)]
+        before = self._places(document)
+        places = [place for place in before if not _covers(place, mark)]
         places += [[mark.x, mark.y, mark.radius, mark.kind]] if rejected else []
-        records = self._session.project.records
-        records.put(_REJECTED, _key(document), places, image_id=document.record.id)
-        self._rejected.pop(document, None)
+        return self._store(document.record.id, _key(document), before, places)
+
+    def _store(
+        self, image_id: int, key: str, before: list[_Place], after: list[_Place], action: str = ""
+    ) -> Undoable:
+        self._session.project.records.put(_REJECTED, key, after, image_id=image_id)
+        self._rejected.clear()
         self.changed.emit()
+        return partial(self._store, image_id, key, after, before)
 
     def state(self, document: Document, mark: Mark) -> MarkState:
         if finding_at(document.reading, document.shown_frame, mark):

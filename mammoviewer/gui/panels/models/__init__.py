@@ -97,8 +97,10 @@ def install(
     if window.panels.current == "assist":  # Saved by a release in which that was a panel.
         window.panels.choose("models")
 
-    def warn_unless_shown(text: str) -> None:
-        if not panel.isVisible():
+    def show_failure(text: str) -> None:
+        if panel.isVisible():
+            panel.show_failure()
+        else:
             window.warn(text, "prediction")
 
     for signal in (predictions.changed, screening.changed, session.reading_changed):
@@ -107,7 +109,7 @@ def install(
         signal.connect(panel.present)
         signal.connect(canvas.redraw)
     predictions.overlay_changed.connect(canvas.redraw)
-    predictions.failed.connect(warn_unless_shown)
+    predictions.failed.connect(show_failure)
     predictions.warned.connect(lambda text: window.warn(text, "prediction"))
     catalogue.unreadable.connect(lambda text: window.warn(text, "models"))
     canvas.redraw()

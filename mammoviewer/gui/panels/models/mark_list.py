@@ -12,7 +12,7 @@ from mammoviewer.gui.widgets.controls import button
 from mammoviewer.gui.widgets.table import Table
 from mammoviewer.project.predictions import StoredPrediction
 
-_ROWS_SHOWN = 4
+_ROWS_SHOWN = 7
 
 
 class MarkRow(NamedTuple):
@@ -45,8 +45,9 @@ class MarkList(Table):
         for widget in (self, self.accept, self.reject):
             widget.setVisible(bool(rows))
         if rows != self.items:
+            following = _following(rows, self.chosen)
             self.fill(rows, _cells)
-            self.selectRow(next((n for n, r in enumerate(rows) if r.state is MarkState.OPEN), 0))
+            self.selectRow(following)
             height = min(len(rows), _ROWS_SHOWN) * self.verticalHeader().defaultSectionSize()
             self.setFixedHeight(height + self.horizontalHeader().sizeHint().height() + 2)
             self._offer()
@@ -56,6 +57,21 @@ class MarkList(Table):
         self.accept.setEnabled(state is not MarkState.TAKEN)
         self.reject.setEnabled(state is not MarkState.TAKEN)
         self.reject.setText("Restore" if state is MarkState.REJECTED else "Reject")
+
+
+def _following(rows: list[MarkRow], last: MarkRow | None) -> int:
+    """The row to choose. After a decision it goes to another view only for the same lesion."""
+    waiting = [n for n, row in enumerate(rows) if row.state is MarkState.OPEN]
+    same = (
+        n
+        for n, row in enumerate(rows)
+        if last and (row.record, row.mark) == (last.record, last.mark)
+    )
+    if (at := next(same, None)) is None:
+        return next(iter(waiting), 0)
+    pair = [n for n in waiting if rows[n].cells[0] == rows[at].cells[0]]
+    beside = [n for n in waiting if rows[n].record == rows[at].record]
+    return at if at in waiting else next(iter([*pair, *(n for n in beside if n > at), *beside]), at)
 
 
 def _cells(row: MarkRow) -> tuple[object, ...]:

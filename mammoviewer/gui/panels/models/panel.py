@@ -1,5 +1,7 @@
 """The Models panel: study, detect, outline and classify, over the controls of the overlay."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QProgressBar, QScrollArea, QSlider, QWidget
@@ -197,6 +199,7 @@ class ModelsPanel(QWidget):
         body.setLayout(scrolled := column(*parts, row(*tools), self.device, None))
         scrolled.setSpacing(8)
         area.setWidget(body)
+        self._area = area
         area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setLayout(layout := column(area, rule(), overlay))
         layout.setContentsMargins(0, 0, 0, 0)
@@ -215,6 +218,13 @@ class ModelsPanel(QWidget):
             for section in self._sections:
                 section.present(self._session.loaded)
             self.overlay.present(self._session.loaded)
+
+    def show_failure(self) -> None:
+        """Scroll to it, once the panel has made room for it."""
+        self.present()
+        failed = [section.problem for section in self._sections if section.problem.isVisible()]
+        for problem in failed[-1:]:
+            QTimer.singleShot(50, self, partial(self._area.ensureWidgetVisible, problem))
 
     def _list_models(self) -> None:
         if self.isVisible():

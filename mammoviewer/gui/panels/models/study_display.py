@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 
 from mammoviewer.domain import study_result
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.prediction import Mark
 from mammoviewer.domain.study import Study
 from mammoviewer.domain.study_result import StudyResult
 from mammoviewer.domain.visibility import Content
@@ -48,6 +49,8 @@ class StudyDisplay(QObject):
         self.wanted = False
         """The reader has asked for it, though it may not have come."""
         self.problem = ""
+        self.chosen: Mark | None = None
+        """The mark that Accept and Reject would act on."""
         self._study: Study | None = None
         self._results: list[StoredPrediction] = []
         self._marks: list[StudyMark] = []
@@ -98,11 +101,10 @@ class StudyDisplay(QObject):
 
     def marks(self) -> list[StudyMark]:
         """Those that reach their detector's cut-off."""
-        models = {stored.prediction.model for stored in self.results}
-        least = {model: self._review.cut_off(model) for model in models}
-        return [
-            m for m in self._marks if least and m.mark.score >= least[m.stored.prediction.model]
-        ]
+        least = self._review.cut_off
+        marks = self._marks if self.shown else []
+        cut_offs = {model: least(model) for model in {m.stored.prediction.model for m in marks}}
+        return [m for m in marks if m.mark.score >= cut_offs[m.stored.prediction.model]]
 
     def repeats(self, own: StoredPrediction) -> bool:
         """Whether it shows the same marks as a result that the reader ran."""

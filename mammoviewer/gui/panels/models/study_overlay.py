@@ -29,6 +29,9 @@ def paint_study_result(
     if (result := display.result_on(document.record)) is None:
         return
     painter.setOpacity(predictions.opacity)
+    side = document.record.header.side
+    if (caption := _caption(result, side)) and viewport is _captioned(display, canvas, side):
+        paint_captions(painter, viewport, [(caption, theme.MODEL)], needed=True)
     marks = display.marks()
     here = [
         each
@@ -37,15 +40,13 @@ def paint_study_result(
         and review.state(document, each.mark) is MarkState.OPEN
     ]
     for place, each in enumerate(here):
-        ring = paint_mark(painter, viewport, each.mark, theme.MODEL)
+        colour = theme.SELECTED if each.mark is display.chosen else theme.MODEL
+        ring = paint_mark(painter, viewport, each.mark, colour)
         others = [other.view for other in marks if other.name == each.name and other is not each]
         title = " ↔ ".join((each.name, *others))
         text = "\n".join(filter(None, (title, cluster_size(each.mark))))
         needed = place < _ALWAYS_TAGGED
-        tag_outline(painter, viewport.transform, ring, text, theme.MODEL, needed=needed)
-    side = document.record.header.side
-    if (caption := _caption(result, side)) and viewport is _captioned(display, canvas, side):
-        paint_captions(painter, viewport, [(caption, theme.MODEL)], needed=True)
+        tag_outline(painter, viewport.transform, ring, text, colour, short=title, needed=needed)
 
 
 def study_badge(display: StudyDisplay, viewport: Viewport) -> str:

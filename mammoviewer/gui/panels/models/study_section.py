@@ -14,6 +14,7 @@ from mammoviewer.gui.panels.models.screening import Screening
 from mammoviewer.gui.panels.models.section import heading, icon_button
 from mammoviewer.gui.panels.models.study_display import WAITING, WITHHELD, StudyDisplay
 from mammoviewer.gui.state.document import Document
+from mammoviewer.gui.state.marks import MarkReview
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import (
     button,
@@ -61,6 +62,7 @@ class StudySection(QWidget):
         self.outcome, self.calibration = label(), label(role="muted")
         self.table = MarkList(("Mark", "View", "Score"), actions.accept, actions.reject)
         self.table.clicked.connect(lambda: actions.show(self.table.chosen))
+        self.table.selectionModel().currentChanged.connect(self._point_out)
         top = row(heading("Study"), self.toggle, self.many, self.stop, self.card)
         top.setStretch(1, 1)
         layout = column(
@@ -104,7 +106,13 @@ class StudySection(QWidget):
             rows.append(MarkRow(each.record, each.stored, each.mark, state, cells))
         self.table.list_marks(rows)
         show_text(self.outcome, self._outcome(study, result) if study and result else "")
-        self.report.offer(document, stored, _for_report(result, rows) if result else "")
+        self.report.offer(
+            document, stored, _for_report(result, rows, actions.review) if result else ""
+        )
+
+    def _point_out(self) -> None:
+        self._display.chosen = self.table.chosen.mark if self.table.chosen else None
+        self._actions.canvas.redraw()
 
     def _outcome(self, study: Study, result: StudyResult) -> str:
         on_views = ((record, self._display.result_on(record)) for record in study.images)
@@ -115,7 +123,7 @@ class StudySection(QWidget):
         return "\n".join(lines)
 
 
-def _for_report(result: StudyResult, rows: list[MarkRow]) -> str:
+def _for_report(result: StudyResult, rows: list[MarkRow], review: MarkReview) -> str:
     breasts = (f"{breast_name(b)}: {breast_values(b)}. {breast_details(b)}" for b in result.breasts)
     marks = (
         "{} on {}, {:.2f}".format(*each.cells)
@@ -123,4 +131,6 @@ def _for_report(result: StudyResult, rows: list[MarkRow]) -> str:
         for each in rows
     )
     listed = f"Marks: {'; '.join(marks)}." if rows else "No mark."
-    return " ".join((*map(str.strip, breasts), listed, result.calibration))
+    masses, clusters = map(review.cut_off, (study_result.MASSES, study_result.CALCIFICATIONS))
+    setting = f"Masses are marked from {masses:.2f}, and clusters from {clusters:.2f}."
+    return " ".join((*map(str.strip, breasts), listed, setting, result.calibration))

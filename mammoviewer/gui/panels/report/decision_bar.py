@@ -128,6 +128,10 @@ class DecisionBar(QWidget):
         """Beside the list as a table, there is room for little more than the decisions."""
         for part in (self._letters, self.last):
             part.setVisible(self.width() >= _NARROW)
+        self._offer_take_back()
+
+    def _offer_take_back(self) -> None:
+        self._take_back.setVisible(self._signer.last is not None and self.width() >= _NARROW)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._fill()
@@ -156,7 +160,7 @@ class DecisionBar(QWidget):
         self.state.setVisible(bool(report.finished or signer.busy))
         self._letters.setEnabled(not report.finished)
         self._show_compositions(report)
-        self._take_back.setVisible(signer.last is not None)
+        self._offer_take_back()
         self.last.clear()
         self.last.setToolTip("")
         if signer.last:

@@ -21,6 +21,7 @@ from mammoviewer.domain import study_result
 from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.patient import is_placeholder
 from mammoviewer.domain.prediction import Prediction
 from mammoviewer.domain.study import Study
 from mammoviewer.errors import UserError
@@ -291,6 +292,9 @@ def views_of(study: Any, project: OpenProject | None = None) -> list[StudyView]:
         else:
             read = _mammogram(image, project)
             views.append(StudyView(read.header, partial(_mammogram, read, None)))
+    ids = {view.header.patient_id for view in views if not is_placeholder(view.header.patient_id)}
+    if len(ids) > 1 and not isinstance(study, Study):
+        raise UserError("these images are of different patients, so they are not one study")
     return views
 
 

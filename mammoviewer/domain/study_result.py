@@ -42,7 +42,9 @@ class StudyResult:
     """Why this image was not searched, or not for everything."""
 
     def breast(self, side: str | None) -> BreastResult | None:
-        return next((each for each in self.breasts if each.side == (side or "")), None)
+        """`side` is `L` or `R`, or the word."""
+        letter = (side or "")[:1].upper()
+        return next((each for each in self.breasts if each.side == letter), None)
 
     def details(self) -> dict[str, object]:
         """For a Prediction of TASK, whose score is the suspicion of its image's breast."""

@@ -159,7 +159,8 @@ def view_of(term: str) -> str | None:
 
 
 def pixel_size(lengths: Sequence[float]) -> tuple[float, ...]:
-    if not all(0.001 <= length <= 5 for length in lengths):
+    """No mammogram is finer than the lower limit, which catches centimetres given by mistake."""
+    if not all(0.025 <= length <= 5 for length in lengths):
         raise RowError(f"a pixel size of {lengths[0]:g} mm cannot be right")
     return tuple(lengths)
 

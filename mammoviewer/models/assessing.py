@@ -34,8 +34,8 @@ from mammoviewer.models.study_views import StudyView, ViewAnswer, predict_views
 RULE = "rule"
 """The name of the model's one array: a weight for each of `BreastEvidence`, and a bias."""
 CALIBRATION = (
-    "A suspicion is the chance of cancer among breasts of which one in three has one. "
-    "In screening, the true chance is far lower."
+    "A suspicion is the chance of a cancer or of BI-RADS 4 or more, where one breast in three has "
+    "that. In screening, the true chance is far lower."
 )
 _Answers = Mapping[str, ViewAnswer]
 """For one view, by part."""
@@ -139,4 +139,5 @@ def _basis(found: Mapping[str, Sequence[Prediction]], models: Mapping[str, Model
     pairs = [mark.pair for mark in masses if mark.pair]
     mass = "a mass mark in two views" if len(set(pairs)) < len(pairs) else "a mass mark"
     signs = filter(None, (mass * bool(masses), "calcifications" * bool(clusters)))
-    return " and ".join(signs).capitalize() or "No strong mark"
+    alone = ", from one view" * (len(found[MASSES]) == 1)
+    return (" and ".join(signs).capitalize() or "No strong mark") + alone

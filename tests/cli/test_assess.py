@@ -8,7 +8,7 @@ import tracemalloc
 from dataclasses import replace
 
 import pytest
-from pydicom import dcmread
+from pydicom import dcmread, uid
 
 import mammoviewer as mv
 from mammoviewer.__main__ import main
@@ -266,6 +266,27 @@ def test_the_api_gives_a_studys_result_and_marks(project, tmp_path):
         assert scores == {"RCC": 0.1, "RMLO": 0.1, "LCC": 0.8, "LMLO": 0.8}
     with pytest.raises(mv.UserError, match="a study is needed"):
         mv.assess_study(paths[0])
+    assert mv.assess_study(paths).breast("left").density == "c"
+    other = dcmread(paths[0])
+    other.PatientID = "another"
+    other.save_as(tmp_path / "other.dcm")
+    with pytest.raises(mv.UserError, match="different patients"):
+        mv.assess_study([tmp_path / "other.dcm", *paths[1:]])
+
+
+def test_another_exam_gets_no_cad_report(tmp_path, capsys):
+    dataset = dcmread(write_study(tmp_path)[0])
+    dataset.Modality, dataset.SOPClassUID = "MR", uid.MRImageStorage
+    dataset.save_as(tmp_path / "mr.dcm")
+    options = ["-o", str(tmp_path / "out.csv"), "--sr", str(tmp_path / "sr")]
+    assert main(["assess", str(tmp_path / "mr.dcm"), *options]) == 0
+    assert "0 CAD reports" in capsys.readouterr().out
+
+
+def test_a_spacing_in_centimetres_is_named(table, tmp_path, capsys):
+    source = table("image,side,view,spacing_mm", "a.png,L,CC,0.0114")
+    main(["assess", str(source), "-o", str(tmp_path / "out.csv")])
+    assert "0.0114 mm cannot be right" in "".join(capsys.readouterr())
 
 
 @pytest.mark.slow

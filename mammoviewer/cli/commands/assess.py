@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
     with running(args) as work:
         rows, calibration, reports = call(assess_source, args, run=work, sr=args.sr)
     if calibration:
-        print_notes(f"Suspicion: {calibration} A low one does not mean normal.")
+        print_notes(f"{calibration} A low suspicion does not mean normal.")
     scored = sum(row["suspicion"] is not None for row in rows)
     reasons = [row["reason"] for row in rows if row["reason"]]
     rest = f"; {len(reasons)} with a reason, the first: {reasons[0]}" if reasons else ""

@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
         _fetch(args)
     elif args.model:
         for title, text in card_rows(card_of(find_model(args.model))):
-            print(f"{title:<28}{text}")
+            print(f"{title:<27} {text}")
     else:
         cards, faults = all_models()
         print_notes(*faults)

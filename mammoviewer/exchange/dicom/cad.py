@@ -114,7 +114,8 @@ def _names(root: ContentItem) -> tuple[str, list[str]]:
             algorithms[name] = f"{name} {text(item.child(_VERSION).dataset, 'TextValue')}".strip()
     maker, model = text(root.dataset, "Manufacturer"), text(root.dataset, "ManufacturerModelName")
     name = next(iter(algorithms)) if len(algorithms) == 1 and maker != OWN_MAKER else model or maker
-    said = {"Made by": f"{maker} {model}".strip(), "Algorithms:": ", ".join(algorithms.values())}
+    made_by = " ".join(dict.fromkeys((maker, model))).strip()
+    said = {"Made by": made_by, "Algorithms:": ", ".join(algorithms.values())}
     sentences = [f"{start} {words}." for start, words in said.items() if words]
     return " ".join((name or next(iter(algorithms), "Unnamed")).split())[:64], sentences
 

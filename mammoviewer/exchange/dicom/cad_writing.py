@@ -53,7 +53,7 @@ def write_cad_reports(
 ) -> Iterator[Dataset]:
     """One report for a study, or one for each DICOM study that a table has joined into it.
 
-    Raises UnfitImage if the study has no result that still holds, or no DICOM image.
+    Raises UnfitImage if the study has no result that still holds, or no DICOM mammogram.
     """
     held: dict[int, dict[str, Prediction]] = defaultdict(dict)
     for stored in results:
@@ -67,6 +67,8 @@ def write_cad_reports(
     unfit = UnfitImage(images[0], "cannot be opened")
     for record in images:
         try:
+            if record.header.other_exam:
+                raise UnfitImage(record, "is not a mammogram")
             with suppress(ImageError):  # The result's own words say that it was not searched.
                 view = _view(record, images, held[record.id])
                 own = view.source.dataset

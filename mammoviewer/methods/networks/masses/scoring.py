@@ -22,7 +22,8 @@ _MAP_SIZE = 96
 _BOX_OVER_DISC = 1.5
 """A loose box's size over that of a disc with its mass's area."""
 _REVIEWER_SHARE = 0.5
-_LEAST_MASS_LOGIT = -3.0
+_LEAST_MASS_LOGIT = -2.5
+_CLOSER = 0.65
 
 
 class Review(NamedTuple):
@@ -41,8 +42,13 @@ class Review(NamedTuple):
 
 
 def review_box(reviewer: Reviewer, canvas: Canvas, box: Box) -> Review:
+    """Where it sees no mass it looks again for a smaller one, as the box may be very loose."""
     centre, box_half = checked_box(canvas, box)
-    return review_disc(reviewer, canvas, (*centre, np.sqrt(box_half.prod()) / _BOX_OVER_DISC))
+    radius = np.sqrt(box_half.prod()) / _BOX_OVER_DISC
+    first = review_disc(reviewer, canvas, (*centre, radius))
+    if first.sees_mass:
+        return first
+    return first._replace(mass=review_disc(reviewer, canvas, (*centre, _CLOSER * radius)).mass)
 
 
 def review_disc(reviewer: Reviewer, canvas: Canvas, disc: Sequence[float]) -> Review:

@@ -13,6 +13,7 @@ from benchmarks.mass_accuracy import in_words, outline_dice, print_dice
 from benchmarks.study_accuracy import POSITIVE, auc, boxes_of, is_healthy
 from benchmarks.timing import print_table
 from mammoviewer.domain.outline import Outline
+from mammoviewer.errors import Refusal
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.methods.networks.masses.canvas import MM_PER_PIXEL
 from mammoviewer.methods.networks.masses.cases import MassMask
@@ -91,6 +92,14 @@ def tissue_box(image, random):
     return Outline.box(x - half, y - half, x + half, y + half)
 
 
+def is_called(model, mass):
+    """Whether it scores over 0.5. A refused one does not."""
+    try:
+        return model.learner.predict(mass.image, mass.box, Run()).score > 0.5
+    except Refusal:
+        return False
+
+
 def measure_scorer(model, data):
     def judged(patient, positive, image, box):
         prediction, seen = model.learner.judged(image, box, Run())
@@ -103,13 +112,12 @@ def measure_scorer(model, data):
         if is_healthy(row):
             tissue.append(judged(*facts, image, tissue_box(image, random)))
     large = [m for m in list(held_out_masses(data))[::_PROMPTS] if m.diameter_mm > LARGE_MM]
-    large = [judged(m.patient, True, m.image, m.box) for m in large]
     return ScorerFigures(
         len(masses),
         auc(masses, [mass.score for mass in masses]),
         *(float(np.mean([each.seen for each in cases])) for cases in (masses, tissue)),
         len(large),
-        float(np.mean([each.seen and each.score > 0.5 for each in large])),
+        float(np.mean([is_called(model, mass) for mass in large])),
     )
 
 

@@ -109,7 +109,7 @@ def test_marks_are_ranked_accepted_and_rejected_for_good(launch):
     assert overlap(ui.findings[0].outline, truth) > 0.85 and ui.findings[0].saw_model
     assert best not in drawn_marks(ui)
     ui.run("edit.undo")
-    assert best in drawn_marks(ui)
+    assert best in drawn_marks(ui) and part.table.chosen.mark == best
     press(ui, part.reject)
     image_id = ui.document.record.id
     ui.window.close()

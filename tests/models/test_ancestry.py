@@ -76,7 +76,7 @@ def test_each_generation_is_tested_on_patients_new_to_all_before_it(
     assert three.performance == "Not measured" and three.data.patients == PATIENTS
     assert [ancestor.name for ancestor in three.ancestors] == ["two", "one", OUTLINER]
     shown = command("models", three.path)[1]
-    for words in ("All twelve", "Ann's data", "CBIS-DDSM", "CC BY 3.0", "scanned film"):
+    for words in ("All twelve", "Ann's data", "CBIS-DDSM", "CC BY 3.0", "no sign of a mass"):
         assert words in shown
     assert "Held-out" not in shown and b"Secret" not in three.path.read_bytes()
 

@@ -45,7 +45,7 @@ class MarkList(Table):
         for widget in (self, self.accept, self.reject):
             widget.setVisible(bool(rows))
         if rows != self.items:
-            following = _following(rows, self.chosen)
+            following = _following(rows, self.items, self.chosen)
             self.fill(rows, _cells)
             self.selectRow(following)
             height = min(len(rows), _ROWS_SHOWN) * self.verticalHeader().defaultSectionSize()
@@ -59,9 +59,15 @@ class MarkList(Table):
         self.reject.setText("Restore" if state is MarkState.REJECTED else "Reject")
 
 
-def _following(rows: list[MarkRow], last: MarkRow | None) -> int:
-    """The row to choose. After a decision it goes to another view only for the same lesion."""
+def _following(rows: list[MarkRow], before: Sequence[MarkRow], last: MarkRow | None) -> int:
+    """The row to choose. After a decision it goes to another view only for the same lesion.
+
+    A mark whose decision was taken back is chosen again.
+    """
     waiting = [n for n, row in enumerate(rows) if row.state is MarkState.OPEN]
+    decided = [(row.record, row.mark) for row in before if row.state is not MarkState.OPEN]
+    if reopened := [n for n in waiting if (rows[n].record, rows[n].mark) in decided]:
+        return reopened[0]
     same = (
         n
         for n, row in enumerate(rows)

@@ -1,6 +1,6 @@
 """How long a reader waits for D and for F12, on four views that have no stored result.
 
-The window's model process runs at normal priority, and then at the low one of release 0.4.
+The model process runs as it is, and then as in release 0.4: at low priority, with spinning threads.
 """
 
 import argparse
@@ -8,7 +8,7 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from itertools import count
 from statistics import median
 
@@ -20,13 +20,16 @@ from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.jobs.worker import Worker
 
 KEYS = {"D": "assist.detect", "F12": "assist.study"}
-QUIET, BUSY, AHEAD = "Quiet", "Every core busy", "The study is being computed in the background"
+QUIET, AHEAD = "Quiet", "The study is being computed in the background"
+BUSY = {"One core busy": 1, "Every core busy": os.cpu_count()}
+USUAL_SPINS = "300000"
+"""GNU OpenMP's default, which overrules the wait policy."""
 
 
 @contextmanager
-def busy_cores():
+def busy_cores(cores):
     command = [sys.executable, "-c", "while True: pass"]
-    others = [subprocess.Popen(command) for _ in range(os.cpu_count())]
+    others = [subprocess.Popen(command) for _ in range(cores)]
     try:
         yield
     finally:
@@ -55,7 +58,7 @@ def waited(app, key, machine):
     if machine == AHEAD:
         background.trigger()
         gui.wait(lambda: any(job.lane == "background" and job.share for job in app.jobs.active))
-    with busy_cores() if machine == BUSY else nullcontext():
+    with busy_cores(BUSY.get(machine, 0)):
         start = time.perf_counter()
         app.commands[KEYS[key]].trigger()
         gui.wait(answered)
@@ -76,17 +79,19 @@ def main():
         draw_phantom(side=view[0], view=view[1:], lesions=mass, shape=gui.SHAPE).image
         for view in STANDARD_VIEWS[: args.views]
     ]
-    times = {(machine, key): [] for machine in (QUIET, BUSY, AHEAD) for key in KEYS}
+    times = {(machine, key): [] for machine in (QUIET, *BUSY, AHEAD) for key in KEYS}
     with gui.scratch_home() as folder, gui.window(folder) as app:
         studies = new_studies(app, folder, images)
         for low_priority in (False, True):
+            if low_priority:
+                os.environ["GOMP_SPINCOUNT"] = USUAL_SPINS
             app.jobs._quick.stop()
             app.jobs._quick = Worker(low_priority=low_priority)
             app.catalogue.warm_up()
             for (machine, key), cells in times.items():
                 rounds = zip(range(args.rounds), studies, strict=False)
                 cells.append(duration(median(waited(app, key, machine) for _ in rounds)))
-    header = ["Machine", "Key", "Normal priority", "Low priority"]
+    header = ["Machine", "Key", "Wait", "At low priority, with spinning threads"]
     print_table(header, [[*case, *cells] for case, cells in times.items()])
 
 

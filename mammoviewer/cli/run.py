@@ -11,9 +11,11 @@ from contextlib import contextmanager
 from mammoviewer.cli.parser import Parser, command_modules, summary
 from mammoviewer.cli.rescued import recover_edits
 from mammoviewer.errors import Cancelled, RescueWarning, UserError
+from mammoviewer.jobs import priority
 
 
 def run_command(name: str, arguments: Sequence[str]) -> int:
+    priority.sleep_while_waiting()
     module = importlib.import_module(command_modules()[name])
     parser = Parser(prog=f"mammoviewer {name}", description=summary(module.__name__))
     module.configure(parser)

@@ -18,3 +18,11 @@ def lower() -> None:
         ctypes.windll.kernel32.SetPriorityClass(this_process, _BELOW_NORMAL_PRIORITY_CLASS)
     else:
         os.nice(_NICENESS)
+
+
+def sleep_while_waiting() -> None:
+    """Have OpenMP's threads sleep between operations. Call it before torch is imported.
+
+    By default they spin, which makes a network many times slower if another program needs a core.
+    """
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

@@ -112,6 +112,7 @@ class Worker:
 
 def _serve(pipe: Connection, low_priority: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    priority.sleep_while_waiting()
     if low_priority:
         priority.lower()
     try:

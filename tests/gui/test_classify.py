@@ -95,9 +95,17 @@ def test_draw_classify_edit_and_come_back(launch):
 def test_a_map_fills_in_and_a_cancel_or_a_failure_leaves_no_result(ui):
     ui.open_phantom()
     pick(classification(ui).models, "ant-cuckoo-windows")
+    partial_maps = []
+
+    def cancel_at_the_first_map():
+        # Polling can miss it, since the whole map takes a fraction of a second.
+        if not partial_maps and (growing := ui.app.predictions.growing(ui.document)):
+            partial_maps.append(growing)
+            QTest.mouseClick(overlay(ui).cancel, Qt.LeftButton)
+
+    ui.app.predictions.changed.connect(cancel_at_the_first_map)
     ui.key("Shift+K")
-    ui.qtbot.waitUntil(lambda: ui.app.predictions.growing(ui.document) is not None, timeout=120_000)
-    QTest.mouseClick(overlay(ui).cancel, Qt.LeftButton)
+    ui.qtbot.waitUntil(lambda: bool(partial_maps), timeout=120_000)
     ui.settle()
     assert not results(ui) and ui.app.predictions.growing(ui.document) is None
 

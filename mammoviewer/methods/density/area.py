@@ -9,7 +9,7 @@ from mammoviewer.methods.density.tissue import Tissue
 
 _GRAIN = 0.005
 _LEAST_LEVEL, _TEXTURES = 0.2, 5.0
-_BROAD_RADIUS, _DISC_CELLS = 0.35, 6
+_BROAD_RADIUS, _DISC_CELLS, _LEAST_FILLED = 0.35, 6, 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,5 +52,8 @@ def _broad_rise(tissue: Tissue, above: np.ndarray) -> np.ndarray:
     smooth = np.where(tissue.counted, tissue.blurred(above, 3 * _GRAIN), np.inf).astype(np.float32)
     small = cv2.resize(smooth, None, fx=1 / cell, fy=1 / cell, interpolation=cv2.INTER_NEAREST)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _DISC_CELLS + 1,) * 2)
-    lowest = np.where(np.isfinite(small), cv2.erode(small, disc), 0).clip(0)
+    inside = np.isfinite(small)
+    filled = cv2.filter2D(inside * 1.0, -1, disc / disc.sum(), borderType=cv2.BORDER_CONSTANT)
+    # A disc that hangs out of the breast would take a bright narrow corner for a broad rise.
+    lowest = np.where(inside & (filled > _LEAST_FILLED), cv2.erode(small, disc), 0).clip(0)
     return tissue.blurred(cv2.resize(cv2.dilate(lowest, disc), above.shape[::-1]), 8 * _GRAIN)

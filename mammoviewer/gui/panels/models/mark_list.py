@@ -24,6 +24,11 @@ class MarkRow(NamedTuple):
     state: MarkState
     cells: tuple[Any, ...]
 
+    @property
+    def key(self) -> tuple[ImageRecord, Mark]:
+        """Which mark this is, whatever its state."""
+        return self.record, self.mark
+
 
 class MarkList(Table):
     """Its owner places `accept` and `reject`."""
@@ -65,14 +70,10 @@ def _following(rows: list[MarkRow], before: Sequence[MarkRow], last: MarkRow | N
     A mark whose decision was taken back is chosen again.
     """
     waiting = [n for n, row in enumerate(rows) if row.state is MarkState.OPEN]
-    decided = [(row.record, row.mark) for row in before if row.state is not MarkState.OPEN]
-    if reopened := [n for n in waiting if (rows[n].record, rows[n].mark) in decided]:
+    decided = [row.key for row in before if row.state is not MarkState.OPEN]
+    if reopened := [n for n in waiting if rows[n].key in decided]:
         return reopened[0]
-    same = (
-        n
-        for n, row in enumerate(rows)
-        if last and (row.record, row.mark) == (last.record, last.mark)
-    )
+    same = (n for n, row in enumerate(rows) if last and row.key == last.key)
     if (at := next(same, None)) is None:
         return next(iter(waiting), 0)
     pair = [n for n in waiting if rows[n].cells[0] == rows[at].cells[0]]

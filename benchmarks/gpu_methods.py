@@ -20,6 +20,7 @@ from mammoviewer.methods.classify.hanman import HanmanClassifier
 from mammoviewer.methods.networks.backbones import feature_maps
 from mammoviewer.methods.networks.channels import ten_channels
 from mammoviewer.methods.networks.pixel_classifiers import PIXEL_CLASSIFIERS
+from mammoviewer.methods.networks.precision import full_precision
 
 
 def backbone(weights):
@@ -58,7 +59,8 @@ def jobs(weights):
 
 def compare(title, job, device):
     cpu, expected = timed(lambda: job("cpu"), 1)
-    gpu, result = timed(lambda: job(device), 4)
+    with full_precision():
+        gpu, result = timed(lambda: job(device), 4)
     difference = np.abs(result - expected).max() / np.abs(expected).max()
     return title, duration(cpu), duration(gpu), f"{difference:.0e}"
 

@@ -15,15 +15,19 @@ from mammoviewer.models.run import Device, Run
 from mammoviewer.models.study_views import StudyView, predict_views
 
 
-def main():
-    torch.set_num_threads(2)
-    run, lesions = Run(device=Device("cpu")), [Lesion("spiculated", 0.5, 0.2, 11)]
+def phantom_study():
+    lesions = [Lesion("spiculated", 0.5, 0.2, 11)]
     images = [
         draw_phantom(lesions=lesions, side=label[0], view=label[1:], shape=(4096, 3328)).image
         for label in STANDARD_VIEWS
     ]
     # Each read gives a copy, so that no repeat finds a breast mask or a canvas cached.
-    views = [StudyView(image.header, partial(replace, image)) for image in images]
+    return [StudyView(image.header, partial(replace, image)) for image in images]
+
+
+def main():
+    torch.set_num_threads(2)
+    run, views = Run(device=Device("cpu")), phantom_study()
     models = assessing_models(run)
     work = {
         "The study's whole result": partial(assess, views, run),

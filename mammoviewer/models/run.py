@@ -100,15 +100,18 @@ class Run:
         """`work(device, batch)`. Out of GPU memory, it gets half the batch, and at last the CPU."""
         device = self.device
         while device.name != "cpu":
+            import torch
+
+            from mammoviewer.methods.networks.precision import full_precision
+
             size = min(batch, device.batch_limit or batch)
             try:
-                return work(device.name, size)
+                with full_precision():
+                    return work(device.name, size)
             except RuntimeError as error:
                 # Apple's GPUs, cuDNN and cuBLAS raise a plain RuntimeError.
                 if not any(sign in str(error) for sign in ("out of memory", "_ALLOC_FAILED")):
                     raise
-            import torch
-
             getattr(torch, device.name).empty_cache()
             if size > 1:
                 device.batch_limit = size // 2

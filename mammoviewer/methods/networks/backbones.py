@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 
 from mammoviewer.errors import UserError
-from mammoviewer.methods.networks.precision import full_precision
 
 FINAL_LAYERS = {
     "resnet18": "layer4",
@@ -42,7 +41,7 @@ def feature_maps(
 
     network.to(device).eval()
     mean, deviation = IMAGENET.to(device)
-    with layers[layer].register_forward_hook(tap), torch.inference_mode(), full_precision():
+    with layers[layer].register_forward_hook(tap), torch.inference_mode():
         for start in range(0, len(images), batch):
             grey = torch.tensor(np.array(images[start : start + batch], np.float32), device=device)
             colour = (grey[:, None] - mean) / deviation

@@ -13,7 +13,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from mammoviewer.methods.estimator import Estimator, numbered_classes, setting
-from mammoviewer.methods.networks.precision import full_precision
 from mammoviewer.methods.networks.window_networks import RankRNetwork, SmallCnn, WindowNetwork
 from mammoviewer.progress import Progress, silent
 
@@ -46,29 +45,28 @@ class PixelClassifier(ClassifierMixin, Estimator):
         windows, truth = self._tensor(X), self._tensor(labels)
         optimiser = torch.optim.Adam(network.parameters(), self.rate, fused=True)
         random, losses = np.random.default_rng(self.seed), []
-        with full_precision():
-            for epoch in range(self.epochs):
-                batches = self._tensor(random.permutation(len(X))).split(self.batch)
-                total = torch.zeros((), device=self.device)
-                for number, rows in enumerate(batches):
-                    if number % 20 == 0:
-                        done = (epoch + number / len(batches)) / self.epochs
-                        progress(done, f"Training, epoch {epoch + 1} of {self.epochs}")
-                    loss = functional.cross_entropy(
-                        network(standardise(windows[rows])), truth[rows]
-                    )
-                    optimiser.zero_grad()
-                    loss.backward()
-                    optimiser.step()
-                    total += loss.detach() * len(rows)
-                losses.append(float(total) / len(X))
+        for epoch in range(self.epochs):
+            batches = self._tensor(random.permutation(len(X))).split(self.batch)
+            total = torch.zeros((), device=self.device)
+            for number, rows in enumerate(batches):
+                if number % 20 == 0:
+                    done = (epoch + number / len(batches)) / self.epochs
+                    progress(done, f"Training, epoch {epoch + 1} of {self.epochs}")
+                loss = functional.cross_entropy(
+                    network(standardise(windows[rows])), truth[rows]
+                )
+                optimiser.zero_grad()
+                loss.backward()
+                optimiser.step()
+                total += loss.detach() * len(rows)
+            losses.append(float(total) / len(X))
         self.losses_ = np.array(losses)
         self.weights_ = {name: array.cpu().numpy() for name, array in network.state_dict().items()}
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         network, standardise = self.network(), self._standardiser()
-        with torch.inference_mode(), full_precision():
+        with torch.inference_mode():
             logits = [
                 network(standardise(self._tensor(X[start : start + 4 * self.batch])))
                 for start in range(0, max(len(X), 1), 4 * self.batch)
@@ -101,7 +99,7 @@ class PixelClassifier(ClassifierMixin, Estimator):
             y0, y1 = top - half, min(top + side, rows) + half
             x0, x1 = left - half, min(left + side, columns) + half
             missing = [max(each, 0) for each in (-x0, x1 - columns, -y0, y1 - rows)]
-            with torch.inference_mode(), full_precision():
+            with torch.inference_mode():
                 part = standardise(image[:, max(y0, 0) : y1, max(x0, 0) : x1])
                 logits = network.dense(functional.pad(part, missing, "replicate"))
                 probabilities = logits.contiguous().softmax(0)

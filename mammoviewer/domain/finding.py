@@ -19,6 +19,8 @@ class Kind(StrEnum):
     DISTORTION = "distortion"
     ASYMMETRY = "asymmetry"
     OTHER = "other"
+    ANATOMY = "anatomy"
+    """No lesion, such as the pectoral muscle."""
 
 
 class Pathology(StrEnum):
@@ -77,6 +79,16 @@ class Finding:
     """A model's result for the image had been shown when this was last edited."""
     id: str = field(default_factory=new_id)
     """Unique within its reading."""
+    label: str = ""
+    """Its class in the project's label scheme, unless that is its kind."""
+
+    @property
+    def is_lesion(self) -> bool:
+        return self.kind is not Kind.ANATOMY
+
+    @property
+    def class_name(self) -> str:
+        return self.label or self.kind.value
 
     def changed_like(self, before: "Finding", after: "Finding") -> "Finding":
         """This finding with the fields and descriptors that differ from `before` to `after`."""
@@ -88,7 +100,8 @@ class Finding:
         return replace(self, **changes)
 
     def to_json(self) -> dict[str, Any]:
-        return to_plain(self)
+        """An empty label is left out: signatures and import memos hold hashes of this."""
+        return {name: value for name, value in to_plain(self).items() if value or name != "label"}
 
     @staticmethod
     def from_json(data: Mapping[str, Any]) -> "Finding":

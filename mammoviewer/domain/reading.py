@@ -69,8 +69,13 @@ class Reading:
     summary: Summary = Summary()
 
     @property
+    def lesions(self) -> tuple[Finding, ...]:
+        """The findings that are not anatomy."""
+        return tuple(finding for finding in self.findings if finding.is_lesion)
+
+    @property
     def status(self) -> Status:
-        if self.findings:
+        if self.lesions:
             return Status.FINDINGS
         return Status.CLEAR if self.summary.clear else Status.UNREAD
 
@@ -81,7 +86,7 @@ class Reading:
         """Add what an edit implies: a finding ends "clear", and records that a model was seen."""
         if self.summary.saw_model:
             edit = replace(edit, put=tuple(replace(f, saw_model=True) for f in edit.put))
-        if edit.put and self.summary.clear and edit.summary is None:
+        if any(f.is_lesion for f in edit.put) and self.summary.clear and edit.summary is None:
             edit = replace(edit, summary=replace(self.summary, clear=False))
         return edit
 

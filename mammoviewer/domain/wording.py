@@ -13,6 +13,7 @@ _NOUNS = {
     Kind.DISTORTION: "architectural distortion",
     Kind.ASYMMETRY: "asymmetry",
     Kind.OTHER: "finding",
+    Kind.ANATOMY: "anatomy",
 }
 
 

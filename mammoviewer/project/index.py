@@ -30,6 +30,7 @@ _KINDS = (
     Kind.DISTORTION,
     Kind.ASYMMETRY,
     Kind.OTHER,
+    Kind.ANATOMY,
 )
 _PATHOLOGIES = (Pathology.UNKNOWN, Pathology.BENIGN, Pathology.MALIGNANT)
 _LABELS = {pair: 256 << bit for bit, pair in enumerate(product(_KINDS, _PATHOLOGIES))}

@@ -85,7 +85,7 @@ class Readings:
                 )
 
             for finding in edit.put:
-                data = encode(finding)
+                data = encode(finding.to_json())
                 position = revise(finding.id, data)
                 self._db.run(
                     "INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"

@@ -11,8 +11,10 @@ from mammoviewer.project.database import Database
 from mammoviewer.project.history import History
 from mammoviewer.project.images import Images
 from mammoviewer.project.index import Index
+from mammoviewer.project.labels import Labels
 from mammoviewer.project.long_write import LongWrite
 from mammoviewer.project.migration import migrate
+from mammoviewer.project.own_columns import OwnColumns
 from mammoviewer.project.problems import Problems
 from mammoviewer.project.readers import Readers
 from mammoviewer.project.readings import Readings
@@ -45,6 +47,8 @@ class Project:
         self.readers = Readers(self.database)
         self.readings = Readings(self.database)
         self.records = Records(self.database)
+        self.labels = Labels(self.database)
+        self.own_columns = OwnColumns(self.database)
         self.history = History(self.database)
         self.remarks = Remarks(self.database)
         self.problems = Problems(self.database)

@@ -18,7 +18,7 @@ STORED = (
 def test_a_finding_keeps_the_text_that_earlier_releases_stored():
     box, terms = Outline.box(1, 2, 3.5, 4), {"shape": "oval"}
     finding = Finding(box, Kind.MASS, note="grö\udcdfer", descriptors=terms, id="a")
-    assert encode(finding) == STORED and decode(STORED, Finding) == finding
+    assert encode(finding.to_json()) == STORED and decode(STORED, Finding) == finding
 
 
 def test_numpy_numbers_are_stored_as_plain_ones():

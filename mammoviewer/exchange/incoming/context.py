@@ -13,6 +13,7 @@ from mammoviewer.domain.finding import Finding, Origin
 from mammoviewer.domain.image import ImageRecord, content_of
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Summary
+from mammoviewer.domain.scheme import LabelClass
 from mammoviewer.domain.tangles import why_refused
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.dates import DateColumn
@@ -23,6 +24,7 @@ from mammoviewer.exchange.incoming.staged import (
     Annotation,
     Entry,
     ImportOptions,
+    Part,
     Staged,
     Unused,
 )
@@ -149,6 +151,14 @@ class ImportContext:
 
     def note(self, text: str) -> None:
         self.staged.note(text)
+
+    def skip(self, part: Part, *names: str) -> None:
+        """Record parts of the source that are not used. The import ends by naming them."""
+        self.staged.skipped.setdefault(part, {}).update(dict.fromkeys(names))
+
+    def declare(self, *classes: LabelClass) -> None:
+        """Record classes that the source defines. Its other labels need no declaring."""
+        self.staged.classes += classes
 
     def image(self, path: Path) -> Entry:
         """Stage an image file. Raises ImageError."""

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from mammoviewer.domain.cad_report import CadReport
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Summary
+from mammoviewer.domain.scheme import LabelClass
 from mammoviewer.imaging.header import SpacingBasis
 from mammoviewer.imaging.saved_window import SavedWindow
 from mammoviewer.project.predictions import StoredPrediction
@@ -34,6 +35,7 @@ class ImportOptions:
 
 
 DEFAULTS = ImportOptions()
+Part = Literal["file", "sheet", "column", "attribute", "split"]
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,10 @@ class Staged:
     """The stems of names that led to no image; an empty one if a row's image is not known."""
     seen: dict[Path, ImageRecord] = field(default_factory=dict)
     """Files that an earlier preview has read."""
+    classes: list[LabelClass] = field(default_factory=list)
+    """Those that the source declares, with their colours and attributes."""
+    skipped: dict[Part, dict[str, None]] = field(default_factory=dict)
+    """The names of the parts of the source that were not used, in order."""
 
     def note(self, text: str) -> None:
         if text not in self.notes:

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Edit, Reading, Role, Summary
+from mammoviewer.domain.scheme import LabelScheme
 from mammoviewer.exchange.file_names import stem_of
 from mammoviewer.exchange.incoming import memos
+from mammoviewer.exchange.incoming.classes import scheme_after
 from mammoviewer.exchange.incoming.staged import Annotation, Entry, Staged
 from mammoviewer.imaging import saved_window
 from mammoviewer.progress import Progress, silent
@@ -107,9 +109,12 @@ class _Storing:
         for entry in staged.entries.values():
             self._copies.setdefault(entry.record.digest, []).append(entry)
         self._own = self._own_reader()
+        self._scheme = scheme_after(project.labels.scheme() if project else LabelScheme(), staged)
 
     def run(self, progress: Progress, checkpoint: Checkpoint = lambda: None) -> ImportOutcome:
         activity = "Storing" if self._target else "Comparing"
+        if self._target and self._scheme != self._target.labels.scheme():
+            self._target.labels.put(self._scheme)
         for index, copies in enumerate(self._copies.values()):
             progress(index / len(self._copies), activity)
             image_id = self._image(copies)
@@ -257,6 +262,7 @@ class _Storing:
         if put or gone or before.get("summary") != now["summary"]:
             reading = self._target.readings.get(image_id, reader)
             summary = _summary(reading, annotation, own, shared=bool(memo))
+            put = tuple(map(self._scheme.applied, put))
             edit = Edit("Import", put, gone, summary if summary != reading.summary else None)
             self._target.readings.apply(reading, edit)
         memos.put(self._target, image_id, reader.id, memo | {source: now} if given else memo)

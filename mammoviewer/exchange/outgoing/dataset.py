@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reader, Reading, Role, Status
+from mammoviewer.domain.scheme import LabelScheme
 from mammoviewer.domain.truth import Truth
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.file_names import MIAS_FILM, folded, is_generic
@@ -69,6 +71,10 @@ class Export:
     unread: int = 0
     left_out: dict[str, str] = field(default_factory=dict)
     """By the case's name: why it is not in the export."""
+
+    @cached_property
+    def scheme(self) -> LabelScheme:
+        return self.project.labels.scheme()
 
     def __str__(self) -> str:
         cases = self.written

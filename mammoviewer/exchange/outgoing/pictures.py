@@ -67,7 +67,8 @@ def on_image(finding: Finding, case: ExportedImage) -> bool:
 
 def class_names(options: ExportOptions) -> list[str]:
     """The classes, in an order that is the same in every export."""
-    return [name.value for name in (Pathology if options.classes == "pathology" else Kind)]
+    kinds = [kind for kind in Kind if kind is not Kind.ANATOMY]
+    return [name.value for name in (Pathology if options.classes == "pathology" else kinds)]
 
 
 def class_of(finding: Finding, options: ExportOptions) -> int:

@@ -52,9 +52,7 @@ class PixelClassifier(ClassifierMixin, Estimator):
                 if number % 20 == 0:
                     done = (epoch + number / len(batches)) / self.epochs
                     progress(done, f"Training, epoch {epoch + 1} of {self.epochs}")
-                loss = functional.cross_entropy(
-                    network(standardise(windows[rows])), truth[rows]
-                )
+                loss = functional.cross_entropy(network(standardise(windows[rows])), truth[rows])
                 optimiser.zero_grad()
                 loss.backward()
                 optimiser.step()

@@ -25,7 +25,7 @@ class Example:
 
     record: ImageRecord
     findings: tuple[Finding, ...]
-    """All that the reading marks on this image."""
+    """The lesions that the reading marks on this image. Anatomy is none."""
     label: str = ""
     """Its class; empty where the truth is the findings' outlines."""
     finding: Finding | None = None
@@ -43,7 +43,7 @@ class Example:
     @staticmethod
     def of(record: ImageRecord, reading: Reading) -> "Example":
         """The whole image, with no class yet."""
-        return Example(record, reading.findings, density=reading.summary.density.strip().casefold())
+        return Example(record, reading.lesions, density=reading.summary.density.strip().casefold())
 
     def in_group(self, group: str) -> "Example":
         return replace(self, group=group, views=tuple(view.in_group(group) for view in self.views))

@@ -9,6 +9,7 @@ import numpy as np
 import scipy
 
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.reading import Reader, Reading
 from mammoviewer.errors import Refusal, UserError
 from mammoviewer.imaging.standing import is_substitute, is_superseded
 from mammoviewer.models.examples import Example
@@ -18,6 +19,9 @@ from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.groups import image_groups
 from mammoviewer.project.headers import update_headers
 from mammoviewer.project.store import Project
+
+UNSETTLED = "with a truth that is not settled"
+_NOBODY = Reader("", "")
 
 
 @dataclass
@@ -31,6 +35,8 @@ class LabelledCases:
     """How many were left out, for each reason."""
     groups: dict[str, list[ImageRecord]] = field(default_factory=dict)
     """All the project's images, labelled or not, by `Example.patient`."""
+    unsettled: list[str] = field(default_factory=list)
+    """A line for each image that was left out as its truth is in doubt. It names the file."""
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -72,8 +78,12 @@ class LabelledCases:
     def check_enough(self, cases: Sequence[Example], split: str = "") -> None:
         if shortage := self.task.shortage(cases):
             where = f"the split {split} " if split else ""
-            aside = f" (left out: {counts_in_words(self.left_out)})" if self.left_out else ""
-            raise UserError(f"{self.project}: {where}{shortage}{aside}")
+            raise UserError(f"{self.project}: {where}{shortage}{self.aside()}")
+
+    def aside(self) -> str:
+        """The end of a message that there are too few cases."""
+        counts = f" (left out: {counts_in_words(self.left_out)})" if self.left_out else ""
+        return f"{counts}. {self.unsettled[0]}" if self.unsettled else counts
 
 
 def gather(
@@ -86,19 +96,24 @@ def gather(
     """Every case in the project. An image that nobody has read is never a normal one."""
     chosen = project.readers.named(reader) if reader else None
     by_image: dict[int, list[Candidate]] = {}
+    task, unsettled = task.in_project(project), []
     update_headers(project, portion(progress, 0, 0))
     for record in project.images.all():
         truth = project.readings.truth(record.id, chosen)
-        if truth.doubt and chosen is None:
-            raise UserError(f"{project.path}: {record.path} {truth.problem()}")
-        by_image[record.id] = (
-            list(task.examples(record, truth.reading, selection))
-            if truth.reading is not None
-            else ["with a consensus that no longer holds" if truth.doubt else UNREAD]
-        )
+        if truth.reading is not None or not task.needs_reading(selection):
+            reading = truth.reading or Reading(record.id, _NOBODY)
+            by_image[record.id] = list(task.examples(record, reading, selection))
+        elif truth.doubt:
+            by_image[record.id] = [UNSETTLED]
+            unsettled.append(f"{record.path} {truth.problem()}")
+        else:
+            by_image[record.id] = [UNREAD]
         if task.input is Input.IMAGE and _has_better_image(project, record):
             by_image[record.id] = ["with a better image of the same view"]
-    cases = task.cases(by_image, project.studies)
+    try:
+        cases = task.cases(by_image, project.studies)
+    except UserError as error:
+        raise UserError(f"{project.path}: {error}") from error
     examples = [case for case in cases if isinstance(case, Example)]
     groups = _joined_by_study(image_groups(project, progress), examples) if examples else {}
     data = LabelledCases(
@@ -106,6 +121,7 @@ def gather(
         task,
         [example.in_group(groups[example.record.id]) for example in examples],
         Counter(case for case in cases if isinstance(case, str)),
+        unsettled=unsettled,
     )
     for record in project.images.many(groups):
         data.groups.setdefault(groups[record.id], []).append(record)

@@ -7,9 +7,21 @@ import importlib
 import pkgutil
 
 from mammoviewer.errors import UserError
+from mammoviewer.models.tasks.own import OWN_TASKS, own_task
 from mammoviewer.models.tasks.task import NORMAL, Input, Output, Task
 
-__all__ = ["CASE_TASKS", "NORMAL", "TASKS", "Input", "Output", "Task", "task_named"]
+__all__ = [
+    "CASE_TASKS",
+    "NORMAL",
+    "OWN_TASKS",
+    "TASKS",
+    "Input",
+    "Output",
+    "Task",
+    "find_task",
+    "own_task",
+    "task_named",
+]
 
 
 def _discovered() -> list[Task]:
@@ -22,7 +34,12 @@ TASKS = {task.name: task for task in _discovered()}
 CASE_TASKS = tuple(name for name, task in TASKS.items() if task.output is Output.CLASS)
 
 
+def find_task(name: str) -> Task | None:
+    """One of TASKS, or a task of a project's own terms such as `column:NAME`, or else None."""
+    return TASKS.get(name) or own_task(name)
+
+
 def task_named(name: str) -> Task:
-    if name not in TASKS:
-        raise UserError(f"{name} is not a task; valid: {', '.join(TASKS)}")
-    return TASKS[name]
+    if task := find_task(name):
+        return task
+    raise UserError(f"{name} is not a task; valid: {', '.join((*TASKS, *OWN_TASKS))}")

@@ -44,8 +44,12 @@ class ClassTask(Task):
     def is_read(self, reading: Reading) -> bool:
         return reading.status is not Status.UNREAD
 
+    def regions_of(self, reading: Reading) -> Sequence[Finding]:
+        """The findings that may be cases."""
+        return reading.lesions
+
     def class_of(self, findings: Sequence[Finding], image: Example) -> str | None:
-        """The class of the part of `image` that holds these findings."""
+        """The class of `image`, or of its region, which holds these findings."""
         if findings:
             return self.label(findings)
         return NORMAL if NORMAL in self.classes else None
@@ -57,14 +61,16 @@ class ClassTask(Task):
         if not self.is_read(reading):
             yield UNREAD
         elif selection.input is Input.REGION:
-            yield from self._regions(whole, selection)
+            yield from self._regions(whole, self.regions_of(reading), selection)
         else:
             label = self.class_of(whole.findings, whole)
             yield replace(whole, label=label) if label else "without this label"
 
-    def _regions(self, whole: Example, selection: Selection) -> Iterator[Candidate]:
-        for finding in whole.findings:
-            label = self.class_of([finding], whole)
+    def _regions(
+        self, whole: Example, findings: Sequence[Finding], selection: Selection
+    ) -> Iterator[Candidate]:
+        for finding in findings:
+            label = self.class_of([finding], replace(whole, finding=finding))
             if not label:
                 yield "without this label"
             elif finding.outline is None:

@@ -23,7 +23,7 @@ class LocatingTask(Task):
     ) -> Iterator[Candidate]:
         if reading.status is Status.UNREAD:
             yield UNREAD
-        elif all(finding.outline for finding in reading.findings):
+        elif all(finding.outline for finding in reading.lesions):
             yield Example.of(record, reading)
         else:
             yield "with a finding that has no place"

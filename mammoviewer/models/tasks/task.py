@@ -16,10 +16,12 @@ from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.models.examples import Example
 from mammoviewer.models.metrics import Outcome, confusion, figures_of
 from mammoviewer.models.run import Run
+from mammoviewer.project.store import Project
 from mammoviewer.project.studies import Studies
 
 NORMAL = "normal"
 UNREAD = "unread"
+UNKNOWN_CLASS = "of a class that the model does not know"
 FEWEST_PATIENTS = 3
 """In each of two classes, so that every fold and inner fold can train."""
 
@@ -83,6 +85,14 @@ class Task(ABC):
     """The kinds of finding that it marks, outlines or maps."""
     order: int = 100
     """Its place in lists. A recipe's first task is its default."""
+
+    def in_project(self, project: Project) -> "Task":
+        """This task, holding whatever truth it takes from the project besides the readings."""
+        return self
+
+    def needs_reading(self, selection: Selection) -> bool:
+        """If not, an image that has no truth is given to `examples` with an empty reading."""
+        return True
 
     @abstractmethod
     def examples(

@@ -1,0 +1,103 @@
+"""A case's value in a column, and a project's own terms as classes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from mammoviewer.domain.own_columns import ColumnType, OwnCells
+from mammoviewer.models.examples import Example
+from mammoviewer.project.store import Project
+
+FEWEST_TO_NAME = 3
+"""A value that fewer patients share could identify them, so no model or report holds it."""
+FIELDS: dict[str, Callable[[Example], str | None]] = {
+    "side": lambda case: case.record.header.side,
+    "view": lambda case: case.record.header.view,
+    "density": lambda case: case.density,
+}
+"""Our own fields that count as columns, unless a project has one of that name."""
+_ANSWERS = dict.fromkeys(
+    ("0", "no", "n", "false", "negative", "absent", "normal", "benign", "no cancer"), False
+) | dict.fromkeys(
+    ("1", "yes", "y", "true", "positive", "present", "abnormal", "malignant", "cancer"), True
+)
+
+
+@dataclass(frozen=True)
+class ColumnValues:
+    """One column of a project."""
+
+    name: str
+    type: ColumnType = ColumnType.TEXT
+    cells: Mapping[int, OwnCells] | None = field(default=None, repr=False)
+    """By image id. None for one of FIELDS."""
+
+    @staticmethod
+    def of(project: Project, name: str) -> "ColumnValues":
+        own, folded = project.own_columns, name.strip().casefold()
+        if folded in FIELDS and folded not in (column.name.casefold() for column in own.all()):
+            return ColumnValues(folded)
+        column = own.named(name)
+        cells = own.of_images(record.id for record in project.images.all())
+        return ColumnValues(column.name, column.type, cells)
+
+    def value(self, case: Example) -> str:
+        """Empty if it has none, or several that differ. Of yes and no, yes stands."""
+        values = {term_key(cell): cell for part in case.parts for cell in self._cells(part) if cell}
+        if len(values) > 1 and None not in map(answer_of, values):
+            return max(values.values(), key=term_order)
+        return next(iter(values.values())) if len(values) == 1 else ""
+
+    def _cells(self, part: Example) -> list[str]:
+        if self.cells is None:
+            return [FIELDS[self.name](part) or ""]
+        own = self.cells.get(part.record.id, OwnCells())
+        whole = own.image.get(self.name, "")
+        if part.finding:
+            return [own.findings.get(part.finding.id, {}).get(self.name, whole)]
+        return [whole] if whole else [row.get(self.name, "") for row in own.findings.values()]
+
+
+def term_key(term: str) -> str:
+    """The same for spellings of one term, such as `Yes` and `yes`, or `1` and `1.0`."""
+    key = " ".join(term.casefold().split())
+    return key.removesuffix(".0") if _is_number(key) else key
+
+
+def answer_of(term: str) -> bool | None:
+    """Whether a term means yes or no; None if it means neither."""
+    return _ANSWERS.get(term_key(term))
+
+
+def term_order(term: str) -> tuple[int, float, str]:
+    """No comes first and yes last, so that yes is the positive class. Numbers go by size."""
+    if _is_number(term):
+        return 1, float(term), ""
+    return {False: 0, None: 2, True: 3}[answer_of(term)], 0, term_key(term)
+
+
+def shared_terms(held: Iterable[tuple[str, str]]) -> dict[str, str | None]:
+    """From pairs of a term and a patient: by key, the commonest spelling, or None if it is rare."""
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    patients = defaultdict(set)
+    for term, patient in held:
+        spellings[term_key(term)][term] += 1
+        patients[term_key(term)].add(patient)
+    return {
+        key: counts.most_common(1)[0][0] if len(patients[key]) >= FEWEST_TO_NAME else None
+        for key, counts in spellings.items()
+    }
+
+
+def class_meant(term: str, classes: Sequence[str]) -> str | None:
+    """The class with this name; or of two classes that mean no and yes, the one that agrees."""
+    named = {term_key(name): name for name in classes}
+    if term_key(term) in named:
+        return named[term_key(term)]
+    answer = answer_of(term)
+    is_question = [answer_of(name) for name in classes] == [False, True]
+    return classes[answer] if is_question and answer is not None else None
+
+
+def _is_number(term: str) -> bool:
+    return term.removeprefix("-").replace(".", "", 1).isdecimal()

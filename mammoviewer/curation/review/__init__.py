@@ -1,0 +1,1 @@
+"""Reviewing what models suggest, least certain first."""

@@ -42,7 +42,7 @@ def as_outline(name: str, value: object) -> Outline:
             outline = Outline.polygon(numbers)
     except (TypeError, ValueError, IndexError):
         raise UserError(f"{_FORMS.get(name, _FORMS['polygon'])}, all finite") from None
-    if 0 < abs(numbers).max() <= 1:
+    if outline.is_in_fractions:
         raise UserError(f"the {name} is in fractions of the image, and must be in pixels")
     return outline
 

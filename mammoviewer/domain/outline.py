@@ -16,6 +16,8 @@ Part = tuple[Ring, ...]
 """An outer ring, then its holes."""
 
 _ELLIPSE_VERTICES = 128
+_LARGEST_FRACTION = 1.05
+"""A shape may reach a little past the picture's edge."""
 
 
 class Shape(StrEnum):
@@ -92,6 +94,25 @@ class Outline:
     def bounds(self) -> Box:
         points = np.concatenate([part[0] for part in self.parts])
         return Box(*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
+
+    @property
+    def is_in_fractions(self) -> bool:
+        """Whether its numbers are shares of the picture: as pixels, all would lie in the first."""
+        return 0 < max(map(abs, self.bounds)) < _LARGEST_FRACTION and any(
+            number % 1 for number in self.bounds
+        )
+
+    def turned(self, degrees: float) -> "Outline":
+        """Turned clockwise on the screen about its centre. Only right angles keep a box a box."""
+        if not degrees % 360 or self.shape is Shape.POINT:
+            return self
+        cos, sin = np.round([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))], 6)
+        centre, matrix = np.array(self.bounds.centre), np.array([[cos, sin], [-sin, cos]])
+        parts = tuple(tuple((r - centre) @ matrix + centre for r in part) for part in self.parts)
+        polygon = Outline(Shape.POLYGON, parts)
+        if cos * sin or self.shape is Shape.POLYGON:
+            return polygon
+        return (Outline.box if self.shape is Shape.BOX else Outline.ellipse)(*polygon.bounds)
 
     def scaled(self, sx: float, sy: float, dx: float = 0, dy: float = 0) -> "Outline":
         """Each vertex becomes (sx x + dx, sy y + dy)."""

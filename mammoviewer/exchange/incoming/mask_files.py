@@ -28,7 +28,7 @@ def read_mask(context: ImportContext, entry: Entry, path: Path) -> tuple[dict[in
     """The exact outline of each label in the file, and how they were made."""
     context.consumed.add(path)
     image = read_mammogram(path)
-    fitted = fit(context, entry, image.shape, f"mask {path.name}")
+    fitted = fit(context, entry, image.shape, f"mask {path.name}", mask=True)
     pixels = image.pixels
     if (lowest := pixels.min()) and lowest < pixels.max():  # Signed values, or a grey background.
         pixels = pixels - lowest

@@ -57,12 +57,18 @@ def test_coco_uses_what_it_can_and_lists_the_rest(lab):
     assert lab.readings()["b.png"].status == "clear"
 
 
-def test_coco_made_on_smaller_copies_is_scaled_only_if_asked(lab):
-    source = coco(lab, {"bbox": [1, 2, 10, 10]}, size=(40, 50))
+def test_coco_made_on_resized_copies_is_scaled(lab):
+    lab.load(coco(lab, {"bbox": [1, 2, 10, 10]}, size=(40, 50)))
+    assert lab.boxes("a.png") == [(2, 4, 22, 24)] and not lab.problems
+    assert any("is 50 x 40, and its image 100 x 80" in note for note in lab.staged.notes)
+
+
+def test_coco_made_on_copies_of_other_proportions_is_stretched_only_if_asked(lab):
+    source = coco(lab, {"bbox": [1, 2, 10, 10]}, size=(40, 25))
     lab.load(source)
-    assert "is 50 x 40, and its image 100 x 80" in lab.problems[0] and not lab.readings()
+    assert "is 25 x 40, and its image 100 x 80" in lab.problems[0] and not lab.readings()
     lab.load(source, resample_masks=True)
-    assert lab.boxes("a.png") == [(2, 4, 22, 24)]
+    assert lab.boxes("a.png") == [(4, 4, 44, 24)]
 
 
 def test_tangles_and_speckle_are_refused(lab):

@@ -161,10 +161,8 @@ def test_ddsm_chain_codes(lab, ddsm):
     assert reading.summary.density == "3"
     assert lab.records()["D_4000_1.LEFT_CC.LJPEG.png"].header.spacing.row == 0.0435
     assert lab.readings()["D_4000_1.RIGHT_CC.png"].status == "clear"
-    assert lab.readings()["D_4000_1.LEFT_MLO.png"].status == "unread"
-    assert "is 2836 x 5386, and its image 1418 x 2693" in lab.problems[0]
-    assert "RIGHT_MLO" in lab.problems[1]
-    lab.load(resample_masks=True)
+    assert "is 2836 x 5386, and its image 1418 x 2693" in " ".join(lab.staged.notes)
+    assert "RIGHT_MLO" in lab.problems[0]
     assert lab.findings("D_4000_1.LEFT_MLO.png")[0].outline.parts[0][0][0, 0] == 1102.5 / 2
 
 

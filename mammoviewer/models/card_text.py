@@ -6,7 +6,7 @@ from mammoviewer.models.library import warning_of
 from mammoviewer.models.metrics import HELD_OUT, NOT_HELD_OUT, figure_rows
 from mammoviewer.models.model_file import Card, TrainingData
 from mammoviewer.models.papers import PAPERS
-from mammoviewer.models.tasks import TASKS
+from mammoviewer.models.tasks import task_named
 from mammoviewer.words import plain_title
 
 _TESTS = {
@@ -50,7 +50,7 @@ def card_rows(card: Card) -> list[tuple[str, str]]:
     rows = [
         ("Model", recipe.title),
         ("About", recipe.description),
-        ("Task", TASKS[card.task].title),
+        ("Task", task_named(card.task).title),
         ("Steps", " → ".join(choice.step.name for choice in recipe.stages.values())),
         ("Trained on", training_in_words(card)),
         *(("Ancestor", f"{a.name}, trained on {_data_in_words(a.data)}") for a in card.ancestors),

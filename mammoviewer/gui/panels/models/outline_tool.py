@@ -22,7 +22,7 @@ from mammoviewer.gui.state.predictions import PredictionService
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
 from mammoviewer.models.model_file import Card
-from mammoviewer.models.tasks import TASKS
+from mammoviewer.models.tasks import task_named
 
 _LEAST_DRAG = 5
 _NEAR = 0.5
@@ -145,7 +145,7 @@ class OutlineTool(Tool):
 
     def _make(self, document: Document, prompt: Outline) -> None:
         add, card = self._editor.adder(document, "Outline mass"), self._outliner
-        kind = next(iter(TASKS[card.task].kinds), Kind.UNSPECIFIED)
+        kind = next(iter(task_named(card.task).kinds), Kind.UNSPECIFIED)
 
         def done(outline: Outline) -> None:
             self._window.banner.clear("outliner")

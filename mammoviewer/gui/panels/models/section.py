@@ -23,7 +23,7 @@ from mammoviewer.gui.widgets.controls import (
 from mammoviewer.models.card_text import performance_in_words
 from mammoviewer.models.library import is_shipped
 from mammoviewer.models.model_file import Card
-from mammoviewer.models.tasks import TASKS
+from mammoviewer.models.tasks import task_named
 
 
 class ModelSection(QWidget):
@@ -59,7 +59,7 @@ class ModelSection(QWidget):
         refill(box, {n: c.recipe.title if is_shipped(c.path) else n for n, c in cards.items()})
         for index, card in enumerate(cards.values()):
             tested = performance_in_words(card.performance)
-            tip = tooltip(f"{card.name}\n{TASKS[card.task].title}\n{tested}")
+            tip = tooltip(f"{card.name}\n{task_named(card.task).title}\n{tested}")
             box.setItemData(index, tip, Qt.ItemDataRole.ToolTipRole)
         box.setCurrentIndex(box.findData(self.chosen and self.chosen.name))
         self.card.setEnabled(self.chosen is not None)

@@ -10,7 +10,7 @@ from mammoviewer.domain.finding import Kind
 from mammoviewer.gui.state.marks import MarkReview
 from mammoviewer.gui.widgets.controls import label
 from mammoviewer.models.model_file import Card
-from mammoviewer.models.tasks import TASKS
+from mammoviewer.models.tasks import task_named
 
 _STEPS = 100
 _LOOSEST, _STRICTEST = 0.02, 0.9
@@ -53,7 +53,7 @@ class SensitivitySlider(QSlider):
 
 
 def sought(card: Card | None) -> str:
-    kinds = TASKS[card.task].kinds if card else ()
+    kinds = task_named(card.task).kinds if card else ()
     return _PLURALS.get(kinds[0], "lesions") if len(kinds) == 1 else "lesions"
 
 

@@ -1,8 +1,9 @@
 """The context of a piece of model work: progress, seed, device and notes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
+from pathlib import Path
 from typing import TypeVar
 
 from mammoviewer.domain.prediction import Map
@@ -42,6 +43,18 @@ def choose_device(wanted: str) -> str:
     return wanted
 
 
+class Workers:
+    """Computes the pieces of a run over many images: here, each when its result is needed."""
+
+    def start(self, work: Callable[["Run"], T], files: Iterable[Path] = ()) -> Callable[["Run"], T]:
+        """What gives the result of `work`, which reads `files` and may have to be pickled."""
+        return work
+
+    def ahead(self, items: Iterable[T]) -> Iterator[T]:
+        """The same items. Making one may `start` work, so a cluster makes some in advance."""
+        return iter(items)
+
+
 def _titled(progress: Progress, title: str) -> Progress:
     return lambda done, text: progress(done, f"{title}: {text}")
 
@@ -57,17 +70,26 @@ class Run:
     show: Callable[[Map], None] | None = None
     """Takes a map that is still filling in."""
     notes: list[str] = field(default_factory=list)
+    workers: Workers = field(default_factory=Workers)
 
     @staticmethod
     def checked(
-        progress: Progress = silent, seed: int = 0, device: str = "", may_download: bool = False
+        progress: Progress = silent,
+        seed: int = 0,
+        device: str = "",
+        may_download: bool = False,
+        *,
+        elsewhere: bool = False,
     ) -> "Run":
-        """A run with a user's options. Raises UserError for one that is not valid here."""
+        """A run with a user's options. Raises UserError for one that is not valid here.
+
+        `elsewhere` says that other machines do the work, so this one need not have the device.
+        """
         if not isinstance(seed, Integral) or not 0 <= int(seed) < SEEDS:
             raise UserError(f"seed is {seed!r}, but must be a whole number from 0 to {SEEDS - 1}")
         if device and device not in DEVICES:
             raise UserError(f"device is {device!r}, but must be one of {', '.join(DEVICES)}")
-        if device in ("cuda", "mps"):
+        if device in ("cuda", "mps") and not elsewhere:
             choose_device(device)
         return Run(progress, int(seed), Device(device), may_download)
 

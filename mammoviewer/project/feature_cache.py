@@ -25,9 +25,7 @@ def cached(
     digest: str, settings: Any, compute: Callable[[], dict[str, NDArray[Any]]]
 ) -> dict[str, NDArray[Any]]:
     """`settings` is everything else that the result depends on, as plain JSON values."""
-    facts = json.dumps([__version__, _REVISION, settings], sort_keys=True)
-    key = hashlib.sha256(facts.encode()).hexdigest()
-    path = _folder(digest) / f"{key[:32]}.safetensors"
+    path = _path(digest, settings)
     with contextlib.suppress(OSError, SafetensorError):
         return load(path.read_bytes())
     arrays = {name: np.array(array, order="C") for name, array in compute().items()}
@@ -36,10 +34,19 @@ def cached(
     return arrays
 
 
+def is_cached(digest: str, settings: Any) -> bool:
+    return _path(digest, settings).exists()
+
+
 def purge_features(digest: str) -> None:
     """Forget everything that was computed from this image."""
     with contextlib.suppress(FileNotFoundError):
         shutil.rmtree(_folder(digest))
+
+
+def _path(digest: str, settings: Any) -> Path:
+    facts = json.dumps([__version__, _REVISION, settings], sort_keys=True)
+    return _folder(digest) / f"{hashlib.sha256(facts.encode()).hexdigest()[:32]}.safetensors"
 
 
 def _folder(digest: str) -> Path:

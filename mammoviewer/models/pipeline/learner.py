@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -17,13 +17,13 @@ from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.models.calibration import calibrated
 from mammoviewer.models.crop import Crop
 from mammoviewer.models.examples import Example
-from mammoviewer.models.learner import Arrays, Learner, checked
+from mammoviewer.models.learner import Arrays, Learner, checked, each_example
 from mammoviewer.models.pipeline.fitting import FeatureTable, Pipeline, fit_pipeline, new_classifier
 from mammoviewer.models.pipeline.view import Features, View, input_crop
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import NORMAL
-from mammoviewer.project.feature_cache import cached
+from mammoviewer.project.feature_cache import cached, is_cached
 
 _DESCRIBING = ("input", "enhance", "segment", "features")
 _PROBES = 16
@@ -45,19 +45,26 @@ class PipelineLearner(Learner):
         files = [hashlib.sha256(self.recipe.file(name)).hexdigest() for name in self.recipe.files]
         return [files, *(choice and [choice.to_table(), choice.step.version] for choice in choices)]
 
+    def prepare(self, examples: Sequence[Example], run: Run) -> dict[str, UserError]:
+        """The run's workers compute the features that are not cached."""
+
+        def started(example: Example) -> Callable[[Run], Arrays]:
+            work, record = partial(_described, self.recipe, example), example.record
+            known = is_cached(record.digest, [self._settings, example.content])
+            return work if known else run.workers.start(work, record.files)
+
+        pending = run.workers.ahead(map(started, examples))
+        return each_example(
+            examples, run, lambda example: self._keep(example, partial(next(pending), run.quiet))
+        )
+
     def prepare_one(
         self, example: Example, run: Run, view: Callable[[], View] | None = None
     ) -> None:
         """Compute or recall the example's features. Learners can share a `view`."""
+        self._keep(example, partial(_described, self.recipe, example, run, view))
 
-        def compute() -> Arrays:
-            seen = (
-                view()
-                if view
-                else View(input_crop(self.recipe, *checked(example)), self.recipe, run)
-            )
-            return {"row": seen.features().values}
-
+    def _keep(self, example: Example, compute: Callable[[], Arrays]) -> None:
         settings = [self._settings, example.content]
         self.rows[example.key] = cached(example.record.digest, settings, compute)["row"]
 
@@ -211,3 +218,10 @@ class PipelineLearner(Learner):
                 "breasts. The held-out figure is for a single window.",
             ),
         )
+
+
+def _described(
+    recipe: Recipe, example: Example, run: Run, view: Callable[[], View] | None = None
+) -> Arrays:
+    seen = view() if view else View(input_crop(recipe, *checked(example)), recipe, run)
+    return {"row": seen.features().values}

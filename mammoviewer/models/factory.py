@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mammoviewer.errors import UserError
 from mammoviewer.models.learner import Learner
 from mammoviewer.models.recipe import Recipe
-from mammoviewer.models.tasks import TASKS
+from mammoviewer.models.tasks import task_named
 
 
 def learner_for(recipe: Recipe, task: str, classes: Sequence[str]) -> Learner:
@@ -24,6 +24,6 @@ def check_recipe(recipe: Recipe) -> None:
     for name in recipe.files:
         recipe.file(name)
     try:
-        learner_for(recipe, recipe.tasks[0], TASKS[recipe.tasks[0]].classes)
+        learner_for(recipe, recipe.tasks[0], task_named(recipe.tasks[0]).classes)
     except UserError as error:
         raise UserError(f"{recipe.path or recipe.name}: {error}") from error

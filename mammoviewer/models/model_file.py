@@ -22,7 +22,7 @@ from mammoviewer.models.metrics import HELD_OUT, NOT_HELD_OUT
 from mammoviewer.models.predictor import Arrays
 from mammoviewer.models.recipe import Recipe, recipe_from_table
 from mammoviewer.models.seen import SeenPatients
-from mammoviewer.models.tasks import TASKS, Input, Output
+from mammoviewer.models.tasks import Input, Output, task_named
 
 SUFFIX = ".mvmodel"
 VERSION = 2
@@ -81,7 +81,9 @@ class Card:
     ancestors: tuple[Ancestor, ...] = ()
     """The parent first."""
     seen: SeenPatients = field(default_factory=SeenPatients)
-    """By it and its ancestors, if it can be fine-tuned. `read_card` does not read this."""
+    """By it and its ancestors. `read_card` does not read this."""
+    unsettled: tuple[str, ...] = ()
+    """After training, a line for each image that was left out as unsettled; not stored."""
 
     @property
     def input(self) -> Input:
@@ -90,7 +92,7 @@ class Card:
 
     @property
     def output(self) -> Output:
-        return TASKS[self.task].output
+        return task_named(self.task).output
 
     @property
     def kinds(self) -> Sequence[str]:
@@ -110,7 +112,8 @@ class Card:
         return self.path.stem if self.path else self.recipe.name
 
 
-_STORED = {f.name: f.type for f in fields(Card) if f.name not in ("recipe", "path", "seen")}
+_UNSTORED = ("recipe", "path", "seen", "unsettled")
+_STORED = {f.name: f.type for f in fields(Card) if f.name not in _UNSTORED}
 """The card's fields that the header holds as they are, with their types."""
 
 
@@ -216,7 +219,7 @@ def _check_header(facts: Mapping[str, Any]) -> None:
         intact = actual == facts["checksum"]
     else:
         classes = facts["classes"]
-        order = TASKS[facts["task"]].classes or sorted(classes)
+        order = task_named(facts["task"]).classes or sorted(classes)
         in_order = classes == [name for name in order if name in classes]
         intact = in_order and actual == shipped_headers().get(facts["checksum"], actual)
     if not intact:

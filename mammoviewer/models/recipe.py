@@ -13,7 +13,7 @@ from mammoviewer.methods.parameters import Parameter, resolve
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.steps.registry import step_named, steps_of
 from mammoviewer.models.steps.step import COMPARE_VIEWS, STAGES, STEP_SIZE, Step
-from mammoviewer.models.tasks import CASE_TASKS, TASKS, Input
+from mammoviewer.models.tasks import CASE_TASKS, OWN_TASKS, TASKS, Input, own_task, task_named
 from mammoviewer.models.tasks.task import Selection
 
 _KEYS = (
@@ -62,7 +62,7 @@ class Recipe:
         return self.stages["input"].step.name
 
     def input_for(self, task: str) -> Input:
-        return TASKS[task].input or (Input.IMAGE if self.unit == "image" else Input.REGION)
+        return task_named(task).input or (Input.IMAGE if self.unit == "image" else Input.REGION)
 
     def selection(self, task: str) -> Selection:
         beside = self.stages["input"].values.get("normal") == "unmarked"
@@ -122,9 +122,14 @@ class Recipe:
     def with_step(self, stage: str, step: str, **values: Any) -> "Recipe":
         return replace(self, stages={**self.stages, stage: _choice(stage, {"step": step} | values)})
 
+    def takes(self, task: str) -> bool:
+        """A recipe whose steps learn any classes also takes a project's own terms."""
+        return task in self.tasks or (_any_classes(self.stages) and own_task(task) is not None)
+
     def check_task(self, task: str) -> None:
-        if task not in self.tasks:
-            raise UserError(f"{self.name}: has no task {task}; valid: {', '.join(self.tasks)}")
+        if not self.takes(task):
+            valid = dict.fromkeys((*self.tasks, *(OWN_TASKS if _any_classes(self.stages) else ())))
+            raise UserError(f"{self.name}: has no task {task}; valid: {', '.join(valid)}")
 
 
 def read_recipe(path: Path) -> Recipe:
@@ -192,6 +197,10 @@ def _check_stages(stages: Mapping[str, Choice]) -> None:
             raise UserError(f"[{stage}] is missing, and {who} needs it; valid steps: {valid}")
 
 
+def _any_classes(stages: Mapping[str, Choice]) -> bool:
+    return not any(choice.step.tasks for choice in stages.values())
+
+
 def _tasks(given: Any, stages: Mapping[str, Choice]) -> tuple[str, ...]:
     limits = [choice.step.tasks for choice in stages.values() if choice.step.tasks]
     possible = [t for t in (TASKS if limits else CASE_TASKS) if all(t in some for some in limits)]
@@ -200,6 +209,7 @@ def _tasks(given: Any, stages: Mapping[str, Choice]) -> tuple[str, ...]:
     if given is None:
         return tuple(possible)
     named = given if isinstance(given, list) else [given]
-    if not named or any(task not in possible for task in named):
+    own = [task for task in named if _any_classes(stages) and own_task(str(task))]
+    if not named or any(task not in (*possible, *own) for task in named):
         raise UserError(f"tasks is {given!r}, but must be a list of: {', '.join(possible)}")
     return tuple(named)

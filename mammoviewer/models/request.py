@@ -51,10 +51,8 @@ class Request:
     def signature(self, model: Model) -> str:
         """A hash of all that the answer depends on; empty if that cannot be known."""
         if model.card.task == study_result.TASK:
-            return _signature(
-                assessing.assessing_models(Run()).values(), self.study or (self.record,)
-            )
-        if study := self._study_for(model):
+            return assessment_signature(self.study or (self.record,), Run())
+        if study := self.study_for(model):
             return _signature([model], study)
         finding = self.finding
         region = finding and finding.outline and (finding.outline.to_json(), finding.kind)
@@ -64,13 +62,13 @@ class Request:
         """The result for the image, or those for the images of its study. Raises Refusal."""
         if model.card.task == study_result.TASK:
             return assess_study(self.study or (self.record,), read, run)
-        if not self._study_for(model):
+        if not self.study_for(model):
             return [self._answer_alone(model, read, run)]
         if model.card.input is Input.STUDY:
             return self._answer_study(model, read, run)
         return self._answer_views(model, read, run)
 
-    def _study_for(self, model: Model) -> tuple[ImageRecord, ...]:
+    def study_for(self, model: Model) -> tuple[ImageRecord, ...]:
         """None for an image that a run over its study leaves out, which is searched alone."""
         header, card = self.record.header, model.card
         left_out = why_not_searched(header, (r.header for r in self.study))
@@ -144,12 +142,16 @@ def assess_study(study: Sequence[ImageRecord], read: ReadImage, run: Run) -> lis
     return results
 
 
+def assessment_signature(study: Sequence[ImageRecord], run: Run) -> str:
+    return _signature(assessing.assessing_models(run).values(), study)
+
+
 def holds_assessment(project: Project, study: Study, run: Run) -> bool:
     """Whether the stored result is that of these images and headers, models and release.
 
     One that was made while a view could not be opened never holds, so it is tried again.
     """
-    signature = _signature(assessing.assessing_models(run).values(), study.images)
+    signature = assessment_signature(study.images, run)
     holding = {
         stored.image_id
         for stored in background_results(project.database, study.images, maps=False)

@@ -31,11 +31,11 @@ class Purpose(Enum):
 
     @staticmethod
     def of_task(task: str) -> "Purpose":
-        from mammoviewer.models.tasks import TASKS, Output
+        from mammoviewer.models.tasks import Output, find_task
 
         if task == cad.TASK:
             return Purpose.DETECT
-        output = TASKS[task].output if task in TASKS else Output.CLASS
+        output = known.output if (known := find_task(task)) else Output.CLASS
         purposes = {Output.MARKS: Purpose.DETECT, Output.OUTLINE: Purpose.OUTLINE}
         return purposes.get(output, Purpose.CLASSIFY)
 

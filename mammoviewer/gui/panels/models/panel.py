@@ -28,7 +28,7 @@ from mammoviewer.gui.widgets.controls import (
 )
 from mammoviewer.models.backbones import download_in_words, missing_backbones
 from mammoviewer.models.card_text import performance_in_words
-from mammoviewer.models.tasks import TASKS, Input
+from mammoviewer.models.tasks import Input, task_named
 
 _ACTIONS = {
     Input.REGION: "Classify finding",
@@ -96,7 +96,7 @@ class ClassificationSection(ModelSection):
             slides = card.recipe.unit == "window" and not (document and document.selected)
             action = "Map the breast" if slides else _ACTIONS[card.input]
             tested = performance_in_words(card.performance)
-            words = f"{TASKS[card.task].title}. {tested}.{self._download}"
+            words = f"{task_named(card.task).title}. {tested}.{self._download}"
         key = self._commands.key_of("models.run")
         self.run.setText(action + (key and f" ({key})"))
         # A result repeats its model's figure.

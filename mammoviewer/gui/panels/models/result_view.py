@@ -20,7 +20,7 @@ from mammoviewer.gui.widgets.controls import button, column, label, row, show_te
 from mammoviewer.gui.widgets.table import Table
 from mammoviewer.models.card_text import performance_in_words, training_in_words
 from mammoviewer.models.model_file import Card
-from mammoviewer.models.tasks import TASKS, Input
+from mammoviewer.models.tasks import Input, find_task
 from mammoviewer.project.predictions import StoredPrediction
 
 _ROWS_SHOWN = 9
@@ -116,7 +116,7 @@ class ResultView(QWidget):
 
 def result_title(document: Document, stored: StoredPrediction, lesions: LesionEditor) -> str:
     """Such as `Finding 2: fuzzy-masses`."""
-    task = TASKS.get(stored.prediction.task)
+    task = find_task(stored.prediction.task)
     about = "Study" if stored.study and (task is None or task.input is Input.STUDY) else "Image"
     if stored.region:
         about = f"Finding {lesions.numbers(document).get(stored.finding_id, '')}".strip()

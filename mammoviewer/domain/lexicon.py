@@ -35,7 +35,7 @@ class Descriptor:
     name: str
     """Its key in `Finding.descriptors`."""
     title: str
-    kinds: tuple[Kind, ...] = tuple(Kind)
+    kinds: tuple[Kind, ...] = tuple(kind for kind in Kind if kind is not Kind.ANATOMY)
     """The findings that it describes; none for one that belongs to a report."""
     terms: tuple[Term, ...] = ()
     code: Coded | None = None

@@ -74,6 +74,10 @@ class Reading:
         return tuple(finding for finding in self.findings if finding.is_lesion)
 
     @property
+    def anatomy(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if not finding.is_lesion)
+
+    @property
     def status(self) -> Status:
         if self.lesions:
             return Status.FINDINGS
@@ -83,7 +87,7 @@ class Reading:
         return next((finding for finding in self.findings if finding.id == finding_id), None)
 
     def completed(self, edit: Edit) -> Edit:
-        """Add what an edit implies: a finding ends "clear", and records that a model was seen."""
+        """Add what an edit implies: a lesion ends "clear", and records that a model was seen."""
         if self.summary.saw_model:
             edit = replace(edit, put=tuple(replace(f, saw_model=True) for f in edit.put))
         if any(f.is_lesion for f in edit.put) and self.summary.clear and edit.summary is None:

@@ -10,7 +10,7 @@ from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.patient import Patient
 from mammoviewer.domain.reading import Reader, Reading
 from mammoviewer.domain.report import Report
-from mammoviewer.domain.truth import standing
+from mammoviewer.domain.truth import is_begun
 from mammoviewer.imaging.header import ImageKind
 from mammoviewer.imaging.standing import may_stand, rank
 
@@ -115,8 +115,10 @@ class StudyReading(Sequence[tuple[ImageRecord, Reading]]):
         return max(reading.round for reading in self.readings)
 
     def status(self, report: Report) -> StudyStatus:
-        """Given the reader's report. A mark, a label, an entry or a withdrawal makes it a draft."""
+        """Given the reader's report. A lesion, label, entry or withdrawal makes it a draft."""
         if report.finished:
             return StudyStatus.SIGNED
-        begun = standing(self.readings) or any(report.entries.values()) or report.withdrawn
+        begun = (
+            any(map(is_begun, self.readings)) or any(report.entries.values()) or report.withdrawn
+        )
         return StudyStatus.DRAFT if begun else StudyStatus.UNREAD

@@ -1,6 +1,7 @@
 """Which reading is an image's truth, and whether a consensus still holds."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -8,6 +9,7 @@ from enum import Enum
 from mammoviewer.domain.assessment import is_abnormal
 from mammoviewer.domain.finding import Basis, Finding, Origin, Pathology
 from mammoviewer.domain.reading import Edit, Reading, Role, Status, Summary
+from mammoviewer.domain.scheme import descriptors_of
 
 KEEP_CONSENSUS = "Keep consensus"
 _ACCEPT_CONSENSUS = re.compile(r"Accept \w+ consensus")
@@ -33,13 +35,18 @@ class Truth:
     doubt: Doubt | None = None
     summary: Summary | None = None
     """The true reading's, with the density and assessment that only other readings give."""
+    anatomy: tuple[Finding, ...] = ()
+    """That of readings which say nothing of lesions, in classes that the true reading lacks."""
 
     @property
     def reading(self) -> Reading | None:
         """What exports and training use. Its status is unread if it has only such labels."""
         if self.doubt or not self.readings:
             return None
-        return replace(self.readings[0], summary=self.summary or self.readings[0].summary)
+        own = self.readings[0]
+        return replace(
+            own, findings=own.findings + self.anatomy, summary=self.summary or own.summary
+        )
 
     def problem(self) -> str:
         """The doubt, and what to do about it."""
@@ -51,8 +58,8 @@ class Truth:
 def standing(readings: Iterable[Reading]) -> list[Reading]:
     """Each reader's last finished round of an image, or else the last that says something."""
     found: dict[str, Reading] = {}
-    for reading in sorted(readings, key=lambda r: (r.summary.finished, r.round)):
-        if is_read(reading) or reading.summary.density or reading.summary.assessment:
+    for reading in sorted(readings, key=lambda r: (is_begun(r), r.summary.finished, r.round)):
+        if is_begun(reading) or reading.findings:
             found[reading.reader.id] = reading
     return sorted(found.values(), key=lambda reading: reading.round)
 
@@ -61,12 +68,21 @@ def is_read(reading: Reading) -> bool:
     return reading.status is not Status.UNREAD
 
 
+def is_begun(reading: Reading) -> bool:
+    """Whether it says anything of the image, other than where its anatomy lies."""
+    return is_read(reading) or bool(reading.summary.density or reading.summary.assessment)
+
+
 def consensus_of(readings: Iterable[Reading]) -> Reading | None:
-    return next((r for r in standing(readings) if _is_consensus(r) and is_read(r)), None)
+    """One of anatomy alone counts only where nobody says anything of lesions."""
+    current = standing(readings)
+    unread = not any(map(is_read, current))
+    found = (r for r in current if _is_consensus(r) and (is_read(r) or (unread and r.findings)))
+    return next(found, None)
 
 
 def voters(readings: Iterable[Reading]) -> list[Reading]:
-    """What a consensus is made from, including readings with only a density or an assessment."""
+    """What a consensus is made from, including readings with only labels or anatomy."""
     return [reading for reading in standing(readings) if not _is_consensus(reading)]
 
 
@@ -87,6 +103,9 @@ def truth_of(readings: Sequence[Reading], *, settled: bool, reader_id: str = "")
         return Truth()
     own = (read or others)[0]
     labels = [other for other in others if not is_read(other)]
+    drawn = Counter(name for reading in labels for name in _anatomy_classes(reading))
+    if not read and max(drawn.values(), default=0) > 1:
+        return Truth(tuple(reading for reading in labels if reading.findings), Doubt.SEVERAL)
     if not consensus and clear_against_evidence(others):
         return Truth((own, *labels), Doubt.CONTRADICTED)
     given = own.summary if read else Summary()
@@ -95,7 +114,9 @@ def truth_of(readings: Sequence[Reading], *, settled: bool, reader_id: str = "")
         density=given.density or _agreed(r.summary.density for r in labels),
         assessment=given.assessment or _agreed(r.summary.assessment for r in labels),
     )
-    return Truth((own,), summary=summary)
+    wanted = {name for name, readers in drawn.items() if readers == 1} - _anatomy_classes(own)
+    anatomy = tuple(f for reading in labels for f in reading.anatomy if f.class_name in wanted)
+    return Truth((own,), summary=summary, anatomy=anatomy)
 
 
 def is_proven(finding: Finding) -> bool:
@@ -106,9 +127,9 @@ def is_proven(finding: Finding) -> bool:
 
 def rules_out_clear(reading: Reading) -> bool:
     """Whether it holds evidence that readers who saw nothing cannot outvote."""
-    given = [f.descriptors.get("assessment", "") for f in reading.findings]
+    given = [f.descriptors.get("assessment", "") for f in reading.lesions]
     assessed = any(map(is_abnormal, (reading.summary.assessment, *given)))
-    return any(map(is_proven, reading.findings)) or (assessed and reading.reader.role is Role.TRUTH)
+    return any(map(is_proven, reading.lesions)) or (assessed and reading.reader.role is Role.TRUTH)
 
 
 def clear_against_evidence(readings: Iterable[Reading]) -> bool:
@@ -122,7 +143,8 @@ def consensus_holds(changes: Iterable[Change]) -> bool:
     """Whether no reading has changed since the image was settled, given all its changes in order.
 
     An adjudicator settles it by starting, accepting or keeping a consensus, or by marking it
-    done. Correcting it does not. A new reader who only confirms that it is clear changes nothing.
+    done. Correcting it does not. A new reader who only confirms that it is clear changes nothing,
+    and nor does anatomy of a class that the consensus lacks.
     """
     readings: dict[tuple[str, int], Reading] = {}
     settlings: list[tuple[str, list[Reading] | None]] = []
@@ -141,14 +163,21 @@ def consensus_holds(changes: Iterable[Change]) -> bool:
         elif (
             action == KEEP_CONSENSUS
             or after.summary.finished > before.summary.finished
-            or is_read(after) > is_read(before)
+            or (
+                not is_read(before) and (is_read(after) or (after.findings and not before.findings))
+            )
         ):
             settlings.append((action, voters(readings.values())))
     consensus = consensus_of(readings.values())
     if consensus is None or not settlings or (basis := settlings[-1][1]) is None:
         return False
-    then = {reading.reader.id: reading for reading in basis}
-    for reading in voters(readings.values()):
+    settled = _anatomy_classes(consensus)
+
+    def relevant(voting: Iterable[Reading]) -> list[Reading]:
+        return standing(_with_anatomy(reading, settled) for reading in voting)
+
+    then = {reading.reader.id: reading for reading in relevant(basis)}
+    for reading in relevant(voters(readings.values())):
         earlier = then.pop(reading.reader.id, None)
         if not (says_the_same(earlier, reading) if earlier else _confirms(reading, consensus)):
             return False
@@ -186,8 +215,17 @@ def says_the_same(a: Reading, b: Reading) -> bool:
 
 
 def _substance(finding: Finding) -> tuple[object, ...]:
-    labels = finding.kind, finding.pathology, finding.basis, dict(finding.descriptors)
+    labels = finding.class_name, finding.pathology, finding.basis, descriptors_of(finding)
     return *labels, finding.frame, finding.outline
+
+
+def _anatomy_classes(reading: Reading) -> set[str]:
+    return {finding.class_name for finding in reading.anatomy}
+
+
+def _with_anatomy(reading: Reading, classes: set[str]) -> Reading:
+    kept = (f for f in reading.findings if f.is_lesion or f.class_name in classes)
+    return replace(reading, findings=tuple(kept))
 
 
 def _confirms(reading: Reading, consensus: Reading) -> bool:

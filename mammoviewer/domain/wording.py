@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
 from mammoviewer.domain.lexicon import birads
+from mammoviewer.domain.scheme import descriptors_of
 
 SIDES = {"R": "Right", "L": "Left"}
 _NOUNS = {
@@ -18,7 +19,9 @@ _NOUNS = {
 
 
 def title(finding: Finding) -> str:
-    """Such as `Mass` or `Focal asymmetry`."""
+    """Such as `Mass`, `Focal asymmetry` or the name of an own class."""
+    if finding.label:
+        return sentence_case(finding.label)
     noun, sort = _NOUNS[finding.kind], _words(finding, "asymmetry")
     if finding.kind is Kind.ASYMMETRY and sort not in ("", "plain"):
         noun = f"{sort} {noun}"
@@ -50,7 +53,7 @@ def appearance(finding: Finding) -> str:
     }
     known = [form.format(words) for name, form in forms.items() if (words := _words(finding, name))]
     lexicon = birads().descriptors
-    foreign = [f"{k}: {v}" for k, v in finding.descriptors.items() if v and k not in lexicon]
+    foreign = [f"{k}: {v}" for k, v in descriptors_of(finding).items() if v and k not in lexicon]
     return ", ".join(known + foreign)
 
 

@@ -5,11 +5,13 @@ from itertools import groupby
 
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.reading import Edit, Reader, Reading, Role, Summary
+from mammoviewer.domain.scheme import LabelScheme
 from mammoviewer.domain.serial import decode
 from mammoviewer.domain.truth import Change
 from mammoviewer.domain.wording import category, describe
 from mammoviewer.project.cells import finding_of
 from mammoviewer.project.database import Database
+from mammoviewer.project.labels import Labels
 from mammoviewer.times import local_time
 
 
@@ -70,8 +72,9 @@ class History:
             " WHERE (image_id, reader_id, round) = (?, ?, ?) ORDER BY revisions.id",
             (reading.image_id, reading.reader.id, reading.round),
         )
+        scheme = Labels(self._db).scheme()
         with self._db.decoding():
-            return [_revision(*row) for row in rows]
+            return [_revision(scheme, *row) for row in rows]
 
     def changes(self, image_id: int) -> list[Change]:
         """The edits of all the image's readings, oldest first. Quiz attempts are left out."""
@@ -82,13 +85,14 @@ class History:
             " WHERE image_id = ? AND role != 'learner' ORDER BY revisions.id",
             (image_id,),
         )
+        scheme = Labels(self._db).scheme()
         changes: list[Change] = []
         readings: dict[tuple[str, int], Reading] = {}
         with self._db.decoding():
             for (reader_id, name, role, round_, *_), own in groupby(rows, lambda row: row[:7]):
                 empty = Reading(image_id, Reader(reader_id, name, Role(role)), int(round_))
                 before = readings.get((reader_id, round_), empty)
-                edit = _one_edit([_revision(*row[4:]) for row in own])
+                edit = _one_edit([_revision(scheme, *row[4:]) for row in own])
                 changes.append((before, edit))
                 readings[reader_id, round_] = before.after(edit)
         return changes
@@ -113,10 +117,16 @@ def restoring(reading: Reading, revision: Revision) -> Edit:
 
 
 def _revision(
-    time: str, author: str, action: str, finding_id: str | None, data: str | None, number: int
+    scheme: LabelScheme,
+    time: str,
+    author: str,
+    action: str,
+    finding_id: str | None,
+    data: str | None,
+    number: int,
 ) -> Revision:
     local_time(time)  # Raises if it is no time.
     if data is None:
         return Revision(time, author, action, finding_id, None, number)
-    state = decode(data, Summary) if finding_id is None else finding_of(data)
+    state = decode(data, Summary) if finding_id is None else scheme.applied(finding_of(data))
     return Revision(time, author, action, finding_id, state, number)

@@ -17,6 +17,7 @@ from typing import Any
 from mammoviewer.domain.finding import new_id
 from mammoviewer.project import backups
 from mammoviewer.project.database import BUSY, Database, StoreError, explained
+from mammoviewer.project.labels import Labels
 from mammoviewer.project.records import Records
 from mammoviewer.project.undo_log import UndoLog
 
@@ -27,8 +28,8 @@ PAUSE_SECONDS = 0.11
 WAIT_SECONDS = 30.0
 """How long a long write waits for another to end."""
 _UNFINISHED = ("long write", "unfinished")
-"""While this record exists, the undo log is to be applied. It holds the readers from before the
-write, and a random id of the last step."""
+"""While this record exists, the undo log is to be applied. It holds the readers and the classes
+from before the write, and a random id of the last step."""
 _RESTORED = "a backup was restored during the import, so nothing was imported"
 
 Checkpoint = Callable[[], None]
@@ -48,6 +49,7 @@ class LongWrite:
         """
         self._wait_for_others()
         readers = [reader_id for (reader_id,) in self._db.run("SELECT id FROM readers")]
+        classes = [each.name for each in Labels(self._db).scheme().classes]
         last_step: dict[str, Any] | None = None
 
         def verify() -> None:
@@ -58,7 +60,7 @@ class LongWrite:
             nonlocal last_step
             if not last_step:
                 lock.enter_context(_locked(self._db.path))
-            last_step = {"readers": readers, "id": new_id()}
+            last_step = {"readers": readers, "classes": classes, "id": new_id()}
             self._records.put(*_UNFINISHED, last_step)
             self._log.save()
 
@@ -111,6 +113,8 @@ class LongWrite:
                     " AND NOT EXISTS (SELECT 1 FROM readings WHERE reader_id = readers.id)",
                     (json.dumps(last_step["readers"]),),
                 )
+                if "classes" in last_step:
+                    Labels(self._db).remove_unused(keeping=last_step["classes"])
                 self._records.remove(*_UNFINISHED)
 
     @contextmanager

@@ -13,6 +13,7 @@ from mammoviewer.domain.truth import Truth, consensus_holds, consensus_of, truth
 from mammoviewer.project.cells import finding_of
 from mammoviewer.project.database import Database
 from mammoviewer.project.history import History
+from mammoviewer.project.labels import Labels
 from mammoviewer.project.readers import Readers
 from mammoviewer.times import now
 
@@ -21,7 +22,7 @@ class Readings:
     """Finds readings, and stores edits to them."""
 
     def __init__(self, database: Database) -> None:
-        self._db = database
+        self._db, self._labels = database, Labels(database)
 
     def of_image(self, image_id: int) -> list[Reading]:
         """Every reader's every round, but no quiz attempt."""
@@ -36,19 +37,19 @@ class Readings:
         return found
 
     def in_brief(self, image_ids: Iterable[int]) -> dict[int, list[Reading]]:
-        """`of_images` for when only the status counts: one blank finding stands for any."""
+        """`of_images` for when only the status counts: one blank finding stands for lesions."""
         found: dict[int, list[Reading]] = {image_id: [] for image_id in image_ids}
         rows = self._db.run(
-            "SELECT image_id, reader_id, round, summary,"
-            " EXISTS (SELECT 1 FROM findings WHERE reading_id = readings.id) FROM readings"
+            "SELECT image_id, reader_id, round, summary, id FROM readings"
             " WHERE image_id IN (SELECT value FROM json_each(?))",
             (json.dumps(list(found)),),
         )
+        marked = self._labels.readings_with_lesions(found)
         readers, blank = {r.id: r for r in Readers(self._db).all()}, (Finding(None),)
         with self._db.decoding():
-            for image_id, reader_id, round_, summary, marked in rows:
+            for image_id, reader_id, round_, summary, reading_id in rows:
                 if reader := readers.get(reader_id):
-                    said = blank * marked, decode(summary, Summary)
+                    said = blank * (reading_id in marked), decode(summary, Summary)
                     found[image_id].append(Reading(image_id, reader, int(round_), *said))
         return found
 
@@ -76,6 +77,7 @@ class Readings:
         time, author = time or now(), author or reading.reader.name
         with self._db.changing(reading.image_id):
             reading_id = self._ensure(reading)
+            self._labels.admit(edit.put)
 
             def revise(finding_id: str | None, data: str | None) -> int:
                 return self._db.value(
@@ -135,12 +137,13 @@ class Readings:
             f" WHERE {condition} ORDER BY readings.id, position",
             values,
         )
+        scheme = self._labels.scheme()
         with self._db.decoding():
             findings: dict[tuple[Any, ...], list[Finding]] = defaultdict(list)
             for row in rows:
                 own = findings[row[:-1]]
                 if row[-1] is not None:
-                    own.append(finding_of(row[-1]))
+                    own.append(scheme.applied(finding_of(row[-1])))
             return [
                 Reading(
                     image_id,

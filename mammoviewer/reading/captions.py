@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.measure import angle, basis, distance, mean_value, size_of, unit
 from mammoviewer.domain.outline import Outline, Shape
+from mammoviewer.domain.wording import sentence_case
 from mammoviewer.imaging.header import Header, Spacing
 from mammoviewer.imaging.mammogram import Mammogram
 
@@ -28,7 +29,7 @@ def finding_caption(finding: Finding, header: Header) -> str:
     """Such as `Mass, benign, frame 3`. A finding of no type is called by its shape."""
     outline, order = finding.outline, header.frame_order
     shape = outline.shape.capitalize() if outline else "Finding"
-    parts = [shape if finding.kind is Kind.UNSPECIFIED else finding.kind.capitalize()]
+    parts = [shape if finding.kind is Kind.UNSPECIFIED else sentence_case(finding.class_name)]
     if finding.pathology is not Pathology.UNKNOWN:
         parts.append(finding.pathology)
     if len(order) > 1 and finding.frame in order:

@@ -33,7 +33,7 @@ def marked_done(
     truth_shown = any(other.reader.role is not Role.PERSON for other in others)
     if unread and truth_shown and reading.reader.role is Role.PERSON:
         return done, "Checked off. The truth stands, and your own reading stays empty"
-    if reading.findings:
+    if reading.lesions:
         return done, ""
     if why := why_not_clear():
         return done, f"Marked as done, but not as clear, as {why}"

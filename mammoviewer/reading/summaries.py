@@ -14,6 +14,10 @@ def brief(finding: Finding) -> str:
 
 def brief_reading(reading: Reading) -> str:
     """Its one finding, or how many it has, or else its status."""
-    if len(reading.findings) == 1:
-        return brief(reading.findings[0]) + ("" if reading.findings[0].outline else " (no place)")
-    return f"{len(reading.findings)} findings" if reading.findings else reading.status.capitalize()
+    lesions = reading.lesions
+    if len(lesions) == 1:
+        return brief(lesions[0]) + ("" if lesions[0].outline else " (no place)")
+    if lesions:
+        return f"{len(lesions)} findings"
+    only_anatomy = reading.findings and not reading.summary.clear
+    return "Anatomy only" if only_anatomy else reading.status.capitalize()

@@ -98,7 +98,7 @@ class OpenDraft:
     def _assessment(self, side: str, recalled: bool) -> str:
         entered = self.draft[f"{side} assessment"]
         readings = [reading for record, reading in self.study if record.header.side == side]
-        findings = [finding for reading in readings for finding in reading.findings]
+        findings = [finding for reading in readings for finding in reading.lesions]
         said = [reading.summary.assessment for reading in readings]
         said += [finding.descriptors.get("assessment", "") for finding in findings]
         if entered and is_abnormal(entered) != recalled:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.lexicon import SEPARATOR, birads
+from mammoviewer.domain.report import Facts
+from mammoviewer.domain.scheme import GIVEN_TYPE, LabelScheme, descriptors_of, folded
 from mammoviewer.domain.study import StudyReading
 from mammoviewer.imaging.header import VIEWS
 
@@ -41,7 +43,7 @@ class LinkedLesion:
     def findings(self) -> list[Finding]:
         """Each view's finding, with what only the other views say filled in."""
         findings, lexicon = [placed.finding for placed in self.placed], birads()
-        given = [self.measured, *(finding.descriptors for finding in findings[::-1])]
+        given = [self.measured, *map(descriptors_of, findings[::-1])]
         shared = replace(findings[0], descriptors={k: v for d in given for k, v in d.items() if v})
         lists = {
             name: SEPARATOR.join(dict.fromkeys(parts))
@@ -53,20 +55,20 @@ class LinkedLesion:
                 ]
             )
         }
-        kind = next((f.kind for f in findings if f.kind is not Kind.UNSPECIFIED), Kind.UNSPECIFIED)
+        typed = next((f for f in findings if f.kind is not Kind.UNSPECIFIED), findings[0])
         proven = next((f for f in findings if f.pathology is not Pathology.UNKNOWN), findings[0])
         edition = next((finding.edition for finding in findings if finding.edition), "")
 
         def filled(finding: Finding) -> Finding:
-            own_kind = kind if finding.kind is Kind.UNSPECIFIED else finding.kind
-            fitting = (
-                lexicon.fitting(shared, own_kind) if own_kind is not kind else shared.descriptors
-            )
+            like = typed if finding.kind is Kind.UNSPECIFIED else finding
+            same = like.kind is typed.kind
+            fitting = shared.descriptors if same else lexicon.fitting(shared, like.kind)
             own = {name: value for name, value in finding.descriptors.items() if value}
             known = proven if finding.pathology is Pathology.UNKNOWN else finding
             return replace(
                 finding,
-                kind=own_kind,
+                kind=like.kind,
+                label=like.label,
                 descriptors={**fitting, **own, **lists},
                 edition=finding.edition or edition,
                 pathology=known.pathology,
@@ -80,8 +82,8 @@ class LinkedLesion:
         """The titles of what the views say differently. Each view keeps its own word."""
         said: dict[str, set[str]] = {}
         for finding in self.findings:
-            labels = {"type": finding.kind, "pathology": finding.pathology}
-            for name, value in {**labels, **finding.descriptors}.items():
+            labels = {"type": finding.class_name, "pathology": finding.pathology}
+            for name, value in {**labels, **descriptors_of(finding)}.items():
                 known = birads().descriptors.get(name)
                 term = known and known.term(value)
                 title = (
@@ -94,7 +96,7 @@ class LinkedLesion:
 
 def described_alike(finding: Finding, before: Finding, after: Finding) -> Finding:
     """The finding with what has changed in the description of its partner in another view."""
-    labels = ("kind", "descriptors", "edition", "pathology", "basis")
+    labels = ("kind", "label", "descriptors", "edition", "pathology", "basis")
     return finding.changed_like(before, replace(before, **{n: getattr(after, n) for n in labels}))
 
 
@@ -113,7 +115,7 @@ def lesions_of(study: StudyReading) -> list[LinkedLesion]:
     """The study's lesions, the right breast's first. A link never spans both breasts."""
     groups: dict[tuple[str, str], list[FindingOnImage]] = {}
     for record, reading in sorted(study, key=lambda pair: hanging_order(pair[0])):
-        for finding in reading.findings:
+        for finding in reading.lesions:
             key = (record.header.side or "", finding.lesion or f"{record.id}/{finding.id}")
             groups.setdefault(key, []).append(FindingOnImage(record, finding))
     ordered = sorted(groups.items(), key=lambda group: group[0][0], reverse=True)
@@ -127,11 +129,25 @@ def numbers_on(record: ImageRecord, lesions: Iterable[LinkedLesion]) -> dict[str
     return {f.id: one.number for one in lesions for r, f in one.placed if r.id == record.id}
 
 
-def state_of(study: StudyReading) -> str:
-    """A hash that changes when the findings do. Signed reports hold it, so its form is fixed."""
+def state_of(study: StudyReading, earlier_names: Mapping[str, str] | None = None) -> str:
+    """A hash that changes when the lesions do. Signed reports hold it, so its form is fixed."""
+
+    def hashed(finding: Finding) -> dict[str, object]:
+        name = (earlier_names or {}).get(finding.label, finding.label)
+        # An imported word may have become a class only after the report was signed.
+        label = "" if GIVEN_TYPE in finding.descriptors else folded(name)
+        return replace(finding, label=label).to_json() | {"saw_model": None}
+
     findings = sorted(
-        json.dumps([record.digest, finding.to_json() | {"saw_model": None}], sort_keys=True)
+        json.dumps([record.digest, hashed(finding)], sort_keys=True)
         for record, reading in study
-        for finding in reading.findings
+        for finding in reading.lesions
     )
     return hashlib.sha256("".join(findings).encode()).hexdigest()
+
+
+def is_as_signed(study: StudyReading, facts: Facts, scheme: LabelScheme) -> bool:
+    """Whether the lesions are those of a signed report. Renaming a class changes none."""
+    titles = (lesion.title for lesion in facts.lesions)
+    names = {own.name: title for title in titles if (own := scheme.named(title))}
+    return facts.state == state_of(study, names)

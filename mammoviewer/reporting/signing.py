@@ -84,7 +84,7 @@ def _signed_summary(reading: Reading, side: str | None, report: Report) -> Summa
         density=composition.value if composition and source is Source.READER else summary.density,
         saw_model=summary.saw_model or source is Source.MODEL,
     )
-    return replace(summary, clear=not (reading.findings or against_clear(summary, side, report)))
+    return replace(summary, clear=not (reading.lesions or against_clear(summary, side, report)))
 
 
 def _as_stored(project: Project, study: StudyReading) -> StudyReading:

@@ -1,5 +1,6 @@
 """Exporting a project as a data set."""
 
+import csv
 from collections.abc import Sequence
 
 from mammoviewer.api.arguments import AnyPath, as_path, one_of
@@ -29,6 +30,7 @@ def export_data(
     classes: str = "type",
     identify: bool = False,
     notes: bool = False,
+    columns: Sequence[str] | str = (),
     key: AnyPath | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
@@ -48,6 +50,7 @@ def export_data(
         seed=seed,
         classes=one_of("classes", classes, CLASSES),
         overwrite=overwrite,
+        columns=_names(columns),
     )
     if key:
         exporting.check_key_place(as_path(key), folder)
@@ -63,7 +66,16 @@ def export_data(
     ]
     findings = sum(len(case.reading.findings) for case in done.written)
     remarks = [_NAMES_PATIENT] if EXPORTERS[options.format].dicom else []
+    remarks += [done.advice] * bool(done.advice)
     return TransferResult(str(done), len(done.written), findings, problems, remarks)
+
+
+def _names(columns: Sequence[str] | str) -> tuple[str, ...]:
+    """Text is a row of CSV, so that a name with a comma can be given in quotes."""
+    if isinstance(columns, str):
+        rows = csv.reader(columns.splitlines(), skipinitialspace=True)
+        columns = [name for row in rows for name in row]
+    return tuple(filter(str.strip, map(str, columns)))
 
 
 def _shares(split: Sequence[float] | str) -> tuple[float, ...]:

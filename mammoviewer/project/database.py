@@ -111,7 +111,7 @@ class Database:
 
     def _create_tables(self) -> None:
         derived = schema.STUDY_TABLES + schema.WORKLIST_TABLES
-        self.run_script(schema.TABLES + derived.format(where="main"))
+        self.run_script(schema.TABLES + derived.format(where="main") + schema.OWN_COLUMN_TABLES)
         self.run(f"PRAGMA application_id = {schema.APPLICATION_ID}")
         self.run(f"PRAGMA user_version = {schema.VERSION}")
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from mammoviewer.errors import UserError
 from mammoviewer.project import backups, random_keys, schema
 from mammoviewer.project.database import Database
+from mammoviewer.project.own_index import OwnIndex
 from mammoviewer.project.study_columns import StudyColumns
 from mammoviewer.project.study_index import MEMBERSHIP, StudyIndex
 
@@ -22,7 +23,7 @@ WHERE family IN (SELECT family FROM patients GROUP BY 1 HAVING count(*) > 1)
 def migrate(database: Database, study_columns: StudyColumns) -> None:
     """Upgrade the file in one transaction, after a backup.
 
-    Later formats only add what can be derived, so a backup, or a project that cannot be written
+    An upgrade only adds what can be derived, so a backup, or a project that cannot be written
     just now, is used as it is.
     """
     if database.format() == schema.VERSION or backups.is_backup(database.path):
@@ -52,4 +53,5 @@ def _upgrade(database: Database, study_columns: StudyColumns) -> None:
             StudyIndex(database).refresh()
         if found < schema.FIRST_WITH_WORKLIST:
             study_columns.build()
+        OwnIndex(database).create()
         database.run(f"PRAGMA user_version = {max(found, schema.VERSION)}")

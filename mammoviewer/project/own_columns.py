@@ -1,14 +1,16 @@
-"""The cells of users' own columns."""
+"""The cells of users' own columns. An image's are one record, and `own_index.py` finds them."""
 
+import json
 from collections.abc import Iterable
 
 from mammoviewer.domain.own_columns import OwnCells, OwnColumn
-from mammoviewer.domain.serial import from_plain, to_plain
+from mammoviewer.domain.serial import decode, to_plain
 from mammoviewer.errors import UserError
 from mammoviewer.project.database import Database
+from mammoviewer.project.own_index import OwnIndex
 from mammoviewer.project.records import Records
 
-_KIND = "own columns"
+KIND = "own columns"
 
 
 class OwnColumns:
@@ -16,15 +18,11 @@ class OwnColumns:
 
     def __init__(self, database: Database) -> None:
         self._db, self._records = database, Records(database)
+        self.index = OwnIndex(database)
 
     def all(self) -> list[OwnColumn]:
-        names = (
-            name
-            for cells in self._records.all(_KIND).values()
-            for row in (cells["image"], *cells["findings"].values())
-            for name in row
-        )
-        return [OwnColumn(name) for name in dict.fromkeys(names)]
+        """In the order in which they came. A type follows the cells as each transaction commits."""
+        return self.index.columns()
 
     def named(self, name: str) -> OwnColumn:
         """The column that a user means by a name, in any letter case."""
@@ -33,16 +31,47 @@ class OwnColumns:
             if column.name.casefold() == name.strip().casefold():
                 return column
         names = ", ".join(column.name for column in columns) or "none"
-        raise UserError(f"{self._db.path}: has no column {name}; its own columns: {names}")
+        problem = " ".join(f"has no column {name}; its own columns: {names}".split())
+        raise UserError(f"{self._db.path}: {problem}")
 
     def of(self, image_id: int) -> OwnCells:
-        with self._db.decoding():
-            return from_plain(self._records.get(_KIND, str(image_id), {}), OwnCells)
+        return self.of_images([image_id])[image_id]
 
     def of_images(self, image_ids: Iterable[int]) -> dict[int, OwnCells]:
-        return {image_id: self.of(image_id) for image_id in image_ids}
+        found = dict.fromkeys(image_ids, OwnCells())
+        rows = self._db.run(
+            "SELECT image_id, data FROM records INDEXED BY records_by_image"
+            " WHERE image_id IN (SELECT value FROM json_each(?)) AND kind = ?",
+            (json.dumps(list(found)), KIND),
+        )
+        with self._db.decoding():
+            return found | {image_id: decode(data, OwnCells) for image_id, data in rows}
 
     def put(self, image_id: int, cells: OwnCells) -> None:
-        """Replace all of the image's cells."""
+        """Replace all of the image's cells. A column keeps the letter case that it first had."""
         with self._db.changing(image_id):
-            self._records.put(_KIND, str(image_id), to_plain(cells), image_id=image_id)
+            filled = cells.only(cells.by_column())
+            names = self.index.register(filled.by_column())
+            self._store(image_id, filled.renamed({name: own for name, (_, own) in names.items()}))
+
+    def remove(self, name: str) -> int:
+        """Delete a column, and return how many images had a cell in it."""
+        with self._db.transaction():
+            column = self.named(name)
+            others = [other.name for other in self.all() if other != column]
+            having = self.of_images(self.index.filled(column).tolist())
+            rest = {image_id: cells.only(others) for image_id, cells in having.items()}
+            for image_id, cells in rest.items():
+                self._store(image_id, cells)
+            self.index.refresh(rest)
+            self.index.forget_empty_columns()
+        return len(rest)
+
+    def refresh(self, image_ids: list[int]) -> None:
+        self.index.refresh(self.of_images(image_ids))
+
+    def _store(self, image_id: int, cells: OwnCells) -> None:
+        if cells == OwnCells():
+            self._records.remove(KIND, str(image_id))
+        else:
+            self._records.put(KIND, str(image_id), to_plain(cells), image_id=image_id)

@@ -120,6 +120,8 @@ def _wipe(path: Path, patient_id: str, digests: Collection[str]) -> None:
             project.records.put(*_UNFINISHED, True)
         # The search index keeps deleted words until it is rebuilt, and the file its old pages.
         database.run("INSERT INTO search (search) VALUES ('rebuild')")
+        if project.own_columns.index.exists():
+            database.run("INSERT INTO own_search (own_search) VALUES ('rebuild')")
         database.run("VACUUM")
         project.records.remove(*_UNFINISHED)
 

@@ -2,7 +2,7 @@
 
 PROJECT_SUFFIX = ".mvproj"
 APPLICATION_ID = 0x4D565052  # "MVPR"
-VERSION = 4
+VERSION = 5
 FIRST_WITH_STUDIES = 3
 FIRST_WITH_WORKLIST = 4
 
@@ -155,4 +155,24 @@ CREATE TABLE {where}.study_names (
     key TEXT NOT NULL
 );
 CREATE INDEX {where}.study_names_by_key ON study_names (key);
+"""
+
+# Derived from the records of own columns: see own_index.py.
+OWN_COLUMN_TABLES = """
+CREATE TABLE own_columns (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL
+);
+
+CREATE TABLE own_cells (
+    image_id INTEGER NOT NULL,
+    column_id INTEGER NOT NULL,
+    type INTEGER NOT NULL,
+    value NOT NULL,
+    PRIMARY KEY (image_id, column_id, type, value)
+) WITHOUT ROWID;
+CREATE INDEX own_cells_by_value ON own_cells (column_id, type, value);
+
+CREATE VIRTUAL TABLE own_search USING fts5 (cells, tokenize = 'trigram');
 """

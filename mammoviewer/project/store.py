@@ -68,6 +68,8 @@ class Project:
             self._index.refresh(ids[start : start + _BATCH])
             self.scores.refresh(ids[start : start + _BATCH])
             self.study_columns.refresh(ids[start : start + _BATCH])
+            self.own_columns.refresh(ids[start : start + _BATCH])
+        self.own_columns.index.forget_empty_columns()
 
     def transaction(self) -> AbstractContextManager[None]:
         """All or nothing. Other windows cannot store edits meanwhile, so read files first."""

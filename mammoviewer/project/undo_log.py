@@ -23,7 +23,7 @@ _TABLES = {  # The key of each, and the image that a row belongs to.
     "findings": (["reading_id", "id"], _OF_READING),
     "revisions": (["id"], _OF_READING),
 }
-_NOT_WORK = "('undo', 'imported', 'prediction', 'window')"
+_NOT_WORK = "('undo', 'imported', 'prediction', 'window', 'own columns')"
 """The kinds of record that nobody would miss. One of any other kind keeps its image."""
 _EVENTS = ("INSERT", "UPDATE", "DELETE")
 

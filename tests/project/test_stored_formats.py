@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.own_columns import OwnCells, OwnColumn
 from mammoviewer.exchange.pseudonyms import Pseudonyms
 from mammoviewer.project import backups
 from mammoviewer.project.index import Index
@@ -38,7 +39,7 @@ def waiting(self, sql, values=()):
     if sql.startswith("PRAGMA cache_spill"):  # Changed pages reach the file, as in a large one.
         run(self, "PRAGMA cache_size = 1")
         sql = "PRAGMA cache_spill = 1"
-    if sql == "COMMIT" and run(self, "PRAGMA user_version") == [(4,)]:
+    if sql == "COMMIT" and run(self, "PRAGMA user_version") == [(5,)]:
         print("waiting", flush=True)
         time.sleep(60)
     return run(self, sql, values)
@@ -92,7 +93,7 @@ def test_format_1_is_backed_up_and_migrated_once(old):
             assert (two.status, two.summary.density, len(four.findings)) == ("clear", "b", 1)
     (backup,) = backups.backups_of(old)
     Project(backup.path).close()
-    assert contents(old) == (4, before[1]) and contents(backup.path) == before
+    assert contents(old) == (5, before[1]) and contents(backup.path) == before
 
 
 def test_a_migration_that_stops_changes_nothing(old, monkeypatch):
@@ -173,7 +174,7 @@ def test_everything_survives_the_migration(room):
     (backup,) = backups.backups_of(path)
     with Project(backup.path) as project:
         assert_whole(project, expected)
-    assert contents(path) == (4, before[1]) and contents(backup.path) == before
+    assert contents(path) == (5, before[1]) and contents(backup.path) == before
 
 
 @pytest.mark.parametrize("obstacle", ["read-only", "locked", "pack"])
@@ -214,7 +215,7 @@ def test_work_in_a_project_that_was_locked_at_first_survives_its_upgrade(room):
         before, name = window.studies.all(), pseudonym(window)
         assert window.database.format() < 3 and before[-1].image_ids == tuple(ids)
         with Project(path) as upgraded:
-            assert upgraded.database.format() == 4 and upgraded.studies.all() == before
+            assert upgraded.database.format() == 5 and upgraded.studies.all() == before
             ids.append(add_record(window, "c", patient_id="new"))
             assert upgraded.studies.all()[-1].image_ids == tuple(ids)
             assert upgraded.readings.get(ids[0], ANN).summary.clear and pseudonym(upgraded) == name
@@ -248,7 +249,7 @@ def test_a_kill_in_the_middle_of_the_migration_loses_nothing(room):
     with Project(path) as project:
         assert_whole(project, expected)
         assert project.database.value("PRAGMA integrity_check") == "ok"
-    assert contents(path) == (4, before[1])
+    assert contents(path) == (5, before[1])
 
 
 @pytest.mark.slow
@@ -259,3 +260,23 @@ def test_a_purge_reaches_the_backup_in_the_old_format(room):
     for file in (path, backup.path):
         assert b"synthetic phantom-1" not in file.read_bytes().lower()
         assert b"PHANTOM-1" not in file.read_bytes() and b"PHANTOM-2" in file.read_bytes()
+
+
+def test_format_4_keeps_its_reports_and_takes_own_columns_once_upgraded(tmp_path):
+    path = tmp_path / "old.mvproj"
+    path.write_bytes(lzma.decompress((STORED / "format-4-worklist.sqlite.xz").read_bytes()))
+    expected = json.loads(lzma.decompress((STORED / "format-4-worklist.json.xz").read_bytes()))
+    before = contents(path)
+    for upgrade in (False, True):
+        with Project(path, upgrade=upgrade) as project:
+            assert project.own_columns.all() == [] and len(Listing(project, Query("doe"))) == 8
+            for study, was in zip(project.studies.all(), expected, strict=True):
+                report = Reports(project, study.images, ANN).get()
+                status = project.readings.of_study(study, ANN).status(report)
+                now = [status, json.loads(json.dumps(asdict(report))) | {"id": was["ann"][1]["id"]}]
+                assert now == was["ann"] and list(study.image_ids) == was["images"]
+    (backup,) = backups.backups_of(path)
+    assert before[0] == 4 and contents(path) == (5, before[1]) and contents(backup.path) == before
+    with Project(path) as project:
+        project.own_columns.put(3, OwnCells({"site": "Leeds"}))
+        assert project.own_columns.all() == [OwnColumn("site")]

@@ -235,7 +235,7 @@ def unpacked(stem, folder):
     return path
 
 
-@pytest.mark.parametrize("stem", ["1-reading-room", "2-reading-room", "3-worklist"])
+@pytest.mark.parametrize("stem", ["1-reading-room", "2-reading-room", "3-worklist", "4-worklist"])
 def test_an_older_project_lists_when_read_only_upgraded_and_as_a_backup(
     stem, tmp_path, monkeypatch
 ):
@@ -254,7 +254,7 @@ def test_an_older_project_lists_when_read_only_upgraded_and_as_a_backup(
         )
         check(path, int(stem[0]))
     assert path.read_bytes() == before
-    check(path, 4)
+    check(path, 5)
     check(backups.backups_of(path)[0].path, int(stem[0]))
 
 

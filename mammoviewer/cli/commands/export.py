@@ -21,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--classes", choices=CLASSES, default="type", help="for coco and yolo")
     add("--identify", action="store_true", help="keep file names, paths, patient ids and dates")
     add("--notes", action="store_true", help="keep notes, which may name people")
+    add("--columns", metavar="A,B", help="add these own columns, which may name people")
     add("--key", type=Path, metavar="FILE", help="write the pseudonyms' key, outside DIR")
     add("--overwrite", action="store_true", help="replace an earlier export")
 

@@ -2,15 +2,18 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from functools import lru_cache
 from pathlib import Path
 
 from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.own_columns import ColumnType, typed
 from mammoviewer.exchange.columns import DESCRIPTORS, IMAGE_KEY
 from mammoviewer.exchange.formats.manifest import DESCRIPTOR_PREFIX, FINDINGS, IMAGES, OUTLINES
 from mammoviewer.exchange.outgoing.dataset import Export, ExportOptions
 from mammoviewer.exchange.outgoing.pictures import ExportedFrame, pictures
 from mammoviewer.exchange.pseudonyms import image_key
-from mammoviewer.exchange.table import write_table
+from mammoviewer.exchange.table import key_of, write_table
 from mammoviewer.progress import Progress
 
 _IMAGE_COLUMNS = (
@@ -23,6 +26,11 @@ FINDING_COLUMNS = (
     *("assessment", *DESCRIPTORS, "edition", "lesion", "note", "patient_id", "side", "view"),
     *("split", "read_by", "origin", "method", "saw_model", "finding_id", IMAGE_KEY),
 )
+OWN_PREFIX = "column:"
+"""Starts the heading of an own column whose name is one of ours."""
+_ELSEWHERE = ("date", "reader", "frames", "findings", "image_id", "patient_number", "study_number")
+"""In tables with identity, or in the Python API's rows."""
+_OURS = {key_of(name) for name in (*_IMAGE_COLUMNS, *FINDING_COLUMNS, *_ELSEWHERE)}
 _DESCRIPTOR_COLUMNS = {name.removeprefix("mass_"): name for name in (*DESCRIPTORS, "assessment")}
 
 
@@ -36,16 +44,47 @@ def write_tables(found: Iterable[ExportedFrame], folder: Path, options: ExportOp
     images, outlines = [], {}
     for picture in found:
         picture.save(folder / "images")
-        images.append(image_row(picture, options))
+        cells = picture.case.cells
+        images.append(image_row(picture, options) | _own_row(cells.image))
         for finding in picture.findings:
-            key = f"f{len(findings) + 1}"
-            findings.append(images[-1] | finding_row(finding) | {"finding_id": key})
+            key, own = f"f{len(findings) + 1}", _own_row(cells.of_finding(finding.id))
+            findings.append(images[-1] | finding_row(finding) | own | {"finding_id": key})
             if finding.outline:
                 outlines[key] = finding.outline.to_json()
-    dated = ["date"] * options.identify
-    write_table(folder / IMAGES, [*_IMAGE_COLUMNS, *dated], images)
-    write_table(folder / FINDINGS, with_descriptors([*FINDING_COLUMNS, *dated], findings), findings)
+    further = ["date"] * options.identify + [*map(heading_of, options.columns)]
+    write_table(folder / IMAGES, [*_IMAGE_COLUMNS, *further], images)
+    columns = with_descriptors([*FINDING_COLUMNS, *further], findings)
+    write_table(folder / FINDINGS, columns, findings)
     (folder / OUTLINES).write_text(json.dumps(outlines, separators=(",", ":")), encoding="utf-8")
+
+
+def write_own_columns(dataset: Export, folder: Path) -> None:
+    """The chosen columns, for a format that has written no tables."""
+    if dataset.options.columns and not (folder / IMAGES).exists():
+        rows = (
+            {"image": case.name, IMAGE_KEY: image_key(case.record.digest)}
+            | _own_row(case.cells.image)
+            for case in dataset.written
+        )
+        headings = map(heading_of, dataset.options.columns)
+        write_table(folder / "columns.csv", ("image", IMAGE_KEY, *headings), rows)
+
+
+@lru_cache(maxsize=4096)
+def heading_of(name: str) -> str:
+    """What an own column is called beside ours."""
+    taken = key_of(name) in _OURS or name.startswith((OWN_PREFIX, DESCRIPTOR_PREFIX))
+    return OWN_PREFIX + name if taken else name
+
+
+def _own_row(cells: Mapping[str, str]) -> dict[str, object]:
+    """A negative number stays a number, where text with a sign would be taken for a formula."""
+    return {
+        heading_of(name): Decimal(cell)
+        if cell[0] == "-" and typed(cell)[0] is ColumnType.NUMBER
+        else cell
+        for name, cell in cells.items()
+    }
 
 
 def image_name(picture: ExportedFrame, options: ExportOptions) -> str:
@@ -88,7 +127,7 @@ def finding_row(finding: Finding) -> dict[str, object]:
         row |= finding.outline.bounds._asdict() | {"outline": finding.outline.shape.value}
     return row | {
         "pathology": finding.pathology.value,
-        "finding": finding.kind.value,
+        "finding": finding.class_name,
         "basis": finding.basis.value,
         "edition": finding.edition,
         "lesion": finding.lesion,

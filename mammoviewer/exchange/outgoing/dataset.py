@@ -4,23 +4,25 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
-from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
-from mammoviewer.domain.reading import Reader, Reading, Role, Status
+from mammoviewer.domain.own_columns import OwnCells
+from mammoviewer.domain.reading import Reader, Reading, Status
 from mammoviewer.domain.scheme import LabelScheme
 from mammoviewer.domain.truth import Truth
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.file_names import MIAS_FILM, folded, is_generic
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
+from mammoviewer.exchange.outgoing.identity import Scrubber
 from mammoviewer.exchange.outgoing.splits import split_by_patient
-from mammoviewer.exchange.pseudonyms import Pseudonyms, scrubbed
-from mammoviewer.exchange.terms import is_vocabulary
+from mammoviewer.exchange.pseudonyms import Pseudonyms
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.groups import image_groups
 from mammoviewer.project.store import Project
 from mammoviewer.words import counted
+
+LABELS_FORMAT = "csv"
+"""The format that can say of an image that it is unread."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class ExportOptions:
     overwrite: bool = False
     image_ids: tuple[int, ...] | None = None
     """Only these images."""
+    columns: tuple[str, ...] = ()
+    """The own columns that leave, which may name anyone."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,8 @@ class ExportedImage:
     patient: str
     study: str
     split: str
+    cells: OwnCells = field(default_factory=OwnCells)
+    """Of the chosen own columns."""
 
 
 @dataclass
@@ -67,14 +73,14 @@ class Export:
     """Open only while the export is being written."""
     options: ExportOptions
     cases: list[ExportedImage]
-    """Each has findings or was read as clear."""
+    """Each has lesions or was read as clear, or else is unread and has only labels or anatomy."""
     unread: int = 0
     left_out: dict[str, str] = field(default_factory=dict)
     """By the case's name: why it is not in the export."""
-
-    @cached_property
-    def scheme(self) -> LabelScheme:
-        return self.project.labels.scheme()
+    advice: str = ""
+    """What the user can do about images that were left out."""
+    scheme: LabelScheme = field(default_factory=LabelScheme)
+    """De-identified as the readings are."""
 
     def __str__(self) -> str:
         cases = self.written
@@ -82,8 +88,11 @@ class Export:
         absent = [f"{self.unread:,} unread left out"] * bool(self.unread)
         absent += [f"{len(self.left_out):,} could not go"] * bool(self.left_out)
         rest = f" ({', '.join(absent)})" if absent else ""
-        if EXPORTERS[self.options.format].of_studies:
+        exporter = EXPORTERS[self.options.format]
+        if exporter.of_studies:
             return f"the results of {counted(len(cases), 'image')}{rest}"
+        if labelled := sum(case.reading.status is Status.UNREAD for case in cases):
+            rest = f", {labelled:,} unread with labels only" * (not exporter.of_models) + rest
         return f"{counted(len(cases), 'image')} with {counted(findings, 'finding')}{rest}"
 
     def leave_out(self, case: ExportedImage, cause: str) -> None:
@@ -104,38 +113,60 @@ class Export:
 def gather(project: Project, options: ExportOptions, progress: Progress = silent) -> Export:
     exporter = EXPORTERS[options.format]
     reader = project.readers.named(options.reader) if options.reader else None
+    columns = tuple(dict.fromkeys(project.own_columns.named(name).name for name in options.columns))
+    options = replace(options, columns=columns)
+    if columns and exporter.dicom:
+        raise UserError(f"{options.format} has no place for own columns; export them as csv")
     chosen = options.image_ids
     every = project.images.all()
     records = every if chosen is None else project.images.many(chosen)
     pseudonyms, names = Pseudonyms(project), Counter(r.path.stem.casefold() for r in every)
-    dataset = Export(project, options, [])
+    dataset = Export(project, options, [], scheme=project.labels.scheme())
     for index, record in enumerate(records):
         progress(index / len(records), "Reading the project")
         truth = Truth() if exporter.of_studies else project.readings.truth(record.id, reader)
-        if truth.doubt and reader is None:
-            raise UserError(f"{project.path}: {record.path} {truth.problem()}")
-        reading = truth.reading
-        if truth.readings and (truth.doubt or exporter.dicom):
+        reading = truth.reading or Reading(record.id, Reader("", ""))
+        if truth.reading and exporter.dicom:
             reading = truth.readings[0]  # A DICOM object is stamped with its reading as stored.
-        if reading is None or reading.status is Status.UNREAD:
-            if not exporter.of_models:
-                dataset.unread += 1
-                continue
-            reading = Reading(record.id, Reader("", ""))
+        cells = project.own_columns.of(record.id).only(columns) if columns else OwnCells()
+        if not (truth.doubt or exporter.of_models or _has_content(reading, cells, options)):
+            dataset.unread += 1
+            continue
         header = record.header
         patient, study = header.patient_id, header.study_uid
         if not options.identify:
             patient, study = pseudonyms.patient(record), pseudonyms.study(record)
         name = _name(record, options.identify, names)
         split = re.sub(r"[^\w-]+", "-", record.split)[:40]  # It becomes a folder's name.
-        dataset.cases.append(ExportedImage(record, reading, name, patient, study, split))
+        dataset.cases.append(ExportedImage(record, reading, name, patient, study, split, cells))
         if truth.doubt:
             dataset.leave_out(dataset.cases[-1], f"it {truth.doubt.value}")
+            dataset.advice = "Settle what is in doubt, or choose a reader (--reader NAME)"
     if not exporter.dicom:
-        dataset.cases = list(_deidentified(dataset.cases, options, pseudonyms))
-    if options.splits:
-        dataset.cases = _split(dataset.cases, image_groups(project, progress), options)
+        _leave_out_false_negatives(dataset)
+        _deidentify(dataset, every, pseudonyms)
+    if options.splits and dataset.written:
+        _split(dataset, image_groups(project, progress))
     return dataset
+
+
+def _has_content(reading: Reading, cells: OwnCells, options: ExportOptions) -> bool:
+    if reading.status is not Status.UNREAD:
+        return True
+    labelled = reading.summary.density or reading.summary.assessment or cells.by_column()
+    anatomy = reading.findings and not EXPORTERS[options.format].dicom
+    return bool(anatomy or (labelled and options.format == LABELS_FORMAT))
+
+
+def _leave_out_false_negatives(dataset: Export) -> None:
+    """Among shapes, an image that has only anatomy says that it has none of the others' lesions."""
+    cases = dataset.written
+    if dataset.options.format != LABELS_FORMAT and any(case.reading.lesions for case in cases):
+        for case in cases:
+            if case.reading.status is Status.UNREAD:
+                dataset.leave_out(
+                    case, "it has anatomy but is unread, and would look like a negative"
+                )
 
 
 def _name(record: ImageRecord, identify: bool, stems: Counter[str]) -> str:
@@ -147,52 +178,38 @@ def _name(record: ImageRecord, identify: bool, stems: Counter[str]) -> str:
     return f"{stem}-{key}" if stems[stem.casefold()] > 1 or is_generic(folded(stem)) else stem
 
 
-def _deidentified(
-    cases: Sequence[ExportedImage], options: ExportOptions, pseudonyms: Pseudonyms
-) -> Iterator[ExportedImage]:
-    """Remove text that may name the patient. A label that other patients have too is kept."""
-    labels: set[str] = set()
-    for case in cases:
-        given = {case.reading.reader.name}
-        for finding in case.reading.findings:
-            given |= {finding.method, *finding.descriptors.values()}
-        labels |= {text for text in given - labels if scrubbed(text, case.record) == text}
-
-    def label(text: str, case: ExportedImage) -> str:
-        return text if text in labels or is_vocabulary(text) else scrubbed(text, case.record)
-
-    def cleaned(finding: Finding, case: ExportedImage) -> Finding:
-        note = finding.note if options.notes else ""
-        if options.identify:
-            return replace(finding, note=note)
-        return replace(
-            finding,
-            note=scrubbed(note, case.record),
-            method=label(finding.method, case),
-            descriptors={key: label(term, case) for key, term in finding.descriptors.items()},
-            lesion=pseudonyms.of("lesion", finding.lesion),
-        )
-
-    for case in cases:
-        reader = case.reading.reader
-        if not options.identify and reader.role is Role.TRUTH:  # It may be named after a file.
-            reader = replace(reader, name=label(reader.name, case))
-        findings = tuple(cleaned(finding, case) for finding in case.reading.findings)
-        yield replace(case, reading=replace(case.reading, reader=reader, findings=findings))
+def _deidentify(dataset: Export, every: Sequence[ImageRecord], pseudonyms: Pseudonyms) -> None:
+    options, readings = dataset.options, [(case.record, case.reading) for case in dataset.cases]
+    if not options.notes:
+        readings = [(record, _without_notes(reading)) for record, reading in readings]
+    if not options.identify:
+        scrubber = Scrubber(readings, every, dataset.scheme, pseudonyms)
+        readings = [(record, scrubber.reading(reading, record)) for record, reading in readings]
+        dataset.scheme = scrubber.scheme
+    pairs = zip(dataset.cases, readings, strict=True)
+    dataset.cases = [replace(case, reading=reading) for case, (_, reading) in pairs]
 
 
-def _split(
-    cases: Sequence[ExportedImage], groups: dict[int, str], options: ExportOptions
-) -> list[ExportedImage]:
+def _without_notes(reading: Reading) -> Reading:
+    return replace(reading, findings=tuple(replace(f, note="") for f in reading.findings))
+
+
+def _split(dataset: Export, groups: dict[int, str]) -> None:
+    """Unread images follow their patient's read ones, so that every format has the same splits."""
+    cases, options = dataset.written, dataset.options
+    read = {groups[c.record.id] for c in cases if c.reading.status is not Status.UNREAD}
+    cases = [c for c in cases if worst_pathology(c.reading) or groups[c.record.id] not in read]
     patients = [groups[case.record.id] for case in cases]
     labels = [worst_pathology(case.reading) for case in cases]
     splits = split_by_patient(patients, labels, options.splits, options.seed)
-    return [replace(case, split=split) for case, split in zip(cases, splits, strict=True)]
+    chosen = dict(zip(patients, splits, strict=True))
+    dataset.cases = [replace(c, split=chosen.get(groups[c.record.id], "")) for c in dataset.cases]
 
 
-SEVERITIES = ("clear", "unknown", "benign", "malignant")
+SEVERITIES = ("unread", "clear", "unknown", "benign", "malignant")
 
 
 def worst_pathology(reading: Reading) -> int:
     """An index into SEVERITIES."""
-    return max((SEVERITIES.index(finding.pathology) for finding in reading.findings), default=0)
+    found = [finding.pathology.value for finding in reading.lesions] or [reading.status.value]
+    return max(map(SEVERITIES.index, found))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mammoviewer import __version__
+from mammoviewer.domain.reading import Status
 from mammoviewer.exchange.outgoing.dataset import (
     SEVERITIES,
     Export,
@@ -73,13 +74,19 @@ def _listed(path: Path) -> dict[Path, str]:
 def _counts(cases: Sequence[ExportedImage]) -> dict[str, object]:
     names = sorted({case.split for case in cases})
     splits = {name or "none": [c for c in cases if c.split == name] for name in names if any(names)}
-    readings = [case.reading for case in cases]
+    readings = [case.reading for case in cases if case.reading.reader.id]
     findings = [finding for reading in readings for finding in reading.findings]
     patients = Counter(patient for patient, _ in {(c.patient, c.split) for c in cases if c.split})
+    labelled = sum(case.reading.status is Status.UNREAD for case in cases)
+    severities = range(0 if labelled else 1, len(SEVERITIES))
     return {
-        "severities": SEVERITIES,
-        "splits": {name: _totals(own) for name, own in (splits | {"all": cases}).items()},
-        "kinds": Counter((f.kind, f.pathology, f.basis) for f in findings),
+        "labelled": labelled,
+        "severities": [SEVERITIES[index] for index in severities],
+        "splits": {
+            name: _totals(own, severities) for name, own in (splits | {"all": cases}).items()
+        },
+        "kinds": Counter((f.class_name, f.pathology, f.basis) for f in findings if f.is_lesion),
+        "anatomy": Counter(f.class_name for f in findings if not f.is_lesion),
         "origins": Counter((f.origin, f.method, f.saw_model) for f in findings),
         "readers": Counter((r.reader.name, r.reader.role) for r in readings),
         "finished": Counter((r.reader.name, r.reader.role) for r in readings if r.summary.finished),
@@ -89,13 +96,13 @@ def _counts(cases: Sequence[ExportedImage]) -> dict[str, object]:
     }
 
 
-def _totals(cases: Sequence[ExportedImage]) -> list[int]:
+def _totals(cases: Sequence[ExportedImage], severities: range) -> list[int]:
     labels = Counter(worst_pathology(case.reading) for case in cases)
     return [
         len({case.patient or case.name for case in cases}),
         len(cases),
-        *(labels[index] for index in range(len(SEVERITIES))),
-        sum(len(case.reading.findings) for case in cases),
+        *(labels[index] for index in severities),
+        sum(len(case.reading.lesions) for case in cases),
     ]
 
 

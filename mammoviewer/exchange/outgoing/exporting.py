@@ -4,8 +4,9 @@ import importlib
 from pathlib import Path
 
 from mammoviewer.errors import UserError
+from mammoviewer.exchange.formats.tables import write_own_columns
 from mammoviewer.exchange.outgoing import datasheet
-from mammoviewer.exchange.outgoing.dataset import Export, ExportOptions, gather
+from mammoviewer.exchange.outgoing.dataset import LABELS_FORMAT, Export, ExportOptions, gather
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
 from mammoviewer.exchange.table import write_table
 from mammoviewer.output import OutputFile, OutputFolder, Replacing
@@ -24,10 +25,10 @@ def export(
     with output.staged() as scratch:
         replacing.check(folder / sheet)
         dataset = gather(project, options, portion(progress, 0, 0.1))
+        _require_images(dataset)
         write(dataset, scratch, portion(progress, 0.1, 0.95))
-        if dataset.cases and not dataset.written:
-            cause = next(iter(dataset.left_out.values()))
-            raise UserError(f"{project.path}: no image could be exported: {cause}")
+        _require_images(dataset)
+        write_own_columns(dataset, scratch)
         files = output.files()
         datasheet.write(dataset, scratch, files, portion(progress, 0.95, 1))
         outdated = _in_other_splits(folder, set(files), exporter.by_split)
@@ -37,6 +38,24 @@ def export(
             outdated += datasheet.unchanged_files(folder, options.format)
         output.move_in(sheet, outdated)
     return dataset
+
+
+def _require_images(dataset: Export) -> None:
+    if dataset.written:
+        return
+    if dataset.cases:
+        first, others = dataset.cases[0], len(dataset.cases) - 1
+        name, cause = first.record.name, dataset.left_out[first.name]
+        cause = name + (cause.removeprefix("it") if cause.startswith("it ") else f": {cause}")
+        cause += f" ({others:,} more left out)" * bool(others)
+        cause += dataset.advice and f". {dataset.advice}"
+    elif not dataset.unread:
+        cause = "there is none"
+    elif dataset.options.format == LABELS_FORMAT:
+        cause = "none is read or has labels, and own columns leave only when chosen (--columns)"
+    else:
+        cause = f"none is read; the format {LABELS_FORMAT} also exports the labels of unread images"
+    raise UserError(f"{dataset.project.path}: no image could be exported: {cause}")
 
 
 def _in_other_splits(folder: Path, files: set[Path], tops: tuple[str, ...]) -> list[Path]:

@@ -71,8 +71,13 @@ def labels(finding):
 @pytest.mark.parametrize("format", ["csv", "coco", "masks"])
 def test_a_round_trip_keeps_holes_points_labels_and_clear_images(lab, read, format, images):
     out, again = lab.export(format, images=images, notes=True), lab.root / "again.mvproj"
-    assert lab.load(out, into=again, images=None if images else lab.folder).images == 2
-    marked, clear = lab.readings(again).values()
+    assert lab.load(out, into=again, images=None if images else lab.folder).images == 2 + (
+        format == "csv"
+    )
+    marked, clear, *labelled = lab.readings(again).values()
+    assert [(r.status, r.summary.density) for r in labelled] == [("unread", "a")] * (
+        format == "csv"
+    )
     assert [labels(finding) for finding in marked.findings] == [labels(f) for f in FINDINGS]
     assert (marked.summary.density, marked.summary.assessment) == ("c", "4")
     assert clear.status == "clear" and not lab.problems
@@ -131,7 +136,7 @@ def test_unread_and_unplaced_never_look_like_negatives(lab, read, format):
     out = lab.export(format, identify=True)
     data = {path: text for path, text in tree(out).items() if text and path.suffix != ".md"}
     text = str(data).replace(str(lab.root), "")
-    assert "unread" not in text and ("unplaced" in text) == (format == "csv")
+    assert ("unread" in text) == ("unplaced" in text) == (format == "csv")
     if format == "csv":
         row = lab.rows(out / "findings.csv")[-1]
         assert (row["x0"], row["y1"], row["pathology"]) == ("", "", "malignant")
@@ -139,17 +144,16 @@ def test_unread_and_unplaced_never_look_like_negatives(lab, read, format):
         assert "Left out: unplaced" in (out / f"datasheet-{format}.md").read_text()
 
 
-def test_a_project_with_no_reading_exports_empty_tables(lab, capsys):
+def test_an_export_of_nothing_is_an_error(lab, capsys):
     lab.load(lab.image("a.png"))
-    assert lab.run("export", "--format", "csv", "-o", lab.root / "out") == 0
-    assert "0 images with 0 findings (1 unread left out)" in capsys.readouterr().out
-    assert not lab.rows(lab.root / "out" / "images.csv")
+    assert lab.run("export", "--format", "csv", "-o", lab.root / "out") == 1
+    assert "no image could be exported: none is read" in capsys.readouterr().err
+    assert not (lab.root / "out").exists()
 
 
 def test_the_consensus_or_the_only_reading_or_the_named_readers(lab, read):
     lab.read(lab.path("a.png"), FINDINGS[1], reader="Bo")
-    with pytest.raises(UserError, match=r"a\.png has several readings.*Ann, Bo"):
-        lab.export("csv")
+    assert not lab.rows(lab.export("csv", "unsettled") / "findings.csv")
     assert len(lab.rows(lab.export("csv", reader="bo") / "findings.csv")) == 1
     lab.read(lab.path("a.png"), *FINDINGS[:2], reader="Consensus", role=Role.CONSENSUS)
     assert len(lab.rows(lab.export("csv", "agreed") / "findings.csv")) == 2

@@ -3,7 +3,7 @@
 git archive ae8e812 mammoviewer resources | tar -x -C OLD
 cd OLD && PYTHONPATH=. python .../write_worklist.py .../format-3-worklist
 
-format-4-worklist is written in the same way by commit ce660cb.
+format-4-worklist is written in the same way by commit 9b94341.
 """
 
 import json

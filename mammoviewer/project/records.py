@@ -35,6 +35,11 @@ class Records:
         with self._db.decoding():
             return {key: json.loads(data) for key, data in rows}
 
+    def images_since(self, kind: str, row: int) -> dict[int, int]:
+        """The images with a document that was added after this row, each with its last row."""
+        query = "SELECT image_id, max(rowid) FROM records WHERE kind = ? AND rowid > ? GROUP BY 1"
+        return dict(self._db.run(query, (kind, row)))
+
     def has(self, kind: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM records WHERE kind = ? LIMIT 1", (kind,)))
 

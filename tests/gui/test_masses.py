@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QDialog, QLabel, QLineEdit
 from mammoviewer.domain.finding import Finding, Kind, Origin
 from mammoviewer.domain.geometry import to_geometry
 from mammoviewer.domain.outline import Outline
-from mammoviewer.gui.state.marks import MarkReview, holds
+from mammoviewer.domain.taken_marks import holds
+from mammoviewer.gui.state.marks import MarkReview
 from mammoviewer.project.worklist import Listing, Query
 from tests.gui.driver import LEFT
 from tests.gui.models_panel import classification, detection

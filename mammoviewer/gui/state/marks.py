@@ -1,6 +1,5 @@
 """A reader's review of a detector's marks: the cut-off, accepting and rejecting."""
 
-import math
 from collections import Counter
 from collections.abc import Callable
 from enum import Enum
@@ -8,26 +7,23 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import shapely
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from mammoviewer.domain import cad
-from mammoviewer.domain.finding import Finding, Kind, Origin
-from mammoviewer.domain.geometry import to_geometry
+from mammoviewer.domain.finding import Finding, Origin
+from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Mark, Prediction
-from mammoviewer.domain.reading import Reading
+from mammoviewer.domain.taken_marks import finding_at
 from mammoviewer.gui.state.catalogue import MODEL_JOBS, ModelCatalogue, Purpose
 from mammoviewer.gui.state.document import Document, Undoable
 from mammoviewer.gui.state.editor import Editor
+from mammoviewer.gui.state.jobs import Jobs
 from mammoviewer.gui.state.session import Session
 from mammoviewer.models.model_file import USUAL_CUT_OFF
-from mammoviewer.models.tasks import TASKS
+from mammoviewer.models.tasks import task_named
+from mammoviewer.project.rejected_marks import RejectedMarks
 from mammoviewer.words import counted
-
-_REJECTED = "rejected-marks"
-_Place = list[Any]
-"""A rejected mark's x, y, radius and kind. One without a kind is a mass."""
 
 
 class MarkState(Enum):
@@ -49,10 +45,11 @@ class MarkReview(QObject):
         super().__init__(session)
         self._session, self._editor = session, editor
         self._catalogue, self._settings = catalogue, settings
-        self._rejected: WeakKeyDictionary[Document, dict[str, list[_Place]]] = WeakKeyDictionary()
+        self._rejected: WeakKeyDictionary[Document, RejectedMarks] = WeakKeyDictionary()
         self.operating_point = 0
         """Of imported CAD results. At 0 only their required marks are shown."""
         session.store_changed.connect(self._rejected.clear)
+        editor.history_changed.connect(self._rejected.clear)  # The review queue rejects too.
 
     def default_cut_off(self, model: str) -> float:
         card = self._catalogue.cards.get(model)
@@ -105,7 +102,7 @@ class MarkReview(QObject):
     def accept(
         self, document: Document, mark: Mark, detector: str, added: Callable[[Finding], object]
     ) -> None:
-        """Add a finding of the mark's kind: its own outline, the outliner's, or else its ring."""
+        """Add a finding of the mark's kind."""
         frame, add = document.shown_frame, self._editor.adder(document, "Accept mark")
 
         def done(outline: Outline, method: str) -> None:
@@ -114,75 +111,61 @@ class MarkReview(QObject):
                 added(finding)
 
         if self.state(document, mark) is MarkState.REJECTED:
-            self._store_rejected(document, mark, False)
-        outliner = self._catalogue.chosen(Purpose.OUTLINE)
-        if mark.outline or outliner is None or mark.kind not in TASKS[outliner.task].kinds:
-            done(mark.outline or mark.ring(least_radius=1), detector)
-            return
-        self._session.jobs.start(
-            "Outlining the mark",
-            MODEL_JOBS + "outline",
-            *(outliner.path, document.record, frame, Outline.point(mark.x, mark.y)),
-            done=lambda outline: done(outline, f"{detector}, {outliner.name}"),
+            self._rejecting(document, mark, False)("")
+        outline_mark(
+            self._session.jobs, self._catalogue, document.record, frame, mark, detector, done
         )
 
     def set_rejected(self, document: Document, mark: Mark, rejected: bool) -> None:
         action = "Reject mark" if rejected else "Restore mark"
-        undo = self._store_rejected(document, mark, rejected)
-        self._editor.record(document.history, action, undo)
+        self._editor.record(document.history, action, self._rejecting(document, mark, rejected)(""))
 
-    def _store_rejected(self, document: Document, mark: Mark, rejected: bool) -> Undoable:
-        """Kept by place, kind and reader, so that it holds for a later run and another model."""
-        before = self._places(document)
-        places = [place for place in before if not _covers(place, mark)]
-        places += [[mark.x, mark.y, mark.radius, mark.kind]] if rejected else []
-        return self._store(document.record.id, _key(document), before, places)
+    def _rejecting(self, document: Document, mark: Mark, rejected: bool) -> Undoable:
+        place = mark, document.shown_frame, document.reading.reader.id
+        image_id = document.record.id
 
-    def _store(
-        self, image_id: int, key: str, before: list[_Place], after: list[_Place], action: str = ""
-    ) -> Undoable:
-        self._session.project.records.put(_REJECTED, key, after, image_id=image_id)
-        self._rejected.clear()
-        self.changed.emit()
-        return partial(self._store, image_id, key, after, before)
+        def store(rejected: bool, action: str) -> Undoable:
+            RejectedMarks(self._session.project.database, image_id).set(*place, rejected)
+            self._rejected.clear()
+            self.changed.emit()
+            return partial(store, not rejected)
+
+        return partial(store, rejected)
 
     def state(self, document: Document, mark: Mark) -> MarkState:
-        if finding_at(document.reading, document.shown_frame, mark):
+        reading, frame = document.reading, document.shown_frame
+        if finding_at(reading, frame, mark):
             return MarkState.TAKEN
-        rejected = any(_covers(place, mark) for place in self._places(document))
+        if document not in self._rejected:
+            database = self._session.project.database
+            self._rejected[document] = RejectedMarks(database, document.record.id)
+        rejected = self._rejected[document].has(mark, frame, reading.reader.id)
         return MarkState.REJECTED if rejected else MarkState.OPEN
 
     def _setting(self, model: str) -> str:
         """A model that comes with another default has other scores, and starts from it."""
         return f"cut-offs/{model} {self.default_cut_off(model)}"
 
-    def _places(self, document: Document) -> list[_Place]:
-        if document not in self._rejected:
-            records = self._session.project.records
-            self._rejected[document] = records.all(_REJECTED, image_id=document.record.id)
-        return self._rejected[document].get(_key(document), [])
 
-
-def holds(outline: Outline, x: float, y: float) -> bool:
-    return bool(shapely.contains_xy(to_geometry(outline), x, y))
-
-
-def _key(document: Document) -> str:
-    return f"{document.record.id}/{document.shown_frame}/{document.reading.reader.id}"
-
-
-def _covers(place: _Place, mark: Mark) -> bool:
-    x, y, radius, kind, *_ = *place, Kind.MASS
-    return kind == mark.kind and math.dist((x, y), (mark.x, mark.y)) <= radius
-
-
-def finding_at(reading: Reading, frame: int, mark: Mark) -> Finding | None:
-    """The finding that a mark has become. A cluster inside a mass is a finding of its own."""
-    for finding in reading.findings:
-        if finding.outline and finding.frame == frame:
-            alike = (finding.kind is Kind.CALCIFICATION) == (mark.kind is Kind.CALCIFICATION)
-            if finding.outline == mark.outline or (
-                alike and holds(finding.outline, mark.x, mark.y)
-            ):
-                return finding
-    return None
+def outline_mark(
+    jobs: Jobs,
+    catalogue: ModelCatalogue,
+    record: ImageRecord,
+    frame: int,
+    mark: Mark,
+    detector: str,
+    done: Callable[[Outline, str], object],
+    **options: Any,
+) -> None:
+    """Give `done` the mark's own outline, the outliner's or else its ring, and who made that."""
+    outliner = catalogue.chosen(Purpose.OUTLINE)
+    if mark.outline or outliner is None or mark.kind not in task_named(outliner.task).kinds:
+        done(mark.outline or mark.ring(least_radius=1), detector)
+        return
+    jobs.start(
+        "Outlining the mark",
+        MODEL_JOBS + "outline",
+        *(outliner.path, record, frame, Outline.point(mark.x, mark.y)),
+        done=lambda outline: done(outline, f"{detector}, {outliner.name}"),
+        **options,
+    )

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from mammoviewer.domain.finding import Finding, Origin
+from mammoviewer.domain.taken_marks import finding_at
 from mammoviewer.gui.app.lesions import LesionEditor
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.panels.models.mark_list import MarkRow
 from mammoviewer.gui.state.document import Document
-from mammoviewer.gui.state.marks import MarkReview, MarkState, finding_at
+from mammoviewer.gui.state.marks import MarkReview, MarkState
 from mammoviewer.gui.state.predictions import PredictionService
 from mammoviewer.gui.state.session import Session
 from mammoviewer.project.predictions import every_prediction

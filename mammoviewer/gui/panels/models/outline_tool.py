@@ -8,6 +8,7 @@ from PySide6.QtGui import QPainter
 
 from mammoviewer.domain.finding import Finding, Kind, Origin
 from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.taken_marks import holds
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.painting import draw_outline
@@ -17,7 +18,6 @@ from mammoviewer.gui.state.catalogue import MODEL_JOBS, ModelCatalogue, Purpose
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.jobs import Job
-from mammoviewer.gui.state.marks import holds
 from mammoviewer.gui.state.predictions import PredictionService
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme

@@ -1,5 +1,7 @@
 """Small pieces of the sentences that users read."""
 
+from collections.abc import Sequence
+
 _PLAIN_TITLES = {
     "AUC": "Pairs ranked correctly (AUC)",
     "ROC": "Found against false alarms (ROC)",
@@ -15,6 +17,12 @@ _PLAIN_TITLES = {
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    """Such as `a, b and 12 more`."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def plain_title(title: str) -> str:

@@ -1,5 +1,6 @@
 """The columns of a manifest, under the names that people give them."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.dates import DateColumn
+from mammoviewer.exchange.file_names import folded
 from mammoviewer.exchange.resolver import ImageResolver
 from mammoviewer.exchange.table import TableFile, TableRow, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted
@@ -40,7 +42,10 @@ COLUMNS = {
     "side": Column("Side", "laterality image_laterality left_or_right_breast"),
     "view": Column("View", "view_position image_view projection"),
     "spacing_mm": Column(
-        "Pixel size in mm", "pixel_spacing pixel_size spacing mm_per_px mm_per_pixel"
+        "Pixel size in mm",
+        "pixel_spacing pixel_size spacing mm_per_px mm_per_pixel pixel_spacing_mm pixel_size_mm "
+        "imager_pixel_spacing spacing_um spacing_μm pixel_spacing_um pixel_spacing_μm "
+        "pixel_size_um pixel_size_μm",
     ),
     "column_spacing_mm": Column("Pixel width, if it differs"),
     "split": Column("Split", "subset partition"),
@@ -84,6 +89,8 @@ KNOWN = {name for own, column in COLUMNS.items() for name in (own, *column.other
     "date",
 }
 """Names that give a header away. Those taken out are also values, or stand in titles."""
+_MICRONS = re.compile(r"(?<![a-z])([μu]m|microns?|micromet(er|re)s?)\b")
+_PAIR = re.compile(r"[\\x×;/]|, |(?<=\d),(?=\d+\.)|(?<=\d) +(?=\d)")
 
 
 def guess_fields(table: TableFile) -> dict[str, int]:
@@ -140,8 +147,21 @@ def box_of(row: TableRow) -> Box | None:
 
 def spacing_in(row: TableRow) -> tuple[float, ...]:
     """A row's pixel height and width in millimetres, if it gives any."""
-    height = row.number("spacing_mm")
-    return terms.pixel_size((height, row.number("column_spacing_mm") or height) if height else ())
+    lengths = [*_lengths(row, "spacing_mm"), *_lengths(row, "column_spacing_mm")]
+    if not row.text("spacing_mm") or not lengths[0]:
+        return ()
+    return terms.pixel_size((lengths[0], lengths[-1] or lengths[0]))
+
+
+def _lengths(row: TableRow, field: str) -> list[float]:
+    """One length or a pair, as in DICOM's `0.07\\0.07`, in the cell's or the header's unit."""
+    if not (cell := folded(row.text(field))):
+        return []
+    column = row.table.columns[row.fields[field]]
+    microns = _MICRONS.search(cell) or ("mm" not in cell and _MICRONS.search(folded(column)))
+    parts = _PAIR.split(_MICRONS.sub("", cell).replace("mm", "").strip("[]() "), maxsplit=1)
+    numbers = (float(row.table.plain_number(part.strip("'\" "), column)) for part in parts)
+    return [number / 1000 if microns else number for number in numbers]
 
 
 class RowFacts(NamedTuple):

@@ -84,6 +84,25 @@ class TableFile:
             return ","
         return marks.pop() if len(marks) == 1 else ""
 
+    def plain_number(self, cell: str, column: str, unit: str = "") -> str:
+        """A cell's number with a decimal point and no thousands mark. Raises RowError."""
+        text = unicodedata.normalize("NFKC", cell).replace("−", "-").removesuffix(unit).rstrip()
+        if grouped := _GROUPED.fullmatch(text):
+            mark = grouped["group"]
+            if mark in ".," and not grouped["rest"]:
+                decimal = self.decimal_mark
+                if not decimal and (mark == "," or self.separator in (";", "")):
+                    raise RowError(
+                        f"{column} is {quoted(cell)}, where {quoted(mark)} could mark decimals or "
+                        "thousands; write it without a thousands mark, or with fewer decimals"
+                    )
+                text = text if mark == (decimal or ".") else text.replace(mark, "")
+            elif mark not in (grouped["rest"] or ""):
+                text = text.replace(mark, "")
+        if not (_NUMBER.fullmatch(text) and math.isfinite(float(text.replace(",", ".")))):
+            raise RowError(f"{column} is {quoted(cell)}, which is not a number")
+        return text.replace(",", ".")
+
 
 @dataclass(frozen=True)
 class TableRow:
@@ -109,7 +128,9 @@ class TableRow:
 
     def text(self, field: str) -> str:
         """A cell's text; empty for an absent column, an empty cell, `N/A` and the like."""
-        position = self.fields.get(field)
+        return self.cell(self.fields.get(field))
+
+    def cell(self, position: int | None) -> str:
         if position is None or position >= len(self.cells):
             return ""
         cell = self.cells[position]
@@ -118,27 +139,10 @@ class TableRow:
         return "" if cell.casefold() in _NO_VALUE else cell
 
     def number(self, field: str) -> float | None:
-        cell = text = unicodedata.normalize("NFKC", self.text(field)).replace("−", "-")
-        if not text:
+        cell = self.text(field)
+        if not cell:
             return None
-        name = self.table.columns[self.fields[field]]
-        text = text.removesuffix("mm" if field.endswith("_mm") else "px").rstrip()
-        if grouped := _GROUPED.fullmatch(text):
-            mark = grouped["group"]
-            if mark in ".," and not grouped["rest"]:
-                decimal = self.table.decimal_mark
-                if not decimal and (mark == "," or self.table.separator in (";", "")):
-                    raise RowError(
-                        f"{name} is {quoted(cell)}, where {quoted(mark)} could mark decimals or "
-                        "thousands; write it without a thousands mark, or with fewer decimals"
-                    )
-                text = text if mark == (decimal or ".") else text.replace(mark, "")
-            elif mark not in (grouped["rest"] or ""):
-                text = text.replace(mark, "")
-        value = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else math.nan
-        if not math.isfinite(value):
-            raise RowError(f"{name} is {quoted(cell)}, which is not a number")
-        return value
+        return float(self.table.plain_number(cell, self.table.columns[self.fields[field]], "px"))
 
     def numbers(self, *fields: str) -> tuple[float, ...] | None:
         """Numbers that belong together: all of them, or none."""

@@ -25,7 +25,8 @@ from mammoviewer.exchange.columns import (
 from mammoviewer.exchange.dates import DateColumn
 from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
-from mammoviewer.exchange.incoming.staged import Entry
+from mammoviewer.exchange.incoming.staged import Entry, RowCells
+from mammoviewer.exchange.incoming.tables.own_cells import OwnCellReader
 from mammoviewer.exchange.table import (
     TableFile,
     TableRow,
@@ -173,9 +174,15 @@ def _read(
     outlines: dict[str, Any],
     reader: str,
 ) -> None:
-    ignored = [name for at, name in enumerate(table.columns) if name and at not in fields.values()]
-    if ignored and not {"finding_id", "status", IMAGE_KEY} & fields.keys():
-        context.note(f"Columns that were not used: {quoted(', '.join(ignored))}")
+    ours = ("rows", "columns", "read_by", "origin", "method", "saw_model")
+    own = OwnCellReader(
+        table,
+        (
+            at
+            for at, name in enumerate(table.columns)
+            if at not in fields.values() and not (IMAGE_KEY in fields and name in ours)
+        ),
+    )
     folder, dates = table.path.parent, DateColumn(row.text("date") for row in table.rows(fields))
     for row in context.each(table.rows(fields), "rows", table.size):
         with context.row(row.place):
@@ -187,7 +194,9 @@ def _read(
             if row.text("reason"):
                 raise RowError(f"the model gave no result: {row.text('reason')}")
             named = "" if context.options.reader else row.text("reader")
-            _reading(context, entry, row, outlines.get(row.text("finding_id")), named or reader)
+            exact, found = outlines.get(row.text("finding_id")), list[str]()
+            entry.rows.append(RowCells(context.source, own.cells(row, own._names), found))
+            found += _reading(context, entry, row, exact, named or reader)
 
 
 def _image(context: ImportContext, entry: Entry, row: TableRow, dates: DateColumn) -> None:
@@ -207,7 +216,9 @@ def _image(context: ImportContext, entry: Entry, row: TableRow, dates: DateColum
             context.warn(f"{error}; the rest of the row is used")
 
 
-def _reading(context: ImportContext, entry: Entry, row: TableRow, exact: Any, reader: str) -> None:
+def _reading(
+    context: ImportContext, entry: Entry, row: TableRow, exact: Any, reader: str
+) -> list[str]:
     kind, pathology, label = (row.text(field) for field in ("finding", "pathology", "label"))
     assessment = terms.category(row.text("assessment"))
     normal = any(map(terms.is_normal, (kind, pathology, label)))
@@ -238,13 +249,15 @@ def _reading(context: ImportContext, entry: Entry, row: TableRow, exact: Any, re
         )
     frame = int(row.number("frame") or 0) if entry.record.header.frames > 1 else 0
     places: Sequence[Outline | None] = outlines or [None]
+    ids = []
     for outline in places if found else ():
         placed = replace(finding, outline=outline, frame=frame, method=method)
-        context.add(entry, placed, reader=reader)
+        ids.append(context.add(entry, placed, reader=reader))
     overall = terms.category(row.text("image_assessment")) or ("" if found else assessment)
     negative = not found and (key_of(row.text("status")) == "clear" or assessment == "1")
     density = terms.category(row.text("density"))
     context.say(entry, clear=normal or negative, density=density, assessment=overall, reader=reader)
+    return ids
 
 
 def _is_understood(finding: Finding, pathology: str) -> bool:

@@ -284,8 +284,8 @@ class ImportContext:
             raise RowError(cause)
         return outline
 
-    def add(self, entry: Entry, finding: Finding, *, reader: str = "", keep: bool = False) -> None:
-        """Add a finding, with an id from its place so that a second import knows it again.
+    def add(self, entry: Entry, finding: Finding, *, reader: str = "", keep: bool = False) -> str:
+        """Add a finding and return its id, which is from its place so that a second import agrees.
 
         With `keep` it stays as it is, and its id must be the same each time.
         """
@@ -303,7 +303,7 @@ class ImportContext:
             raise TooLarge(f"{self.staged.source}: gives {entry.record.name} too many: {limit}")
         if keep:
             findings[finding.id] = finding
-            return
+            return finding.id
         place = json.dumps([finding.outline and finding.outline.to_json(), finding.frame])
         key = hashlib.sha256(f"{place}{finding.kind}".encode()).hexdigest()[:24]
         method = finding.method or self.staged.title
@@ -313,6 +313,7 @@ class ImportContext:
         elif key in findings:
             key = f"{key}-{len(findings)}"
         findings[key] = replace(finding, id=key)
+        return key
 
     def say(
         self,

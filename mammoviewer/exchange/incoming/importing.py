@@ -8,6 +8,7 @@ from pathlib import Path
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.file_names import IMAGE_SUFFIXES
 from mammoviewer.exchange.incoming import late_images
+from mammoviewer.exchange.incoming.cells import note_cells
 from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.recognise import IMPORTERS, Importer, importer_of, truth_files
 from mammoviewer.exchange.incoming.stacks import Stacks
@@ -65,6 +66,7 @@ def stage_source(
             _images(context, [source], alone=True)
             _overlay_planes(context, [source], as_findings=True)
         late_images.stage_marks(list(context.staged.entries.values()), context)
+    note_cells(context.staged)
     _note_crossing_patients(context)
     _note_other_patient_ids(context)
     return context.staged

@@ -107,7 +107,7 @@ class Sources:
         for key, memo in self._records.items():
             image_id, _, reader_id = key.partition("/")
             origins = self._records.get(f"{image_id}/files", {})
-            for source in memo if reader_id not in ("files", "header") else ():
+            for source in memo if reader_id not in ("files", "header", "cells") else ():
                 if file := wanted.get(origins.get(source, source)):
                     yield Statement(file, int(image_id), reader_id, source)
 

@@ -57,6 +57,16 @@ class Annotation:
     summary: Summary = field(default_factory=Summary)
 
 
+@dataclass(frozen=True)
+class RowCells:
+    """One row's cells in a table's own columns, empty ones included."""
+
+    source: str
+    cells: Mapping[str, str]
+    findings: Sequence[str] = ()
+    """The ids of the findings that the row gave."""
+
+
 @dataclass
 class Entry:
     """One file, and all that is to be stored with it."""
@@ -67,6 +77,7 @@ class Entry:
     split: str = ""
     annotations: dict[tuple[str, str], Annotation] = field(default_factory=dict)
     """By the reader's name, which is empty for the import's own reader, and source."""
+    rows: list[RowCells] = field(default_factory=list)
     mask_faults: list[str] = field(default_factory=list)
     results: dict[str, StoredPrediction] = field(default_factory=dict)
     """Models' results, by their keys."""

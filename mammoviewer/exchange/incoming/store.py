@@ -12,6 +12,7 @@ from mammoviewer.domain.reading import Edit, Reading, Role, Summary
 from mammoviewer.domain.scheme import LabelScheme
 from mammoviewer.exchange.file_names import stem_of
 from mammoviewer.exchange.incoming import memos
+from mammoviewer.exchange.incoming.cells import store_cells
 from mammoviewer.exchange.incoming.classes import scheme_after
 from mammoviewer.exchange.incoming.staged import Annotation, Entry, Staged
 from mammoviewer.imaging import saved_window
@@ -170,6 +171,7 @@ class _Storing:
             for fault in entry.mask_faults:
                 self._target.problems.add(Problem(stored.id, "mask", fault))
         store_results(self._target, stored.id, copies)
+        store_cells(self._target, stored.id, copies, self._sources)
         if windows and (record := self._target.images.get(stored.id)):
             header = record.header
             header = replace(

@@ -12,6 +12,7 @@ from mammoviewer.api.boundary import public
 from mammoviewer.api.models import AnyImage, checked_run, opened_source, views_of
 from mammoviewer.domain.study import Study
 from mammoviewer.domain.study_result import StudyResult
+from mammoviewer.jobs.workers import with_workers
 from mammoviewer.models import assessing, result_tables
 from mammoviewer.models.batch import assess_all
 from mammoviewer.models.breast_rows import BreastRows
@@ -19,6 +20,7 @@ from mammoviewer.models.request import result_among
 from mammoviewer.models.result_tables import Rows
 from mammoviewer.models.run import Run
 from mammoviewer.models.sources import inputs_of
+from mammoviewer.models.unfinished import NOT_KEPT, resuming
 from mammoviewer.output import OutputFile, OutputFolder, Replacing
 from mammoviewer.progress import Progress, silent
 
@@ -46,6 +48,8 @@ def assess(
     overwrite: bool = False,
     device: str | None = None,
     allow_download: bool = False,
+    workers: int = 0,
+    scheduler: str = "",
     progress: Progress = silent,
 ) -> Rows:
     """Give a row for each breast of each study of an image, a folder, a table or a project.
@@ -54,8 +58,17 @@ def assess(
     stores the results, and a later run skips those that still hold. The other keywords are the
     options of the `assess` command.
     """
-    run = checked_run(device, allow_download, progress)
-    rows = assess_source(source, output, run, sr=sr, identify=identify, overwrite=overwrite).rows
+    run = checked_run(device, allow_download, progress, scheduler)
+    rows = assess_source(
+        source,
+        output,
+        run,
+        sr=sr,
+        identify=identify,
+        overwrite=overwrite,
+        workers=workers,
+        scheduler=scheduler,
+    ).rows
     for note in run.notes:
         warnings.warn(note, stacklevel=3)
     return rows
@@ -78,6 +91,8 @@ def assess_source(
     sr: AnyPath | None,
     identify: bool,
     overwrite: bool,
+    workers: int = 0,
+    scheduler: str = "",
 ) -> AssessedSource:
     """The outputs are checked before any work is done. Each appears whole or not at all."""
     rows: Rows = []
@@ -96,7 +111,9 @@ def assess_source(
             folder = OutputFolder(as_path(sr), allowed(is_our_cad_report))
             scratch = stack.enter_context(folder.staged())
         breasts = BreastRows(opened, identify=identify)
-        for assessed in assess_all(opened, run):
+        unfinished = stack.enter_context(resuming(table.path, run)) if table else NOT_KEPT
+        spread = stack.enter_context(with_workers(run, workers, scheduler))
+        for assessed in assess_all(opened, spread, unfinished=unfinished):
             rows += breasts.of(assessed)
             calibration = assessed.result.calibration
             if sr:

@@ -27,15 +27,18 @@ from mammoviewer.domain.study import Study
 from mammoviewer.errors import UserError
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.stack import read_frame
+from mammoviewer.jobs.workers import with_workers
 from mammoviewer.models import assessing, batch, predict, result_tables, sources
 from mammoviewer.models.library import card_of, default_model, find_model, takes_study, warning_of
+from mammoviewer.models.listed_rows import outline_rows
 from mammoviewer.models.masses.baselines import BASELINES
 from mammoviewer.models.request import Request, predict_alone, scored
-from mammoviewer.models.result_tables import Answer, MaskFolder, Rows
+from mammoviewer.models.result_tables import Answer, MarkRows, MaskFolder, Rows
 from mammoviewer.models.run import Run
 from mammoviewer.models.settings import DEVICES
 from mammoviewer.models.study_views import StudyView, predict_views
 from mammoviewer.models.tasks import Input, Output
+from mammoviewer.models.unfinished import UnfinishedRun, resuming
 from mammoviewer.output import OutputFile, OutputFolder, Replacing
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.schema import PROJECT_SUFFIX
@@ -61,9 +64,13 @@ def load_model(
     return TrainedModel(path, checked_run(device, allow_download, progress)).load()
 
 
-def checked_run(device: str | None, allow_download: bool, progress: Progress) -> Run:
+def checked_run(
+    device: str | None, allow_download: bool, progress: Progress, scheduler: str = ""
+) -> Run:
     wanted = one_of("the device", device, DEVICES) if device else ""
-    return Run.checked(progress, device=wanted, may_download=allow_download)
+    return Run.checked(
+        progress, device=wanted, may_download=allow_download, elsewhere=bool(scheduler)
+    )
 
 
 class TrainedModel:
@@ -173,14 +180,17 @@ class TrainedModel:
         ]
 
     @public
-    def predict_all(self, source: AnyPath, *, reader: str = "") -> Iterator[Answer]:
+    def predict_all(
+        self, source: AnyPath, *, reader: str = "", workers: int = 0, scheduler: str = ""
+    ) -> Iterator[Answer]:
         """Yield `(names, prediction, reason)` for each row, image or finding of a source.
 
         `names["image"]` says which. Where the model refuses, `prediction` is None. In a project,
-        a region model judges the findings of `reader`, or else the truth's.
+        a region model judges the findings of `reader`, or else the truth's. `workers` is a number
+        of local Dask processes to compute on, and `scheduler` the address of a Dask cluster.
         """
-        with opened_source(source) as opened:
-            yield from batch.predict_all(self._model, opened, self._run, reader=reader)
+        with opened_source(source) as opened, with_workers(self._run, workers, scheduler) as run:
+            yield from batch.predict_all(self._model, opened, run, reader=reader)
 
     def write_scores(
         self,
@@ -189,46 +199,69 @@ class TrainedModel:
         *,
         box: ArrayLike | None = None,
         overwrite: bool = False,
+        workers: int = 0,
+        scheduler: str = "",
     ) -> Rows:
         """Write the table of the `predict` command, and return its rows. `box` is for one image."""
-        with self._prepared(source, output, result_tables.is_scores_table, overwrite) as pair:
-            opened, file = pair
+        with self._prepared(source, output, result_tables.is_scores_table, overwrite) as prepared:
+            opened, file, unfinished = prepared
             if region := _region(box=box):
                 if not isinstance(opened, list) or len(opened) != 1:
                     raise UserError(f"{source}: a box goes with one image")
                 opened = [replace(opened[0], box=region.bounds)]
-            answers = batch.predict_all(self._model, opened, self._run, folder=file.path.parent)
+            answers = self._answers(opened, file, unfinished, workers, scheduler)
             rows = result_tables.score_rows(answers)
-        if warning := warning_of(self.card):
-            rows = [row | {"warning": warning} if "model" in row else row for row in rows]
-        result_tables.write_scores(file, rows)
+            if warning := warning_of(self.card):
+                rows = [row | {"warning": warning} if "model" in row else row for row in rows]
+            result_tables.write_scores(file, rows)
         return rows
 
     def write_marks(
-        self, source: AnyPath, output: AnyPath, *, min_score: float = 0, overwrite: bool = False
-    ) -> Rows:
+        self,
+        source: AnyPath,
+        output: AnyPath,
+        *,
+        min_score: float = 0,
+        overwrite: bool = False,
+        workers: int = 0,
+        scheduler: str = "",
+    ) -> MarkRows:
         """Write the table of the `detect` command, a row for each mark, and return its rows."""
         card = self.card
         if card.output is not Output.MARKS:
             raise UserError(f"{card.name}: is a model for {card.task}, and makes no marks")
-        with self._prepared(source, output, result_tables.is_marks_table, overwrite) as pair:
-            opened, file = pair
+        with self._prepared(source, output, result_tables.is_marks_table, overwrite) as prepared:
+            opened, file, unfinished = prepared
             if isinstance(opened, list):  # An image that several rows name is searched once.
                 opened = list({(row.image, row.path, row.facts): row for row in opened}.values())
-            answers = batch.predict_all(self._model, opened, self._run, folder=file.path.parent)
+            answers = self._answers(opened, file, unfinished, workers, scheduler)
             rows = result_tables.mark_rows(answers, min_score, card.cut_off)
-        result_tables.write_marks(file, rows)
+            result_tables.write_marks(file, rows)
         return rows
 
     @contextmanager
     def _prepared(
         self, source: AnyPath, output: AnyPath, is_ours: Callable[[Path], bool], overwrite: bool
-    ) -> Iterator[tuple[sources.Source, OutputFile]]:
+    ) -> Iterator[tuple[sources.Source, OutputFile, UnfinishedRun]]:
         """The output is checked before any work is done."""
         with opened_source(source) as opened:
             inputs = sources.inputs_of(as_path(source), opened)
             allowed = Replacing(is_ours, [self.path], inputs, overwrite=overwrite)
-            yield opened, OutputFile(as_path(output), allowed)
+            file = OutputFile(as_path(output), allowed)
+            with resuming(file.path, self._run) as unfinished:
+                yield opened, file, unfinished
+
+    def _answers(
+        self,
+        source: sources.Source,
+        file: OutputFile,
+        unfinished: UnfinishedRun,
+        workers: int,
+        scheduler: str,
+    ) -> Iterator[Answer]:
+        model, folder = self._model, file.path.parent
+        with with_workers(self._run, workers, scheduler) as run:
+            yield from batch.predict_all(model, source, run, folder=folder, unfinished=unfinished)
 
 
 def write_outlines(
@@ -239,6 +272,8 @@ def write_outlines(
     method: str = "",
     overwrite: bool = False,
     run: Run | None = None,
+    workers: int = 0,
+    scheduler: str = "",
 ) -> Rows:
     """Write the masks and the table of the `outline` command, and return the table's rows.
 
@@ -255,22 +290,25 @@ def write_outlines(
     allowed = Replacing(result_tables.is_outlining, inputs, overwrite=overwrite)
     output = OutputFolder(as_path(folder), allowed)
     masks = MaskFolder(output, prompts)
-    with output.staged():
+    with output.staged(), resuming(output.folder, run) as unfinished:
         for file in masks.files:
             allowed.check(file)
-        batch.outline_all(_outliner(method, run), prompts, gesture, masks, run)
+        outliner, name = _outliner(method, run)
+        with with_workers(run, workers, scheduler) as spread:
+            outline_rows(outliner, name, prompts, gesture, masks, spread, unfinished)
         masks.finish()
     return masks.rows
 
 
-def _outliner(method: str, run: Run) -> predict.Outliner:
+def _outliner(method: str, run: Run) -> tuple[predict.Outliner, str]:
     if method in BASELINES:
-        return BASELINES[method]
+        return BASELINES[method], method
     try:
         path = find_model(method) if method else default_model("outline")
     except UserError as error:
         raise UserError(f"{error}; or {', '.join(BASELINES)}") from error
-    return predict.model_outliner(predict.load_model(path, run))
+    model = predict.load_model(path, run)
+    return predict.model_outliner(model), model.digest
 
 
 def opened_source(source: AnyPath) -> AbstractContextManager[sources.Source]:

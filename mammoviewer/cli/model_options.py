@@ -9,7 +9,9 @@ from typing import Any
 
 from mammoviewer.cli.options import add_project
 from mammoviewer.cli.terminal import TerminalProgress, print_notes
+from mammoviewer.errors import UserError
 from mammoviewer.models.backbones import download_in_words, missing_backbones
+from mammoviewer.models.result_tables import Rows
 from mammoviewer.models.run import SEEDS, Run
 from mammoviewer.models.settings import DEVICES
 
@@ -19,6 +21,12 @@ def add_run_options(parser: argparse.ArgumentParser, *, seed: bool = False) -> N
     parser.add_argument("--yes", action="store_true", help="allow a download without asking")
     if seed:
         parser.add_argument("--seed", type=_seed, default=0, help="the same seed, the same result")
+
+
+def add_worker_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--workers", type=_workers, default=0, metavar="N", help="compute in N Dask processes")
+    add("--scheduler", default="", metavar="ADDRESS", help="compute on this Dask cluster")
 
 
 def add_source(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +45,10 @@ def add_case_options(parser: argparse.ArgumentParser, *, task: str | None = None
 def running(args: argparse.Namespace, backbones: Sequence[str] = ()) -> Iterator[Run]:
     """A Run with progress on stderr. On a terminal it asks before `backbones` are downloaded."""
     run = Run.checked(
-        seed=getattr(args, "seed", 0), device=args.device or "", may_download=args.yes
+        seed=getattr(args, "seed", 0),
+        device=args.device or "",
+        may_download=args.yes,
+        elsewhere=bool(getattr(args, "scheduler", "")),
     )
     if not args.yes and sys.stdin.isatty() and (missing := missing_backbones(backbones)):
         print(f"Download {download_in_words(missing)}? [y/N] ", end="", file=sys.stderr, flush=True)
@@ -50,6 +61,18 @@ def running(args: argparse.Namespace, backbones: Sequence[str] = ()) -> Iterator
 def run_keywords(run: Run) -> dict[str, Any]:
     """What the API's `train` and `evaluate` need of a Run, besides the options."""
     return {"allow_download": run.may_download, "progress": run.progress}
+
+
+def check_answered(output: object, rows: Rows, answered: object) -> None:
+    """A run that refused every row fails, though its table has been written."""
+    if rows and not answered:
+        raise UserError(f"{output}: every row was refused, the first because: {rows[0]['reason']}")
+
+
+def _workers(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 1")
+    return int(text)
 
 
 def _seed(text: str) -> int:

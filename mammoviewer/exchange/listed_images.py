@@ -17,7 +17,6 @@ from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.names import side_and_view
 from mammoviewer.imaging.read import identify_damaged
 from mammoviewer.imaging.stack import named_frame, open_image
-from mammoviewer.progress import Progress
 from mammoviewer.project.grouping import ImageKeys, family_of, patients_in
 
 
@@ -30,6 +29,12 @@ class ListedImage(NamedTuple):
     frame: int = 0
     problem: str = ""
     """Why it cannot be opened."""
+
+    @property
+    def digest(self) -> str:
+        """Of the row's own file, which may be one slice of a stack."""
+        slices = self.record.header.slices
+        return slices[self.frame].digest if slices else self.record.digest
 
 
 def read_listed(path: Path, facts: RowFacts) -> Mammogram:
@@ -45,17 +50,25 @@ def read_record(record: ImageRecord, frame: int) -> Mammogram:
     return record.load(frame)
 
 
-def list_images(prompts: Sequence[Prompt], progress: Progress) -> list[ListedImage]:
-    """The image of each row. Only headers are kept."""
-    known: dict[object, ListedImage] = {}
-    listed = []
-    for number, prompt in enumerate(prompts, 1):
-        progress(number / len(prompts), f"Reading header {number:,} of {len(prompts):,}")
-        key = prompt.path or number, prompt.facts
-        if key not in known:
-            known[key] = _listed(prompt, number)
-        listed.append(known[key])
-    return listed
+def list_image(prompt: Prompt, number: int) -> ListedImage:
+    """The image of the row with this number. Only its header is kept."""
+    path, problem = prompt.path, prompt.problem
+    try:
+        if path:
+            file = open_image(path)
+            header, frame = _corrected(file.header, prompt.facts), named_frame(file, path)
+            return ListedImage(
+                prompt, replace(ImageRecord.of(file), header=header, id=number), frame
+            )
+    except ImageError as error:
+        problem = f"{prompt.image}: {str(error).removeprefix(f'{path}: ')}"
+    # It still joins its study, so that the study's result says what is missing.
+    study_uid, label = identify_damaged(path) if path else ("", "")
+    path = path or prompt.sought or Path()
+    side, view = side_and_view(label or path.name)
+    header = Header(0, 0, side=side or label[:1] or None, view=view, study_uid=study_uid)
+    record = ImageRecord("", path, 0, 0, _corrected(header, prompt.facts), id=number)
+    return ListedImage(prompt, record, problem=problem)
 
 
 def studies_among(images: Sequence[ListedImage]) -> list[Study]:
@@ -76,26 +89,6 @@ def studies_among(images: Sequence[ListedImage]) -> list[Study]:
             patient = Patient(patient_id, number=own[0][0].id)
             studies += [Study(tuple(records[i.id] for i in study), patient) for study in own]
     return sorted(studies, key=lambda study: study.images[0].id)
-
-
-def _listed(prompt: Prompt, number: int) -> ListedImage:
-    path, problem = prompt.path, prompt.problem
-    try:
-        if path:
-            file = open_image(path)
-            header, frame = _corrected(file.header, prompt.facts), named_frame(file, path)
-            return ListedImage(
-                prompt, replace(ImageRecord.of(file), header=header, id=number), frame
-            )
-    except ImageError as error:
-        problem = f"{prompt.image}: {str(error).removeprefix(f'{path}: ')}"
-    # It still joins its study, so that the study's result says what is missing.
-    study_uid, label = identify_damaged(path) if path else ("", "")
-    path = path or prompt.sought or Path()
-    side, view = side_and_view(label or path.name)
-    header = Header(0, 0, side=side or label[:1] or None, view=view, study_uid=study_uid)
-    record = ImageRecord("", path, 0, 0, _corrected(header, prompt.facts), id=number)
-    return ListedImage(prompt, record, problem=problem)
 
 
 def _corrected(header: Header, facts: RowFacts) -> Header:

@@ -13,12 +13,15 @@ from mammoviewer.exchange.pseudonyms import image_key
 from mammoviewer.imaging.errors import ImageError
 
 
-def names_of_prompt(prompt: Prompt, folder: Path) -> dict[str, Any]:
-    """The name as it was given, and what leads to the file from a table in `folder`."""
+def names_of_prompt(prompt: Prompt, folder: Path, digest: str) -> dict[str, Any]:
+    """The name as it was given, and what leads to the file from a table in `folder`.
+
+    `digest` is the file's, where that has been read.
+    """
     names = {"image": prompt.image}
     if prompt.path:
         with suppress(ImageError):
-            names[IMAGE_KEY] = image_key(content_of(prompt.path))
+            names[IMAGE_KEY] = image_key(digest or content_of(prompt.path))
         try:
             way = os.path.relpath(prompt.path.resolve(), folder.resolve())
         except ValueError:  # They are on different drives.

@@ -1,34 +1,43 @@
 """Running one model, or the study's result, over a source."""
 
-import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from mammoviewer.domain import study_result
 from mammoviewer.domain.finding import Finding
-from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.prediction import Prediction
 from mammoviewer.domain.study import Study
-from mammoviewer.errors import Refusal, UserError
 from mammoviewer.exchange.columns import Prompt
-from mammoviewer.exchange.listed_images import (
-    ListedImage,
-    list_images,
-    read_listed,
-    read_record,
-    studies_among,
-)
+from mammoviewer.exchange.listed_images import ListedImage, read_record, studies_among
 from mammoviewer.exchange.row_names import names_of_images, names_of_prompt
-from mammoviewer.imaging.errors import ImageError
+from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.models.library import takes_study
-from mammoviewer.models.predict import Model, Outliner, needs_region, predict
-from mammoviewer.models.request import Request, assess_study, holds_assessment, result_among, scored
-from mammoviewer.models.result_tables import STUDY_NUMBER, Answer, MaskFolder
+from mammoviewer.models.listed_rows import (
+    HEADERS,
+    attempt,
+    list_images,
+    note_warnings,
+    predict_rows,
+)
+from mammoviewer.models.predict import Model, needs_region
+from mammoviewer.models.request import (
+    Request,
+    assess_study,
+    assessment_signature,
+    holds_assessment,
+    result_among,
+    scored,
+)
+from mammoviewer.models.result_tables import STUDY_NUMBER, Answer
 from mammoviewer.models.run import Run
 from mammoviewer.models.sources import Source
 from mammoviewer.models.tasks import Input
+from mammoviewer.models.unfinished import NOT_KEPT, UnfinishedRun
 from mammoviewer.models.waiting_results import WaitingResults
 from mammoviewer.project.headers import update_headers
 from mammoviewer.project.predictions import (
@@ -39,11 +48,8 @@ from mammoviewer.project.predictions import (
     store_prediction,
 )
 from mammoviewer.project.store import Project
-from mammoviewer.words import counted
 
-T = TypeVar("T")
-_HEADERS = 0.03
-"""The share of a run that goes to reading headers."""
+_Pending = Callable[[Run], list[StoredPrediction]]
 _MOST_WAITING_BYTES = 16_000_000
 
 
@@ -68,90 +74,61 @@ def predict_all(
     folder: Path = Path(),
     image_ids: Sequence[int] | None = None,
     reader: str = "",
+    unfinished: UnfinishedRun = NOT_KEPT,
 ) -> Iterator[Answer]:
     """Yield a prediction or a refusal for each row, or for each image or finding of a project.
 
     A project stores each result as it comes, and gives it back when the same model is asked the
     same again, so a stopped run resumes. `image_ids` chooses among its images, and `reader` whose
-    findings are judged. `folder` is where a table of the answers is to lie.
+    findings are judged. `folder` is where a table of the answers is to lie. Another source resumes
+    through `unfinished`, and its answers then have no maps.
     """
-    card = model.card
     if isinstance(source, Project):
-        return _predict_requests(model, _requests_in(source, model, image_ids, reader, run), source)
-    if card.input is Input.STUDY and card.task != study_result.TASK:
-        raise UserError(f"{card.name}: judges studies, so import the images into a project")
-    if takes_study(card):
-        answers = _predict_requests(model, _requests_for(source, folder, run), None)
+        turns = _requests_in(source, model, image_ids, reader, run)
+        yield from _predict_requests(model, turns, source, run, NOT_KEPT)
+        return
+    if takes_study(model.card):
+        yield from _predict_requests(
+            model, _requests_for(source, folder, run), None, run, unfinished
+        )
     else:
-        answers = _predict_rows(model, source, folder, run)
-    return _with_warnings(answers, source, run)
+        yield from predict_rows(model, source, folder, run, unfinished)
+    note_warnings(source, run)
 
 
 def assess_all(
-    source: Source, run: Run, *, image_ids: Sequence[int] | None = None
+    source: Source,
+    run: Run,
+    *,
+    image_ids: Sequence[int] | None = None,
+    unfinished: UnfinishedRun = NOT_KEPT,
 ) -> Iterator[Assessment]:
-    """Yield each study's result.
+    """Yield each study's result. A stopped run resumes as in `predict_all`.
 
-    A project stores each as it comes, and gives back one that still holds, so a stopped run
-    resumes. `image_ids` chooses its studies by their images, in that order.
+    `image_ids` chooses a project's studies by their images, in that order.
     """
+    project, images = source if isinstance(source, Project) else None, []
     if isinstance(source, Project):
         update_headers(source)
-        for study, share in run.each(_studies_of(source, image_ids), "Study"):
-            yield Assessment(study, _assessed(source, study, share))
-        return
-    images = list_images(source, run.part(0, _HEADERS).progress)
-    for study, share in run.part(_HEADERS, 1).each(studies_among(images), "Study"):
-        listed = [images[record.id - 1] for record in study.images]
-        yield Assessment(study, assess_study(study.images, read_record, share), listed)
+        studies, unfinished = _studies_of(source, image_ids), NOT_KEPT
+    else:
+        images = list_images(source, run.part(0, HEADERS))
+        studies, run = studies_among(images), run.part(HEADERS, 1)
 
+    def started(study: Study) -> _Pending | None:
+        if project and holds_assessment(project, study, run):
+            return None
+        work = partial(assess_study, study.images, read_record)
+        return _start(work, assessment_signature(study.images, run), study.images, run, unfinished)
 
-def outline_all(
-    outliner: Outliner, prompts: list[Prompt], gesture: str, masks: MaskFolder, run: Run
-) -> None:
-    """Outline each row's `box` or `click`. A refused row gets an empty mask."""
-    read = functools.lru_cache(1)(read_listed)
-
-    def trace(prompt: Prompt, share: Run) -> Outline:
-        image = read(prompt.path, prompt.facts)
-        if gesture == "box" and prompt.box:
-            return outliner(image, Outline.box(*prompt.box), share)
-        if gesture == "click" and prompt.click:
-            return outliner(image, Outline.point(*prompt.click), share)
-        raise Refusal(f"The row has no {gesture}.")
-
-    for prompt, share in _with_warnings(run.each(prompts, "Row"), prompts, run):
-        if prompt.path is None:
-            masks.add(prompt, None, None, prompt.problem)
-            continue
-        image, reason = _attempt(prompt.path, read, prompt.path, prompt.facts)
-        outline, reason = _attempt(prompt.path, trace, prompt, share) if image else (None, reason)
-        masks.add(prompt, image.shape if image else None, outline, reason)
-
-
-def _predict_rows(model: Model, prompts: list[Prompt], folder: Path, run: Run) -> Iterator[Answer]:
-    read = functools.lru_cache(1)(read_listed)
-
-    def judge(prompt: Prompt, share: Run) -> Prediction:
-        outline = Outline.box(*prompt.box) if prompt.box else None
-        if outline is None and prompt.click and not needs_region(model.card):
-            outline = Outline.point(*prompt.click)
-        return predict(model, read(prompt.path, prompt.facts), outline, share)
-
-    for prompt, share in run.each(prompts, "Row"):
-        names = names_of_prompt(prompt, folder)
-        if prompt.path is None:
-            yield Answer(names, None, prompt.problem)
-        else:
-            yield Answer(names, *_attempt(prompt.path, judge, prompt, share))
-
-
-def _with_warnings(items: Iterable[T], prompts: Sequence[Prompt], run: Run) -> Iterator[T]:
-    """The note comes last, as a prediction repeats all earlier ones."""
-    yield from items
-    if warnings := [prompt.warning for prompt in prompts if prompt.warning]:
-        more = f" (and so in {counted(len(warnings) - 1, 'more row')})" * (len(warnings) > 1)
-        run.note(warnings[0] + more)
+    turns = ((study, started(study), share) for study, share in run.each(studies, "Study"))
+    for study, pending, share in run.workers.ahead(turns):
+        results = pending(share) if pending else []
+        if project and pending:
+            store_assessment(project, results)
+        elif project:
+            results = background_results(project.database, study.images)
+        yield Assessment(study, results, [images[r.id - 1] for r in study.images if images])
 
 
 class _Turn(NamedTuple):
@@ -164,12 +141,12 @@ class _Turn(NamedTuple):
 
 
 def _requests_for(prompts: list[Prompt], folder: Path, run: Run) -> Iterator[_Turn]:
-    images = list_images(prompts, run.part(0, _HEADERS).progress)
+    images = list_images(prompts, run.part(0, HEADERS))
     study_of = {record.id: s.images for s in studies_among(images) for record in s.images}
     rows = list(zip(prompts, images, strict=True))
-    for (prompt, image), share in run.part(_HEADERS, 1).each(rows, "Row"):
+    for (prompt, image), share in run.part(HEADERS, 1).each(rows, "Row"):
         study = study_of[image.record.id]
-        names = names_of_prompt(prompt, folder) | {STUDY_NUMBER: study[0].id}
+        names = names_of_prompt(prompt, folder, image.digest) | {STUDY_NUMBER: study[0].id}
         problem = image.problem.removeprefix(f"{prompt.image}: ")
         yield _Turn(names, Request(image.record, image.frame, study=study), share, problem)
 
@@ -186,7 +163,7 @@ def _requests_in(
         findings: list[Finding] = []
         if card.input is Input.REGION:
             readings = project.readings.truth(record.id, chosen).readings
-            findings = [f for reading in readings for f in reading.findings if f.outline]
+            findings = [f for reading in readings for f in reading.lesions if f.outline]
         study = project.studies.of(record).images if takes_study(card) else ()
         whole = Request(record, record.header.middle_frame, study=study)
         for request in [Request(record, f.frame, f) for f in findings] or [whole]:
@@ -198,15 +175,36 @@ def _requests_in(
 
 
 def _predict_requests(
-    model: Model, turns: Iterable[_Turn], project: Project | None
+    model: Model,
+    turns: Iterable[_Turn],
+    project: Project | None,
+    run: Run,
+    unfinished: UnfinishedRun,
 ) -> Iterator[Answer]:
-    read = functools.lru_cache(1)(read_record)
+    begun: set[int] = set()
 
-    def answer(request: Request, run: Run) -> Prediction:
+    def start(request: Request) -> _Pending:
+        work = partial(request.answer, model, _read)
+        return _start(
+            work, request.signature(model), (request.record, *request.study), run, unfinished
+        )
+
+    def started(turn: _Turn) -> _Pending | Prediction | None:
+        """Nothing for an image whose answer is to come with another view's."""
+        study = turn.request.study_for(model)
+        if turn.problem or (study and study[0].id in begun):
+            return None
+        if project and (held := _held(project, model, turn.request)):
+            return held
+        begun.update(record.id for record in study[:1])
+        return start(turn.request)
+
+    def answer(request: Request, pending: _Pending | Prediction | None, run: Run) -> Prediction:
         own = request.record.id
-        if known := waiting.take(own) or (project and _held(project, model, request)):
-            return scored(known, request.record.header)
-        results = request.answer(model, read, run)
+        pending = pending or waiting.take(own) or (project and _held(project, model, request))
+        if isinstance(pending, Prediction):
+            return scored(pending, request.record.header)
+        results = (pending or start(request))(run)
         if project:
             _store(project, results)
         by_image = {stored.image_id: stored for stored in results}  # A study's result comes last.
@@ -217,11 +215,43 @@ def _predict_requests(
 
     with SpooledTemporaryFile(_MOST_WAITING_BYTES) as file:
         waiting = WaitingResults(file)
-        for names, request, run, problem in turns:
-            if problem:
-                yield Answer(names, None, problem)
-            else:
-                yield Answer(names, *_attempt(request.record.path, answer, request, run))
+        try:
+            for turn, pending in run.workers.ahead((turn, started(turn)) for turn in turns):
+                names, request, share, problem = turn
+                if problem:
+                    yield Answer(names, None, problem)
+                else:
+                    yield Answer(
+                        names, *attempt(request.record.path, answer, request, pending, share)
+                    )
+        finally:
+            _read.cache_clear()
+
+
+@lru_cache(maxsize=1)
+def _read(record: ImageRecord, frame: int) -> Mammogram:
+    return read_record(record, frame)
+
+
+def _start(
+    work: _Pending,
+    signature: str,
+    images: Sequence[ImageRecord],
+    run: Run,
+    unfinished: UnfinishedRun,
+) -> _Pending:
+    """A result that was made while a view could not be opened has no signature, and is not kept."""
+    return unfinished.start(
+        run.workers,
+        signature and (signature, sorted({record.id for record in images})),
+        work if unfinished is NOT_KEPT else partial(_without_maps, work),
+        {file for record in images for file in record.files},
+        lambda results: all(stored.signature for stored in results),
+    )
+
+
+def _without_maps(work: _Pending, run: Run) -> list[StoredPrediction]:
+    return [replace(each, prediction=replace(each.prediction, maps=())) for each in work(run)]
 
 
 def _held(project: Project, model: Model, request: Request) -> Prediction | None:
@@ -234,14 +264,6 @@ def _held(project: Project, model: Model, request: Request) -> Prediction | None
                 store_prediction(project, stored.asked_for())
             return stored.prediction
     return None
-
-
-def _assessed(project: Project, study: Study, run: Run) -> list[StoredPrediction]:
-    if holds_assessment(project, study, run):
-        return background_results(project.database, study.images)
-    results = assess_study(study.images, read_record, run)
-    store_assessment(project, results)
-    return results
 
 
 def _studies_of(project: Project, image_ids: Sequence[int] | None) -> list[Study]:
@@ -259,11 +281,3 @@ def _store(project: Project, results: Sequence[StoredPrediction]) -> None:
     with project.transaction():
         for stored in results:
             store_prediction(project, stored)
-
-
-def _attempt(path: Path, work: Callable[..., T], *arguments: object) -> tuple[T | None, str]:
-    """The result, or None and the reason, so that one bad image stops no other."""
-    try:
-        return work(*arguments), ""
-    except (Refusal, ImageError) as error:
-        return None, str(error).removeprefix(f"{path}: ")

@@ -63,11 +63,18 @@ def write_scores(output: OutputFile, rows: Rows) -> None:
         write_table(scratch, sorted(columns, key=_NAMES.__contains__), rows)
 
 
-def mark_rows(answers: Iterable[Answer], least: float, cut_off: float) -> Rows:
+class MarkRows(Rows):
+    """Rows of marks. An image that was searched may have none."""
+
+    searched = 0
+
+
+def mark_rows(answers: Iterable[Answer], least: float, cut_off: float) -> MarkRows:
     """A row for each mark that scores at least `least`, best first, or one with the reason."""
-    rows = []
+    rows = MarkRows()
     pairs: dict[tuple[object, int], int] = {}
     for names, prediction, reason in answers:
+        rows.searched += prediction is not None
         if prediction is None:
             rows.append(names | {"reason": reason})
         for mark in prediction.marks if prediction else ():
@@ -116,14 +123,19 @@ class MaskFolder:
         return [self._output.folder / name for name in (_OUTLINES, *self._names) if name]
 
     def add(
-        self, prompt: Prompt, shape: tuple[int, int] | None, outline: Outline | None, reason: str
+        self,
+        prompt: Prompt,
+        digest: str,
+        shape: tuple[int, int] | None,
+        outline: Outline | None,
+        reason: str,
     ) -> None:
         """Stage the next row. Without the `shape` of its image it has no mask."""
         name = self._names[len(self.rows)] if shape else ""
         if shape:
             mask = outline.mask(shape) if outline else np.zeros(shape, bool)
             write_png(self._output.scratch / name, mask, MASK)
-        names = names_of_prompt(prompt, self._output.folder)
+        names = names_of_prompt(prompt, self._output.folder, digest)
         self.rows.append(names | {"mask": name, "reason": reason})
 
     def finish(self) -> None:

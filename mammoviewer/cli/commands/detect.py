@@ -3,7 +3,13 @@
 import argparse
 
 from mammoviewer.api.models import TrainedModel
-from mammoviewer.cli.model_options import add_run_options, add_source, running
+from mammoviewer.cli.model_options import (
+    add_run_options,
+    add_source,
+    add_worker_options,
+    check_answered,
+    running,
+)
 from mammoviewer.cli.options import add_output
 from mammoviewer.cli.terminal import print_notes
 from mammoviewer.models.library import card_of, default_model, find_model
@@ -17,6 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--min-score", type=_score, default=0.0, metavar="S", help="leave out marks below this")
     add_output(parser, "OUT.csv")
     add_run_options(parser)
+    add_worker_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -24,8 +31,14 @@ def run(args: argparse.Namespace) -> None:
     card = card_of(path)
     with running(args, card.recipe.backbones) as work:
         rows = TrainedModel(path, work).write_marks(
-            args.source, args.output, min_score=args.min_score, overwrite=args.overwrite
+            args.source,
+            args.output,
+            min_score=args.min_score,
+            overwrite=args.overwrite,
+            workers=args.workers,
+            scheduler=args.scheduler,
         )
+    check_answered(args.output, rows, rows.searched)
     print_notes(f"{card.name}: {card.performance}. No marks does not mean normal.")
     shown = sum(row.get("shown", 0) for row in rows)
     print(f"{args.output}: {summary(rows, f'marks, {shown} shown by default')}")

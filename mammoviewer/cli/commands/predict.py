@@ -3,7 +3,13 @@
 import argparse
 
 from mammoviewer.api.models import TrainedModel
-from mammoviewer.cli.model_options import add_run_options, add_source, running
+from mammoviewer.cli.model_options import (
+    add_run_options,
+    add_source,
+    add_worker_options,
+    check_answered,
+    running,
+)
 from mammoviewer.cli.options import add_output
 from mammoviewer.cli.terminal import print_notes
 from mammoviewer.models.library import card_of, default_model, find_model, warning_of
@@ -17,6 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--box", type=float, nargs=4, metavar=("X0", "Y0", "X1", "Y1"), help="for one IMAGE")
     add_output(parser, "OUT.csv")
     add_run_options(parser)
+    add_worker_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -26,6 +33,14 @@ def run(args: argparse.Namespace) -> None:
     card = card_of(path)
     with running(args, card.recipe.backbones) as work:
         model = TrainedModel(path, work)
-        rows = model.write_scores(args.source, args.output, box=args.box, overwrite=args.overwrite)
+        rows = model.write_scores(
+            args.source,
+            args.output,
+            box=args.box,
+            overwrite=args.overwrite,
+            workers=args.workers,
+            scheduler=args.scheduler,
+        )
+    check_answered(args.output, rows, any(not row.get("reason") for row in rows))
     print_notes(f"{card.name}: {card.performance}", *filter(None, [warning_of(card)]))
     print(f"{args.output}: {summary(rows, 'scored')}")

@@ -2,6 +2,7 @@
 
 import re
 
+from mammoviewer.models.evaluation.comparison import verdict_in_words
 from mammoviewer.models.library import warning_of
 from mammoviewer.models.metrics import HELD_OUT, NOT_HELD_OUT, figure_rows
 from mammoviewer.models.model_file import Card, TrainingData
@@ -57,6 +58,7 @@ def card_rows(card: Card) -> list[tuple[str, str]]:
         *(("Credit", credit) for credit in dict.fromkeys(credits)),
         ("Measured", performance_in_words(card.performance)),
         ("Warning", warning_of(card)),
+        ("Beside its parent", verdict_in_words(figures)),
         ("By", str(figures.get("procedure", ""))),
         *(
             (plain_title(title), f"{value} ({span})" if span else value)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from mammoviewer.domain.finding import Finding, Kind
+from mammoviewer.domain.finding import Finding, Kind, Origin
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Reading
@@ -39,11 +39,28 @@ class Example:
     """Its image's group in the project: see `image_groups`."""
     views: tuple["Example", ...] = ()
     """For a study, its images, of which `record` is the first. An unread one has no label."""
+    suggested: bool = False
+    """Its image has a lesion that a model suggested."""
+    saw_model: bool = False
+    """Its image was read with a model's result on view."""
 
     @staticmethod
     def of(record: ImageRecord, reading: Reading) -> "Example":
         """The whole image, with no class yet."""
-        return Example(record, reading.lesions, density=reading.summary.density.strip().casefold())
+        lesions, summary = reading.lesions, reading.summary
+        return Example(
+            record,
+            lesions,
+            density=summary.density.strip().casefold(),
+            suggested=any(finding.origin is Origin.MODEL for finding in lesions),
+            saw_model=summary.saw_model or any(finding.saw_model for finding in lesions),
+        )
+
+    @property
+    def rests_on_a_suggestion(self) -> bool:
+        if self.finding:
+            return self.finding.origin is Origin.MODEL
+        return any(part.suggested for part in self.parts)
 
     def in_group(self, group: str) -> "Example":
         return replace(self, group=group, views=tuple(view.in_group(group) for view in self.views))

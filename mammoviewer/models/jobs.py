@@ -18,6 +18,7 @@ from mammoviewer.models.canvases import canvas_of
 from mammoviewer.models.evaluation.combinations import evaluate_combinations
 from mammoviewer.models.evaluation.protocols import evaluate
 from mammoviewer.models.evaluation.result import Evaluation
+from mammoviewer.models.evaluation.trained import evaluate_model
 from mammoviewer.models.examples import Example
 from mammoviewer.models.factory import check_recipe
 from mammoviewer.models.model_file import Card
@@ -175,6 +176,12 @@ def evaluate_recipe(
     project: Project, recipe: Recipe, task: str, options: dict[str, Any], *, progress: Progress
 ) -> Evaluation:
     return evaluate(project, recipe, task, Run(progress), **options)
+
+
+def evaluate_trained(
+    project: Project, model: Path, task: str, options: dict[str, Any], *, progress: Progress
+) -> Evaluation:
+    return evaluate_model(project, model, task, Run(progress), **options)
 
 
 def compare_combinations(

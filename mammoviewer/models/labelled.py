@@ -14,13 +14,21 @@ from mammoviewer.errors import Refusal, UserError
 from mammoviewer.imaging.standing import is_substitute, is_superseded
 from mammoviewer.models.examples import Example
 from mammoviewer.models.metrics import counts_in_words
-from mammoviewer.models.tasks.task import UNREAD, Candidate, Input, Selection, Task
+from mammoviewer.models.tasks.study import as_studies
+from mammoviewer.models.tasks.task import (
+    UNKNOWN_CLASS,
+    UNREAD,
+    UNSETTLED,
+    Candidate,
+    Input,
+    Selection,
+    Task,
+)
 from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.groups import image_groups
 from mammoviewer.project.headers import update_headers
 from mammoviewer.project.store import Project
 
-UNSETTLED = "with a truth that is not settled"
 _NOBODY = Reader("", "")
 
 
@@ -69,11 +77,23 @@ class LabelledCases:
             raise UserError(f"{unreadable[0]} ({len(unreadable)} cases cannot be read in all)")
         kept = []
         for case in cases:
-            if refusals := [faults[part.key] for part in case.parts if part.key in faults]:
+            if refusals := [faults[p.key] for p in (case, *case.views) if p.key in faults]:
                 self.left_out[f"refused ({str(refusals[0]).rstrip('.')})"] += 1
             else:
                 kept.append(case)
         return kept
+
+    def leaving_out(
+        self, cases: Sequence[Example], kept: list[Example], reason: str
+    ) -> list[Example]:
+        """Give `kept`, and count the rest of `cases` as left out."""
+        if len(kept) < len(cases):
+            self.left_out[reason] += len(cases) - len(kept)
+        return kept
+
+    def of_classes(self, cases: Sequence[Example], classes: Sequence[str]) -> list[Example]:
+        known = [case for case in cases if not case.label or case.label in classes]
+        return self.leaving_out(cases, known, UNKNOWN_CLASS)
 
     def check_enough(self, cases: Sequence[Example], split: str = "") -> None:
         if shortage := self.task.shortage(cases):
@@ -114,6 +134,8 @@ def gather(
         cases = task.cases(by_image, project.studies)
     except UserError as error:
         raise UserError(f"{project.path}: {error}") from error
+    if selection.input is Input.STUDY and task.input is None:
+        cases = as_studies(cases, by_image, project.studies)
     examples = [case for case in cases if isinstance(case, Example)]
     groups = _joined_by_study(image_groups(project, progress), examples) if examples else {}
     data = LabelledCases(

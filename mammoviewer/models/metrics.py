@@ -1,6 +1,7 @@
 """Classification metrics, with intervals from resampling patients, and their wording."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,6 +25,7 @@ TITLES = {
 HELD_OUT, NOT_HELD_OUT = "Held-out", "Possibly optimistic"
 _CURVE_POINTS = 200
 _BINS = 10
+_FEW_PATIENTS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,14 @@ def figures_of(outcomes: Sequence[Outcome], seed: int = 0) -> dict[str, Any]:
     With two classes the second is positive. With more, figures are means of each class against
     the rest.
     """
+    return estimates(resampled_figures(outcomes, seed))
+
+
+def resampled_figures(outcomes: Sequence[Outcome], seed: int) -> dict[str, Floats]:
+    """Each figure's value, and after it one for each resampling of the patients.
+
+    The same patients and seed give the same resamplings.
+    """
     truth, probabilities = stacked(outcomes)
     patient = np.unique([outcome.example.patient for outcome in outcomes], return_inverse=True)[1]
     count = patient.max() + 1
@@ -77,6 +87,11 @@ def figures_of(outcomes: Sequence[Outcome], seed: int = 0) -> dict[str, Any]:
             has = [i for i, outcome in enumerate(outcomes) if name in outcome.measures]
             weights = draws[:, patient[has]]
             values[name] = weights @ [outcomes[i].measures[name] for i in has] / weights.sum(1)
+    return values
+
+
+def estimates(values: Mapping[str, Floats]) -> dict[str, Any]:
+    """Figures and their `intervals`, from `resampled_figures`."""
     figures: dict[str, Any] = {
         name: float(value[0]) if np.isfinite(value[0]) else None for name, value in values.items()
     }
@@ -86,6 +101,17 @@ def figures_of(outcomes: Sequence[Outcome], seed: int = 0) -> dict[str, Any]:
         if figures[name] is not None
     }
     return figures
+
+
+def has_few_patients(outcomes: Sequence[Outcome]) -> bool:
+    """Whether intervals from these outcomes cannot be relied on."""
+    measured = [outcome for outcome in outcomes if outcome.measures] or outcomes
+    by_class = Counter(
+        k for k, _ in {(k, o.example.patient) for o in outcomes for k in set(o.truth)}
+    )
+    second = sorted((0, 0, *by_class.values()))[-2]
+    patients = len({outcome.example.patient for outcome in measured})
+    return patients < _FEW_PATIENTS or second < _FEW_PATIENTS // 2
 
 
 def weighted_figures(
@@ -162,13 +188,24 @@ def curves(outcomes: Sequence[Outcome], classes: Sequence[str]) -> dict[str, dic
     return result
 
 
+def figure_title(name: str, *, inline: bool = False) -> str:
+    title = TITLES.get(name) or name.replace("_", " ").capitalize()
+    return title.lower() if inline and name != "auc" else title
+
+
+def key_figures(names: Iterable[str], classes: int) -> list[str]:
+    """Those to compare models and groups by, the main one first: a task's own, if it has any."""
+    usual = ["auc", "accuracy"] if classes == 2 else ["accuracy", "auc"]
+    return [name for name in names if name not in TITLES] or [*usual, "sensitivity", "specificity"]
+
+
 def figure_rows(figures: Mapping[str, Any]) -> list[tuple[str, str, str]]:
     """Title, value and interval in words."""
     intervals = figures.get("intervals", {})
     names = [name for name in intervals if name not in TITLES] + list(TITLES)
     return [
         (
-            TITLES.get(name) or name.replace("_", " ").capitalize(),
+            figure_title(name),
             "undefined" if figures[name] is None else f"{figures[name]:.2f}",
             "{:.2f} to {:.2f}".format(*intervals[name]) if name in intervals else "",
         )
@@ -200,15 +237,14 @@ def shortfall(figures: Mapping[str, Any]) -> str:
 
 def performance(figures: Mapping[str, Any]) -> str:
     """The line that is shown beside a model's every result."""
-    own = [name for name in figures["intervals"] if name not in TITLES]
-    name = own[0] if own else "auc" if len(figures["classes"]) == 2 else "accuracy"
+    name = key_figures(figures["intervals"], len(figures["classes"]))[0]
     if figures[name] is None:
         return "Not measured"
-    title, value, interval = figure_rows(
-        {name: figures[name], "intervals": {name: figures["intervals"][name]}}
-    )[0]
     kind = NOT_HELD_OUT if figures["optimistic"] else HELD_OUT
-    words = f"{kind} {title if name == 'auc' else title.lower()} {value} ({interval})"
+    low, high = figures["intervals"][name]
+    words = (
+        f"{kind} {figure_title(name, inline=True)} {figures[name]:.2f} ({low:.2f} to {high:.2f})"
+    )
     if name == "accuracy":
         words += f", against {figures['majority_accuracy']:.2f} for the commonest class,"
     return f"{words} on {figures['n']} cases"

@@ -4,10 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from mammoviewer.domain.own_columns import ColumnType, OwnCells
+from mammoviewer.domain.own_columns import ColumnType, OwnCells, typed
 from mammoviewer.models.examples import Example
 from mammoviewer.project.store import Project
 
+MOST_CLASSES = 20
+_FEW_CLASSES = 5
 FEWEST_TO_NAME = 3
 """A value that fewer patients share could identify them, so no model or report holds it."""
 FIELDS: dict[str, Callable[[Example], str | None]] = {
@@ -16,6 +18,7 @@ FIELDS: dict[str, Callable[[Example], str | None]] = {
     "density": lambda case: case.density,
 }
 """Our own fields that count as columns, unless a project has one of that name."""
+_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "?")
 _ANSWERS = dict.fromkeys(
     ("0", "no", "n", "false", "negative", "absent", "normal", "benign", "no cancer"), False
 ) | dict.fromkeys(
@@ -43,7 +46,8 @@ class ColumnValues:
 
     def value(self, case: Example) -> str:
         """Empty if it has none, or several that differ. Of yes and no, yes stands."""
-        values = {term_key(cell): cell for part in case.parts for cell in self._cells(part) if cell}
+        cells = (cell for part in case.parts for cell in self._cells(part))
+        values = {key: cell for cell in cells if (key := term_key(cell)) not in _MISSING}
         if len(values) > 1 and None not in map(answer_of, values):
             return max(values.values(), key=term_order)
         return next(iter(values.values())) if len(values) == 1 else ""
@@ -52,16 +56,16 @@ class ColumnValues:
         if self.cells is None:
             return [FIELDS[self.name](part) or ""]
         own = self.cells.get(part.record.id, OwnCells())
-        whole = own.image.get(self.name, "")
         if part.finding:
-            return [own.findings.get(part.finding.id, {}).get(self.name, whole)]
-        return [whole] if whole else [row.get(self.name, "") for row in own.findings.values()]
+            return [own.of_finding(part.finding.id).get(self.name, "")]
+        return own.by_column().get(self.name, [])
 
 
 def term_key(term: str) -> str:
     """The same for spellings of one term, such as `Yes` and `yes`, or `1` and `1.0`."""
-    key = " ".join(term.casefold().split())
-    return key.removesuffix(".0") if _is_number(key) else key
+    kind, value = typed(term)
+    key = str(value).removesuffix(".0") if kind is ColumnType.NUMBER else term
+    return " ".join(key.casefold().split())
 
 
 def answer_of(term: str) -> bool | None:
@@ -71,7 +75,7 @@ def answer_of(term: str) -> bool | None:
 
 def term_order(term: str) -> tuple[int, float, str]:
     """No comes first and yes last, so that yes is the positive class. Numbers go by size."""
-    if _is_number(term):
+    if typed(term)[0] is ColumnType.NUMBER:
         return 1, float(term), ""
     return {False: 0, None: 2, True: 3}[answer_of(term)], 0, term_key(term)
 
@@ -89,6 +93,12 @@ def shared_terms(held: Iterable[tuple[str, str]]) -> dict[str, str | None]:
     }
 
 
+def are_amounts(terms: Mapping[str, str | None]) -> bool:
+    """Whether these `shared_terms` are too many or too scattered to be classes."""
+    rare = sum(term is None for term in terms.values())
+    return len(terms) > MOST_CLASSES or (len(terms) > _FEW_CLASSES and 2 * rare > len(terms))
+
+
 def class_meant(term: str, classes: Sequence[str]) -> str | None:
     """The class with this name; or of two classes that mean no and yes, the one that agrees."""
     named = {term_key(name): name for name in classes}
@@ -97,7 +107,3 @@ def class_meant(term: str, classes: Sequence[str]) -> str | None:
     answer = answer_of(term)
     is_question = [answer_of(name) for name in classes] == [False, True]
     return classes[answer] if is_question and answer is not None else None
-
-
-def _is_number(term: str) -> bool:
-    return term.removeprefix("-").replace(".", "", 1).isdecimal()

@@ -22,6 +22,7 @@ from mammoviewer.models.model_file import (
     read_model,
     write_model,
 )
+from mammoviewer.models.predict import Model
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.seen import SeenPatients
@@ -47,7 +48,8 @@ def train(
     """Train a recipe, write the model to `target`, and give its card.
 
     The figures come from the test split if `split` leaves one over, and else from folds. They
-    are never of a patient whom `start_from` or its ancestors are known to have seen.
+    are never of a patient whom `start_from` or its ancestors are known to have seen, and
+    hold a comparison with `start_from` on the same cases.
     """
     sources = filter(None, (recipe.path, start_from))
     replacing = Replacing(is_model_file, sources, files_of(project.path), overwrite=overwrite)
@@ -69,10 +71,14 @@ def train(
         protocol, procedure = "patient", f"a fifth of {whom}, kept out of training"
     if test:
         arrays = trial.fit(examples, run.part(0.4, 0.9), start)
-        outcomes = trial.test(test, run.part(0.9, 1))
-        figures = trial.evaluation(
-            outcomes, run, protocol, procedure, _why_optimistic(parent)
-        ).figures
+        outcomes = trial.test(test, run.part(0.9, 0.95))
+        before = None
+        if parent and start is not None and parent.classes == trial.learner.classes:
+            earlier = Trial(trial.data, Model.of(parent, start).learner)
+            test = earlier.accepted(test, run.part(0.95, 0.96))
+            before = parent.name, earlier.test(test, run.part(0.96, 1))
+        flaw = _why_optimistic(parent)
+        figures = trial.evaluation(outcomes, run, protocol, procedure, flaw, before).figures
     elif parent:
         arrays = trial.fit(examples, run.part(0.4, 1), start)
         figures = _unmeasured(parent, trial.notes(examples) + run.notes)
@@ -89,7 +95,7 @@ def train(
     data = _described(examples, description, credit)
     words = "Not measured" if parent and not test else performance(figures)
     card = Card(recipe, task, trial.learner.classes, data, figures, words, limits, run.seed)
-    if recipe.fine_tunes:
+    if recipe.fine_tunes or not recipe.pretrained:
         patients = {example.patient for example in examples}
         card = replace(
             card, seen=SeenPatients.of([r for p in patients for r in trial.data.groups[p]])
@@ -99,7 +105,7 @@ def train(
         card = replace(card, ancestors=ancestors, seen=card.seen | parent.seen)
     with output.staged() as scratch:
         write_model(scratch, card, arrays)
-    return read_card(target)
+    return replace(read_card(target), unsettled=tuple(trial.data.unsettled))
 
 
 def _fifth_held_out(examples: list[Example], seen: set[str], run: Run) -> Fold:

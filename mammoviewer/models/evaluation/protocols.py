@@ -1,5 +1,7 @@
 """Evaluation by patient folds or by the data's own split, and the entry to every protocol."""
 
+from collections.abc import Sequence
+
 from mammoviewer.errors import UserError
 from mammoviewer.models.evaluation.result import PROTOCOLS, CaseResult, Evaluation
 from mammoviewer.models.evaluation.trial import Trial
@@ -29,8 +31,12 @@ def evaluate(
     reader: str = "",
     split: str = "",
     folds: int = FOLDS,
+    by: Sequence[str] = (),
 ) -> Evaluation:
-    """Measure a recipe by a protocol. `split` limits it to one of the data's splits."""
+    """Measure a recipe by a protocol. `split` limits it to one of the data's splits.
+
+    `by` names columns to break the figures down by.
+    """
     if protocol not in PROTOCOLS:
         raise UserError(f"{protocol} is not a protocol; valid: {', '.join(PROTOCOLS)}")
     if folds not in FOLD_COUNTS:
@@ -38,6 +44,7 @@ def evaluate(
     if protocol == "paper" and recipe.paper not in PAPERS:
         raise UserError(f"{recipe.name}: comes from no paper, so it has no paper protocol")
     trial = Trial.of(project, recipe, task, run, reader=reader, shuffle=shuffle)
+    trial.break_down(project, by)
     if protocol == "split":
         return _by_split(trial, split or "train", run)
     examples = trial.data.in_split(split)

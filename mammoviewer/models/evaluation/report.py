@@ -1,12 +1,13 @@
 """An evaluation as one HTML file that needs nothing else. It names no image or patient."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from mammoviewer import __version__
 from mammoviewer.exchange.templates import templates
-from mammoviewer.models.evaluation.result import Evaluation, heading
+from mammoviewer.models.evaluation.result import Evaluation, heading, subject
+from mammoviewer.models.evaluation.wording import further_tables
 from mammoviewer.models.metrics import figure_rows
-from mammoviewer.models.recipe import Recipe
 from mammoviewer.output import OutputFile, Replacing
 from mammoviewer.project.store import files_of
 
@@ -26,9 +27,11 @@ def is_report(path: Path) -> bool:
         return _SIGNATURE.encode() in file.read(8192)
 
 
-def report_file(path: Path, project: Path, recipe: Recipe, overwrite: bool) -> OutputFile:
+def report_file(
+    path: Path, project: Path, sources: Sequence[Path | None], overwrite: bool
+) -> OutputFile:
     """Where a report will go. Raises UserError at once if it may not."""
-    inputs = filter(None, [recipe.path]), files_of(project)
+    inputs = filter(None, sources), files_of(project)
     return OutputFile(path, Replacing(is_report, *inputs, overwrite=overwrite))
 
 
@@ -45,6 +48,8 @@ def report_html(result: Evaluation) -> str:
         figures=result.figures,
         heading=heading(result.figures),
         rows=figure_rows(result.figures),
+        subject=subject(result.figures),
+        tables=further_tables(result.figures),
         plots=curves_svg(result.curves, AXES, COLOURS),
         signature=_SIGNATURE,
         version=__version__,

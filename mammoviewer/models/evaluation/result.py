@@ -9,6 +9,9 @@ PROTOCOLS = {
     "split": "The data's own training and test split",
     "paper": "The paper's own procedure",
 }
+"""For recipes."""
+AS_TRAINED = "model"
+"""The protocol that measures a trained model."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class CaseResult:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """The held-out figures, curves and answers of one recipe on one project."""
+    """The held-out figures, curves and answers of one recipe or model on one project."""
 
     figures: dict[str, Any]
     """What `evaluate --json` prints, and a model's card keeps. It names no image or patient."""
@@ -36,6 +39,8 @@ class Evaluation:
     """Under `roc` and `calibration`, each class's points as (x, y)."""
     cases: tuple[CaseResult, ...]
     """Empty where a case is many pixels or marks."""
+    unsettled: tuple[str, ...] = ()
+    """A line for each image that was left out as its truth is in doubt. It names the file."""
 
     @property
     def wrong(self) -> list[CaseResult]:
@@ -44,9 +49,14 @@ class Evaluation:
         return sorted(mistakes, key=lambda case: case.probabilities[case.truth])
 
 
+def subject(figures: Mapping[str, Any]) -> str:
+    """The name of the model or the recipe that was measured."""
+    return str(figures.get("model", figures["recipe"]))
+
+
 def heading(figures: Mapping[str, Any]) -> str:
     shuffled = ", labels shuffled" if figures["shuffled"] else ""
     return (
-        f"{figures['recipe']}, {figures['task']}: {figures['n']} cases of "
+        f"{subject(figures)}, {figures['task']}: {figures['n']} cases of "
         f"{figures['patients']} patients, {figures['procedure']}{shuffled}"
     )

@@ -1,12 +1,14 @@
 """A learner with a project's cases, from which training and every protocol start."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mammoviewer.errors import UserError
 from mammoviewer.models.backbones import backbone_file
-from mammoviewer.models.evaluation.result import CaseResult, Evaluation
+from mammoviewer.models.evaluation.breakdown import Breakdown
+from mammoviewer.models.evaluation.comparison import compared
+from mammoviewer.models.evaluation.result import AS_TRAINED, CaseResult, Evaluation
 from mammoviewer.models.examples import Example
 from mammoviewer.models.factory import learner_for
 from mammoviewer.models.folds import Fold
@@ -16,6 +18,7 @@ from mammoviewer.models.metrics import Outcome, counts_in_words, curves
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import task_named
+from mammoviewer.models.tasks.own import OwnTask
 from mammoviewer.project.groups import patient_of
 from mammoviewer.project.store import Project
 
@@ -27,6 +30,7 @@ class Trial:
     data: LabelledCases
     learner: Learner
     shuffled: bool = False
+    breakdowns: Sequence[Breakdown] = ()
 
     @staticmethod
     def of(
@@ -41,17 +45,30 @@ class Trial:
         known = task_named(task)
         recipe.check_task(task)
         run.progress(0, "Collecting cases")
+        learner = learner_for(recipe, task, known.classes) if recipe.pretrained else None
+        if learner and isinstance(known, OwnTask):
+            known = replace(known, classes=learner.classes)
         data = gather(project, known, recipe.selection(task), reader, run.part(0, 0).progress)
+        if learner:
+            data.examples = data.of_classes(data.examples, learner.classes)
         data.check_enough(data.examples)
         for name in recipe.backbones:
             backbone_file(name, run.part(0, 0))
-        learner = learner_for(recipe, task, known.classes if recipe.pretrained else data.classes)
+        learner = learner or learner_for(recipe, task, data.classes)
         return Trial(data.shuffled(run.seed) if shuffle else data, learner, shuffle)
 
-    def usable(self, examples: Sequence[Example], run: Run) -> list[Example]:
+    def break_down(self, project: Project, columns: Sequence[str]) -> None:
+        """Have the evaluation also give its figures for each value of these columns."""
+        self.breakdowns = [Breakdown.of(project, name, self.data.examples) for name in columns]
+
+    def accepted(self, examples: Sequence[Example], run: Run) -> list[Example]:
         """Prepare the examples, and give those that the learner accepts."""
         parts = [part for example in examples for part in example.parts]
-        kept = self.data.without(self.learner.prepare(parts, run), examples)
+        return self.data.without(self.learner.prepare(parts, run), examples)
+
+    def usable(self, examples: Sequence[Example], run: Run) -> list[Example]:
+        """As `accepted`, and they must be enough to train on."""
+        kept = self.accepted(examples, run)
         self.data.check_enough(kept)
         return kept
 
@@ -69,12 +86,11 @@ class Trial:
         """The test cases of patients who are not in training, and whom no ancestor has seen."""
         trained = {example.patient for example in train}
         kept = [example for example in test if example.patient not in trained]
-        if len(kept) < len(test):
-            self.data.left_out["in the test split, of a training patient"] = len(test) - len(kept)
+        self.data.leaving_out(test, kept, "in the test split, of a training patient")
         new = [example for example in kept if example.patient not in self.learner.seen_before]
-        if seen := len(kept) - len(new):
-            self.data.left_out["in the test split, of a patient whom an ancestor saw"] = seen
-        return new
+        return self.data.leaving_out(
+            kept, new, "in the test split, of a patient whom an ancestor saw"
+        )
 
     def fit(self, train: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
         parts = [part for example in train for part in example.training_parts]
@@ -94,13 +110,25 @@ class Trial:
         return outcomes
 
     def evaluation(
-        self, outcomes: Sequence[Outcome], run: Run, protocol: str, procedure: str, flaw: str = ""
+        self,
+        outcomes: Sequence[Outcome],
+        run: Run,
+        protocol: str,
+        procedure: str,
+        flaw: str = "",
+        against: tuple[str, Sequence[Outcome]] | None = None,
     ) -> Evaluation:
-        """Summarise the outcomes. `flaw` says why the figures are optimistic, if they are."""
+        """Summarise the outcomes. `flaw` says why the figures are optimistic, if they are.
+
+        `against` is another model's name and outcomes. Only the cases of both then count.
+        """
+        if against:
+            shared = {outcome.example.key for outcome in against[1]}
+            outcomes = [outcome for outcome in outcomes if outcome.example.key in shared]
         if not outcomes:
             raise UserError(f"{self.data.project}: has no test case with {self.data.task.wants}")
         classes = self.learner.classes
-        if self.learner.recipe.trained_elsewhere:
+        if self.learner.recipe.trained_elsewhere and protocol != AS_TRAINED:
             elsewhere = "the network was trained elsewhere, and may have seen these patients"
             flaw = f"{flaw}; also, {elsewhere}" if flaw else elsewhere
         by_case = {outcome.example.key: outcome for outcome in outcomes}.values()
@@ -118,6 +146,7 @@ class Trial:
             "classes": list(classes),
             **self.data.task.figures(outcomes, run.seed),
             "left_out": dict(self.data.left_out),
+            "aided": _aided(examples),
             "device": run.device.used or "cpu",
             "notes": [
                 *([f"Optimistic: {flaw}."] if flaw else []),
@@ -125,6 +154,10 @@ class Trial:
                 *run.notes,
             ],
         }
+        if against:
+            figures["comparison"] = compared(outcomes, against[1], against[0], run.seed)
+        if self.breakdowns:
+            figures["by"] = {b.name: b.figures(outcomes, run.seed) for b in self.breakdowns}
         cases = (
             CaseResult(
                 example.record.id,
@@ -136,7 +169,9 @@ class Trial:
             for example, outcome in zip(examples, by_case, strict=True)
             if example.label
         )
-        return Evaluation(figures, curves(outcomes, classes), tuple(cases))
+        return Evaluation(
+            figures, curves(outcomes, classes), tuple(cases), tuple(self.data.unsettled)
+        )
 
     def notes(self, examples: Sequence[Example]) -> list[str]:
         notes = []
@@ -150,6 +185,18 @@ class Trial:
                 f"{joined} of {len(examples)} cases are of a patient id that shares a picture or "
                 "a study with another. Such ids count as one patient."
             )
+        if any((aided := _aided(examples)).values()):
+            notes.append(
+                f"The truth of {aided['suggested']} of {len(examples)} cases is a model's accepted "
+                f"suggestion, and {aided['saw_model']} more were read with a model's result on "
+                "view. That flatters the model that was shown, and those that resemble it."
+            )
         if self.data.left_out:
             notes.append(f"Left out: {counts_in_words(self.data.left_out)}.")
         return notes + self.data.task.notes(self.learner.classes)
+
+
+def _aided(examples: Sequence[Example]) -> dict[str, int]:
+    others = [example for example in examples if not example.rests_on_a_suggestion]
+    seen = sum(any(part.saw_model for part in example.parts) for example in others)
+    return {"suggested": len(examples) - len(others), "saw_model": seen}

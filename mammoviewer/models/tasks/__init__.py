@@ -5,9 +5,11 @@ Each module of this package that has a tuple called `TASKS` adds those tasks.
 
 import importlib
 import pkgutil
+from collections.abc import Iterable
 
 from mammoviewer.errors import UserError
-from mammoviewer.models.tasks.own import OWN_TASKS, own_task
+from mammoviewer.models.tasks.classes import ClassTask
+from mammoviewer.models.tasks.own import COLUMN, OWN_TASKS, own_task
 from mammoviewer.models.tasks.task import NORMAL, Input, Output, Task
 
 __all__ = [
@@ -21,6 +23,7 @@ __all__ = [
     "find_task",
     "own_task",
     "task_named",
+    "tasks_of_model",
 ]
 
 
@@ -43,3 +46,11 @@ def task_named(name: str) -> Task:
     if task := find_task(name):
         return task
     raise UserError(f"{name} is not a task; valid: {', '.join((*TASKS, *OWN_TASKS))}")
+
+
+def tasks_of_model(task: str, own: Iterable[str]) -> list[str]:
+    """What a model can be measured on: its task, and if it classifies, the columns in `own`."""
+    classifies = isinstance(task_named(task), ClassTask)
+    return list(
+        dict.fromkeys([task, *(name for name in own if classifies and name.startswith(COLUMN))])
+    )

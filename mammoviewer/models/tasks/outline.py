@@ -36,11 +36,12 @@ class OutlineTask(LocatingTask):
                 box = Outline.box(*np.add(tight, slack * (-1, -1, 1, 1)))
                 inner = np.argwhere(mass_on_canvas(image, finding).depth() >= 0.5)
                 click = Outline.point(*canvas_of(image).to_image(random.choice(inner)[::-1] + 0.5))
-                boxed, clicked = (model.predict(image, p, share).outlines[0] for p in (box, click))
-                truth, found = (o.mask(_GRID, box.bounds).ravel() for o in (finding.outline, boxed))
+                boxed, clicked = (model.predict(image, p, share).outlines for p in (box, click))
+                truth = finding.outline.mask(_GRID, box.bounds).ravel()
+                found = boxed[0].mask(_GRID, box.bounds).ravel() if boxed else np.zeros_like(truth)
                 measures = {
-                    "dice_from_a_box": dice(finding.outline, boxed),
-                    "dice_from_a_click": dice(finding.outline, clicked),
+                    "dice_from_a_box": dice(finding.outline, boxed[0]) if boxed else 0.0,
+                    "dice_from_a_click": dice(finding.outline, clicked[0]) if clicked else 0.0,
                 }
                 outcomes.append(Outcome(example, truth * 1, np.eye(2)[found * 1], measures))
         return outcomes

@@ -11,7 +11,9 @@ from mammoviewer.errors import UserError
 from mammoviewer.models.examples import Example
 from mammoviewer.models.own_values import (
     FEWEST_TO_NAME,
+    MOST_CLASSES,
     ColumnValues,
+    are_amounts,
     class_meant,
     shared_terms,
     term_key,
@@ -24,8 +26,6 @@ from mammoviewer.project.studies import Studies
 
 CLASS, ATTRIBUTE, COLUMN = "class", "attribute:", "column:"
 OWN_TASKS = (CLASS, f"{ATTRIBUTE}NAME", f"{COLUMN}NAME")
-MOST_CLASSES = 20
-_FEW_CLASSES = 5
 _RARE = f"with a value that fewer than {FEWEST_TO_NAME} patients have"
 
 
@@ -49,21 +49,16 @@ class OwnTask(ClassTask):
         if self.classes:
             return [self._as_known(case) for case in cases]
         terms = shared_terms((c.label, c.patient) for c in cases if isinstance(c, Example))
-        self.check_terms(list(terms.values()))
-        return [
-            _labelled(c, terms[term_key(c.label)], _RARE) if isinstance(c, Example) else c
-            for c in cases
-        ]
-
-    def check_terms(self, terms: Sequence[str | None]) -> None:
-        """Refuse amounts and names. A term that is too rare to be a class is None."""
-        mostly_rare = len(terms) > _FEW_CLASSES and 2 * terms.count(None) > len(terms)
-        if len(terms) > MOST_CLASSES or mostly_rare:
+        if self.name != CLASS and are_amounts(terms):
             raise UserError(
                 f"has {len(terms):,} different values for {self.name}, but a model learns up to "
                 f"{MOST_CLASSES} classes that {FEWEST_TO_NAME} or more patients share. Sort the "
                 "values into a few groups, such as low and high, and import those"
             )
+        return [
+            _labelled(c, terms[term_key(c.label)], _RARE) if isinstance(c, Example) else c
+            for c in cases
+        ]
 
     def classes_in(self, examples: Sequence[Example]) -> tuple[str, ...]:
         found = super().classes_in(examples)
@@ -75,16 +70,9 @@ class OwnTask(ClassTask):
         return _labelled(case, class_meant(case.label, self.classes), UNKNOWN_CLASS)
 
 
-class SchemeTask(OwnTask):
-    """The class of a finding in the label scheme, whose classes are never amounts."""
-
-    def check_terms(self, terms: Sequence[str | None]) -> None:
-        return
-
-
 @dataclass(frozen=True)
 class ColumnTask(OwnTask):
-    """The class is a cell. A finding without a cell of its own has its image's."""
+    """The class is a cell. A lesion without a cell of its own has its image's."""
 
     values: ColumnValues | None = None
     grouped_as: Task | None = None
@@ -116,7 +104,8 @@ class ColumnTask(OwnTask):
 
     def class_of(self, findings: Sequence[Finding], image: Example) -> str | None:
         assert self.values
-        return self.values.value(image)
+        is_anatomy = image.finding and not image.finding.is_lesion
+        return None if is_anatomy else self.values.value(image)
 
     def cases(
         self, by_image: Mapping[int, Sequence[Candidate]], studies: Studies
@@ -135,7 +124,7 @@ def own_task(name: str) -> OwnTask | None:
     """The task with a name of one of the forms in OWN_TASKS, or else None."""
     if name == CLASS:
         wants = "a finding of a class in the label scheme"
-        return SchemeTask(name, "Class of a finding", (), wants, label=_class_name)
+        return OwnTask(name, "Class of a finding", (), wants, label=_class_name)
     prefix, colon, own = (part.strip() for part in name.partition(":"))
     if own and prefix + colon == ATTRIBUTE:
         return OwnTask(

@@ -8,11 +8,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
 
+from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.study import Study
 from mammoviewer.imaging.standing import is_superseded, may_stand
 from mammoviewer.models.examples import Example
+from mammoviewer.models.own_values import answer_of
 from mammoviewer.models.tasks.classes import ABNORMAL, ClassTask
-from mammoviewer.models.tasks.task import NORMAL, UNREAD, Candidate, Input
+from mammoviewer.models.tasks.task import NORMAL, UNREAD, UNSETTLED, Candidate, Input
 from mammoviewer.project.studies import Studies
 
 
@@ -37,11 +39,43 @@ class StudyTask(ClassTask):
         ]
 
 
-def _case(study: Study, by_image: Mapping[int, Sequence[Candidate]]) -> Candidate:
+def as_studies(
+    cases: Sequence[Candidate], by_image: Mapping[int, Sequence[Candidate]], studies: Studies
+) -> list[Candidate]:
+    """An image task's cases joined by study, for a network that takes all views at once.
+
+    One view that is malignant, abnormal or yes decides. Else all must be read, and agree.
+    """
+    known = {case.record.id: case for case in cases if isinstance(case, Example)}
+
+    def joined(study: Study) -> Candidate:
+        views = [known.get(record.id, Example(record, ())) for record in _views(study)[1]]
+        labels = {view.label for view in views} - {""}
+        deciding = set(filter(answer_of, labels))
+        unread = any(by_image[view.record.id][0] in (UNREAD, UNSETTLED) for view in views)
+        labels = deciding or labels - {NORMAL} or labels
+        if unread and not deciding:
+            return "with an unread view"
+        if len(labels) != 1:
+            return "with views of different classes" if labels else "without this label"
+        (label,) = labels
+        return Example(
+            views[0].record, (), label, views=tuple(replace(v, label=label) for v in views)
+        )
+
+    return [joined(study) for study in studies.all()]
+
+
+def _views(study: Study) -> tuple[list[ImageRecord], list[ImageRecord]]:
+    """The images that readers see, and those of them that models take."""
     # Nobody reads the raw twin of a view, and no model takes it or another kind of exam.
     shown = [r for r in study.images if not (r.header.for_processing or r.header.other_exam)]
     headers = [record.header for record in shown]
-    records = [r for r in shown if may_stand(r.header) and not is_superseded(r.header, headers)]
+    return shown, [r for r in shown if may_stand(r.header) and not is_superseded(r.header, headers)]
+
+
+def _case(study: Study, by_image: Mapping[int, Sequence[Candidate]]) -> Candidate:
+    shown, records = _views(study)
     views = tuple(
         view if isinstance(view := by_image[record.id][0], Example) else Example(record, ())
         for record in records

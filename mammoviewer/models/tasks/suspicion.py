@@ -1,9 +1,11 @@
 """Whether a breast has a cancer, judged from all its views."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from mammoviewer.domain import study_result
 from mammoviewer.domain.finding import Finding, Pathology
+from mammoviewer.domain.image import ImageRecord
 from mammoviewer.imaging.standing import why_not_searched
 from mammoviewer.models.examples import Example
 from mammoviewer.models.tasks.classes import ClassTask
@@ -38,7 +40,7 @@ class BreastTask(ClassTask):
                 ]
                 cancer = any(isinstance(v, Example) and v.label == CANCER for v in read)
                 label = CANCER if cancer else NO_CANCER
-                views = tuple(Example(record, (), label) for record in searched)
+                views = tuple(_view(r, by_image[r.id][0], label) for r in searched)
                 if not views:
                     cases.append("with no 2-D view")
                 elif unknown and not cancer:
@@ -49,6 +51,11 @@ class BreastTask(ClassTask):
 
     def notes(self, classes: Sequence[str]) -> list[str]:
         return ["A case is a breast, with all its views."]
+
+
+def _view(record: ImageRecord, read: Candidate, label: str) -> Example:
+    known = read if isinstance(read, Example) else Example(record, ())
+    return replace(known, findings=(), label=label)
 
 
 TASKS = (

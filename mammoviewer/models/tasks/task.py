@@ -21,6 +21,7 @@ from mammoviewer.project.studies import Studies
 
 NORMAL = "normal"
 UNREAD = "unread"
+UNSETTLED = "with a truth that is not settled"
 UNKNOWN_CLASS = "of a class that the model does not know"
 FEWEST_PATIENTS = 3
 """In each of two classes, so that every fold and inner fold can train."""

@@ -6,10 +6,12 @@ from pathlib import Path
 from PySide6.QtWidgets import QDialog, QFormLayout, QScrollArea, QWidget
 
 from mammoviewer.gui.app.file_dialogs import FileDialogs
+from mammoviewer.gui.panels.models.figure_tables import figure_table
 from mammoviewer.gui.state.catalogue import ModelCatalogue
 from mammoviewer.gui.widgets import controls
 from mammoviewer.gui.widgets.controls import button, column, label, row
 from mammoviewer.models.card_text import card_rows
+from mammoviewer.models.evaluation.wording import comparison_table
 from mammoviewer.models.library import is_shipped
 from mammoviewer.models.model_file import SUFFIX, Card
 
@@ -32,8 +34,11 @@ class CardDialog(QDialog):
             buttons.insertWidget(0, button("Save a copy…", lambda: self._copy(path)))
             if not is_shipped(path):
                 buttons.insertWidget(1, button("Delete…", lambda: self._delete(path)))
-        self.setLayout(column(area, buttons))
-        self.resize(680, 600)
+        self.setLayout(layout := column(area, buttons))
+        if "comparison" in card.figures:
+            table = comparison_table({**card.figures, "model": card.name})
+            layout.insertWidget(0, figure_table(table, whole=True))
+        self.resize(720, 600)
 
     def _copy(self, path: Path) -> None:
         if output := self._dialogs.ask_output(path.name, "MammoViewer models"):

@@ -1,138 +1,98 @@
-"""Evaluating a recipe, and the window with the outcome."""
+"""The forms that evaluate a recipe or a trained model."""
 
-import html
-from collections.abc import Mapping, Sequence
-
-import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QBrush, QColor
-from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QWidget
-
-from mammoviewer.gui.app.file_dialogs import FileDialogs
-from mammoviewer.gui.panels.models.result_window import CaseRow, CaseTable, ResultWindow
-from mammoviewer.gui.panels.models.training import ProtocolForm
-from mammoviewer.gui.widgets import theme
-from mammoviewer.gui.widgets.controls import button, column, group, label, row
-from mammoviewer.gui.widgets.table import Index, Table
-from mammoviewer.models.evaluation.report import AXES, COLOURS, write_report
-from mammoviewer.models.evaluation.result import Evaluation, heading
-from mammoviewer.models.metrics import figure_rows
-from mammoviewer.words import plain_title
+from mammoviewer.domain.own_columns import CELLS
+from mammoviewer.gui.panels.models.evaluation_window import EvaluationWindow
+from mammoviewer.gui.panels.models.training import CasesForm, ProtocolForm
+from mammoviewer.gui.state.catalogue import Purpose
+from mammoviewer.gui.widgets.controls import choice, label, refill
+from mammoviewer.models.card_text import training_in_words
+from mammoviewer.models.evaluation.comparison import are_comparable
+from mammoviewer.models.evaluation.result import Evaluation
+from mammoviewer.models.model_file import Card
+from mammoviewer.models.own_values import FIELDS
+from mammoviewer.models.tasks import task_named, tasks_of_model
+from mammoviewer.models.tasks.own import COLUMN
 
 
-class EvaluateDialog(ProtocolForm):
+class EvaluationForm(CasesForm):
+    """Offers a column to break the figures down by, and shows the outcome."""
+
+    def add_breakdown_row(self) -> None:
+        columns = self.session.visibility.items(CELLS, self.project.own_columns.all())
+        names = (*(column.name for column in columns), *FIELDS)
+        self.by = choice({"": "Nothing"} | {name: name for name in names})
+        self.form.addRow("Break down by", self.by)
+
+    @property
+    def breakdown(self) -> dict[str, list[str]]:
+        return {"by": [name] if (name := self.by.currentData()) else []}
+
+    def show_result(self, result: Evaluation) -> None:
+        wrong = self.case_table("Truth", "Called", "Score of the call")
+        if result.figures["task"].startswith(COLUMN):
+            wrong.content = CELLS
+        self.main_window.show_dialog(EvaluationWindow(result, wrong, self.dialogs, self.session))
+        self.name_unsettled(result.unsettled)
+
+
+class EvaluateDialog(ProtocolForm, EvaluationForm):
     """Evaluates a recipe on the project."""
 
     title = "Evaluate a recipe"
 
+    def fill(self) -> None:
+        super().fill()
+        self.add_breakdown_row()
+
     def begin(self) -> None:
-        def done(result: Evaluation) -> None:
-            wrong = self.case_table("Truth", "Called", "Score of the call")
-            self.main_window.show_dialog(EvaluationWindow(result, wrong, self.dialogs))
-
-        self.run_recipe("Evaluating", "evaluate_recipe", self.options, done=done)
+        options = self.options | self.breakdown
+        self.run_recipe("Evaluating", "evaluate_recipe", options, done=self.show_result)
 
 
-class EvaluationWindow(ResultWindow):
-    """The figures, plots and confusion matrix, and the wrong cases, each of which opens."""
+class EvaluateModelDialog(EvaluationForm):
+    """Measures a trained model on the project, alone or beside another."""
 
-    def __init__(self, result: Evaluation, wrong: CaseTable, dialogs: FileDialogs) -> None:
-        figures = result.figures
-        super().__init__(f"Evaluation of {figures['recipe']}", dialogs)
-        self.wrong = wrong
-        self.figures = Table("Figure", "Value", "95 % interval")
-        self.figures.fill((plain_title(title), *rest) for title, *rest in figure_rows(figures))
-        self.figures.setMinimumWidth(self.figures.whole_width())
-        self.confusion = _confusion(figures["classes"], figures["confusion"])
-        cases = []
-        for case in result.wrong:
-            cells = case.truth, case.called, case.probabilities[case.called]
-            cases.append(CaseRow(case.image_id, case.finding_id, case.image_name, cells))
-        wrong.set_cases(cases)
-        wrong.opened.connect(lambda: self._make_room(True))
-        plots = [
-            _titled(plain_title(title), _plot(result.curves[name], x, y, dots=name != "roc"))
-            for name, (title, x, y) in AXES.items()
-        ]
-        warning = "warning" if figures["optimistic"] else "muted"
-        self._summary = _titled(heading(figures), label(" ".join(figures["notes"]), warning))
-        self._upper, self._lower = (
-            QWidget(),
-            _titled("Right and wrong calls", self.confusion),
+    title, verb = "Evaluate a model", "Evaluate"
+
+    def fill(self) -> None:
+        catalogue = self.files.catalogue
+        self._cards = catalogue.cards
+        self.models = choice({name: name for name in self._cards})
+        self.models.setMaxVisibleItems(24)
+        self.about = label(role="muted")
+        self.about.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
+        self.others = choice({})
+        self.form.addRow("Model", self.models)
+        self.form.addRow("", self.about)
+        self.form.addRow("Compare with", self.others)
+        self.add_case_rows()
+        self.add_breakdown_row()
+        self.splits.setCurrentIndex(max(self.splits.findData("test"), 0))
+        if chosen := catalogue.chosen(Purpose.CLASSIFY):
+            self.models.setCurrentIndex(self.models.findData(chosen.name))
+        self.models.currentIndexChanged.connect(self._model_changed)
+        self._model_changed()
+
+    @property
+    def card(self) -> Card:
+        return self._cards[self.models.currentData()]
+
+    def _model_changed(self) -> None:
+        card = self.card
+        self.about.setText(f"{task_named(card.task).title}. {training_in_words(card)}.")
+        self.offer_tasks(tasks_of_model(card.task, self.own_tasks))
+        others = (
+            name for name, c in self._cards.items() if c is not card and are_comparable(card, c)
         )
-        self._upper.setLayout(upper := row(_titled("Figures", self.figures), *plots))
-        listed = _titled(f"{len(cases)} wrong cases; a click opens one", wrong)
-        self.back = button("Back to the figures", lambda: self._make_room(False))
-        name = f"{figures['recipe']}.html"
-        buttons = self.footer(name, lambda output: write_report(output, result), self.back)
-        lower = row(self._lower, listed)
-        self.setLayout(layout := column(self._summary, self._upper, lower, buttons))
-        upper.setContentsMargins(0, 0, 0, 0)
-        for box, stretches in ((upper, (4, 3, 3)), (lower, (1, 1)), (layout, (0, 3, 2))):
-            for place, stretch in enumerate(stretches):
-                box.setStretch(place, stretch)
-        listed.setVisible(bool(result.cases))
-        self.back.hide()
-        self.resize(1040, 640)
-        self._whole = self.geometry()
+        refill(self.others, {"": "Nothing"} | {name: name for name in others})
 
-    def _make_room(self, small: bool) -> None:
-        """Shrink to the list of wrong cases, so that the opened image can be seen."""
-        if small == self.back.isVisible():
-            return
-        if small:
-            self._whole = self.geometry()
-        for part in (self._summary, self._upper, self._lower):
-            part.setVisible(not small)
-        self.back.setVisible(small)
-        if layout := self.layout():
-            layout.activate()
-        corner = (self.parentWidget() or self).geometry().bottomLeft()
-        self.setGeometry(QRect(corner.x(), corner.y() - 330, 390, 300) if small else self._whole)
-
-
-def _titled(title: str, widget: QWidget) -> QWidget:
-    return group(column(label(title, "heading"), widget))
-
-
-class _Shading(QStyledItemDelegate):
-    """Shades each count of a confusion matrix by its share of the row."""
-
-    def __init__(self, table: Table) -> None:
-        super().__init__(table)
-        self._table = table
-
-    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
-        super().initStyleOption(option, index)
-        if index.column():
-            _, *counts = self._table.items[index.row()]
-            shade = QColor(theme.ACCENT)
-            shade.setAlphaF(0.6 * counts[index.column() - 1] / max(sum(counts), 1))
-            option.backgroundBrush = QBrush(shade)
-            option.displayAlignment = Qt.AlignmentFlag.AlignCenter
-
-
-def _confusion(classes: Sequence[str], counts: Sequence[Sequence[int]]) -> Table:
-    table = Table("Truth \\ called", *classes)
-    table.horizontalHeader().setStretchLastSection(False)
-    table.setItemDelegate(_Shading(table))
-    table.fill((name, *line) for name, line in zip(classes, counts, strict=True))
-    table.resizeColumnsToContents()
-    return table
-
-
-def _plot(lines: Mapping[str, Sequence[Sequence[float]]], x: str, y: str, *, dots: bool) -> QWidget:
-    plot = pg.PlotWidget(background=theme.BACKGROUND, enableMenu=False)
-    plot.setMouseEnabled(False, False)
-    plot.hideButtons()
-    plot.setRange(xRange=(0, 1), yRange=(0, 1), padding=0.03)
-    plot.setLabels(bottom=x, left=y)
-    plot.addLegend(offset=(-4, -4), verSpacing=-8, labelTextColor=theme.TEXT)
-    plot.plot((0, 1), (0, 1), pen=pg.mkPen(theme.BORDER, style=Qt.PenStyle.DashLine))
-    for number, (name, points) in enumerate(lines.items()):
-        colour = COLOURS[number % len(COLOURS)]
-        marks = {"symbol": "o", "symbolSize": 5, "symbolBrush": colour, "symbolPen": None}
-        style = {"pen": pg.mkPen(colour, width=2), "antialias": True} | (marks if dots else {})
-        plot.plot(np.array(points), name=html.escape(name), **style)
-    return plot
+    def begin(self) -> None:
+        card, task = self.card, self.tasks.currentData()
+        other = self._cards.get(self.others.currentData())
+        options = self.cases | self.breakdown | {"against": other and other.path}
+        self.files.with_backbones(
+            [*card.recipe.backbones, *(other.recipe.backbones if other else ())],
+            lambda: self.run(
+                "Evaluating", "evaluate_trained", card.path, task, options, done=self.show_result
+            ),
+        )

@@ -52,6 +52,8 @@ class CaseTable(Table):
     """It follows the Visibility, and keeps to the project that its rows came from."""
 
     opened = Signal()
+    content = Content.TRUTH
+    """What its cells hold."""
 
     def __init__(
         self, session: Session, navigator: StudyNavigator, project: Path, *titles: str
@@ -70,7 +72,7 @@ class CaseTable(Table):
     def _list(self) -> None:
         visibility = self._session.visibility
         self.fill(
-            visibility.items(Content.TRUTH, self._cases),
+            visibility.items(self.content, self._cases),
             lambda case: (visibility.text(case.name, f"Image {case.image_id}"), *case.cells),
         )
 

@@ -1,10 +1,11 @@
 """The form that trains a model, and the parts that it shares with those that evaluate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit
 
+from mammoviewer.domain.own_columns import CELLS
 from mammoviewer.gui.panels.models.job_form import ModelJobForm
 from mammoviewer.gui.widgets.controls import choice, label, refill
 from mammoviewer.models.evaluation.result import PROTOCOLS
@@ -12,7 +13,9 @@ from mammoviewer.models.library import all_recipes, is_shipped
 from mammoviewer.models.model_file import Card
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.recipe import Recipe
-from mammoviewer.models.tasks import TASKS
+from mammoviewer.models.tasks import task_named
+from mammoviewer.models.tasks.own import own_tasks
+from mammoviewer.words import counted
 
 _TESTS = {**PROTOCOLS, "patient": "Tested on new patients (folds by patient)"}
 
@@ -27,8 +30,34 @@ def recipe_choice() -> tuple[QComboBox, dict[str, Recipe], list[str]]:
     return box, {recipe.name: recipe for recipe in recipes}, faults
 
 
-class RecipeForm(ModelJobForm):
-    """Asks for a recipe, a task, and which cases to use."""
+class CasesForm(ModelJobForm):
+    """Asks for a task, and which cases to use."""
+
+    def add_case_rows(self) -> None:
+        self.tasks = choice({})
+        self.readers = self.reader_choice("The consensus, or an image's only reading")
+        splits = self.project.images.splits()
+        self.splits = choice({"": "All"} | {name: f"The {name} split" for name in splits if name})
+        for name, widget in (("Task", self.tasks), ("Truth", self.readers), ("Cases", self.splits)):
+            self.form.addRow(name, widget)
+        self.form.setRowVisible(self.splits, self.splits.count() > 1)
+        self.own_tasks = self.session.visibility.items(CELLS, own_tasks(self.project))
+
+    def offer_tasks(self, names: Iterable[str]) -> None:
+        refill(self.tasks, {name: task_named(name).title for name in names})
+
+    @property
+    def cases(self) -> dict[str, Any]:
+        return {"reader": self.readers.currentData(), "split": self.splits.currentData()}
+
+    def name_unsettled(self, lines: Sequence[str]) -> None:
+        if lines:
+            summary = f"Left out {counted(len(lines), 'image')} whose truth is not settled."
+            self.main_window.warn("\n".join((summary, *lines)), "unsettled")
+
+
+class RecipeForm(CasesForm):
+    """Also asks for a recipe."""
 
     only_recipe = ""
 
@@ -37,23 +66,14 @@ class RecipeForm(ModelJobForm):
         self.say("\n".join(faults), warning=bool(faults))
         self.about = label(role="muted")
         self.about.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
-        self.tasks = choice({})
-        self.readers = self.reader_choice("The consensus, or an image's only reading")
-        splits = self.session.project.images.splits()
-        self.splits = choice({"": "All"} | {name: f"The {name} split" for name in splits if name})
-        rows = (("Recipe", self.recipes), ("", self.about), ("Task", self.tasks))
-        for name, widget in (*rows, ("Truth", self.readers), ("Cases", self.splits)):
-            self.form.addRow(name, widget)
+        self.form.addRow("Recipe", self.recipes)
+        self.form.addRow("", self.about)
         self.form.setRowVisible(self.recipes, not self.only_recipe)
-        self.form.setRowVisible(self.splits, self.splits.count() > 1)
+        self.add_case_rows()
 
     @property
     def recipe(self) -> Recipe:
         return self._known[self.recipes.currentData()]
-
-    @property
-    def cases(self) -> dict[str, Any]:
-        return {"reader": self.readers.currentData(), "split": self.splits.currentData()}
 
     def follow_recipe(self) -> None:
         """Call when the form is complete."""
@@ -64,7 +84,7 @@ class RecipeForm(ModelJobForm):
 
     def recipe_changed(self) -> None:
         self.about.setText(self.recipe.description)
-        refill(self.tasks, {task: TASKS[task].title for task in self.recipe.tasks})
+        self.offer_tasks([*self.recipe.tasks, *filter(self.recipe.takes, self.own_tasks)])
 
     def run_recipe(
         self, title: str, work: str, *arguments: Any, done: Callable[[Any], object]
@@ -91,7 +111,11 @@ class TrainDialog(RecipeForm):
         self.form.addRow("Model's name", self.name)
         self.form.addRow("The data", self.description)
         self.splits.setCurrentIndex(max(self.splits.findData("train"), 0))
+        self.starts.currentIndexChanged.connect(self._name_action)
         self.follow_recipe()
+
+    def _name_action(self) -> None:
+        self.go.setText("Fine-tune" if self.starts.currentData() else self.verb)
 
     def recipe_changed(self) -> None:
         super().recipe_changed()
@@ -105,6 +129,16 @@ class TrainDialog(RecipeForm):
         }
         refill(self.starts, kin | {"": "Nothing"})
         self.form.setRowVisible(self.starts, bool(kin))
+        self._name_action()
+
+    def continue_from(self, card: Card | None) -> None:
+        """Set the form to learn from every reviewed case: to fine-tune `card`, if it can be."""
+        self.readers.setCurrentIndex(0)
+        self.splits.setCurrentIndex(0)
+        if card and card.recipe.name in self._known:
+            self.recipes.setCurrentIndex(self.recipes.findData(card.recipe.name))
+            self.tasks.setCurrentIndex(max(self.tasks.findData(card.task), 0))
+            self.starts.setCurrentIndex(max(self.starts.findData(card.name), 0))
 
     def begin(self) -> None:
         files = self.files
@@ -117,6 +151,7 @@ class TrainDialog(RecipeForm):
             assert card.path
             files.adopt(card.path)
             files.show_card(card)
+            self.name_unsettled(card.unsettled)
 
         if target:
             self.run_recipe("Training", "train_model", target, options, done=done)

@@ -27,7 +27,7 @@ from mammoviewer.models.run import Device, Run, Workers
 from mammoviewer.models.settings import ModelSettings
 
 T = TypeVar("T")
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _POLL_SECONDS = 10, 2
 _AHEAD_A_WORKER, _LEAST_AHEAD = 8, 16
 _one_at_a_time = threading.Lock()
 """A loaded model serves one thread. A worker's other threads go to that model's arithmetic."""
@@ -116,16 +116,15 @@ class DaskWorkers(Workers):
             return len(self._client.nthreads())
 
     def _result(self, future: distributed.Future, run: Run) -> Any:
-        with self._connected():
-            while not future.done():
+        answer = b""
+        while not answer:
+            with self._connected():
                 try:
-                    distributed.wait(future, timeout=2)
+                    answer = future.result(timeout=None if future.done() else _POLL_SECONDS)
+                except distributed.KilledWorker as error:
+                    raise Refusal("Each worker that took this image died.") from error
                 except TimeoutError:
                     run.progress(0, "On the cluster" if self._count() else "Waiting for a worker")
-            try:
-                answer = future.result()
-            except distributed.KilledWorker as error:
-                raise Refusal("Each worker that took this image died.") from error
         result, fault, notes, device = pickle.loads(answer)
         run.device.used = device or run.device.used
         for note in notes:

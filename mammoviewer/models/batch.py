@@ -201,7 +201,9 @@ def _predict_requests(
 
     def answer(request: Request, pending: _Pending | Prediction | None, run: Run) -> Prediction:
         own = request.record.id
-        pending = pending or waiting.take(own) or (project and _held(project, model, request))
+        pending = (
+            pending or waiting.take(own) or (_held(project, model, request) if project else None)
+        )
         if isinstance(pending, Prediction):
             return scored(pending, request.record.header)
         results = (pending or start(request))(run)

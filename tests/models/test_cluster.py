@@ -139,9 +139,11 @@ def test_a_worker_that_differs_from_the_client_stops_the_run(client, monkeypatch
         with pytest.raises(UserError, match="workers need the same paths"):
             run.workers.start(lambda _: 1, [type(tmp_path)("here-only.dcm")])(run)
     monkeypatch.setattr(cluster, "__version__", "0.0.1")
-    with with_workers(Run(), scheduler=client.scheduler.address) as run:
-        with pytest.raises(UserError, match=r"and this is 0\.0\.1"):
-            run.workers.start(lambda _: 1)(run)
+    with (
+        with_workers(Run(), scheduler=client.scheduler.address) as run,
+        pytest.raises(UserError, match=r"and this is 0\.0\.1"),
+    ):
+        run.workers.start(lambda _: 1)(run)
 
 
 @pytest.mark.slow

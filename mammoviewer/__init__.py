@@ -17,7 +17,8 @@ _PUBLIC = {
     "api.models": ("load_model",),
     "api.phantoms": ("write_phantom",),
     "api.projects": ("OpenProject", "open_project"),
-    "api.training": ("evaluate", "train"),
+    "api.training": ("evaluate", "evaluate_model", "train"),
+    "api.trusting": ("trust",),
     "errors": ("Refusal", "UserError"),
 }
 _MODULES = {name: module for module, names in _PUBLIC.items() for name in names}

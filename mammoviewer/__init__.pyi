@@ -11,7 +11,9 @@ from mammoviewer.api.phantoms import write_phantom as write_phantom
 from mammoviewer.api.projects import OpenProject as OpenProject
 from mammoviewer.api.projects import open_project as open_project
 from mammoviewer.api.training import evaluate as evaluate
+from mammoviewer.api.training import evaluate_model as evaluate_model
 from mammoviewer.api.training import train as train
+from mammoviewer.api.trusting import trust as trust
 from mammoviewer.errors import Refusal as Refusal
 from mammoviewer.errors import UserError as UserError
 

@@ -10,8 +10,10 @@ from contextlib import contextmanager
 
 from mammoviewer.cli.parser import Parser, command_modules, summary
 from mammoviewer.cli.rescued import recover_edits
+from mammoviewer.cli.terminal import printable
 from mammoviewer.errors import Cancelled, RescueWarning, UserError
 from mammoviewer.jobs import priority
+from mammoviewer.models.trust import TrustNeeded, trust
 
 
 def run_command(name: str, arguments: Sequence[str]) -> int:
@@ -24,7 +26,11 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
         with _terminable(), warnings.catch_warnings(action="ignore", category=RescueWarning):
             args = parser.parse_args(arguments)
             recover_edits(args)
-            return module.run(args) or 0
+            while True:
+                try:
+                    return module.run(args) or 0
+                except TrustNeeded as needed:
+                    _ask(needed)
     except (KeyboardInterrupt, Cancelled):
         return 130
     except UserError as error:
@@ -33,6 +39,16 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     print("mammoviewer:", " ".join(message.splitlines()), file=sys.stderr)
     return 1
+
+
+def _ask(needed: TrustNeeded) -> None:
+    """Only a person at a terminal can agree. No option does, nor text that is piped in."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        raise needed
+    print(printable(needed.question), "[y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise UserError(f"{needed.code.path}: was not run")
+    trust(needed.code)
 
 
 @contextmanager

@@ -10,6 +10,9 @@ from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.outline import Outline, Shape
 from mammoviewer.imaging.arrays import Box
 
+NO_CLASS = 255
+MAP_VIEWS = "map_views"
+"""In the `details` of a study's prediction, the index of each map's image."""
 _DENSE = ("c", "d", "dense")
 
 
@@ -20,7 +23,7 @@ class Map:
     name: str
     box: Box
     values: NDArray[Any]
-    """Floats from 0 to 1; or, with `classes`, indices into them, and 255 where none applies."""
+    """Floats from 0 to 1; or, with `classes`, indices into them, and NO_CLASS where none applies."""
     classes: tuple[str, ...] = ()
 
 

@@ -53,27 +53,28 @@ class Crop:
         return self.turn.apply(outline.mask(shape, self.box))
 
 
-def crop(image: Mammogram, box: Box, mm_per_pixel: float) -> Crop:
+def crop(image: Mammogram, box: Box, mm_per_pixel: float, turn: Orientation | None = None) -> Crop:
     """Resample the part of `box` that lies in the image. Its edges may cut pixels."""
-    box = _within(image, box)
+    box = within(image, box)
     high, wide = pixel_size(image)
     sides = np.rint(np.array([box.height * high, box.width * wide]) / mm_per_pixel).clip(*_SIDES)
-    return _cut(image, box, (int(sides[0]), int(sides[1])))
+    return _cut(image, box, (int(sides[0]), int(sides[1])), turn or facing(image))
 
 
-def crop_to_shape(image: Mammogram, box: Box, shape: tuple[int, int]) -> Crop:
+def crop_to_shape(
+    image: Mammogram, box: Box, shape: tuple[int, int], turn: Orientation | None = None
+) -> Crop:
     """As `crop`, but stretched to these rows and columns."""
-    transposed = image.header.orientation.transpose
-    return _cut(image, _within(image, box), shape[::-1] if transposed else shape)
+    turn = turn or facing(image)
+    return _cut(image, within(image, box), shape[::-1] if turn.transpose else shape, turn)
 
 
-def _within(image: Mammogram, box: Box) -> Box:
+def within(image: Mammogram, box: Box) -> Box:
     rows, columns = image.shape
     return Box(max(box.x0, 0), max(box.y0, 0), min(box.x1, columns), min(box.y1, rows))
 
 
-def _cut(image: Mammogram, box: Box, shape: tuple[int, int]) -> Crop:
-    turn = facing(image)
+def _cut(image: Mammogram, box: Box, shape: tuple[int, int], turn: Orientation) -> Crop:
     values, tissue = turn.apply(sampled(image, box, shape)), turn.apply(image.tissue(box, shape))
     return Crop(np.ascontiguousarray(values), np.ascontiguousarray(tissue), box, turn)
 

@@ -16,6 +16,7 @@ from mammoviewer.models.predictor import Arrays, Predictor, most_suspicious
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.refusals import check_image, check_region
 from mammoviewer.models.run import Run
+from mammoviewer.models.steps.own import STUDY
 
 # Plug-ins import these from here.
 __all__ = ["Arrays", "Example", "Learner", "Outcome", "checked", "each_example"]
@@ -34,6 +35,16 @@ class Learner(Predictor):
         super().__init__(recipe, task, classes)
         self.seen_before: set[str] = set()
         """When fine-tuning, the patients whom an ancestor has seen. They are never held out."""
+
+    def parts_of(self, example: Example, *, training: bool = False) -> tuple[Example, ...]:
+        """What it prepares, or learns from: a study's views, unless it takes them all at once."""
+        if self.recipe.unit != STUDY:
+            return example.training_parts if training else example.parts
+        if not example.views:
+            raise UserError(
+                f"{self.recipe.name}: takes whole studies, but the cases of {self.task} are images"
+            )
+        return (example,)
 
     def prepare(self, examples: Sequence[Example], run: Run) -> dict[str, UserError]:
         """Read the examples, once before any fit. Gives the fault of each unusable one, by key."""

@@ -13,7 +13,7 @@ from mammoviewer.models.metrics import shortfall
 from mammoviewer.models.model_file import SUFFIX, Card, TrainingData, read_card
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.recipe import Recipe, read_recipe
-from mammoviewer.models.tasks import Input, Output, task_named
+from mammoviewer.models.tasks import Input, Output
 
 T = TypeVar("T")
 
@@ -120,7 +120,7 @@ def merit(card: Card) -> float:
 def _pretrained_card(recipe: Recipe) -> Card:
     task = recipe.tasks[0]
     data = TrainingData("Trained elsewhere")
-    return Card(recipe, task, task_named(task).classes, data, made="", path=recipe.path)
+    return Card(recipe, task, recipe.classes_for(task), data, made="", path=recipe.path)
 
 
 def _paths(suffix: str, *folders: Path) -> dict[str, Path]:

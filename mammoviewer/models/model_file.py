@@ -25,7 +25,7 @@ from mammoviewer.models.seen import SeenPatients
 from mammoviewer.models.tasks import Input, Output, task_named
 
 SUFFIX = ".mvmodel"
-VERSION = 2
+VERSION = 3
 USUAL_CUT_OFF = 0.2
 """For a detector whose card names none, or whose file has gone."""
 _HEADER = "mammoviewer"
@@ -102,7 +102,9 @@ class Card:
     @property
     def cut_off(self) -> float:
         """The least score of a detector's mark that is shown by default."""
-        return float(self.figures.get("cut_off", USUAL_CUT_OFF))
+        network = self.recipe.stages.get("network")
+        usual = network.values.get("cut_off", USUAL_CUT_OFF) if network else USUAL_CUT_OFF
+        return float(self.figures.get("cut_off", usual))
 
     def knows(self, kind: Kind) -> bool:
         return not self.kinds or kind in (*self.kinds, Kind.UNSPECIFIED)
@@ -122,8 +124,8 @@ def write_model(path: Path, card: Card, arrays: Arrays) -> None:
     recipe = card.recipe.to_table()
     tensors = {name: np.array(array, order="C") for name, array in arrays.items()}
     for stage, choice in card.recipe.stages.items():
-        if given := choice.values.get("file"):
-            name = recipe[stage]["file"] = PureWindowsPath(given).name
+        for key, given in choice.files.items():
+            name = recipe[stage][key] = PureWindowsPath(given).name
             tensors[_PACKED + name] = np.frombuffer(card.recipe.file(given), np.uint8)
     if card.seen != SeenPatients():
         tensors |= {_SEEN + name: array for name, array in card.seen.to_arrays().items()}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mammoviewer.domain.outline import Outline
-from mammoviewer.domain.prediction import Map, Prediction
+from mammoviewer.domain.prediction import NO_CLASS, Map, Prediction
 from mammoviewer.errors import Refusal, UserError
 from mammoviewer.imaging.arrays import Floats
 from mammoviewer.imaging.mammogram import Mammogram
@@ -25,7 +25,6 @@ from mammoviewer.models.run import Run
 from mammoviewer.models.tasks.pixels import PIXELS, Sample
 from mammoviewer.project.feature_cache import cached
 
-NO_CLASS = 255
 _FEWEST_A_CASE = 12
 _CALIBRATION_PATIENTS = 20
 _WEIGHTS = "weights/"

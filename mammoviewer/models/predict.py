@@ -11,15 +11,18 @@ from mammoviewer.domain.prediction import Prediction
 from mammoviewer.errors import Refusal, UserError
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.read import digest_of
+from mammoviewer.models import occlusion
 from mammoviewer.models.backbones import backbone_file
 from mammoviewer.models.factory import learner_for
 from mammoviewer.models.learner import Learner
 from mammoviewer.models.library import card_of, warning_of
 from mammoviewer.models.model_file import Card, read_model
 from mammoviewer.models.predictor import Arrays
+from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.refusals import check_image, check_region
 from mammoviewer.models.run import Run
-from mammoviewer.models.tasks import Input
+from mammoviewer.models.tasks import Input, Output
+from mammoviewer.models.trust import check_trusted
 
 Outliner = Callable[[Mammogram, Outline, Run], Outline]
 """From a box or a point to the outline of the lesion there."""
@@ -34,7 +37,16 @@ class Model:
     notes: tuple[str, ...] = ()
     """Warnings from loading, which every prediction repeats."""
     digest: str = ""
-    """Of its file. Empty for a recipe that runs untrained, whose network may change."""
+    """Of its file, or of a recipe and the files that it names. Empty if it names none."""
+    occludes: bool = False
+    """Each prediction also gets an occlusion map."""
+
+    def with_occlusion(self) -> "Model":
+        """The same classifier, with an occlusion map. Its results count as other results."""
+        if self.card.output is not Output.CLASS:
+            raise UserError(f"{self.card.name}: is no classifier, so it has no occlusion map")
+        digest = self.digest and f"{self.digest}+occlusion"
+        return replace(self, digest=digest, occludes=True)
 
     @staticmethod
     def of(card: Card, arrays: Arrays, digest: str = "") -> "Model":
@@ -45,14 +57,31 @@ class Model:
 
 
 def load_model(path: Path, run: Run) -> Model:
-    """Load a model, cached until its file changes. May raise DownloadNeeded."""
+    """Load a model, cached until its file changes. May raise DownloadNeeded or TrustNeeded."""
     card = card_of(path)
     for name in card.recipe.backbones:
         backbone_file(name, run)
     if card.recipe.path:
-        return Model.of(card, {})
+        _check_code(card.recipe)
+        return _pretrained(path, card.recipe.digest) if card.recipe.files else Model.of(card, {})
     status = path.stat()
-    return _loaded(path, status.st_mtime_ns, status.st_size)
+    model = _loaded(path, status.st_mtime_ns, status.st_size)
+    try:
+        _check_code(replace(model.card.recipe))  # A copy, which reads the code anew.
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from error
+    return model
+
+
+def _check_code(recipe: Recipe) -> None:
+    """Also for a model that is cached, since the user may have taken their consent back."""
+    for name in recipe.code_files:
+        check_trusted(recipe.code(name))
+
+
+@functools.lru_cache(maxsize=2)
+def _pretrained(path: Path, digest: str) -> Model:
+    return Model.of(card_of(path), {}, digest)
 
 
 @functools.lru_cache(maxsize=6)
@@ -91,12 +120,20 @@ def predict(
         check_region(image, outline)
     elif needs_region(card):
         raise Refusal("This model judges a region. Give it a box or an outline.")
-    return _completed(model.learner.predict(image, outline, run), model, run, image)
+    prediction = model.learner.predict(image, outline, run.part(0, 0) if model.occludes else run)
+    if model.occludes:
+        prediction = occlusion.for_image(model.learner, prediction, image, outline, run)
+    return _completed(prediction, model, run, image)
 
 
 def predict_study(model: Model, images: Sequence[Mammogram], run: Run) -> Prediction:
-    """Predict for a study. Any overlay belongs to `images[prediction.details["view"]]`."""
-    prediction = model.learner.predict_study(images, run)
+    """Predict for a study. Any overlay belongs to `images[prediction.details["view"]]`.
+
+    Where several views have a map, `details["map_views"]` says whose each is.
+    """
+    prediction = model.learner.predict_study(images, run.part(0, 0) if model.occludes else run)
+    if model.occludes:
+        prediction = occlusion.for_study(model.learner, prediction, images, run)
     return _completed(prediction, model, run, images[prediction.details.get("view", 0)])
 
 
@@ -121,5 +158,5 @@ def _completed(prediction: Prediction, model: Model, run: Run, image: Mammogram)
         task=card.task,
         performance=card.performance,
         notes=(*weak, *demonstration, *unusual, *prediction.notes, *model.notes, *run.notes),
-        device=run.device.used or "cpu",
+        device=prediction.device or run.device.used or "cpu",
     )

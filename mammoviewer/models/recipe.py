@@ -1,20 +1,31 @@
 """A recipe: a small TOML file that names steps and their parameters."""
 
+import hashlib
+import json
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import tomli_w
 
 from mammoviewer.errors import UserError
 from mammoviewer.methods.parameters import Parameter, resolve
+from mammoviewer.models import own_code
+from mammoviewer.models.choice import Choice, views_in
+from mammoviewer.models.named_files import digests_of, self_contained
+from mammoviewer.models.own_code import OwnCode
+from mammoviewer.models.own_modules import target_in
 from mammoviewer.models.papers import PAPERS
-from mammoviewer.models.steps.registry import step_named, steps_of
-from mammoviewer.models.steps.step import COMPARE_VIEWS, STAGES, STEP_SIZE, Step
-from mammoviewer.models.tasks import CASE_TASKS, OWN_TASKS, TASKS, Input, own_task, task_named
+from mammoviewer.models.recipe_tasks import checked_classes, checked_tasks, takes_own_tasks
+from mammoviewer.models.steps.own import ONNX, PYTHON, STUDY, TORCH, WEIGHTS
+from mammoviewer.models.steps.registry import steps_of
+from mammoviewer.models.steps.step import COMPARE_VIEWS, STAGES
+from mammoviewer.models.tasks import OWN_TASKS, Input, own_task, task_named
 from mammoviewer.models.tasks.task import Selection
+from mammoviewer.models.trust import trusted_copy
 
 _KEYS = (
     Parameter("title", ""),
@@ -23,22 +34,7 @@ _KEYS = (
     Parameter("masses_only", False),
 )
 MAX_BYTES = 100_000
-
-
-@dataclass(frozen=True)
-class Choice:
-    """A step with a value for each of its parameters."""
-
-    step: Step
-    values: Mapping[str, Any]
-
-    @property
-    def arguments(self) -> dict[str, Any]:
-        """The values under the names that the step's code has for them."""
-        return {"step" if key == STEP_SIZE else key: value for key, value in self.values.items()}
-
-    def to_table(self) -> dict[str, Any]:
-        return {"step": self.step.name, **self.values}
+_OWN_NETWORKS = (ONNX, TORCH, PYTHON)
 
 
 @dataclass(frozen=True)
@@ -55,14 +51,27 @@ class Recipe:
     path: Path | None = None
     packed: Mapping[str, bytes] = field(default_factory=dict, repr=False)
     """The files that its steps name, where the recipe came out of a model file."""
+    classes: tuple[str, ...] = ()
+    """What the outputs of a trained network of the user's mean, in their order, if it says so."""
 
     @property
     def unit(self) -> str:
-        """What is judged: a finding's `roi`, a `window` of fixed size, or the whole `image`."""
+        """What is judged: a finding's `roi`, a `window` of fixed size, an `image` or a `study`."""
         return self.stages["input"].step.name
 
+    @property
+    def views(self) -> tuple[str, ...]:
+        """Those that a network takes at once."""
+        return views_in(self.stages["input"].values.get("views", ""))
+
+    def classes_for(self, task: str) -> tuple[str, ...]:
+        """The classes that it has without training, in the task's order."""
+        known = task_named(task).classes
+        return tuple(n for n in known or self.classes if n in (self.classes or known))
+
     def input_for(self, task: str) -> Input:
-        return task_named(task).input or (Input.IMAGE if self.unit == "image" else Input.REGION)
+        units = {"image": Input.IMAGE, STUDY: Input.STUDY}
+        return task_named(task).input or units.get(self.unit, Input.REGION)
 
     def selection(self, task: str) -> Selection:
         beside = self.stages["input"].values.get("normal") == "unmarked"
@@ -70,15 +79,21 @@ class Recipe:
 
     @property
     def backbones(self) -> tuple[str, ...]:
-        return self._values_of("backbone")
+        declared = (c for c in self.stages.values() if "backbone" not in c.undeclared)
+        given = (choice.values.get("backbone", "") for choice in declared)
+        return tuple(dict.fromkeys(value for value in given if value not in ("", "none")))
 
     @property
     def files(self) -> tuple[str, ...]:
-        return self._values_of("file")
+        return tuple(dict.fromkeys(n for c in self.stages.values() for n in c.files.values()))
+
+    @property
+    def code_files(self) -> tuple[str, ...]:
+        return tuple(name for name in self.files if name.endswith(own_code.SUFFIX))
 
     @property
     def fine_tunes(self) -> bool:
-        return any(choice.step.fine_tunes for choice in self.stages.values())
+        return any(c.step.fine_tunes and not c.pretrained for c in self.stages.values())
 
     @property
     def compares_views(self) -> bool:
@@ -88,47 +103,86 @@ class Recipe:
     @property
     def pretrained(self) -> bool:
         """It runs without training."""
-        return any(choice.step.pretrained for choice in self.stages.values())
+        return any(choice.pretrained for choice in self.stages.values())
 
     @property
     def trained_elsewhere(self) -> bool:
         """It runs a network of the user's, whose training data is unknown here."""
-        return self.pretrained or any(c.step.name == "onnx" for c in self.stages.values())
-
-    def _values_of(self, name: str) -> tuple[str, ...]:
-        given = (choice.values.get(name, "") for choice in self.stages.values())
-        return tuple(dict.fromkeys(value for value in given if value not in ("", "none")))
+        stages = self.stages.values()
+        return any(c.pretrained or c.step.name == ONNX or WEIGHTS in c.files for c in stages)
 
     def file(self, name: str) -> bytes:
-        """A file that a step names, from the model file or else relative to the recipe."""
+        """A file that a step names, as a model file holds it. Of code that is only the digest."""
         if name in self.packed:
             return self.packed[name]
+        if name in self.code_files:
+            return self.code(name).digest.encode()
+        return self_contained(self._path_of(name))
+
+    def code(self, name: str) -> OwnCode:
+        """A Python file that a step names, as it was when this recipe first read it."""
+        if name not in self._code:
+            digest = self.packed.get(name, b"").decode(errors="replace")
+            self._code[name] = (
+                trusted_copy(name, digest) if digest else OwnCode.read(self._path_of(name))
+            )
+        return self._code[name]
+
+    @cached_property
+    def _code(self) -> dict[str, OwnCode]:
+        return {}
+
+    def _path_of(self, name: str) -> Path:
         if self.path is None:
             raise UserError(f"{self.name}: does not hold its file {name}")
         path = self.path.parent / Path(name).expanduser()
         if not path.is_file():
             raise UserError(f"{self.path}: its file {path} does not exist")
-        return path.read_bytes()
+        return path
+
+    @cached_property
+    def digest(self) -> str:
+        """Of its table and of the content of all files that it names."""
+        files = [
+            [hashlib.sha256(self.file(name)).hexdigest()]
+            if name in (*self.packed, *self.code_files)
+            else digests_of(self._path_of(name))
+            for name in self.files
+        ]
+        return hashlib.sha256(json.dumps([self.to_table(), files]).encode()).hexdigest()
+
+    def target(self, stage: str) -> Callable[..., Any]:
+        """What a stage calls. For a Python file of the user's this may raise TrustNeeded."""
+        choice = self.stages[stage]
+        if choice.step.name != PYTHON:
+            return choice.step.load()
+        return target_in(self.code(choice.values["file"]), choice.values["name"])
 
     def to_table(self) -> dict[str, Any]:
         """The recipe as a TOML table, with the defaults written out in case they change."""
         head = {key.name: getattr(self, key.name) for key in _KEYS}
         stages = {stage: choice.to_table() for stage, choice in self.stages.items()}
-        return head | {"tasks": list(self.tasks)} | stages
+        classes = {"classes": list(self.classes)} if self.classes else {}
+        return head | {"tasks": list(self.tasks)} | classes | stages
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.to_table())
 
     def with_step(self, stage: str, step: str, **values: Any) -> "Recipe":
-        return replace(self, stages={**self.stages, stage: _choice(stage, {"step": step} | values)})
+        choice = Choice.of(stage, {"step": step} | values)
+        return replace(self, stages={**self.stages, stage: choice})
 
     def takes(self, task: str) -> bool:
         """A recipe whose steps learn any classes also takes a project's own terms."""
-        return task in self.tasks or (_any_classes(self.stages) and own_task(task) is not None)
+        return task in self.tasks or (self._takes_own_tasks and own_task(task) is not None)
+
+    @property
+    def _takes_own_tasks(self) -> bool:
+        return takes_own_tasks(self.stages, self.classes)
 
     def check_task(self, task: str) -> None:
         if not self.takes(task):
-            valid = dict.fromkeys((*self.tasks, *(OWN_TASKS if _any_classes(self.stages) else ())))
+            valid = dict.fromkeys((*self.tasks, *(OWN_TASKS if self._takes_own_tasks else ())))
             raise UserError(f"{self.name}: has no task {task}; valid: {', '.join(valid)}")
 
 
@@ -154,33 +208,27 @@ def parse_recipe(text: str, name: str) -> Recipe:
 
 def recipe_from_table(table: Mapping[str, Any], name: str) -> Recipe:
     keys = [key.name for key in _KEYS]
+    valid = (*keys, "tasks", "classes", *STAGES)
     for key in table:
-        if key not in (*keys, "tasks", *STAGES):
-            raise UserError(f"{key} is not a key; valid: {', '.join((*keys, 'tasks', *STAGES))}")
+        if key not in valid:
+            raise UserError(f"{key} is not a key; valid: {', '.join(valid)}")
     head: dict[str, Any] = resolve(_KEYS, {key: table[key] for key in keys if key in table})
     given = dict(table) if "network" in table else {"calibrate": "sigmoid", **table}
-    stages = {stage: _choice(stage, given[stage]) for stage in STAGES if stage in given}
+    stages = {stage: Choice.of(stage, given[stage]) for stage in STAGES if stage in given}
     _check_stages(stages)
+    if "network" in stages and stages["network"].is_own_network:
+        stages["input"] = _without_default_scale(stages["input"], given["input"])
     head["title"] = head["title"] or name
-    return Recipe(name, **head, tasks=_tasks(table.get("tasks"), stages), stages=stages)
+    classes = checked_classes(table.get("classes"), stages)
+    tasks = checked_tasks(table.get("tasks"), stages, classes)
+    return Recipe(name, **head, tasks=tasks, stages=stages, classes=classes)
 
 
-def _choice(stage: str, table: Any) -> Choice:
-    given = dict(table) if isinstance(table, Mapping) else {"step": table}
-    try:
-        step = step_named(stage, given.pop("step", None))
-        declared = {parameter.name for parameter in step.parameters}
-        free = {k: v for k, v in given.items() if step.open_parameters and k not in declared}
-        checked = resolve(step.parameters, {k: v for k, v in given.items() if k not in free})
-        for key, value in free.items():
-            items = value if isinstance(value, list) else [value]
-            if not all(isinstance(item, bool | int | float | str) for item in items):
-                raise UserError(f"{key} must be a number, text, true, false or a list of them")
-    except UserError as error:
-        raise UserError(f"[{stage}] {error}") from error
-    if step.finds_parameters:
-        checked = {key: value for key, value in checked.items() if key in given}
-    return Choice(step, checked | free)
+def _without_default_scale(choice: Choice, given: Any) -> Choice:
+    """A user's network has its own size, and the usual scale would only blur its input."""
+    if isinstance(given, Mapping) and "mm_per_pixel" in given:
+        return choice
+    return replace(choice, values={k: v for k, v in choice.values.items() if k != "mm_per_pixel"})
 
 
 def _check_stages(stages: Mapping[str, Choice]) -> None:
@@ -189,27 +237,14 @@ def _check_stages(stages: Mapping[str, Choice]) -> None:
         needed |= dict.fromkeys(("features", "classify"), "a recipe without [network]")
     elif others := [stage for stage in stages if stage not in ("input", "network")]:
         raise UserError(f"[{others[0]}] cannot go with [network], which takes only [input]")
+    names = {name for choice in stages.values() for name in choice.files.values()}
+    if len({PureWindowsPath(name).name for name in names}) < len(names):
+        raise UserError("two of its files have one name, by which a model file would know them")
     for choice in stages.values():
         needed |= dict.fromkeys(choice.step.needs, f"the step {choice.step.name}")
     for stage, who in needed.items():
         if stage not in stages:
             valid = ", ".join(steps_of(stage))
             raise UserError(f"[{stage}] is missing, and {who} needs it; valid steps: {valid}")
-
-
-def _any_classes(stages: Mapping[str, Choice]) -> bool:
-    return not any(choice.step.tasks for choice in stages.values())
-
-
-def _tasks(given: Any, stages: Mapping[str, Choice]) -> tuple[str, ...]:
-    limits = [choice.step.tasks for choice in stages.values() if choice.step.tasks]
-    possible = [t for t in (TASKS if limits else CASE_TASKS) if all(t in some for some in limits)]
-    if stages["input"].step.name != "image":
-        possible = [task for task in possible if TASKS[task].input is not Input.STUDY]
-    if given is None:
-        return tuple(possible)
-    named = given if isinstance(given, list) else [given]
-    own = [task for task in named if _any_classes(stages) and own_task(str(task))]
-    if not named or any(task not in (*possible, *own) for task in named):
-        raise UserError(f"tasks is {given!r}, but must be a list of: {', '.join(possible)}")
-    return tuple(named)
+    if stages["input"].step.name == STUDY and stages["network"].step.name not in _OWN_NETWORKS:
+        raise UserError(f"[input] {STUDY} needs a [network] among {', '.join(_OWN_NETWORKS)}")

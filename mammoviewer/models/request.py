@@ -13,7 +13,7 @@ from mammoviewer.domain.finding import Finding, Kind
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.model_stamp import ModelStamp
 from mammoviewer.domain.outline import Outline
-from mammoviewer.domain.prediction import Prediction
+from mammoviewer.domain.prediction import MAP_VIEWS, Prediction
 from mammoviewer.domain.study import Study
 from mammoviewer.domain.study_result import StudyResult
 from mammoviewer.errors import Refusal
@@ -221,7 +221,10 @@ def _read_view(read: ReadImage, record: ImageRecord) -> Mammogram:
 
 
 def _for_view(prediction: Prediction, view: int) -> Prediction:
-    """A study's prediction for one view. Only the deciding view keeps the overlay."""
-    if view == prediction.details.get("view"):
-        return prediction
-    return replace(prediction, outlines=(), maps=(), marks=())
+    """A study's prediction for one view. Any overlay is the deciding view's, unless it says so."""
+    deciding = prediction.details.get("view")
+    owners = prediction.details.get(MAP_VIEWS, [deciding] * len(prediction.maps))
+    maps = tuple(m for m, owner in zip(prediction.maps, owners, strict=True) if owner == view)
+    details = {name: value for name, value in prediction.details.items() if name != MAP_VIEWS}
+    own = replace(prediction, maps=maps, details=details)
+    return own if view == deciding else replace(own, outlines=(), marks=())

@@ -104,7 +104,7 @@ def test_the_same_seed_gives_the_same_file(labelled, tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda card, _: card.update(version=3), "newer MammoViewer"),
+        (lambda card, _: card.update(version=4), "newer MammoViewer"),
         (lambda card, _: card.pop("task"), "damaged"),
         (lambda _, arrays: arrays.pop("rows"), "damaged"),
         (lambda card, _: card["recipe"].update(classify="os:system"), "must be one of k-means"),

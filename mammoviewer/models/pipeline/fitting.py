@@ -18,8 +18,10 @@ from mammoviewer.errors import UserError
 from mammoviewer.imaging.arrays import Floats
 from mammoviewer.methods.estimator import Split, inner_folds
 from mammoviewer.models.calibration import calibrated, fit_calibration, log_scores, uncalibrated
+from mammoviewer.models.choice import Choice
 from mammoviewer.models.learner import Arrays
-from mammoviewer.models.recipe import Choice, Recipe
+from mammoviewer.models.own_modules import own_errors
+from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 
 Numbers = NDArray[np.int_]
@@ -106,7 +108,8 @@ class Pipeline:
             return np.concatenate(parts)
 
         try:
-            return run.on_device(answer, 32) if hasattr(model, "device") else answer(None, 4096)
+            with own_errors():
+                return run.on_device(answer, 32) if hasattr(model, "device") else answer(None, 4096)
         except ValueError as error:
             raise UserError(f"[classify] {error}") from error
 
@@ -135,7 +138,7 @@ def fit_pipeline(
 def fit_reduction(recipe: Recipe, rows: Floats) -> Arrays:
     if not (choice := recipe.stages.get("reduce")):
         return {}
-    mean, matrix = choice.step.load()(_reduced(recipe, {}, rows), **choice.arguments)
+    mean, matrix = recipe.target("reduce")(_reduced(recipe, {}, rows), **choice.arguments)
     return {"mean": mean.astype(np.float32), "matrix": matrix.astype(np.float32)}
 
 
@@ -186,7 +189,7 @@ def _selected(recipe: Recipe, table: FeatureTable, run: Run, splits: list[Split]
         one_of_each = order[np.unique(table.labels[order], return_index=True)[1]]
         table = table[np.union1d(order[:most], one_of_each)]
     classifier = new_classifier(recipe, run.seed, _has_sigmoid_values(recipe))
-    selector = _built("select", replace(choice, values=values), run.seed, classifier=classifier)
+    selector = _built(recipe, replace(choice, values=values), run.seed, classifier=classifier)
     extras = {"groups": table.patients, "progress": run.progress, "splits": splits}
     _fit("select", selector, table.rows, table.labels, **extras)
     if not selector.get_support().any():
@@ -196,7 +199,7 @@ def _selected(recipe: Recipe, table: FeatureTable, run: Run, splits: list[Split]
 
 def new_classifier(recipe: Recipe, seed: int, sigmoid_rows: bool = False) -> Any:
     choice = recipe.stages["classify"]
-    return _built("classify", choice, seed, paired=_is_paired(recipe), sigmoid_rows=sigmoid_rows)
+    return _built(recipe, choice, seed, paired=_is_paired(recipe), sigmoid_rows=sigmoid_rows)
 
 
 def _has_sigmoid_values(recipe: Recipe) -> bool:
@@ -219,13 +222,17 @@ def _reduced(recipe: Recipe, arrays: Arrays, rows: Floats) -> Floats:
     return (rows - arrays["mean"]) @ arrays["matrix"] if "matrix" in arrays else rows
 
 
-def _built(stage: str, choice: Choice, seed: int, **offered: Any) -> Any:
+def _built(recipe: Recipe, choice: Choice, seed: int, **offered: Any) -> Any:
     """The step's estimator, seeded, and given whichever of `offered` it has an argument for."""
-    make = choice.step.load()
+    stage = choice.step.stage
+    make = recipe.target(stage)
     try:
         estimator = make(**choice.arguments, **_accepted(make, offered))
     except UserError as error:
         raise UserError(f"[{stage}] {error}") from error
+    if not all(hasattr(estimator, method) for method in ("fit", "get_params", "set_params")):
+        given = type(estimator).__name__
+        raise UserError(f"[{stage}] the step gives a {given}, not a scikit-learn estimator")
     seeds = [
         key
         for key in estimator.get_params()
@@ -237,7 +244,7 @@ def _built(stage: str, choice: Choice, seed: int, **offered: Any) -> Any:
 
 def _fit(stage: str, estimator: Any, rows: Floats, labels: Numbers, **offered: Any) -> None:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), own_errors():
             estimator.fit(rows, labels, **_accepted(estimator.fit, offered))
     except (ValueError, TypeError) as error:  # How scikit-learn reports a wrong parameter.
         raise UserError(f"[{stage}] {error}") from error

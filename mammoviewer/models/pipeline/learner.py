@@ -3,16 +3,15 @@
 import hashlib
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from mammoviewer.domain.outline import Outline
-from mammoviewer.domain.prediction import Map, Prediction
-from mammoviewer.errors import Refusal, UserError
-from mammoviewer.imaging.arrays import Box, Floats
+from mammoviewer.domain.prediction import Prediction
+from mammoviewer.errors import UserError
+from mammoviewer.imaging.arrays import Floats
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.models.calibration import calibrated
 from mammoviewer.models.crop import Crop
@@ -22,12 +21,11 @@ from mammoviewer.models.pipeline.fitting import FeatureTable, Pipeline, fit_pipe
 from mammoviewer.models.pipeline.view import Features, View, input_crop
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
-from mammoviewer.models.tasks import NORMAL
+from mammoviewer.models.sliding import slide
 from mammoviewer.project.feature_cache import cached, is_cached
 
 _DESCRIBING = ("input", "enhance", "segment", "features")
 _PROBES = 16
-_STRIDES_A_WINDOW = 4
 
 
 class PipelineLearner(Learner):
@@ -173,51 +171,12 @@ class PipelineLearner(Learner):
         return greys[: side * side].astype(int).reshape(side, side).tolist()
 
     def _slide(self, breast: Crop, run: Run) -> Prediction:
-        """Score every window that lies mostly in the breast, and report the most suspicious."""
+        def judge(windows: Sequence[Crop]) -> Floats:
+            rows = [View(window, self.recipe, run.quiet).features().values for window in windows]
+            return self.pipeline.probabilities(np.array(rows), run.quiet)
+
         values = self.recipe.stages["input"].values
-        size = min(round(values["size_mm"] / values["mm_per_pixel"]), *breast.values.shape)
-        stride = max(size // _STRIDES_A_WINDOW, 1)
-        tops, lefts = (range(0, side - size + 1, stride) for side in breast.values.shape)
-        normal = self.classes.index(NORMAL) if NORMAL in self.classes else 0
-        scores = np.zeros((len(tops), len(lefts), len(self.classes)))
-        scores[..., normal] = 1
-        scored = np.zeros(scores.shape[:2], bool)
-
-        def box_of(x0: float, y0: float, x1: float, y1: float) -> Box:
-            corners = breast.points(np.array([[x0, y0], [x1, y1]], float))
-            return Box(*corners.min(0).tolist(), *corners.max(0).tolist())
-
-        def heat() -> Map:
-            edge = (size - stride) / 2
-            box = box_of(edge, edge, edge + len(lefts) * stride, edge + len(tops) * stride)
-            shown = breast.stored((1 - scores[..., normal]).astype(np.float32))
-            return Map(f"Not {self.classes[normal]}, window by window", box, shown)
-
-        for i, top in enumerate(tops):
-            run.progress(i / len(tops), "Sliding the window over the breast")
-            rows = []
-            for j, left in enumerate(lefts):
-                area = np.s_[top : top + size, left : left + size]
-                if breast.tissue[area].mean() > 0.9:
-                    window = replace(breast, values=breast.values[area], tissue=breast.tissue[area])
-                    rows.append(View(window, self.recipe, run.quiet).features().values)
-                    scored[i, j] = True
-            if rows:
-                scores[i, scored[i]] = self.pipeline.probabilities(np.array(rows), run.quiet)
-                if run.show:
-                    run.show(heat())
-        if not scored.any():
-            raise Refusal("The breast is too small for this model's window.")
-        i, j = divmod(int(np.where(scored, scores[..., normal], 2).argmin()), len(lefts))
-        return self.verdict(
-            scores[i, j],
-            outlines=(Outline.box(*box_of(lefts[j], tops[i], lefts[j] + size, tops[i] + size)),),
-            maps=(heat(),),
-            notes=(
-                f"The score is the highest of {scored.sum()} windows, so it is high in most "
-                "breasts. The held-out figure is for a single window.",
-            ),
-        )
+        return slide(self, breast, round(values["size_mm"] / values["mm_per_pixel"]), judge, run)
 
 
 def _described(

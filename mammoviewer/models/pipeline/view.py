@@ -69,9 +69,11 @@ class View:
 
     def features(self) -> Features:
         choice = self.recipe.stages["features"]
-        given = choice.step.load()(self, **choice.arguments)
+        given = self.recipe.target("features")(self, **choice.arguments)
         if isinstance(given, Mapping):
             given = Features(np.array(list(given.values())), tuple(given))
+        if not isinstance(given, Features):
+            raise UserError(f"the step {choice.step.name} must give a dictionary of numbers")
         values = np.asarray(given.values, float).ravel()
         if not values.size or not np.isfinite(values).all():
             raise UserError(f"the step {choice.step.name} gave features that are not numbers")
@@ -79,18 +81,27 @@ class View:
 
 
 def input_crop(recipe: Recipe, image: Mammogram, outline: Outline | None) -> Crop:
+    box = input_box(recipe, image, outline)
+    return crop(image, box, recipe.stages["input"].values["mm_per_pixel"])
+
+
+def input_box(recipe: Recipe, image: Mammogram, outline: Outline | None) -> Box:
     """The part of the image that the recipe's [input] asks for."""
     values = recipe.stages["input"].values
-    high, wide = pixel_size(image)
     if recipe.unit == "image" or outline is None:
-        box = breast_box(image)
-    elif recipe.unit == "window":
-        x, y = np.clip(outline.bounds.centre, 0, image.shape[::-1])
-        box = Box(x, y, x, y).grown(values["size_mm"] / wide / 2, values["size_mm"] / high / 2)
-    elif min(outline.bounds.width * wide, outline.bounds.height * high) < SMALLEST_MM:
+        return breast_box(image)
+    if recipe.unit == "window":
+        return square_at(image, outline, values["size_mm"])
+    high, wide = pixel_size(image)
+    if min(outline.bounds.width * wide, outline.bounds.height * high) < SMALLEST_MM:
         raise Refusal("The region is too small to judge. Draw round the whole finding.")
-    else:
-        box = finding_box(outline, values["margin"])
-        if not all(box.whole(image.shape).shape):
-            raise Refusal("The region lies outside the image.")
-    return crop(image, box, values["mm_per_pixel"])
+    box = finding_box(outline, values["margin"])
+    if not all(box.whole(image.shape).shape):
+        raise Refusal("The region lies outside the image.")
+    return box
+
+
+def square_at(image: Mammogram, outline: Outline, side_mm: float) -> Box:
+    high, wide = pixel_size(image)
+    x, y = np.clip(outline.bounds.centre, 0, image.shape[::-1])
+    return Box(x, y, x, y).grown(side_mm / wide / 2, side_mm / high / 2)

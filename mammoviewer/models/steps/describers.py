@@ -5,6 +5,7 @@ from mammoviewer.methods.features import fourier, haralick
 from mammoviewer.methods.features.information_sets import KINDS
 from mammoviewer.methods.parameters import Parameter
 from mammoviewer.methods.segment.thresholds import THRESHOLDS
+from mammoviewer.models.steps.own import STUDY, VIEWS
 from mammoviewer.models.steps.step import Step
 
 _SCALE = Parameter(
@@ -22,11 +23,6 @@ _BACKBONE = (
     Parameter("layer", "", help="The layer that is tapped; empty for the last feature maps."),
     Parameter("size", 224, 64, 1024, help="The side to which the input is resized."),
 )
-ONNX_INPUT = (
-    Parameter("file", "", help="The .onnx file, absolute or relative to the recipe."),
-    Parameter("size", 224, 8, 2048, help="The input's side, where the network leaves it open."),
-    Parameter("normalise", "none", choices=("none", "imagenet", "standard")),
-)
 _FEATURES = "mammoviewer.models.pipeline.features:"
 _DEEP = "mammoviewer.models.pipeline.deep_features:"
 
@@ -40,6 +36,7 @@ STEPS: tuple[Step, ...] = (
         (_SCALE, Parameter("size_mm", 24.0, 4.0, 100.0, help="The square's side."), _NORMAL),
     ),
     Step("input", "image", "The whole breast", "", (_SCALE,)),
+    Step("input", STUDY, "Several views at once", "", (_SCALE, *VIEWS), needs=("network",)),
     *(
         Step("enhance", name, each.title, "", each.parameters, finds_parameters=True)
         for name, each in ENHANCERS.items()
@@ -66,11 +63,4 @@ STEPS: tuple[Step, ...] = (
         paired=True,
     ),
     Step("features", "backbone", "A backbone's mean feature maps", _DEEP + "backbone", _BACKBONE),
-    Step(
-        "features",
-        "onnx",
-        "The output of your own network",
-        "mammoviewer.models.onnx_network:features",
-        ONNX_INPUT,
-    ),
 )

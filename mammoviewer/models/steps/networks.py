@@ -3,10 +3,8 @@
 from mammoviewer.domain import study_result
 from mammoviewer.methods.networks import sampling
 from mammoviewer.methods.parameters import Parameter
-from mammoviewer.models.steps.describers import ONNX_INPUT
 from mammoviewer.models.steps.estimators import parameters_of
 from mammoviewer.models.steps.step import COMPARE_VIEWS, Step
-from mammoviewer.models.tasks import CASE_TASKS, TASKS
 
 OUTLINER, SCORER, DETECTOR = "mass-outliner", "mass-malignancy", "mass-detector"
 _SCHEDULES = {
@@ -47,15 +45,6 @@ STEPS: tuple[Step, ...] = (
             tasks=("pixels",),
         )
         for name, title in (("rank-r", "Rank-R FNN"), ("small-cnn", "Small CNN"))
-    ),
-    Step(
-        "network",
-        "onnx",
-        "Your own trained network",
-        "mammoviewer.models.onnx_network:OnnxLearner",
-        (*ONNX_INPUT, Parameter("output", "logits", choices=("logits", "probabilities"))),
-        tasks=tuple(task for task in CASE_TASKS if TASKS[task].classes),
-        pretrained=True,
     ),
     _mass_step(OUTLINER, "Mass outliner", "outliner:OutlineLearner", "outline"),
     _mass_step(SCORER, "Malignancy of a mass", "scorer:MalignancyLearner", "malignancy"),

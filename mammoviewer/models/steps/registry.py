@@ -5,7 +5,7 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from mammoviewer.errors import UserError
-from mammoviewer.models.steps import calcifications, classifiers, density, describers, networks
+from mammoviewer.models.steps import calcifications, classifiers, density, describers, networks, own
 from mammoviewer.models.steps.step import Step
 
 GROUP = "mammoviewer.steps"
@@ -15,6 +15,7 @@ _BUILT_IN = (
     *networks.STEPS,
     *calcifications.STEPS,
     *density.STEPS,
+    *own.STEPS,
 )
 
 

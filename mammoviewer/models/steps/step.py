@@ -36,7 +36,7 @@ class Step:
     target: str = ""
     """`module:attribute`, imported when the step first runs. docs/recipes.md has the calls."""
     parameters: tuple[Parameter, ...] = ()
-    """One called `backbone` names weights to download, and one called `file` a file to pack."""
+    """One called `backbone` names weights to download."""
     needs: tuple[str, ...] = ()
     """Stages that a recipe with this step must have."""
     tasks: tuple[str, ...] = ()
@@ -53,6 +53,8 @@ class Step:
     """A network that runs without training."""
     version: int = 1
     """Raise it when the step's output changes, so that cached features are made again."""
+    files: tuple[str, ...] = ("file",)
+    """The parameters that name a file to pack."""
 
     def __post_init__(self) -> None:
         if self.stage not in STAGES:

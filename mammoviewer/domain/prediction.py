@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from mammoviewer.domain.finding import Kind
@@ -25,6 +26,12 @@ class Map:
     values: NDArray[Any]
     """Floats from 0 to 1; or, with `classes`, indices into them, and NO_CLASS where none applies."""
     classes: tuple[str, ...] = ()
+
+    @property
+    def codes(self) -> NDArray[np.uint8]:
+        """The values in 8 bits."""
+        codes = self.values if self.classes else np.rint(self.values.clip(0, 1) * 255)
+        return codes.astype(np.uint8)
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import Input, Output
 from mammoviewer.models.trust import check_trusted
 
+OCCLUDING = "+occlusion"
+"""The end of the digest of a model that also makes occlusion maps."""
 Outliner = Callable[[Mammogram, Outline, Run], Outline]
 """From a box or a point to the outline of the lesion there."""
 
@@ -45,7 +47,7 @@ class Model:
         """The same classifier, with an occlusion map. Its results count as other results."""
         if self.card.output is not Output.CLASS:
             raise UserError(f"{self.card.name}: is no classifier, so it has no occlusion map")
-        digest = self.digest and f"{self.digest}+occlusion"
+        digest = self.digest and self.digest + OCCLUDING
         return replace(self, digest=digest, occludes=True)
 
     @staticmethod

@@ -222,14 +222,12 @@ def _prediction(plain: dict[str, Any]) -> Prediction:
 
 
 def _map_to_json(shown: Map) -> dict[str, Any]:
-    """Values from 0 to 1 are kept to 8 bits."""
-    codes = shown.values if shown.classes else np.rint(shown.values.clip(0, 1) * 255)
-    packed = zlib.compress(codes.astype(np.uint8).tobytes())
+    packed = zlib.compress(shown.codes.tobytes())
     return {
         "name": shown.name,
         "box": [float(edge) for edge in shown.box],
         "classes": shown.classes,
-        "shape": codes.shape,
+        "shape": shown.values.shape,
         "codes": base64.b64encode(packed).decode(),
     }
 

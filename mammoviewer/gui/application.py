@@ -30,7 +30,7 @@ PANELS = (
     *("preview", "presenting", "report", "readers", "rescue", "help", "maintenance", "audit"),
     "calcifications",
     *("localising", "stacks", "overlay_planes", "density"),
-    *("models", "quiz", "transfer", "pacs", "teaching"),
+    *("models", "review", "quiz", "transfer", "pacs", "teaching"),
 )
 """The packages of `gui.panels`, in the order in which they appear at launch."""
 

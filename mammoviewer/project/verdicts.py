@@ -43,8 +43,9 @@ class Verdicts:
     def counts(self, model: str = "") -> Counter[ReviewVerdict]:
         """Of the suggestions that are decided, by one model or by all."""
         rows = self._db.run(
-            "SELECT json_extract(data, '$.verdict') AS verdict, count(*) FROM records WHERE kind = ?"
-            " AND verdict != ? AND ? IN ('', json_extract(data, '$.model')) GROUP BY 1",
+            "SELECT json_extract(data, '$.verdict') AS verdict, count(*) FROM records"
+            " WHERE kind = ? AND verdict != ? AND ? IN ('', json_extract(data, '$.model'))"
+            " GROUP BY 1",
             (_KIND, ReviewVerdict.SKIPPED, model),
         )
         with self._db.decoding():

@@ -19,14 +19,13 @@ def with_class(finding: Finding, task: str, name: str, scheme: LabelScheme) -> F
         return replace(finding, descriptors={**finding.descriptors, next(own, attribute): name})
     if task == CLASS:
         known = scheme.named(name)
-        label = "" if known is None or known.is_built_in else known.name
-        return replace(finding, kind=known.kind, label=label) if known else finding
+        return scheme.with_class(finding, known) if known else finding
     if name in (Pathology.BENIGN, Pathology.MALIGNANT) and name != finding.pathology:
         return replace(finding, pathology=Pathology(name), basis=Basis.OPINION)
     if name in LESION_TYPES:
         margin, _, kind = name.rpartition(" ")
-        if kind != finding.kind:
-            finding = replace(finding, kind=Kind(kind), label="")
+        if kind != finding.kind and (known := scheme.named(kind)):
+            finding = scheme.with_class(finding, known)
         return birads().described(finding, "margin", margin) if margin in _MARGINS else finding
     return finding
 

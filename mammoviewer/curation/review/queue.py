@@ -1,5 +1,6 @@
 """The review queue: the images that have open suggestions, the least certain first."""
 
+import heapq
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -25,14 +26,15 @@ class ReviewQueue:
     read_to: int = 0
     """The last stored result that has been read."""
 
-    def image_ids(self) -> list[int]:
+    def image_ids(self, most: int | None = None) -> list[int]:
         """Each image takes the place of its least certain suggestion. Skipped ones come last."""
         places = (
             (min((each.skipped, each.certainty) for each in own), image_id)
             for image_id, own in self.by_image.items()
             if own
         )
-        return [image_id for _, image_id in sorted(places)]
+        first = sorted(places) if most is None else heapq.nsmallest(most, places)
+        return [image_id for _, image_id in first]
 
     def suggestions(self) -> list[Suggestion]:
         return [each for image_id in self.image_ids() for each in self.by_image[image_id]]

@@ -15,9 +15,10 @@ from mammoviewer.domain.outline import Outline, Shape
 from mammoviewer.domain.prediction import Mark
 from mammoviewer.domain.reading import Reader, Reading, Role, Status
 from mammoviewer.domain.taken_marks import finding_at
-from mammoviewer.domain.truth import Truth
+from mammoviewer.domain.truth import Truth, is_read
 from mammoviewer.imaging.standing import may_stand
 from mammoviewer.models.model_file import USUAL_CUT_OFF, Card
+from mammoviewer.models.own_values import FIELDS
 from mammoviewer.models.tasks import NORMAL, Input, Output, find_task
 from mammoviewer.models.tasks.own import ATTRIBUTE, CLASS, COLUMN
 from mammoviewer.project.predictions import StoredPrediction, read_predictions, study_of
@@ -93,10 +94,9 @@ class Suggestion:
 def reviewed_reading(truth: Truth) -> Reading | None:
     """The reading that a review changes, so that no second one puts the truth in doubt.
 
-    None if nobody has marked the image or called it clear: it is then the reviewer's own.
+    None if the image is unread: the review then goes into the reviewer's own.
     """
-    own = truth.readings[0] if truth.reading else None
-    return own if own and (own.findings or own.summary.clear) else None
+    return truth.readings[0] if truth.reading and is_read(truth.reading) else None
 
 
 class ImageSuggestions:
@@ -175,13 +175,14 @@ class ImageSuggestions:
 
     def _class(self, asked: Suggestion, finding: Finding | None) -> Iterator[Suggestion]:
         reading = self._reading
-        if asked.task.startswith(COLUMN):
+        column = asked.task.removeprefix(COLUMN).casefold()
+        if asked.task.startswith(COLUMN) and not self._is_our_field(column):
             cells = self._project.own_columns.of(self._image_id)
             rows = [cells.findings.get(finding.id, {})] if finding else cells.findings.values()
             given = {name.casefold() for row in (cells.image, *rows) for name in row}
-            if asked.task.removeprefix(COLUMN).casefold() not in given:
+            if column not in given:
                 yield replace(asked, subject=Subject.CELL)
-        elif asked.task == "density":
+        elif column == "density":
             if not (self.truth.reading and self.truth.reading.summary.density):
                 yield replace(asked, subject=Subject.DENSITY, finding_id="")
         elif finding or len(reading.lesions) == 1:
@@ -193,6 +194,12 @@ class ImageSuggestions:
                 yield replace(asked, subject=Subject.FINDING, finding_id=finding.id, chances=own)
         elif reading.status is Status.UNREAD and not self._done and NORMAL in asked.chances:
             yield replace(asked, subject=Subject.IMAGE)
+
+    def _is_our_field(self, column: str) -> bool:
+        """Such as `side`, where the project has no column of its own by that name."""
+        return column in FIELDS and all(
+            own.name.casefold() != column for own in self._project.own_columns.all()
+        )
 
     def _of_study(self, asked: Suggestion, stored: StoredPrediction) -> Iterator[Suggestion]:
         """Each view holds the result, and the one that decided it makes the suggestion."""

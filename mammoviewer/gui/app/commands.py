@@ -1,6 +1,6 @@
 """Every action as a row of one table, from which menus, keys and the palette are made."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, QSettings, Qt, Signal
@@ -84,6 +84,7 @@ class Commands(QObject):
         self._settings, self._session = settings, session
         self._table: dict[str, Command] = {}
         self._held: list[Command] = []
+        self._lent: Mapping[str, str] = {}
         self.held_key = HeldKey(self)
         for signal in (
             session.project_changed,
@@ -116,8 +117,7 @@ class Commands(QObject):
             command.action.triggered.connect(lambda: self._held.append(command))
         else:
             command.action.triggered.connect(lambda: self._act_once(command.action))
-        stored = self._settings.value(f"keys/{command.name}")
-        self._set_keys(command, command.default_keys if stored is None else (str(stored),))
+        self._set_keys(command, self._own_keys(command))
         self._enable(command, self._session.visibility.hidden)
         self.added.emit(command)
 
@@ -172,6 +172,18 @@ class Commands(QObject):
         for command in self._table.values():
             self._set_keys(command, command.default_keys)
 
+    def lend_keys(self, keys: Mapping[str, str]) -> None:
+        """Give these commands these keys, whoever has them. An empty mapping gives them back."""
+        changed = {key for _, key in self._lent.items() ^ keys.items()}
+        names, self._lent = {*self._lent, *keys}, keys
+        for command in self._table.values() if changed else ():
+            if command.name in names or changed.intersection(self._own_keys(command)):
+                self._set_keys(command, self._own_keys(command))
+
+    def _own_keys(self, command: Command) -> tuple[str, ...]:
+        stored = self._settings.value(f"keys/{command.name}")
+        return command.default_keys if stored is None else (str(stored),)
+
     def _act_once(self, action: QAction) -> None:
         if not action.autoRepeat():
             self.held_key.spend()
@@ -186,7 +198,8 @@ class Commands(QObject):
         self._set_keys(command, (key.toString(),))
 
     def _set_keys(self, command: Command, keys: tuple[str, ...]) -> None:
-        action = command.action
+        action, lent = command.action, self._lent.values()
+        keys = (*(key for key in keys if key not in lent), self._lent.get(command.name, ""))
         action.setShortcuts([QKeySequence(key) for key in keys if key])
         key = self.key_of(command.name)
         action.setToolTip(f"{action.text()}  ({key})" if key else action.text())

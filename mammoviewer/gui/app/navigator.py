@@ -47,6 +47,8 @@ class StudyNavigator(QObject):
         """The image by which the study was opened, and whose place in the list it has."""
         self.first_shown: dict[int, float] = {}
         """When each image was first painted since the study opened, by `time.monotonic`."""
+        self.wanted_next: list[ImageRecord] = []
+        """Images to decode ahead of all others, for someone who does not go by the case list."""
         self._idle = QTimer(self, singleShot=True, interval=120)
         self._idle.timeout.connect(self._read_ahead)
         self.steps.hung.connect(self.hung)
@@ -138,10 +140,10 @@ class StudyNavigator(QObject):
             if another:
                 self.study_changed.emit()
 
-    def open(self, image_id: int, finding_id: str | None = None) -> None:
-        """Show an image among its study's, and make it the active one."""
+    def open(self, image_id: int, finding_id: str | None = None, alone: bool | None = None) -> None:
+        """Make an image the active one: among its study's, unless the reader goes by images."""
         if record := self._session.project.images.get(image_id):
-            alone = self._by_image
+            alone = self._by_image if alone is None else alone
             another = self._enter(record)
             self.steps.show_image(record, alone=alone)
             if another:
@@ -267,6 +269,7 @@ class StudyNavigator(QObject):
         first = [each.study.standard or each.study.images[:4] for each in coming]
         session.loader.read_ahead(
             [
+                *self.wanted_next,
                 *hanging.study.standard,
                 *chain(*first[:1]),
                 *hanging.prior_views,

@@ -144,8 +144,16 @@ class Editor(QObject):
     def _travel(self, document: Document, *, redo: bool) -> None:
         self.store_typing.emit()
         history, step = self._latest(document, redo)
-        if step is None:
-            return
+        if step:
+            self._move(document, history, step, redo=redo)
+
+    def take_back(self, document: Document, history: UndoStack, step: UndoStep) -> None:
+        """Undo a step, and none that came after it. It cannot be redone."""
+        if step in history.undo:
+            self._move(document, history, step, redo=False)
+            history.redo.clear()
+
+    def _move(self, document: Document, history: UndoStack, step: UndoStep, *, redo: bool) -> None:
         source, target = (history.redo, history.undo) if redo else (history.undo, history.redo)
         action = f"{'Redo' if redo else 'Undo'}: {step.action}"
         if isinstance(edit := step.change, Edit):

@@ -49,7 +49,6 @@ class MarkReview(QObject):
         self.operating_point = 0
         """Of imported CAD results. At 0 only their required marks are shown."""
         session.store_changed.connect(self._rejected.clear)
-        editor.history_changed.connect(self._rejected.clear)  # The review queue rejects too.
 
     def default_cut_off(self, model: str) -> float:
         card = self._catalogue.cards.get(model)

@@ -14,7 +14,7 @@ from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
-from mammoviewer.gui.panels.models.batch import BatchDialog
+from mammoviewer.gui.panels.models.batch import BatchDialog, PrelabelDialog
 from mammoviewer.gui.panels.models.cad_view import cad_badge
 from mammoviewer.gui.panels.models.combinations import CombinationsDialog
 from mammoviewer.gui.panels.models.detection import DetectionSection
@@ -217,6 +217,7 @@ def _add_dialog_commands(
 
     add = commands.section("Models", 3, shows=Content.TRUTH)
     add("models.batch", "Classify many images…", form(BatchDialog))
+    add("models.prelabel", "Pre-label for review…", form(PrelabelDialog))
     add = commands.section("Models", 500, shows=Content.TRUTH)
     add("models.train", "Train a model…", form(TrainDialog), "Ctrl+T")
     add("models.evaluate", "Evaluate a recipe…", form(EvaluateDialog))

@@ -1,21 +1,29 @@
 """One model over many of the project's images."""
 
+from collections import Counter
+
 from mammoviewer.domain import study_result
 from mammoviewer.errors import UserError
 from mammoviewer.gui.app.file_dialogs import FileDialogs
 from mammoviewer.gui.panels.models.job_form import ModelJobForm
 from mammoviewer.gui.panels.models.result_window import CaseRow, CaseTable, ResultWindow
 from mammoviewer.gui.state.catalogue import Purpose
-from mammoviewer.gui.widgets.controls import choice, column, label
+from mammoviewer.gui.state.prelabelling import start_prelabelling
+from mammoviewer.gui.widgets.controls import choice, column, label, refill
 from mammoviewer.models.card_text import performance_in_words
 from mammoviewer.models.model_file import Card
 from mammoviewer.models.result_tables import Rows, suspicion_of, write_scores
+from mammoviewer.models.tasks import task_named
+from mammoviewer.words import counted
+
+_LAST = "last pre-labelling model"
 
 
 class BatchDialog(ModelJobForm):
     """Asks which model is to judge which images."""
 
     title, verb = "Classify many images", "Classify"
+    advice = "Each result is stored as it comes, and shown on its image."
 
     def fill(self) -> None:
         catalogue, count = self.files.catalogue, self.session.project.images.count()
@@ -32,15 +40,19 @@ class BatchDialog(ModelJobForm):
         self.form.addRow("Model", self.models)
         self.form.addRow("Images", self.scope)
         self.form.addRow("Findings of", self.readers)
-        advice = "Each result is stored as it comes, and shown on its image."
-        self.form.addRow(label(advice, "muted"))
+        self.form.addRow(label(self.advice, "muted"))
 
-    def begin(self) -> None:
+    def chosen(self) -> tuple[Card, list[int] | None]:
+        """The model, and the ids of the images unless it is to take all."""
         if (card := self.files.catalogue.cards.get(self.models.currentData())) is None:
             raise UserError("Choose a model.")
         study = self.navigator.study
         scopes = {"listed": self._listed, "study": list(study.image_ids) if study else []}
-        arguments = card.path, scopes.get(self.scope.currentData()), self.readers.currentData()
+        return card, scopes.get(self.scope.currentData())
+
+    def begin(self) -> None:
+        card, image_ids = self.chosen()
+        arguments = card.path, image_ids, self.readers.currentData()
 
         def done(result: tuple[Rows, list[str]]) -> None:
             table = self.case_table("Score", "Called", "Why there is no score")
@@ -50,6 +62,45 @@ class BatchDialog(ModelJobForm):
             card.recipe.backbones,
             lambda: self.run("Classifying", "predict_images", *arguments, done=done),
         )
+
+
+class PrelabelDialog(BatchDialog):
+    """Starts a model on many images in the background, for the review queue."""
+
+    title, verb = "Pre-label for review", "Pre-label"
+    advice = (
+        "It runs in the background, and goes on where it was stopped. A model that judges or "
+        "outlines findings takes those that are there. Its results stay suggestions."
+    )
+
+    def fill(self) -> None:
+        super().fill()
+        catalogue = self.files.catalogue
+        titles = {n: f"{n}: {task_named(c.task).title}" for n, c in catalogue.cards.items()}
+        titles.pop(study_result.MODEL, None)
+        refill(self.models, titles)
+        detector = catalogue.chosen(Purpose.DETECT)
+        last = self.project.records.get("window", _LAST, detector and detector.name)
+        self.models.setCurrentIndex(max(self.models.findData(last), 0))
+        self.form.setRowVisible(self.readers, False)
+
+    def begin(self) -> None:
+        (card, image_ids), session, window = self.chosen(), self.session, self.main_window
+
+        def done(result: tuple[Rows, list[str]]) -> None:
+            rows, notes = result
+            reasons = Counter(row["reason"] for row in rows if "reason" in row)
+            window.notify(f"{card.name} gave {counted(len(rows) - reasons.total(), 'result')}")
+            if lines := [f"No result for {count}: {why}" for why, count in reasons.most_common(3)]:
+                window.warn("\n".join([*lines, *notes]), "pre-labelling")
+
+        def start() -> None:
+            assert card.path
+            start_prelabelling(session, card.path, image_ids, done)
+            session.remember(lambda: session.project.records.put("window", _LAST, card.name))
+
+        self.files.with_backbones(card.recipe.backbones, start)
+        self.accept()
 
 
 class ScoresWindow(ResultWindow):

@@ -1,0 +1,61 @@
+"""Reviewing models' suggestions: the panel, the bar, and their commands and keys."""
+
+from collections import Counter
+from functools import partial
+
+from PySide6.QtWidgets import QMenu
+
+from mammoviewer.curation.review.suggestions import Subject
+from mammoviewer.domain.taken_marks import finding_at
+from mammoviewer.domain.visibility import Content
+from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.navigator import StudyNavigator
+from mammoviewer.gui.app.readers import ReaderSession
+from mammoviewer.gui.app.report import ReportSession
+from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.canvas.grid import ViewportGrid
+from mammoviewer.gui.panels.review.bar import ReviewBar, paint_suggestion
+from mammoviewer.gui.panels.review.keys import ReviewKeys
+from mammoviewer.gui.panels.review.outlining import SuggestedOutlines
+from mammoviewer.gui.panels.review.panel import ReviewPanel
+from mammoviewer.gui.panels.review.run import ReviewRun
+from mammoviewer.gui.panels.review.waiting import WaitingSuggestions
+from mammoviewer.gui.state.catalogue import ModelCatalogue
+from mammoviewer.gui.state.editor import Editor
+from mammoviewer.gui.state.session import Session
+
+
+def install(
+    session: Session,
+    editor: Editor,
+    commands: Commands,
+    window: MainWindow,
+    canvas: ViewportGrid,
+    navigator: StudyNavigator,
+    readers: ReaderSession,
+    report: ReportSession,
+    catalogue: ModelCatalogue,
+) -> object:
+    waiting = WaitingSuggestions(session, catalogue)
+    outlines = SuggestedOutlines(session, catalogue)
+    run = ReviewRun(session, editor, canvas, navigator, readers, report, waiting, outlines)
+
+    def start() -> None:
+        window.workspaces.choose("curate", "review")
+        window.panels.choose("review")
+        run.start()
+
+    commands.section("Curate", 600)(
+        "review.start", "Review suggestions", start, "Shift+R", shows=Content.TRUTH
+    )
+    keys = ReviewKeys(session, commands, window, run)
+    panel = ReviewPanel(session, commands, waiting, run)
+    window.add_panel("review", "Review", "check-all", panel, 50)
+    bar = ReviewBar(commands, run, waiting)
+    window.above_canvas.insertWidget(window.above_canvas.count() - 1, bar)
+    canvas.add_layer(partial(paint_suggestion, run, outlines), 45)
+    run.changed.connect(bar.present)
+    run.changed.connect(canvas.redraw)
+    waiting.changed.connect(bar.present)
+    bar.present()
+    return keys

@@ -1,0 +1,99 @@
+"""The window's copy of the review queue, which follows the project."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Signal
+
+from mammoviewer.curation.review.queue import ReviewQueue, read_queue
+from mammoviewer.curation.review.suggestions import ImageSuggestions, Subject, Suggestion
+from mammoviewer.domain.visibility import Content
+from mammoviewer.gui.state.catalogue import ModelCatalogue
+from mammoviewer.gui.state.prelabelling import prelabelling
+from mammoviewer.gui.state.session import Session
+from mammoviewer.project.verdicts import ReviewVerdict, Verdicts
+
+_KEY = "review queue"
+
+
+class WaitingSuggestions(QObject):
+    """Reads the queue in the background, from when it is first wanted. It passes the Visibility."""
+
+    changed = Signal()
+
+    def __init__(self, session: Session, catalogue: ModelCatalogue) -> None:
+        super().__init__(session)
+        self._session, self._catalogue = session, catalogue
+        self._queue: ReviewQueue | None = None
+        self._prelabelling = False
+        self.model = ""
+        """Whose suggestions are reviewed; empty for every model's."""
+        self.decided: Counter[ReviewVerdict] = Counter()
+        session.project_changed.connect(self._forget)
+        session.store_changed.connect(self._read_new)
+        session.jobs.changed.connect(self._follow_prelabelling)
+
+    @property
+    def queue(self) -> ReviewQueue:
+        allowed = self._session.visibility.allows(Content.TRUTH)
+        return (allowed and self._queue) or ReviewQueue()
+
+    @property
+    def is_read(self) -> bool:
+        return self._queue is not None
+
+    @property
+    def reading(self) -> bool:
+        return any(job.key == _KEY for job in self._session.jobs.active)
+
+    def choose(self, model: str) -> None:
+        self.model, self._queue = model, None
+        self.read()
+
+    def read(self) -> None:
+        """Read it all again."""
+
+        def done(queue: ReviewQueue) -> None:
+            self._queue = queue
+            self.decided = Verdicts(self._session.project.database).counts(self.model)
+
+        self._start(0, done)
+        self.changed.emit()
+
+    def refreshed(self, image_id: int) -> tuple[ImageSuggestions, list[Suggestion]]:
+        """An image as it now is, and those of its open suggestions that may be shown."""
+        image = ImageSuggestions(self._session.project, image_id, self._catalogue.cards)
+        own = self.queue.by_image[image_id] = image.open(self.model)
+        return image, self.shown(own)
+
+    def shown(self, suggestions: list[Suggestion]) -> list[Suggestion]:
+        """The cells of an own column may name the patient."""
+        identity = self._session.visibility.allows(Content.IDENTITY)
+        return [each for each in suggestions if identity or each.subject is not Subject.CELL]
+
+    def _read_new(self) -> None:
+        if self._queue is not None and not self.reading:
+            self._start(self._queue.read_to, self._queue.extend)
+
+    def _start(self, since: int, done: Callable[[ReviewQueue], object]) -> None:
+        session = self._session
+        session.jobs.start(
+            "Reading the suggestions",
+            read_queue,
+            *(session.project, self._catalogue.cards, self.model, since),
+            done=done,
+            ended=self.changed.emit,
+            key=_KEY,
+            owner=session.project,
+            quiet=bool(since or self._queue),
+        )
+
+    def _follow_prelabelling(self) -> None:
+        """A result that replaces an earlier one is not among the new ones."""
+        before, self._prelabelling = self._prelabelling, prelabelling(self._session) is not None
+        if before and not self._prelabelling and self._queue is not None:
+            self.read()
+
+    def _forget(self) -> None:
+        self.model, self._queue, self.decided = "", None, Counter()
+        self.changed.emit()

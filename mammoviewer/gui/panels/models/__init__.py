@@ -18,7 +18,7 @@ from mammoviewer.gui.panels.models.batch import BatchDialog, PrelabelDialog
 from mammoviewer.gui.panels.models.cad_view import cad_badge
 from mammoviewer.gui.panels.models.combinations import CombinationsDialog
 from mammoviewer.gui.panels.models.detection import DetectionSection
-from mammoviewer.gui.panels.models.evaluation import EvaluateDialog
+from mammoviewer.gui.panels.models.evaluation import EvaluateDialog, EvaluateModelDialog
 from mammoviewer.gui.panels.models.job_form import ModelJobForm
 from mammoviewer.gui.panels.models.mark_actions import MarkActions
 from mammoviewer.gui.panels.models.model_files import ModelFiles
@@ -215,14 +215,22 @@ def _add_dialog_commands(
     def form(kind: type[ModelJobForm]) -> Callable[[], None]:
         return opening(kind, dialogs, navigator)
 
+    def fine_tune() -> None:
+        files.catalogue.reload()
+        dialog = TrainDialog(window, session, files, dialogs, navigator)
+        dialog.continue_from(files.catalogue.cards.get(commands["models.fine_tune"].data() or ""))
+        window.show_dialog(dialog)
+
     add = commands.section("Models", 3, shows=Content.TRUTH)
     add("models.batch", "Classify many images…", form(BatchDialog))
     add("models.prelabel", "Pre-label for review…", form(PrelabelDialog))
     add = commands.section("Models", 500, shows=Content.TRUTH)
     add("models.train", "Train a model…", form(TrainDialog), "Ctrl+T")
+    add("models.fine_tune", "Fine-tune on the reviewed cases…", fine_tune)
+    add("models.measure", "Evaluate a model…", form(EvaluateModelDialog))
     add("models.evaluate", "Evaluate a recipe…", form(EvaluateDialog))
     add("models.combinations", "Compare the 63 fuzzy combinations…", form(CombinationsDialog))
-    commands.section("Models", 503)("models.recipe", "Edit a recipe…", opening(RecipeEditor))
+    commands.section("Models", 510)("models.recipe", "Edit a recipe…", opening(RecipeEditor))
     add = commands.section("Models", 600)
     add("models.add", "Add a model file…", files.add)
     add("models.settings", "Device and backbones…", opening(SettingsDialog, dialogs))

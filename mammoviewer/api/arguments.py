@@ -1,5 +1,6 @@
 """Converting and checking what a script passes in. Each failure is a one-line UserError."""
 
+import csv
 import glob
 import os
 from collections.abc import Iterable, Mapping
@@ -95,3 +96,11 @@ def one_of(name: str, value: object, choices: Iterable[str]) -> str:
     if str(value).lower() not in choices:
         raise UserError(f"{name} is {value!r}, but must be one of {', '.join(choices)}")
     return str(value).lower()
+
+
+def names_in(names: Iterable[str] | str) -> tuple[str, ...]:
+    """A list of names. Text is a row of CSV, so a name with a comma stands in quotes."""
+    if isinstance(names, str):
+        rows = csv.reader(names.splitlines(), skipinitialspace=True)
+        names = [name for row in rows for name in row]
+    return tuple(filter(str.strip, map(str, names)))

@@ -1,9 +1,8 @@
 """Exporting a project as a data set."""
 
-import csv
 from collections.abc import Sequence
 
-from mammoviewer.api.arguments import AnyPath, as_path, one_of
+from mammoviewer.api.arguments import AnyPath, as_path, names_in, one_of
 from mammoviewer.api.boundary import TransferResult, public
 from mammoviewer.api.projects import store_of
 from mammoviewer.errors import UserError
@@ -50,7 +49,7 @@ def export_data(
         seed=seed,
         classes=one_of("classes", classes, CLASSES),
         overwrite=overwrite,
-        columns=_names(columns),
+        columns=names_in(columns),
     )
     if key:
         exporting.check_key_place(as_path(key), folder)
@@ -68,14 +67,6 @@ def export_data(
     remarks = [_NAMES_PATIENT] if EXPORTERS[options.format].dicom else []
     remarks += [done.advice] * bool(done.advice)
     return TransferResult(str(done), len(done.written), findings, problems, remarks)
-
-
-def _names(columns: Sequence[str] | str) -> tuple[str, ...]:
-    """Text is a row of CSV, so that a name with a comma can be given in quotes."""
-    if isinstance(columns, str):
-        rows = csv.reader(columns.splitlines(), skipinitialspace=True)
-        columns = [name for row in rows for name in row]
-    return tuple(filter(str.strip, map(str, columns)))
 
 
 def _shares(split: Sequence[float] | str) -> tuple[float, ...]:

@@ -16,7 +16,7 @@ from mammoviewer.api.images import Image, frame_of
 from mammoviewer.api.names import ImageKey, cell, finding_meant, image_meant
 from mammoviewer.api.outlines import outline_on
 from mammoviewer.api.rescued import recovered
-from mammoviewer.api.rows import Row, finding_row, image_row
+from mammoviewer.api.rows import Row, finding_row, image_row, own_row
 from mammoviewer.api.studies import ReportedStudy, reported
 from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
@@ -85,6 +85,15 @@ class OpenProject(os.PathLike[str]):
         """The names of the people, imported truths and consensus that have readings."""
         return [reader.name for reader in self._store.readers.all()]
 
+    def columns(self) -> dict[str, str]:
+        """Each own column's type: `number`, `yes or no`, `date` or `text`. Rows have its cells."""
+        return {column.name: column.type.value for column in self._store.own_columns.all()}
+
+    @public
+    def remove_column(self, name: str) -> None:
+        """Delete an own column from every image."""
+        self._store.own_columns.remove(name)
+
     @public
     def studies(self, *, reader: str = "") -> list[ReportedStudy]:
         """Each has `patient`, `date`, `images`, `view("RCC")`, `status` and `assessment`.
@@ -104,7 +113,11 @@ class OpenProject(os.PathLike[str]):
     def images(self, *, reader: str = "") -> list[Row]:
         """A row for each image. Its `status` is `unread`, `clear`, `findings` or `disputed`."""
         chosen, truth = self._reader(reader), self._store.readings.truth_among
-        return [image_row(*image, truth(own, chosen)) for image, own in self._readings()]
+        columns, cells = self._store.own_columns.all(), self._store.own_columns.of
+        return [
+            image_row(study, record, truth(own, chosen)) | own_row(columns, cells(record.id).image)
+            for (study, record), own in self._readings()
+        ]
 
     @public
     def findings(self, *, reader: str = "", all_readers: bool = False) -> list[Row]:
@@ -112,6 +125,7 @@ class OpenProject(os.PathLike[str]):
         if reader and all_readers:
             raise UserError("findings takes a reader or all_readers, not both")
         chosen, rows, disputed = self._reader(reader), [], []
+        columns = self._store.own_columns.all()
         for (study, record), own in self._readings():
             if all_readers:
                 readings = standing(own)
@@ -120,7 +134,12 @@ class OpenProject(os.PathLike[str]):
                 continue
             else:
                 readings = list(truth.readings)
-            rows += [finding_row(study, record, r, f) for r in readings for f in r.findings]
+            cells = self._store.own_columns.of(record.id)
+            rows += [
+                finding_row(study, record, r, f) | own_row(columns, cells.of_finding(f.id))
+                for r in readings
+                for f in r.findings
+            ]
         if disputed:
             absent = f"{counted(len(disputed), 'image')} left out ({disputed[0]})"
             warnings.warn(f"{self.path}: {absent}; pass reader= or all_readers=True", stacklevel=3)

@@ -1,9 +1,11 @@
 """Images and findings as flat rows. Their columns are named as in the `csv` export."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.own_columns import OwnColumn
 from mammoviewer.domain.reading import Reading, Status
 from mammoviewer.domain.study import Study
 from mammoviewer.domain.truth import Truth
@@ -25,7 +27,7 @@ def image_row(study: Study, record: ImageRecord, truth: Truth) -> Row:
         "spacing_mm": header.spacing and header.spacing.row,
         "column_spacing_mm": header.spacing and header.spacing.column,
         "status": reading.status.value if reading else unread,
-        "findings": len(reading.findings) if reading else 0,
+        "findings": len(reading.lesions) if reading else 0,
         "density": reading.summary.density if reading else "",
         "image_assessment": reading.summary.assessment if reading else "",
         "read_by": reading.reader.name if reading else "",
@@ -35,6 +37,10 @@ def image_row(study: Study, record: ImageRecord, truth: Truth) -> Row:
 def finding_row(study: Study, record: ImageRecord, reading: Reading, finding: Finding) -> Row:
     own = {"finding_id": finding.id, "read_by": reading.reader.name, "frame": finding.frame}
     return _identity(study, record) | own | _NO_PLACE | tables.finding_row(finding)
+
+
+def own_row(columns: Iterable[OwnColumn], cells: Mapping[str, str]) -> Row:
+    return {tables.heading_of(c.name): c.value_of(cells.get(c.name, "")) for c in columns}
 
 
 def _identity(study: Study, record: ImageRecord) -> Row:

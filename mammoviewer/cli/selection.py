@@ -2,7 +2,7 @@
 
 import argparse
 
-from mammoviewer.domain.finding import Kind, Pathology
+from mammoviewer.domain.finding import Pathology
 from mammoviewer.errors import UserError
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Query, Show
@@ -12,11 +12,20 @@ _SHOWN = {show.name.lower().replace("_", "-"): show for show in Show}
 
 def add_filters(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("which images").add_argument
-    add("--search", default="", metavar="WORDS", help="in names, ids, splits, comments and notes")
+    add(
+        "--search",
+        default="",
+        metavar="WORDS",
+        help="in names, ids, splits, comments, notes and cells",
+    )
     add("--show", choices=_SHOWN, type=str.lower, default="all")
     add("--by", metavar="READER", help="whose readings --show, --kind and --pathology mean")
-    add("--kind", choices=[kind.value for kind in Kind], type=str.lower)
+    add("--kind", metavar="CLASS", help="a class of the label scheme, such as mass")
     add("--pathology", choices=[pathology.value for pathology in Pathology], type=str.lower)
+    summary = (
+        "an own column's test, such as site=Leeds, 'age>=50' or site= (empty); may be repeated"
+    )
+    add("--where", action="append", default=[], metavar="TEST", help=summary)
     add("--disagreeing", action="store_true", help="readers disagree, and there is no consensus")
     add("--audited", action="store_true", help="the audit has found a problem")
     add("--model", default="", help="whose scores count, if several have scored images")
@@ -33,10 +42,19 @@ def query_of(args: argparse.Namespace, project: Project, *, needs_scores: bool =
         text=args.search,
         reader=project.readers.named(args.by) if args.by else None,
         show=_SHOWN[args.show],
-        kind=Kind(args.kind) if args.kind else None,
+        kind=_class_named(args.kind, project) if args.kind else None,
         pathology=Pathology(args.pathology) if args.pathology else None,
         disagreeing=args.disagreeing,
         audited=args.audited,
         model=model,
         least_score=args.min_score,
+        cells=tuple(map(project.own_columns.filter_from, args.where)),
     )
+
+
+def _class_named(name: str, project: Project) -> str:
+    scheme = project.labels.scheme()
+    if named := scheme.named(name):
+        return named.name
+    names = ", ".join(each.name for each in scheme.classes)
+    raise UserError(f"{project.path}: has no class {name!r}; its classes: {names}")

@@ -32,7 +32,9 @@ def date(text: str) -> str:
     return datetime.date.fromisoformat(text).isoformat()
 
 
-def study_query(args: argparse.Namespace, project: Project, images: Query) -> WorklistQuery:
+def study_query(
+    args: argparse.Namespace, project: Project, images: Query, order: StudyOrder
+) -> WorklistQuery:
     show = _STATUSES[args.status or "all"]
     if images.show is Show.UNREAD and not args.status:  # Of a list of studies, it means theirs.
         show, images = StudyShow.UNREAD, replace(images, show=Show.ALL)
@@ -43,8 +45,9 @@ def study_query(args: argparse.Namespace, project: Project, images: Query) -> Wo
         show,
         args.since or "",
         args.until or "",
-        StudyOrder[args.sort.upper()],
+        order,
         args.reverse,
+        images.sort_column,
     )
 
 

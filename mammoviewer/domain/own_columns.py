@@ -3,7 +3,7 @@
 import datetime
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -51,6 +51,11 @@ class OwnColumn:
 
     name: str
     type: ColumnType = ColumnType.TEXT
+
+    def value_in(self, cells: Sequence[str]) -> object:
+        """`value_of` the only cell. Findings whose cells differ give a list."""
+        values = [*map(self.value_of, cells)]
+        return values if len(values) > 1 else next(iter(values), None)
 
     def value_of(self, cell: str) -> float | str | None:
         """A cell as a script wants it: a number, a bool or text, and None if it is empty."""
@@ -119,4 +124,4 @@ class CellFilter:
                 ColumnType.NUMBER: "a number such as 12.5",
                 ColumnType.DATE: "a date such as 2024-01-31",
             }
-            raise UserError(f"{name} takes {like.get(kind, kind)}, and not '{self.value}'")
+            raise UserError(f"{name} takes {like.get(kind, kind)}, and not {self.value!r}")

@@ -19,10 +19,14 @@ from mammoviewer.project.readings import Readings
 # The names, types and bits below are stored in projects: add to them, but never change one.
 IMAGE, EVERYONE, DISAGREEMENT = "image", "everyone", "disagreement"
 READER, SCORE, SUSPICION = "reader:", "score:", "suspicion"
-STATE, TRAITS, LEVEL = "u1", "<u4", "<u2"
+CLASS = "class:"
+"""Starts the name of a column of one own class's pathologies: see `class_column`."""
+STATE, TRAITS, LEVEL, PATHOLOGIES = "u1", "<u4", "<u2", "u1"
 
 EXISTS, AUDITED, SETTLED, UNSETTLED = 1, 2, 4, 8
 CLEAR, FINDINGS, DONE, FLAGGED, COMMENTED = 1, 2, 4, 8, 16
+OWN_LESION = "own"
+"""Stands among the kinds for all own classes that are lesions. Anatomy sets no trait."""
 _KINDS = (
     Kind.UNSPECIFIED,
     Kind.MASS,
@@ -30,18 +34,28 @@ _KINDS = (
     Kind.DISTORTION,
     Kind.ASYMMETRY,
     Kind.OTHER,
-    Kind.ANATOMY,
+    OWN_LESION,
 )
 _PATHOLOGIES = (Pathology.UNKNOWN, Pathology.BENIGN, Pathology.MALIGNANT)
 _LABELS = {pair: 256 << bit for bit, pair in enumerate(product(_KINDS, _PATHOLOGIES))}
 _STEPS = 10_000
 
 
-def label_bits(kind: Kind | None = None, pathology: Pathology | None = None) -> int:
+def label_bits(kind: str | None = None, pathology: Pathology | None = None) -> int:
     """The traits that say that one finding has this kind and this pathology."""
     return sum(
         bit for (k, p), bit in _LABELS.items() if kind in (None, k) and pathology in (None, p)
     )
+
+
+def class_column(traits: str, class_name: str) -> str:
+    """The name of an own class's column, given that of a reader's or everyone's traits."""
+    return f"{CLASS}{traits}/{class_name}"
+
+
+def pathology_bits(pathology: Pathology | None = None) -> int:
+    """In an own class's column."""
+    return sum(1 << bit for bit, each in enumerate(_PATHOLOGIES) if pathology in (None, each))
 
 
 def level(share: float) -> int:
@@ -68,6 +82,13 @@ class Index:
             for (reader_id,) in self._db.run("SELECT id FROM readers WHERE role != 'learner'")
         }
         texts: dict[int, list[str]] = defaultdict(list)
+        classes: dict[str, dict[int, int]] = defaultdict(lambda: dict.fromkeys(ids, 0))
+
+        def note_classes(whose: str, reading: Reading) -> None:
+            for finding in reading.findings:
+                if finding.label:
+                    column = classes[class_column(whose, finding.label)]
+                    column[reading.image_id] |= pathology_bits(finding.pathology)
 
         for image_id, reader_id, flagged, comment in self._db.run(
             f"SELECT image_id, reader_id, flagged, comment FROM remarks WHERE image_id {among}",
@@ -89,13 +110,15 @@ class Index:
             rounds = sorted(readings[image.id], key=lambda reading: reading.round)
             for reading in {r.reader.id: r for r in rounds}.values():
                 traits[reading.reader.id][image.id] |= _traits(reading)
+                note_classes(READER + reading.reader.id, reading)
             for own in traits.values():
                 everyone[image.id] |= own[image.id] & (FLAGGED | COMMENTED)
             compared = []
             for reading in standing(readings[image.id]):
                 everyone[image.id] |= _traits(reading)
+                note_classes(EVERYONE, reading)
                 for finding in reading.findings:
-                    texts[image.id] += [finding.note, *finding.descriptors.values()]
+                    texts[image.id] += [finding.label, finding.note, *finding.descriptors.values()]
                 if is_read(reading) and reading.reader.role is not Role.CONSENSUS:
                     compared.append(reading)
             if consensus_of(readings[image.id]):
@@ -118,6 +141,8 @@ class Index:
         self._columns.write(DISAGREEMENT, LEVEL, differences)
         for reader_id, own in traits.items():
             self._columns.write(READER + reader_id, TRAITS, own)
+        for name in {*classes, *(CLASS + name for name in self._columns.names(CLASS))}:
+            self._columns.write(name, PATHOLOGIES, classes[name])
         self._store_words(ids, words)
 
     def _store_words(self, ids: list[int], words: dict[int, tuple[str, str]]) -> None:
@@ -136,8 +161,8 @@ class Index:
 
 def _traits(reading: Reading) -> int:
     bits = {Status.UNREAD: 0, Status.CLEAR: CLEAR, Status.FINDINGS: FINDINGS}[reading.status]
-    for finding in reading.findings:
-        bits |= _LABELS[finding.kind, finding.pathology]
+    for finding in reading.lesions:
+        bits |= _LABELS[OWN_LESION if finding.label else finding.kind, finding.pathology]
     return bits | DONE * reading.summary.finished
 
 

@@ -1,9 +1,10 @@
 """The cells of users' own columns. An image's are one record, and `own_index.py` finds them."""
 
 import json
+import re
 from collections.abc import Iterable
 
-from mammoviewer.domain.own_columns import OwnCells, OwnColumn
+from mammoviewer.domain.own_columns import OPERATORS, CellFilter, OwnCells, OwnColumn
 from mammoviewer.domain.serial import decode, to_plain
 from mammoviewer.errors import UserError
 from mammoviewer.project.database import Database
@@ -34,6 +35,16 @@ class OwnColumns:
         problem = " ".join(f"has no column {name}; its own columns: {names}".split())
         raise UserError(f"{self._db.path}: {problem}")
 
+    def filter_from(self, text: str) -> CellFilter:
+        """The filter that a text such as `age>=50` means. A name may hold an operator itself."""
+        known = {column.name.casefold() for column in self.all()}
+        found = list(re.finditer("|".join(OPERATORS), text))
+        if not found:
+            raise UserError(f"{text!r} is no filter; write it like site=Leeds, age>=50 or site=")
+        fitting = (at for at in reversed(found) if text[: at.start()].strip().casefold() in known)
+        at = next(fitting, found[0])
+        return CellFilter(self.named(text[: at.start()]), at[0], text[at.end() :].strip())
+
     def of(self, image_id: int) -> OwnCells:
         return self.of_images([image_id])[image_id]
 
@@ -47,6 +58,12 @@ class OwnColumns:
         with self._db.decoding():
             return found | {image_id: decode(data, OwnCells) for image_id, data in rows}
 
+    def choices(self, column: OwnColumn, most: int) -> list[str]:
+        """A column's first different cells, in its order."""
+        images = self.of_images(self.index.examples(column, most)).values()
+        cells = (cell for own in images for cell in own.by_column().get(column.name, ()))
+        return list(dict.fromkeys(cells))
+
     def put(self, image_id: int, cells: OwnCells) -> None:
         """Replace all of the image's cells. A column keeps the letter case that it first had."""
         with self._db.changing(image_id):
@@ -54,8 +71,8 @@ class OwnColumns:
             names = self.index.register(filled.by_column())
             self._store(image_id, filled.renamed({name: own for name, (_, own) in names.items()}))
 
-    def remove(self, name: str) -> int:
-        """Delete a column, and return how many images had a cell in it."""
+    def remove(self, name: str) -> None:
+        """Delete a column."""
         with self._db.transaction():
             column = self.named(name)
             others = [other.name for other in self.all() if other != column]
@@ -65,7 +82,6 @@ class OwnColumns:
                 self._store(image_id, cells)
             self.index.refresh(rest)
             self.index.forget_empty_columns()
-        return len(rest)
 
     def refresh(self, image_ids: list[int]) -> None:
         self.index.refresh(self.of_images(image_ids))

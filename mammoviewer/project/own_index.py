@@ -75,6 +75,11 @@ class OwnIndex:
         """The ids of the images that have a cell in a column."""
         return np.unique(self._ids(column))
 
+    def examples(self, column: OwnColumn, most: int) -> list[int]:
+        """An image id for each of a column's first values."""
+        sql = f"SELECT min(image_id) FROM {_OF_COLUMN} GROUP BY type, value LIMIT ?"
+        return [image_id for (image_id,) in self._db.run(sql, (column.name.casefold(), most))]
+
     def passing(self, test: CellFilter, length: int) -> Mask:
         """By image id."""
         found, negated = np.zeros(length, bool), test.operator == "!="

@@ -57,7 +57,8 @@ class StudyListing:
         reader = visibility.reader if visibility and visibility.blind else query.reader
         with project.database.snapshot():
             columns = project.study_columns.prepared()
-            self.images = Listing(project, replace(query.images, order=Order.ADDED), visibility)
+            unsorted = replace(query.images, order=Order.ADDED, sort_column=None)
+            self.images = Listing(project, unsorted, visibility)
             facts = columns.read(stored.FACTS, stored.FACT_TYPE, columns.length())
             self._facts, self._study = facts, facts["study"].astype(np.intp)
             self._under = facts["under"].astype(np.intp)
@@ -211,6 +212,9 @@ class StudyListing:
 
     def _sorted(self, ids: Ids) -> Ids:
         """Ties stay in the order of adding. Studies with no value come last in both directions."""
+        if column := self.query.sort_column:
+            rank = self._foremost(self.images.column_ranks(column, reverse=self.query.reverse))
+            return ids[np.argsort(~rank[ids], kind="stable")]
         order = self.query.order
         rank = self._ranks(order)[ids]
         # Unsigned wrap-around sends 0, which means "no value", to the end.
@@ -239,8 +243,10 @@ class StudyListing:
                 return self._assessment
             case StudyOrder.SUSPICION:
                 return self._suspicions
-        of_images = self.images.ranks(Order[order.name])
-        foremost = np.zeros(length, of_images.dtype)
+        return self._foremost(self.images.ranks(Order[order.name]))
+
+    def _foremost(self, of_images: NDArray[Any]) -> NDArray[Any]:
+        foremost = np.zeros(len(self._study), of_images.dtype)
         np.maximum.at(foremost, self._study, of_images)
         return foremost
 

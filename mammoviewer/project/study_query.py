@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from mammoviewer.domain.assessment import Advice, advice_of
+from mammoviewer.domain.own_columns import OwnColumn
 from mammoviewer.domain.patient import Patient
 from mammoviewer.domain.reading import Reader
 from mammoviewer.domain.study import Study, StudyStatus
@@ -66,6 +67,8 @@ class WorklistQuery:
     """ISO dates, both included. A study without a date passes neither."""
     order: StudyOrder = StudyOrder.ADDED
     reverse: bool = False
+    sort_column: OwnColumn | None = None
+    """Overrules `order`. A study ranks as its foremost image does."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,15 @@ class StudyRow:
     @property
     def recalled(self) -> bool:
         return is_recall(self.assessment)
+
+    @property
+    def cells(self) -> dict[str, list[str]]:
+        """Each own column's different cells."""
+        found: dict[str, list[str]] = {}
+        for row in self.images:
+            for name, cells in row.cells.items():
+                found[name] = list(dict.fromkeys(found.get(name, []) + cells))
+        return found
 
     @property
     def score(self) -> float | None:

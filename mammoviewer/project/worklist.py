@@ -1,7 +1,7 @@
 """Searching, filtering, sorting and counting a project's images."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from enum import Enum
@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from mammoviewer.domain.finding import Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.own_columns import CELLS, CellFilter, OwnCells, OwnColumn
 from mammoviewer.domain.reading import Reader, Status
+from mammoviewer.domain.scheme import LabelClass, LabelScheme
 from mammoviewer.domain.visibility import Visibility
 from mammoviewer.imaging.arrays import Mask
 from mammoviewer.project import index
@@ -55,14 +57,15 @@ class Query:
     """Which images to list, and in what order."""
 
     text: str = ""
-    """Every word must occur in a name, id, date, view, split, comment, note or descriptor."""
+    """Every word must occur in a name, id, date, view, split, comment, note, label or cell."""
     reader: Reader | None = None
     """Whose readings `show`, `kind` and `pathology` are about; by default anyone's."""
     show: Show = Show.ALL
-    kind: Kind | None = None
+    kind: str | None = None
+    """A class of the scheme: see `classes_meant`."""
     pathology: Pathology | None = None
     marked: bool = False
-    """Has a finding of any kind."""
+    """Has a lesion of any class."""
     disagreeing: bool = False
     """Readers disagree, and no consensus has settled it."""
     audited: bool = False
@@ -72,6 +75,16 @@ class Query:
     reverse: bool = False
     done_by: Reader | None = None
     """Who must have finished an image for it to count as done, if no `reader` is given."""
+    cells: tuple[CellFilter, ...] = ()
+    sort_column: OwnColumn | None = None
+    """Overrules `order`. The least value comes first."""
+
+
+def classes_meant(scheme: LabelScheme, name: str) -> list[LabelClass]:
+    """A class, and for a BI-RADS type such as mass also the own classes that count as it."""
+    counts = name not in (Kind.OTHER, Kind.UNSPECIFIED)
+    named = scheme.named(name)
+    return [each for each in scheme.classes if each == named or (counts and each.kind == name)]
 
 
 @dataclass(frozen=True)
@@ -83,7 +96,8 @@ class Row:
     done: bool
     flagged: bool
     commented: bool
-    kinds: tuple[Kind, ...]
+    kinds: tuple[str, ...]
+    """The names of its lesions' classes."""
     pathologies: tuple[Pathology, ...]
     disagreement: float | None
     settled: bool
@@ -91,6 +105,8 @@ class Row:
     """It has a consensus that no longer holds. Its `disagreement` is then 1."""
     audited: bool
     score: float | None
+    cells: Mapping[str, list[str]]
+    """By own column."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +122,7 @@ class Listing:
     """The answer to a query: all ids in order, and details for the rows that are asked for.
 
     For a blind reader, whatever others have said of an image is left out, from the filters and
-    the order too, until that reader has finished it.
+    the order too, until that reader has finished it. Own columns are left out in every mode.
     """
 
     def __init__(
@@ -114,10 +130,11 @@ class Listing:
     ) -> None:
         self._project, self.query = project, query
         self._blind = visibility.reader if visibility and visibility.blind else None
+        self._shows_cells = visibility is None or visibility.allows(CELLS)
         self._columns = Columns(project.database)
         self._arrays: dict[str, NDArray[Any]] = {}
         with project.database.snapshot():
-            self._length = self._columns.length()
+            self._length, self._scheme = self._columns.length(), project.labels.scheme()
             self._state = self._read(index.IMAGE, index.STATE)
             self._exists: Mask = (self._state & index.EXISTS).astype(bool)
             self._state = self._hidden(self._state)
@@ -125,6 +142,11 @@ class Listing:
             if query.done_by and not query.reader:
                 done = self._traits_of(query.done_by) & index.DONE
                 self._traits = self._traits & ~np.uint32(index.DONE) | done
+            self._classes = {
+                each.name: self._class_of(each)
+                for each in self._scheme.classes
+                if not each.is_built_in
+            }
             self.ids: NDArray[np.intp] = self._sorted(np.flatnonzero(self._chosen()))
 
     def __len__(self) -> int:
@@ -138,7 +160,10 @@ class Listing:
 
     def rows_of(self, images: Iterable[ImageRecord]) -> list[Row]:
         """`rows`, given the records."""
-        return [self._row(image) for image in images if image.id < self._length]
+        known = [image for image in images if image.id < self._length]
+        ids = [image.id for image in known]
+        cells = self._project.own_columns.of_images(ids) if self._shows_cells else {}
+        return [self._row(image, cells.get(image.id, OwnCells())) for image in known]
 
     def tally(self, reader: Reader | None) -> Tally:
         """How far a reader has got through the whole project."""
@@ -184,13 +209,25 @@ class Listing:
         return self._hidden(self._read(index.SCORE + self.query.model, index.LEVEL))
 
     def _traits_of(self, reader: Reader | None) -> NDArray[Any]:
-        name = index.READER + reader.id if reader else index.EVERYONE
-        if self._blind is None:
-            return self._read(name, index.TRAITS)
-        if reader and reader.id == self._blind.id:
-            return self._own
-        traits = self._hidden(self._read(name, index.TRAITS))
-        return traits if reader else traits | self._own
+        return self._said_by(reader, lambda whose: self._read(whose, index.TRAITS))
+
+    def _class_of(self, own: LabelClass) -> NDArray[Any]:
+        return self._said_by(
+            self.query.reader,
+            lambda whose: self._read(index.class_column(whose, own.name), index.PATHOLOGIES),
+        )
+
+    def _said_by(self, reader: Reader | None, read: Callable[[str], NDArray[Any]]) -> NDArray[Any]:
+        """A column that each reader has, and everyone together, as far as it may be seen."""
+        column = read(index.READER + reader.id if reader else index.EVERYONE)
+        if self._blind is None or (reader and reader.id == self._blind.id):
+            return column
+        return self._hidden(column) | (0 if reader else read(index.READER + self._blind.id))
+
+    def _having(self, label: LabelClass, pathology: Pathology | None = None) -> Mask:
+        if label.is_built_in:
+            return (self._traits & index.label_bits(label.kind, pathology)) != 0
+        return (self._classes[label.name] & index.pathology_bits(pathology)) != 0
 
     def _chosen(self) -> Mask:
         query, traits = self.query, self._traits
@@ -200,8 +237,11 @@ class Listing:
         if query.show is not Show.ALL:
             among, wanted = _SHOWN[query.show]
             chosen &= (traits & among) == wanted
-        if query.kind or query.pathology or query.marked:
-            chosen &= (traits & index.label_bits(query.kind, query.pathology)) != 0
+        if query.kind:
+            meant = classes_meant(self._scheme, query.kind)
+            chosen &= np.any([self._having(each, query.pathology) for each in meant], axis=0)
+        elif query.pathology or query.marked:
+            chosen &= (traits & index.label_bits(None, query.pathology)) != 0
         if query.disagreeing:
             chosen &= self._disagreement >= index.level(DISAGREE_FROM)
             chosen &= (self._state & index.SETTLED) == 0
@@ -209,8 +249,14 @@ class Listing:
             chosen &= (self._state & index.AUDITED) != 0
         if query.least_score is not None:
             chosen &= self._scores >= index.level(query.least_score)
+        own = self._project.own_columns.index
+        for test in query.cells if self._shows_cells else ():
+            chosen &= own.passing(test, self._length)
         for word in query.text.split():
-            chosen &= self._mentioning(word)
+            found = self._mentioning(word)
+            if self._shows_cells and own.exists():
+                found |= self._search(word, "cells", table="own_search")
+            chosen &= found
         return chosen
 
     def _mentioning(self, word: str) -> Mask:
@@ -223,16 +269,16 @@ class Listing:
             found[image_id] |= word.casefold() in comment.casefold()
         return found
 
-    def _search(self, word: str, *columns: str) -> Mask:
+    def _search(self, word: str, *columns: str, table: str = "search") -> Mask:
         word = word.replace("\0", " ")
         if len(word) >= 3:  # The index holds runs of three letters.
-            condition = "search MATCH ?"
+            condition = f"{table} MATCH ?"
             value = '{{{}}} : "{}"'.format(" ".join(columns), word.replace('"', '""'))
         else:
             condition = " OR ".join(f"instr(lower({column}), lower(?1))" for column in columns)
             value = word
         ids = self._project.database.value(
-            f"SELECT json_group_array(rowid) FROM search WHERE {condition}", (value,)
+            f"SELECT json_group_array(rowid) FROM {table} WHERE {condition}", (value,)
         )
         found = np.zeros(self._length, bool)
         found[json.loads(ids)] = True
@@ -240,12 +286,21 @@ class Listing:
 
     def _sorted(self, ids: NDArray[np.intp]) -> NDArray[np.intp]:
         """Ties stay in the order of adding. Images with no value come last in both directions."""
+        if column := self.query.sort_column:
+            rank = self.column_ranks(column, reverse=self.query.reverse).take(ids)
+            return ids.take(np.argsort(~rank, kind="stable"))
         if self.query.order is Order.ADDED:
             return ids[::-1] if self.query.reverse else ids
         rank = self.ranks(self.query.order).take(ids)
         # Unsigned wrap-around sends 0, which means "no value", to the end. Sorting is by radix.
         key = rank - rank.dtype.type(1) if self.query.reverse else ~rank
         return ids.take(np.argsort(key, kind="stable"))
+
+    def column_ranks(self, column: OwnColumn, *, reverse: bool) -> NDArray[np.uint32]:
+        """As `ranks`, by an own column."""
+        if not self._shows_cells:
+            return np.zeros(self._length, np.uint32)
+        return self._project.own_columns.index.ranks(column, self._length, descending=reverse)
 
     def ranks(self, order: Order) -> NDArray[Any]:
         """By image id: the greater the rank, the earlier in this order. 0 is no value."""
@@ -264,7 +319,7 @@ class Listing:
                 readers = sorted(self._project.readers.all(), key=lambda r: r.name.casefold())
                 groups = [(self._traits_of(reader) & _READ) != 0 for reader in readers[:255]]
             case Order.KIND:
-                groups = [(traits & _KIND_BITS[kind]) != 0 for kind in _KIND_BITS]
+                groups = [self._having(each) for each in self._lesion_classes[:255]]
             case _:
                 groups = [(traits & bits) != 0 for bits in _PATHOLOGY_BITS.values()]
         ranks = np.zeros(self._length, np.uint8)
@@ -272,7 +327,12 @@ class Listing:
             np.maximum(ranks, group.view(np.uint8) * np.uint8(rank), out=ranks)
         return ranks
 
-    def _row(self, image: ImageRecord) -> Row:
+    @cached_property
+    def _lesion_classes(self) -> list[LabelClass]:
+        lesions = (each for each in self._scheme.classes if each.is_lesion)
+        return sorted(lesions, key=lambda each: each.name == Kind.UNSPECIFIED)
+
+    def _row(self, image: ImageRecord, cells: OwnCells) -> Row:
         traits, state = int(self._traits[image.id]), int(self._state[image.id])
         status = Status.CLEAR if traits & index.CLEAR else Status.UNREAD
         return Row(
@@ -281,13 +341,22 @@ class Listing:
             done=bool(traits & index.DONE),
             flagged=bool(traits & index.FLAGGED),
             commented=bool(traits & index.COMMENTED),
-            kinds=tuple(kind for kind, bits in _KIND_BITS.items() if traits & bits),
+            kinds=tuple(
+                each.name
+                for each in self._lesion_classes
+                if (
+                    traits & _KIND_BITS[each.kind]
+                    if each.is_built_in
+                    else self._classes[each.name][image.id]
+                )
+            ),
             pathologies=tuple(p for p, bits in _PATHOLOGY_BITS.items() if traits & bits),
             disagreement=index.share(int(self._disagreement[image.id])),
             settled=bool(state & index.SETTLED),
             unsettled=bool(state & index.UNSETTLED),
             audited=bool(state & index.AUDITED),
             score=index.share(int(self._scores[image.id])),
+            cells=cells.by_column(),
         )
 
 
@@ -300,9 +369,7 @@ _SHOWN = {
     Show.FLAGGED: (index.FLAGGED, index.FLAGGED),
     Show.COMMENTED: (index.COMMENTED, index.COMMENTED),
 }
-_KIND_BITS = {
-    kind: index.label_bits(kind=kind) for kind in sorted(Kind, key=lambda k: k is Kind.UNSPECIFIED)
-}
+_KIND_BITS = {kind: index.label_bits(kind=kind) for kind in Kind}
 _PATHOLOGY_BITS = {
     pathology: index.label_bits(pathology=pathology)
     for pathology in (Pathology.MALIGNANT, Pathology.BENIGN, Pathology.UNKNOWN)

@@ -1,6 +1,6 @@
 """What the case list says of an image or a study, as far as the reader may see it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -39,14 +39,18 @@ class ListEntry:
     """The patient or file; the view; and the findings."""
     badges: tuple[Badge, ...]
     path: str
+    cells: Mapping[str, str]
+    """Of the own columns that the list shows."""
 
     @property
     def tooltip(self) -> str:
         meanings = (badge.value for badge in self.badges)
-        return "\n".join(filter(None, (*self.lines, *meanings, self.path)))
+        return "\n".join(filter(None, (*self.lines, *cell_lines(self.cells), *meanings, self.path)))
 
 
-def list_entry(row: Row, visibility: Visibility, order: Order) -> ListEntry:
+def list_entry(
+    row: Row, visibility: Visibility, order: Order, shown: Sequence[str] = ()
+) -> ListEntry:
     """The second line gives the value that the list is sorted by, if it has one."""
     header, label = row.image.header, visibility.label(row.image)
     dated = header.dicom or header.study_date
@@ -57,7 +61,20 @@ def list_entry(row: Row, visibility: Visibility, order: Order) -> ListEntry:
         detail = f"score {row.score:.2f}"
     found = "Clear" if row.status is Status.CLEAR else _findings([row])
     lines = who, f"{header.label}  {detail}".strip(), found
-    return ListEntry(row.image, lines, _badges([row]), label.path)
+    return ListEntry(row.image, lines, _badges([row]), label.path, _cells(row.cells, shown))
+
+
+def cell_text(cells: Sequence[str]) -> str:
+    """The different cells that an image's findings, or a study's images, have in a column."""
+    return " ".join("; ".join(cells).split())
+
+
+def cell_lines(cells: Mapping[str, str]) -> list[str]:
+    return [f"{name}: {text or '–'}" for name, text in cells.items()]
+
+
+def _cells(cells: Mapping[str, list[str]], shown: Sequence[str]) -> dict[str, str]:
+    return {name: cell_text(cells.get(name, ())) for name in shown}
 
 
 @dataclass(frozen=True)
@@ -88,6 +105,8 @@ class StudyEntry:
     """For a narrow row: the value that the list is sorted by, or the assessment, or findings."""
     badges: tuple[Badge, ...]
     warning: str
+    cells: Mapping[str, str]
+    """Of the own columns that the list shows."""
 
     @property
     def folds(self) -> bool:
@@ -102,13 +121,16 @@ class StudyEntry:
             (images, counted(self.priors, "prior") if self.latest else "a prior"),
             (self.status.capitalize(), self.assessment, "recalled" * self.recalled),
             (self.findings, self.score and f"score {self.score}"),
+            *([line] for line in cell_lines(self.cells)),
             *([badge.value] for badge in self.badges if badge is not Badge.SHARED_ID),
             [self.warning],
         )
         return "\n".join(filter(None, (" · ".join(filter(None, line)) for line in lines)))
 
 
-def study_entry(row: StudyRow, visibility: Visibility, order: StudyOrder) -> StudyEntry:
+def study_entry(
+    row: StudyRow, visibility: Visibility, order: StudyOrder, shown: Sequence[str] = ()
+) -> StudyEntry:
     study, patient = row.study, row.study.patient
     views = tuple(map(study.view, STANDARD_VIEWS))
     views = views if any(views) else study.images[:4]
@@ -145,6 +167,7 @@ def study_entry(row: StudyRow, visibility: Visibility, order: StudyOrder) -> Stu
         remark,
         (*[Badge.SHARED_ID] * bool(row.others_with_id), *badges),
         shared_id_warning(row.others_with_id, visibility),
+        _cells(row.cells, shown) if shown else {},
     )
 
 
@@ -162,9 +185,10 @@ def shared_id_warning(others: Sequence[Patient], visibility: Visibility) -> str:
 def _findings(rows: Sequence[Row]) -> str:
     if not any(row.status is Status.FINDINGS for row in rows):
         return ""
-    kinds = [k.value for row in rows for k in row.kinds if k is not Kind.UNSPECIFIED] or ["finding"]
+    kinds = [k for row in rows for k in row.kinds if k != Kind.UNSPECIFIED] or ["finding"]
     known = [p.value for row in rows for p in row.pathologies if p is not Pathology.UNKNOWN]
-    return ", ".join(dict.fromkeys(kinds + known)).capitalize()
+    text = ", ".join(dict.fromkeys(kinds + known))
+    return text[0].upper() + text[1:]
 
 
 def _badges(rows: Sequence[Row]) -> tuple[Badge, ...]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.own_columns import ColumnType, typed
+from mammoviewer.domain.scheme import descriptors_of
 from mammoviewer.exchange.columns import DESCRIPTORS, IMAGE_KEY
 from mammoviewer.exchange.formats.manifest import DESCRIPTOR_PREFIX, FINDINGS, IMAGES, OUTLINES
 from mammoviewer.exchange.outgoing.dataset import Export, ExportOptions
@@ -121,7 +122,7 @@ def image_row(picture: ExportedFrame, options: ExportOptions) -> dict[str, objec
 def finding_row(finding: Finding) -> dict[str, object]:
     row: dict[str, object] = {
         _DESCRIPTOR_COLUMNS.get(name, DESCRIPTOR_PREFIX + name): term
-        for name, term in finding.descriptors.items()
+        for name, term in descriptors_of(finding).items()
     }
     if finding.outline:
         row |= finding.outline.bounds._asdict() | {"outline": finding.outline.shape.value}

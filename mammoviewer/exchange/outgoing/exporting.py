@@ -8,6 +8,7 @@ from mammoviewer.exchange.formats.tables import write_own_columns
 from mammoviewer.exchange.outgoing import datasheet
 from mammoviewer.exchange.outgoing.dataset import LABELS_FORMAT, Export, ExportOptions, gather
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
+from mammoviewer.exchange.scheme_file import write_scheme
 from mammoviewer.exchange.table import write_table
 from mammoviewer.output import OutputFile, OutputFolder, Replacing
 from mammoviewer.progress import Progress, portion, silent
@@ -28,7 +29,9 @@ def export(
         _require_images(dataset)
         write(dataset, scratch, portion(progress, 0.1, 0.95))
         _require_images(dataset)
-        write_own_columns(dataset, scratch)
+        if not exporter.dicom:
+            write_scheme(dataset.scheme, scratch)
+            write_own_columns(dataset, scratch)
         files = output.files()
         datasheet.write(dataset, scratch, files, portion(progress, 0.95, 1))
         outdated = _in_other_splits(folder, set(files), exporter.by_split)

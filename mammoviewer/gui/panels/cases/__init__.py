@@ -11,6 +11,7 @@ from mammoviewer.gui.app.report_rules import ReportRules
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.panels.cases.marking import Marking
+from mammoviewer.gui.panels.cases.own_columns import ColumnsPanel
 from mammoviewer.gui.panels.cases.sheet import ContactSheet
 from mammoviewer.gui.panels.cases.study_commands import add_study_commands, warn_of_shared_ids
 from mammoviewer.gui.panels.cases.view import Worklist
@@ -34,6 +35,7 @@ def install(
 ) -> None:
     worklist = Worklist(session, commands, navigator, readers, canvas, settings)
     window.sidebar.addWidget(worklist)
+    window.add_panel("columns", "Columns", "table-column", ColumnsPanel(session, worklist), 75)
     report.changed.connect(worklist.refresh_soon)
     predictions.assessed.connect(worklist.refresh_soon)
     add_study_commands(session, worklist, commands, window, navigator, settings)

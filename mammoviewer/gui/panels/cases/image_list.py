@@ -10,7 +10,13 @@ from PySide6.QtWidgets import (
     QToolTip,
 )
 
-from mammoviewer.gui.panels.cases.painting import Index, paint_badges, paint_text, paint_thumbnail
+from mammoviewer.gui.panels.cases.painting import (
+    Index,
+    paint_badges,
+    paint_cells,
+    paint_text,
+    paint_thumbnail,
+)
 from mammoviewer.gui.panels.cases.table import CaseModel, CaseRows
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.state.thumbnails import ThumbnailCache
@@ -35,7 +41,8 @@ class ImageList(CaseRows):
 
         def read(ids: list[int]) -> dict[int, ListEntry]:
             rows, visibility = listing.rows(ids, wait=False), self._session.visibility
-            return {row.image.id: list_entry(row, visibility, listing.query.order) for row in rows}
+            order, shown = listing.query.order, self.own_columns
+            return {row.image.id: list_entry(row, visibility, order, shown) for row in rows}
 
         self.entries.replace(self.entries.ids if keep_order else listing.ids, read)
         self.viewport().update()
@@ -57,6 +64,7 @@ class _ImageDelegate(QStyledItemDelegate):
             painter.fillRect(whole, QColor(theme.HIGHLIGHT))
         elif any(document.record.id == row.image.id for document in self._session.documents):
             painter.fillRect(whole, QColor(theme.FIELD))
+        whole = paint_cells(painter, whole.adjusted(4, 0, -4, -3), row.cells).adjusted(-4, 0, 4, 3)
         frame = QRect(
             whole.x() + 4, whole.y() + 3, (whole.height() - 6) * 5 // 6, whole.height() - 6
         )

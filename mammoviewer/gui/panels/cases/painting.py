@@ -1,13 +1,13 @@
 """The parts from which the rows of both lists are painted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QPixmap
 
 from mammoviewer.gui.widgets import theme
-from mammoviewer.reading.list_entries import Badge
+from mammoviewer.reading.list_entries import Badge, cell_lines
 
 Index = QModelIndex | QPersistentModelIndex
 icon = cache(theme.icon)
@@ -31,6 +31,16 @@ def paint_text(painter: QPainter, line: QRect, text: str, colour: str, name: boo
     painter.setPen(QColor(colour))
     painter.drawText(line, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
     return line.adjusted(metrics.horizontalAdvance(text), 0, 0, 0)
+
+
+def paint_cells(painter: QPainter, area: QRect, cells: Mapping[str, str]) -> QRect:
+    """A line for each own column, at the bottom. Returns the rest of the area."""
+    height = painter.fontMetrics().height()
+    rest = area.adjusted(0, 0, 0, -height * len(cells))
+    for number, text in enumerate(cell_lines(cells)):
+        line = QRect(area.x(), rest.bottom() + 1 + number * height, area.width(), height)
+        paint_text(painter, line, text, theme.MUTED)
+    return rest
 
 
 def paint_badges(painter: QPainter, line: QRect, badges: Sequence[Badge]) -> QRect:

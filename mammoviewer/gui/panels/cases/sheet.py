@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
-from mammoviewer.domain.finding import Finding, Kind, Pathology
+from mammoviewer.domain.finding import Finding, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reading
 from mammoviewer.domain.visibility import Content
@@ -22,13 +22,14 @@ from mammoviewer.gui.app.readers import ReaderSession
 from mammoviewer.gui.app.restrictions import hide_unless
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.painting import draw_outline
-from mammoviewer.gui.panels.cases.filters import label_choice
+from mammoviewer.gui.panels.cases.filters import class_titles, pathology_choice
 from mammoviewer.gui.panels.cases.view import Worklist
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.state.thumbnails import ThumbnailCache
 from mammoviewer.gui.widgets import theme
-from mammoviewer.gui.widgets.controls import button, column, label, row
+from mammoviewer.gui.widgets.controls import button, choice, column, label, refill, row
 from mammoviewer.project.thumbnails import square_around
+from mammoviewer.project.worklist import classes_meant
 from mammoviewer.reading.summaries import brief
 from mammoviewer.words import counted
 
@@ -58,8 +59,8 @@ class ContactSheet(QDialog):
         self.tiles: list[FindingTile] = []
         self._page = 0
         self.thumbnails = ThumbnailCache(session, self)
-        self.kind = label_choice(Kind, "Any finding")
-        self.pathology = label_choice(Pathology, "Any pathology")
+        self.kind = choice({})
+        self.pathology = pathology_choice("Any pathology")
         self.grid = QListWidget()
         self.grid.setUniformItemSizes(True)
         self.grid.setViewMode(QListView.ViewMode.IconMode)
@@ -94,11 +95,13 @@ class ContactSheet(QDialog):
             self.tiles = []
             self.grid.clear()
             return
+        scheme = self._session.project.labels.scheme()
+        refill(self.kind, class_titles(scheme, "Any finding"))
         kind, pathology = self.kind.currentData(), self.pathology.currentData()
         query = self._worklist.query
         query = replace(
             query,
-            kind=Kind(kind) if kind else query.kind,
+            kind=kind or query.kind,
             pathology=Pathology(pathology) if pathology else query.pathology,
             marked=True,
         )
@@ -117,6 +120,7 @@ class ContactSheet(QDialog):
             caption = brief(finding), visibility.reading_name(reading), visibility.label(image).name
             return FindingTile(image, reading, finding, caption)
 
+        meant = {each.name for each in classes_meant(scheme, query.kind or "")}
         tiles = [
             tile(images[image_id], reading, finding)
             for image_id in page
@@ -124,7 +128,7 @@ class ContactSheet(QDialog):
             if query.reader is None or reading.reader.id == query.reader.id
             for finding in reading.findings
             if finding.outline
-            and query.kind in (None, finding.kind)
+            and (finding.class_name in meant if query.kind else finding.is_lesion)
             and query.pathology in (None, finding.pathology)
         ]
         if len(tiles) != len(self.tiles):

@@ -17,6 +17,8 @@ from mammoviewer.reading.list_entries import StudyEntry, study_entry
 
 _ORDERS = list(COLUMNS)
 _TABLE_FROM = 520
+_OWN_WIDTHS = 6, 14
+"""The least and the most that an own column's heading may ask for, in line heights."""
 _SUSPICION_TIP = (
     "The models' suspicion of the more suspicious breast. Sort by it to see the numbers.\n"
     "A study that you open while they show is recorded as read with a model's help."
@@ -25,15 +27,24 @@ _UP, _DOWN = Qt.SortOrder.AscendingOrder, Qt.SortOrder.DescendingOrder
 
 
 class _StudyModel(CaseModel[StudyEntry]):
+    own_columns: tuple[str, ...] = ()
+
     def columnCount(self, parent: Any = None) -> int:
-        return len(COLUMNS)
+        return len(COLUMNS) + len(self.own_columns)
+
+    def order_of(self, section: int) -> StudyOrder | str:
+        """The order that a column stands for, or an own column's name."""
+        orders: list[StudyOrder | str] = [*_ORDERS, *self.own_columns]
+        return orders[section]
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        if orientation != Qt.Orientation.Horizontal:
+        if orientation != Qt.Orientation.Horizontal or section >= self.columnCount():
             return None
-        if role == Qt.ItemDataRole.ToolTipRole and _ORDERS[section] is StudyOrder.SUSPICION:
+        order = self.order_of(section)
+        if role == Qt.ItemDataRole.ToolTipRole and order is StudyOrder.SUSPICION:
             return tooltip(_SUSPICION_TIP)
-        return _ORDERS[section].value if role == Qt.ItemDataRole.DisplayRole else None
+        title = order if isinstance(order, str) else order.value
+        return title if role == Qt.ItemDataRole.DisplayRole else None
 
 
 class StudyList(CaseRows):
@@ -42,7 +53,7 @@ class StudyList(CaseRows):
     folded = Signal()
     """Priors were folded or unfolded."""
     order_wanted = Signal(object)
-    """The heading of this StudyOrder's column was clicked."""
+    """The heading of this StudyOrder's column, or of this own column, was clicked."""
     widened = Signal(bool)
     wide = False
     """Whether it has room for its columns."""
@@ -66,7 +77,7 @@ class StudyList(CaseRows):
         # Otherwise a click on a heading selects its column.
         header.sectionPressed.disconnect()
         header.sectionEntered.disconnect()
-        header.sectionClicked.connect(lambda column: self.order_wanted.emit(_ORDERS[column]))
+        header.sectionClicked.connect(lambda at: self.order_wanted.emit(self.entries.order_of(at)))
         self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
         self.fit_rows()
 
@@ -88,8 +99,10 @@ class StudyList(CaseRows):
         )
 
         def read(ids: list[int]) -> dict[int, StudyEntry]:
-            rows = listing.rows(ids, wait=False)
-            return {row.id: study_entry(row, session.visibility, query.order) for row in rows}
+            rows, shown = listing.rows(ids, wait=False), self.own_columns
+            return {
+                row.id: study_entry(row, session.visibility, query.order, shown) for row in rows
+            }
 
         scrolled = self.verticalScrollBar().value()
         self.entries.replace(listing.ids, read)
@@ -99,10 +112,19 @@ class StudyList(CaseRows):
             self.verticalScrollBar().setValue(scrolled)
             self.point_at(self.entries.place_of(open_id), scroll=False)
         column = _ORDERS.index(query.order) if query.order in COLUMNS else -1
+        if query.sort_column:
+            column = len(COLUMNS) + self.own_columns.index(query.sort_column.name)
         with QSignalBlocker(header := self.horizontalHeader()):
             header.setSortIndicator(column, _UP if query.order.ascends != query.reverse else _DOWN)
         self.viewport().update()
         return listing
+
+    def show_columns(self, names: tuple[str, ...]) -> None:
+        if names != self.own_columns:
+            self.entries.beginResetModel()
+            self.entries.own_columns = names
+            self.entries.endResetModel()
+        super().show_columns(names)
 
     def start_afresh(self) -> None:
         """For another project."""
@@ -120,7 +142,7 @@ class StudyList(CaseRows):
         return sum(self._widths()) + self.verticalScrollBar().sizeHint().width()
 
     def lines(self) -> int:
-        return 2 if self.wide else 3
+        return 2 if self.wide else super().lines()
 
     def fit_rows(self) -> None:
         super().fit_rows()
@@ -129,10 +151,15 @@ class StudyList(CaseRows):
 
     def _widths(self) -> list[int]:
         line, scored = self.fontMetrics().height(), self.listing and self.listing.query.images.model
-        return [
+        usual = [
             round(width * line) if scored or order is not StudyOrder.SCORE else 0
             for order, width in COLUMNS.items()
         ]
+        least, most = (width * line for width in _OWN_WIDTHS)
+        needed = (
+            self.fontMetrics().horizontalAdvance(name) + 2 * line for name in self.own_columns
+        )
+        return usual + [min(max(width, least), most) for width in needed]
 
     def _fit_columns(self) -> None:
         """The patient's column takes the room that is left."""
@@ -142,6 +169,7 @@ class StudyList(CaseRows):
             super().fit_rows()
             self.widened.emit(wide)
         header.setVisible(wide)
+        self._delegate.line_height = self.fontMetrics().height()
         widths = [width * wide for width in self._widths()]
         widths[0] = max(widths[0], self.viewport().width() - sum(widths[1:]))
         for column, width in enumerate(widths):

@@ -17,6 +17,7 @@ from mammoviewer.gui.panels.cases.painting import (
     Index,
     icon,
     paint_badges,
+    paint_cells,
     paint_text,
     paint_thumbnail,
 )
@@ -56,12 +57,14 @@ class StudyDelegate(QStyledItemDelegate):
     ) -> None:
         super().__init__(model)
         self._model, self._thumbnails, self._unfolded = model, thumbnails, unfolded
-        self.wide = False
+        self.wide, self.line_height = False, 0
 
     def priors_area(self, cell: QRect, index: Index) -> QRect:
         """The part of a cell where a click unfolds the priors."""
         if self.wide:
-            return cell if _ORDERS[index.column()] is StudyOrder.PRIORS else QRect()
+            return cell if index.column() == _ORDERS.index(StudyOrder.PRIORS) else QRect()
+        if entry := self._model.row(index.row()):
+            cell = cell.adjusted(0, 0, 0, -self.line_height * len(entry.cells))
         rim = cell.height() // 5
         return cell.adjusted(cell.width() - 3 * rim, rim, 0, -rim)
 
@@ -78,11 +81,14 @@ class StudyDelegate(QStyledItemDelegate):
             painter.fillRect(cell, QColor(theme.PANEL))
         painter.fillRect(cell.adjusted(0, cell.height() - 1, 0, 0), QColor(theme.FIELD))
         indent = _INDENT * (not entry.latest and index.column() == 0)
-        if self.wide:
-            inside = cell.adjusted(6 + indent, 3, -2, -4)
+        inside = cell.adjusted(6 + indent, 3, -2, -4)
+        if (own := index.column() - len(COLUMNS)) >= 0:
+            paint_text(painter, inside, list(entry.cells.values())[own], theme.TEXT)
+        elif self.wide:
             self._paint_cell(painter, inside, entry, _ORDERS[index.column()])
         else:
-            self._paint_compact(painter, cell.adjusted(3 + indent, 3, -3, -4), entry)
+            rest = paint_cells(painter, cell.adjusted(3 + indent, 3, -3, -4), entry.cells)
+            self._paint_compact(painter, rest, entry)
         painter.restore()
 
     def _paint_compact(self, painter: QPainter, area: QRect, entry: StudyEntry) -> None:

@@ -62,6 +62,8 @@ class CaseRows(QTableView):
 
     chosen = Signal(int)
     """The row at this place was clicked, or reached by a key."""
+    own_columns: tuple[str, ...] = ()
+    """The names of those that it shows."""
 
     def __init__(self) -> None:
         super().__init__(showGrid=False)
@@ -79,7 +81,12 @@ class CaseRows(QTableView):
 
     def lines(self) -> int:
         """How many lines of text a row holds."""
-        return 3
+        return 3 + len(self.own_columns)
+
+    def show_columns(self, names: tuple[str, ...]) -> None:
+        if names != self.own_columns:
+            self.own_columns = names
+            self.fit_rows()
 
     def fit_rows(self) -> None:
         line = self.fontMetrics().height()

@@ -4,6 +4,7 @@ from PySide6.QtCore import QPoint, QSettings, Qt, QTimer, Signal
 from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QToolButton, QWidget
 
 from mammoviewer.domain import study_result
+from mammoviewer.domain.own_columns import CELLS, OwnColumn
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.readers import ReaderSession
@@ -25,6 +26,7 @@ _MENU = ("cases.priors", "cases.done", "cases.flag", "cases.comment", "upkeep.re
 _MOST_FOR_FILTERS = 320
 _BY_STUDY = {True: "cases/by_study", False: "cases/loose_by_study"}
 """The choice is kept apart for projects of studies and for those of loose pictures."""
+_TICKED = ("window", "columns")
 
 
 class Worklist(QWidget):
@@ -48,6 +50,10 @@ class Worklist(QWidget):
         self.by_study = True
         self.query = Query()
         """The filters of images, which a listed study passes with at least one."""
+        self.columns: list[OwnColumn] = []
+        """The project's own columns, unless they are hidden."""
+        self.ticked: set[str] = set(session.project.records.get(*_TICKED, ()))
+        """The names of those that the rows show."""
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # Or it would swallow tool keys.
         mask_free_text(session, self.search)
@@ -109,6 +115,14 @@ class Worklist(QWidget):
         self.reload()
         self._unfold_to_open_study()
 
+    def tick(self, name: str, shown: bool) -> None:
+        """Show an own column in the rows, or no longer."""
+        self.ticked = self.ticked | {name} if shown else self.ticked - {name}
+        session = self._session
+        session.remember(lambda: session.project.records.put(*_TICKED, sorted(self.ticked)))
+        self.refresh()
+        self._follow()
+
     def reload(self) -> None:
         self._show(keep_order=False)
         self._follow()
@@ -147,13 +161,19 @@ class Worklist(QWidget):
                 widget.setVisible(self.by_study != (widget is self.images))
             self.filters.offer_for_studies(self.by_study)
         self.filters.offer(readers.readers, readers.names(), session.project.scores.models())
+        self.columns = session.visibility.items(CELLS, session.project.own_columns.all())
+        self.filters.offer_labels(session.project.labels.scheme(), self.columns)
         self.query = self.filters.query(self.search.text(), session.reader)
         self._show_progress(
             (self._list_studies if self.by_study else self._list_images)(keep_order)
         )
         self.shown.emit()
 
+    def _shown_columns(self, sorted_by: OwnColumn | None) -> tuple[str, ...]:
+        return tuple(c.name for c in self.columns if c.name in self.ticked or c == sorted_by)
+
     def _list_images(self, keep_order: bool) -> ListProgress:
+        self.images.show_columns(self._shown_columns(self.query.sort_column))
         listing = self._readers.listing(self.query)
         self.images.show_listing(listing, keep_order=keep_order)
         self._navigator.set_listed(ids := self.images.entries.ids)
@@ -161,6 +181,7 @@ class Worklist(QWidget):
 
     def _list_studies(self, keep_order: bool) -> ListProgress:
         query = self.filters.study_query(self.query, self._session.reader)
+        self.studies.show_columns(self._shown_columns(query.sort_column))
         open_id = study.image_ids[0] if (study := self._navigator.study) else 0
         listing = self.studies.list_studies(query, open_id, keep_order=keep_order)
         self._navigator.set_listed(listing.image_ids(), by_study=True)
@@ -177,6 +198,7 @@ class Worklist(QWidget):
 
     def _start_afresh(self) -> None:
         self.studies.start_afresh()
+        self.ticked = set(self._session.project.records.get(*_TICKED, ()))
         self.search.clear()
         self.filters.reset()
 

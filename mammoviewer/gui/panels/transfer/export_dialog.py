@@ -3,9 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QSpinBox
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QListWidgetItem, QSpinBox
 
+from mammoviewer.domain.own_columns import CELLS
 from mammoviewer.domain.visibility import Content
 from mammoviewer.exchange.outgoing.dataset import Export, ExportOptions
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
@@ -16,12 +17,21 @@ from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.panels.transfer.path_field import PathField
 from mammoviewer.gui.state.session import Session
-from mammoviewer.gui.widgets.controls import button, choice, column, group, label, refill, row
+from mammoviewer.gui.widgets.controls import (
+    button,
+    choice,
+    column,
+    group,
+    label,
+    plain_list,
+    refill,
+    row,
+)
 from mammoviewer.gui.widgets.table import Table
 from mammoviewer.output import WouldOverwrite
 
 _SCOPES = {
-    "all": "All that have been read",
+    "all": "All that are read or labelled",
     "listed": "Those that the worklist shows",
     "open": "Those of the open case",
 }
@@ -63,6 +73,8 @@ class ExportDialog(JobDialog):
         self.images = QCheckBox("Pictures: pixels only, without burned-in text")
         self.notes = QCheckBox("Notes, which are free text and may name people")
         self.identify = QCheckBox("File names, paths and patient ids, in place of pseudonyms")
+        self.columns = plain_list(wrap=False)
+        self.columns.setMaximumHeight(6 * self.fontMetrics().lineSpacing())
         self.identity = label()
         self.left_out = Table("Left out", "Because")
         self.replace = button("Replace the earlier export", lambda: self._export(overwrite=True))
@@ -75,12 +87,13 @@ class ExportDialog(JobDialog):
             box.currentIndexChanged.connect(self.refresh)
         for check in (self.notes, self.identify):
             check.toggled.connect(self.refresh)
+        self.columns.itemChanged.connect(self.refresh)
         self.folder.edit.textChanged.connect(self.refresh)
         session.visibility_changed.connect(self.refresh)
         self.refresh()
 
     def _lay_out(self) -> None:
-        form = QFormLayout()
+        form = self._rows = QFormLayout()
         form.addRow("Format", self.format)
         form.addRow("", self.holds)
         form.addRow("Reading", self.reader)
@@ -89,6 +102,7 @@ class ExportDialog(JobDialog):
         splitting.setStretch(0, 1)
         form.addRow("Classes", self.classes)
         form.addRow("Include", column(self.images, self.notes, self.identify))
+        form.addRow("Own columns", self.columns)
         form.addRow("Folder", self.folder)
         self._form = group(form)
         footer = self.footer(button("Close", self.reject), self.go)
@@ -103,17 +117,19 @@ class ExportDialog(JobDialog):
         holds = visibility.text(exporter.holds, content=content)
         self.holds.setText(holds or "Models' results stay hidden in blind mode.")
         refill(self.reader, self._readers())
-        for control in (self.images, self.notes, self.splits):
+        self._offer_columns()
+        for control in (self.images, self.notes, self.splits, self.columns):
             control.setEnabled(not exporter.dicom)
         self.seed.setEnabled(bool(self.options().splits))
         self.classes.setEnabled(exporter.name in ("coco", "yolo"))
         named = exporter.dicom or self.identify.isChecked() or self.notes.isChecked()
+        named = named or bool(self._ticked_columns())
         self.identity.setText(
             "DICOM objects go back to the archive, so they name their patient."
             if exporter.dicom
             else "This export may identify patients."
             if named
-            else "No name, date, patient id or source path leaves. Unread images are left out."
+            else "No name, date, patient id or source path leaves. No unread image counts as clear."
         )
         self.identity.setProperty("role", "warning" if named else "muted")
         self.identity.style().polish(self.identity)
@@ -122,6 +138,23 @@ class ExportDialog(JobDialog):
         self.replace.setVisible(
             self._refused == (self.folder.path, self.options()) and not self.job
         )
+
+    def _column_items(self) -> list[QListWidgetItem]:
+        return [self.columns.item(place) for place in range(self.columns.count())]
+
+    def _ticked_columns(self) -> tuple[str, ...]:
+        items = self._column_items()
+        return tuple(i.text() for i in items if i.checkState() == Qt.CheckState.Checked)
+
+    def _offer_columns(self) -> None:
+        own = self.session.visibility.items(CELLS, self.session.project.own_columns.all())
+        if [each.name for each in own] != [item.text() for item in self._column_items()]:
+            self.columns.clear()
+            for each in own:
+                item = QListWidgetItem(each.name)
+                item.setCheckState(Qt.CheckState.Unchecked)
+                self.columns.addItem(item)
+        self._rows.setRowVisible(self.columns, bool(own))
 
     def _readers(self) -> dict[str, str]:
         """The readings on offer. A blind reader can export only their own."""
@@ -146,6 +179,7 @@ class ExportDialog(JobDialog):
             seed=self.seed.value(),
             classes=self.classes.currentData(),
             image_ids=self._image_ids(),
+            columns=self._ticked_columns() if research else (),
         )
 
     def _image_ids(self) -> tuple[int, ...] | None:

@@ -2,6 +2,7 @@
 
 A study has four images, and every fifth is a prior. The person has signed half of them.
 A truth file gives every image two findings, and a person gives half of the images two more.
+Every image has four own columns.
 The images are records only, so "import" is what the store adds to the reading of each file.
 """
 
@@ -22,6 +23,7 @@ from benchmarks.timing import duration, print_table
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.own_columns import CellFilter, ColumnType, OwnCells, OwnColumn
 from mammoviewer.domain.prediction import Prediction
 from mammoviewer.domain.reading import Edit, Reader, Reading, Role, Summary
 from mammoviewer.domain.report import Facts
@@ -40,6 +42,8 @@ from mammoviewer.reading.hanging import Hanging
 
 TRUTH, PERSON = Reader("truth", "Truth", Role.TRUTH), Reader("person", "Reader A")
 FACTS = Facts({}, "5", "", (), (), (), False, True, "")
+SITE, DOSE = OwnColumn("site"), OwnColumn("dose", ColumnType.NUMBER)
+ACCESSION = OwnColumn("accession")
 PAGE = 50
 STUDY_PAGE = 16
 ROUNDS = 60
@@ -71,6 +75,18 @@ def study_header(number):
     )
 
 
+def own_cells(number):
+    rng = random.Random(number)
+    return OwnCells(
+        {
+            "site": rng.choice(["Leeds", "York"]),
+            "dose": f"{rng.uniform(0, 4):.4f}",
+            "accession": f"A{number // 4:08}",
+            "implant": rng.choice(["yes", "no"]),
+        }
+    )
+
+
 def build(path, count):
     """The person has read the first half, so the unread images all lie at the far end."""
     rng = random.Random(0)
@@ -82,6 +98,7 @@ def build(path, count):
             digest = hashlib.sha256(str(number).encode()).hexdigest()
             file = Path(f"/scans/{patient}_{side}{view}.dcm")
             image = project.images.add(ImageRecord(digest, file, 1, 1, header))
+            project.own_columns.put(image.id, own_cells(number))
             truths = (finding(rng, 500), finding(rng, 1500))
             project.readings.apply(Reading(image.id, TRUTH), Edit("Import", truths))
             if number < count / 2:
@@ -166,6 +183,16 @@ WORK = {
     "Sort all by pathology": filtering(order=Order.PATHOLOGY),
     "Search: a hundred patients": filtering(text="P0012"),
     "Search: a word that half the images have": filtering(text="spiculated"),
+    "Own column: a value that half the images have": filtering(
+        cells=(CellFilter(SITE, "=", "York"),)
+    ),
+    "Own column: a range of numbers": filtering(
+        cells=(CellFilter(DOSE, ">=", "1"), CellFilter(DOSE, "<=", "2"))
+    ),
+    "Own column: empty": filtering(cells=(CellFilter(SITE, "=", ""),)),
+    "Own column: sort by a number": filtering(sort_column=DOSE),
+    "Own column: sort by text": filtering(sort_column=ACCESSION),
+    "Own column: search for a word that half the images have": filtering(text="Leeds"),
     "Studies: all, with priors folded": by_study(),
     "Studies: unread": by_study(show=StudyShow.UNREAD),
     "Studies: recalled in one year": by_study(
@@ -174,6 +201,7 @@ WORK = {
     "Studies: with a malignant mass": by_study(
         images=Query(kind=Kind.MASS, pathology=Pathology.MALIGNANT)
     ),
+    "Studies: sort by an own column": by_study(sort_column=DOSE),
     "Studies: sort by patient": by_study(order=StudyOrder.PATIENT),
     "Studies: sort by date": by_study(order=StudyOrder.DATE),
     "Studies: sort by suspicion": by_study(order=StudyOrder.SUSPICION),

@@ -27,6 +27,7 @@ from PySide6.QtWidgets import (
 import mammoviewer.gui.panels
 from mammoviewer.domain.finding import Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.own_columns import OwnCells
 from mammoviewer.domain.prediction import Mark, Prediction
 from mammoviewer.gui.panels.cases.view import Worklist
 from mammoviewer.gui.state.thumbnails import ThumbnailCache
@@ -71,6 +72,8 @@ def make_project(folder, me, name="Zyxwv", year=1999, opinion="Qmalign"):
         images = project.studies.of(project.images.get(1)).images
         Reports(project, images, me, 1).enter({"impression": name, "indication": name})
         if opinion:
+            project.own_columns.put(1, OwnCells({f"{name} says": f"{name} {opinion}"}))
+            project.records.put("window", "columns", [f"{name} says"])
             cancer = box(180, 150, 40, pathology=Pathology.MALIGNANT, note=f"{name} {opinion}")
             read(project, 1, truth, cancer)
             read(project, 2, truth, assessment="5", clear=False)

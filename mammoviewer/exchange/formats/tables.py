@@ -11,6 +11,7 @@ from mammoviewer.domain.own_columns import ColumnType, typed
 from mammoviewer.domain.scheme import descriptors_of
 from mammoviewer.exchange.columns import DESCRIPTORS, IMAGE_KEY
 from mammoviewer.exchange.formats.manifest import DESCRIPTOR_PREFIX, FINDINGS, IMAGES, OUTLINES
+from mammoviewer.exchange.incoming.tables.own_cells import COLUMN_PREFIX
 from mammoviewer.exchange.outgoing.dataset import Export, ExportOptions
 from mammoviewer.exchange.outgoing.pictures import ExportedFrame, pictures
 from mammoviewer.exchange.pseudonyms import image_key
@@ -27,8 +28,6 @@ FINDING_COLUMNS = (
     *("assessment", *DESCRIPTORS, "edition", "lesion", "note", "patient_id", "side", "view"),
     *("split", "read_by", "origin", "method", "saw_model", "finding_id", IMAGE_KEY),
 )
-OWN_PREFIX = "column:"
-"""Starts the heading of an own column whose name is one of ours."""
 _ELSEWHERE = ("date", "reader", "frames", "findings", "image_id", "patient_number", "study_number")
 """In tables with identity, or in the Python API's rows."""
 _OURS = {key_of(name) for name in (*_IMAGE_COLUMNS, *FINDING_COLUMNS, *_ELSEWHERE)}
@@ -74,8 +73,8 @@ def write_own_columns(dataset: Export, folder: Path) -> None:
 @lru_cache(maxsize=4096)
 def heading_of(name: str) -> str:
     """What an own column is called beside ours."""
-    taken = key_of(name) in _OURS or name.startswith((OWN_PREFIX, DESCRIPTOR_PREFIX))
-    return OWN_PREFIX + name if taken else name
+    taken = key_of(name) in _OURS or name.startswith((COLUMN_PREFIX, DESCRIPTOR_PREFIX))
+    return COLUMN_PREFIX + name if taken else name
 
 
 def _own_row(cells: Mapping[str, str]) -> dict[str, object]:

@@ -15,6 +15,7 @@ from mammoviewer.exchange.outgoing.dataset import (
     worst_pathology,
 )
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
+from mammoviewer.exchange.pseudonyms import Pseudonyms
 from mammoviewer.exchange.templates import templates
 from mammoviewer.imaging.read import digest_of
 from mammoviewer.progress import Progress
@@ -38,6 +39,7 @@ def write(dataset: Export, folder: Path, files: Sequence[Path], progress: Progre
         options=options,
         exporter=EXPORTERS[options.format],
         version=__version__,
+        source=Pseudonyms(dataset.project).of("project", "export"),
         date=datetime.date.today(),
         listing=listing,
         files=len(files),
@@ -49,7 +51,7 @@ def write(dataset: Export, folder: Path, files: Sequence[Path], progress: Progre
 
 def unchanged_files(folder: Path, format_: str) -> list[Path]:
     """The files of an earlier export that nobody has edited, and no other export lists."""
-    listings = {path.name: _listed(path) for path in folder.glob(_listing("*").name)}
+    listings = {path.name: listed_checksums(path) for path in folder.glob(_listing("*").name)}
     own = listings.pop(_listing(format_).name, {})
     return [
         file
@@ -65,7 +67,7 @@ def _listing(format_: str) -> Path:
     return Path(f"checksums-{format_}.sha256")
 
 
-def _listed(path: Path) -> dict[Path, str]:
+def listed_checksums(path: Path) -> dict[Path, str]:
     text = path.read_text(encoding="utf-8", errors="replace")
     pairs = re.findall(r"^([0-9a-f]{64})  ([^\0\n]+)$", text, re.MULTILINE)
     return {Path(name): digest for digest, name in pairs if not Path(name).is_absolute()}

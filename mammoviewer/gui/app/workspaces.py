@@ -44,7 +44,7 @@ WORKSPACES = {
     "curate": Workspace(
         "Curate",
         first_panel="findings",
-        panels=("findings", "preview", "models", "review", "readers", "audit"),
+        panels=("findings", "preview", "models", "review", "readers", "audit", "columns"),
         toolbar=(
             *("file.open", "file.folder", "edit.undo", "edit.redo", "case.previous", "case.next"),
             *("view.fit", "view.actual", "view.reset", "view.marks"),

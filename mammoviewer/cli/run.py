@@ -47,7 +47,7 @@ def _ask(needed: TrustNeeded) -> None:
         raise needed
     print(printable(needed.question), "[y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise UserError(f"{needed.code.path}: was not run")
+        raise needed.declined
     trust(needed.code)
 
 

@@ -14,6 +14,10 @@ from mammoviewer.imaging.arrays import Box
 NO_CLASS = 255
 MAP_VIEWS = "map_views"
 """In the `details` of a study's prediction, the index of each map's image."""
+RECIPE_DIGEST = "recipe_digest"
+"""In `details`, for a recipe that runs untrained: the digest of it and its files."""
+OCCLUSION = "occlusion"
+"""In `details`, true once the prediction has its occlusion map."""
 _DENSE = ("c", "d", "dense")
 
 

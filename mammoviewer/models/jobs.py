@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from mammoviewer.models.evaluation.result import Evaluation
 from mammoviewer.models.evaluation.trained import evaluate_model
 from mammoviewer.models.examples import Example
 from mammoviewer.models.factory import check_recipe
+from mammoviewer.models.library import find_recipe
 from mammoviewer.models.model_file import Card
 from mammoviewer.models.predict import load_model, model_outliner
 from mammoviewer.models.recipe import Recipe
@@ -30,6 +32,7 @@ from mammoviewer.models.result_tables import Rows, score_rows
 from mammoviewer.models.run import Device, Run
 from mammoviewer.models.similar import SimilarCase, similar_cases
 from mammoviewer.models.train import train
+from mammoviewer.models.trust import TrustNeeded
 from mammoviewer.progress import Progress
 from mammoviewer.project.predictions import StoredPrediction, background_results
 from mammoviewer.project.store import Project
@@ -44,6 +47,7 @@ def predict_image(
     finding: Finding | None,
     study: tuple[ImageRecord, ...] = (),
     held: Sequence[StoredPrediction] = (),
+    occlusion: bool = False,
     *,
     progress: Progress,
     emit: Callable[[Map], None] | None = None,
@@ -55,6 +59,7 @@ def predict_image(
     run = Run(progress, show=None if study else emit)
     progress(0, "Loading the model")
     request, loaded = Request(record, frame, finding, study), load_model(model, run)
+    loaded = loaded.with_occlusion() if occlusion else loaded
     signature = request.signature(loaded)
     held = [stored for stored in held if signature and stored.signature == signature]
     if any(stored.image_id == record.id for stored in held):
@@ -115,7 +120,8 @@ def load(model: Path, *, progress: Progress) -> None:
 
 def warm_up(model: Path, record: ImageRecord, frame: int, *, progress: Progress) -> None:
     """Load the model and the image, so that the first outline is as quick as later ones."""
-    load_model(model, Run(progress))
+    with suppress(TrustNeeded):  # The user is asked when they outline.
+        load_model(model, Run(progress))
     canvas_of(_read(record, frame))
 
 
@@ -192,6 +198,10 @@ def compare_combinations(
 
 def check(recipe: Recipe, *, progress: Progress) -> None:
     check_recipe(recipe)
+
+
+def recipe_digest(name: str, *, progress: Progress) -> str:
+    return find_recipe(name).digest
 
 
 def fetch(names: Sequence[str], *, progress: Progress) -> list[str]:

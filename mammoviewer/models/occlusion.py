@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import logit
 
 from mammoviewer.domain.outline import Outline
-from mammoviewer.domain.prediction import MAP_VIEWS, Map, Prediction
+from mammoviewer.domain.prediction import MAP_VIEWS, OCCLUSION, Map, Prediction
 from mammoviewer.errors import Refusal
 from mammoviewer.imaging.arrays import Box, Floats
 from mammoviewer.imaging.mammogram import Mammogram
@@ -60,7 +60,7 @@ def for_study(
         box = breast_box(images[index])
         found.append((box, _falls(whole, images[index], box, partial(judge, index), share)))
     details = {**whole.details, MAP_VIEWS: [*whole.details.get(MAP_VIEWS, ()), *used]}
-    return replace(_with_maps(whole, found), details=details)
+    return _with_maps(replace(whole, details=details), found)
 
 
 def _falls(
@@ -104,7 +104,8 @@ def _with_maps(whole: Prediction, found: Sequence[tuple[Box, Floats]]) -> Predic
         most, note = np.inf, f"Covering no single part lowers the score for {name}."
     title = f"Occlusion: what speaks for {name}"
     maps = (Map(title, box, (falls / most).astype(np.float32)) for box, falls in found)
-    return replace(whole, maps=(*whole.maps, *maps), notes=(*whole.notes, note))
+    details = {**whole.details, OCCLUSION: True}
+    return replace(whole, maps=(*whole.maps, *maps), notes=(*whole.notes, note), details=details)
 
 
 def _scored_class(prediction: Prediction) -> str:

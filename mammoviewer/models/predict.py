@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.outline import Outline
-from mammoviewer.domain.prediction import Prediction
+from mammoviewer.domain.prediction import RECIPE_DIGEST, Prediction
 from mammoviewer.errors import Refusal, UserError
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.read import digest_of
@@ -83,7 +83,8 @@ def _check_code(recipe: Recipe) -> None:
 
 @functools.lru_cache(maxsize=2)
 def _pretrained(path: Path, digest: str) -> Model:
-    return Model.of(card_of(path), {}, digest)
+    card = card_of(path)
+    return Model.of(card, {}, card.recipe.digest)
 
 
 @functools.lru_cache(maxsize=6)
@@ -154,8 +155,10 @@ def _completed(prediction: Prediction, model: Model, run: Run, image: Mammogram)
     unusual = (f"This is a {kind} image, not a conventional one.",) if kind else ()
     demonstration = ("A demonstration, trained on phantoms.",) if card.data.synthetic else ()
     weak = (warning,) if (warning := warning_of(card)) else ()
+    made_with = {RECIPE_DIGEST: card.recipe.digest} if card.recipe.path and model.digest else {}
     return replace(
         prediction,
+        details={**prediction.details, **made_with},
         model=card.name,
         task=card.task,
         performance=card.performance,

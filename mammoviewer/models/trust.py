@@ -36,6 +36,10 @@ class TrustNeeded(UserError):
         )
 
     @property
+    def declined(self) -> UserError:
+        return UserError(f"{self.code.path}: was not run, as you did not agree")
+
+    @property
     def _why(self) -> str:
         if self._changed:
             return "is Python code that has changed since you agreed to run it"

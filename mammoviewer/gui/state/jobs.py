@@ -14,6 +14,7 @@ from mammoviewer.errors import Cancelled, UserError
 from mammoviewer.jobs import faults
 from mammoviewer.jobs.arguments import received, sent
 from mammoviewer.jobs.worker import Worker
+from mammoviewer.models.trust import TrustNeeded
 
 Lane = Literal["quick", "long", "background"]
 
@@ -72,6 +73,8 @@ class Jobs(QObject):
         self.active: list[Job] = []
         self._quick, self._slow = Worker(), Worker(low_priority=True)
         self._closed = False
+        self.ask_trust: Callable[[TrustNeeded], bool] = lambda needed: False
+        """Asks the user about a Python file that a job needs. After a yes the job starts again."""
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def start(
@@ -193,6 +196,14 @@ class Jobs(QObject):
     def _finish(self, job: Job, result: Any, error: Exception | None) -> None:
         if job.thread:
             job.thread.join()
+        if isinstance(error, TrustNeeded) and not (job.quiet or job.cancelled):
+            agreed = self.ask_trust(error)
+            if self._closed:
+                return
+            if agreed:
+                self._launch(job)
+                return
+            error = error.declined
         self.active.remove(job)
         waiting = (other for other in self.active if job.key is not None and other.key == job.key)
         if successor := next(waiting, None):

@@ -60,6 +60,7 @@ class PredictionQueue(QObject):
         failed: Callable[[Exception], object],
         *,
         alone: bool = False,
+        occlusion: bool = False,
     ) -> None:
         """It replaces only a run of the same model on the same finding, image or study.
 
@@ -86,7 +87,7 @@ class PredictionQueue(QObject):
         job = self._session.jobs.start(
             card.recipe.title,
             MODEL_JOBS + "predict_image",
-            *(card.path, record, frame, finding, study, held),
+            *(card.path, record, frame, finding, study, held, occlusion),
             done=done,
             failed=failed,
             partial=grew,
@@ -94,6 +95,7 @@ class PredictionQueue(QObject):
             ended=ended,
             key=f"predict/{image_ids}/{frame}/{finding and finding.id}/{card.name}",
             owner=self,
+            lane="long" if occlusion else "quick",
         )
         run = QueuedRun(image_ids, frame, card, job)
         self._runs.append(run)

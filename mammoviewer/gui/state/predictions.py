@@ -20,6 +20,7 @@ from mammoviewer.gui.state.catalogue import MODEL_JOBS, Purpose
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.image_results import FailedRun, ImageResults
+from mammoviewer.gui.state.network_changes import NetworkChanges
 from mammoviewer.gui.state.prediction_queue import PredictionQueue
 from mammoviewer.gui.state.session import Session
 from mammoviewer.project.database import StoreError
@@ -53,6 +54,8 @@ class PredictionService(QObject):
         self.revealed: list[StoredPrediction] = []
         """The open study's result and its parts, once the reader has been shown them."""
         self.queue = PredictionQueue(session)
+        self.networks = NetworkChanges(session.jobs, self)
+        self.networks.changed.connect(self._announce)
         self.queue.changed.connect(self._announce)
         self.queue.progressed.connect(self.changed)
         session.store_changed.connect(self._reread)
@@ -80,15 +83,28 @@ class PredictionService(QObject):
         finding = subject(document) if takes_region and not whole else None
         if slides and finding and finding.id != document.selected_id:
             finding = None
-        failed = partial(self._failed, document.record.id, card, finding.id if finding else "")
         self._of(document).forget_failures(card.name)
         if finding is None and takes_region and not slides:
-            failed(Refusal("This model judges one finding. Draw round it, or select it."))
+            refusal = Refusal("This model judges one finding. Draw round it, or select it.")
+            self._failed(document.record.id, card, "", refusal)
         else:
-            record, frame = document.record, document.shown_frame
-            # An answer that drew on other views would be withheld until those are finished too.
-            alone = card.input != "study" and self.withholds_study(record)
-            self.queue.start(card, record, frame, finding, self.add, failed, alone=alone)
+            self._start(document, card, finding)
+
+    def occlude(self, document: Document, card: "Card", stored: StoredPrediction) -> None:
+        """Queue the run that made a result again, with an occlusion map."""
+        if self.may_run(document):
+            self._start(document, card, document.reading.finding(stored.finding_id), occlusion=True)
+
+    def _start(
+        self, document: Document, card: "Card", finding: Finding | None, occlusion: bool = False
+    ) -> None:
+        record, frame = document.record, document.shown_frame
+        failed = partial(self._failed, record.id, card, finding.id if finding else "")
+        # An answer that drew on other views would be withheld until those are finished too.
+        alone = card.input != "study" and self.withholds_study(record)
+        self.queue.start(
+            card, record, frame, finding, self.add, failed, alone=alone, occlusion=occlusion
+        )
 
     def ask(
         self,
@@ -119,6 +135,7 @@ class PredictionService(QObject):
             taken = False
             self.warned.emit(f"A model's result could not be stored. {error}")
         for stored in results:
+            self.networks.note(stored.prediction)
             if document := self._document(stored.image_id):
                 state = self._of(document)
                 state.stored[stored.key] = stored
@@ -173,7 +190,7 @@ class PredictionService(QObject):
             for stored in self.results(document)
             if stored is not current
             and (stored.prediction.model, stored.finding_id) not in failed
-            and not state.staleness(document, stored)
+            and not self.staleness(document, stored)
         ]
         return [current, *others] if current else others
 
@@ -193,6 +210,8 @@ class PredictionService(QObject):
         return words
 
     def staleness(self, document: Document, stored: StoredPrediction) -> str:
+        if self.networks.has_changed(stored.prediction):
+            return "Stale: the network or its recipe has changed"
         return self._of(document).staleness(document, stored)
 
     def pick(self, document: Document, stored: StoredPrediction) -> None:

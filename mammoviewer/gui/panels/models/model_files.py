@@ -1,8 +1,10 @@
-"""Adding model files, downloading backbones, and showing cards. Each asks the user first."""
+"""Adding model files, downloading backbones and trusting code, which ask first; and cards."""
 
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
 
 from mammoviewer.errors import UserError
 from mammoviewer.files import writing
@@ -15,6 +17,7 @@ from mammoviewer.gui.widgets import controls
 from mammoviewer.models.backbones import download_in_words, missing_backbones
 from mammoviewer.models.library import user_models_folder, user_path
 from mammoviewer.models.model_file import SUFFIX, Card, read_card
+from mammoviewer.models.trust import TrustNeeded, trust
 
 
 class ModelFiles:
@@ -25,6 +28,18 @@ class ModelFiles:
     ) -> None:
         self._window, self._jobs, self._dialogs = window, jobs, dialogs
         self.catalogue = catalogue
+        jobs.ask_trust = self._ask_trust
+
+    def _ask_trust(self, needed: TrustNeeded) -> bool:
+        parent = QApplication.activeModalWidget() or self._window
+        if not controls.confirm(parent, needed.question, "Trust and run"):
+            return False
+        try:
+            trust(needed.code)
+        except UserError as error:
+            self._window.warn(str(error))
+            return False
+        return True
 
     def show_card(self, card: Card) -> None:
         self._window.show_dialog(CardDialog(card, self.catalogue, self._dialogs))

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView, QWidget
 
-from mammoviewer.domain.prediction import Prediction
+from mammoviewer.domain.prediction import OCCLUSION, Prediction
 from mammoviewer.gui.app.lesions import LesionEditor
 from mammoviewer.gui.canvas.predictions import class_colour
 from mammoviewer.gui.panels.models.result_choice import ResultChoice
@@ -20,7 +20,7 @@ from mammoviewer.gui.widgets.controls import button, column, label, row, show_te
 from mammoviewer.gui.widgets.table import Table
 from mammoviewer.models.card_text import performance_in_words, training_in_words
 from mammoviewer.models.model_file import Card
-from mammoviewer.models.tasks import Input, find_task
+from mammoviewer.models.tasks import Input, Output, find_task
 from mammoviewer.project.predictions import StoredPrediction
 
 _ROWS_SHOWN = 9
@@ -55,10 +55,12 @@ class ResultView(QWidget):
         self.values.setColumnWidth(1, 84)
         self.accept = button("Accept outline", self._accept)
         self.accept.setToolTip("Make the dashed outline your finding's. Undo takes it back.")
+        self.occlude = button("Occlusion map", self._occlude)
+        self.occlude.setToolTip("Cover each part in turn, and draw where that lowers the score.")
         self.setLayout(
             layout := column(
                 *(self.about, self.stale, self.score, self.figure, self.notes, self.legend),
-                row(self.accept, report.box),
+                row(self.accept, self.occlude, report.box),
                 *(report, deciding, self.values),
             )
         )
@@ -88,6 +90,8 @@ class ResultView(QWidget):
         self.report.offer(document, stored, "" if stale else _for_report(prediction))
         self.accept.setVisible(bool(prediction.tracings))
         self.accept.setEnabled(predictions.may_accept(document, stored))
+        self.occlude.setVisible(not stale and self._may_occlude(document, stored))
+        self.occlude.setEnabled(not predictions.queue.on(document))
         if (state := (stored, bool(stale), self._session.visibility)) != self._described:
             self._described = state
             self._describe(prediction, theme.MUTED if stale else theme.MODEL)
@@ -109,6 +113,19 @@ class ResultView(QWidget):
         height = min(len(rows), _ROWS_SHOWN) * self.values.verticalHeader().defaultSectionSize()
         self.values.setFixedHeight(height + 2)
 
+    def _may_occlude(self, document: Document, stored: StoredPrediction) -> bool:
+        """A window that slid over the breast has drawn its own map."""
+        card = self._catalogue.cards.get(stored.prediction.model)
+        if not card or card.output is not Output.CLASS or OCCLUSION in stored.prediction.details:
+            return False
+        if stored.finding_id:
+            return document.reading.finding(stored.finding_id) is not None
+        return card.input is not Input.REGION
+
+    def _occlude(self) -> None:
+        if self._shown and (card := self._catalogue.cards.get(self.model)):
+            self._predictions.occlude(self._shown[0], card, self._shown[1])
+
     def _accept(self) -> None:
         if self._shown:
             self._predictions.accept(*self._shown)
@@ -117,7 +134,8 @@ class ResultView(QWidget):
 def result_title(document: Document, stored: StoredPrediction, lesions: LesionEditor) -> str:
     """Such as `Finding 2: fuzzy-masses`."""
     task = find_task(stored.prediction.task)
-    about = "Study" if stored.study and (task is None or task.input is Input.STUDY) else "Image"
+    whole = task is None or task.input is Input.STUDY or "views" in stored.prediction.details
+    about = "Study" if stored.study and whole else "Image"
     if stored.region:
         about = f"Finding {lesions.numbers(document).get(stored.finding_id, '')}".strip()
     return f"{about}: {stored.prediction.model}"

@@ -1,12 +1,7 @@
 """Reviewing models' suggestions: the panel, the bar, and their commands and keys."""
 
-from collections import Counter
 from functools import partial
 
-from PySide6.QtWidgets import QMenu
-
-from mammoviewer.curation.review.suggestions import Subject
-from mammoviewer.domain.taken_marks import finding_at
 from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.navigator import StudyNavigator
@@ -45,9 +40,8 @@ def install(
         window.panels.choose("review")
         run.start()
 
-    commands.section("Curate", 600)(
-        "review.start", "Review suggestions", start, "Shift+R", shows=Content.TRUTH
-    )
+    add = commands.section("Curate", 600, shows=Content.TRUTH)
+    add("review.start", "Review suggestions", start, "Shift+R")
     keys = ReviewKeys(session, commands, window, run)
     panel = ReviewPanel(session, commands, waiting, run)
     window.add_panel("review", "Review", "check-all", panel, 50)

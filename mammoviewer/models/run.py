@@ -1,5 +1,6 @@
 """The context of a piece of model work: progress, seed, device and notes."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
@@ -13,6 +14,8 @@ from mammoviewer.progress import Progress, portion, silent
 
 T = TypeVar("T")
 SEEDS = 2**31
+_gpu_turn = threading.RLock()
+"""Precision is set for the whole process, and a loaded network serves one thread."""
 
 
 @dataclass
@@ -128,7 +131,7 @@ class Run:
 
             size = min(batch, device.batch_limit or batch)
             try:
-                with full_precision():
+                with _gpu_turn, full_precision():
                     return work(device.name, size)
             except RuntimeError as error:
                 # Apple's GPUs, cuDNN and cuBLAS raise a plain RuntimeError.

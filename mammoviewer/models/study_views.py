@@ -1,6 +1,8 @@
 """Running models over the views of one study."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 from mammoviewer.domain.prediction import Prediction
@@ -12,6 +14,7 @@ from mammoviewer.imaging.standing import why_not_searched
 from mammoviewer.models.predict import Model, predict
 from mammoviewer.models.run import Run
 
+_THREADS = 4
 ViewAnswer = Prediction | str
 """A prediction, or the reason why there is none."""
 
@@ -28,7 +31,10 @@ def predict_views(
 ) -> list[list[ViewAnswer]]:
     """For each whole-image model, its answer for each view. Each view is read once."""
     headers = [view.header for view in views]
-    by_view = [_answers(models, view, headers, share) for view, share in run.shares(views)]
+    if len(views) > 1 and run.device.name != "cpu":
+        by_view = _side_by_side(partial(_answers, models, study=headers), views, run)
+    else:
+        by_view = [_answers(models, view, headers, share) for view, share in run.shares(views)]
     return [
         compared(model, headers, [answers[index] for answers in by_view])
         for index, model in enumerate(models)
@@ -45,6 +51,22 @@ def compared(
         for index, new in zip(found, model.learner.in_study(list(found.values())), strict=True):
             revised[index] = new
     return revised
+
+
+def _side_by_side(
+    answer: Callable[..., list[ViewAnswer]], views: Sequence[StudyView], run: Run
+) -> list[list[ViewAnswer]]:
+    """With a GPU, most of the time goes to preparing the views, so each gets a thread."""
+    by_view = []
+    pool = ThreadPoolExecutor(_THREADS)
+    try:
+        futures = [pool.submit(answer, view, run=run.quiet) for view in views]
+        for future, share in run.shares(futures):
+            share.progress(0, "Searching the study")
+            by_view.append(future.result())
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return by_view
 
 
 def _answers(

@@ -1,9 +1,8 @@
-"""What the audit finds in mini-MIAS and CBIS-DDSM as they are, and of faults planted in them."""
+"""What the audit finds in mini-MIAS and CBIS-DDSM as they are, and of copies planted in them."""
 
 import random
 import tempfile
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -12,16 +11,14 @@ import numpy as np
 from benchmarks.timing import print_table
 from mammoviewer.curation.audit.disputes import dispute
 from mammoviewer.curation.audit.run import audit
-from mammoviewer.domain.finding import Pathology
 from mammoviewer.domain.image import ImageRecord
-from mammoviewer.domain.reading import Edit
 from mammoviewer.exchange.incoming.importing import import_source
 from mammoviewer.exchange.incoming.staged import ImportOptions
 from mammoviewer.project.store import Project
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 SOURCES = {"mini-MIAS": DATA / "mini-mias", "CBIS-DDSM": DATA / "cbis-ddsm" / "manifest.csv"}
-COPIES, SWAPPED_SHARE = 40, 0.05
+COPIES = 40
 
 
 def plant_copies(project, rng):
@@ -36,20 +33,6 @@ def plant_copies(project, rng):
         copy = project.images.add(ImageRecord.of_file(file))
         planted[copy.id] = ("mirrored" if number % 2 else "duplicate", image.id)
     return planted
-
-
-def swap_labels(project, rng):
-    readings = [r for image in project.images.all() for r in project.readings.of_image(image.id)]
-    labelled = [
-        (r, f) for r in readings for f in r.findings if f.pathology is not Pathology.UNKNOWN
-    ]
-    chosen = rng.sample(labelled, round(SWAPPED_SHARE * len(labelled)))
-    for reading, finding in chosen:
-        other = (
-            Pathology.BENIGN if finding.pathology is Pathology.MALIGNANT else Pathology.MALIGNANT
-        )
-        project.readings.apply(reading, Edit("Swap", (replace(finding, pathology=other),)))
-    return {(reading.image_id, finding.id) for reading, finding in chosen}
 
 
 def measure(name, source):
@@ -68,14 +51,6 @@ def measure(name, source):
             yield name, "the models", "", " ".join(notes)
             found = sum(planted.get(p.image_id) == (p.rule, p.other_id) for p in problems)
             yield name, "planted copies", f"{found} of {COPIES}", ""
-
-            swapped = swap_labels(project, rng)
-            dispute(project)
-            flagged = {
-                (p.image_id, p.finding_id) for p in project.problems.all() if p.rule == "disputed"
-            }
-            others = f"{len(flagged - swapped)} others disputed"
-            yield name, "swapped labels", f"{len(flagged & swapped)} of {len(swapped)}", others
 
 
 if __name__ == "__main__":

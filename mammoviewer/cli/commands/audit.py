@@ -16,8 +16,8 @@ from mammoviewer.words import counted
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_project(parser)
-    add("--no-model", action="store_true", help="do not train a model to dispute labels")
-    add("--recipe", default="", help="the model that disputes labels (default: a quick one)")
+    add("--no-model", action="store_true", help="let no model dispute labels")
+    add("--recipe", default="", help="also train this in folds to dispute labels")
     add("--reader", default="", metavar="NAME", help="whose labels the model checks")
     add_json(parser)
 

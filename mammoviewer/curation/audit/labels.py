@@ -45,17 +45,17 @@ def within_image(image: ImageRecord, readings: Sequence[Reading]) -> Iterator[Pr
     truths = [r for r in readings if r.reader.role is Role.TRUTH and r.status is not Status.UNREAD]
     for a, b in combinations(truths, 2):
         if a.status is not b.status:
-            clear, marked = (a, b) if b.findings else (b, a)
+            clear, marked = (a, b) if b.lesions else (b, a)
             text = f"{clear.reader.name} calls it clear, but {marked.reader.name} has a finding"
-            yield Problem(image.id, "labels", text, marked.reader.id, marked.findings[0].id)
-        for first, second in match([a.findings, b.findings], image.header):
+            yield Problem(image.id, "labels", text, marked.reader.id, marked.lesions[0].id)
+        for first, second in match([a.lesions, b.lesions], image.header):
             if first and second and {first.pathology, second.pathology} == _BOTH:
                 words = f"is {first.pathology}, but {second.pathology} for {b.reader.name}"
                 yield about(a, first, "labels", words)
 
 
 def _within_reading(image: ImageRecord, reading: Reading) -> Iterator[Problem]:
-    for finding in reading.findings:
+    for finding in reading.lesions:
         own = main_category(finding.descriptors.get("assessment", ""))
         assessment = own or main_category(reading.summary.assessment)
         if finding.pathology is Pathology.MALIGNANT and assessment == "1":
@@ -67,7 +67,7 @@ def _within_reading(image: ImageRecord, reading: Reading) -> Iterator[Problem]:
     if reading.status is Status.CLEAR and is_abnormal(reading.summary.assessment):
         text = f"{reading.reader.name} calls it clear, but BI-RADS {reading.summary.assessment}"
         yield Problem(reading.image_id, "labels", text, reading.reader.id)
-    areas = [finding for finding in reading.findings if has_area(finding)]
+    areas = [finding for finding in reading.lesions if has_area(finding)]
     benign, malignant = ([f for f in areas if f.pathology is each] for each in sorted(_BOTH))
     places = {finding.id: place for place, finding in enumerate(areas)}
     for i, j in neighbours(benign, malignant, image.header):
@@ -87,7 +87,7 @@ class AcrossImages:
 
     def add(self, image: ImageRecord, reading: Reading) -> None:
         header, reader = image.header, reading.reader
-        for finding in reading.findings:
+        for finding in reading.lesions:
             if finding.lesion and finding.pathology in _BOTH:
                 words = f"is {finding.pathology} here, but not in another view of the same lesion"
                 lesion = self._lesions[reader.id, header.patient_id, finding.lesion]
@@ -96,8 +96,8 @@ class AcrossImages:
             key = (reader.id, reader.name, header.study_uid, header.side)
             self._densities[key][reading.summary.density] = image.id
         if reading.status is not Status.UNREAD:
-            given = sorted({f.pathology.value for f in reading.findings if f.pathology in _BOTH})
-            unlabelled = "abnormal" if reading.findings else "clear"
+            given = sorted({f.pathology.value for f in reading.lesions if f.pathology in _BOTH})
+            unlabelled = "abnormal" if reading.lesions else "clear"
             self._verdicts[image.id][reader.id] = " and ".join(given) or unlabelled
 
     def problems(self) -> Iterator[Problem]:

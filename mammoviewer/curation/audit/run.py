@@ -70,7 +70,7 @@ def _misplaced(
     for reading in readings:
         for finding in reading.findings:
             verdict = picture.off_image(finding, record.header)
-            if verdict is None and finding.outline and image:
+            if verdict is None and finding.is_lesion and finding.outline and image:
                 verdict = picture.in_air(finding.outline, image)
             if verdict:
                 yield labels.about(reading, finding, *verdict)

@@ -63,9 +63,9 @@ class AuditPanel(QWidget):
         self.summary = label(role="muted")
         self.model = QCheckBox("Let a model dispute labels")
         self.model.setChecked(True)
-        self.model.setToolTip("Trains a model in folds by patient, which may take minutes")
+        self.model.setToolTip("Runs the best trained models, which may take minutes")
         self.recipe, self.reader = choice({}), choice({})
-        self.recipe.setToolTip("The model that is trained")
+        self.recipe.setToolTip("A recipe to train in folds by patient as well")
         self.reader.setToolTip("Whose labels it checks")
         for box in (self.recipe, self.reader):
             self.model.toggled.connect(box.setEnabled)
@@ -128,7 +128,7 @@ class AuditPanel(QWidget):
         fit = {
             recipe.name: recipe.title for recipe in all_recipes()[0] if "malignancy" in recipe.tasks
         }
-        refill(self.recipe, {"": "Quick model"} | fit)
+        refill(self.recipe, {"": "The best models at hand"} | fit)
         self.recipe.view().setMinimumWidth(self.recipe.view().sizeHintForColumn(0))
         self.follow()
 

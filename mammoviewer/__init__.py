@@ -15,6 +15,7 @@ _PUBLIC = {
     "api.images": ("Image", "enhance", "read_image"),
     "api.importing": ("import_data",),
     "api.models": ("load_model",),
+    "api.packs": ("merge_pack", "write_pack"),
     "api.phantoms": ("write_phantom",),
     "api.projects": ("OpenProject", "open_project"),
     "api.training": ("evaluate", "evaluate_model", "train"),

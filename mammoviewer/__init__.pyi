@@ -7,6 +7,8 @@ from mammoviewer.api.images import enhance as enhance
 from mammoviewer.api.images import read_image as read_image
 from mammoviewer.api.importing import import_data as import_data
 from mammoviewer.api.models import load_model as load_model
+from mammoviewer.api.packs import merge_pack as merge_pack
+from mammoviewer.api.packs import write_pack as write_pack
 from mammoviewer.api.phantoms import write_phantom as write_phantom
 from mammoviewer.api.projects import OpenProject as OpenProject
 from mammoviewer.api.projects import open_project as open_project

@@ -5,20 +5,27 @@ import os
 import threading
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import Self
+from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
 from mammoviewer.api.arguments import AnyPath, converted, one_of, paths_in
 from mammoviewer.api.boundary import public
-from mammoviewer.api.findings import store_clear, store_edit, with_descriptors, with_origin
+from mammoviewer.api.findings import (
+    in_class,
+    store_clear,
+    store_edit,
+    with_descriptors,
+    with_origin,
+)
 from mammoviewer.api.images import Image, frame_of
+from mammoviewer.api.labels import store_labels
 from mammoviewer.api.names import ImageKey, cell, finding_meant, image_meant
 from mammoviewer.api.outlines import outline_on
 from mammoviewer.api.rescued import recovered
 from mammoviewer.api.rows import Row, finding_row, image_row, own_row
 from mammoviewer.api.studies import ReportedStudy, reported
-from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
+from mammoviewer.domain.finding import Basis, Finding, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Prediction
@@ -29,6 +36,7 @@ from mammoviewer.errors import UserError
 from mammoviewer.exchange.formats.crops import MARGIN, crop_box
 from mammoviewer.exchange.incoming.adding import add_images
 from mammoviewer.exchange.pixels import joint_mask
+from mammoviewer.exchange.scheme_file import entries_of
 from mammoviewer.imaging.arrays import Box, Floats, Mask, Values
 from mammoviewer.project.store import Project
 from mammoviewer.words import counted
@@ -93,6 +101,14 @@ class OpenProject(os.PathLike[str]):
     def remove_column(self, name: str) -> None:
         """Delete an own column from every image."""
         self._store.own_columns.remove(name)
+
+    def labels(self) -> list[Row]:
+        """The classes of the label scheme, as its file lists them."""
+        return entries_of(self._store.labels.scheme())
+
+    def set_labels(self, classes: AnyPath | Iterable[Any]) -> None:
+        """Replace the label scheme by a file's, or by a list like that of `labels`."""
+        store_labels(self._store, classes)
 
     @public
     def studies(self, *, reader: str = "") -> list[ReportedStudy]:
@@ -159,7 +175,7 @@ class OpenProject(os.PathLike[str]):
 
     @public
     def mask(self, image: ImageKey, *, reader: str = "", frame: int | None = None) -> Mask:
-        """At full size, True inside any finding. An unread or disputed image has no mask."""
+        """At full size, True inside any lesion. An unread or disputed image has no mask."""
         record = image_meant(self._store, image)
         frames = record.header.frame_order if frame is None else [frame_of(record, frame)]
         truth = self._store.readings.truth(record.id, self._reader(reader))
@@ -167,7 +183,7 @@ class OpenProject(os.PathLike[str]):
             raise UserError(f"{record.path}: {truth.doubt.value}; settle it, or pass reader=")
         if truth.reading is None or truth.reading.status is Status.UNREAD:
             raise UserError(f"{record.path}: is unread, so it has no mask")
-        findings = (finding for finding in truth.reading.findings if finding.frame in frames)
+        findings = (finding for finding in truth.reading.lesions if finding.frame in frames)
         return joint_mask((_place(record, finding) for finding in findings), record.header.shape)
 
     def outline(self, finding: Row) -> Outline:
@@ -233,7 +249,8 @@ class OpenProject(os.PathLike[str]):
         """Add a finding to a person's reading, and return its row. A new name makes a new reader.
 
         Give one of `box` (x0, y0, x1, y1), `polygon` (rows of x, y), `mask` (at full size) and
-        `outline` (a model's prediction, or an Outline with its `origin`).
+        `outline` (a model's prediction, or an Outline with its `origin`). `kind` is a class of
+        the label scheme, and `descriptors` also takes its attributes.
         """
         store, record = self._store, image_meant(self._store, image)
         shapes = {"box": box, "polygon": polygon, "mask": mask, "outline": outline}
@@ -243,14 +260,15 @@ class OpenProject(os.PathLike[str]):
             raise UserError(f"{record.path}: the finding was not added: {error}") from error
         finding = Finding(
             place,
-            Kind(one_of("kind", kind, Kind)),
-            Pathology(one_of("pathology", pathology, Pathology)),
-            Basis(one_of("basis", basis, Basis)),
-            note,
-            frame_of(record, frame),
+            pathology=Pathology(one_of("pathology", pathology, Pathology)),
+            basis=Basis(one_of("basis", basis, Basis)),
+            note=note,
+            frame=frame_of(record, frame),
         )
+        scheme = store.labels.scheme()
         source = next(shape for shape in shapes.values() if shape is not None)
-        finding = with_descriptors(with_origin(finding, source, origin), descriptors or {})
+        finding = in_class(with_origin(finding, source, origin), scheme, kind)
+        finding = with_descriptors(finding, descriptors or {}, scheme.class_of(finding))
         with store.transaction():
             reading = store.readings.get(record.id, store.readers.person(reader))
             edit = store_edit(store, record, reading, Edit("Add finding", put=(finding,)))

@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mammoviewer.curation.packs import PACK_FILE
+from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.reading import Reader, Reading, Role
+from mammoviewer.domain.scheme import LabelScheme
+from mammoviewer.domain.scheme_rules import SchemeError
 from mammoviewer.errors import UserError
 from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project import backups
@@ -28,6 +31,8 @@ class Merged:
     known: int = 0
     foreign: int = 0
     """Of images that the project does not have. They stay in the pack."""
+    classes: tuple[str, ...] = ()
+    """Those that the pack has added to the label scheme."""
 
     def words(self) -> str:
         counts = {
@@ -38,7 +43,8 @@ class Merged:
             "left in the pack, as this project lacks their images": self.foreign,
         }
         parts = [f"{count} {words}" for words, count in counts.items() if count]
-        return f"Readings: {', '.join(parts)}." if parts else "The pack holds no reading yet."
+        words = f"Readings: {', '.join(parts)}." if parts else "The pack holds no reading yet."
+        return words + f" New classes: {', '.join(self.classes)}." * bool(self.classes)
 
 
 @dataclass(frozen=True)
@@ -64,13 +70,19 @@ def merge_all(project: Project, packs: Sequence[Path], progress: Progress = sile
 def merge(project: Project, pack_path: Path, progress: Progress = silent) -> Merged:
     """Merge in one transaction, keeping each revision's author and time. The pack is only read."""
     pack_path = pack_path / PACK_FILE if pack_path.is_dir() else pack_path
-    merged, returned = Merged(), _read_pack(pack_path)
+    merged, (theirs, returned) = Merged(), _read_pack(pack_path)
     if project.path.samefile(pack_path):
         raise UserError(f"{pack_path}: is the project itself")
     if not any(project.images.by_digest(each.digest) for each in returned):
         raise UserError(f"{pack_path}: has none of the images of {project.path.name}")
     backups.back_up_if_due(project.path)
     with project.transaction():
+        ours = project.labels.scheme()
+        try:
+            project.labels.put(scheme := ours.joined(*theirs.classes))
+        except SchemeError as error:
+            raise UserError(f"{pack_path}: its labels cannot be merged: {error}") from error
+        merged.classes = tuple(each.name for each in scheme.classes[len(ours.classes) :])
         for number, each in enumerate(returned):
             progress(number / len(returned), "Merging readings")
             image = project.images.by_digest(each.digest)
@@ -78,9 +90,8 @@ def merge(project: Project, pack_path: Path, progress: Progress = silent) -> Mer
                 merged.foreign += len(each.readings)
                 continue
             for reader, revisions in each.readings:
-                _merge_reading(
-                    project, Reading(image.id, _merged_reader(reader)), revisions, merged
-                )
+                own = Reading(image.id, _merged_reader(reader))
+                _merge_reading(project, own, [_in_scheme(r, scheme) for r in revisions], merged)
             for remark in each.remarks:
                 _merge_remark(project, image.id, remark)
             for made in each.corrections:
@@ -88,7 +99,7 @@ def merge(project: Project, pack_path: Path, progress: Progress = silent) -> Mer
     return merged
 
 
-def _read_pack(path: Path) -> list[_PackedImage]:
+def _read_pack(path: Path) -> tuple[LabelScheme, list[_PackedImage]]:
     """Read and check the whole pack, before anything is written."""
     returned = []
     with Project(path, upgrade=False) as pack, pack.database.decoding():
@@ -104,7 +115,15 @@ def _read_pack(path: Path) -> list[_PackedImage]:
             digest = str(sources.get(str(image.id), image.digest))
             remarks, corrections = pack.remarks.of_image(image.id), corrections_of(pack, image.id)
             returned.append(_PackedImage(digest, readings, remarks, corrections))
-    return returned
+        return pack.labels.scheme(), returned
+
+
+def _in_scheme(revision: Revision, scheme: LabelScheme) -> Revision:
+    """As the project's history would give it, though a class has been renamed on either side."""
+    state = revision.state
+    return (
+        replace(revision, state=scheme.applied(state)) if isinstance(state, Finding) else revision
+    )
 
 
 def _leads_to(revisions: list[Revision], reading: Reading) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.pack_rules import PackRules
 from mammoviewer.domain.reading import Reader
 from mammoviewer.domain.study import Study
 from mammoviewer.errors import UserError
@@ -16,10 +17,13 @@ from mammoviewer.imaging.header import Header
 from mammoviewer.output import STAGING, OutputFolder, Replacing
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.headers import update_headers
+from mammoviewer.project.pack_rules import put_rules
 from mammoviewer.project.store import Project
 
 PACK_FILE = "reading.mvproj"
-_INSTRUCTIONS = f"""\
+LONGEST_INSTRUCTIONS = 20_000
+_USUAL_RULES = PackRules()
+_HOW_TO = f"""\
 Open {PACK_FILE} in MammoViewer (File > Open project).
 Mark what you find, and mark each image as done. Every edit is stored at once.
 When you have finished, send back {PACK_FILE} alone; the images are not needed.
@@ -42,12 +46,20 @@ def pack_reader(project: Project) -> Reader | None:
 
 
 def write_pack(
-    project: Project, image_ids: Sequence[int], name: str, folder: Path, progress: Progress = silent
+    project: Project,
+    image_ids: Sequence[int],
+    name: str,
+    folder: Path,
+    progress: Progress = silent,
+    *,
+    rules: PackRules = _USUAL_RULES,
 ) -> Pack:
     """Write a pack for the reader of this name. The folder appears whole or not at all."""
     # Deferred, with pydicom: the window imports this module before its first image.
     from mammoviewer.curation.pack_image import write_pack_image
 
+    if len(rules.instructions) > LONGEST_INSTRUCTIONS:
+        raise UserError(f"{folder}: instructions have at most {LONGEST_INSTRUCTIONS:,} characters")
     update_headers(project)
     reader, images = project.readers.person(name), project.images.many(image_ids)
     if not images:
@@ -61,15 +73,17 @@ def write_pack(
         if any(path.name != STAGING for path in folder.iterdir()):
             raise UserError(f"{folder}: is not an empty folder, and a pack never overwrites")
         (scratch / "images").mkdir()
-        (scratch / "README.txt").write_text(_INSTRUCTIONS, encoding="utf-8")
+        (scratch / "README.txt").write_text(_read_me(rules), encoding="utf-8")
         with Project(scratch / PACK_FILE, create=True) as pack, pack.transaction():
             pack.readers.put(reader)
             pack.records.put("pack", "reader", reader.id)
+            pack.labels.put(project.labels.scheme())
+            put_rules(pack, rules)
             for number, image in enumerate(images):
                 progress(number / len(images), f"Packed {number} of {len(images)} images")
                 file = scratch / "images" / f"{names.image(image)}.dcm"
                 readings = project.readings.of_image(image.id)
-                findings = [finding for reading in readings for finding in reading.findings]
+                findings = [finding for reading in readings for finding in reading.lesions]
                 try:
                     write_pack_image(image.open(), file, findings)
                 except CannotBeCleaned as cause:
@@ -86,6 +100,11 @@ def write_pack(
         output.move_in(Path(PACK_FILE))
     project.readers.add(reader)
     return Pack(folder / PACK_FILE, left_out)
+
+
+def _read_me(rules: PackRules) -> str:
+    allowed = "".join(f"{what}: {when.lower()}.\n" for what, when in rules.in_words().items())
+    return "\n".join(filter(None, (_HOW_TO, allowed, rules.instructions)))
 
 
 def _identity(study: Study, names: Pseudonyms) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from mammoviewer.domain.truth import (
     KEEP_CONSENSUS,
     Doubt,
     clear_against_evidence,
+    comparable,
     consensus_of,
     is_read,
     voters,
@@ -34,11 +35,13 @@ def consensus_reader(project: Project) -> Reader:
 def accepting(current: Reading, readings: Sequence[Reading], header: Header, rule: Rule) -> Edit:
     """The edit that turns the consensus reading `current` into the proposal."""
     findings, summary = propose(readings, header, rule)
+    unread = not any(map(is_read, readings))
+    settled = summary.clear or any(finding.is_lesion or unread for finding in findings)
     return Edit(
         f"Accept {rule.value} consensus",
         put=findings,
         remove=tuple(finding.id for finding in current.findings),
-        summary=replace(summary, finished=bool(findings) or summary.clear),
+        summary=replace(summary, finished=settled),
     )
 
 
@@ -82,7 +85,7 @@ def propose_all(
         voting = [
             r for r in voters(readings) if not chosen or r.reader.id in chosen or not is_read(r)
         ]
-        read = list(filter(is_read, voting))
+        read = comparable(voting)
         unsettled = project.readings.truth_among(readings).doubt is Doubt.UNSETTLED
         if consensus_of(readings) and not unsettled:
             proposal.settled += 1
@@ -92,7 +95,7 @@ def propose_all(
             after = current.after(edit)
             wrong = after.status is Status.CLEAR and clear_against_evidence(readings)
             agreed = disputed or disagreement(read, image.header) < DISAGREE_FROM
-            if is_read(after) and agreed and not wrong:
+            if after.summary.finished and agreed and not wrong:
                 proposal.edits.append((current, edit))
                 proposal.readings[image.id] = readings
             else:

@@ -12,10 +12,12 @@ import shapely
 
 from mammoviewer.domain.finding import Basis, Finding, Kind, Origin, Pathology
 from mammoviewer.domain.geometry import from_geometry, from_mask, to_geometries
-from mammoviewer.domain.matching import has_area, match
+from mammoviewer.domain.lexicon import birads
+from mammoviewer.domain.matching import has_area, match, with_a_say
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Map
 from mammoviewer.domain.reading import Reading, Role, Summary
+from mammoviewer.domain.scheme import descriptors_of
 from mammoviewer.domain.truth import is_read, rules_out_clear
 from mammoviewer.imaging.arrays import Box, Floats, Mask
 from mammoviewer.imaging.header import Header
@@ -43,23 +45,25 @@ def propose(
 ) -> tuple[tuple[Finding, ...], Summary]:
     """The findings and summary that a rule makes of several readings.
 
-    A lesion is kept if enough readers marked it or a biopsy proves it.
+    A lesion is kept if enough readers marked it or a biopsy proves it. Anatomy is voted on by
+    those who have drawn its class.
 
     A label goes to its most frequent value, and a tie leaves it open for the adjudicator. If no
     lesion is kept, the image is called clear only if most readers found it so and no evidence
     rules that out. A reading with only a density or an assessment votes on those alone.
     """
     read, findings = list(filter(is_read, readings)), []
-    for group in match([reading.findings for reading in read], header):
+    for group in match([reading.findings for reading in readings], header):
         marked = [finding for finding in group if finding is not None]
         biopsied = any(finding.basis is Basis.BIOPSY for finding in marked)
-        if biopsied or len(marked) >= rule.votes_needed(len(read)):
+        if biopsied or len(marked) >= rule.votes_needed(len(with_a_say(readings, marked[0]))):
             findings.append(_merged(marked, header, rule))
-    clear = sum(not reading.findings for reading in read) > len(read) / 2
+    clear = sum(not reading.lesions for reading in read) > len(read) / 2
+    clear = clear and not any(finding.is_lesion for finding in findings)
     every = [reading.summary for reading in readings]
     imported = [reading.summary for reading in readings if reading.reader.role is Role.TRUTH]
     summary = Summary(
-        clear=clear and not findings and not any(map(rules_out_clear, readings)),
+        clear=clear and not any(map(rules_out_clear, readings)),
         density=_vote((s.density for s in every), "") or _vote((s.density for s in imported), ""),
         assessment=_vote((s.assessment for s in imported), "")
         or _vote((s.assessment for s in every), ""),
@@ -103,7 +107,7 @@ def staple(masks: Sequence[Mask]) -> tuple[Floats, Floats, Floats]:
 def disagreement_maps(readings: Sequence[Reading], header: Header, frame: int) -> list[Map]:
     """A map for each lesion: 0 where all readers agree, 1 where they are evenly split."""
     areas = [
-        [f.outline for f in reading.findings if f.outline and has_area(f) and f.frame == frame]
+        [f.outline for f in reading.lesions if f.outline and has_area(f) and f.frame == frame]
         for reading in readings
     ]
     boxes = shapely.union_all([shapely.box(*o.bounds.grown(1)) for own in areas for o in own])
@@ -129,12 +133,15 @@ def _merged(marked: list[Finding], header: Header, rule: Rule) -> Finding:
     witnesses = [finding for finding in stated if _weight(finding) == strongest]
     pathology = _vote((finding.pathology for finding in witnesses), Pathology.UNKNOWN)
     basis = _vote((f.basis for f in witnesses if f.pathology is pathology), Basis.UNKNOWN)
-    keys = dict.fromkeys(key for finding in marked for key in finding.descriptors)
-    descriptors = {key: _vote((f.descriptors.get(key, "") for f in marked), "") for key in keys}
+    name = _vote((finding.class_name for finding in marked), Kind.UNSPECIFIED.value)
+    like = next((finding for finding in marked if finding.class_name == name), Finding(None))
+    said = [_descriptors_as(finding, like) for finding in marked]
+    keys = dict.fromkeys(key for own in said for key in own)
+    descriptors = {key: _vote((own.get(key, "") for own in said), "") for key in keys}
     frames = sorted(finding.frame for finding in marked if finding.outline) or [0]
     return Finding(
         _outline(marked, header, rule),
-        _vote((finding.kind for finding in marked), Kind.UNSPECIFIED),
+        like.kind,
         pathology,
         basis,
         frame=frames[len(frames) // 2],
@@ -144,7 +151,15 @@ def _merged(marked: list[Finding], header: Header, rule: Rule) -> Finding:
         origin=Origin.CONSENSUS,
         method=rule.value,
         saw_model=any(finding.saw_model for finding in marked),
+        label=like.label,
     )
+
+
+def _descriptors_as(finding: Finding, winner: Finding) -> dict[str, str]:
+    """An own class's attributes have no vote where the lesion gets another class."""
+    outvoted = finding.label and finding.label != winner.label
+    own = descriptors_of(finding).items()
+    return {name: value for name, value in own if not outvoted or name in birads().descriptors}
 
 
 def _weight(finding: Finding) -> int:

@@ -13,6 +13,7 @@ from mammoviewer.domain.geometry import to_geometries, to_geometry
 from mammoviewer.domain.outline import Outline, Shape
 from mammoviewer.domain.reading import Reading
 from mammoviewer.domain.tangles import are_interwoven
+from mammoviewer.domain.truth import is_read
 from mammoviewer.imaging.arrays import Box, Floats
 from mammoviewer.imaging.header import Header
 
@@ -78,15 +79,15 @@ def disagreement(readings: Sequence[Reading], header: Header) -> float:
     A finding that someone lacks is 1, a differing label 0.75, and a differing outline 1 - Dice.
     Assessments differ only if they lead to different steps.
     """
-    if len({len(reading.findings) for reading in readings}) > 1:
+    if len({len(reading.lesions) for reading in readings}) > 1:
         return 1.0
     worst = 0.75 if _differ([advice_of(r.summary.assessment) for r in readings], "") else 0.0
     for group in match([reading.findings for reading in readings], header):
         found = [finding for finding in group if finding is not None]
-        if len(found) < len(group):
+        if len(found) < len(with_a_say(readings, found[0])):
             return 1.0
         if (
-            _differ([finding.kind for finding in found], Kind.UNSPECIFIED)
+            _differ([finding.class_name for finding in found], Kind.UNSPECIFIED)
             or _differ([finding.pathology for finding in found], Pathology.UNKNOWN)
             or _differ([advice_of(f.descriptors.get("assessment", "")) for f in found], "")
         ):
@@ -94,6 +95,13 @@ def disagreement(readings: Sequence[Reading], header: Header) -> float:
         areas = [finding.outline for finding in found if finding.outline and has_area(finding)]
         worst = max([worst, *(1 - dice(a, b) for a, b in combinations(areas, 2))])
     return worst
+
+
+def with_a_say(readings: Sequence[Reading], finding: Finding) -> list[Reading]:
+    """The readings that should have a finding too. Anatomy that one leaves out is not denied."""
+    if finding.is_lesion:
+        return list(filter(is_read, readings))
+    return [r for r in readings if any(f.class_name == finding.class_name for f in r.anatomy)]
 
 
 def _differ(labels: list[str], unsaid: str) -> bool:
@@ -138,9 +146,14 @@ def _boxes(findings: Sequence[Finding]) -> Floats:
 
 
 def likeness(a: Finding, b: Finding, header: Header) -> float:
-    """How well two findings match: 0 for different lesions, and most for a real overlap."""
+    """How well two findings match: 0 for different lesions, and most for a real overlap.
+
+    Anatomy matches only anatomy of its own class.
+    """
+    if not (a.is_lesion and b.is_lesion) and a.class_name != b.class_name:
+        return 0.0
     if a.outline is None or b.outline is None:
-        alike = a.kind is b.kind or Kind.UNSPECIFIED in (a.kind, b.kind)
+        alike = a.class_name == b.class_name or Kind.UNSPECIFIED in (a.kind, b.kind)
         return (2e-6 if a.outline is b.outline else 1e-6) * alike
     if a.frame != b.frame:
         place = {frame: index for index, frame in enumerate(header.frame_order)}

@@ -86,6 +86,11 @@ def voters(readings: Iterable[Reading]) -> list[Reading]:
     return [reading for reading in standing(readings) if not _is_consensus(reading)]
 
 
+def comparable(readings: Sequence[Reading]) -> list[Reading]:
+    """Those that speak of lesions; or if none does, those with anatomy."""
+    return list(filter(is_read, readings)) or [reading for reading in readings if reading.findings]
+
+
 def truth_of(readings: Sequence[Reading], *, settled: bool, reader_id: str = "") -> Truth:
     """The named reader's reading; or else the consensus, or else the only reading.
 

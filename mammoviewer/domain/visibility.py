@@ -1,17 +1,19 @@
 """What the person at the window may see now. Data passes through here on its way to a widget."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Flag, auto
 from typing import TypeVar
 
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.lexicon import SEPARATOR, birads
+from mammoviewer.domain.pack_rules import ModelUse, PackRules
 from mammoviewer.domain.reading import Reader, Reading, Role, Status
 from mammoviewer.domain.truth import standing
 
 T = TypeVar("T")
+_UNTIL_DONE = "Blind reading: models are withheld until you mark the image as done."
 
 
 class Content(Flag):
@@ -24,6 +26,8 @@ class Content(Flag):
     """Labels, other readers' work and model results across the project. Blind mode hides it."""
     PROJECT = auto()
     """The case list, reports and transfers. A quiz hides it."""
+    TOOLS = auto()
+    """Enhancers, thresholds and the view of particles. A pack may forbid them."""
 
 
 def without_free_text(finding: Finding) -> Finding:
@@ -63,11 +67,14 @@ class Visibility:
     presenting: bool = False
     only: Reader | None = None
     """In a quiz, the one other reader who is shown."""
+    rules: PackRules = field(default_factory=PackRules)
+    """Those of the open pack."""
 
     @property
     def hidden(self) -> Content:
         hidden = Content.IDENTITY if self.presenting else Content.NONE
         hidden |= Content.TRUTH if self.blind else Content.NONE
+        hidden |= Content.NONE if self.rules.tools else Content.TOOLS
         return hidden | (Content.PROJECT if self.reader.role is Role.LEARNER else Content.NONE)
 
     def allows(self, content: Content) -> bool:
@@ -102,12 +109,23 @@ class Visibility:
         return without_free_text(finding) if self.presenting else finding
 
     def withholds(self, own: Reading | None) -> bool:
-        """A blind reader sees what others say of an image only after finishing it."""
+        """A blind reader sees what models say of an image after finishing it, or as a pack says."""
+        if self.rules.models is ModelUse.AFTER:
+            return self._is_reading(own)
+        return self.rules.models is ModelUse.NEVER
+
+    def _is_reading(self, own: Reading | None) -> bool:
         return self.blind and not (own and own.summary.finished)
+
+    def why_withheld(self, usual: str = _UNTIL_DONE) -> str:
+        return "This pack allows no models." if self.rules.models is ModelUse.NEVER else usual
 
     def notice(self, own: Reading | None) -> str:
         """Why nothing is shown of what others say of an image; empty if it is shown."""
-        return "Others and models are hidden until you mark it done" * self.withholds(own)
+        usual = self.rules.models is ModelUse.AFTER
+        return "Others and models are hidden until you mark it done" * (
+            usual and self.withholds(own)
+        )
 
     def about_image(self, own: Reading | None, items: Iterable[T]) -> list[T]:
         """Model results or others' remarks on the image of the reader's own reading, or none."""
@@ -117,9 +135,10 @@ class Visibility:
         """The readings of an image that may be shown beside the edited one."""
         return [
             reading
-            for reading in self.about_image(own, readings)
-            if (reading.reader.id, reading.round) != (own.reader.id, own.round)
-            and reading.status is not Status.UNREAD
+            for reading in readings
+            if not self._is_reading(own)
+            and (reading.reader.id, reading.round) != (own.reader.id, own.round)
+            and (reading.findings or reading.status is not Status.UNREAD)
             and (self.only is None or reading.reader.id == self.only.id)
         ]
 
@@ -127,4 +146,4 @@ class Visibility:
         """Each reader's current reading of an image; before it is finished, one's own alone."""
         own = [reading for reading in readings if reading.reader.id == self.reader.id]
         latest = max(own, key=lambda reading: reading.round, default=None)
-        return ([latest] if latest else []) if self.withholds(latest) else standing(readings)
+        return ([latest] if latest else []) if self._is_reading(latest) else standing(readings)

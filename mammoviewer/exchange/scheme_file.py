@@ -9,7 +9,7 @@ from typing import Any
 from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.scheme import BUILT_IN, LabelClass, LabelScheme, folded
 from mammoviewer.domain.scheme_rules import MOST_CLASSES, SchemeError, scheme_of
-from mammoviewer.domain.serial import from_plain, to_plain
+from mammoviewer.domain.serial import encode, from_plain, to_plain
 from mammoviewer.exchange.text import FormatError, quoted, read_bytes, read_json
 from mammoviewer.output import OutputFile, Replacing
 
@@ -18,9 +18,14 @@ _MARK, _VERSION = "mammoviewer_label_scheme", 1
 _MOST_BYTES = 5_000_000
 
 
+def entries_of(scheme: LabelScheme) -> list[dict[str, Any]]:
+    """Each class as a file lists it."""
+    return json.loads(encode(scheme.classes))
+
+
 def scheme_text(scheme: LabelScheme) -> str:
-    classes = [{k: v for k, v in to_plain(each).items() if v != ()} for each in scheme.classes]
-    return json.dumps({_MARK: _VERSION, "classes": classes}, indent=2, ensure_ascii=False) + "\n"
+    data = {_MARK: _VERSION, "classes": entries_of(scheme)}
+    return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
 
 
 def write_scheme(scheme: LabelScheme, folder: Path) -> Path:

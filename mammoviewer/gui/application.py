@@ -28,7 +28,7 @@ READING_PANELS = ("cases", "drawing", "files", "viewing")
 PANELS = (
     *READING_PANELS,
     *("preview", "presenting", "report", "readers", "rescue", "help", "maintenance", "audit"),
-    "calcifications",
+    *("labels", "calcifications"),
     *("localising", "stacks", "overlay_planes", "density"),
     *("models", "review", "quiz", "transfer", "pacs", "teaching"),
 )

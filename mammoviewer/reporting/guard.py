@@ -18,14 +18,15 @@ def stored_report(project: Project, record: ImageRecord, reading: Reading) -> Re
 
 @dataclass(frozen=True)
 class ReportGuard:
-    """A signed study's findings are locked, and no image is clear against its assessment."""
+    """A signed study's lesions are locked, and no image is clear against its assessment."""
 
     report_of: Callable[[ImageRecord, Reading], Report]
     """Called only where the answer depends on the report."""
 
     def locking_report(self, record: ImageRecord, reading: Reading, edit: Edit) -> Report | None:
         """The signed report that forbids this edit, if there is one."""
-        if not (edit.put or edit.remove):
+        touched = (*edit.put, *map(reading.finding, (*edit.remove, *(f.id for f in edit.put))))
+        if not any(finding and finding.is_lesion for finding in touched):
             return None
         report = self.report_of(record, reading)
         return report if report.finished else None

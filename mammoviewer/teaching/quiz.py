@@ -4,10 +4,11 @@ Each attempt is a reader with the role `learner`, whose readings the store shows
 """
 
 import random
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
-from mammoviewer.domain.finding import Finding, Pathology, new_id
+from mammoviewer.domain.finding import Finding, Kind, Pathology, new_id
 from mammoviewer.domain.matching import LEAST_DICE, dice, has_area, likeness, match
 from mammoviewer.domain.reading import Edit, Reader, Reading, Role, Status
 from mammoviewer.domain.study import Study
@@ -50,6 +51,10 @@ class MarkedCase:
     dice: list[float] = field(default_factory=list)
     malignant: bool | None = False
     """None if that is not known."""
+    classes: list[bool] = field(default_factory=list)
+    """For each hit to which both have given a class, one of them an own one: whether they agree."""
+    anatomy_dice: list[float] = field(default_factory=list)
+    """For each outline of anatomy whose class the truth has too. One that meets none has 0."""
 
     @property
     def found(self) -> int:
@@ -82,6 +87,15 @@ class QuizResult:
         return fmean(overlaps) if overlaps else None
 
     @property
+    def classes(self) -> list[bool]:
+        return [right for case in self.cases.values() for right in case.classes]
+
+    @property
+    def anatomy_dice(self) -> float | None:
+        overlaps = [overlap for case in self.cases.values() for overlap in case.anatomy_dice]
+        return fmean(overlaps) if overlaps else None
+
+    @property
     def next_case(self) -> int | None:
         """The number of the first unanswered case."""
         return next((n for n in range(len(self.attempt.cases)) if n not in self.cases), None)
@@ -94,7 +108,7 @@ class QuizResult:
         answered = len(self.cases)
         share = f"{self.found / self.lesions:.0%} " if self.lesions else ""
         a_case = f" ({self.false_marks / answered:.2f} a case)" if answered else ""
-        return {
+        figures = {
             "Cases": f"{answered} of {len(self.attempt.cases)}",
             "Sensitivity": f"{share}({self.found} of {self.lesions} lesions)",
             "False marks": f"{self.false_marks}{a_case}",
@@ -102,6 +116,11 @@ class QuizResult:
             "Cancers rated 4 or 5": rated_high(True),
             "Others rated 4 or 5": rated_high(False),
         }
+        if self.classes:
+            figures["Right class"] = f"{sum(self.classes)} of {len(self.classes)}"
+        if self.anatomy_dice is not None:
+            figures["Anatomy's Dice"] = f"{self.anatomy_dice:.2f}"
+        return figures
 
 
 def truth_readers(project: Project) -> list[Reader]:
@@ -135,11 +154,11 @@ def start(
             if any(each.doubt for each in truths):
                 continue
             readings = [each.reading for each in truths if each.reading]
-            if pool is pools[1] and any(reading.findings for reading in readings):
+            if pool is pools[1] and any(reading.lesions for reading in readings):
                 continue
             seen.update(study.image_ids)
             # A finding without a place can be neither hit nor missed.
-            if all(finding.outline for reading in readings for finding in reading.findings):
+            if all(finding.outline for reading in readings for finding in reading.lesions):
                 read = [r.image_id for r in readings if r.status is not Status.UNREAD]
                 cases.append(replace(study, images=tuple(project.images.many(read))))
                 break
@@ -186,7 +205,7 @@ def answer(project: Project, attempt: Attempt, case: Study, rating: str) -> None
     with project.transaction():
         for image in project.images.many(case.image_ids):
             reading = project.readings.get(image.id, attempt.learner)
-            clear = not reading.findings
+            clear = not reading.lesions
             summary = replace(reading.summary, finished=True, clear=clear, assessment=rating)
             project.readings.apply(reading, Edit("Answer", summary=summary))
 
@@ -206,25 +225,40 @@ def mark_case(project: Project, attempt: Attempt, case: Study) -> MarkedCase | N
         if not own_reading.summary.finished:
             return None
         marked.rating = own_reading.summary.assessment
-        truths, header = truth_of(project, attempt.truth, image.id).findings, image.header
-        marks = [finding for finding in own_reading.findings if finding.outline]
+        true_reading, header = truth_of(project, attempt.truth, image.id), image.header
+        truths = true_reading.lesions
+        marks = [finding for finding in own_reading.lesions if finding.outline]
+        marked.anatomy_dice += _anatomy_overlaps(own_reading, true_reading)
         marked.false_marks += sum(not any(_hits(m, t, header) for t in truths) for m in marks)
         for truth in truths:
             hit = any(_hits(mark, truth, header) for mark in marks)
             key = truth.lesion or (image.id, truth.id)
             sightings.setdefault(key, []).append((image.id, truth, hit))
         for own, true in match([marks, truths], header):
-            outlined = (
-                own and true and has_area(own) and has_area(true) and _hits(own, true, header)
-            )
-            if outlined and own and own.outline and true and true.outline:
+            if not (own and true and _hits(own, true, header)):
+                continue
+            if own.outline and true.outline and has_area(own) and has_area(true):
                 marked.dice.append(dice(own.outline, true.outline))
+            if (own.label or true.label) and Kind.UNSPECIFIED not in (own.kind, true.kind):
+                marked.classes.append(_is_right_class(own, true))
     marked.lesions = len(sightings)
     marked.missed = [views[0][:2] for views in sightings.values() if not any(v[2] for v in views)]
     pathologies = {truth.pathology for views in sightings.values() for _, truth, _ in views}
     if pathologies - {Pathology.BENIGN}:
         marked.malignant = True if Pathology.MALIGNANT in pathologies else None
     return marked
+
+
+def _is_right_class(mark: Finding, truth: Finding) -> bool:
+    """A truth that says only `mass` is met by any own class that counts as a mass."""
+    return mark.label == truth.label if truth.label else mark.kind is truth.kind
+
+
+def _anatomy_overlaps(own: Reading, truth: Reading) -> Iterator[float]:
+    for mark in filter(has_area, own.anatomy):
+        same = (f for f in truth.anatomy if (f.label, f.frame) == (mark.label, mark.frame))
+        if mark.outline and (true := [f.outline for f in same if f.outline and has_area(f)]):
+            yield max(dice(mark.outline, outline) for outline in true)
 
 
 def _hits(mark: Finding, truth: Finding, header: Header) -> bool:

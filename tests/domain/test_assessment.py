@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from mammoviewer.curation.agreement import assessment_of
+from mammoviewer.curation.questions import assessment_of
 from mammoviewer.domain.assessment import advice_of, is_abnormal
 from mammoviewer.domain.reading import Reader, Reading, Summary
 from mammoviewer.times import zoned_time
@@ -32,7 +32,7 @@ def test_a_signature_says_its_time_zone(monkeypatch):
     assert shown == ["2026-03-13 08:30 UTC+0900", "2026-03-12 23:30 UTC+0100"]
 
 
-@pytest.mark.parametrize(("text", "step"), [("BI-RADS 4B", 3), (" 6", 4), ("0", None), ("", None)])
+@pytest.mark.parametrize(("text", "step"), [("BI-RADS 4B", "4"), (" 6", "5"), ("0", ""), ("", "")])
 def test_agreement_reads_a_category_however_it_is_spelled(text, step):
     reading = Reading(1, Reader("ann", "Ann"), summary=Summary(assessment=text))
     assert assessment_of(reading) == step

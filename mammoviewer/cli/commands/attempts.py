@@ -24,11 +24,13 @@ def run(args: argparse.Namespace) -> None:
         return
     if not results:
         raise UserError(f"{args.project}: nobody has taken a quiz in it")
+    figures = [result.figures() for result in results]
+    titles = list(dict.fromkeys(title for own in figures for title in own))
     rows = [
-        [r.attempt.learner.name, local_time(r.attempt.started), *r.figures().values()]
-        for r in results
+        [r.attempt.learner.name, local_time(r.attempt.started), *(own.get(t, "-") for t in titles)]
+        for r, own in zip(results, figures, strict=True)
     ]
-    print_table([["Learner", "Started", *results[0].figures()], *rows])
+    print_table([["Learner", "Started", *titles], *rows])
 
 
 def _facts(result: quiz.QuizResult) -> dict[str, object]:
@@ -41,5 +43,8 @@ def _facts(result: quiz.QuizResult) -> dict[str, object]:
         "found": result.found,
         "false_marks": result.false_marks,
         "dice": result.dice,
+        "classified": len(result.classes),
+        "right_class": sum(result.classes),
+        "anatomy_dice": result.anatomy_dice,
         "missed_images": [image for case in result.cases.values() for image, _ in case.missed],
     }

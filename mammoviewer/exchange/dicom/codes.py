@@ -9,6 +9,7 @@ from pydicom.sr.coding import Code, snomed_mapping
 
 from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.lexicon import Coded, Descriptor, birads
+from mammoviewer.domain.scheme import descriptors_of
 from mammoviewer.exchange.dicom.source import short_text
 from mammoviewer.imaging.dicom.dataset import items, text
 
@@ -68,7 +69,7 @@ def local_scheme() -> Dataset:
 
 def evaluations(finding: Finding) -> Iterator[tuple[Code, Code]]:
     """The coded name and value of each descriptor that is no number, and of the pathology."""
-    for name, value in finding.descriptors.items():
+    for name, value in descriptors_of(finding).items():
         descriptor = birads().descriptors.get(name)
         if descriptor is None:
             yield local_code(name), local_code(value, name)

@@ -18,6 +18,7 @@ from mammoviewer.domain.finding import Finding, Origin
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Map
 from mammoviewer.domain.reading import Reading, Summary
+from mammoviewer.domain.scheme import BUILT_IN, LabelClass, LabelScheme
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.errors import check_size
 from mammoviewer.imaging.saved_window import SavedWindow
@@ -73,6 +74,8 @@ class ReadingStamp:
     """How many the reading has; a SEG may hold only some."""
     time: str
     summary: Summary
+    classes: tuple[LabelClass, ...] = ()
+    """Those of its findings, where the project has changed or added them."""
 
 
 def state_of(reading: Reading) -> str:
@@ -80,11 +83,13 @@ def state_of(reading: Reading) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
 
-def stamp(dataset: Dataset, reading: Reading, digest: str) -> None:
+def stamp(dataset: Dataset, reading: Reading, digest: str, scheme: LabelScheme) -> None:
     reader, state, count = reading.reader, state_of(reading), len(reading.findings)
     # Finer than `times.now()`, as it orders two exports of one reading.
     time = datetime.datetime.now(datetime.UTC).isoformat(timespec="microseconds")
-    own = ReadingStamp(reader.name, reader.id, digest, state, count, time, reading.summary)
+    used = set(map(scheme.class_of, reading.findings)).difference(BUILT_IN)
+    classes = tuple(each for each in scheme.classes if each in used)
+    own = ReadingStamp(reader.name, reader.id, digest, state, count, time, reading.summary, classes)
     attach(dataset, msgspec.to_builtins(own))
 
 

@@ -25,7 +25,6 @@ from mammoviewer.project.results import current_results
 from mammoviewer.project.store import Project
 
 KINDS = ("sr", "gsps", "seg", "maps")
-_WRITERS = {"seg": write_seg, "sr": write_sr, "gsps": write_gsps}
 
 
 def objects_of(
@@ -39,9 +38,11 @@ def objects_of(
                 frame = 0 if record.header.slices else stored.frame
                 yield write_maps(own, stored.prediction.model, stored.prediction.maps, frame)
         return
+    scheme = project.labels.scheme()
     for own, part in _by_file(source, reading):
-        for dataset in _WRITERS[kind](own, part):
-            stamp(dataset, reading, record.digest)
+        coloured = write_seg if kind == "seg" else write_gsps
+        for dataset in write_sr(own, part) if kind == "sr" else coloured(own, part, scheme):
+            stamp(dataset, reading, record.digest, scheme)
             yield dataset
 
 

@@ -8,8 +8,9 @@ from pydicom.dataset import Dataset
 
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.reading import Reading
+from mammoviewer.domain.scheme import LabelScheme
 from mammoviewer.domain.wording import title
-from mammoviewer.exchange.dicom import codes
+from mammoviewer.exchange.dicom import classes, codes
 from mammoviewer.exchange.dicom.content import (
     attach_finding,
 )
@@ -24,16 +25,16 @@ from mammoviewer.imaging.greyscale import Greyscale, Window
 from mammoviewer.imaging.header import Header
 
 
-def write_gsps(source: SourceImage, reading: Reading) -> Iterator[Dataset]:
+def write_gsps(source: SourceImage, reading: Reading, scheme: LabelScheme) -> Iterator[Dataset]:
     if not reading.findings:
         return
     if source.dataset.SamplesPerPixel != 1:
         raise UnfitImage(source.record, "is in colour, and a presentation state is grey")
     greyscale = source.image().greyscale
-    layer = hd.pr.GraphicLayer("FINDINGS", 1, "Findings", hd.color.CIELabColor(75, 20, 78))
+    layers = _layers(reading, scheme)
     graphics = [graphics_of(f.outline, source.header.shape, slit=False) for f in reading.findings]
     annotations = [
-        _annotation(source, layer, label, finding, own)
+        _annotation(source, layers[finding.label], label, finding, own)
         for label, (finding, own) in enumerate(zip(reading.findings, graphics, strict=True), 1)
     ]
     shape = "INVERSE" if greyscale.monochrome1 else "IDENTITY"
@@ -42,7 +43,7 @@ def write_gsps(source: SourceImage, reading: Reading) -> Iterator[Dataset]:
         [source.dataset],
         content_label="FINDINGS",
         content_creator_name=person_name(reading.reader.name),
-        graphic_layers=[layer],
+        graphic_layers=list(layers.values()),
         graphic_annotations=annotations,
         modality_lut_transformation=rescale,
         voi_lut_transformations=[voi],
@@ -55,6 +56,19 @@ def write_gsps(source: SourceImage, reading: Reading) -> Iterator[Dataset]:
     state.PatientName = state.PatientName or "^^^^"
     _orient(state, source.header)
     yield state
+
+
+def _layers(reading: Reading, scheme: LabelScheme) -> dict[str, hd.pr.GraphicLayer]:
+    """By `Finding.label`: one for the BI-RADS types, and one for each own class."""
+    layers = {}
+    for order, (label, finding) in enumerate({f.label: f for f in reading.findings}.items(), 1):
+        if label:
+            name = f"{'LESION' if finding.is_lesion else 'ANATOMY'}_{scheme.number_of(finding)}"
+            words, colour = short_text(label), classes.colour_of(scheme.class_of(finding))
+        else:
+            name, words, colour = "FINDINGS", "Findings", hd.color.CIELabColor(75, 20, 78)
+        layers[label] = hd.pr.GraphicLayer(name, order, words, colour)
+    return layers
 
 
 def _annotation(

@@ -13,12 +13,13 @@ from pydicom import uid
 from pydicom.dataset import Dataset
 from pydicom.sr.coding import Code
 
-from mammoviewer.domain.finding import Finding, Kind, Origin
+from mammoviewer.domain.finding import Finding, Origin
 from mammoviewer.domain.geometry import from_mask
 from mammoviewer.domain.prediction import Map
 from mammoviewer.domain.reading import Reading
+from mammoviewer.domain.scheme import LabelScheme
 from mammoviewer.domain.wording import describe, title
-from mammoviewer.exchange.dicom import codes
+from mammoviewer.exchange.dicom import classes, codes
 from mammoviewer.exchange.dicom.content import (
     ObjectContents,
     attach_finding,
@@ -40,7 +41,7 @@ _AI = Code("123110", "DCM", "Artificial Intelligence")
 _THRESHOLD = Code("123105", "DCM", "Histogram Analysis")
 
 
-def write_seg(source: SourceImage, reading: Reading) -> Iterator[Dataset]:
+def write_seg(source: SourceImage, reading: Reading, scheme: LabelScheme) -> Iterator[Dataset]:
     """A segment for each finding, in one object for each frame. No place is an empty segment."""
     by_frame = defaultdict(list)
     for label, finding in enumerate(reading.findings, 1):
@@ -54,6 +55,8 @@ def write_seg(source: SourceImage, reading: Reading) -> Iterator[Dataset]:
                 if finding.outline:
                     masks[index] = finding.outline.mask(source.header.shape)
                 segments.append(_finding_segment(source, index + 1, label, finding))
+                colour = classes.colour_of(scheme.class_of(finding))
+                segments[-1].RecommendedDisplayCIELabValue = list(colour.value)
             seg = _segmentation(
                 source,
                 frame,
@@ -80,7 +83,7 @@ def write_maps(source: SourceImage, model: str, maps: Sequence[Map], frame: int 
             plane[inside.slices] = crop[: inside.shape[0], : inside.shape[1]].clip(0, 1)
     algorithm = hd.AlgorithmIdentificationSequence(short_text(model), _AI, "unversioned")
     segments = [
-        _segment(source, index, name, Kind.UNSPECIFIED, "AUTOMATIC", algorithm)
+        _segment(source, index, name, Finding(None), "AUTOMATIC", algorithm)
         for index, (name, _, _) in enumerate(layers, 1)
     ]
     return _segmentation(
@@ -109,7 +112,7 @@ def _finding_segment(source: SourceImage, index: int, label: int, finding: Findi
     name = short_text(finding.method) or finding.origin.value
     algorithm = hd.AlgorithmIdentificationSequence(name, family, "unversioned") if family else None
     how = "SEMIAUTOMATIC" if family else "MANUAL"
-    segment = _segment(source, index, f"{label}. {title(finding)}", finding.kind, how, algorithm)
+    segment = _segment(source, index, f"{label}. {title(finding)}", finding, how, algorithm)
     segment.SegmentDescription = short_text(describe(finding), 1024)
     segment.TrackingID = segment.SegmentLabel
     segment.TrackingUID = codes.tracking_uid(source.header.instance_uid, finding.id)
@@ -118,17 +121,20 @@ def _finding_segment(source: SourceImage, index: int, label: int, finding: Findi
 
 
 def _segment(
-    source: SourceImage, index: int, label: str, kind: Kind, how: str, algorithm: Any
+    source: SourceImage, index: int, label: str, finding: Finding, how: str, algorithm: Any
 ) -> Dataset:
     segment = hd.seg.SegmentDescription(
         index,
         short_text(label) or "Map",
-        codes.ABNORMAL,
-        codes.kind_code(kind),
+        classes.category_code(finding),
+        classes.type_code(finding),
         how,
         algorithm,
         anatomic_regions=[codes.BREAST],
     )
+    if modifier := classes.modifier_code(finding):
+        coded = segment.SegmentedPropertyTypeCodeSequence[0]
+        coded.SegmentedPropertyTypeModifierCodeSequence = [hd.sr.CodedConcept.from_code(modifier)]
     if side := codes.SIDES.get(source.header.side or ""):
         modifiers = [hd.sr.CodedConcept.from_code(side)]
         segment.AnatomicRegionSequence[0].AnatomicRegionModifierSequence = modifiers
@@ -196,9 +202,16 @@ def _finding(seg: Dataset, segment: Dataset, frame: int, mask: NDArray[Any]) -> 
         from_mask(mask),
         f"{text(segment, 'TrackingUID') or own}/{frame}",
         "DICOM SEG",
-        kind=codes.kind_of(codes.code_in(segment, "SegmentedPropertyTypeCodeSequence")),
         note=text(segment, "SegmentDescription") or text(segment, "SegmentLabel"),
         frame=frame,
+    )
+    coded = next(iter(items(segment, "SegmentedPropertyTypeCodeSequence")), Dataset())
+    found = classes.classified(
+        found,
+        codes.code_in(segment, "SegmentedPropertyCategoryCodeSequence"),
+        codes.code_in(segment, "SegmentedPropertyTypeCodeSequence"),
+        codes.code_in(coded, "SegmentedPropertyTypeModifierCodeSequence"),
+        text(segment, "SegmentLabel"),
     )
     finding = exact_finding(found, segment)
     return None if finding is found and found.outline is None else finding

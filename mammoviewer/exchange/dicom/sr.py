@@ -13,7 +13,7 @@ from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.outline import Shape
 from mammoviewer.domain.reading import Reading, Status
 from mammoviewer.domain.wording import title
-from mammoviewer.exchange.dicom import codes
+from mammoviewer.exchange.dicom import classes, codes
 from mammoviewer.exchange.dicom.content import attach_finding
 from mammoviewer.exchange.dicom.graphics import Graphic, graphics_of, syntax_for
 from mammoviewer.exchange.dicom.source import SourceImage, long_text, person_name, short_text
@@ -63,14 +63,18 @@ def _finding_group(source: SourceImage, label: int, finding: Finding, own: list[
         codes.tracking_uid(*identity), short_text(f"{label}. {title(finding)}")
     )
     facts: dict[str, Any] = {
-        "finding_category": codes.ABNORMAL,
-        "finding_type": codes.kind_code(finding.kind),
+        "finding_category": classes.category_code(finding),
+        "finding_type": classes.type_code(finding),
         "finding_sites": [_site(source)],
         "measurements": list(_measurements(source, finding)),
         "qualitative_evaluations": [
             hd.sr.QualitativeEvaluation(*pair) for pair in codes.evaluations(finding)
         ],
     }
+    if modifier := classes.modifier_code(finding):
+        facts["qualitative_evaluations"].append(
+            hd.sr.QualitativeEvaluation(classes.CLASS, modifier)
+        )
     if finding.origin is Origin.MODEL:
         name = short_text(finding.method) or "model"
         facts["algorithm_id"] = hd.sr.AlgorithmIdentification(name, "unversioned")

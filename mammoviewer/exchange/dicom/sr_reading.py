@@ -9,7 +9,7 @@ from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.lexicon import SEPARATOR
 from mammoviewer.domain.reading import Summary
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.dicom import codes
+from mammoviewer.exchange.dicom import classes, codes
 from mammoviewer.exchange.dicom.content import (
     ObjectContents,
     attached,
@@ -96,7 +96,7 @@ def _described(finding: Finding, kind: Code, group: ContentItem) -> Finding:
     for child in group.children(by_reference=False):
         name, descriptor = child.name, codes.descriptor_of(child.name)
         contained = text(child.dataset, "RelationshipType") == "CONTAINS"
-        if not contained or name.value in (_FINDING, _CATEGORY):
+        if not contained or name.value in (_FINDING, _CATEGORY, classes.CLASS.value):
             continue
         if child.type == "TEXT":
             notes.append(text(child.dataset, "TextValue").replace("\r\n", "\n"))
@@ -116,10 +116,8 @@ def _described(finding: Finding, kind: Code, group: ContentItem) -> Finding:
             key = descriptor.name if descriptor else name.meaning
             terms = (descriptors.get(key), codes.term_of(descriptor, child.code))
             descriptors[key] = SEPARATOR.join(filter(None, terms))
-    return replace(
-        finding,
-        kind=Kind.UNSPECIFIED if kind.value == _FREE_TEXT else codes.kind_of(kind),
-        pathology=pathology,
-        descriptors=descriptors,
-        note="\n".join(notes),
-    )
+    finding = replace(finding, pathology=pathology, descriptors=descriptors, note="\n".join(notes))
+    if kind.value == _FREE_TEXT:
+        return finding
+    category, modifier = group.child(_CATEGORY).code, group.child(classes.CLASS.value).code
+    return classes.classified(finding, category, kind, modifier)

@@ -11,6 +11,7 @@ from pydicom.dataset import Dataset
 
 from mammoviewer.domain.cad_report import CadReport
 from mammoviewer.domain.prediction import Prediction
+from mammoviewer.domain.scheme_rules import scheme_of
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.dicom.cad import is_cad_report, read_cad
 from mammoviewer.exchange.dicom.content import (
@@ -184,6 +185,8 @@ def _stage_ours(objects: list[_ObjectOnImage], context: ImportContext) -> None:
         if _in_project(latest, entry, context):
             context.note(f"The project already holds what these objects say for {latest.reader}")
             continue
+        if latest.classes:
+            context.declare(*scheme_of(latest.classes).classes)
         context.source = f"MammoViewer reader {latest.reader_id}"
         for item in current:
             content = replace(item.content, summary=latest.summary)

@@ -78,6 +78,7 @@ class Commands(QObject):
     """The table of commands, with the user's key bindings."""
 
     added = Signal(object)
+    keys_changed = Signal()
 
     def __init__(self, settings: QSettings, session: Session) -> None:
         super().__init__(session)
@@ -203,3 +204,4 @@ class Commands(QObject):
         action.setShortcuts([QKeySequence(key) for key in keys if key])
         key = self.key_of(command.name)
         action.setToolTip(f"{action.text()}  ({key})" if key else action.text())
+        self.keys_changed.emit()

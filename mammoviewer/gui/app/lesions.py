@@ -8,6 +8,7 @@ from mammoviewer.domain.finding import Finding, new_id
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.reading import Edit
+from mammoviewer.domain.scheme import LabelClass
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.report import ReportSession
 from mammoviewer.gui.state.document import Document, Undoable
@@ -23,6 +24,12 @@ from mammoviewer.reporting.lesions import (
 
 _Change = tuple[ImageRecord, Finding, Finding]
 """A finding on an image, before and after."""
+
+
+def _ended_clear(document: Document, finding: Finding) -> bool:
+    undoing = (step.change for step in document.history.undo)
+    summaries = [edit for edit in undoing if isinstance(edit, Edit) and edit.summary]
+    return any(e.summary and e.summary.clear and finding.id in e.remove for e in summaries[-1:])
 
 
 class LesionEditor:
@@ -66,6 +73,15 @@ class LesionEditor:
         """Change a finding's lesion in every view."""
         placed = self._placed(document.record, finding)
         self._apply(document, action, [(record, f, change(f)) for record, f in placed])
+
+    def set_class(self, document: Document, finding: Finding, own: LabelClass) -> None:
+        """An image whose "clear" ended only as this was drawn is clear again if it is anatomy."""
+        change, reading = partial(self._session.scheme.with_class, new=own), document.reading
+        if not own.is_lesion and reading.lesions == (finding,) and _ended_clear(document, finding):
+            summary = replace(reading.summary, clear=True)
+            self._editor.apply(document, Edit("Set type", (change(finding),), summary=summary))
+        else:
+            self.change(document, finding, "Set type", change)
 
     def describe(
         self, document: Document, finding: Finding, action: str, values: Mapping[str, str]

@@ -9,12 +9,14 @@ from PySide6.QtCore import QObject, QSettings, Signal
 from mammoviewer.curation.packs import pack_reader
 from mammoviewer.domain.finding import new_id
 from mammoviewer.domain.reading import Edit, Reader, Reading, Role
+from mammoviewer.domain.wording import sentence_case
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
+from mammoviewer.project.pack_rules import rules_of
 from mammoviewer.project.worklist import Listing, Query
 
 _UNNAMED = re.compile(r"Me( \(\d+\))?")
@@ -76,7 +78,7 @@ class ReaderSession(QObject):
         self.me = packed or project.readers.get(own.id) or own
         self.in_pack = packed is not None
         blind = self.in_pack or project.records.get("blind", self.me.id, False)
-        self._session.set_visibility(blind=blind, only=None)
+        self._session.set_visibility(blind=blind, only=None, rules=rules_of(project))
         self.edit(self.me)
 
     def start_quiz(self, learner: Reader, truth: Reader) -> None:
@@ -167,6 +169,8 @@ class ReaderSession(QObject):
         return self._stored[image_id]
 
     def _locked(self, document: Document, edit: Edit) -> str | None:
+        if why := self._session.visibility.rules.why_locked(document.reading):
+            return f"{sentence_case(why)}."
         summary = document.reading.summary
         done = self._session.visibility.blind and summary.finished and not self.in_quiz
         if done and (summary.saw_model or self.others(document)):

@@ -7,9 +7,11 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from mammoviewer.domain.finding import Finding, Kind
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Reader, Reading
+from mammoviewer.domain.scheme import LabelClass
 from mammoviewer.domain.visibility import Content, Visibility
 from mammoviewer.gui.state.document import Document, UndoStack
 from mammoviewer.gui.state.jobs import Jobs
@@ -40,6 +42,8 @@ class Session(QObject):
     project_changed = Signal()
     store_changed = Signal()
     """A job or another window wrote to the project, or an image's record was corrected."""
+    scheme_changed = Signal()
+    """The label scheme changed, or the class that drawn findings get."""
     reader_changed = Signal()
     visibility_changed = Signal()
     """What may be seen changed: the mode, or the reader."""
@@ -62,6 +66,8 @@ class Session(QObject):
         super().__init__(jobs)
         self.project = project
         self.outbox = Outbox(project)
+        self.scheme = project.labels.scheme()
+        self._drawn_class: str = Kind.UNSPECIFIED
         self.visibility = Visibility(reader)
         self.round: int | None = None
         """None means the reader's latest on each image."""
@@ -89,11 +95,25 @@ class Session(QObject):
         """The active document, once it has its pixels."""
         return self.active if self.active and self.active.image else None
 
+    @property
+    def drawn_class(self) -> LabelClass:
+        """The class that the drawing tools give a new finding."""
+        return self.scheme.named(self._drawn_class) or self.scheme.classes[0]
+
+    def draw_as(self, name: str) -> None:
+        self._drawn_class = name
+        self.scheme_changed.emit()
+
+    def as_drawn(self, finding: Finding) -> Finding:
+        return self.scheme.with_class(finding, self.drawn_class)
+
     def use_project(self, project: Project) -> None:
         self.show([])
         self.outbox.flush()
         self.project.close()
         self.project, self.outbox = project, Outbox(project)
+        self.scheme = project.labels.scheme()
+        self.draw_as(Kind.UNSPECIFIED)
         self._histories.clear()
         self.forget_images()
         self._version = self._store_version()
@@ -164,7 +184,9 @@ class Session(QObject):
 
     def set_reading(self, document: Document, reading: Reading) -> None:
         """Show a changed reading. Only the Editor calls this, as it stores the change."""
-        document.reading, document.draft = reading, None
+        # Undo may bring a finding back whose class has been changed since.
+        findings = tuple(map(self.scheme.applied, reading.findings))
+        document.reading, document.draft = replace(reading, findings=findings), None
         if document.selected is None:
             document.selected_id = None
         self.reading_changed.emit(document)
@@ -201,6 +223,9 @@ class Session(QObject):
         if version == self._version and not force:
             return
         self._version = version
+        if (scheme := self.project.labels.scheme()) != self.scheme:
+            self.scheme = scheme
+            self.scheme_changed.emit()
         for document in self.documents:
             record = self.project.images.get(document.record.id)
             if record is not None and record != document.record:

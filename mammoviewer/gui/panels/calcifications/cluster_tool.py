@@ -38,7 +38,7 @@ class ClusterTool(Tool):
     def click(self, pointer: Pointer) -> None:
         document, frame = pointer.document, pointer.document.shown_frame
         if not self._predictions.may_run(document):
-            self._window.notify("Blind reading: models are withheld until the image is done.")
+            self._window.notify(self._session.visibility.why_withheld())
             return
         add = self._editor.adder(document, "Outline cluster")
 

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from mammoviewer.domain.visibility import Content
 from mammoviewer.errors import Refusal
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.canvas.grid import ViewportGrid
@@ -33,8 +34,12 @@ class ParticleView:
         self._canvas, self._on, self._busy = canvas, False, False
         self._spots: WeakKeyDictionary[Mammogram, list[np.ndarray] | str] = WeakKeyDictionary()
         """An image's levels, or the badge that says why it has none."""
-        add = commands.section("View", 113)
-        add("view.particles", "Make particles stand out", self._switch, "Shift+V", checked=False)
+        add = commands.section("View", 113, shows=Content.TOOLS)
+        action = add(
+            "view.particles", "Make particles stand out", self._switch, "Shift+V", checked=False
+        )
+        action.enabledChanged.connect(lambda _: action.setChecked(False))
+        action.toggled.connect(self._switch)
         canvas.grey_filters.append(self._filter)
         canvas.badges.append(self._badge)
 

@@ -56,7 +56,7 @@ class DenseAreas(QObject):
     def of(self, document: Document) -> DenseArea | str:
         """The image's dense area, or why none is shown."""
         if not self._session.visibility.about_image(document.reading, [document]):
-            return "Hidden until you mark the image done."
+            return self._session.visibility.why_withheld("Hidden until you mark the image done.")
         if reason := _why_not(document):
             return reason
         measured = document.image and self._measured.get(document.image)

@@ -46,8 +46,11 @@ def install(
     add = commands.section("Draw", 200)
     add("brush.smaller", "Smaller brush", lambda: size.scale(1 / _BRUSH_STEP), "[")
     add("brush.larger", "Larger brush", lambda: size.scale(_BRUSH_STEP), "]")
-    canvas.add_layer(lambda painter, viewport: paint_findings(painter, viewport, lesions))
+    canvas.add_layer(
+        lambda painter, viewport: paint_findings(painter, viewport, lesions, session.scheme)
+    )
     session.reading_changed.connect(canvas.redraw)  # Other views' numbers may change.
+    session.scheme_changed.connect(canvas.redraw)
     edit_commands = EditCommands(commands, canvas, editor, navigator, window)
     panel = FindingsPanel(session, editor, commands, navigator, lesions)
     window.add_panel("findings", "Findings", "vector-polygon", panel, 10)

@@ -42,7 +42,7 @@ class DrawingTool(Tool):
         elif target:
             editor.apply(document, Edit(action, remove=(target.id,)))
         elif outline:
-            editor.add(document, Finding(outline, method=self.name), action)
+            editor.add(document, self.session.as_drawn(Finding(outline, method=self.name)), action)
         else:
             self.session.set_draft(document, None)
 

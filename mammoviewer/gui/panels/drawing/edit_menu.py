@@ -49,7 +49,7 @@ class EditCommands:
         add = commands.section("Edit", 201, enabled=self._finding_ids)
         add("edit.next", "Select next finding", self._select_next, "/")
         add = commands.section(
-            "Edit", 202, enabled=lambda: session.active and not self._finding_ids()
+            "Edit", 202, enabled=lambda: session.active and not session.active.reading.lesions
         )
         add("edit.clear", "Mark as read, with no findings", self._toggle_clear, "Ctrl+0")
 

@@ -143,13 +143,17 @@ def _paint_vertices(painter: QPainter, viewport: Viewport, outline: Outline) -> 
 
 
 def _finding_at(pointer: Pointer) -> Finding | None:
-    """The smallest finding under the pointer, so that one inside another can be picked."""
+    """The smallest finding under the pointer, so that one inside another can be picked.
+
+    Anatomy may cover the breast, where a drag sets window and level, so its edge picks it.
+    """
     hits = []
     for finding in pointer.document.placed():
         outline = finding.outline
         assert outline
         near = editing.nearest_edge(outline, pointer.x, pointer.y)[1] < 1.3 * pointer.reach
-        if near or editing.contains(outline, pointer.x, pointer.y):
+        filled = finding.is_lesion or finding.id == pointer.document.selected_id
+        if near or (filled and editing.contains(outline, pointer.x, pointer.y)):
             hits.append((outline.bounds.width * outline.bounds.height, finding))
     return min(hits, key=lambda hit: hit[0])[1] if hits else None
 

@@ -58,7 +58,7 @@ class OutlineTool(Tool):
 
     def press(self, pointer: Pointer) -> bool:
         if not self._predictions.may_run(pointer.document):
-            self._window.notify("Blind reading: models are withheld until the image is done.")
+            self._window.notify(self._session.visibility.why_withheld())
             return False
         self._pressed, self._box = pointer, None
         self._canvas.show_marks(True)

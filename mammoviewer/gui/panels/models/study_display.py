@@ -72,6 +72,10 @@ class StudyDisplay(QObject):
         return bool(self._results) and self._study == self._navigator.study
 
     @property
+    def why_withheld(self) -> str:
+        return self._session.visibility.why_withheld(WITHHELD)
+
+    @property
     def withheld(self) -> bool:
         study = self._navigator.study
         return study is not None and self._predictions.withholds_study(study.images[0])
@@ -83,7 +87,7 @@ class StudyDisplay(QObject):
     def set_wanted(self, wanted: bool) -> None:
         self._hide()
         if wanted and self.withheld:
-            self._say(WITHHELD)
+            self._say(self.why_withheld)
         elif wanted and (study := self._navigator.study):
             self._study, self.wanted = study, True
             self._say(WAITING)

@@ -12,7 +12,7 @@ from mammoviewer.gui.panels.models.model_files import ModelFiles
 from mammoviewer.gui.panels.models.result_choice import ResultChoice
 from mammoviewer.gui.panels.models.screening import Screening
 from mammoviewer.gui.panels.models.section import heading, icon_button
-from mammoviewer.gui.panels.models.study_display import WAITING, WITHHELD, StudyDisplay
+from mammoviewer.gui.panels.models.study_display import WAITING, StudyDisplay
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.marks import MarkReview
 from mammoviewer.gui.widgets import theme
@@ -85,7 +85,7 @@ class StudySection(QWidget):
         self.many.setVisible(not running)
         self.stop.setVisible(running)
         waiting = display.wanted and not display.shown
-        show_text(self.status, WAITING if waiting else WITHHELD * display.withheld)
+        show_text(self.status, WAITING if waiting else display.why_withheld * display.withheld)
         cause = actions.session.visibility.text(f" {display.problem}")
         show_text(self.problem, display.problem and f"It could not be computed.{cause}")
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.window import MainWindow
@@ -36,7 +37,7 @@ def install(
     def toggle_wipe() -> None:
         preview.use_wipe(0.5 if preview.wipe is None else None)
 
-    section = partial(commands.section, enabled=lambda: canvas.session.loaded)
+    section = partial(commands.section, shows=Content.TOOLS, enabled=lambda: canvas.session.loaded)
     add, gallery = section("Preview", 0), canvas.on_active(show_gallery)
     add("preview.toggle", "Preview on or off", toggle, "Y", toolbar="auto-fix")
     text = "Gallery of all enhancers and thresholds…"

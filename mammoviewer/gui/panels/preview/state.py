@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from mammoviewer.domain.finding import Finding, Origin
 from mammoviewer.domain.outline import Outline, Shape
+from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.state.document import Document
@@ -124,7 +125,7 @@ class LivePreview(QObject):
             if target and document.reading.finding(target.id):
                 editor.change(document, target, "Accept region", **fields)
             else:
-                editor.add(document, Finding(**fields), "Accept region")
+                editor.add(document, self._session.as_drawn(Finding(**fields)), "Accept region")
             self.switch_off()
 
         arguments = (result.scope, result.fit, result.settings)
@@ -143,7 +144,8 @@ class LivePreview(QObject):
         return roi if roi and roi.shape is not Shape.POINT else None
 
     def _follow(self) -> None:
-        before, self.document = self.document, self._session.loaded
+        allowed = self._session.visibility.items(Content.TOOLS, [self._session.loaded])
+        before, self.document = self.document, next(iter(allowed), None)
         if before and before not in self._session.documents:
             self.switch_off()
         scope = self._scope and self._scope[0]

@@ -37,7 +37,8 @@ def install(
     actions = ReaderActions(session, window, navigator, readers, file_dialogs)
 
     def any_done() -> bool:
-        return any(document.reading.summary.finished for document in session.documents)
+        done = any(document.reading.summary.finished for document in session.documents)
+        return done and session.visibility.rules.rereading
 
     add = commands.section(
         "Curate", 200, shows=Content.PROJECT, enabled=lambda: not readers.in_pack
@@ -66,6 +67,11 @@ def install(
     add("readers.settle", "Settle many images…", actions.ask_settle)
     add("readers.pack", "Make a reader pack…", actions.ask_pack)
     add("readers.merge", "Merge returned packs…", actions.ask_merge)
+
+    add = commands.section("Help", 50, shows=Content.IDENTITY, enabled=lambda: readers.in_pack)
+    add("readers.instructions", "Instructions of this pack…", actions.show_instructions)
+    session.project_changed.connect(actions.greet)
+    actions.greet()
 
     panel: ReadersPanel = ReadersPanel(session, commands, window, readers, comparison)
     window.add_panel("readers", "Readers", "account-multiple-outline", panel, 60)

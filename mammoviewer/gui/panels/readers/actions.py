@@ -1,17 +1,20 @@
 """The commands that work on many images' readings: agreement, settling, packs and new rounds."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from mammoviewer.curation.agreement import Agreement, agreement
 from mammoviewer.curation.merging import merge_all
 from mammoviewer.curation.packs import Pack, write_pack
 from mammoviewer.curation.repeating import start_rounds
+from mammoviewer.domain.pack_rules import PackRules
 from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.app.file_dialogs import FileDialogs
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.readers import ReaderSession
 from mammoviewer.gui.app.window import MainWindow
-from mammoviewer.gui.panels.readers.dialogs import AgreementDialog, PackDialog, SettleDialog
+from mammoviewer.gui.panels.readers.dialogs import AgreementDialog, SettleDialog
+from mammoviewer.gui.panels.readers.packs import InstructionsDialog, PackDialog
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import confirm
 from mammoviewer.words import counted
@@ -33,16 +36,23 @@ class ReaderActions:
     def ask_pack(self) -> None:
         ids = self.navigator.listed
 
-        def write(name: str) -> bool:
+        def write(name: str, rules: PackRules) -> bool:
             folder = self.file_dialogs.ask_new_path("A new folder for the pack", "reader-pack")
             if folder:
                 arguments = self.session.project, ids, name, folder
-                self.session.jobs.start(
-                    "Making the pack", write_pack, *arguments, done=self._packed
-                )
+                work = partial(write_pack, rules=rules)
+                self.session.jobs.start("Making the pack", work, *arguments, done=self._packed)
             return bool(folder)
 
         self.window.show_dialog(PackDialog(self.session, self.readers, len(ids), write))
+
+    def show_instructions(self) -> None:
+        self.window.show_dialog(InstructionsDialog(self.session))
+
+    def greet(self) -> None:
+        """A pack that has instructions, or rules of its own, says so when it is opened."""
+        if self.session.visibility.rules != PackRules():
+            self.show_instructions()
 
     def show_agreement(self) -> None:
         session, project = self.session, self.session.project

@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QPainter
 from mammoviewer.curation.settling import accepting, consensus_reader, keep
 from mammoviewer.domain.consensus import Rule, disagreement_maps
 from mammoviewer.domain.prediction import Map
-from mammoviewer.domain.reading import Edit, Reading, Status
-from mammoviewer.domain.truth import is_read, standing, voters
+from mammoviewer.domain.reading import Edit, Reading
+from mammoviewer.domain.truth import comparable, is_read, standing, voters
 from mammoviewer.domain.visibility import Content
 from mammoviewer.errors import UserError
 from mammoviewer.gui.app.readers import ReaderSession
@@ -84,7 +84,7 @@ class Comparison(QObject):
         if document is None:
             return []
         drawn = [r for r in self._readers.others(document) if self.is_drawn(document, r)]
-        return list(filter(is_read, voters([document.reading, *drawn])))
+        return comparable(voters([document.reading, *drawn]))
 
     def propose(self, rule: Rule) -> None:
         document, project = self._session.active, self._session.project
@@ -92,7 +92,8 @@ class Comparison(QObject):
         if document is None or len(voting) < 2:
             raise UserError("A consensus needs two readings of this image, and blind mode off")
         current = project.readings.get(document.record.id, consensus_reader(project))
-        labels = [r for r in voters(project.readings.of_image(current.image_id)) if not is_read(r)]
+        stored = voters(project.readings.of_image(current.image_id))
+        labels = [r for r in stored if not is_read(r)] if is_read(voting[0]) else []
         self.proposal = accepting(current, voting + labels, document.record.header, rule)
         self._proposed_for = document, voting
         self._announce()
@@ -107,7 +108,7 @@ class Comparison(QObject):
         gone = tuple(finding.id for finding in document.reading.findings)
         self._editor.apply(document, replace(edit, remove=gone))
         self._session.refresh(force=True)
-        if document.reading.status is Status.UNREAD:
+        if not document.reading.summary.finished:
             self._window.notify("Not settled: draw the consensus, or call it clear with Ctrl+0")
         return True
 

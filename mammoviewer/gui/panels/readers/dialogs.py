@@ -1,7 +1,5 @@
 """The dialogs for a reader's name, agreement, settling many images, and packs."""
 
-from collections.abc import Callable
-
 from PySide6.QtWidgets import (
     QApplication,
     QCheckBox,
@@ -20,10 +18,10 @@ from mammoviewer.gui.panels.readers.panel import RULES
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, choice, column, label, menu_text, row
 from mammoviewer.gui.widgets.table import Table
-from mammoviewer.words import counted, plain_title
+from mammoviewer.words import plain_title
 
 
-def _people(readers: ReaderSession, text: str = "") -> QComboBox:
+def people_box(readers: ReaderSession, text: str = "") -> QComboBox:
     box = QComboBox(editable=True)
     box.addItems([reader.name for reader in readers.readers if reader.role is Role.PERSON])
     box.setCompleter(None)  # type: ignore[arg-type]
@@ -31,7 +29,7 @@ def _people(readers: ReaderSession, text: str = "") -> QComboBox:
     return box
 
 
-class _Dialog(QDialog):
+class ProjectDialog(QDialog):
     """Closes with its project, as what it shows or does belongs to that project."""
 
     def __init__(self, session: Session, title: str) -> None:
@@ -43,13 +41,13 @@ class _Dialog(QDialog):
         session.visibility_changed.connect(self.close)
 
 
-class NameDialog(_Dialog):
+class NameDialog(ProjectDialog):
     """Asks who is reading."""
 
     def __init__(self, session: Session, readers: ReaderSession) -> None:
         super().__init__(session, "Who is reading?")
         self._readers = readers
-        self.name = _people(readers, readers.me.name if readers.named else "")
+        self.name = people_box(readers, readers.me.name if readers.named else "")
         self._rename = QCheckBox("Only correct my name, and keep my readings")
         self._rename.setVisible(readers.named)
         self._problem = label(role="warning")
@@ -66,7 +64,7 @@ class NameDialog(_Dialog):
             self._problem.setText(str(error).removeprefix(f"{self._session.project.path}: "))
 
 
-class AgreementDialog(_Dialog):
+class AgreementDialog(ProjectDialog):
     """Tables of agreement between readers. Each table's first row is its header."""
 
     def __init__(self, session: Session, tables: list[list[list[str]]]) -> None:
@@ -96,7 +94,7 @@ class AgreementDialog(_Dialog):
         QApplication.clipboard().setText("\n".join(line.lstrip("=+-@") for line in lines))
 
 
-class SettleDialog(_Dialog):
+class SettleDialog(ProjectDialog):
     """Proposes a consensus for every image with several readings, and stores it if accepted."""
 
     def __init__(self, session: Session, window: MainWindow, readers: ReaderSession) -> None:
@@ -162,31 +160,3 @@ class SettleDialog(_Dialog):
         arguments = session.project, proposal, self._author
         session.jobs.start("Settling", settling.accept_all, *arguments, done=done)
         self.accept()
-
-
-class PackDialog(_Dialog):
-    """Asks whom a pack is for. `write` takes the name, and says whether it has begun."""
-
-    def __init__(
-        self, session: Session, readers: ReaderSession, images: int, write: Callable[[str], bool]
-    ) -> None:
-        super().__init__(session, "Make a reader pack")
-        self._write = write
-        self.name = _people(readers)
-        self.ok = button("Choose a folder…", self._ask_folder, primary=True)
-        form = QFormLayout()
-        form.addRow("Reader", self.name)
-        about = label(
-            f"The pack holds the {counted(images, 'image')} that the case list shows now, "
-            "under pseudonyms and without burned-in text, with no reading, comment or score. "
-            "The reader opens it in MammoViewer, reads blind, and sends back one small file.",
-            "muted",
-        )
-        self.setLayout(column(about, form, row(None, self.ok, button("Cancel", self.reject))))
-        self.ok.setDefault(True)
-        self.ok.setEnabled(False)
-        self.name.editTextChanged.connect(lambda text: self.ok.setEnabled(bool(text.strip())))
-
-    def _ask_folder(self) -> None:
-        if self._write(self.name.currentText()):
-            self.accept()

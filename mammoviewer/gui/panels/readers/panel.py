@@ -147,7 +147,10 @@ class ReadersPanel(QWidget):
             widget.setVisible(proposal is not None)
         if proposal and proposal.summary:
             none = "clear" if proposal.summary.clear else _UNDECIDED
-            words = "; ".join(brief(finding) for finding in proposal.put) or none
+            lesions = [brief(finding) for finding in proposal.put if finding.is_lesion]
+            anatomy = [brief(finding) for finding in proposal.put if not finding.is_lesion]
+            only_anatomy = proposal.summary.finished and not proposal.summary.clear
+            words = "; ".join((lesions or [none] * (not only_anatomy)) + anatomy)
             replaces = any(
                 reading.reader.role is Role.CONSENSUS
                 for reading in self._listed
@@ -226,9 +229,9 @@ class ReadersPanel(QWidget):
         return "\n".join(f"{r.name}: {t.done:,} of {t.images:,} done" for r, t in tallies.items())
 
     def _differences(self, document: Document, voting: list[Reading]) -> str:
-        name = self._readers.name_of
+        name, scheme = self._readers.name_of, self._session.scheme
         lines = [
-            f"{name(a)} and {name(b)}: {differences(document.record, a, b)}"
+            f"{name(a)} and {name(b)}: {differences(document.record, a, b, scheme)}"
             for a, b in list(combinations(voting, 2))[:_MOST_PAIRS]
         ]
         return "\n".join(lines)

@@ -21,7 +21,8 @@ def _is_under(finding: Finding, pointer: Pointer) -> bool:
     outline, x, y = finding.outline, pointer.x, pointer.y
     if outline is None or finding.frame != pointer.document.shown_frame:
         return False
-    return editing.contains(outline, x, y) or editing.nearest_edge(outline, x, y)[1] < pointer.reach
+    inside = finding.is_lesion and editing.contains(outline, x, y)
+    return inside or editing.nearest_edge(outline, x, y)[1] < pointer.reach
 
 
 class ReadingPicker(Tool):

@@ -198,7 +198,7 @@ class Deciding(QObject):
         for prior in hanging.priors:
             own = self._report.readings(prior)
             reports = Reports(self._session.project, prior.images, own.reader, own.round)
-            if any(reading.findings for _, reading in own) and not reports.get().finished:
+            if any(reading.lesions for _, reading in own) and not reports.get().finished:
                 found[prior.date] = (
                     f"You have drawn on the prior of {prior.date}, which is not in this report."
                 )

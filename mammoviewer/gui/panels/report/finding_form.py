@@ -1,7 +1,7 @@
 """The selected finding's type and descriptors, and its link to the same lesion in another view."""
 
 from dataclasses import replace
-from functools import partial
+from itertools import chain, repeat
 
 from PySide6.QtCore import QRegularExpression, Qt
 from PySide6.QtGui import QRegularExpressionValidator, QShowEvent
@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from mammoviewer.domain.finding import Finding, Kind
 from mammoviewer.domain.lexicon import SEPARATOR, Descriptor, Term, birads
+from mammoviewer.domain.scheme import LabelScheme, descriptors_of
 from mammoviewer.domain.wording import position
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.lesions import LesionEditor
@@ -38,8 +39,12 @@ def _own(name: str, terms: tuple[Term, ...]) -> Descriptor:
     return Descriptor(name, name, (), terms, None, several=False, unit="")
 
 
-def _with_kind(kind: Kind, finding: Finding) -> Finding:
-    return replace(finding, kind=kind, descriptors=birads().fitting(finding, kind))
+def _classes(scheme: LabelScheme) -> Descriptor:
+    """The BI-RADS types by their letters, and the first own classes by digits."""
+    own = (each for each in scheme.classes if not each.is_built_in)
+    keys = chain("123456789", repeat(" "))
+    terms = (Term(c.name, key, "", c.name) for c, key in zip(own, keys, strict=False))
+    return _own("kind", (*_KINDS, *terms))
 
 
 class FindingForm(TermForm):
@@ -89,13 +94,14 @@ class FindingForm(TermForm):
         for signal in (self._session.roi_changed, self._session.active_changed):
             signal.connect(self._follow)
         report.changed.connect(self._show)
+        session.scheme_changed.connect(self._show)
         editor.landmarks.changed.connect(self._show_location)
 
     def begin(self) -> None:
         """Start typing on the selected finding, or else on the image's last."""
         document = self._session.active
-        if document and not document.selected and document.reading.findings:
-            self._navigator.reveal(document.reading.findings[-1].id)
+        if document and not document.selected and document.reading.lesions:
+            self._navigator.reveal(document.reading.lesions[-1].id)
         self._show()
         self.boxes["kind"].setFocus()
 
@@ -105,8 +111,8 @@ class FindingForm(TermForm):
             return
         try:
             if name == "kind":
-                retype = partial(_with_kind, Kind(value or Kind.UNSPECIFIED))
-                self._lesions.change(document, finding, "Set type", retype)
+                if own := self._session.scheme.named(value or Kind.UNSPECIFIED):
+                    self._lesions.set_class(document, finding, own)
             elif name == "lesion":
                 self._link(document, finding, value)
             else:
@@ -175,7 +181,8 @@ class FindingForm(TermForm):
             part.setVisible(finding is not None)
         if document and finding:
             number = self._lesions.numbers(document).get(finding.id, "")
-            self.heading.setText(f"Finding {number} on {self._navigator.name_of(document.record)}")
+            noun = f"Finding {number}" if finding.is_lesion else "Anatomy"
+            self.heading.setText(f"{noun} on {self._navigator.name_of(document.record)}")
             self._show_descriptors(self._session.visibility.finding(finding))
             self._show_link(document, finding)
             self._show_location()
@@ -183,15 +190,20 @@ class FindingForm(TermForm):
     def _show_descriptors(self, finding: Finding) -> None:
         lexicon = birads()
         wanted = {descriptor.name for descriptor in lexicon.describing(finding)}
-        self.boxes["kind"].show_value("" if finding.kind is Kind.UNSPECIFIED else finding.kind)
+        scheme, kind = self._session.scheme, self.boxes["kind"]
+        kind.descriptor = _classes(scheme)
+        kind.show_value("" if finding.class_name == Kind.UNSPECIFIED else finding.class_name)
         for name in self.boxes.keys() & lexicon.descriptors.keys():
             self.boxes[name].show_value(finding.descriptors.get(name, ""))
             self.rows.setRowVisible(self.boxes[name], name in wanted)
+        self.rows.setRowVisible(self.distance, _DISTANCE in wanted)
+        self.rows.setRowVisible(self.boxes["lesion"], finding.is_lesion)
         if self._typed is None:
             self.distance.setText(finding.descriptors.get(_DISTANCE, ""))
-        given = finding.descriptors.items()
+        given = descriptors_of(finding).items()
         foreign = [f"{k}: {v}" for k, v in given if k not in self.boxes and k != _DISTANCE]
-        self._foreign.setText(f"As imported: {', '.join(foreign)}")
+        lead = "Also" if scheme.class_of(finding).attributes else "As imported"
+        self._foreign.setText(f"{lead}: {', '.join(foreign)}")
         self._foreign.setVisible(bool(foreign))
 
     def _show_link(self, document: Document, finding: Finding) -> None:
@@ -218,6 +230,7 @@ class FindingForm(TermForm):
         document = self._session.active
         if not (self.isVisible() and document and document.selected):
             return
+        self._notes.setVisible(document.selected.is_lesion)
         located = locate(document, document.selected, self._lesions, self._editor.landmarks)
         depth, box = located.measured.get("depth", ""), self.boxes["depth"]
         if (box.follows or not box.value) and box.value != depth:

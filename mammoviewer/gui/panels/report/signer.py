@@ -189,7 +189,7 @@ class Signer(QObject):
         self.changed.emit()
 
     def _corrections(self, study: StudyReading) -> dict[int, Correction]:
-        marked = (record for record, reading in study if reading.findings)
+        marked = (record for record, reading in study if reading.lesions)
         return {r.id: self._editor.landmarks.correction(r) or Correction() for r in marked}
 
     def _key(self, study: StudyReading) -> Hashable:

@@ -25,7 +25,7 @@ from mammoviewer.gui.widgets.controls import button, column, group, label, menu_
 from mammoviewer.reporting.composition import Source, composition_in
 from mammoviewer.reporting.conclusion import completed, conclusion_words
 from mammoviewer.reporting.impressions import filled
-from mammoviewer.reporting.lesions import LinkedLesion, lesions_of, state_of, view_name
+from mammoviewer.reporting.lesions import LinkedLesion, is_as_signed, lesions_of, view_name
 from mammoviewer.times import local_time
 
 _MOST_LISTED = 8
@@ -145,7 +145,11 @@ class StudyForm(TermForm):
             "The findings have changed since. The report keeps them as they were."
         )
         self.outdated.setVisible(
-            bool(report and report.facts and report.facts.state != state_of(study))
+            bool(
+                report
+                and report.facts
+                and not is_as_signed(study, report.facts, self._session.scheme)
+            )
         )
         earlier = len(self._open.earlier())
         self.earlier.setText(

@@ -86,7 +86,7 @@ class WalkthroughSession(QObject):
         if document := self._session.loaded:
             sources = [(document.image, document.roi)]
             shown = self._session.visibility.about_image(document.reading, sources)
-            source = shown[0] if shown else (None, WITHHELD)
+            source = shown[0] if shown else (None, self._session.visibility.why_withheld(WITHHELD))
         if self._stopped or source == self._source:
             return
         same_image = self._source is not None and source[0] is self._source[0]

@@ -64,7 +64,7 @@ class _ImageDelegate(QStyledItemDelegate):
             painter.fillRect(whole, QColor(theme.HIGHLIGHT))
         elif any(document.record.id == row.image.id for document in self._session.documents):
             painter.fillRect(whole, QColor(theme.FIELD))
-        whole = paint_cells(painter, whole.adjusted(4, 0, -4, -3), row.cells).adjusted(-4, 0, 4, 3)
+        whole = whole.adjusted(0, 0, 0, -option.fontMetrics.height() * len(row.cells))
         frame = QRect(
             whole.x() + 4, whole.y() + 3, (whole.height() - 6) * 5 // 6, whole.height() - 6
         )
@@ -76,6 +76,7 @@ class _ImageDelegate(QStyledItemDelegate):
         beside_badges = paint_badges(painter, line.translated(0, step), row.badges)
         paint_text(painter, beside_badges, view, theme.MUTED)
         paint_text(painter, line.translated(0, 2 * step), found, theme.ACCENT)
+        paint_cells(painter, line.translated(0, 2 * step if found else step), row.cells)
 
     def helpEvent(
         self, event: QHelpEvent, view: QAbstractItemView, option: QStyleOptionViewItem, index: Index

@@ -33,14 +33,12 @@ def paint_text(painter: QPainter, line: QRect, text: str, colour: str, name: boo
     return line.adjusted(metrics.horizontalAdvance(text), 0, 0, 0)
 
 
-def paint_cells(painter: QPainter, area: QRect, cells: Mapping[str, str]) -> QRect:
-    """A line for each own column, at the bottom. Returns the rest of the area."""
+def paint_cells(painter: QPainter, above: QRect, cells: Mapping[str, str]) -> None:
+    """A line for each own column, below a row's last usual line."""
     height = painter.fontMetrics().height()
-    rest = area.adjusted(0, 0, 0, -height * len(cells))
     for number, text in enumerate(cell_lines(cells)):
-        line = QRect(area.x(), rest.bottom() + 1 + number * height, area.width(), height)
+        line = QRect(above.x(), above.bottom() + number * height, above.width(), height)
         paint_text(painter, line, text, theme.MUTED)
-    return rest
 
 
 def paint_badges(painter: QPainter, line: QRect, badges: Sequence[Badge]) -> QRect:

@@ -124,6 +124,11 @@ class StudyList(CaseRows):
             self.entries.beginResetModel()
             self.entries.own_columns = names
             self.entries.endResetModel()
+            header = self.horizontalHeader()
+            # Beside the patient, as a small screen cuts the table's end off.
+            sections = 0, *range(len(COLUMNS), header.count()), *range(1, len(COLUMNS))
+            for place, section in enumerate(sections):
+                header.moveSection(header.visualIndex(section), place)
         super().show_columns(names)
 
     def start_afresh(self) -> None:

@@ -87,8 +87,8 @@ class StudyDelegate(QStyledItemDelegate):
         elif self.wide:
             self._paint_cell(painter, inside, entry, _ORDERS[index.column()])
         else:
-            rest = paint_cells(painter, cell.adjusted(3 + indent, 3, -3, -4), entry.cells)
-            self._paint_compact(painter, rest, entry)
+            below = 4 + self.line_height * len(entry.cells)
+            self._paint_compact(painter, cell.adjusted(3 + indent, 3, -3, -below), entry)
         painter.restore()
 
     def _paint_compact(self, painter: QPainter, area: QRect, entry: StudyEntry) -> None:
@@ -109,6 +109,7 @@ class StudyDelegate(QStyledItemDelegate):
         )
         when = " · ".join(filter(None, parts))
         paint_text(painter, second, when or entry.patient_id, theme.MUTED)
+        paint_cells(painter, third, entry.cells)
         third = _paint_status(painter, paint_badges(painter, third, entry.badges), entry)
         colour = theme.WARNING if entry.recalled else theme.MUTED
         paint_text(painter, third.adjusted(7, 0, 0, 0), entry.remark, colour)

@@ -11,7 +11,8 @@ from mammoviewer.project.store import Project
 MOST_CLASSES = 20
 _FEW_CLASSES = 5
 FEWEST_TO_NAME = 3
-"""A value that fewer patients share could identify them, so no model or report holds it."""
+"""A value that fewer patients share could identify them, so no model or report holds it.
+Yes and no identify nobody."""
 FIELDS: dict[str, Callable[[Example], str | None]] = {
     "side": lambda case: case.record.header.side,
     "view": lambda case: case.record.header.view,
@@ -87,8 +88,9 @@ def shared_terms(held: Iterable[tuple[str, str]]) -> dict[str, str | None]:
     for term, patient in held:
         spellings[term_key(term)][term] += 1
         patients[term_key(term)].add(patient)
+    rare = {key for key in patients if len(patients[key]) < FEWEST_TO_NAME} - set(_ANSWERS)
     return {
-        key: counts.most_common(1)[0][0] if len(patients[key]) >= FEWEST_TO_NAME else None
+        key: None if key in rare else counts.most_common(1)[0][0]
         for key, counts in spellings.items()
     }
 

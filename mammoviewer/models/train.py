@@ -54,8 +54,9 @@ def train(
     sources = filter(None, (recipe.path, start_from))
     replacing = Replacing(is_model_file, sources, files_of(project.path), overwrite=overwrite)
     output = OutputFile(target, replacing)
-    trial = Trial.of(project, recipe, task, run, reader=reader)
     parent, start = _starting_point(recipe, start_from) if start_from else (None, None)
+    classes = parent.classes if parent and parent.task == task else ()
+    trial = Trial.of(project, recipe, task, run, reader=reader, classes=classes)
     if parent:
         trial.learner.seen_before = parent.seen.among(trial.data.groups)
     examples = trial.data.in_split(split)
@@ -73,7 +74,7 @@ def train(
         arrays = trial.fit(examples, run.part(0.4, 0.9), start)
         outcomes = trial.test(test, run.part(0.9, 0.95))
         before = None
-        if parent and start is not None and parent.classes == trial.learner.classes:
+        if parent and start is not None and classes:
             earlier = Trial(trial.data, Model.of(parent, start).learner)
             test = earlier.accepted(test, run.part(0.95, 0.96))
             before = parent.name, earlier.test(test, run.part(0.96, 1))

@@ -1,6 +1,7 @@
 """A small labelled project of phantoms, and recipes cut down to train on it in a moment."""
 
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.own_columns import OwnCells
 from mammoviewer.domain.reading import Edit, Role, Summary
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
@@ -64,6 +65,18 @@ def clear_left_breasts(path, patients):
             reading = project.readings.truth(2 * patient + 1).reading
             gone = tuple(finding.id for finding in reading.findings)
             project.readings.apply(reading, Edit("Clear", remove=gone, summary=Summary(clear=True)))
+
+
+def patient_number(record):
+    return int(record.header.patient_id.removeprefix("Secret"))
+
+
+def set_column(path, name, cell_of):
+    """Give each image the cell `cell_of(record)` in an own column."""
+    with Project(path) as project:
+        for record in project.images.all():
+            cells = project.own_columns.of(record.id).image
+            project.own_columns.put(record.id, OwnCells({**cells, name: cell_of(record)}))
 
 
 def quick(recipe):

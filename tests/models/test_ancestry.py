@@ -68,7 +68,8 @@ def test_each_generation_is_tested_on_patients_new_to_all_before_it(
         editable, tmp_path / "one", find_model(OUTLINER), split="first", credit="Ann's data"
     )
     two = tuned(editable, tmp_path / "two", one.path, description="All twelve")
-    (first, second), (_, tested) = sides["fit"], sides["outcomes"]
+    (first, second), (*_, tested, by_parent) = sides["fit"], sides["outcomes"]
+    assert tested == by_parent
     assert tested and not tested & (first | second) and len(second | tested) == PATIENTS
     assert two.performance.startswith("Held-out dice")
 
@@ -87,7 +88,7 @@ def test_a_test_split_loses_the_patients_whom_the_parent_saw(editable, tmp_path,
     one = tuned(editable, tmp_path / "one", find_model(OUTLINER), split="train")
     set_splits(editable, lambda patient: "train" if patient < 6 else "test")
     two = tuned(editable, tmp_path / "two", one.path, split="train")
-    assert sides["outcomes"][1] == {"Secret10", "Secret11"}
+    assert sides["outcomes"][2:] == [{"Secret10", "Secret11"}] * 2
     assert two.figures["left_out"]["in the test split, of a patient whom an ancestor saw"] == 8
 
 

@@ -42,14 +42,12 @@ class Breakdown:
         """Dates go by year, and amounts by the quarters of `cases`."""
         column = ColumnValues.of(project, name)
         held = [(value, case.patient) for case in cases if (value := column.value(case))]
-        coarse: Callable[[str], str] = str
-        order: list[str] = []
-        if column.type is ColumnType.DATE:
-            coarse = _year
-        elif column.type is ColumnType.NUMBER and are_amounts(shared_terms(held)):
-            order, coarse = _bands([float(value) for value, _ in held])
+        coarse: Callable[[str], str] = _year if column.type is ColumnType.DATE else str
         terms = shared_terms((coarse(value), patient) for value, patient in held)
-        named = sorted(filter(None, terms.values()), key=order.index if order else term_order)
+        named = sorted(filter(None, terms.values()), key=term_order)
+        if column.type is ColumnType.NUMBER and are_amounts(terms):
+            named, coarse = _bands([float(value) for value, _ in held])
+            terms = {term_key(band): band for band in named}
         if not named:
             raise UserError(
                 f"{project.path}: no value of {column.name} is shared by {FEWEST_TO_NAME} "

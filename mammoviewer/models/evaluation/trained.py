@@ -62,7 +62,8 @@ def evaluate_model(
         outcomes.append(each.test(cases, share.part(0.4, 1)))
     if asked.name != cards[0].task and len(cards[0].classes) == 2:
         run.note(f"The model's class {cards[0].classes[1]} is taken for yes in {asked.name}.")
-    procedure = f"as trained, on the {split} split" if split else "as trained"
+    procedure = f"the {split} split, as trained" if split else "as trained"
+    procedure += ", not known to be held out" if flaw else ", on new patients"
     rival = (cards[1].name, outcomes[1]) if against else None
     result = trial.evaluation(outcomes[0], run, AS_TRAINED, procedure, flaw, rival)
     return replace(result, figures={"model": cards[0].name} | result.figures)

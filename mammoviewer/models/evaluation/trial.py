@@ -41,11 +41,17 @@ class Trial:
         *,
         reader: str = "",
         shuffle: bool = False,
+        classes: Sequence[str] = (),
     ) -> "Trial":
+        """The learner's classes are the data's, unless it is pretrained or `classes` are given."""
         known = task_named(task)
         recipe.check_task(task)
         run.progress(0, "Collecting cases")
-        learner = learner_for(recipe, task, known.classes) if recipe.pretrained else None
+        learner = (
+            learner_for(recipe, task, classes or known.classes)
+            if classes or recipe.pretrained
+            else None
+        )
         if learner and isinstance(known, OwnTask):
             known = replace(known, classes=learner.classes)
         data = gather(project, known, recipe.selection(task), reader, run.part(0, 0).progress)
@@ -63,7 +69,7 @@ class Trial:
 
     def accepted(self, examples: Sequence[Example], run: Run) -> list[Example]:
         """Prepare the examples, and give those that the learner accepts."""
-        parts = [part for example in examples for part in example.parts]
+        parts = [part for example in examples for part in self.learner.parts_of(example)]
         return self.data.without(self.learner.prepare(parts, run), examples)
 
     def usable(self, examples: Sequence[Example], run: Run) -> list[Example]:
@@ -93,7 +99,7 @@ class Trial:
         )
 
     def fit(self, train: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
-        parts = [part for example in train for part in example.training_parts]
+        parts = [part for case in train for part in self.learner.parts_of(case, training=True)]
         arrays = self.learner.fit(parts, run, start)
         self.learner.load(arrays, run)
         return arrays

@@ -115,9 +115,10 @@ class ClassTask(Task):
         if len(patients) == 1:
             return f"has only one class for {self.name}, {next(iter(patients))}; two are needed"
         if patients.most_common(2)[1][1] < FEWEST_PATIENTS:
+            named = {f"with {k}" if k[:1].isdigit() else k: n for k, n in patients.items()}
             return (
                 f"has too few cases for {self.name}: two classes need {FEWEST_PATIENTS} "
-                f"patients each, and there are {counts_in_words(patients)}"
+                f"patients each, and there are {counts_in_words(named)}"
             )
         return ""
 

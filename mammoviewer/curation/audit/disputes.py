@@ -56,7 +56,7 @@ class LabelCheck:
             progress = run.part(0.7, 0.8).progress
             note(cases := out_of_fold_by_description(self._project, self._chosen, scores, progress))
             for case in against_other_view(self._project, self._chosen, cases):
-                self._add(task, case, "not in the other view of this breast, which is likelier")
+                self._add(task, case, "not in another view, and a model sides with that view")
             self._called(task, disputed(cases, PATHOLOGY_ODDS), f"from its {evidence} a model")
         self._from_pixels(task, trained, run.part(0.8, 1))
 
@@ -67,8 +67,7 @@ class LabelCheck:
     def _by_best(self, task: str, run: Run) -> Judgement | None:
         with self._noting(f"{task_named(task).title}, by a trained model") as note:
             found = judged_by_best(self._project, self.models.get(task, []), self._reader, run)
-            aside = f" It learned from the patients of {found.seen} more." * bool(found.seen)
-            note(found.cases, found.model, aside)
+            note(found.cases, found.model, found.aside)
             return found
         return None
 
@@ -99,9 +98,8 @@ class LabelCheck:
     def _noting(self, title: str) -> Iterator[Callable[..., None]]:
         def note(cases: Sequence[CaseResult], model: str = "the model", aside: str = "") -> None:
             right = sum(case.called == case.truth for case in cases) / len(cases)
-            self.notes.append(
-                f"{title}: {model} agrees with {right:.0%} of {len(cases)} labels.{aside}"
-            )
+            agrees = f"{model} agrees with {right:.0%} of {len(cases)} labels"
+            self.notes.append(f"{title}: {agrees}.{aside}")
 
         try:
             yield note

@@ -32,8 +32,8 @@ class Judgement:
 
     model: str
     cases: list[CaseResult]
-    seen: int
-    """How many cases were left out, as it learned from their patients."""
+    aside: str
+    """What to know about the patients that it learned from."""
 
 
 def models_at_hand() -> dict[str, list[Card]]:
@@ -78,7 +78,8 @@ def _judged(project: Project, card: Card, reader: str, run: Run) -> Judgement:
     ]
     if not known:
         raise UserError(f"has no label that {card.name} knows")
-    seen = read_model(card.path)[0].seen.among(data.groups)
+    patients = read_model(card.path)[0].seen
+    seen = patients.among(data.groups)
     new = [case for case in known if case.patient not in seen]
     if not new:
         raise UserError(f"{card.name} learned from every one of these patients")
@@ -92,7 +93,9 @@ def _judged(project: Project, card: Card, reader: str, run: Run) -> Judgement:
             cases.append(CaseResult(record.id, record.name, finding_id, case.label, chances))
     if not cases:
         raise UserError(f"{card.name} refused every case")
-    return Judgement(card.name, cases, len(known) - len(new))
+    aside = f" It learned from the patients of {len(known) - len(new)} more." * (new != known)
+    unknown = " It does not record whom it learned from." * (not patients.complete)
+    return Judgement(card.name, cases, aside + unknown)
 
 
 def _chances(model: Model, case: Example, run: Run) -> Arrays:

@@ -13,6 +13,7 @@ from mammoviewer.domain.finding import Kind, Pathology
 from mammoviewer.domain.reading import Edit, Status
 from mammoviewer.domain.scheme import LabelClass, LabelScheme
 from mammoviewer.errors import Cancelled, UserError
+from mammoviewer.exchange.formats.tables import DESCRIPTOR_PREFIX
 from mammoviewer.exchange.incoming.classes import with_classes_of
 from mammoviewer.exchange.scheme_file import read_scheme, write_scheme
 from mammoviewer.exchange.terms import from_label
@@ -38,7 +39,7 @@ def project(tmp_path):
 
 
 def labels(project, *options):
-    return run_command(["labels", "--project", str(project.path), *map(str, options)])
+    return run_command("labels", ["--project", str(project.path), *map(str, options)])
 
 
 def with_findings(project):
@@ -202,7 +203,7 @@ def test_a_script_sets_the_scheme_and_uses_it(project):
         assert opened.images()[0]["status"] == "clear" and not opened.mask(1).any()
         given = {"reader": "Ann", "box": (0, 0, 9, 9), "kind": "Cyst"}
         row = opened.add_finding(2, **given, descriptors={"grade": "HIGH"})
-        assert (row["finding"], row["grade"]) == ("cyst", "high")
+        assert (row["finding"], row[f"{DESCRIPTOR_PREFIX}grade"]) == ("cyst", "high")
         with pytest.raises(UserError, match="must be one of low, high"):
             opened.add_finding(2, **given, descriptors={"grade": "medium"})
         with pytest.raises(UserError, match=r"must be one of .*nipple, Clip"):

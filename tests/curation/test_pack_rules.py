@@ -60,7 +60,7 @@ def test_the_command_sets_instructions_and_rules(project, tmp_path):
     (told := tmp_path / "told.txt").write_text("Outline <every> cyst.\n", encoding="utf-8-sig")
     options = ["--instructions-file", told, "--models", "never", "--no-tools", "--no-rereading"]
     options += ["--project", project.path, "--reader", "Ann", "-o", tmp_path / "ann"]
-    assert run_command(["pack", *map(str, options)]) == 0
+    assert run_command("pack", list(map(str, options))) == 0
     rules = rules_of(opened(tmp_path / "ann" / "reading.mvproj"))
     assert rules == PackRules("Outline <every> cyst.", ModelUse.NEVER, False, False)
     assert "Outline <every> cyst." in (tmp_path / "ann" / "README.txt").read_text()

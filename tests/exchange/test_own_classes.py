@@ -57,5 +57,6 @@ def test_highdicom_finds_anatomy_by_its_public_codes(tmp_path):
     assert seg.get_segment_numbers(segmented_property_category=anatomical) == [3, 4]
     assert seg.get_segment_numbers(segmented_property_type=codes.SCT.Nipple) == [4]
     assert seg.get_segment_numbers(segmented_property_type=codes.SCT.PectoralisMajorMuscle) == [3]
-    colour = seg.get_segment_description(1).display_color.to_rgb()
+    lab = seg.SegmentSequence[0].RecommendedDisplayCIELabValue
+    colour = hd.color.CIELabColor.from_dicom_value(lab).to_rgb()
     assert colour == pytest.approx(tuple(bytes.fromhex(SCHEME.named("cyst").colour[1:])), abs=1)

@@ -31,7 +31,7 @@ analysis = Analysis(
     # readline is under the GPL; the rest are tools and test oracles that libraries mention.
     excludes=[
         "readline", "tkinter", "IPython", "triton", "pytest", "hypothesis", "mypy",
-        "cvxpy", "SimpleITK", "onnx", "tensorly", "mahotas",
+        "cvxpy", "SimpleITK", "tensorly", "mahotas",
     ],
 )
 program = EXE(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -31,6 +31,7 @@ from mammoviewer.jobs.workers import with_workers
 from mammoviewer.models import assessing, batch, predict, result_tables, sources
 from mammoviewer.models.library import card_of, default_model, find_model, takes_study, warning_of
 from mammoviewer.models.listed_rows import outline_rows
+from mammoviewer.models.map_files import writing_maps
 from mammoviewer.models.masses.baselines import BASELINES
 from mammoviewer.models.request import Request, predict_alone, scored
 from mammoviewer.models.result_tables import Answer, MarkRows, MaskFolder, Rows
@@ -38,9 +39,10 @@ from mammoviewer.models.run import Run
 from mammoviewer.models.settings import DEVICES
 from mammoviewer.models.study_views import StudyView, predict_views
 from mammoviewer.models.tasks import Input, Output
-from mammoviewer.models.unfinished import UnfinishedRun, resuming
+from mammoviewer.models.unfinished import NOT_KEPT, UnfinishedRun, resuming
 from mammoviewer.output import OutputFile, OutputFolder, Replacing
 from mammoviewer.progress import Progress, silent
+from mammoviewer.project.pack_rules import require_models_allowed
 from mammoviewer.project.schema import PROJECT_SUFFIX
 
 AnyImage = Image | Mammogram | ImageRecord | AnyPath
@@ -52,16 +54,18 @@ def load_model(
     *,
     device: str | None = None,
     allow_download: bool = False,
+    occlusion: bool = False,
     progress: Progress = silent,
 ) -> "TrainedModel":
     """Load a shipped model or one of your own by its name, or a `.mvmodel` file.
 
     `device` is `auto`, `cpu`, `cuda` or `mps`; the default is the saved setting. A model whose
     backbone is not on this machine loads only with `allow_download`. `progress(share, text)` is
-    called during long work.
+    called during long work. With `occlusion`, each of a classifier's results has an occlusion map
+    last among its `maps`.
     """
     path = find_model(str(as_path(name_or_path)))
-    return TrainedModel(path, checked_run(device, allow_download, progress)).load()
+    return TrainedModel(path, checked_run(device, allow_download, progress), occlusion).load()
 
 
 def checked_run(
@@ -81,8 +85,9 @@ class TrainedModel:
     later run skips what the same model has judged.
     """
 
-    def __init__(self, path: Path, run: Run) -> None:
+    def __init__(self, path: Path, run: Run, occlusion: bool = False) -> None:
         self.path, self.card, self._run = path, card_of(path), run
+        self._occlusion = occlusion
 
     def __repr__(self) -> str:
         return f"<TrainedModel {self.card.name}, {self.card.task}>"
@@ -97,7 +102,7 @@ class TrainedModel:
         model = predict.load_model(self.path, self._run)
         for note in model.notes:
             self._run.note(note)
-        return model
+        return model.with_occlusion() if self._occlusion else model
 
     @public
     def predict(
@@ -157,6 +162,7 @@ class TrainedModel:
     def _predict_in_study(self, project: OpenProject, image: ImageKey, run: Run) -> Prediction:
         frame = project.read_image(image).mammogram.frame
         with store_of(project) as store:
+            require_models_allowed(store)
             record = image_meant(store, image)
             request = Request(record, frame, study=store.studies.of(record).images)
         results = request.answer(self._model, ImageRecord.load, run)
@@ -198,18 +204,27 @@ class TrainedModel:
         output: AnyPath,
         *,
         box: ArrayLike | None = None,
+        maps: AnyPath | None = None,
         overwrite: bool = False,
         workers: int = 0,
         scheduler: str = "",
     ) -> Rows:
-        """Write the table of the `predict` command, and return its rows. `box` is for one image."""
+        """Write the table of the `predict` command, and return its rows.
+
+        `box` is for one image. `maps` is a folder for each result's maps.
+        """
         with self._prepared(source, output, result_tables.is_scores_table, overwrite) as prepared:
             opened, file, unfinished = prepared
             if region := _region(box=box):
                 if not isinstance(opened, list) or len(opened) != 1:
                     raise UserError(f"{source}: a box goes with one image")
                 opened = [replace(opened[0], box=region.bounds)]
-            answers = self._answers(opened, file, unfinished, workers, scheduler)
+            if self._occlusion and not maps and isinstance(opened, list):
+                raise UserError("occlusion maps need a folder (--maps DIR), or a project to be in")
+            kept = NOT_KEPT if maps else unfinished  # It holds no maps.
+            answers = self._answers(opened, file, kept, workers, scheduler)
+            if maps:
+                answers = writing_maps(answers, as_path(maps), overwrite=overwrite)
             rows = result_tables.score_rows(answers)
             if warning := warning_of(self.card):
                 rows = [row | {"warning": warning} if "model" in row else row for row in rows]
@@ -311,11 +326,15 @@ def _outliner(method: str, run: Run) -> tuple[predict.Outliner, str]:
     return predict.model_outliner(model), model.digest
 
 
-def opened_source(source: AnyPath) -> AbstractContextManager[sources.Source]:
+@contextmanager
+def opened_source(source: AnyPath) -> Iterator[sources.Source]:
     path = as_path(source)
-    if path.suffix.lower() == PROJECT_SUFFIX:
-        return store_of(path)
-    return nullcontext(sources.prompts_in(path, os.fspath(source)))
+    if path.suffix.lower() != PROJECT_SUFFIX:
+        yield sources.prompts_in(path, os.fspath(source))
+        return
+    with store_of(path) as store:
+        require_models_allowed(store)
+        yield store
 
 
 def views_of(study: Any, project: OpenProject | None = None) -> list[StudyView]:

@@ -22,7 +22,7 @@ from mammoviewer.errors import Refusal, UserError
 from mammoviewer.files import absolute
 from mammoviewer.jobs.priority import sleep_while_waiting
 from mammoviewer.models.library import find_model, is_shipped
-from mammoviewer.models.predict import Model, load_model
+from mammoviewer.models.predict import OCCLUDING, Model, load_model
 from mammoviewer.models.run import Device, Run, Workers
 from mammoviewer.models.settings import ModelSettings
 
@@ -169,6 +169,7 @@ class _WorkUnpickler(pickle.Unpickler):
 @lru_cache(maxsize=4)
 def _model(name: str, digest: str, may_download: bool) -> Model:
     model = load_model(find_model(name), Run(may_download=may_download))
+    model = model.with_occlusion() if digest.endswith(OCCLUDING) else model
     if model.digest != digest:
         raise UserError(f"{name}: is another model on the worker {_worker().address}")
     return model

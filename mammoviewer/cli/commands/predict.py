@@ -21,6 +21,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_source(parser)
     add("--model", metavar="NAME|FILE", help="see `models`; by default the best for malignancy")
     add("--box", type=float, nargs=4, metavar=("X0", "Y0", "X1", "Y1"), help="for one IMAGE")
+    add("--maps", metavar="DIR", help="also write each result's maps there")
+    add("--occlusion", action="store_true", help="add a map of what the score rests on; slow")
     add_output(parser, "OUT.csv")
     add_run_options(parser)
     add_worker_options(parser)
@@ -32,11 +34,12 @@ def run(args: argparse.Namespace) -> None:
     )
     card = card_of(path)
     with running(args, card.recipe.backbones) as work:
-        model = TrainedModel(path, work)
+        model = TrainedModel(path, work, args.occlusion)
         rows = model.write_scores(
             args.source,
             args.output,
             box=args.box,
+            maps=args.maps,
             overwrite=args.overwrite,
             workers=args.workers,
             scheduler=args.scheduler,

@@ -8,15 +8,16 @@ from pathlib import Path
 IMAGE_SUFFIXES = frozenset((".dcm", ".dicom", ".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm"))
 MASK_FOLDERS = frozenset(
     ("mask", "masks", "label", "labels", "gt", "ground_truth", "groundtruth", "segmentations")
-)
+) | {"label-maps"}
 MIAS_FILM = re.compile(r"mdb\d{3}", re.IGNORECASE | re.ASCII)
 MASK_ENDING = re.compile(r"(^|[-_. ])(mask|seg|segmentation|gt)([-_. ]?\d+)?$")
 _CONTENT_FOLDERS = MASK_FOLDERS | {
     *("image", "images", "img", "imgs", "pictures", "scans", "mammograms", "data", "dataset"),
     *("dicom", "dicoms", "dcm", "alldicoms", "png", "pngs", "jpg", "jpeg", "jpegimages", "tiff"),
     *("annotations", "csv", "json", "xml", "allxml", "splits", "tables", "truth"),
+    *("geojson", "rois", "nifti", "nrrd"),
 }
-_SPLITS = frozenset(("train", "training", "val", "valid", "validation", "test", "testing"))
+SPLIT_NAMES = frozenset(("train", "training", "val", "valid", "validation", "test", "testing"))
 _COUNTED = re.compile(r"(im|mg)[-_]?\d{1,8}([-_]\d+)*|[a-z]*[-_]?0{3}\d+|\d{1,2}([-_.]\d{1,3})?")
 _PLAIN_WORDS = re.compile(
     r"[lr]?(cc|mlo|ml|lm)[lr]?|[lr]|left|right|breast|view|mammo(gram|graphy)?|mg|image|img|im|bild"
@@ -78,4 +79,4 @@ def case_folders(folders: Iterable[str]) -> list[str]:
 def of_one_series(a: str, b: str) -> bool:
     """Whether two names pair as case01 and case02, patientA and patientB, or train and test."""
     patterns = {folded(_COUNTER.sub("#", name)) for name in (a, b)}
-    return len(patterns) == 1 or {folded(a), folded(b)} <= _SPLITS
+    return len(patterns) == 1 or {folded(a), folded(b)} <= SPLIT_NAMES

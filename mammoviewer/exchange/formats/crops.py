@@ -1,4 +1,4 @@
-"""A picture and a mask of each finding, in folders by split and pathology."""
+"""A picture and a mask of each finding, in folders by split and pathology or anatomy."""
 
 from pathlib import Path
 
@@ -27,7 +27,7 @@ def crop_box(outline: Outline, shape: tuple[int, ...], margin: float = MARGIN) -
 
 def write(dataset: Export, folder: Path, progress: Progress) -> None:
     options, rows = dataset.options, []
-    for case in dataset.cases:
+    for case in dataset.written:
         if not any(on_image(finding, case) for finding in case.reading.findings):
             dataset.leave_out(case, "it has no finding to crop")
     for picture in pictures(dataset, progress, pixels=True):
@@ -38,7 +38,8 @@ def write(dataset: Export, folder: Path, progress: Progress) -> None:
             row = tables.image_row(picture, options) | tables.finding_row(finding)
             if finding.outline and on_image(finding, picture.case):
                 box = crop_box(finding.outline, picture.pixels.shape)
-                name = Path(picture.case.split, finding.pathology, f"{picture.name}-{number}.png")
+                sort = finding.pathology if finding.is_lesion else finding.kind
+                name = Path(picture.case.split, sort, f"{picture.name}-{number}.png")
                 write_png(folder / "crops" / name, picture.pixels[box.slices])
                 write_png(folder / "crop-masks" / name, finding.outline.mask(box.shape, box))
                 row |= {"crop": f"crops/{name.as_posix()}", **dict(zip(_CORNERS, box, strict=True))}

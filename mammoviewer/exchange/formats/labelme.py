@@ -1,10 +1,12 @@
-"""labelme: a JSON file of shapes for each image."""
+"""labelme, in and out: a JSON file of shapes for each image."""
 
 import base64
 import io
+import json
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,64 +16,57 @@ from PIL import Image
 from mammoviewer.domain.finding import Finding, Pathology
 from mammoviewer.domain.geometry import from_geometry, to_geometry
 from mammoviewer.domain.outline import Outline, Shape
+from mammoviewer.domain.reading import Status
 from mammoviewer.exchange import terms
-from mammoviewer.exchange.file_names import is_picture, stem_of
+from mammoviewer.exchange.formats.per_image import write_each
+from mammoviewer.exchange.formats.tables import image_name
+from mammoviewer.exchange.incoming.annotated import AnnotatedImage, AnnotationSource
 from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.mask_files import traced
-from mammoviewer.exchange.incoming.sizes import fit
-from mammoviewer.exchange.incoming.staged import Entry
+from mammoviewer.exchange.outgoing.classes import ExportClasses
+from mammoviewer.exchange.outgoing.dataset import Export, ExportOptions
+from mammoviewer.exchange.outgoing.pictures import ExportedFrame
+from mammoviewer.exchange.shapes import from_line, from_ring, one_ring
 from mammoviewer.exchange.text import RowError, quoted, read_json, well_formed
 from mammoviewer.imaging.errors import MAX_PIXELS
-from mammoviewer.imaging.header import Orientation
+from mammoviewer.progress import Progress
 
 _BACKGROUND, _IGNORED = "_background_", "__ignore__"
 _MAX_SHAPES = 2000
+_OF_THE_FILE = ("version", "flags", "shapes", "imagePath", "imageData", "imageHeight", "imageWidth")
+_OF_A_SHAPE = (
+    *("label", "points", "group_id", "shape_type", "flags", "description", "mask"),
+    *("attributes", "score"),
+)
 
 
 def claims(path: Path, start: bytes) -> bool:
     marks = (b'"shapes"', b'"imagePath"', b'"imageData"')
-    return path.suffix.lower() == ".json" and any(mark in start for mark in marks)
+    return any(mark in start for mark in marks)
 
 
 def read(files: Sequence[Path], context: ImportContext) -> None:
-    context.resolver.expect((path.with_suffix("").as_posix(), "") for path in files)
-    for path in context.each(files, "labelme files"):
-        with context.row(context.place_of(path)), well_formed("labelme file"):
-            _file(context, path, read_json(path))
+    source = AnnotationSource(context, upright=True)
+    source.read_each(files, "labelme file", partial(_file, source))
 
 
-def _file(context: ImportContext, path: Path, content: dict[str, Any]) -> None:
-    try:
-        entry = context.named(str(content.get("imagePath") or path.stem), path.parent)
-    except RowError:
-        # The pair may have been renamed together.
-        if not (image := context.resolver.annotated_by(path, stem_of(path.stem), is_picture)):
-            raise
-        entry = context.image(image)
-    context.begin(path)
-    header = entry.record.header
-    # labelme shows a photograph turned as its EXIF tag says, and stores what it shows.
-    turn = Orientation() if header.dicom else header.orientation
-    shown = header.shape[::-1] if turn.transpose else header.shape
-    size = int(content.get("imageHeight") or shown[0]), int(content.get("imageWidth") or shown[1])
-    fitted = fit(context, entry, size[::-1] if turn.transpose else size, "the labelled picture")
-    flags = _raised(content)
-    found = _findings(context, entry, path, content["shapes"])
-    for finding in found:
+def _file(source: AnnotationSource, path: Path) -> None:
+    content = read_json(path)
+    rows, columns = (int(content.get(key) or 0) for key in ("imageHeight", "imageWidth"))
+    size = (rows, columns) if rows and columns else None
+    image = source.paired(path, str(content.get("imagePath") or ""), size=size)
+    source.skip_others(content, _OF_THE_FILE, "file")
+    for flag in _raised(content):
+        image.tag(flag)
+    for finding in _findings(image, path, content["shapes"]):
         assert finding.outline
-        outline = fitted(_unturned(finding.outline, turn, size))
-        context.add(entry, replace(finding, outline=outline, method=f"labelme{fitted.record}"))
-    if not content["shapes"]:
-        clear = context.options.empty_is_clear or any(map(terms.is_normal, flags))
-        context.say(entry, clear=clear)
-        if not clear:
-            context.note("Images with no shape stay unread (see --empty-is-clear)")
+        image.add(finding, finding.outline)
+    image.finish(empty=not content["shapes"])
 
 
-def _findings(
-    context: ImportContext, entry: Entry, path: Path, shapes: Sequence[Any]
-) -> list[Finding]:
+def _findings(image: AnnotatedImage, path: Path, shapes: Sequence[Any]) -> list[Finding]:
     """Join the shapes of one label and group into a finding. Background cuts holes."""
+    context, entry = image.source.context, image.entry
     holes = sum(isinstance(s, dict) and s.get("label") == _BACKGROUND for s in shapes)
     if len(shapes) > _MAX_SHAPES or holes * len(shapes) > 10 * _MAX_SHAPES:
         raise RowError(f"has too many shapes: the limit is {_MAX_SHAPES:,}, and less with holes")
@@ -79,6 +74,8 @@ def _findings(
     for number, shape in enumerate(shapes, 1):
         with context.row(f"{path.name}, shape {number}", entry), well_formed("labelme shape"):
             label = str(shape["label"])
+            image.source.skip_others(shape, _OF_A_SHAPE)
+            context.skip("attribute", *[f"shapes labelled {label}"] * (label == _IGNORED))
             for index, outline in enumerate([] if label == _IGNORED else _outlines(shape)):
                 context.plausible(outline)
                 if label == _BACKGROUND:
@@ -88,13 +85,14 @@ def _findings(
                 key = label, f"shape {number}.{index}" if alone else str(shape["group_id"])
                 if key in groups and (earlier := groups[key].outline):
                     outline = Outline.polygons((*earlier.parts, *outline.parts))
-                groups[key] = replace(groups.get(key) or _labelled(shape), outline=outline)
+                finding = groups.get(key) or _labelled(image.source, shape)
+                groups[key] = replace(finding, outline=outline)
     return [finding for finding in groups.values() if finding.outline]
 
 
-def _labelled(shape: dict[str, Any]) -> Finding:
+def _labelled(source: AnnotationSource, shape: dict[str, Any]) -> Finding:
     pathologies = [flag for flag in _raised(shape) if terms.knows_pathology(flag)]
-    finding = terms.from_label(str(shape["label"] or ""))
+    finding = source.finding(str(shape["label"] or ""), shape.get("attributes"), shape.get("score"))
     flagged = {terms.labelled("", flag).pathology for flag in pathologies} | {finding.pathology}
     flagged.discard(Pathology.UNKNOWN)
     if len(flagged) > 1:
@@ -113,7 +111,9 @@ def _outlines(shape: dict[str, Any]) -> list[Outline]:
     points = np.array(shape["points"], float).reshape(len(shape["points"]), 2)
     match str(shape.get("shape_type") or "polygon").strip().lower():
         case "polygon" | "oriented_rectangle" | "rotation":
-            return [Outline.polygon(points)]
+            return [from_ring(points, boxes=False)]
+        case "linestrip":
+            return [from_line(points)]
         case "rectangle":
             return [Outline.box(*points.min(axis=0), *points.max(axis=0))]
         case "circle":
@@ -144,11 +144,40 @@ def _cut(finding: Finding, hole: Outline) -> Finding:
     return replace(finding, outline=from_geometry(area - gap)) if area.intersects(gap) else finding
 
 
-def _unturned(outline: Outline, turn: Orientation, size: tuple[int, int]) -> Outline:
-    sx, dx = (-1, size[1]) if turn.flip_x else (1, 0)
-    sy, dy = (-1, size[0]) if turn.flip_y else (1, 0)
-    outline = outline.scaled(sx, sy, dx, dy)
-    if not turn.transpose:
-        return outline
-    parts = tuple(tuple(ring[:, ::-1].copy() for ring in part) for part in outline.parts)
-    return Outline(outline.shape, parts)
+def write(dataset: Export, folder: Path, progress: Progress) -> None:
+    content = partial(_content, ExportClasses(dataset), dataset.options)
+    write_each(dataset, folder, progress, ".json", content)
+
+
+def _content(classes: ExportClasses, options: ExportOptions, picture: ExportedFrame) -> bytes:
+    rows, columns = picture.case.record.header.shape
+    shapes = [
+        {
+            "label": classes.of(finding).name,
+            **_shape(outline),
+            "group_id": None,
+            "description": finding.note,
+            "flags": {},
+            "attributes": classes.attributes(finding),
+        }
+        for finding, outline in picture.shapes
+    ]
+    content = {
+        "version": "5.0.1",
+        "flags": {"normal": True} if picture.case.reading.status is Status.CLEAR else {},
+        "shapes": shapes,
+        "imagePath": "../" * options.images + image_name(picture, options),
+        "imageData": None,
+        "imageHeight": rows,
+        "imageWidth": columns,
+    }
+    return json.dumps(content).encode()
+
+
+def _shape(outline: Outline) -> dict[str, Any]:
+    x0, y0, x1, y1 = outline.bounds
+    if outline.shape is Shape.POINT:
+        return {"shape_type": "point", "points": [[x0, y0]]}
+    if outline.shape is Shape.BOX:
+        return {"shape_type": "rectangle", "points": [[x0, y0], [x1, y1]]}
+    return {"shape_type": "polygon", "points": one_ring(outline).tolist()}

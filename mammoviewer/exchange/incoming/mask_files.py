@@ -17,30 +17,38 @@ from mammoviewer.imaging.read import read_mammogram
 
 _MAX_EDGES = 100_000
 """Ends of runs along rows. A whole breast at 50 microns has about 12,000."""
-_MAX_LABELS = 32
+_MAX_LABELS, _MAX_NAMED_LABELS = 32, 255
 
 
 class EmptyMask(RowError):
     """A mask marks no pixel."""
 
 
-def read_mask(context: ImportContext, entry: Entry, path: Path) -> tuple[dict[int, Outline], str]:
-    """The exact outline of each label in the file, and how they were made."""
+def read_mask(
+    context: ImportContext, entry: Entry, path: Path, *, exact: bool = False
+) -> tuple[dict[int, Outline], str]:
+    """The outline of each label in the file, and how they were made."""
     context.consumed.add(path)
     image = read_mammogram(path)
     fitted = fit(context, entry, image.shape, f"mask {path.name}", mask=True)
-    pixels = image.pixels
-    if (lowest := pixels.min()) and lowest < pixels.max():  # Signed values, or a grey background.
-        pixels = pixels - lowest
+    found = label_outlines(image.pixels, path.name, exact=exact)
+    return {value: fitted(outline) for value, outline in found.items()}, f"mask{fitted.record}"
+
+
+def label_outlines(pixels: NDArray[Any], name: str, *, exact: bool = False) -> dict[int, Outline]:
+    """The outline of each value, along pixel edges. `exact` says that every value is a label."""
+    if not exact and (lowest := pixels.min()) and lowest < pixels.max():
+        pixels = pixels - lowest  # Signed values, or a grey background.
     rows, columns = np.flatnonzero(pixels.any(axis=1)), np.flatnonzero(pixels.any(axis=0))
     if not rows.size:
-        raise EmptyMask(f"mask {path.name} is empty")
+        raise EmptyMask(f"mask {name} is empty")
     window = pixels[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-    labels = _labels(window, pixels.size, path)
+    labels = window if exact else _labels(window, pixels.size, name)
     _check_edges(labels)
     values = [1] if labels.dtype == bool else np.unique(labels[labels > 0]).tolist()
-    found = {value: traced(labels == value, columns[0], rows[0]) for value in values}
-    return {value: fitted(outline) for value, outline in found.items()}, f"mask{fitted.record}"
+    if len(values) > _MAX_NAMED_LABELS:
+        raise RowError(f"{name} has too many values: the limit is {_MAX_NAMED_LABELS}")
+    return {value: traced(labels == value, columns[0], rows[0]) for value in values}
 
 
 def traced(mask: Mask, left: float = 0, top: float = 0) -> Outline:
@@ -56,17 +64,17 @@ def _check_edges(labels: NDArray[Any]) -> None:
         raise RowError("its mask is too speckled to be an outline")
 
 
-def _labels(pixels: NDArray[Any], image_size: int, path: Path) -> NDArray[Any]:
+def _labels(pixels: NDArray[Any], image_size: int, name: str) -> NDArray[Any]:
     """Flat values are labels. Soft edges and JPEG ripples are cut at half height."""
     marked = pixels[pixels > 0]
     top = int(marked.max())
-    if marked.min() == top:
+    if marked.min() == top > _MAX_LABELS:
         return pixels > 0
     values = np.flatnonzero(np.bincount(marked))
     if top <= _MAX_LABELS or (len(values) <= 8 and all(_has_body(pixels == v) for v in values)):
         return pixels
     if np.count_nonzero((marked > top / 4) & (marked < top * 3 / 4)) > image_size / 20:
-        raise RowError(f"{path.name} is a picture in shades of grey, not a mask")
+        raise RowError(f"{name} is a picture in shades of grey, not a mask")
     return pixels > top / 2
 
 

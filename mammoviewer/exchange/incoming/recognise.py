@@ -7,8 +7,13 @@ from pathlib import Path
 from types import ModuleType
 
 from mammoviewer.errors import UserError
+from mammoviewer.exchange.scheme_file import is_scheme_file
 from mammoviewer.imaging.errors import DicomObject, ImageError
 from mammoviewer.imaging.read import read_header
+
+_START = 65536
+_TABLES = (".csv", ".tsv")
+_TEXTS = ("", *_TABLES, ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".json", ".xml", ".md")
 
 
 @dataclass(frozen=True)
@@ -23,10 +28,13 @@ class Importer:
     title: str
     reader: str = ""
     """A published data set has its own reader. Any other format gets the general one."""
+    suffixes: tuple[str, ...] = _TEXTS
+    """Only such files are shown to its module, whose libraries may be slow to load."""
 
     @property
     def module(self) -> ModuleType:
-        return importlib.import_module(f"mammoviewer.exchange.formats.{self.name}")
+        name = self.name.replace("-", "_")
+        return importlib.import_module(f"mammoviewer.exchange.formats.{name}")
 
 
 # In a folder that holds several, the earliest is imported.
@@ -36,31 +44,39 @@ IMPORTERS = {
         Importer("mias", "mini-MIAS", "mini-MIAS"),
         Importer("cbis", "CBIS-DDSM", "CBIS-DDSM"),
         Importer("inbreast", "INbreast", "INbreast"),
-        Importer("ddsm", "DDSM", "DDSM"),
-        Importer("coco", "COCO"),
-        Importer("labelme", "labelme"),
+        Importer("ddsm", "DDSM", "DDSM", (".overlay", ".ics")),
+        Importer("coco", "COCO", suffixes=(".json",)),
+        Importer("cvat", "CVAT", suffixes=(".xml",)),
+        Importer("via", "VIA", suffixes=(".json", *_TABLES)),
+        Importer("geojson", "GeoJSON", suffixes=(".geojson", ".json")),
+        Importer("labelme", "labelme", suffixes=(".json",)),
+        Importer("voc", "Pascal VOC", suffixes=(".xml",)),
+        Importer("yolo", "YOLO", suffixes=(".txt", ".yaml", ".yml")),
+        Importer("open-images", "Open Images", suffixes=_TABLES),
+        Importer("roboflow", "Roboflow CSV", suffixes=(".csv",)),
+        Importer("imagej", "ImageJ ROI", suffixes=(".roi", ".zip")),
+        Importer("nrrd", "NRRD", suffixes=(".nrrd",)),
+        Importer("nifti", "NIfTI", suffixes=(".nii", ".nii.gz")),
         Importer("manifest", "Table"),
         Importer("masks", "Masks"),
     )
 }
-_START = 65536
-_TEXT_SUFFIXES = frozenset(
-    ("", ".txt", ".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".json", ".xml", ".md")
-) | {".overlay", ".ics"}
 
 
 def importer_of(path: Path) -> Importer | None:
     """The format that claims this file, if any."""
     if IMPORTERS["masks"].module.claims(path, b""):
         return None if is_dicom_object(path) else IMPORTERS["masks"]
-    if path.suffix.lower() not in _TEXT_SUFFIXES or not path.is_file():
+    suffix = "".join(path.suffixes[-2:] if path.suffix.lower() == ".gz" else path.suffix).lower()
+    possible = [each for each in IMPORTERS.values() if suffix in each.suffixes]
+    if not possible or not path.is_file() or is_scheme_file(path):
         return None
     try:
         with path.open("rb") as file:
             start = file.read(_START)
         if start[128:132] == b"DICM":
             return None
-        return next((each for each in IMPORTERS.values() if each.module.claims(path, start)), None)
+        return next((each for each in possible if each.module.claims(path, start)), None)
     except (OSError, UserError):
         return None
 

@@ -21,6 +21,8 @@ class Exporter:
     """It depends on no reading, so readers who disagree do not hold it up."""
     by_split: tuple[str, ...] = ()
     """Its folders that have a folder for each split."""
+    has_classes: bool = False
+    """It gives each finding one class, which may be its pathology."""
 
 
 EXPORTERS = {
@@ -38,12 +40,13 @@ EXPORTERS = {
             "COCO",
             "formats.coco",
             "annotations.json has polygons, and run lengths for points and outlines with holes.",
+            has_classes=True,
         ),
         Exporter(
             "masks",
             "Masks",
             "formats.masks",
-            "masks/ has a full-size PNG for each image, 255 inside any finding; the tables hold "
+            "masks/ has a full-size PNG for each image, 255 inside any lesion; the tables hold "
             "the labels.",
         ),
         Exporter(
@@ -52,6 +55,44 @@ EXPORTERS = {
             "formats.yolo",
             "labels/ has a file of boxes for each image, and data.yaml names the classes.",
             by_split=("images", "labels"),
+            has_classes=True,
+        ),
+        Exporter(
+            "yolo-polygons",
+            "YOLO polygons",
+            "formats.yolo",
+            "labels/ has a file of polygons for each image, and data.yaml names the classes.",
+            by_split=("images", "labels"),
+            has_classes=True,
+        ),
+        Exporter(
+            "label-maps",
+            "Label maps",
+            "formats.label_maps",
+            "label-maps/ has a full-size PNG for each image, with a value for each class, which "
+            "label-values.txt names; the tables hold the labels.",
+            has_classes=True,
+        ),
+        Exporter(
+            "labelme",
+            "labelme",
+            "formats.labelme",
+            "annotations/ has a JSON file of shapes for each image.",
+            has_classes=True,
+        ),
+        Exporter(
+            "geojson",
+            "GeoJSON (QuPath)",
+            "formats.geojson",
+            "annotations/ has a GeoJSON file for each image, in pixels, with classes and colours.",
+            has_classes=True,
+        ),
+        Exporter(
+            "nrrd",
+            "NRRD (3D Slicer)",
+            "formats.nrrd",
+            "annotations/ has a .seg.nrrd file for each image, with a segment for each finding.",
+            has_classes=True,
         ),
         Exporter(
             "crops",

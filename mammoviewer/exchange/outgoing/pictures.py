@@ -7,9 +7,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from mammoviewer.domain.finding import Finding, Kind, Pathology
+from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.outline import Outline
-from mammoviewer.exchange.outgoing.dataset import Export, ExportedImage, ExportOptions
+from mammoviewer.exchange.outgoing.dataset import Export, ExportedImage
 from mammoviewer.exchange.pixels import CannotBeCleaned, blanked
 from mammoviewer.exchange.png import write_png
 from mammoviewer.imaging.errors import ImageError
@@ -27,8 +27,9 @@ class ExportedFrame:
     pixels: NDArray[Any] | None = None
 
     @property
-    def outlines(self) -> list[Outline]:
-        return [finding.outline for finding in self.findings if finding.outline]
+    def shapes(self) -> list[tuple[Finding, Outline]]:
+        """The findings that have a place."""
+        return [(finding, finding.outline) for finding in self.findings if finding.outline]
 
     def save(self, folder: Path) -> None:
         if self.pixels is not None:
@@ -44,7 +45,9 @@ def pictures(
         if placed and not all(on_image(finding, case) for finding in findings):
             dataset.leave_out(case, "a finding has no place on it, and would look like a negative")
             continue
-        frames = sorted({finding.frame for finding in findings}) or [header.middle_frame]
+        # In a stack with lesions, a frame with only anatomy would look like a negative.
+        marked = (placed and case.reading.lesions) or findings
+        frames = sorted({finding.frame for finding in marked}) or [header.middle_frame]
         try:
             file = case.record.open() if pixels else None
             decoded = {n: blanked(file.frame(n), findings) for n in frames} if file else {}
@@ -63,14 +66,3 @@ def pictures(
 def on_image(finding: Finding, case: ExportedImage) -> bool:
     shape = case.record.header.shape
     return finding.outline is not None and min(finding.outline.bounds.whole(shape).shape) > 0
-
-
-def class_names(options: ExportOptions) -> list[str]:
-    """The classes, in an order that is the same in every export."""
-    kinds = [kind for kind in Kind if kind is not Kind.ANATOMY]
-    return [name.value for name in (Pathology if options.classes == "pathology" else kinds)]
-
-
-def class_of(finding: Finding, options: ExportOptions) -> int:
-    name = finding.pathology if options.classes == "pathology" else finding.kind
-    return class_names(options).index(name)

@@ -1,0 +1,56 @@
+"""Which image a file of annotations or a mask belongs to, by its name."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from mammoviewer.exchange.file_names import IMAGE_SUFFIXES, MASK_ENDING, is_mask, stem_of
+from mammoviewer.exchange.incoming.context import ImportContext, NotFound
+from mammoviewer.exchange.incoming.staged import Entry
+from mammoviewer.exchange.own_files import is_exported_picture
+from mammoviewer.exchange.pseudonyms import IMAGE_NAME
+from mammoviewer.exchange.text import RowError
+
+_FRAME = re.compile(r"-frame(\d{3,4})$")
+_SUFFIX = re.compile(r"\.(nii(\.gz)?|(seg\.)?nrrd|txt|xml|(geo)?json|roi|zip)$", re.IGNORECASE)
+_ENDING = re.compile(r"(^|[-_. ])(roi(s|set)?|labels?|annotations?|untitled)$|^\d{4}(-\d{4})+$")
+"""What tools add to an image's name, and what they call a file by default."""
+
+
+def names_of(file: Path) -> list[str]:
+    """What its image may be called, in order. An empty name means the folder's only image."""
+    stem = stem_of(_SUFFIX.sub("", file.name))
+    return [stem, stem_of(MASK_ENDING.sub("", _ENDING.sub("", stem))), _FRAME.sub("", stem)]
+
+
+def frame_in_name(file: Path) -> int | None:
+    """The frame that a name such as `a-frame003.png` gives."""
+    numbered = _FRAME.search(names_of(file)[0])
+    return int(numbered[1]) if numbered else None
+
+
+def image_of(
+    context: ImportContext, file: Path, what: str, is_other: Callable[[Path], bool] | None = None
+) -> Entry:
+    """`what` the file is goes into the message. `is_other` tells masks from images."""
+
+    def is_image(path: Path) -> bool:
+        if is_other(path) if is_other else is_mask(path) and path.parent != file.parent:
+            return False
+        return path.suffix.lower() in (*IMAGE_SUFFIXES, "") or path.suffix[1:].isdecimal()
+
+    key = IMAGE_NAME.search(file.name)
+    for name in dict.fromkeys(names_of(file)):
+        if name:
+            found = context.resolver.annotated_by(file, name, is_image)
+        else:  # A folder for each case, which holds mask.png beside its image.
+            beside = sorted(p for p in file.parent.iterdir() if p.suffix and is_image(p))
+            if len(beside) > 1:
+                raise RowError(f"could belong to {beside[0]} or {beside[1]}")
+            found = next(iter(beside), None)
+        if found:
+            original = key and is_exported_picture(found) and context.original_of(found, key[1])
+            return original or context.image(found)
+    if key and (entry := context.by_content(key[1])):
+        return entry
+    raise NotFound(f"is taken for {what}, and no image of that name was found", *names_of(file))

@@ -1,0 +1,71 @@
+"""Which split an annotated image is in, by its data set's lists, folders and file names."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path
+
+from mammoviewer.exchange import terms
+from mammoviewer.exchange.file_names import IMAGE_SUFFIXES, SPLIT_NAMES, parts_of, stem_of
+from mammoviewer.exchange.incoming.context import ImportContext
+from mammoviewer.exchange.text import read_text
+
+_YEAR = re.compile(r"20\d\d$")
+_MOST_LIST_BYTES = 50_000_000
+
+
+def split_named(name: str) -> str:
+    """The split that a name such as `valid` or `train2017` means, if any."""
+    name = _YEAR.sub("", name.casefold())
+    return terms.split_of(name) if name in SPLIT_NAMES else ""
+
+
+class SplitFinder:
+    """Finds the splits of one source."""
+
+    def __init__(self, context: ImportContext) -> None:
+        self._context = context
+        self._of_folder: dict[Path, str] = {}
+
+    def of(self, image: Path, annotation: Path, *, collection: bool) -> str:
+        """`collection` says that the file is about many images, so its name may tell."""
+        listed = self._listed.get(stem_of(image.name), set())
+        words = re.split(r"[\W_]+", annotation.stem) if collection else []
+        for splits in (listed, set(map(split_named, words)) - {""}):
+            if len(splits) == 1:
+                return next(iter(splits))
+        folders = (*annotation.parents[:3], *image.parents[:3])
+        return next(filter(None, map(self._folder, folders)), "")
+
+    def _folder(self, folder: Path) -> str:
+        """A source that merely lies in a folder called `test` is no test split."""
+        if folder not in self._of_folder:
+            split = split_named(folder.name)
+            if split and self._context.folder not in folder.parents:
+                others = (split_named(each.name) for each in folder.parent.glob("*/"))
+                split = split if set(others) - {"", split} else ""
+            self._of_folder[folder] = split
+        return self._of_folder[folder]
+
+    @cached_property
+    def _listed(self) -> dict[str, set[str]]:
+        """By an image's name, from lists such as Darknet's and VOC's `train.txt`."""
+        found = defaultdict(set)
+        for file in self._context.resolver.files:
+            if file.suffix.lower() == ".txt" and (split := split_named(file.stem)):
+                with self._context.row(self._context.place_of(file)):
+                    stems = [stem_of("".join(parts_of(name)[-1:])) for name in names_in(file)]
+                    for stem in filter(self._is_an_image, stems):
+                        found[stem].add(split)
+                        self._context.consumed.add(file)
+        return found
+
+    def _is_an_image(self, stem: str) -> bool:
+        named = self._context.resolver.with_stem(stem)
+        return any(path.suffix.lower() in IMAGE_SUFFIXES for path in named)
+
+
+def names_in(file: Path) -> list[str]:
+    """The lines of a list, without the empty ones."""
+    text = read_text(file, _MOST_LIST_BYTES) if file.stat().st_size else ""
+    return [line.strip() for line in text.splitlines() if line.strip()]

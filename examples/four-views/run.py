@@ -40,7 +40,7 @@ def main(folder: Path) -> None:
                     project.mark_clear(file, reader="Phantom")
                 else:
                     project.add_finding(file, reader="Phantom", polygon=outline, kind="mass")
-        card = mv.train(RECIPE, project, "study-abnormality", folder / "four-views.mvmodel")
+        card = mv.train(project, RECIPE, "study-abnormality", folder / "four-views.mvmodel")
     print(card.performance)
 
     model = mv.load_model(card.path)

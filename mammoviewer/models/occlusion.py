@@ -21,7 +21,7 @@ from mammoviewer.models.pipeline.view import square_at
 from mammoviewer.models.predictor import Predictor
 from mammoviewer.models.run import Run
 
-_CELLS = 100
+_CELLS, _CELLS_A_VIEW = 100, 48
 """About so many in a map. A cover hides two by two of them."""
 _LEAST_FALL = 1e-3
 """In log odds. Less is not worth drawing."""
@@ -53,12 +53,16 @@ def for_study(
         return for_image(model, whole, images[whole.details.get("view", 0)], None, run)
 
     def judge(index: int, covered: Mammogram) -> Prediction:
-        return model.predict_study([*images[:index], covered, *images[index + 1 :]], run.quiet)
+        after = model.predict_study([*images[:index], covered, *images[index + 1 :]], run.quiet)
+        if after.details["views"] != whole.details["views"]:
+            raise Refusal("The covered view was not used.")
+        return after
 
     used, found = sorted(set(whole.details["views"]) - {None}), []
     for index, share in run.each(used, "View"):
         box = breast_box(images[index])
-        found.append((box, _falls(whole, images[index], box, partial(judge, index), share)))
+        falls = _falls(whole, images[index], box, partial(judge, index), share, _CELLS_A_VIEW)
+        found.append((box, falls))
     details = {**whole.details, MAP_VIEWS: [*whole.details.get(MAP_VIEWS, ()), *used]}
     return _with_maps(replace(whole, details=details), found)
 
@@ -69,9 +73,10 @@ def _falls(
     box: Box,
     judge: Callable[[Mammogram], Prediction],
     run: Run,
+    cells: int = _CELLS,
 ) -> Floats:
     """For each cell of the box, the mean fall in log odds under the covers that hide it."""
-    side = (box.width * box.height / _CELLS) ** 0.5
+    side = (box.width * box.height / cells) ** 0.5
     rows, columns = (max(round(length / side), 2) for length in (box.height, box.width))
     xs, ys = np.linspace(box.x0, box.x1, columns + 1), np.linspace(box.y0, box.y1, rows + 1)
     tissue = image.pixels[box.whole(image.shape).slices][image.tissue(box)]

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ from mammoviewer.models.own_networks.outputs import NetworkOutput, class_map
 from mammoviewer.models.own_networks.study import filled_views
 from mammoviewer.models.pipeline.view import Features, View
 from mammoviewer.models.recipe import Recipe
+from mammoviewer.models.refusals import check_image
 from mammoviewer.models.run import Run
 from mammoviewer.models.sliding import slide
 from mammoviewer.models.steps.own import STUDY
@@ -60,6 +62,7 @@ class NetworkLearner(Learner):
         self._given_classes = recipe.classes or self.classes
         self._order = [self._given_classes.index(name) for name in self.classes]
         self._prepared: dict[str, Floats] = {}
+        self._seen: WeakKeyDictionary[Mammogram, NetworkInput] = WeakKeyDictionary()
 
     @abstractmethod
     def opened(self) -> Network:
@@ -178,16 +181,23 @@ class NetworkLearner(Learner):
     def _views(
         self, images: Sequence[Mammogram]
     ) -> tuple[list[NetworkInput | None], list[int | None], list[str]]:
-        names, preparation = self.recipe.views, self.network.preparation
-        filled, notes = filled_views(images, names, self.values["missing"])
+        names = self.recipe.views
+        filled, notes = filled_views(images, names, self.values["missing"], self._view)
 
         def prepared(name: str, image: Mammogram) -> NetworkInput:
-            given = preparation.of_image(self.recipe, image, None)
+            given = self._view(image)
             unmirrored = self.values["mirror"] == "none" and image.header.side != name[0]
             return replace(given, greys=given.greys[:, ::-1]) if unmirrored else given
 
         places = zip(names, filled, strict=True)
         return [None if i is None else prepared(n, images[i]) for n, i in places], filled, notes
+
+    def _view(self, image: Mammogram) -> NetworkInput:
+        """Kept while the image lives, since an occlusion map asks for it again and again."""
+        if image not in self._seen:
+            check_image(image)
+            self._seen[image] = self.network.preparation.of_image(self.recipe, image, None)
+        return self._seen[image]
 
     def _greys(self, views: Sequence[NetworkInput | None]) -> list[Values]:
         blank = np.zeros(self.network.preparation.shape, np.float32)

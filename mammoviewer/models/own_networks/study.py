@@ -1,23 +1,25 @@
 """Which of a study's images fills each of a network's views."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.study import Study
 from mammoviewer.errors import Refusal
 from mammoviewer.imaging.mammogram import Mammogram
-from mammoviewer.models.refusals import check_image
 
 _OTHER_SIDE = {"L": "R", "R": "L"}
 
 
 def filled_views(
-    images: Sequence[Mammogram], views: Sequence[str], missing: str
+    images: Sequence[Mammogram],
+    views: Sequence[str],
+    missing: str,
+    check: Callable[[Mammogram], object],
 ) -> tuple[list[int | None], list[str]]:
     """For each view its image's index, or None for a blank; and a note for each stand-in.
 
-    An image that models refuse counts as missing.
+    An image that `check` refuses counts as missing.
     """
     records = (ImageRecord("", Path(), 0, 0, x.header, id=index) for index, x in enumerate(images))
     study, notes = Study(tuple(records)), []
@@ -26,7 +28,7 @@ def filled_views(
         if (record := study.view(view)) is None:
             return f"The study has no {view} view."
         try:
-            check_image(images[record.id])
+            check(images[record.id])
         except Refusal as refusal:
             return f"The {view} view cannot be used. {refusal}"
         return record.id

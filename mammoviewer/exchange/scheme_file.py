@@ -70,10 +70,11 @@ def class_from(data: Any) -> LabelClass:
         kinds = f"; the kinds are {', '.join(Kind)}" * ("$.kind" in str(error))
         raise SchemeError(f"a class is not sound: {quoted(error)[1:-1]}{kinds}") from error
     usual = next((each for each in BUILT_IN if each.name == folded(own.name)), None)
-    pairs = [(data, own), *zip(data.get("attributes", ()), own.attributes, strict=True)]
-    for given, read in pairs:
+    for given, read in zip(
+        (data, *data.get("attributes", ())), (own, *own.attributes), strict=True
+    ):
         if unknown := sorted(given.keys() - to_plain(read).keys()):
-            raise SchemeError(f"{quoted(read.name)} has the unknown field {quoted(unknown[0])}")
+            raise SchemeError(f"{quoted(given['name'])} has the unknown field {quoted(unknown[0])}")
     if usual and data.get("kind", usual.kind) == usual.kind:
         return replace(own, name=usual.name, kind=usual.kind, key=data.get("key", usual.key))
     return own

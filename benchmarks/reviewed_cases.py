@@ -1,8 +1,9 @@
 """What fine-tuning on reviewed cases gains on mini-MIAS, whose truth stands in for corrections.
 
 The parent pre-labels half of the patients. Its cases are reviewed in the queue's order or at
-random, and each child is measured beside the parent on the other half. `--development` leaves
-that half alone and halves the rest again, for trying settings.
+random, and each child is measured beside the parent on the other half. A recipe that cannot
+be fine-tuned is trained anew. `--development` leaves the test half alone and halves the rest
+again, for trying settings.
 """
 
 import argparse
@@ -10,12 +11,14 @@ import json
 import shutil
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from mammoviewer.curation.review.certainty import certainty
-from mammoviewer.errors import Refusal
+from mammoviewer.errors import Refusal, UserError
+from mammoviewer.models.evaluation.trained import evaluate_model
 from mammoviewer.models.evaluation.wording import comparison_table
 from mammoviewer.models.labelled import gather
 from mammoviewer.models.library import find_model, find_recipe
@@ -26,8 +29,8 @@ from mammoviewer.models.train import train
 from mammoviewer.project.store import Project
 from scripts.data_sets import add_data_option, project_of
 
-COUNTS = {"mass-detector": (40, 80, 1000), "mass-malignancy": (20, 1000)}
-"""How many images are reviewed. The last is more than there are."""
+COUNTS = {"mass-detector": (40, 80), "mass-malignancy": (15,), "ant-cuckoo-windows": (40, 80)}
+"""How many images are reviewed, before all are."""
 ORDERS = ("least certain", "random")
 HEADER = ("Model", "Images", "Order", "Patients", "Figure", "Parent", "Child", "Gain", "Verdict")
 
@@ -61,35 +64,38 @@ def set_splits(project, reviewed, test):
         project.images.update(replace(record, split=splits.get(record.id, "")))
 
 
+def beside_parent(project, recipe, parent, run):
+    """The figures of a child that has learned from the reviewed cases."""
+    target = project.path.with_name("child.mvmodel")
+    learn = partial(train, project, recipe, parent.task, target, run, split="reviewed")
+    if recipe.fine_tunes:
+        return learn(start_from=parent.path).figures
+    learn()
+    return evaluate_model(project, target, "", run, split="test", against=parent.path).figures
+
+
 def rows_for(name, project, args):
-    run, parent, recipe = (
-        Run.checked(seed=args.seed, device=args.device),
-        find_model(name),
-        find_recipe(name),
-    )
-    network = recipe.stages["network"]
-    recipe = recipe.with_step("network", name, **{**network.values, **json.loads(args.settings)})
-    model = load_model(parent, run)
+    run, recipe = Run.checked(seed=args.seed, device=args.device), find_recipe(name)
+    if args.settings:
+        values = {**recipe.stages["network"].values, **json.loads(args.settings)}
+        recipe = recipe.with_step("network", name, **values)
+    model = load_model(find_model(name), run)
     task = model.card.task
     pool, test = halves(gather(project, task_named(task), recipe.selection(task)).examples, 0)
     if args.development:
         pool, test = halves(pool, 1)
     orders = review_orders(model, pool, run)
-    for count in args.counts or COUNTS[name]:
-        everything = count >= len(orders["random"])
-        for order in ORDERS[:1] if everything else ORDERS:
-            set_splits(project, orders[order][:count], test)
-            target = project.path.with_name("child.mvmodel")
-            child = train(project, recipe, task, target, run, split="reviewed", start_from=parent)
-            comparison = child.figures["comparison"]
-            yield (
-                name,
-                len(orders[order][:count]),
-                "all" if everything else order,
-                comparison["patients"],
-                *comparison_table(child.figures).rows[0],
-                comparison["verdict"],
-            )
+    every = len(orders["random"])
+    some = [(n, order) for n in args.counts or COUNTS[name] if n < every for order in ORDERS]
+    for count, order in (*some, (every, "all")):
+        set_splits(project, orders.get(order, orders["random"])[:count], test)
+        try:
+            figures = beside_parent(project, recipe, model.card, run)
+        except UserError as error:
+            yield name, count, order, error
+            continue
+        patients, verdict = (figures["comparison"][key] for key in ("patients", "verdict"))
+        yield name, count, order, patients, *comparison_table(figures).rows[0], verdict
 
 
 def main():
@@ -97,7 +103,7 @@ def main():
     add_data_option(parser)
     parser.add_argument("--model", choices=COUNTS, action="append")
     parser.add_argument("--counts", type=int, nargs="+", help="of reviewed images")
-    parser.add_argument("--settings", default="{}", help='of the network, as {"fine_epochs": 6}')
+    parser.add_argument("--settings", help='of the network, as {"fine_epochs": 6}')
     parser.add_argument("--development", action="store_true")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--seed", type=int, default=0)

@@ -11,7 +11,7 @@ import mammoviewer as mv
 from mammoviewer.domain.reading import Edit
 from mammoviewer.errors import UserError
 from mammoviewer.models.evaluation.comparison import compared
-from mammoviewer.models.library import find_model, find_recipe, model_paths
+from mammoviewer.models.library import find_model, find_recipe
 from mammoviewer.models.metrics import Outcome
 from mammoviewer.models.pipeline.learner import PipelineLearner
 from mammoviewer.models.run import Run
@@ -39,7 +39,7 @@ def test_the_figures_are_those_of_its_predictions_for_new_patients(
     model, project, losses = mv.load_model(mine.path), opened(labelled), []
     for record in project.images.in_split("test"):
         for finding in project.readings.truth(record.id).reading.findings:
-            said = model.predict(mv.read_image(record.path), outline=finding.outline.rings[0])
+            said = model.predict(mv.read_image(record.path), outline=finding.outline)
             losses.append(-np.log(said.probabilities[finding.pathology]))
     assert figures["log_loss"] == pytest.approx(np.mean(losses), rel=1e-3)
 
@@ -141,16 +141,20 @@ def test_a_fine_tuned_model_stands_beside_its_parent(labelled, tmp_path, command
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", model_paths())
-def test_every_shipped_model_is_measured(labelled, name, request):
-    if name == "hanman-1r-pca":
-        pytest.skip("It needs a backbone that must be downloaded.")
-    if name == "calcification-detector":
-        with pytest.raises(UserError, match="no case that calcification-detector can judge"):
-            mv.evaluate_model(labelled, name, split="test")
-        return
+@pytest.mark.parametrize(
+    "name",
+    ["ant-cuckoo-windows", "breast-density", "mass-detector", "mass-malignancy", "rank-r"],
+)
+def test_each_kind_of_shipped_model_is_measured(labelled, name):
     figures = mv.evaluate_model(labelled, name, split="test", by="side").figures
     assert figures["patients"] == 4 and sum(g["n"] for g in figures["by"]["side"]) == figures["n"]
+
+
+def test_a_model_that_refuses_every_case_says_why(labelled):
+    with pytest.raises(
+        UserError, match=r"no case that calcification-detector can judge.*8 refused"
+    ):
+        mv.evaluate_model(labelled, "calcification-detector", split="test")
 
 
 @pytest.mark.slow

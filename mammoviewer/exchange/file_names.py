@@ -34,7 +34,7 @@ def stem_of(name: str) -> str:
     """A file's name without letter case or an image suffix. Other dots stay, as in a UID."""
     name = folded(name)
     stem, dot, suffix = name.rpartition(".")
-    return stem if dot + suffix in IMAGE_SUFFIXES else name
+    return stem.rstrip() if dot + suffix in IMAGE_SUFFIXES else name
 
 
 def is_mask(path: Path) -> bool:

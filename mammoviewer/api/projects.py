@@ -23,7 +23,7 @@ from mammoviewer.api.labels import store_labels
 from mammoviewer.api.names import ImageKey, cell, finding_meant, image_meant
 from mammoviewer.api.outlines import outline_on
 from mammoviewer.api.rescued import recovered
-from mammoviewer.api.rows import Row, finding_row, image_row, own_row
+from mammoviewer.api.rows import Row, finding_row, image_row, typed_cells
 from mammoviewer.api.studies import ReportedStudy, reported
 from mammoviewer.domain.finding import Basis, Finding, Pathology
 from mammoviewer.domain.image import ImageRecord
@@ -131,7 +131,8 @@ class OpenProject(os.PathLike[str]):
         chosen, truth = self._reader(reader), self._store.readings.truth_among
         columns, cells = self._store.own_columns.all(), self._store.own_columns.of
         return [
-            image_row(study, record, truth(own, chosen)) | own_row(columns, cells(record.id).image)
+            image_row(study, record, truth(own, chosen))
+            | typed_cells(columns, cells(record.id).image)
             for (study, record), own in self._readings()
         ]
 
@@ -152,7 +153,7 @@ class OpenProject(os.PathLike[str]):
                 readings = list(truth.readings)
             cells = self._store.own_columns.of(record.id)
             rows += [
-                finding_row(study, record, r, f) | own_row(columns, cells.of_finding(f.id))
+                finding_row(study, record, r, f) | typed_cells(columns, cells.of_finding(f.id))
                 for r in readings
                 for f in r.findings
             ]

@@ -39,7 +39,7 @@ def finding_row(study: Study, record: ImageRecord, reading: Reading, finding: Fi
     return _identity(study, record) | own | _NO_PLACE | tables.finding_row(finding)
 
 
-def own_row(columns: Iterable[OwnColumn], cells: Mapping[str, str]) -> Row:
+def typed_cells(columns: Iterable[OwnColumn], cells: Mapping[str, str]) -> Row:
     return {tables.heading_of(c.name): c.value_of(cells.get(c.name, "")) for c in columns}
 
 

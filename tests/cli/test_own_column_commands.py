@@ -8,6 +8,7 @@ import pytest
 import mammoviewer as mv
 from mammoviewer.cli.run import run_command
 from mammoviewer.domain.own_columns import OwnCells
+from mammoviewer.exchange.outgoing.exporters import EXPORTERS
 from mammoviewer.project.store import Project
 from tests.project.samples import ANN, add_picture, box, breast, read
 
@@ -105,9 +106,12 @@ def test_chosen_columns_are_exported_and_import_again(run, tmp_path):
         assert rows == [("findings", "=Zyxwv"), ("unread", "York")]
 
 
-def test_a_format_without_tables_gets_one_for_the_columns(run, tmp_path):
-    assert run("export", "--format", "yolo", "--columns", "hrt", "-o", tmp_path / "out")[0] == 0
-    assert [row["HRT"] for row in table(tmp_path / "out" / "columns.csv")] == ["yes"]
+@pytest.mark.parametrize("format", [name for name, each in EXPORTERS.items() if not each.dicom])
+def test_every_research_format_has_the_chosen_columns(run, tmp_path, format):
+    out = tmp_path / "out"
+    assert run("export", "--format", format, "--columns", '"dose, net",mm', "-o", out)[0] == 0
+    row = table(out / ("columns.csv" if format in ("coco", "crops") else "images.csv"))[0]
+    assert (row["dose, net"], row["mm"]) == ("-1.50", "")
 
 
 @pytest.mark.parametrize(("format", "cause"), [("csv", "no column x"), ("dicom-sr", "no place")])

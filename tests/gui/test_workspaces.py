@@ -35,7 +35,7 @@ def test_the_table_names_only_what_exists(ui):
 
 def test_keys_and_the_switch_change_panels_and_tools(ui):
     ui.key("Ctrl+2")
-    assert tabs(ui) == ["Findings", "Preview", "Models", "Review", "Readers", "Audit"]
+    assert tabs(ui) == ["Findings", "Preview", "Models", "Review", "Readers", "Audit", "Columns"]
     assert "tool.brush" in tools(ui) and "teach.present" not in tools(ui)
     ui.press("Teach", ui.window.menus.toolbar)
     assert tabs(ui) == ["Findings", "Preview", "Models", "Quiz"]

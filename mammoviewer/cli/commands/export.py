@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--images", action="store_true", help="add the pictures, without burned-in text")
     add("--split", metavar="80/20", help="new splits by patient")
     add("--seed", type=int, default=0, help="for --split (default 0)")
-    add("--classes", choices=CLASSES, default="type", help="for coco and yolo")
+    add("--classes", choices=CLASSES, default="type", help="for the formats that have classes")
     add("--identify", action="store_true", help="keep file names, paths, patient ids and dates")
     add("--notes", action="store_true", help="keep notes, which may name people")
     add("--columns", metavar="A,B", help="add these own columns, which may name people")

@@ -45,9 +45,9 @@ def write_tables(found: Iterable[ExportedFrame], folder: Path, options: ExportOp
     for picture in found:
         picture.save(folder / "images")
         cells = picture.case.cells
-        images.append(image_row(picture, options) | _own_row(cells.image))
+        images.append(image_row(picture, options) | own_row(cells.image))
         for finding in picture.findings:
-            key, own = f"f{len(findings) + 1}", _own_row(cells.of_finding(finding.id))
+            key, own = f"f{len(findings) + 1}", own_row(cells.of_finding(finding.id))
             findings.append(images[-1] | finding_row(finding) | own | {"finding_id": key})
             if finding.outline:
                 outlines[key] = finding.outline.to_json()
@@ -59,11 +59,11 @@ def write_tables(found: Iterable[ExportedFrame], folder: Path, options: ExportOp
 
 
 def write_own_columns(dataset: Export, folder: Path) -> None:
-    """The chosen columns, for a format that has written no tables."""
-    if dataset.options.columns and not (folder / IMAGES).exists():
+    """The chosen columns, for a format that has no `images.csv`."""
+    if dataset.options.columns:
         rows = (
             {"image": case.name, IMAGE_KEY: image_key(case.record.digest)}
-            | _own_row(case.cells.image)
+            | own_row(case.cells.image)
             for case in dataset.written
         )
         headings = map(heading_of, dataset.options.columns)
@@ -77,7 +77,7 @@ def heading_of(name: str) -> str:
     return COLUMN_PREFIX + name if taken else name
 
 
-def _own_row(cells: Mapping[str, str]) -> dict[str, object]:
+def own_row(cells: Mapping[str, str]) -> dict[str, object]:
     """A negative number stays a number, where text with a sign would be taken for a formula."""
     return {
         heading_of(name): Decimal(cell)

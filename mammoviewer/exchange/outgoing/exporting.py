@@ -4,7 +4,6 @@ import importlib
 from pathlib import Path
 
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.formats.tables import write_own_columns
 from mammoviewer.exchange.outgoing import datasheet
 from mammoviewer.exchange.outgoing.dataset import LABELS_FORMAT, Export, ExportOptions, gather
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
@@ -31,7 +30,6 @@ def export(
         _require_images(dataset)
         if not exporter.dicom:
             write_scheme(dataset.scheme, scratch)
-            write_own_columns(dataset, scratch)
         files = output.files()
         datasheet.write(dataset, scratch, files, portion(progress, 0.95, 1))
         outdated = _in_other_splits(folder, set(files), exporter.by_split)

@@ -247,7 +247,7 @@ def test_the_data_sheet_counts_and_its_checksums_hold(lab, read):
     assert "| all | 2 | 2 | 1 | 0 | 0 | 1 | 5 |" in sheet and "not in this export: 1." in sheet
     assert hashlib.sha256((out / "checksums-masks.sha256").read_bytes()).hexdigest() in sheet
     check = ["sha256sum", "-c", "checksums-masks.sha256"]
-    assert subprocess.check_output(check, cwd=out, text=True).count(": OK") == 5
+    assert subprocess.check_output(check, cwd=out, text=True).count(": OK") == 6
 
 
 def test_nothing_is_overwritten_unasked_and_replacing_leaves_no_stale_file(lab, read):

@@ -23,7 +23,9 @@ class ColumnsPanel(QWidget):
         super().__init__()
         self._session, self._worklist = session, worklist
         self.hint = label(role="muted")
-        self.table = QTreeWidget(rootIsDecorated=False, alternatingRowColors=True)
+        self.table = QTreeWidget()
+        self.table.setRootIsDecorated(False)
+        self.table.setAlternatingRowColors(True)
         self.table.setHeaderLabels(["Column", "Cell"])
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.delete = button("Delete the column…", self._delete)
@@ -67,7 +69,8 @@ class ColumnsPanel(QWidget):
         self._worklist.tick(item.text(0), item.checkState(0) == Qt.CheckState.Checked)
 
     def _delete(self) -> None:
-        session, name = self._session, self.table.currentItem().text(0)
+        session, place = self._session, self.table.currentIndex().row()
+        name = self._worklist.columns[place].name
         question = f"Delete {name} from every image? Importing its table again brings it back."
         if confirm(self, question, "Delete"):
             title = "Deleting a column"

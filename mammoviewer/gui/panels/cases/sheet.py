@@ -45,6 +45,7 @@ class FindingTile:
     reading: Reading
     finding: Finding
     caption: tuple[str, ...]
+    colour: str
 
 
 class ContactSheet(QDialog):
@@ -118,7 +119,7 @@ class ContactSheet(QDialog):
 
         def tile(image: ImageRecord, reading: Reading, finding: Finding) -> FindingTile:
             caption = brief(finding), visibility.reading_name(reading), visibility.label(image).name
-            return FindingTile(image, reading, finding, caption)
+            return FindingTile(image, reading, finding, caption, scheme.class_of(finding).colour)
 
         meant = {each.name for each in classes_meant(scheme, query.kind or "")}
         tiles = [
@@ -197,5 +198,5 @@ class _TileDelegate(QStyledItemDelegate):
         place = QTransform(
             scale, 0, 0, scale, frame.x() - box.x0 * scale, frame.y() - box.y0 * scale
         )
-        draw_outline(painter, place, finding.outline, theme.FINDING, width=1)
+        draw_outline(painter, place, finding.outline, tile.colour, width=1)
         painter.restore()

@@ -121,7 +121,7 @@ class ExportDialog(JobDialog):
         for control in (self.images, self.notes, self.splits, self.columns):
             control.setEnabled(not exporter.dicom)
         self.seed.setEnabled(bool(self.options().splits))
-        self.classes.setEnabled(exporter.name in ("coco", "yolo"))
+        self.classes.setEnabled(exporter.has_classes)
         named = exporter.dicom or self.identify.isChecked() or self.notes.isChecked()
         named = named or bool(self._ticked_columns())
         self.identity.setText(

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QSettings, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 
 from mammoviewer.domain import study_result
+from mammoviewer.domain.pack_rules import ModelUse
 from mammoviewer.domain.study import Study
 from mammoviewer.errors import UserError
 from mammoviewer.gui.state.catalogue import MODEL_JOBS
@@ -124,7 +125,7 @@ class Assessor(QObject):
         if session.closed:
             return
         self._store()
-        if not self.in_background:
+        if not self.in_background or session.visibility.rules.models is ModelUse.NEVER:
             self._stop_ahead()
             return
         if session.jobs.active and not self._ahead:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QKeySequence
 from PySide6.QtWidgets import (
     QColorDialog,
@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.scheme import BUILT_IN, Attribute, LabelClass
 from mammoviewer.domain.scheme_rules import LONGEST_NAME
+from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import button, choice, column, flush, label, row
 from mammoviewer.gui.widgets.swatch import swatch
 
@@ -46,6 +47,9 @@ class ClassForm(QWidget):
         self.attributes = QTableWidget(0, 2)
         self.attributes.setHorizontalHeaderLabels(["Attribute", "Choices"])
         self.attributes.horizontalHeader().setStretchLastSection(True)
+        self.attributes.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.attributes.setStyleSheet(f"QTableWidget {{ gridline-color: {theme.BORDER}; }}")
+        self.attributes.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
         self.attributes.setColumnWidth(0, 130)
         self.attributes.verticalHeader().hide()
         self.attributes.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)

@@ -79,7 +79,7 @@ class NetworkOutput:
             return None
         if prompt.shape is Shape.POINT:
             places = np.argwhere(pieces)
-            apart = given.crop.points(places[:, ::-1] + 0.5) - prompt.bounds.centre
+            apart = given.crop.points(places[:, ::-1].astype(float) + 0.5) - prompt.bounds.centre
             chosen = pieces[tuple(places[np.hypot(*apart.T).argmin()])]
         else:
             inside = pieces[given.crop.mask(prompt) & (pieces > 0)]
@@ -171,7 +171,7 @@ def _peaks(given: NetworkInput, heat: Values, kind: Kind) -> tuple[Mark, ...]:
     """A mark for each peak from which the map falls to half before it rises to a higher one."""
     tops, count = ndimage.label((heat == ndimage.maximum_filter(heat, 3)) & (heat >= LEAST_SCORE))
     places = ndimage.maximum_position(heat, tops, range(1, count + 1)) if count else []
-    taken, marks = np.zeros(heat.shape, bool), []
+    taken, marks = np.zeros(heat.shape, bool), list[Mark]()
     pixel_area = given.crop.box.width * given.crop.box.height / heat.size
     for place in sorted(places, key=lambda place: -heat[place]):
         if len(marks) == MOST_MARKS:

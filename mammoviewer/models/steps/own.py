@@ -6,7 +6,9 @@ from mammoviewer.methods.parameters import Parameter
 from mammoviewer.models.steps.step import Step
 from mammoviewer.models.tasks import TASKS
 
-ONNX, TORCH, PYTHON = "onnx", "torch", "python"
+ONNX = "onnx"
+TORCH = "torch"
+PYTHON = "python"
 STUDY = "study"
 """The input step that gives a network all views at once."""
 WEIGHTS, TUNE = "weights", "tune"

@@ -147,7 +147,7 @@ class OverlayControls(QWidget):
                 waiting and f"\nWaiting: {waiting}"
             )
         elif document and not predictions.may_run(document):
-            status = "Blind reading: models are withheld until you mark the image as done."
+            status = self._session.visibility.why_withheld()
         show_text(self.status, status)
         self.bar.setVisible(bool(runs))
         self.cancel.setVisible(bool(runs))

@@ -186,7 +186,7 @@ def _segmentation(classes: ExportClasses, picture: ExportedFrame) -> bytes:
     several = len(layers) > 1
     header = {
         "space": "left-posterior-superior",
-        "space directions": [None] * several + np.eye(3).tolist(),
+        "space directions": [[np.nan] * 3] * several + np.eye(3).tolist(),
         "space origin": [0, 0, 0],
         "kinds": ["list"] * several + ["domain"] * 3,
     }

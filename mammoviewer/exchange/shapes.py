@@ -5,7 +5,6 @@ import math
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
-from scipy.spatial import KDTree
 
 from mammoviewer.domain.geometry import from_geometry, to_geometry
 from mammoviewer.domain.outline import Outline, Ring
@@ -32,9 +31,8 @@ def from_line(points: ArrayLike) -> Outline:
     path = shapely.LineString(line)
     if len(line) > 3 and math.dist(line[0], line[-1]) <= _CLOSING_GAP * path.length:
         return Outline.polygon(line)
-    return from_geometry(path.buffer(0.5, cap_style="square", join_style="bevel")) or Outline.point(
-        *line[0]
-    )
+    area = path.buffer(0.5, cap_style="square", join_style="bevel")
+    return from_geometry(area) or Outline.point(*line[0])
 
 
 def one_ring(outline: Outline) -> Ring:
@@ -46,9 +44,9 @@ def one_ring(outline: Outline) -> Ring:
         for index, each in enumerate(part)
     )
     for other in others:
-        distances, nearest = KDTree(ring).query(other)
-        start = int(np.argmin(distances))
-        at = nearest[start]
+        tree = shapely.STRtree(shapely.points(ring))
+        pairs, distances = tree.query_nearest(shapely.points(other), return_distance=True)
+        start, at = pairs[:, np.argmin(distances)]
         ring = np.vstack([ring[: at + 1], other[start:], other[: start + 1], ring[at:]])
     return ring
 

@@ -7,11 +7,14 @@ import shutil
 from pathlib import Path
 
 import imagecodecs
+import nibabel
+import nrrd
 import numpy as np
 import openpyxl
 import tifffile
 from PIL import Image
 from pydicom import dcmread, encaps, uid
+from roifile import ROI_TYPE, ImagejRoi, roiwrite
 
 from mammoviewer import locations
 from mammoviewer.domain.finding import Finding, Kind, Pathology
@@ -204,6 +207,42 @@ def truth(folder):
     return [*seeds, folder / "12.xml", folder / "ours" / "annotations.json"], _importing(folder)
 
 
+def annotations(folder):
+    project = _project(folder)
+    seeds = []
+    for format in ("yolo-polygons", "labelme", "geojson", "nrrd"):
+        _export(project, folder / format, ExportOptions(format))
+        seeds += [*folder.glob(f"{format}/annotations/*"), *folder.glob(f"{format}/labels/*/*")]
+    seeds += [folder / "yolo-polygons" / name for name in ("data.yaml", "images.csv")]
+    ring = ImagejRoi.frompoints([[1.5, 2], [30, 4], [20, 40]], name="mass")
+    ring.tofile(folder / "film.roi")
+    roiwrite(folder / "film.zip", [ring, ImagejRoi(roitype=ROI_TYPE.OVAL, right=9, bottom=9)])
+    mask = np.asarray(Image.open(_png(folder / "masks" / "film.png"))).T
+    for name in ("film.nii", "film.nii.gz"):
+        nibabel.save(nibabel.Nifti1Image(mask, np.diag([-1, -1, 1, 1])), folder / name)
+    nrrd.write(str(folder / "film.nrrd"), mask, {"encoding": "raw", "space directions": np.eye(2)})
+    shape = {"name": "polyline", "all_points_x": [1, 9, 9], "all_points_y": [1, 1, 9]}
+    regions = [{"shape_attributes": shape, "region_attributes": {"type": {"mass": True}}}]
+    corners = "<xmin>1</xmin><ymin>2</ymin><xmax>30</xmax><ymax>40</ymax>"
+    texts = {
+        "film.txt": "0 0.35 0.5 0.3 0.2 0.9\n1 0.1 0.1 0.5 0.1 0.3 0.5\n",
+        "film.xml": "<annotation><size><width>52</width><height>64</height></size>"
+        f"<object><name>mass</name><bndbox>{corners}</bndbox></object></annotation>",
+        "cvat.xml": '<annotations><image id="0" name="film.dcm" width="52" height="64">'
+        '<box label="mass" xtl="1" ytl="2" xbr="9" ybr="8" rotation="30"/>'
+        '<mask label="clip" rle="1, 3, 2" left="6" top="1" width="3" height="2"/>'
+        '<polyline label="wire" points="1,1;9,1;9,9"/></image></annotations>',
+        "via.json": json.dumps({"a": {"filename": "film.dcm", "regions": regions}}),
+        "via.csv": "filename,region_shape_attributes,region_attributes\n"
+        'film.dcm,"{""name"":""circle"",""cx"":9,""cy"":9,""r"":3}",{}',
+        "boxes.csv": "ImageID,LabelName,Confidence,XMin,XMax,YMin,YMax\nfilm,mass,1,.1,.5,.2,.6",
+        "_annotations.csv": "film.dcm,1,2,30,40,mass\nfilm.dcm,,,,,",
+    }
+    seeds += [_text(folder / name, text) for name, text in texts.items()]
+    seeds += [folder / f"film.{suffix}" for suffix in ("roi", "zip", "nii", "nii.gz", "nrrd")]
+    return seeds, _importing(folder, lambda p: p.parent if p.name == "images.csv" else p)
+
+
 def objects(folder):
     project = _project(folder)
     for kind in ("seg", "sr", "gsps"):
@@ -262,4 +301,7 @@ def packs(folder):
     return [pack], read
 
 
-TARGETS = {each.__name__: each for each in (images, tables, truth, objects, recipes, models, packs)}
+TARGETS = {
+    each.__name__: each
+    for each in (images, tables, truth, annotations, objects, recipes, models, packs)
+}

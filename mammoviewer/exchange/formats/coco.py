@@ -14,7 +14,7 @@ from mammoviewer.domain.scheme import LabelClass
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.columns import IMAGE_KEY
 from mammoviewer.exchange.formats import coco_shapes
-from mammoviewer.exchange.formats.tables import image_name, image_row
+from mammoviewer.exchange.formats.tables import image_name, image_row, write_own_columns
 from mammoviewer.exchange.incoming.annotated import AnnotatedImage, AnnotationSource, is_set
 from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.outgoing.classes import ExportClasses
@@ -185,6 +185,7 @@ def write(dataset: Export, folder: Path, progress: Progress) -> None:
             "annotations": [each for each in annotations if splits[each["image_id"]] == split],
         }
         _save(folder / _SPLITS / f"{split or 'unsplit'}.json", content | part)
+    write_own_columns(dataset, folder)
 
 
 def _annotation(finding: Finding, picture: ExportedFrame, classes: ExportClasses) -> dict[str, Any]:

@@ -46,3 +46,4 @@ def write(dataset: Export, folder: Path, progress: Progress) -> None:
             rows.append(row)
     columns = ("crop", *_CORNERS, *(c for c in tables.FINDING_COLUMNS if c != "finding_id"))
     write_table(folder / "crops.csv", tables.with_descriptors(columns, rows), rows)
+    tables.write_own_columns(dataset, folder)

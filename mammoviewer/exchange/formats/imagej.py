@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial, reduce
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi
 
 from mammoviewer.domain.geometry import from_geometry, to_geometry
 from mammoviewer.domain.outline import Outline
+from mammoviewer.exchange.file_names import stem_of
 from mammoviewer.exchange.incoming.annotated import AnnotatedImage, AnnotationSource
 from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.shapes import from_line
@@ -82,15 +84,16 @@ def _roi(image: AnnotatedImage, data: bytes, file: str, member: str = "") -> Non
         raise RowError(f"is damaged, or has curves that cannot be read: {error}") from error
     # ImageJ names an ROI after the file that it is saved in, which is the image's name here.
     name = roi.name or member
-    unnamed = _BY_POSITION.fullmatch(name) or name.removesuffix(".roi") == file
+    own = stem_of(name.removesuffix(".roi")) in (stem_of(file), stem_of(image.entry.record.name))
+    unnamed = own or _BY_POSITION.fullmatch(name)
     finding = source.finding("" if unnamed else _COPY.sub("", name), roi.properties)
     unused = {"group": roi.group, "spline fit": roi.options & ROI_OPTIONS.SPLINE_FIT}
     unused |= {"rounded corners": roi.rounded_rect_arc_size, "stroke colour": any(roi.stroke_color)}
     source.skip_others({key: bool(value) for key, value in unused.items()}, ())
     position = roi.position or max(roi.z_position, roi.t_position)
-    own = roi.counter_positions.tolist() if roi.counter_positions is not None else []
-    for index, outline in enumerate(outlines):
-        number = own[index] if own and own[index] else position
+    of_points = [] if roi.counter_positions is None else roi.counter_positions.tolist()
+    for outline, of_point in zip_longest(outlines, of_points[: len(outlines)]):
+        number = of_point or position
         image.add(finding, outline, number - 1 if number else None)
 
 

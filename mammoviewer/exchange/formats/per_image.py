@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from mammoviewer.exchange.formats.manifest import IMAGES
-from mammoviewer.exchange.formats.tables import heading_of, image_row
+from mammoviewer.exchange.formats.tables import heading_of, image_row, own_row
 from mammoviewer.exchange.outgoing.dataset import Export
 from mammoviewer.exchange.outgoing.pictures import ExportedFrame, pictures
 from mammoviewer.exchange.table import write_table
@@ -33,5 +33,6 @@ def write_each(
         row = image_row(picture, options)
         if options.images:
             row["image"] = Path("images", split, f"{picture.name}.png").as_posix()
-        rows.append(row | {heading_of(n): cell for n, cell in picture.case.cells.image.items()})
+        chosen = dict.fromkeys(map(heading_of, options.columns))
+        rows.append(row | chosen | own_row(picture.case.cells.image))
     write_table(folder / IMAGES, list(dict.fromkeys(key for row in rows for key in row)), rows)

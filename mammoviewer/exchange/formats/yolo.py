@@ -18,6 +18,7 @@ from mammoviewer.exchange.formats.per_image import write_each
 from mammoviewer.exchange.formats.yolo_dataset import SETTINGS_SUFFIXES, YoloDataset
 from mammoviewer.exchange.incoming.annotated import AnnotatedImage, AnnotationSource
 from mammoviewer.exchange.incoming.context import ImportContext
+from mammoviewer.exchange.incoming.pairing import folders_above
 from mammoviewer.exchange.incoming.sizes import Size
 from mammoviewer.exchange.incoming.splits import names_in
 from mammoviewer.exchange.outgoing.classes import ExportClasses
@@ -34,12 +35,12 @@ _FRACTION = re.compile(rb"-?[01]?([.,]\d*)?|[\d.]+e-\d+", re.IGNORECASE)
 
 def claims(path: Path, start: bytes) -> bool:
     if path.suffix.lower() in SETTINGS_SUFFIXES:
-        return yolo_dataset.is_settings(path, start)
+        return yolo_dataset.is_settings(start)
     first = next(iter(start[:2000].removeprefix(b"\xef\xbb\xbf").strip().splitlines()), b"")
     fields = first.split()[:5]
     if fields and not _LINE.fullmatch(b" ".join(fields)):
         return False
-    if fields and all(map(_FRACTION.fullmatch, fields[1:])):
+    if b"." in first and all(map(_FRACTION.fullmatch, fields[1:])):
         return True
     in_labels = any(f.name.lower() == "labels" or f.match("obj_*_data") for f in path.parents[:2])
     return in_labels or any(path.with_suffix(suffix).is_file() for suffix in IMAGE_SUFFIXES)
@@ -64,6 +65,7 @@ class _YoloImport:
         for dataset in filter(None, (self._dataset_in(file.parent) for file in settings)):
             self._splits |= dataset.splits
             self._listed |= {yolo_dataset.label_of(i): (i, dataset) for i in dataset.splits}
+        context.skip("file", *(context.place_of(f) for f in settings if f not in context.consumed))
         labels += [label for label in self._listed if label.is_file()]
         if settings and not labels:
             folders = (file.parent / "labels" for file in settings)
@@ -83,10 +85,8 @@ class _YoloImport:
         return self._datasets[folder]
 
     def _dataset_of(self, folder: Path) -> YoloDataset:
-        """The nearest, inside the source or as far above it as `labels/train` lies below."""
-        top = self._context.folder
-        above = (f for n, f in enumerate(folder.parents) if n < 2 or f.is_relative_to(top))
-        return next(filter(None, map(self._dataset_in, (folder, *above))), YoloDataset())
+        found = map(self._dataset_in, folders_above(self._context, folder))
+        return next(filter(None, found), YoloDataset())
 
     def _file(self, path: Path) -> None:
         context = self._context

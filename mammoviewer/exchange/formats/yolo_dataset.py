@@ -1,6 +1,8 @@
 """What a YOLO data set says beside its labels: the classes' names, and each split's images."""
 
+import codecs
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -20,6 +22,7 @@ from mammoviewer.imaging.read import files_under
 SETTINGS_SUFFIXES = (".yaml", ".yml")
 _NAME_LISTS = ("classes.txt", "_darknet.labels", "labels.txt")
 _SPLIT_KEYS = ("train", "val", "valid", "test")
+_KEY = re.compile(rb"^(\w+) *:", re.MULTILINE)
 _MAX_BYTES = 1_000_000
 
 
@@ -33,9 +36,9 @@ class YoloDataset:
     """By image."""
 
 
-def is_settings(path: Path, start: bytes) -> bool:
-    marks = (b"train", b"nc:", b"path:")
-    return b"names" in start and any(mark in start for mark in marks) and b"\nepochs:" not in start
+def is_settings(start: bytes) -> bool:
+    keys = set(_KEY.findall(start.removeprefix(codecs.BOM_UTF8)))
+    return b"names" in keys and not keys.isdisjoint((b"train", b"val", b"nc", b"path"))
 
 
 def dataset_in(context: ImportContext, folder: Path) -> YoloDataset | None:
@@ -53,7 +56,7 @@ def dataset_in(context: ImportContext, folder: Path) -> YoloDataset | None:
 
 def _starts_as_settings(file: Path) -> bool:
     small = file.is_file() and file.stat().st_size < _MAX_BYTES
-    return small and is_settings(file, file.read_bytes())
+    return small and is_settings(file.read_bytes())
 
 
 def _settings(context: ImportContext, file: Path) -> YoloDataset:

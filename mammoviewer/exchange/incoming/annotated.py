@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -231,6 +231,7 @@ def is_set(value: Any) -> bool:
     return bool(value) and str(value)[:20].strip().lower() not in _UNSET
 
 
+@lru_cache(maxsize=1024)
 def _descriptor_named(key: str) -> str:
     """Our name for an attribute such as `Margin` or `BI-RADS`; any other keeps its own."""
     ours = {folded(name): name for name in (*birads().descriptors, *_MARKS, "pathology", "basis")}

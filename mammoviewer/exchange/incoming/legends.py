@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mammoviewer.domain.scheme import LabelClass
 from mammoviewer.exchange.incoming.context import ImportContext
+from mammoviewer.exchange.incoming.pairing import folders_above
 from mammoviewer.exchange.table import read_table
 from mammoviewer.exchange.text import read_text
 
@@ -24,8 +25,7 @@ class Legends:
 
     def of(self, mask: Path) -> dict[int, str]:
         """The name of each value. Empty if the mask's folder and those above have no legend."""
-        top = self._context.folder
-        folders = (folder for folder in mask.parents[:3] if folder.is_relative_to(top.parent))
+        folders = folders_above(self._context, mask.parent)
         return next(filter(None, map(self._legend_in, folders)), {})
 
     def _legend_in(self, folder: Path) -> dict[int, str]:

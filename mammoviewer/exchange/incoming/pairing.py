@@ -1,10 +1,17 @@
 """Which image a file of annotations or a mask belongs to, by its name."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from mammoviewer.exchange.file_names import IMAGE_SUFFIXES, MASK_ENDING, is_mask, stem_of
+from mammoviewer.exchange.file_names import (
+    IMAGE_SUFFIXES,
+    MASK_ENDING,
+    SPLIT_NAMES,
+    case_folders,
+    is_mask,
+    stem_of,
+)
 from mammoviewer.exchange.incoming.context import ImportContext, NotFound
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.own_files import is_exported_picture
@@ -27,6 +34,21 @@ def frame_in_name(file: Path) -> int | None:
     """The frame that a name such as `a-frame003.png` gives."""
     numbered = _FRAME.search(names_of(file)[0])
     return int(numbered[1]) if numbered else None
+
+
+def folders_above(context: ImportContext, folder: Path) -> Iterator[Path]:
+    """The folder and those above it that are the same data set's.
+
+    Outside the source, only a folder such as `labels` or `train` belongs to the one above.
+    """
+    yield folder
+    while folder != folder.parent and (
+        context.folder in folder.parents
+        or not case_folders([folder.name])
+        or folder.name.casefold() in SPLIT_NAMES
+    ):
+        folder = folder.parent
+        yield folder
 
 
 def image_of(

@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from functools import cached_property
 from pathlib import Path
 
 from mammoviewer.exchange import terms
-from mammoviewer.exchange.file_names import IMAGE_SUFFIXES, SPLIT_NAMES, parts_of, stem_of
+from mammoviewer.exchange.file_names import SPLIT_NAMES, parts_of, stem_of
 from mammoviewer.exchange.incoming.context import ImportContext
+from mammoviewer.exchange.incoming.pairing import folders_above
 from mammoviewer.exchange.text import read_text
 
 _YEAR = re.compile(r"20\d\d$")
@@ -26,10 +26,12 @@ class SplitFinder:
     def __init__(self, context: ImportContext) -> None:
         self._context = context
         self._of_folder: dict[Path, str] = {}
+        self._listed: dict[Path, dict[str, set[str]]] = {}
 
     def of(self, image: Path, annotation: Path, *, collection: bool) -> str:
         """`collection` says that the file is about many images, so its name may tell."""
-        listed = self._listed.get(stem_of(image.name), set())
+        lists = map(self._lists_in, folders_above(self._context, annotation.parent))
+        listed = {split for each in lists for split in each.get(stem_of(image.name), ())}
         words = re.split(r"[\W_]+", annotation.stem) if collection else []
         for splits in (listed, set(map(split_named, words)) - {""}):
             if len(splits) == 1:
@@ -47,22 +49,17 @@ class SplitFinder:
             self._of_folder[folder] = split
         return self._of_folder[folder]
 
-    @cached_property
-    def _listed(self) -> dict[str, set[str]]:
+    def _lists_in(self, folder: Path) -> dict[str, set[str]]:
         """By an image's name, from lists such as Darknet's and VOC's `train.txt`."""
-        found = defaultdict(set)
-        for file in self._context.resolver.files:
-            if file.suffix.lower() == ".txt" and (split := split_named(file.stem)):
-                with self._context.row(self._context.place_of(file)):
-                    stems = [stem_of("".join(parts_of(name)[-1:])) for name in names_in(file)]
-                    for stem in filter(self._is_an_image, stems):
-                        found[stem].add(split)
-                        self._context.consumed.add(file)
-        return found
-
-    def _is_an_image(self, stem: str) -> bool:
-        named = self._context.resolver.with_stem(stem)
-        return any(path.suffix.lower() in IMAGE_SUFFIXES for path in named)
+        if folder not in self._listed:
+            found = self._listed[folder] = defaultdict(set)
+            for file in (*folder.glob("*.txt"), *folder.glob("ImageSets/*/*.txt")):
+                if split := split_named(file.stem):
+                    self._context.consumed.add(file)
+                    with self._context.row(self._context.place_of(file)):
+                        for name in names_in(file):
+                            found[stem_of("".join(parts_of(name)[-1:]))].add(split)
+        return self._listed[folder]
 
 
 def names_in(file: Path) -> list[str]:

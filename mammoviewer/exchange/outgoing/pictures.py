@@ -41,16 +41,16 @@ def pictures(
 ) -> Iterator[ExportedFrame]:
     """Each frame to write. `placed` leaves out images with a finding that has no shape."""
     for case in dataset.each(progress):
-        findings, header = case.reading.findings, case.record.header
+        findings, lesions, header = case.reading.findings, case.reading.lesions, case.record.header
         if placed and not all(on_image(finding, case) for finding in findings):
             dataset.leave_out(case, "a finding has no place on it, and would look like a negative")
             continue
         # In a stack with lesions, a frame with only anatomy would look like a negative.
-        marked = (placed and case.reading.lesions) or findings
+        marked = lesions if placed and lesions else findings
         frames = sorted({finding.frame for finding in marked}) or [header.middle_frame]
         try:
             file = case.record.open() if pixels else None
-            decoded = {n: blanked(file.frame(n), findings) for n in frames} if file else {}
+            decoded = {n: blanked(file.frame(n), lesions) for n in frames} if file else {}
         except CannotBeCleaned as cause:
             dataset.leave_out(case, str(cause))
             continue

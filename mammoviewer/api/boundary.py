@@ -17,6 +17,7 @@ _KEYWORDS = {
     "--yes": "allow_download=True",
     "--overwrite": "overwrite=True",
     "--reader NAME": 'reader="NAME"',
+    "--encoding NAME": 'encoding="NAME"',
     "--resample-masks": "resample_masks=True",
     "--empty-is-clear": "empty_is_clear=True",
 }

@@ -1,16 +1,26 @@
 """Importing images and other people's truth files into a project."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from mammoviewer.api.arguments import AnyPath, as_path, one_of
 from mammoviewer.api.boundary import TransferResult, public
 from mammoviewer.api.rescued import recovered
-from mammoviewer.exchange.incoming import importing, staged, store
+from mammoviewer.exchange.incoming import importing, leftovers, staged, store
 from mammoviewer.exchange.incoming.recognise import IMPORTERS
 from mammoviewer.progress import Progress, silent
 from mammoviewer.words import counted
 
 IMPORT_FORMATS = (*IMPORTERS, "images")
+
+
+@dataclass(frozen=True)
+class ImportResult(TransferResult):
+    """What an import has added, and what it has not used."""
+
+    unused: dict[str, list[str]]
+    """Every name that the last notes shorten, under `file`, `sheet`, `column`, `attribute` and
+    `split`."""
 
 
 @public
@@ -24,9 +34,10 @@ def import_data(
     columns: Mapping[str, str] | None = None,
     resample_masks: bool = False,
     empty_is_clear: bool = False,
+    encoding: str = "",
     dry_run: bool = False,
     progress: Progress = silent,
-) -> TransferResult:
+) -> ImportResult:
     """Add a folder, a truth file or a table to a project, which is created if need be.
 
     The keywords are the options of the `import` command.
@@ -39,6 +50,7 @@ def import_data(
         columns=columns or {},
         resample_masks=resample_masks,
         empty_is_clear=empty_is_clear,
+        encoding=encoding.strip(),
     )
     if dry_run:
         found = importing.stage_source(source, path, options, progress)
@@ -49,4 +61,7 @@ def import_data(
     problems = [str(problem) for problem in found.unused]
     summary = f"{found.title}: {outcome}"
     summary += f"; {counted(len(problems), 'problem')}" if problems else ""
-    return TransferResult(summary, outcome.images, outcome.findings, problems, found.notes)
+    summary += f"; {leftovers.warning(found)}" if found.unread else ""
+    notes = [*found.notes, *leftovers.closing_lines(found)]
+    unused = {str(part): list(names) for part, names in found.skipped.items() if names}
+    return ImportResult(summary, outcome.images, outcome.findings, problems, notes, unused)

@@ -61,6 +61,12 @@ def most_urgent(assessments: Iterable[str]) -> str:
     return max(filter(None, known), key=_URGENCY.index, default="")
 
 
+def graver(one: str, other: str) -> str:
+    """The more urgent of two, as it is written; the first if neither is."""
+    overrules = most_urgent((one, other)) != most_urgent((one,))
+    return other if overrules or not one else one
+
+
 def outranks(one: str, other: str) -> bool:
     one, other = one.upper(), other.upper()
     if one not in _URGENCY or other not in _URGENCY or (one[0], other) == ("4", "4"):

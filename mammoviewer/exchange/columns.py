@@ -1,17 +1,18 @@
 """The columns of a manifest, under the names that people give them."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.dates import DateColumn
 from mammoviewer.exchange.file_names import folded
 from mammoviewer.exchange.resolver import ImageResolver
-from mammoviewer.exchange.table import TableFile, TableRow, read_tables
+from mammoviewer.exchange.table import TableFile, TableRow, key_of, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted
 from mammoviewer.files import absolute
 from mammoviewer.imaging.arrays import Box
@@ -29,6 +30,8 @@ class Column:
 BOX = ("box_x0", "box_y0", "box_x1", "box_y1")
 IMAGE_KEY, SOURCE_PATH = "image_key", "source_path"
 """In the tables that we write: the image's name by content, and its path from the table."""
+DESCRIPTOR_PREFIX = "descriptor:"
+"""Starts the name of a column that holds a descriptor with no column of its own."""
 CLICK = ("click_x", "click_y")
 DESCRIPTORS = ("shape", "margin", "mass_density", "morphology", "distribution", "subtlety")
 COLUMNS = {
@@ -55,11 +58,12 @@ COLUMNS = {
     "reader": Column("Reader", "rater annotator"),
     "finding": Column(
         "Type of finding",
-        "kind abnormality_type abnormality lesion_type finding_type finding_categories",
+        "kind kinds abnormality_type abnormality lesion_type finding_type finding_categories",
     ),
     "pathology": Column("Pathology", "diagnosis severity"),
     "label": Column("Type or pathology", "class category"),
     "malignant": Column("Malignant (1 or 0)", "is_malignant malignancy"),
+    "cancer": Column("Cancer in the breast (1 or 0)", "has_cancer is_cancer"),
     "basis": Column("Basis of pathology"),
     "assessment": Column("Assessment", "finding_birads birads"),
     "shape": Column("Mass shape", "mass_shape"),
@@ -77,6 +81,11 @@ COLUMNS = {
     "box_y1": Column("Box bottom", "y1 y_max bottom"),
     "box_width": Column("Box width", "w"),
     "box_height": Column("Box height", "h"),
+    "rotation": Column("Box rotation", "box_rotation box_angle"),
+    "boxes": Column("Boxes, as x0 y0 x1 y1", "mass_boxes calcification_boxes"),
+    "boxes_yx": Column("Boxes, as y0 x0 y1 x1"),
+    "image_rows": Column("Picture height", "image_height img_height original_height rows"),
+    "image_columns": Column("Picture width", "image_width img_width original_width columns"),
     "click_x": Column("Point or centre x", "centre_x center_x cx"),
     "click_y": Column("Point or centre y", "centre_y center_y cy"),
     "radius": Column("Radius", "r"),
@@ -87,14 +96,35 @@ KNOWN = {name for own, column in COLUMNS.items() for name in (own, *column.other
     "r",
     "malignant",
     "date",
+    "cancer",
+    "rows",
+    "columns",
 }
 """Names that give a header away. Those taken out are also values, or stand in titles."""
+PLACE_FIELDS = frozenset(("mask", "box_x0", "click_x", "boxes", "boxes_yx"))
+LABEL_FIELDS = (
+    "finding",
+    "pathology",
+    "label",
+    "malignant",
+    "cancer",
+    "assessment",
+    "image_assessment",
+)
+FINDING_DETAILS = (*DESCRIPTORS, "basis", "note", "lesion")
+ALSO_OWN = frozenset(("cancer", "hascancer", "iscancer", "kinds", "birads", "status"))
+"""These columns say more than their fields hold, so they are kept as own columns too."""
+_SIZE = ("image_rows", "image_columns")
+_OF_A_PLACE = (*_SIZE, "rotation")
 _MICRONS = re.compile(r"(?<![a-z])([μu]m|microns?|micromet(er|re)s?)\b")
 _PAIR = re.compile(r"[\\x×;/]|, |(?<=\d),(?=\d+\.)|(?<=\d) +(?=\d)")
 
 
 def guess_fields(table: TableFile) -> dict[str, int]:
     """The position of each field that the header names."""
+    own = table.fields(dict.fromkeys((IMAGE_KEY, SOURCE_PATH, "reason"), ()))
+    if IMAGE_KEY in own and ("read_by" in table.columns or table.path.stem == "columns"):
+        return _exported_fields(table) | {IMAGE_KEY: own[IMAGE_KEY]}
     fields = table.fields({name: column.others.split() for name, column in COLUMNS.items()})
     loose = table.fields(dict.fromkeys(("x", "y", "x1", "y1", "x2", "y2", "width", "height"), ()))
     if "box_x0" not in fields and loose.keys() >= {"x1", "y1", "x2", "y2"}:
@@ -106,8 +136,33 @@ def guess_fields(table: TableFile) -> dict[str, int]:
     if loose.keys() >= {"x", "y"}:
         names = BOX[:2] if "box_width" in fields else CLICK
         fields = dict(zip(names, (loose["x"], loose["y"]), strict=True)) | fields
-    own = table.fields(dict.fromkeys((IMAGE_KEY, SOURCE_PATH, "reason"), ()))
+    if "box_width" not in fields and fields.keys() & {"box_x1", "boxes"} and "height" in loose:
+        sizes = {"image_rows": loose["height"], "image_columns": loose.get("width")}
+        fields = {name: at for name, at in sizes.items() if at is not None} | fields
+    if fields.keys().isdisjoint(PLACE_FIELDS - {"mask"}):
+        fields = {name: at for name, at in fields.items() if name not in _OF_A_PLACE}
+    elif not fields.keys() >= {*_SIZE}:
+        fields = {name: at for name, at in fields.items() if name not in _SIZE}
+    if "assessment" in fields and ("boxes" in fields or table.column("kinds") is not None):
+        fields.setdefault("image_assessment", fields["assessment"])  # A row is then an image.
     return fields | own if IMAGE_KEY in own else fields
+
+
+def _exported_fields(table: TableFile) -> dict[str, int]:
+    """In our exports, a column such as `laterality` or `cancer` is one of the user's own."""
+    if "read_by" not in table.columns:
+        return table.fields({"image": ()})
+    later = ("mask", "label", "malignant", "cancer", "boxes", "boxes_yx", "radius", *_OF_A_PLACE)
+    names = (
+        name for name in COLUMNS if name not in later and not name.startswith(("box", "click"))
+    )
+    return table.fields(dict.fromkeys(names, ()) | {name: [name[-2:]] for name in BOX})
+
+
+def names_images(fields: Mapping[str, int]) -> bool:
+    """Whether a table's rows lead to images: by a file, or by a patient or a study."""
+    whose = "patient_id" in fields or "study" in fields
+    return "image" in fields or (whose and ("view" in fields or PLACE_FIELDS.isdisjoint(fields)))
 
 
 def image_of(row: TableRow) -> str:
@@ -128,9 +183,12 @@ def require_image(table: TableFile, fields: dict[str, int]) -> None:
         raise FormatError(f"{table.path}: has no column called image; its columns are {names}")
 
 
-def box_of(row: TableRow) -> Box | None:
+def box_of(row: TableRow, *, fractions: bool = False) -> Box | None:
+    """`fractions` says that the caller can convert fractions of the image."""
     if "box_width" in row.fields and "box_x1" not in row.fields:
         centred = "box_x0" not in row.fields
+        # With fractions, a bare x is as often YOLO's centre as it is a corner.
+        fractions &= centred or key_of(row.table.columns[row.fields["box_x0"]]) != "x"
         found = row.numbers(*(CLICK if centred else BOX[:2]), "box_width", "box_height")
         if found is None:
             return None
@@ -139,9 +197,9 @@ def box_of(row: TableRow) -> Box | None:
         found = (x, y, x + width, y + height)
     elif (found := row.numbers(*BOX)) is None:
         return None
-    if max(map(abs, found)) <= 1 and any(number % 1 for number in found):
-        raise RowError("its box is in fractions of the image, and must be in pixels")
     (x0, x1), (y0, y1) = sorted(found[::2]), sorted(found[1::2])
+    if not fractions and Outline.box(x0, y0, x1, y1).is_in_fractions:
+        raise RowError("its box is in fractions of the image, and must be in pixels")
     return Box(x0, y0, x1, y1)
 
 

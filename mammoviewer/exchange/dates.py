@@ -18,6 +18,9 @@ _BESIDE = re.compile(
 )
 """A weekday, an ordinal's ending or a time of day."""
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(\d{6})?([.,]0+)?")
+_YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)[-/]?(0[1-9]|1[0-2])(\.0+)?")
+_SERIAL = re.compile(r"(\d{5})([.,]\d+)?")
+_SERIAL_ZERO, _EARLIEST_SERIAL = datetime.date(1899, 12, 30), datetime.date(1980, 1, 1)
 _DAY_FIRST, _MONTH_FIRST = "dmy", "mdy"
 
 
@@ -25,10 +28,17 @@ class DateColumn:
     """Reads dates. The column's other cells decide whether 01/02/2024 starts with its day."""
 
     def __init__(self, cells: Iterable[str]) -> None:
-        self._cells = cells
+        self._given = cells
+        self.has_months = False
+        """Whether a date that gave only a month has been read, as that month's first day."""
 
     def iso(self, cell: str) -> str:
         """The date as 2024-02-01; empty for an empty cell. Raises RowError."""
+        if (month := _YEAR_AND_MONTH.fullmatch(cell)) and self._only_months:
+            self.has_months = True
+            return f"{month[1]}-{month[2]}-01"
+        if (day := _serial_day(cell)) and self._only_serials:
+            return day
         dates = _readings(cell) if cell else {}
         if len(set(dates.values())) > 1:
             # Dots are the convention of countries that put the day first.
@@ -44,10 +54,35 @@ class DateColumn:
         return min(dates.values(), default="")
 
     @cached_property
+    def _cells(self) -> set[str]:
+        return set(self._given)
+
+    @cached_property
+    def _numbers(self) -> list[str]:
+        """The cells of five or six digits, which could also be such as 310120."""
+        return [cell for cell in self._cells if re.fullmatch(r"\d{5,6}([.,]\d+)?", cell)]
+
+    @cached_property
+    def _only_months(self) -> bool:
+        return all(map(_YEAR_AND_MONTH.fullmatch, self._numbers))
+
+    @cached_property
+    def _only_serials(self) -> bool:
+        return all(map(_serial_day, self._numbers))
+
+    @cached_property
     def _orders(self) -> set[str]:
         """The orders that some cell proves, as 31/01/2024 does."""
-        readings = map(_readings, set(self._cells))
+        readings = map(_readings, self._cells)
         return {min(dates) for dates in readings if len(dates) == 1} & {_DAY_FIRST, _MONTH_FIRST}
+
+
+def _serial_day(cell: str) -> str:
+    """The date that a spreadsheet means by this count of days, if a mammogram could have it."""
+    if not (serial := _SERIAL.fullmatch(cell)):
+        return ""
+    day = _SERIAL_ZERO + datetime.timedelta(int(serial[1]))
+    return day.isoformat() if _EARLIEST_SERIAL <= day <= datetime.date.today() else ""
 
 
 def _readings(cell: str) -> dict[str, str]:

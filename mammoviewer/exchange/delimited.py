@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
-from mammoviewer.exchange.text import FormatError, as_utf8, read_bytes
+from mammoviewer.exchange.text import FormatError, decoding, encoding_of, read_bytes
 from mammoviewer.exchange.workbook import MAX_CELLS, MAX_ROWS, Line
 
 SEPARATORS = ",;\t|"
@@ -16,7 +16,7 @@ _END = "\0"
 def read_delimited(path: Path, limit: int) -> bytes:
     """The file's bytes, once counting them has shown it to be within the limits."""
     data = read_bytes(path, limit)
-    if _END.encode() in data and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if _END.encode() in data and _END in data.decode(encoding_of(data), "replace"):
         raise FormatError(f"{path}: is not a UTF-8 CSV or an xlsx table")
     if max(data.count(b"\n"), data.count(b"\r") // 2) > MAX_ROWS:
         raise FormatError(f"{path}: is too large: the limit is {MAX_ROWS:,} rows")
@@ -27,7 +27,7 @@ def read_delimited(path: Path, limit: int) -> bytes:
 
 def lines(path: Path, data: bytes, separator: str) -> Iterator[Line]:
     """The numbered rows. Raises csv.Error where the separator does not fit the file."""
-    stream = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
+    stream = io.TextIOWrapper(io.BytesIO(data), encoding_of(data), newline="")
     number = length = 0
 
     def pieces() -> Iterator[str]:
@@ -39,7 +39,7 @@ def lines(path: Path, data: bytes, separator: str) -> Iterator[Line]:
             yield piece
         yield from ("\n", _END)
 
-    with as_utf8(path):
+    with decoding(path):
         for cells in csv.reader(pieces(), delimiter=separator, skipinitialspace=True):
             number, length = number + 1, 0
             if cells == [_END]:

@@ -40,6 +40,7 @@ class ImageResolver:
         self._load_known, self._progress = known, progress
         self._namesakes = Namesakes(self._folders, chosen, lambda path: self._known.get(path, ""))
         self._by_owner: dict[tuple[str, bool], dict[str, list[Path]]] = {}
+        self._by_folder: dict[tuple[str, bool], dict[str, list[Path]]] = {}
 
     @cached_property
     def files(self) -> list[Path]:
@@ -59,6 +60,26 @@ class ImageResolver:
         """The files of this name, for data sets in which a name is unique."""
         found = list(filter(fits, self._near_by_stem.get(stem, ())))
         return found or list(filter(fits, self._known_by_stem.get(stem, ())))
+
+    def called(self, given: str) -> list[Path]:
+        """The files of this name, in a folder of the name that it gives. Quick for absent ones."""
+        *folders, name = parts_of(given) or [""]
+        for known in (False, True):
+            named = (self._known_by_stem if known else self._near_by_stem).get(stem_of(name), [])
+            if folders and named:
+                if (stem_of(name), known) not in self._by_folder:
+                    index = self._by_folder[stem_of(name), known] = defaultdict(list)
+                    for path in named:
+                        index[folded(path.parent.name)].append(path)
+                named = self._by_folder[stem_of(name), known].get(folded(folders[-1]), [])
+            if named:
+                return named
+        return []
+
+    def folders_above(self, path: Path) -> tuple[str, ...]:
+        """The folders between a file and the searched folder that holds it, if one does."""
+        home = next((folder for folder in self._folders if path.is_relative_to(folder)), None)
+        return path.relative_to(home).parts[:-1] if home else ()
 
     def expect(self, rows: Iterable[tuple[str, str]]) -> None:
         """Give all of a source's names, each with its patient, before asking for any."""

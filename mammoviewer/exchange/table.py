@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from itertools import islice
 from pathlib import Path
@@ -17,6 +17,8 @@ from mammoviewer.exchange.text import FormatError, RowError, quoted
 from mammoviewer.exchange.workbook import Line, is_workbook, sheets
 
 MAX_TABLE_BYTES = 200_000_000
+COLUMN_PREFIX = "column:"
+"""Starts the name of an own column that would otherwise be taken for a field."""
 _HEADER_WITHIN = 50
 _NO_VALUE = frozenset(("na", "n/a", "#n/a", "nan", "null", "-", "–", "—"))
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
@@ -46,6 +48,7 @@ class TableFile:
     """Empty for a workbook."""
     sheet: str = ""
     """Its title, in a workbook of several."""
+    hidden_sheets: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -53,8 +56,10 @@ class TableFile:
 
     def column(self, *names: str) -> int | None:
         """The position of the first of these names that the header has."""
-        keys = [key_of(column) for column in self.columns]
+        keys = ["" if name.startswith(COLUMN_PREFIX) else key_of(name) for name in self.columns]
         for name in names:
+            if name.startswith(COLUMN_PREFIX) and name in self.columns:
+                return self.columns.index(name)
             if keys.count(key_of(name)) > 1:
                 raise FormatError(f"{self.path}: has two columns called {quoted(name)}")
             if key_of(name) in keys:
@@ -156,6 +161,10 @@ class TableRow:
 
 
 def is_table(path: Path) -> bool:
+    """By its suffix. A spreadsheet's text files end in .txt, and have tabs."""
+    if path.suffix.lower() == ".txt":
+        with suppress(OSError), path.open("rb") as file:
+            return b"\t" in file.read(4096)
     return path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xlsm")
 
 
@@ -175,13 +184,14 @@ def read_tables(path: Path, known: Collection[str] = (), *, peek: bool = False) 
     keys, last = set(map(key_of, known)), 2 * _HEADER_WITHIN if peek else None
     if is_workbook(path):
         # Parsing a sheet is slow, and its size is bounded by the file's, so its lines are kept.
-        read = sheets(path, MAX_TABLE_BYTES).items()
-        kept = {title: list(islice(_filled(lines()), last)) for title, lines in read}
+        read, hidden = sheets(path, MAX_TABLE_BYTES)
+        kept = {title: list(islice(_filled(lines()), last)) for title, lines in read.items()}
         kept = {title: lines for title, lines in kept.items() if lines}
         tables = [
             _table(path, lines.__iter__, keys, sheet=title * (len(kept) > 1))
             for title, lines in kept.items()
         ]
+        tables = [replace(table, hidden_sheets=tuple(hidden)) for table in tables]
     else:
         data = delimited.read_delimited(path, MAX_TABLE_BYTES)
 

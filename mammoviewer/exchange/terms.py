@@ -176,6 +176,16 @@ def split_of(term: str) -> str:
     return _SPLITS.get(term.casefold(), term.casefold())
 
 
+def split_in(name: str) -> str:
+    """The split that a file's name gives, as `labels-train-v2` does; else empty."""
+    splits = {split_of(word) for word in _words(name)} & {"train", "validation", "test"}
+    return splits.pop() if len(splits) == 1 else ""
+
+
+def is_negative(assessment: str) -> bool:
+    return re.fullmatch(r"(birads)?1", key_of(assessment)) is not None
+
+
 def category(term: str) -> str:
     """A density or assessment, less the `.0` that a data frame adds to a column with gaps."""
     digits = unicodedata.normalize("NFKC", term)

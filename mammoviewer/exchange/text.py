@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ _JSON_BYTES = {b",": 32, b'"': 25, b"[": 80, b"{": 190}
 """About what each mark of a JSON text costs once it is parsed."""
 _HALF_A_PAIR = re.compile(r"\\ud[89a-f]", re.IGNORECASE)
 _ESCAPES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f])", re.IGNORECASE)
+_NAMED_ENCODING = ContextVar("encoding", default="")
 
 
 class FormatError(UserError):
@@ -40,18 +42,41 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 
 
 @contextmanager
-def as_utf8(path: Path) -> Iterator[None]:
+def in_encoding(name: str) -> Iterator[None]:
+    """Within the block, tables and text files are read in the encoding that the user has named."""
+    try:
+        "a".encode(name or "utf-8")
+    except (LookupError, ValueError):
+        raise UserError(
+            f"{quoted(name)} is no encoding; one for Western Europe is cp1252"
+        ) from None
+    token = _NAMED_ENCODING.set(name)
     try:
         yield
-    except UnicodeDecodeError as error:
+    finally:
+        _NAMED_ENCODING.reset(token)
+
+
+def encoding_of(data: bytes) -> str:
+    """The named encoding, or else UTF-8 or what a byte order mark says, as for Unicode Text."""
+    return _NAMED_ENCODING.get() or json.detect_encoding(data)
+
+
+@contextmanager
+def decoding(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
         raise FormatError(
-            f"{path}: is not UTF-8 text; save it as UTF-8 (in a spreadsheet, as CSV UTF-8 or xlsx)"
+            f"{path}: is not {_NAMED_ENCODING.get() or 'UTF-8'} text; save it as UTF-8 (in a "
+            "spreadsheet, as CSV UTF-8 or xlsx), or import it with its code page (--encoding NAME)"
         ) from error
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
-    with as_utf8(path):
-        return read_bytes(path, limit).decode("utf-8-sig")
+    data = read_bytes(path, limit)
+    with decoding(path):
+        return data.decode(encoding_of(data))
 
 
 def read_json(path: Path) -> Any:
@@ -61,8 +86,8 @@ def read_json(path: Path) -> Any:
         limit = f"{MAX_JSON_MEMORY / 10**9:g} GB of memory"
         raise FormatError(f"{path}: is too large: its values would need over {limit}; split it")
     try:
-        with as_utf8(path):
-            text = data.decode("utf-8-sig")
+        with decoding(path):
+            text = data.decode(encoding_of(data))
         del data
         if _HALF_A_PAIR.search(text) and any(m[1] for m in _ESCAPES.finditer(text)):
             raise ValueError("it holds half a surrogate pair")  # That could never be stored.

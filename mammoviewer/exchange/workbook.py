@@ -29,8 +29,8 @@ def is_workbook(path: Path) -> bool:
     return path.suffix.lower() in (".xlsx", ".xlsm")
 
 
-def sheets(path: Path, limit: int) -> dict[str, Callable[[], Iterator[Line]]]:
-    """For each visible sheet's title, a function that reads the sheet from the top."""
+def sheets(path: Path, limit: int) -> tuple[dict[str, Callable[[], Iterator[Line]]], list[str]]:
+    """For each visible sheet's title, a function that reads it from the top; and hidden titles."""
     import openpyxl  # Deferred: it would add a tenth of a second to every command.
 
     data = io.BytesIO(read_bytes(path, limit))
@@ -42,7 +42,8 @@ def sheets(path: Path, limit: int) -> dict[str, Callable[[], Iterator[Line]]]:
         visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     if not visible:
         raise FormatError(f"{path}: has no rows")
-    return {s.title: partial(_lines, path, s, cache(partial(_merged, s))) for s in visible}
+    readers = {s.title: partial(_lines, path, s, cache(partial(_merged, s))) for s in visible}
+    return {**readers}, [sheet.title for sheet in book.worksheets if sheet not in visible]
 
 
 def _merged(sheet: Any) -> dict[int, list[tuple[int, int]]]:

@@ -10,10 +10,13 @@ _PAIRS = (
     re.compile(rf"(?<![A-Z])(?P<side>{_SIDE})[-_. ]*(?P<view>{_VIEW})(?![A-Z])"),
     re.compile(rf"(?<![A-Z])(?P<view>{_VIEW})[-_. ]+(?P<side>{_SIDE})(?![A-Z])"),
 )
+_INBREAST_OBLIQUE = re.compile(r"_MG_(?P<side>[LR])_ML_ANON")
 
 
 def side_and_view(name: str) -> tuple[str | None, str | None]:
     """Reads `RCC`, `LEFT_MLO`, `cc-r` and the like. A name that holds two readings gives none."""
+    if inbreast := _INBREAST_OBLIQUE.search(name.upper()):
+        return inbreast["side"], "MLO"
     for pattern in _PAIRS:
         found = {(match["side"][0], match["view"]) for match in pattern.finditer(name.upper())}
         if found:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mammoviewer.api.importing import IMPORT_FORMATS, import_data
 from mammoviewer.cli.options import add_project, call
-from mammoviewer.cli.terminal import TerminalProgress, print_notes
+from mammoviewer.cli.terminal import TerminalProgress, print_notes, printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,13 +25,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--resample-masks", action="store_true", help="stretch masks to their images' size")
     add("--empty-is-clear", action="store_true", help="no shape, or an empty mask, means clear")
+    add("--encoding", default="", metavar="NAME", help="of a table that is not Unicode: cp1252")
     add("--dry-run", action="store_true", help="say what would be added, and add nothing")
 
 
 def run(args: argparse.Namespace) -> None:
     with TerminalProgress() as progress:
         result = call(import_data, args, columns=dict(args.column), progress=progress)
-    print_notes(*result.problems, *result.notes)
+    print_notes(*map(printable, (*result.problems, *result.notes)))
     print("Would import" if args.dry_run else "Imported", result.summary)
 
 

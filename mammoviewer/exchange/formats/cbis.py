@@ -16,7 +16,8 @@ from mammoviewer.exchange.columns import KNOWN, guess_fields
 from mammoviewer.exchange.file_names import IMAGE_SUFFIXES
 from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.mask_files import EmptyMask, read_mask
-from mammoviewer.exchange.incoming.staged import Entry
+from mammoviewer.exchange.incoming.staged import Entry, RowCells
+from mammoviewer.exchange.incoming.tables.own_cells import OwnCellReader
 from mammoviewer.exchange.table import TableFile, TableRow, is_table, read_table, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted
 from mammoviewer.imaging.errors import ImageError
@@ -30,6 +31,7 @@ _PATHS = {
 _KNOWN = [*KNOWN, *(name for names in _PATHS.values() for name in names)]
 _CASE = re.compile(r"(?i)(mass|calc)-(training|test)_P_\d{5}_(left|right)_(cc|mlo)(_\d+)?")
 _DESCRIPTORS = ("shape", "margin", "morphology", "distribution", "assessment", "subtlety")
+_FIELDS = (*_DESCRIPTORS, "patient_id", "side", "view", "density", "finding", "pathology")
 Index = dict[str, list[Path]]
 
 
@@ -41,17 +43,25 @@ def read(files: Sequence[Path], context: ImportContext) -> None:
     index = _index(context)
     for path in files:
         tables = read_tables(path, _KNOWN)
-        for table in [each for each in tables if "image" in _fields(each)] or tables[:1]:
+        used = [each for each in tables if "image" in _fields(each)] or tables[:1]
+        context.skip_sheets(tables, used)
+        for table in used:
             fields = _fields(table)
+            own = OwnCellReader.beside(table, fields)
             if lacking := [names[0] for field, names in _PATHS.items() if field not in fields]:
                 raise FormatError(f"{path}: has no column called {quoted(lacking[0])}")
             for row in context.each(table.rows(fields), path.name, table.size):
                 with context.row(row.place):
-                    _row(context, row, index)
+                    _row(context, row, index, own)
+    if context.staged.source.is_dir():
+        # Crops, and cases that these tables do not describe, are not images to add.
+        cases = [file for file in context.resolver.files if _CASE.search(file.as_posix())]
+        context.skip_files(*(file for file in cases if file not in context.consumed))
+        context.consumed.update(cases)
 
 
 def _fields(table: TableFile) -> dict[str, int]:
-    guessed = {field: at for field, at in guess_fields(table).items() if field != "image"}
+    guessed = {field: at for field, at in guess_fields(table).items() if field in _FIELDS}
     return guessed | table.fields(_PATHS)
 
 
@@ -64,8 +74,6 @@ def _index(context: ImportContext) -> Index:
             index[file.parent.name.casefold()].append(file)
             if cases and cases[-1] != file.parent.name:
                 index[cases[-1].casefold()].append(file)
-            if cases:  # Crops, and cases that these tables do not describe, are not images to add.
-                context.consumed.add(file)
     return dict(index)
 
 
@@ -76,7 +84,7 @@ def _files(given: str, index: Index) -> list[Path]:
     return by_series or (index.get(case[0].casefold(), []) if case else [])
 
 
-def _row(context: ImportContext, row: TableRow, index: Index) -> None:
+def _row(context: ImportContext, row: TableRow, index: Index, own: OwnCellReader) -> None:
     row.check()
     case = _CASE.search(row.text("image"))
     if case is None:
@@ -108,7 +116,7 @@ def _row(context: ImportContext, row: TableRow, index: Index) -> None:
             entry.mask_faults.append(str(error))
         context.warn(f"{error}; the finding has no place")
         entry.incomplete = True
-    context.add(entry, finding)
+    entry.rows.append(RowCells(context.source, own.cells(row), [context.add(entry, finding)]))
     density = terms.category(row.text("density"))
     context.say(entry, density="" if density == "0" else density)
 
@@ -119,5 +127,6 @@ def _outline(context: ImportContext, entry: Entry, candidates: list[Path]) -> tu
     shapes = {path: read_header(path).shape for path in candidates}
     own = entry.record.header.shape
     mask = max(shapes, key=lambda path: (shapes[path] == own, shapes[path][0] * shapes[path][1]))
+    context.skip_files(*(path for path in candidates if path != mask))
     outlines, method = read_mask(context, entry, mask)
     return Outline.polygons(part for outline in outlines.values() for part in outline.parts), method

@@ -24,6 +24,7 @@ _FILM = re.compile(
     r"((?:LEFT|RIGHT)_(?:CC|MLO))\s+LINES\s+(\d{1,6})\s+PIXELS_PER_LINE\s+(\d{1,6})\s+"
     r"BITS_PER_PIXEL\s+\d+\s+RESOLUTION\s+(\d{1,4}(?:[.,]\d+)?)\s+(NON_)?OVERLAY"
 )
+_NOT_USED = re.compile(r"\b(?:DATE_OF_STUDY|PATIENT_AGE|FILM_TYPE|DATE_DIGITIZED|DIGITIZER)\b")
 _STEPS = np.array([(0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1)])
 """(x, y) for each chain code: 0 is up, and the codes turn clockwise."""
 _DESCRIPTORS = {
@@ -71,7 +72,7 @@ def read(files: Sequence[Path], context: ImportContext) -> None:
     for case in context.each(list(wanted), "cases"):
         films: list[_Film] = []
         with context.row(case):
-            films = _films(case, by_case[case])
+            films = _films(context, case, by_case[case])
         for film in films:
             if wanted[case] & {"", film.name}:
                 with context.row(film.overlay.name if film.overlay else f"{case}.{film.name}"):
@@ -83,12 +84,13 @@ def _parts(file: Path) -> tuple[str, str]:
     return (match[1].upper().replace("-", "_"), (match[2] or "").upper()) if match else ("", "")
 
 
-def _films(case: str, files: Sequence[Path]) -> list[_Film]:
+def _films(context: ImportContext, case: str, files: Sequence[Path]) -> list[_Film]:
     films: dict[str, _Film] = {}
     for file in files:
         name, suffix = _parts(file)[1], file.suffix.lower()
         if suffix == ".ics":
             text = read_text(file, _LIMIT).upper()
+            context.skip("attribute", *_NOT_USED.findall(text))
             density = re.search(r"DENSITY\s+([1-4])", text)
             if not _FILM.search(text):
                 raise RowError(f"{file.name} lists no film")
@@ -141,7 +143,7 @@ def _abnormality(context: ImportContext, entry: Entry, block: str, fitted: Fit) 
     if outline.bounds.x0 >= columns or outline.bounds.y0 >= rows:
         raise RowError(f"lies outside its image of {columns} x {rows}")
     if "CORE" in chains:
-        context.note("Only each abnormality's boundary is imported, not the cores inside it")
+        context.skip("attribute", "CORE")
     context.add(entry, replace(_labels(head), outline=outline, method=f"DDSM{fitted.record}"))
 
 

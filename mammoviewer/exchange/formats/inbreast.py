@@ -17,7 +17,8 @@ from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.file_names import IMAGE_SUFFIXES, is_mask, is_picture, stem_of
 from mammoviewer.exchange.incoming.context import ImportContext
-from mammoviewer.exchange.incoming.staged import Entry
+from mammoviewer.exchange.incoming.staged import Entry, RowCells
+from mammoviewer.exchange.incoming.tables.own_cells import OwnCellReader
 from mammoviewer.exchange.table import TableRow, is_table, read_table, read_tables
 from mammoviewer.exchange.text import FormatError, RowError, quoted, read_bytes, well_formed
 
@@ -26,6 +27,7 @@ _FIELDS = {"file name": (), "acr": (), "bi-rads": (), "laterality": (), "view": 
 _TELLING = ("file name", "acr", "bi-rads", "acquisition date")
 _FILE = re.compile(r"(\d+)_([0-9a-z]+)_MG_[LR]_[A-Z]+_ANON", re.IGNORECASE)
 _POINT = re.compile(r"\(\s*([^\s,]+)\s*,\s*([^\s,]+)\s*\)")
+_USED_OF_A_ROI = ("Name", "Type", "Point_px", "NumberOfPoints", "IndexInImage")
 _NO_REGION = {5: "ruler", 12: "angle", 13: "text", 14: "arrow"}
 """OsiriX's numbers for these tools."""
 Index = dict[str, list[Path]]
@@ -52,17 +54,24 @@ def read(files: Sequence[Path], context: ImportContext) -> None:
     if tables and not outlines:
         beside = (file for file in context.resolver.files if file.suffix.lower() == ".xml")
         outlines = [file for file in beside if file.stem.isdecimal()]
+    context.skip_files(*tables[1:])
     for path in tables[:1]:
         context.begin(path, "table")
-        sheets = [s for s in read_tables(path, _FIELDS) if s.column("file name") is not None]
+        every = read_tables(path, _FIELDS)
+        sheets = [table for table in every if table.column("file name") is not None]
         if not sheets:
             raise FormatError(f"{path}: has no column called File Name")
+        context.skip_sheets(every, sheets)
         for table in sheets:
-            for row in context.each(table.rows(table.fields(_FIELDS)), "rows", table.size):
+            fields = table.fields(_FIELDS)
+            own = OwnCellReader.beside(table, fields)
+            for row in context.each(table.rows(fields), "rows", table.size):
                 with context.row(row.place):
-                    _row(context, row, index)
+                    _row(context, row, index, own)
     for path in context.each(outlines, "ROI files"):
-        if not path.stem.endswith("_muscle"):  # The pectoral muscle's edge is no finding.
+        if path.stem.endswith("_muscle"):  # The pectoral muscle's edge is no finding.
+            context.skip_files(path)
+        else:
             with context.row(path.name):
                 _roi_file(context, path, index)
     waiting = sum(not entry.is_read for entry in context.staged.entries.values())
@@ -89,11 +98,12 @@ def _image(context: ImportContext, name: str, index: Index, beside: Path) -> Ent
     return entry
 
 
-def _row(context: ImportContext, row: TableRow, index: Index) -> None:
+def _row(context: ImportContext, row: TableRow, index: Index, own: OwnCellReader) -> None:
     entry = _image(
         context, re.sub(r"[.,\s]", "", terms.category(row.text("file name"))), index, row.table.path
     )
     row.check()
+    entry.rows.append(RowCells(context.source, own.cells(row), []))
     side, view = terms.side_of(row.text("laterality")), terms.view_of(row.text("view"))
     context.correct(entry, side=side, view=view)
     assessment, density = terms.category(row.text("bi-rads")), terms.category(row.text("acr"))
@@ -111,6 +121,7 @@ def _roi_file(context: ImportContext, path: Path, index: Index) -> None:
         rois = [(image, roi) for image in content["Images"] for roi in image["ROIs"]]
     for number, (image, roi) in enumerate(rois, 1):
         with context.row(f"{path.name}, ROI {number}", entry), well_formed("OsiriX ROI"):
+            context.skip("attribute", *(key for key in roi if key not in _USED_OF_A_ROI))
             name = str(roi.get("Name", "")).strip()
             finding = terms.labelled("" if re.fullmatch(r"Unnamed|Point \d+", name) else name)
             tool = _NO_REGION.get(roi.get("Type"))

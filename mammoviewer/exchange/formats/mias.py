@@ -10,7 +10,7 @@ from mammoviewer.domain.outline import Outline
 from mammoviewer.exchange.file_names import MIAS_FILM, is_mask
 from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.table import read_tables
-from mammoviewer.exchange.text import RowError, quoted, read_text
+from mammoviewer.exchange.text import RowError, encoding_of, quoted, read_text
 from mammoviewer.exchange.workbook import is_workbook
 
 SIZE = 1024
@@ -29,7 +29,10 @@ _NO_VALUE = ("", "NA", "NAN", "N/A", "-")
 
 
 def claims(path: Path, start: bytes) -> bool:
-    text = "\n".join(_lines(path, peek=True)) if is_workbook(path) else start.decode("latin-1")
+    if is_workbook(path):
+        text = "\n".join(_lines(path, peek=True))
+    else:
+        text = start.decode(encoding_of(start), "replace")
     return _ROW.search(text) is not None
 
 
@@ -37,6 +40,7 @@ def read(files: Sequence[Path], context: ImportContext) -> None:
     # Info.txt and the README hold the same rows.
     path = min(files, key=lambda file: not file.name.lower().startswith("info"))
     context.begin(path)
+    context.skip_files(*(file for file in files if file != path))
     for number, line in enumerate(context.each(_lines(path), "rows"), 1):
         separator = ";" if ";" in line else "\t" if "\t" in line else ","
         words = [word.strip("\"'") for word in line.upper().replace(separator, " ").split()]
@@ -64,6 +68,7 @@ def _row(context: ImportContext, film: str, words: list[str]) -> None:
     originals = [path for path in _files(context, film) if path.suffix.lower() == ".pgm"]
     entry = context.image(originals[0]) if len(originals) == 1 else context.named(film)
     context.consumed.update(_files(context, film))
+    context.skip_files(*_files(context, film))
     header = entry.record.header
     if header.shape != (SIZE, SIZE):
         raise RowError(
@@ -78,6 +83,8 @@ def _row(context: ImportContext, film: str, words: list[str]) -> None:
     context.correct(
         entry, patient_id=patient, study_uid=patient, side=side, view="MLO", spacing_mm=[SPACING_MM]
     )
+    if words[1] == "NORM" and words[2:]:
+        context.warn(f"is normal, so {quoted(' '.join(words[2:]))} is not used")
     if words[1] != "NORM":
         context.add(entry, _finding(words[1], words[2:]))
     context.say(entry, clear=words[1] == "NORM", density=words[0])

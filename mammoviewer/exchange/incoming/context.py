@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from mammoviewer.domain.assessment import graver
 from mammoviewer.domain.finding import Finding, Origin
 from mammoviewer.domain.image import ImageRecord, content_of
 from mammoviewer.domain.outline import Outline
@@ -31,6 +32,7 @@ from mammoviewer.exchange.incoming.staged import (
 from mammoviewer.exchange.own_files import is_exported_picture
 from mammoviewer.exchange.pseudonyms import IMAGE_NAME, PATIENT_NAME
 from mammoviewer.exchange.resolver import ImageResolver
+from mammoviewer.exchange.table import TableFile
 from mammoviewer.exchange.terms import stated_spacing
 from mammoviewer.exchange.text import FormatError, RowError, quoted
 from mammoviewer.files import absolute
@@ -44,7 +46,7 @@ from mammoviewer.project.store import Project
 MAX_FINDINGS = 500_000
 _MOST_ON_AN_IMAGE = 5000
 _MOST_UNUSED = 100_000
-_SIDE_FOLDERS = MASK_FOLDERS | {"annotations", "csv", "allxml", "splits"}
+_SIDE_FOLDERS = MASK_FOLDERS | {"annotations", "csv", "allxml", "splits", "tables", "metadata"}
 _IMAGE_FOLDERS = ("images", "Images", "image", "imgs", "jpeg", "AllDICOMs")
 """Where the images are when the truth has a folder of its own."""
 Item = TypeVar("Item")
@@ -88,6 +90,7 @@ class ImportContext:
         self._findings = 0
         self.consumed: set[Path] = set()
         """Masks, crops and truth files, which are not to be added as images."""
+        self.skipped_files: dict[Path, None] = {}
         self._place = ""
         self._touched: list[Entry] = []
         self._by_uid: dict[str, list[Entry]] = {}
@@ -156,6 +159,16 @@ class ImportContext:
         """Record parts of the source that are not used. The import ends by naming them."""
         self.staged.skipped.setdefault(part, {}).update(dict.fromkeys(names))
 
+    def skip_files(self, *files: Path) -> None:
+        self.skipped_files.update(dict.fromkeys(files))
+
+    def skip_sheets(self, sheets: Sequence[TableFile], used: Sequence[TableFile]) -> None:
+        """Record the sheets of workbooks that are read only in part."""
+        files = {table.path for table in used}
+        for table in (table for table in sheets if table.path in files):
+            titles = [table.sheet] * (table not in used) + [*table.hidden_sheets]
+            self.skip("sheet", *(f"{title} in {self.place_of(table.path)}" for title in titles))
+
     def declare(self, *classes: LabelClass) -> None:
         """Record classes that the source defines. Its other labels need no declaring."""
         self.staged.classes += classes
@@ -200,7 +213,8 @@ class ImportContext:
             if match is None or (entry := self.by_content(match[1])) is None:
                 raise NotFound(str(error), stem) from error
             return entry
-        if match and is_exported_picture(path) and (not key or given.startswith("images/")):
+        copy = not key or given.startswith("images/") or path in self.staged.entries
+        if match and copy and is_exported_picture(path):
             return self.original_of(path, match[1], stacks=bool(key)) or self.image(path)
         if not (match and key) or self._has_content(path, match[1]):
             return self.image(path)
@@ -247,7 +261,7 @@ class ImportContext:
         """The images of this Study Instance UID: staged, in the project, or else nearby."""
         held = self.project.images.of_study(study_uid) if self.project else []
         if not held and study_uid not in self._by_study:
-            for path, header in self._nearby.items():
+            for path, header in self.nearby.items():
                 if header.study_uid == study_uid:
                     self.image(path)
         staged = [entry.record for entry in self._by_study.get(study_uid, ())]
@@ -284,10 +298,19 @@ class ImportContext:
             raise RowError(cause)
         return outline
 
-    def add(self, entry: Entry, finding: Finding, *, reader: str = "", keep: bool = False) -> str:
+    def add(
+        self,
+        entry: Entry,
+        finding: Finding,
+        *,
+        reader: str = "",
+        keep: bool = False,
+        general: str = "",
+    ) -> str:
         """Add a finding and return its id, which is from its place so that a second import agrees.
 
-        With `keep` it stays as it is, and its id must be the same each time.
+        With `keep` it stays as it is, and its id must be the same each time. `general` names a
+        table without places, whose findings may describe another file's outlines.
         """
         if finding.outline:
             self.plausible(finding.outline)
@@ -297,7 +320,8 @@ class ImportContext:
             raise RowError(f"{entry.record.name} has no frame {finding.frame}")
         self._findings += 1
         self.check_size(self._findings)
-        findings = self._annotation(entry, reader).findings
+        annotation = self._annotation(entry, reader)
+        findings = annotation.findings
         if len(findings) >= _MOST_ON_AN_IMAGE:
             limit = f"the limit is {_MOST_ON_AN_IMAGE:,} findings on an image"
             raise TooLarge(f"{self.staged.source}: gives {entry.record.name} too many: {limit}")
@@ -313,6 +337,8 @@ class ImportContext:
         elif key in findings:
             key = f"{key}-{len(findings)}"
         findings[key] = replace(finding, id=key)
+        if general:
+            annotation.general[key] = general
         return key
 
     def say(
@@ -320,18 +346,24 @@ class ImportContext:
         entry: Entry,
         *,
         clear: bool = False,
+        negative: bool = False,
         density: str = "",
         assessment: str = "",
         reader: str = "",
     ) -> None:
-        """Label the image as a whole. Without `clear` or a finding it stays unread."""
-        clear = clear and not entry.frame  # Only its first file speaks for a whole stack.
-        if clear or density or assessment:
+        """Label the image as a whole. Without `clear` or a finding it stays unread.
+
+        `negative` is clear too, unless the import's other labels for the image are abnormal.
+        """
+        # Only its first file speaks for a whole stack.
+        clear, negative = clear and not entry.frame, negative and not entry.frame
+        if clear or negative or density or assessment:
             annotation = self._annotation(entry, reader)
+            annotation.negative |= negative
             annotation.summary = Summary(
                 clear=clear or annotation.summary.clear,
                 density=annotation.summary.density or density,
-                assessment=annotation.summary.assessment or assessment,
+                assessment=graver(annotation.summary.assessment, assessment),
             )
 
     def _annotation(self, entry: Entry, reader: str) -> Annotation:
@@ -354,11 +386,15 @@ class ImportContext:
         records = self.project.images.all() if self.project else []
         return {record.path: record.header.patient_id for record in records}
 
+    def held(self, record: ImageRecord) -> Entry:
+        """Stage one of the project's images."""
+        self._touched.append(self._enter(record))
+        return self._touched[-1]
+
     def by_content(self, start: str) -> Entry | None:
         """The image whose digest starts so, in the project or under the `images` folder."""
         for record in self.project.images.starting(start) if self.project else ():
-            self._touched.append(self._enter(record))
-            return self._touched[-1]
+            return self.held(record)
         return self.image(self._digests[start]) if start in self._digests else None
 
     @cached_property
@@ -371,10 +407,11 @@ class ImportContext:
         }
 
     @cached_property
-    def _nearby(self) -> dict[Path, Header]:
+    def nearby(self) -> dict[Path, Header]:
+        """The headers of the folders' images that had not been staged when this was first asked."""
         found = {}
         unread = [file for file in self.resolver.files if file not in self.staged.entries]
-        for file in self.each(unread, "images to match by UID"):
+        for file in self.each(unread, "images to match"):
             with suppress(ImageError):
                 found[file] = read_header(file)
         return found
@@ -382,7 +419,7 @@ class ImportContext:
     @cached_property
     def _nearby_uids(self) -> dict[str, list[Path]]:
         found: dict[str, list[Path]] = {}
-        for file, header in self._nearby.items():
+        for file, header in self.nearby.items():
             found.setdefault(header.instance_uid, []).append(file)
         return found
 

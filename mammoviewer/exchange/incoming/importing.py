@@ -6,10 +6,14 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from mammoviewer.errors import UserError
-from mammoviewer.exchange.file_names import IMAGE_SUFFIXES
+from mammoviewer.exchange import scheme_file
+from mammoviewer.exchange.file_names import IMAGE_SUFFIXES, is_mask
 from mammoviewer.exchange.incoming import late_images
 from mammoviewer.exchange.incoming.cells import note_cells
 from mammoviewer.exchange.incoming.context import ImportContext
+from mammoviewer.exchange.incoming.joining import join_labels
+from mammoviewer.exchange.incoming.leftovers import name_skipped_files
+from mammoviewer.exchange.incoming.own_export import OwnExport
 from mammoviewer.exchange.incoming.recognise import IMPORTERS, Importer, importer_of, truth_files
 from mammoviewer.exchange.incoming.stacks import Stacks
 from mammoviewer.exchange.incoming.staged import DEFAULTS, ImportOptions, Staged
@@ -17,7 +21,8 @@ from mammoviewer.exchange.incoming.store import ImportOutcome, foresee, store
 from mammoviewer.exchange.own_files import is_derived, is_exported_picture
 from mammoviewer.exchange.pseudonyms import IMAGE_NAME
 from mammoviewer.exchange.resolver import ImageResolver
-from mammoviewer.exchange.text import FormatError, quoted, read_json
+from mammoviewer.exchange.table import is_table
+from mammoviewer.exchange.text import FormatError, in_encoding, quoted, read_json
 from mammoviewer.imaging.errors import DicomObject, NotAnImage
 from mammoviewer.imaging.read import files_under
 from mammoviewer.imaging.signatures import is_dicomdir
@@ -52,9 +57,9 @@ def stage_source(
         raise FormatError(f"{source}: does not exist")
     if options.images and not options.images.is_dir():
         raise FormatError(f"{options.images}: is not a folder")
-    with opened_if_there(project) as existing:
+    with opened_if_there(project) as existing, in_encoding(options.encoding):
         context = ImportContext(into or Staged(source), existing, options, progress)
-        source = context.staged.source
+        source, export = context.staged.source, OwnExport.around(context.folder)
         if source.is_dir():
             _folder(context, list(options.only) or ImageResolver([source], progress=progress).files)
         elif is_dicomdir(source):
@@ -66,6 +71,11 @@ def stage_source(
             _images(context, [source], alone=True)
             _overlay_planes(context, [source], as_findings=True)
         late_images.stage_marks(list(context.staged.entries.values()), context)
+        _declare_scheme(context, export.folder if export else context.folder)
+        join_labels(context)
+        if export:
+            export.drop_repeats(context)
+        name_skipped_files(context, export)
     note_cells(context.staged)
     _note_crossing_patients(context)
     _note_other_patient_ids(context)
@@ -114,7 +124,7 @@ def _importer_of_file(path: Path) -> Importer | None:
     importer = importer_of(path)
     if importer is None and path.suffix.lower() == ".json":
         read_json(path)
-        raise FormatError(f"{path}: is neither a COCO nor a labelme file")
+        raise FormatError(f"{path}: is not a COCO, labelme, VIA or GeoJSON file")
     if importer is None and path.suffix.lower() in TABLE_SUFFIXES:
         return IMPORTERS["manifest"]
     return importer
@@ -122,34 +132,59 @@ def _importer_of_file(path: Path) -> Importer | None:
 
 def _folder(context: ImportContext, files: list[Path]) -> None:
     context.stacks = Stacks(context.project, files)
-    wanted = context.options.format
-    found = {} if wanted == "images" else truth_files(files)
-    if wanted in IMPORTERS and wanted != "masks" and IMPORTERS[wanted] not in found:
-        raise FormatError(f"{context.folder}: holds no {IMPORTERS[wanted].title} file")
-    chosen = IMPORTERS.get(wanted) or next(iter(found), None)
-    if chosen:
-        _truth(context, chosen, found.get(chosen, files))
+    found = {} if context.options.format == "images" else truth_files(files)
+    chosen = _chosen(context, found, files)
+    for importer, own in chosen.items():
+        _truth(context, importer, own)
     for importer, claimed in found.items():
-        left = [file for file in claimed if file not in context.consumed]
-        if left and importer is not chosen and importer.name != "masks":
-            context.note(
-                f"{left[0].name} ({importer.title}) was not imported; import it on its own"
-            )
-        context.consumed.update(claimed)
-    rest = [
-        file for file in files if file not in context.consumed and PROJECT_SUFFIX not in file.name
-    ]
+        read = {*chosen.get(importer, ())} | context.consumed
+        context.skip_files(*(file for file in claimed if file not in read))
+    taken = context.consumed.union(*found.values())
+    rest = [file for file in files if file not in taken and PROJECT_SUFFIX not in file.name]
     _images(context, rest)
     # Beside a data set's own truth, a second reader's findings would leave the truth unsettled.
     _overlay_planes(context, list(context.staged.entries) if chosen else rest, not chosen)
 
 
+def _chosen(
+    context: ImportContext, found: dict[Importer, list[Path]], files: list[Path]
+) -> dict[Importer, list[Path]]:
+    """What of a folder is imported: one format, and tables that only label its images."""
+    options, tables = context.options, IMPORTERS["manifest"]
+    if tables not in found and (options.format == tables.name or (options.columns and not found)):
+        found = found | ({tables: every} if (every := list(filter(is_table, files))) else {})
+    if wanted := IMPORTERS.get(options.format):
+        if wanted not in found and wanted.name != "masks":
+            raise FormatError(f"{context.folder}: holds no {wanted.title} file")
+        return {wanted: found.get(wanted, files)}
+    labels = list(filter(tables.module.only_labels, found.get(tables, ())))
+    gives_way = labels == found.get(tables) and len(found) > 1
+    first = next((each for each in found if not (each is tables and gives_way)), None)
+    if first is None:
+        return {}
+    joins = labels and first is not tables and not first.reader
+    return {first: found[first]} | ({tables: labels} if joins else {})
+
+
+def _declare_scheme(context: ImportContext, folder: Path) -> None:
+    path = folder / scheme_file.FILE_NAME
+    if context.staged.reader and scheme_file.is_scheme_file(path):
+        context.staged.classes[:0] = scheme_file.read_scheme(path).classes
+        context.consumed.add(path)
+        context.skipped_files.pop(path, None)
+
+
 def _truth(context: ImportContext, importer: Importer, files: Sequence[Path]) -> None:
     staged = context.staged
+    if staged.reader:  # It joins the truth that has been read.
+        importer.module.read(files, context)
+        staged.title = f"{staged.title} with labels"
+        return
     staged.title = importer.title
     staged.reader = context.options.reader or importer.reader or IMPORTED_TRUTH
     staged.apart = not (context.options.reader or importer.reader)
     importer.module.read(files, context)
+    context.consumed.update(file for file in files if importer.name != "masks" or is_mask(file))
 
 
 def _images(context: ImportContext, files: Sequence[Path], *, alone: bool = False) -> None:
@@ -157,7 +192,7 @@ def _images(context: ImportContext, files: Sequence[Path], *, alone: bool = Fals
     for file in context.each(files, "images"):
         with context.row(context.place_of(file)):
             if not alone and is_derived(file):
-                context.note("Masks and crops that MammoViewer wrote were not added as images")
+                context.skip_files(file)
                 continue
             key = IMAGE_NAME.search(file.stem)
             if key and is_exported_picture(file) and context.original_of(file, key[1]):
@@ -169,6 +204,7 @@ def _images(context: ImportContext, files: Sequence[Path], *, alone: bool = Fals
             except NotAnImage:
                 if alone or file.suffix.lower() in IMAGE_SUFFIXES:
                     raise
+                context.skip_files(file)
     if objects:
         _dicom_objects(context, objects)
 
@@ -217,3 +253,5 @@ def _dicom_objects(context: ImportContext, files: Sequence[Path]) -> None:
         if not context.staged.reader:
             context.staged.title = "DICOM"
         dicom_objects.read(files, context)
+    else:
+        context.skip_files(*files)

@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mammoviewer.domain.finding import Finding, Kind
+from mammoviewer.domain.scheme import GIVEN_TYPE
 from mammoviewer.exchange.incoming.importing import opened_if_there, stage_source
 from mammoviewer.exchange.incoming.staged import Entry, ImportOptions, Staged
 from mammoviewer.exchange.incoming.store import ImportOutcome, foresee
@@ -43,17 +45,17 @@ def preview(
 
 def truth_in_words(entry: Entry) -> str:
     """Such as `2 × benign mass, malignant calcification`, or `clear`."""
-    findings = [
-        finding
-        for annotation in entry.annotations.values()
-        for finding in annotation.findings.values()
-    ]
-    if not findings:
-        return "clear" if entry.is_read and not entry.incomplete else "unread"
-    names = Counter(
-        ("" if f.pathology == "unknown" else f"{f.pathology} ")
-        + ("finding" if f.kind in ("unspecified", "other") else f.kind)
-        + ("" if f.outline else " (no place)")
-        for f in findings
-    )
-    return ", ".join(name if n == 1 else f"{n} × {name}" for name, n in names.items())
+    annotations = entry.annotations.values()
+    names = Counter(_in_words(f) for each in annotations for f in each.findings.values())
+    words = [name if n == 1 else f"{n} × {name}" for name, n in names.items()]
+    if any(each.summary.clear for each in annotations) and not entry.incomplete:
+        words.insert(0, "clear")
+    return ", ".join(words) or "unread"
+
+
+def _in_words(finding: Finding) -> str:
+    name = finding.class_name
+    if name in (Kind.UNSPECIFIED, Kind.OTHER):
+        name = finding.descriptors.get(GIVEN_TYPE, "finding")
+    pathology = "" if finding.pathology == "unknown" else f"{finding.pathology} "
+    return pathology + name + ("" if finding.outline else " (no place)")

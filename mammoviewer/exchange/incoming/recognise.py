@@ -45,6 +45,7 @@ IMPORTERS = {
         Importer("cbis", "CBIS-DDSM", "CBIS-DDSM"),
         Importer("inbreast", "INbreast", "INbreast"),
         Importer("ddsm", "DDSM", "DDSM", (".overlay", ".ics")),
+        Importer("public", "Public data set", "Public data set"),
         Importer("coco", "COCO", suffixes=(".json",)),
         Importer("cvat", "CVAT", suffixes=(".xml",)),
         Importer("via", "VIA", suffixes=(".json", *_TABLES)),

@@ -30,6 +30,8 @@ class ImportOptions:
     resample_masks: bool = False
     empty_is_clear: bool = False
     """An empty mask, or an image listed with no shape, means that it was read and is clear."""
+    encoding: str = ""
+    """Of tables and text files that are not Unicode, such as `cp1252`."""
     only: tuple[Path, ...] = ()
     """Of a folder, only these files, and the images that they name."""
 
@@ -55,6 +57,10 @@ class Annotation:
 
     findings: dict[str, Finding] = field(default_factory=dict)
     summary: Summary = field(default_factory=Summary)
+    general: dict[str, str] = field(default_factory=dict)
+    """The findings that a table without places gave, each with a name for that table."""
+    negative: bool = False
+    """A row found nothing. `joining` decides whether that makes the image clear."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,7 @@ class RowCells:
 
     source: str
     cells: Mapping[str, str]
-    findings: Sequence[str] = ()
+    findings: list[str]
     """The ids of the findings that the row gave."""
 
 
@@ -143,6 +149,8 @@ class Staged:
     """Those that the source declares, with their colours and attributes."""
     skipped: dict[Part, dict[str, None]] = field(default_factory=dict)
     """The names of the parts of the source that were not used, in order."""
+    unread: int = 0
+    """How many of the skipped files may hold annotations."""
 
     def note(self, text: str) -> None:
         if text not in self.notes:

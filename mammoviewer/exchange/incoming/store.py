@@ -142,11 +142,14 @@ class _Storing:
     def _disputes(self, name: str) -> bool:
         if self._project is None or name not in self._readers:
             return False
+        own = set(map(self._sources.key, self._staged.files))
         for digest, copies in self._copies.items():
             known = self._project.images.by_digest(digest)
             memo = self._memo(known.id, name) if known else {}
-            for (reader, source), annotation in _merged(copies).items():
-                fresh = memo and not reader and self._sources.key(source) not in memo
+            said = _merged(copies)
+            others = memo and memo.keys().isdisjoint(own | {self._sources.key(s) for _, s in said})
+            for (reader, _), annotation in said.items():
+                fresh = others and not reader
                 if fresh and memos.fingerprints(annotation) not in memo.values():
                     return True
         return False
@@ -248,12 +251,16 @@ class _Storing:
         outcome.removed_findings += len(gone)
         relabelled = own and not (put or gone) and own["summary"] != now["summary"]
         outcome.relabelled += bool(given and relabelled)
-        if put and not own and others.keys() - {"summary"} and self._staged.files:
+        apart = (
+            marks for key, marks in memo.items() if (image_id, name, key) not in self._repeated
+        )
+        if put and not own and self._staged.files and any(len(marks) > 1 for marks in apart):
             self._staged.note(
                 f"Some images have findings of {name} from another file, and these are added to "
                 "them. An edited file replaces its findings only under its own name"
             )
-        outcome.clear += annotation.summary.clear and not annotation.findings
+        lesions = any(self._scheme.applied(f).is_lesion for f in annotation.findings.values())
+        outcome.clear += annotation.summary.clear and not lesions
         if name not in outcome.readers:
             outcome.readers.append(name)
         if self._target is None or now == own:
@@ -263,7 +270,7 @@ class _Storing:
         reader = self._readers[name]
         if put or gone or before.get("summary") != now["summary"]:
             reading = self._target.readings.get(image_id, reader)
-            summary = _summary(reading, annotation, own, shared=bool(memo))
+            summary = _summary(reading, annotation, own, shared=bool(memo), lesions=lesions)
             put = tuple(map(self._scheme.applied, put))
             edit = Edit("Import", put, gone, summary if summary != reading.summary else None)
             self._target.readings.apply(reading, edit)
@@ -315,7 +322,12 @@ def _merged(copies: list[Entry]) -> Mapping[tuple[str, str], Annotation]:
 
 
 def _summary(
-    reading: Reading, annotation: Annotation, marks: Mapping[str, str], *, shared: bool
+    reading: Reading,
+    annotation: Annotation,
+    marks: Mapping[str, str],
+    *,
+    shared: bool,
+    lesions: bool,
 ) -> Summary:
     """The reading's summary after the import.
 
@@ -324,11 +336,11 @@ def _summary(
     old, new = reading.summary, annotation.summary
     if marks and new.finished and not shared and memos.gave_labels(marks, old):
         old = replace(old, density="", assessment="")
-    clear = (new.clear or (shared and old.clear)) and not annotation.findings
+    clear = (new.clear or (shared and old.clear)) and not lesions
     return replace(
         old,
         clear=clear,
-        finished=new.finished and bool(clear or annotation.findings or (shared and old.finished)),
+        finished=new.finished and bool(clear or lesions or (shared and old.finished)),
         density=new.density or old.density,
         assessment=new.assessment or old.assessment,
     )

@@ -164,7 +164,7 @@ def test_every_sheet_that_names_images_is_imported(lab):
         },
     )
     assert [lab.findings(f"{name}.png")[0].pathology for name in "ab"] == ["benign", "malignant"]
-    assert '"About" was not imported' in lab.staged.notes[0]
+    assert list(lab.staged.skipped["sheet"]) == ["About in t.xlsx"]
     assert lab.problems[0].startswith('t.xlsx, sheet "Site 2", row 4')
 
 

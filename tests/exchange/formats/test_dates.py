@@ -23,10 +23,19 @@ def test_a_date_is_read_as_it_is_written(cell):
     assert DateColumn([cell]).iso(cell) == "2020-01-31"
 
 
-@pytest.mark.parametrize("cell", ["43861", "2020", "31/02/2020", "19-03-12", "Jan 2020", "soon"])
+@pytest.mark.parametrize("cell", ["12345", "2020", "31/02/2020", "19-03-12", "Jan 2020", "soon"])
 def test_what_is_no_date_is_refused(cell):
     with pytest.raises(RowError, match="no date"):
         DateColumn([cell]).iso(cell)
+
+
+@pytest.mark.parametrize(
+    ("cell", "day"), [("43861", "2020-01-31"), ("43861.5", "2020-01-31"), ("200902", "2009-02-01")]
+)
+def test_day_counts_and_months_are_read_unless_the_column_has_other_such_numbers(cell, day):
+    assert DateColumn([cell, "2021-03-04"]).iso(cell) == day
+    with pytest.raises(RowError, match="no date"):
+        DateColumn([cell, "310120"]).iso(cell)
 
 
 def test_the_column_decides_whether_the_day_comes_first():
@@ -60,7 +69,7 @@ def test_dates_give_priors_and_leave_only_with_identify(lab):
 
 def test_a_doubtful_date_or_a_box_in_fractions_is_named(lab):
     lab.image("a.png")
-    lab.load(lab.text("t.csv", "image,date,x0,y0,x1,y1\na.png,01/02/2020,.1,.1,.5,.5\n"))
+    lab.load(lab.text("t.csv", "image,date,x,y,width,height\na.png,01/02/2020,.1,.1,.5,.5\n"))
     assert "could come first" in lab.problems[0] and "fractions" in lab.problems[1]
 
 

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from typing import Self
 
 from mammoviewer.exchange.dates import DateColumn
-from mammoviewer.exchange.table import TableFile, TableRow
+from mammoviewer.exchange.table import COLUMN_PREFIX, TableFile, TableRow
 from mammoviewer.exchange.text import RowError
 
-COLUMN_PREFIX = "column:"
-"""Starts the name of an own column that would otherwise be taken for a field."""
 _ID = re.compile(r"0\d+|\d{16,}")
 _WHOLE = re.compile(r"(?<=\d)\.0*$")
 _LIKE_A_DATE = re.compile(r"\d{4}\W|\W\d{4}|\d/\d+/\d|\W[A-Za-z]{3}\W\d")
@@ -31,8 +30,13 @@ class OwnCellReader:
                 seen.add(row.cell(at))
         self._spellings = {at: self._spelled(cells - {""}) for at, cells in values.items()}
 
-    def cells(self, row: TableRow, positions: Iterable[int]) -> dict[str, str]:
-        given = ((at, row.cell(at)) for at in positions)
+    @classmethod
+    def beside(cls, table: TableFile, fields: Mapping[str, int]) -> Self:
+        """For all the columns that are not these fields'."""
+        return cls(table, (at for at in range(len(table.columns)) if at not in fields.values()))
+
+    def cells(self, row: TableRow, positions: Iterable[int] | None = None) -> dict[str, str]:
+        given = ((at, row.cell(at)) for at in (self._names if positions is None else positions))
         return {self._names[at]: self._spellings[at].get(cell, cell) for at, cell in given}
 
     def _spelled(self, cells: set[str]) -> Mapping[str, str]:
@@ -43,7 +47,8 @@ class OwnCellReader:
         if all(map(_LIKE_A_DATE.search, cells)):
             dates = DateColumn(cells)
             with suppress(RowError):
-                return {cell: dates.iso(cell) for cell in cells}
+                days = {cell: dates.iso(cell) for cell in cells}
+                return {} if dates.has_months else days
         return {}
 
 

@@ -7,6 +7,7 @@ from PySide6.QtCore import QSettings
 
 from mammoviewer.domain.visibility import Content
 from mammoviewer.exchange.incoming.importing import import_source
+from mammoviewer.exchange.incoming.leftovers import closing_lines
 from mammoviewer.exchange.incoming.staged import ImportOptions, Staged
 from mammoviewer.exchange.incoming.store import ImportOutcome
 from mammoviewer.gui.app.commands import Commands
@@ -46,8 +47,8 @@ def install(
     def objects_imported(result: tuple[Staged, ImportOutcome]) -> None:
         staged, outcome = result
         announce(outcome)
-        if staged.unused:
-            window.warn("\n".join(map(str, staged.unused)), "import")
+        if lines := [*map(str, staged.unused), *closing_lines(staged)]:
+            window.warn("\n".join(lines), "import")
 
     def take(files: list[Path]) -> list[Path]:
         """Import DICOM objects at once and preview truth. Returns the files dealt with."""

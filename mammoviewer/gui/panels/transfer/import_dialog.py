@@ -6,10 +6,12 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QTabWidget
 
 from mammoviewer.domain.visibility import Content, Visibility
+from mammoviewer.exchange.columns import names_images
+from mammoviewer.exchange.incoming import leftovers
 from mammoviewer.exchange.incoming.importing import store_staged
 from mammoviewer.exchange.incoming.preview import Preview, preview, truth_in_words
 from mammoviewer.exchange.incoming.recognise import IMPORTERS
-from mammoviewer.exchange.incoming.staged import Entry, ImportOptions, Unused
+from mammoviewer.exchange.incoming.staged import Entry, ImportOptions, Staged, Unused
 from mammoviewer.exchange.incoming.store import ImportOutcome
 from mammoviewer.gui.app.file_dialogs import FileDialogs
 from mammoviewer.gui.app.job_dialog import JobDialog
@@ -21,11 +23,30 @@ from mammoviewer.gui.widgets.controls import button, choice, column, group, labe
 from mammoviewer.gui.widgets.table import Table
 from mammoviewer.words import counted
 
-_IMAGES, _PROBLEMS, _COLUMNS = range(3)
+_IMAGES, _PROBLEMS, _COLUMNS, _SKIPPED, _NOTES = range(5)
+_MOST_NOTES = 3
+_ENCODINGS = {
+    "": "Unicode",
+    "cp1252": "Western European (cp1252)",
+    "cp1250": "Central European (cp1250)",
+    "cp1251": "Cyrillic (cp1251)",
+    "cp1253": "Greek (cp1253)",
+    "cp1254": "Turkish (cp1254)",
+    "cp1255": "Hebrew (cp1255)",
+    "cp1256": "Arabic (cp1256)",
+    "cp1257": "Baltic (cp1257)",
+    "cp1258": "Vietnamese (cp1258)",
+    "cp874": "Thai (cp874)",
+    "gb18030": "Simplified Chinese (GB)",
+    "cp950": "Traditional Chinese (Big5)",
+    "cp932": "Japanese (Shift JIS)",
+    "cp949": "Korean (cp949)",
+    "mac_roman": "Macintosh (Roman)",
+}
 _HIDDEN = "Hidden in blind mode"
 _HINT = (
-    "Choose a folder, a table (CSV or xlsx), or truth from mini-MIAS, CBIS-DDSM, INbreast, DDSM, "
-    "COCO, labelme or DICOM. Nothing is added until you press Import."
+    "Choose a folder, a table (CSV or xlsx), a public data set as it downloads, or another "
+    "program's annotations. Nothing is added until you press Import."
 )
 
 
@@ -57,14 +78,18 @@ class ImportDialog(JobDialog):
         titles = {name: importer.title for name, importer in IMPORTERS.items()}
         self.format = choice({"": "Recognise it", **titles, "images": "Images only"})
         self.reader = QLineEdit(placeholderText="The data set's name")
+        self.encoding = choice(_ENCODINGS)
+        self.encoding.setAccessibleName("Encoding")
         self.resample = QCheckBox("Resample masks and outlines of another size")
         self.empty = QCheckBox("An empty mask, or no shape, means read and clear")
         self.notes = label("", "muted")
         self.entries = Table("Image", "Patient", "View", "Split", "Truth")
         self.problems = Table("Where", "Why it could not be used")
         self.mapping = ColumnMapping()
+        self.skipped = Table("Part", "Name")
+        self.all_notes = Table("Note")
         self.tabs = QTabWidget()
-        for page in (self.entries, self.problems, self.mapping):
+        for page in (self.entries, self.problems, self.mapping, self.skipped, self.all_notes):
             self.tabs.addTab(page, "Columns")
         self.go = button("Import", self._store, primary=True)
         self._lay_out()
@@ -74,6 +99,7 @@ class ImportDialog(JobDialog):
         for signal in (
             self.images.changed,
             self.format.activated,
+            self.encoding.activated,
             self.resample.toggled,
             self.empty.toggled,
             self.mapping.changed,
@@ -88,7 +114,10 @@ class ImportDialog(JobDialog):
         form = QFormLayout()
         form.addRow("Source", self.source)
         form.addRow("Images", self.images)
-        form.addRow("Format", named := row(self.format, label("  Reader", wrap=False), self.reader))
+        reader, encoding = label("  Reader", wrap=False), label("  Encoding", wrap=False)
+        form.addRow(
+            "Format", named := row(self.format, reader, self.reader, encoding, self.encoding)
+        )
         named.setStretch(0, 1)
         named.setStretch(2, 1)
         form.addRow("", row(self.resample, self.empty, None))
@@ -119,6 +148,7 @@ class ImportDialog(JobDialog):
             columns=dict(self.mapping.chosen),
             resample_masks=self.resample.isChecked(),
             empty_is_clear=self.empty.isChecked(),
+            encoding=self.encoding.currentData(),
             only=self._only.get(source, ()),
         )
         project, earlier = self.session.project.path, self._earlier and self._earlier.staged
@@ -130,7 +160,7 @@ class ImportDialog(JobDialog):
         self.tabs.setTabVisible(_COLUMNS, bool(staged.columns))
         self.format.setItemText(0, f"Recognised: {staged.title}")
         self.reader.setPlaceholderText(", ".join(result.outcome.readers) or "The data set's name")
-        if staged.columns and "image" not in staged.fields:
+        if staged.columns and not names_images(staged.fields) and result.error:
             self.tabs.setCurrentIndex(_COLUMNS)
             self.say("Choose the column that names each row's image file.", warning=True)
         elif result.error:
@@ -146,7 +176,12 @@ class ImportDialog(JobDialog):
     def _say_outcome(self, result: Preview) -> None:
         unused = len(result.staged.unused)
         problems = f" See the {counted(unused, 'problem')}." if unused else ""
-        self.say(f"Will import {outcome_text(result.outcome, self.session.visibility)}.{problems}")
+        unread = f" {leftovers.warning(result.staged)}." if result.staged.unread else ""
+        outcome = outcome_text(result.outcome, self.session.visibility)
+        self.say(
+            f"Will import {outcome}.{problems}{self._truth(unread)}",
+            warning=bool(self._truth(unread)),
+        )
 
     def refresh(self) -> None:
         staged = self.shown.staged if self.shown else None
@@ -157,12 +192,24 @@ class ImportDialog(JobDialog):
         self.tabs.setTabText(_IMAGES, f"Images ({len(entries):,})" if staged else "Images")
         self.tabs.setTabText(_PROBLEMS, f"Problems ({len(unused):,})" if staged else "Problems")
         self.tabs.setTabVisible(_COLUMNS, self.mapping.boxes["image"].count() > 1)
-        show_text(self.notes, self._truth("\n".join(staged.notes[:4]) if staged else ""))
+        self._fill_notes(staged if staged and self._truth("shown") else None)
         if self.shown and entries and self.status.text().startswith("Will import"):
             self._say_outcome(self.shown)
         self._form.setEnabled(not self._storing)
         self.mapping.setEnabled(not self._storing)
         self.go.setEnabled(bool(entries) and self.job is None)
+
+    def _fill_notes(self, staged: Staged | None) -> None:
+        parts, notes = (staged.skipped, staged.notes) if staged else ({}, [])
+        skipped = [(part, name) for part, names in parts.items() for name in names]
+        self.skipped.fill(skipped, lambda pair: (pair[0].capitalize(), pair[1]))
+        self.all_notes.fill(notes, lambda note: (note,))
+        self.tabs.setTabText(_SKIPPED, f"Not used ({len(skipped):,})")
+        self.tabs.setTabVisible(_SKIPPED, bool(skipped))
+        self.tabs.setTabText(_NOTES, f"Notes ({len(notes):,})")
+        self.tabs.setTabVisible(_NOTES, len(notes) > _MOST_NOTES)
+        closing = leftovers.closing_lines(staged, 4) if staged else []
+        show_text(self.notes, "\n".join([*notes[:_MOST_NOTES], *closing]))
 
     def _store(self) -> None:
         if self.shown:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
 from mammoviewer.domain.lexicon import SEPARATOR, birads
@@ -96,6 +96,7 @@ def is_vocabulary(text: str) -> bool:
     return _are_terms(words) and not any(word.isdecimal() and len(word) > 2 for word in words)
 
 
+@lru_cache(maxsize=4096)
 def _kind(term: str) -> Kind:
     """The kind, if every word is understood: `no mass` and `mass-like artefact` are no masses."""
     if _key(term) in ("", "unspecified"):

@@ -19,6 +19,7 @@ from mammoviewer.domain.tangles import why_refused
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.dates import DateColumn
 from mammoviewer.exchange.file_names import MASK_FOLDERS, parts_of, stem_of
+from mammoviewer.exchange.incoming.nearby import NearbyImages
 from mammoviewer.exchange.incoming.stacks import Stacks, is_settled
 from mammoviewer.exchange.incoming.staged import (
     DEFAULTS,
@@ -37,8 +38,7 @@ from mammoviewer.exchange.terms import stated_spacing
 from mammoviewer.exchange.text import FormatError, RowError, quoted
 from mammoviewer.files import absolute
 from mammoviewer.imaging.errors import ImageError
-from mammoviewer.imaging.header import Header
-from mammoviewer.imaging.read import digest_of, files_under, read_header
+from mammoviewer.imaging.read import read_header
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.store import Project
@@ -83,6 +83,7 @@ class ImportContext:
             beside = (self.folder.parent / name for name in _IMAGE_FOLDERS)
             folders += [folder for folder in beside if folder.is_dir()][:1]
         self.resolver = ImageResolver(folders, self._project_images, progress, options.images)
+        self.nearby = NearbyImages(self.resolver, staged.entries, options.images, self.each)
         self.stacks = Stacks(project)
         self.source = str(source)
         """Importing the same source again replaces what it said before."""
@@ -252,7 +253,7 @@ class ImportContext:
         if instance_uid not in self._by_uid and instance_uid in self._slices:
             self._enter(*self._slices[instance_uid])
         if instance_uid and instance_uid not in self._by_uid:
-            for path in self._nearby_uids.get(instance_uid, ()):
+            for path in self.nearby.with_uid.get(instance_uid, ()):
                 self.image(path)
         found = self._by_uid.get(instance_uid, []) if instance_uid else []
         return list({entry.record.digest: entry for entry in found}.values())
@@ -261,7 +262,7 @@ class ImportContext:
         """The images of this Study Instance UID: staged, in the project, or else nearby."""
         held = self.project.images.of_study(study_uid) if self.project else []
         if not held and study_uid not in self._by_study:
-            for path, header in self.nearby.items():
+            for path, header in self.nearby.headers.items():
                 if header.study_uid == study_uid:
                     self.image(path)
         staged = [entry.record for entry in self._by_study.get(study_uid, ())]
@@ -395,7 +396,8 @@ class ImportContext:
         """The image whose digest starts so, in the project or under the `images` folder."""
         for record in self.project.images.starting(start) if self.project else ():
             return self.held(record)
-        return self.image(self._digests[start]) if start in self._digests else None
+        path = self.nearby.by_digest.get(start)
+        return self.image(path) if path else None
 
     @cached_property
     def _slices(self) -> dict[str, tuple[ImageRecord, int]]:
@@ -405,29 +407,3 @@ class ImportContext:
             for record in (self.project.images.stacks() if self.project else ())
             for frame, each in enumerate(record.header.slices)
         }
-
-    @cached_property
-    def nearby(self) -> dict[Path, Header]:
-        """The headers of the folders' images that had not been staged when this was first asked."""
-        found = {}
-        unread = [file for file in self.resolver.files if file not in self.staged.entries]
-        for file in self.each(unread, "images to match"):
-            with suppress(ImageError):
-                found[file] = read_header(file)
-        return found
-
-    @cached_property
-    def _nearby_uids(self) -> dict[str, list[Path]]:
-        found: dict[str, list[Path]] = {}
-        for file, header in self.nearby.items():
-            found.setdefault(header.instance_uid, []).append(file)
-        return found
-
-    @cached_property
-    def _digests(self) -> dict[str, Path]:
-        files = list(files_under([self.options.images])) if self.options.images else []
-        digests = {}
-        for file in self.each(files, "images to match by content"):
-            with suppress(ImageError):
-                digests[digest_of(file)[:16]] = file
-        return digests

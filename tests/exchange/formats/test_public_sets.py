@@ -73,8 +73,8 @@ def vindr(lab):
 def test_vindrs_two_tables_are_one_truth_on_resized_copies(lab, vindr, name):
     assert lab.load(lab.folder / name).readers == ["VinDr-Mammo"]
     boxed, other_view, healthy = (truth(lab)[f"s1/{n}.png"] for n in ("aa", "bb", "cc"))
-    assert said(boxed) == [("calcification", "unknown", (10, 20, 30, 40))]
-    assert boxed.findings[0].descriptors["associated"] == "mass"
+    assert said(boxed) == [("mass", "unknown", (10, 20, 30, 40))]
+    assert boxed.findings[0].descriptors["associated"] == "Suspicious Calcification"
     assert (other_view.status, other_view.summary.assessment) == ("unread", "5")
     assert (healthy.status, healthy.summary.density) == ("clear", "B")
     record = lab.records()["aa.png"]

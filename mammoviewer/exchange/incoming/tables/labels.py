@@ -67,6 +67,11 @@ def labels_of(context: ImportContext, row: TableRow, *, has_place: bool) -> RowL
     if cancer is not None:
         findings = _with_cancer(findings, cancer, row)
     negative |= normal or (cancer is False and context.options.empty_is_clear)
+    if cancer is False and not (findings or negative):
+        context.note(
+            "An image with no cancer may have benign findings, so it stays unread; train on the "
+            "column (--task column:NAME), or count such images as clear (--empty-is-clear)"
+        )
     status = key_of(row.text("status"))
     return RowLabels(
         findings,
@@ -78,8 +83,8 @@ def labels_of(context: ImportContext, row: TableRow, *, has_place: bool) -> RowL
 
 
 def as_one(findings: Sequence[Finding]) -> Finding:
-    """For one place that has several types: the first of ours, with the others as associated."""
-    main, *others = sorted(findings, key=lambda finding: finding.kind in _VAGUE)
+    """For one place that has several types: a mass comes first, and the others are associated."""
+    main, *others = sorted(findings, key=lambda f: (f.kind in _VAGUE, f.kind is not Kind.MASS))
     words = [other.descriptors.get("given_type", other.kind.value) for other in others]
     associated = {"associated": SEPARATOR.join(words)} if words else {}
     return replace(main, descriptors={**associated, **main.descriptors})

@@ -93,7 +93,9 @@ class Owners:
     def _index(self) -> dict[tuple[str, str], list[_Candidate]]:
         context = self._context
         images: dict[Path, tuple[Header, ImageRecord | None]] = {
-            path: (header, None) for path, header in context.nearby.items() if not is_mask(path)
+            path: (header, None)
+            for path, header in context.nearby.headers.items()
+            if not is_mask(path)
         }
         for record in context.project.images.all() if context.project else ():
             images[record.path] = record.header, None if record.path in images else record

@@ -88,7 +88,9 @@ def in_place(
     return [*outlined, *(placed(context, entry, finding, frame=frame) for finding in rest)]
 
 
-def turned_to_side(entry: Entry, finding: Finding, side: str | None) -> Finding:
+def turned_to_side(
+    context: ImportContext, entry: Entry, finding: Finding, side: str | None
+) -> Finding:
     """The finding in stored pixels, if it was drawn with the chest wall on the breast's side."""
     if finding.outline is None or side is None:
         return finding
@@ -97,6 +99,7 @@ def turned_to_side(entry: Entry, finding: Finding, side: str | None) -> Finding:
     own, other = (right, left) if side == "R" else (left, right)
     if other <= _CHEST_WALL * own:
         return finding
+    context.note("Boxes were turned by 180° where the set's own code turns the picture so")
     rows, columns = entry.record.header.shape
     x0, y0, x1, y1 = finding.outline.bounds
     return replace(finding, outline=Outline.box(columns - x1, rows - y1, columns - x0, rows - y0))

@@ -205,7 +205,7 @@ class TableReader:
         findings = places.in_place(context, entry, row, labels.findings, where)
         if mapped.turned_to_side:
             side = terms.side_of(row.text("side"))
-            findings = [places.turned_to_side(entry, finding, side) for finding in findings]
+            findings = [places.turned_to_side(context, entry, f, side) for f in findings]
         general = (
             "" if mapped.has_places or mapped.is_ours else f"{context.source} {self._table.sheet}"
         )

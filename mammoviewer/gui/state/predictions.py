@@ -322,7 +322,8 @@ class PredictionService(QObject):
 
 
 def subject(document: Document) -> Finding | None:
-    """The finding that a region model is asked about: the selected one, or else the only one."""
+    """The finding that a region model is asked about: the selected one, else the only lesion."""
     placed = document.placed()
     selected = next((finding for finding in placed if finding.id == document.selected_id), None)
-    return selected or (placed[0] if len(placed) == 1 else None)
+    lesions = [finding for finding in placed if finding.is_lesion]
+    return selected or (lesions[0] if len(lesions) == 1 else None)

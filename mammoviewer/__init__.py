@@ -18,6 +18,7 @@ _PUBLIC = {
     "api.packs": ("merge_pack", "write_pack"),
     "api.phantoms": ("write_phantom",),
     "api.projects": ("OpenProject", "open_project"),
+    "api.reviewing": ("review_queue",),
     "api.training": ("evaluate", "evaluate_model", "train"),
     "api.trusting": ("trust",),
     "errors": ("Refusal", "UserError"),

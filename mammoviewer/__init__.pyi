@@ -12,6 +12,7 @@ from mammoviewer.api.packs import write_pack as write_pack
 from mammoviewer.api.phantoms import write_phantom as write_phantom
 from mammoviewer.api.projects import OpenProject as OpenProject
 from mammoviewer.api.projects import open_project as open_project
+from mammoviewer.api.reviewing import review_queue as review_queue
 from mammoviewer.api.training import evaluate as evaluate
 from mammoviewer.api.training import evaluate_model as evaluate_model
 from mammoviewer.api.training import train as train

@@ -102,7 +102,7 @@ def test_a_rejected_mark_leaves_the_image_unread_and_stays_rejected(project):
     detect(project, 1, (104, 103, 0.7))
     assert truth(project) is None and waiting(project) == [(1, "No lesion")]
     withdraw_verdict(project, rejected, ANN.id)
-    assert waiting(project) == [(1, "Mass"), (1, "No lesion")]
+    assert waiting(project) == [(1, "Mass"), (1, "No other lesion")]
     answer(project, REJECTED)
     answer(project, ACCEPTED)
     assert truth(project).status is Status.CLEAR and truth(project).summary.saw_model

@@ -10,6 +10,7 @@ from mammoviewer.models.library import all_models
 from mammoviewer.models.model_file import Card
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project import predictions
+from mammoviewer.project.pack_rules import require_models_allowed
 from mammoviewer.project.store import Project
 from mammoviewer.words import counted
 
@@ -78,6 +79,7 @@ def read_queue(
 
 def queue_of(project: Project, model: str = "", progress: Progress = silent) -> ReviewQueue:
     """The queue for a model that a user names, or for all."""
+    require_models_allowed(project)
     cards = {card.name: card for card in all_models()[0]}
     queue = read_queue(project, cards, model, progress=progress)
     if model and model not in queue.models:

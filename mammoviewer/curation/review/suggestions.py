@@ -161,16 +161,20 @@ class ImageSuggestions:
     def _marks(self, base: Suggestion, marks: tuple[Mark, ...]) -> Iterator[Suggestion]:
         if self._done:
             return
-        for mark in marks:
-            if mark.score >= NEAR_MISS * base.cut_off and not (
-                finding_at(self._reading, base.frame, mark) or self._rejected.has(mark, base.frame)
-            ):
-                sure = beyond(mark.score, base.cut_off)
-                yield replace(base, subject=Subject.MARK, certainty=sure, mark=mark)
+        offered = [
+            mark
+            for mark in marks
+            if mark.score >= NEAR_MISS * base.cut_off
+            and not finding_at(self._reading, base.frame, mark)
+            and not self._rejected.has(mark, base.frame)
+        ]
+        for mark in offered:
+            sure = beyond(mark.score, base.cut_off)
+            yield replace(base, subject=Subject.MARK, certainty=sure, mark=mark)
         given = (f.origin in (Origin.IMPORTED, Origin.CONSENSUS) for f in self._reading.lesions)
         if self._reading.status is not Status.CLEAR and not any(given):
             below = (beyond(m.score, base.cut_off) for m in marks if m.score < base.cut_off)
-            label = "no other lesion" if self._reading.lesions else "no lesion"
+            label = "no other lesion" if self._reading.lesions or offered else "no lesion"
             yield replace(base, certainty=min(below, default=1.0), label=label)
 
     def _class(self, asked: Suggestion, finding: Finding | None) -> Iterator[Suggestion]:

@@ -9,6 +9,7 @@ CASES = {
     "images": 400,
     "tables": 100,
     "truth": 150,
+    "annotations": 100,
     "objects": 60,
     "recipes": 300,
     "models": 30,

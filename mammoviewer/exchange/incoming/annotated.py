@@ -201,10 +201,9 @@ class AnnotationSource:
         return own is not None and not own.is_built_in
 
     def _labelled(self, label: str) -> Finding:
-        finding = terms.from_label(label)
-        if self.has_class(label):  # Its name may read as a pathology, as `cancer` does.
-            return replace(finding, descriptors={GIVEN_TYPE: label})
-        return finding
+        if self.has_class(label):  # Its name says nothing more, even if it is `cancer`.
+            return Finding(None, terms.labelled(label).kind, descriptors={GIVEN_TYPE: label})
+        return terms.from_label(label)
 
     def _texts(self, attributes: Mapping[str, Any]) -> dict[str, str]:
         values = {}

@@ -65,7 +65,7 @@ class _YoloImport:
         for dataset in filter(None, (self._dataset_in(file.parent) for file in settings)):
             self._splits |= dataset.splits
             self._listed |= {yolo_dataset.label_of(i): (i, dataset) for i in dataset.splits}
-        context.skip("file", *(context.place_of(f) for f in settings if f not in context.consumed))
+        context.skip_files(*(file for file in settings if file not in context.consumed))
         labels += [label for label in self._listed if label.is_file()]
         if settings and not labels:
             folders = (file.parent / "labels" for file in settings)

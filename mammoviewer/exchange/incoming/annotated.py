@@ -18,6 +18,7 @@ from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.sizes import Size, fit, placed, shown_size
 from mammoviewer.exchange.incoming.splits import SplitFinder
 from mammoviewer.exchange.incoming.staged import Entry
+from mammoviewer.exchange.scheme_file import FILE_NAME, is_scheme_file, read_scheme
 from mammoviewer.exchange.text import RowError, quoted, well_formed
 from mammoviewer.imaging.arrays import Floats
 
@@ -220,10 +221,12 @@ class AnnotationSource:
 
     @cached_property
     def _scheme(self) -> LabelScheme:
-        project, declared = self.context.project, self.context.staged.classes
-        scheme = project.labels.scheme() if project else LabelScheme()
-        ours = any(each.kind is Kind.UNSPECIFIED for each in declared)
-        return scheme.joined(*declared) if ours else scheme
+        context = self.context
+        scheme = context.project.labels.scheme() if context.project else LabelScheme()
+        folders = pairing.folders_above(context, context.folder)
+        for file in filter(is_scheme_file, (folder / FILE_NAME for folder in folders)):
+            scheme = scheme.joined(*read_scheme(file).classes)
+        return scheme
 
 
 def is_set(value: Any) -> bool:

@@ -9,9 +9,9 @@ from mammoviewer.exchange.dates import DateColumn
 from mammoviewer.exchange.file_names import folded, parts_of
 from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.pairing import names_of
-from mammoviewer.exchange.incoming.staged import Entry
+from mammoviewer.exchange.incoming.staged import Entry, RowCells
 from mammoviewer.exchange.own_files import is_our_table
-from mammoviewer.exchange.table import read_table
+from mammoviewer.exchange.table import COLUMN_PREFIX, read_table
 
 Facts = Mapping[str, str]
 """A row of an export's `images.csv`."""
@@ -19,12 +19,13 @@ _LISTING = "images.csv"
 _is_listing = is_our_table(("image", "patient_id", "study"), lambda name: True)
 _USED = (
     *("image", "patient_id", "study", "date", "side", "view", "rows", "columns", "frame", "split"),
-    *("spacing_mm", "column_spacing_mm", "status", "density", "image_assessment", IMAGE_KEY),
+    *("spacing_mm", "column_spacing_mm", "status", "density", "image_assessment"),
+    *("read_by", IMAGE_KEY),
 )
 
 
 def restore(context: ImportContext, entry: Entry, facts: Facts, *, resized: bool = False) -> None:
-    """Give the image its patient, view, split and labels again."""
+    """Give the image its patient, view, split, labels and own columns again."""
     text = {**dict.fromkeys(_USED, ""), **facts}
     context.identify(entry, text["patient_id"], text["study"])
     context.set_date(entry, text["date"], DateColumn(()))
@@ -37,7 +38,9 @@ def restore(context: ImportContext, entry: Entry, facts: Facts, *, resized: bool
         spacing_mm=() if resized else spacing,
     )
     context.say(entry, density=text["density"], assessment=text["image_assessment"])
-    context.skip("column", *(name for name in facts if facts[name] and name not in _USED))
+    own = {n.removeprefix(COLUMN_PREFIX): c for n, c in facts.items() if c and n not in _USED}
+    if own:
+        entry.rows.append(RowCells(context.source, own, []))
 
 
 class Listings:

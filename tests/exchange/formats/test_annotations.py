@@ -89,7 +89,7 @@ def test_text_that_cannot_be_stored_is_refused(lab):
 
 
 def test_json_of_another_kind_is_refused(lab):
-    with pytest.raises(UserError, match="neither a COCO nor a labelme"):
+    with pytest.raises(UserError, match="is not a COCO, labelme"):
         lab.load(lab.json("other.json", {"a": 1}))
 
 

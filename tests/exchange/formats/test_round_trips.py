@@ -68,9 +68,10 @@ def imported(project):
 def test_an_export_imports_again(lab, read, format, home, images, identify):
     out = lab.export(format, images=images, identify=identify)
     into = lab.project if home else lab.root / "new.mvproj"
-    lab.load(out, into)
+    lab.load(out, into, reader="Again")
     (marked, clear), count = imported(into)
     assert count == (4 if home else 2) and not lab.problems
+    assert not any(lab.staged.skipped.values())
     assert (clear.status, marked.summary.density) == ("clear", "c")
     found = {finding.class_name: finding for finding in marked.findings}
     assert len(marked.findings) == len(FINDINGS)
@@ -86,12 +87,12 @@ def test_an_export_imports_again(lab, read, format, home, images, identify):
         if format != "yolo-polygons":
             assert back.pathology == finding.pathology
             assert finding.descriptors.items() <= back.descriptors.items()
-    assert lab.load(out, into).changed_findings == 0
+    assert lab.load(out, into, reader="Again").changed_findings == 0
 
 
 @pytest.mark.parametrize("format", WITH_CLASSES)
 def test_anatomy_is_no_pathology(lab, read, format):
-    lab.load(lab.export(format, classes="pathology"))
+    lab.load(lab.export(format, classes="pathology"), reader="Again")
     (marked, _), _ = imported(lab.project)
     assert sorted(f.pathology for f in marked.lesions) == ["benign", "malignant", *["unknown"] * 2]
     assert [f.class_name for f in marked.findings if not f.is_lesion] == ["pectoral muscle"]
@@ -104,9 +105,17 @@ def test_frames_of_a_stack_come_back(lab, format):
     as_stack(lab.dicom("tomo.dcm", "P"), range(3))
     boxes = [Finding(Outline.box(5, 5, 9 + n, 9), Kind.MASS, frame=n) for n in (0, 2)]
     lab.read(lab.path("tomo.dcm"), *boxes)
-    lab.load(lab.export(format))
+    lab.load(lab.export(format), reader="Again")
     (reading,), _ = imported(lab.project)
     assert [(f.frame, f.outline.bounds.x1) for f in reading.findings] == [(0, 9), (2, 11)]
+
+
+def test_chosen_columns_come_back(lab):
+    lab.image("a.png")
+    lab.load(lab.text("t.csv", "image,x0,y0,x1,y1,dose\na.png,1,2,9,9,-1.5\n"))
+    lab.load(lab.export("geojson", images=True, columns=("dose",)), lab.root / "new.mvproj")
+    with Project(lab.root / "new.mvproj") as project:
+        assert project.own_columns.of(project.images.all()[0].id).image == {"dose": "-1.5"}
 
 
 def marked_file(out, pattern):
@@ -126,7 +135,7 @@ def test_anatomy_alone_gives_no_binary_mask(lab):
     lab.read(lab.image("muscle.png"), Finding(FINDINGS[1].outline, Kind.ANATOMY, label="muscle"))
     with pytest.raises(UserError, match="only anatomy"):
         lab.export("masks")
-    lab.load(lab.export("yolo"))
+    lab.load(lab.export("yolo"), reader="Again")
     assert [reading.status for reading in imported(lab.project)[0]] == ["unread"]
 
 
@@ -137,7 +146,7 @@ def test_a_label_map_has_a_value_for_each_class_and_its_folder_imports(lab, read
         *(2, 7, 7, 8, 9)
     ]
     assert '7 16 32 48 1 1 1 "pectoral muscle"' in (out / "label-values.txt").read_text()
-    lab.load(out / "label-maps")
+    lab.load(out / "label-maps", reader="Again")
     (marked, _), _ = imported(lab.project)
     assert {f.class_name for f in marked.findings} == {f.class_name for f in FINDINGS}
 

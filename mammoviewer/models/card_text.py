@@ -53,6 +53,7 @@ def card_rows(card: Card) -> list[tuple[str, str]]:
         ("About", recipe.description),
         ("Task", task_named(card.task).title),
         ("Steps", " → ".join(choice.step.name for choice in recipe.stages.values())),
+        *(("Code", f"{name}, which runs only if you trust it") for name in recipe.code_files),
         ("Trained on", training_in_words(card)),
         *(("Ancestor", f"{a.name}, trained on {_data_in_words(a.data)}") for a in card.ancestors),
         *(("Credit", credit) for credit in dict.fromkeys(credits)),

@@ -52,6 +52,8 @@ def test_a_model_is_trained_on_a_column_and_classifies_the_open_image(ui):
     ui.settle()
     shown(ui, CardDialog).close()
     assert classification(ui).chosen.classes == ("North", "South")
+    ui.app.navigator.open(1)
+    ui.settle()
     ui.run("models.run")
     ui.settle()
     assert ui.app.predictions.current(ui.document).prediction.label == "North"

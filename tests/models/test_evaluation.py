@@ -266,11 +266,12 @@ def test_mini_mias_has_the_six_tasks(data, tmp_path, command):
         assert (len(found.examples), len(found.classes)) == expected, task
 
 
-def test_several_readings_need_a_choice_of_reader(editable):
+def test_an_image_with_several_readings_is_left_out_unless_a_reader_is_chosen(editable):
     finding = Finding(Outline.box(40, 150, 90, 200), pathology=Pathology.BENIGN)
     edit(editable, 1, lambda _: Edit("Add", (finding,)), "Second", Role.PERSON)
-    with pytest.raises(UserError, match=r"several readings.*Truth, Second"):
-        examples_of(editable, "texture-roi", "malignancy")
+    found = examples_of(editable, "texture-roi", "malignancy")
+    assert len(found.examples) == PATIENTS - 1 and len(found.unsettled) == 1
+    assert "several readings and no consensus (Truth, Second)" in found.unsettled[0]
     assert len(examples_of(editable, "texture-roi", "malignancy", reader="second").examples) == 1
 
 

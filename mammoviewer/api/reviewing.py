@@ -17,7 +17,7 @@ def review_queue(project: AnyPath, *, model: str = "", progress: Progress = sile
 
 
 def queue_rows(project: Project, queue: ReviewQueue) -> list[Row]:
-    paths = {record.id: str(record.path) for record in project.images.many(queue.by_image)}
+    paths = {record.id: str(record.path) for record in project.images.many(queue.image_ids())}
     return [
         {
             "image_id": each.image_id,

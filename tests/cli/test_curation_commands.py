@@ -87,7 +87,7 @@ def test_the_audit_disputes_a_swapped_label(run, path, tmp_path):
             swapped = replace(finding, pathology=Pathology.BENIGN)
             read(project, image.id, TRUTH, swapped if seed == 10 else finding)
     problems = run("audit", "--json")
-    assert [p["image"] for p in problems if p["rule"] == "disputed"] == ["mass10.png"] * 2
+    assert [p["image"] for p in problems if p["rule"] == "disputed"] == ["mass10.png"]
 
 
 def test_backup_relink_and_purge(run, path, tmp_path):

@@ -7,16 +7,24 @@ import pytest
 
 from mammoviewer.curation.audit.disputes import disputed
 from mammoviewer.curation.audit.run import audit
-from mammoviewer.domain.finding import Finding, Pathology
+from mammoviewer.curation.audit.trained import judged_by_best
+from mammoviewer.curation.audit.views import against_other_view
+from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Edit, Reader, Role
 from mammoviewer.exchange.incoming.importing import import_source
 from mammoviewer.exchange.incoming.staged import ImportOptions
+from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.methods import likeness
 from mammoviewer.models.evaluation.result import CaseResult
+from mammoviewer.models.library import find_model
+from mammoviewer.models.model_file import read_card, read_model, write_model
+from mammoviewer.models.run import Run
+from mammoviewer.models.seen import SeenPatients
 from mammoviewer.project.store import Project
-from tests.project.samples import ANN, TRUTH, add_picture, box, breast, read
+from mammoviewer.teaching.demo import true_findings
+from tests.project.samples import ANN, TRUTH, add_picture, add_record, box, breast, read
 
 BENIGN, MALIGNANT = Pathology.BENIGN, Pathology.MALIGNANT
 
@@ -149,3 +157,43 @@ def test_mini_mias(data, project):
     partly = {name for name, rule in problems if rule == "partly-air"}
     assert partly == {"mdb072.png", "mdb110.png", "mdb126.png"}
     assert len(problems) <= 7
+
+
+def test_anatomy_is_no_lesion(project):
+    muscle = box(150, 20, 100, Kind.ANATOMY)  # In air, as a breast's outline partly is.
+    image = add_picture(project, project.path.parent / "a.png", breast(0), side="L")
+    read(project, image.id, TRUTH, muscle, clear=True)
+    read(project, image.id, Reader("second", "Second", Role.TRUTH))
+    assert found(project) == []
+
+
+def test_of_two_views_that_differ_the_less_likely_is_disputed(project):
+    cases = []
+    for side, view, truth, kind in (
+        ("L", "CC", BENIGN, Kind.MASS),
+        ("L", "MLO", MALIGNANT, Kind.MASS),
+        ("R", "CC", BENIGN, Kind.MASS),
+        ("R", "MLO", MALIGNANT, Kind.CALCIFICATION),
+    ):
+        image_id = add_record(project, side + view, patient_id="p", side=side, view=view)
+        read(project, image_id, TRUTH, box(50, kind=kind, pathology=truth))
+        cases.append(CaseResult(image_id, "", None, truth, {"benign": 0.3, "malignant": 0.7}))
+    assert list(against_other_view(project, None, cases)) == cases[:1]
+
+
+@pytest.mark.slow
+def test_a_trained_model_judges_only_patients_that_it_never_saw(project, tmp_path):
+    for seed in range(2):
+        phantom = draw_phantom(lesions=[Lesion("spiculated", radius_mm=14)], seed=seed)
+        (mass,) = true_findings(phantom, seed)
+        add(project, f"{seed}.png", phantom.image.pixels, mass, patient_id=f"p{seed}")
+    card, arrays = read_model(find_model("mass-malignancy"))
+
+    def having_seen(*image_ids):
+        seen = SeenPatients.of(project.images.many(image_ids))
+        write_model(path := tmp_path / f"{image_ids}.mvmodel", replace(card, seen=seen), arrays)
+        return read_card(path)
+
+    best = judged_by_best(project, [having_seen(1, 2), having_seen(1)], "", Run())
+    assert [case.image_id for case in best.cases] == [2] and "of 1 more" in best.aside
+    assert sum(best.cases[0].probabilities.values()) == pytest.approx(1)

@@ -78,6 +78,8 @@ def test_undo_and_back_return_to_the_case(launch, project):
     press(ui, "Ctrl+Z")
     assert asked(ui) == (1, "Mass?") and truth(project, 1) is None
     assert ui.window.panels["review"].counts.text() == ""
+    press(ui, "A", "A", "Shift+N", "Shift+N", "R")
+    assert asked(ui) == (1, "No lesion?") and truth(project, 1) is None
 
 
 def test_an_outline_is_corrected_and_a_missed_lesion_added(launch, project):

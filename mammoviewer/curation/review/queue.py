@@ -1,8 +1,7 @@
 """The review queue: the images that have open suggestions, the least certain first."""
 
-import heapq
+from bisect import bisect_left, insort
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 from mammoviewer.curation.review.suggestions import ImageSuggestions, Suggestion
 from mammoviewer.errors import UserError
@@ -15,45 +14,56 @@ from mammoviewer.project.store import Project
 from mammoviewer.words import counted
 
 
-@dataclass
 class ReviewQueue:
     """The open suggestions by image. An image's stay together, so that it is opened once."""
 
-    by_image: dict[int, list[Suggestion]] = field(default_factory=dict)
-    models: set[str] = field(default_factory=set)
-    """All that have a result in the project."""
-    in_doubt: set[int] = field(default_factory=set)
-    """The images that have a result, but must be settled before they can be reviewed."""
-    read_to: int = 0
-    """The last stored result that has been read."""
+    def __init__(self, read_to: int = 0) -> None:
+        self.models: set[str] = set()
+        """All that have a result in the project."""
+        self.in_doubt: set[int] = set()
+        """The images that have a result, but must be settled before they can be reviewed."""
+        self.read_to = read_to
+        """The last stored result that has been read."""
+        self.size = 0
+        """The number of suggestions."""
+        self._by_image: dict[int, list[Suggestion]] = {}
+        self._places: list[tuple[bool, float, int]] = []
+
+    def of(self, image_id: int) -> list[Suggestion]:
+        return self._by_image.get(image_id, [])
+
+    def put(self, image_id: int, suggestions: list[Suggestion]) -> None:
+        """In place of the image's earlier ones."""
+        if before := self.of(image_id):
+            del self._places[bisect_left(self._places, _place(before))]
+        if suggestions:
+            insort(self._places, _place(suggestions))
+        self._by_image[image_id] = suggestions
+        self.size += len(suggestions) - len(before)
 
     def image_ids(self, most: int | None = None) -> list[int]:
-        """Each image takes the place of its least certain suggestion. Skipped ones come last."""
-        places = (
-            (min((each.skipped, each.certainty) for each in own), image_id)
-            for image_id, own in self.by_image.items()
-            if own
-        )
-        first = sorted(places) if most is None else heapq.nsmallest(most, places)
-        return [image_id for _, image_id in first]
+        return [image_id for *_, image_id in self._places[:most]]
 
     def suggestions(self) -> list[Suggestion]:
-        return [each for image_id in self.image_ids() for each in self.by_image[image_id]]
+        return [each for image_id in self.image_ids() for each in self.of(image_id)]
 
     def extend(self, later: "ReviewQueue") -> None:
         """Take in the queue of the results that were stored since."""
-        self.by_image |= later.by_image
+        for image_id, suggestions in later._by_image.items():
+            self.put(image_id, suggestions)
         self.models |= later.models
         self.in_doubt |= later.in_doubt
         self.read_to = max(self.read_to, later.read_to)
 
     def words(self) -> str:
-        sizes = [len(own) for own in self.by_image.values() if own]
-        waiting = (
-            f"{counted(sum(sizes), 'suggestion')} on {counted(len(sizes), 'image')} to review."
-        )
+        waiting = f"{counted(self.size, 'suggestion')} on {counted(len(self._places), 'image')}"
         unsettled = f" {counted(len(self.in_doubt), 'image')} must be settled first."
-        return waiting + unsettled * bool(self.in_doubt)
+        return f"{waiting} to review." + unsettled * bool(self.in_doubt)
+
+
+def _place(suggestions: list[Suggestion]) -> tuple[bool, float, int]:
+    """An image takes the place of its least certain suggestion. Skipped ones come last."""
+    return min((each.skipped, each.certainty, each.image_id) for each in suggestions)
 
 
 def read_queue(
@@ -70,7 +80,7 @@ def read_queue(
         progress(number / len(last_rows), "Reading the suggestions")
         image = ImageSuggestions(project, image_id, cards)
         models = {stored.prediction.model for stored in image.results}
-        queue.by_image[image_id] = image.open(model)
+        queue.put(image_id, image.open(model))
         queue.models |= models
         if image.truth.doubt and model in ("", *models):
             queue.in_doubt.add(image_id)

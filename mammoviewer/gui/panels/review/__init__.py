@@ -1,18 +1,18 @@
 """Reviewing models' suggestions: the panel, the bar, and their commands and keys."""
 
-from functools import partial
-
 from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.readers import ReaderSession
 from mammoviewer.gui.app.report import ReportSession
+from mammoviewer.gui.app.restrictions import Restriction
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
-from mammoviewer.gui.panels.review.bar import ReviewBar, paint_suggestion
+from mammoviewer.gui.panels.review.bar import ReviewBar
 from mammoviewer.gui.panels.review.keys import ReviewKeys
 from mammoviewer.gui.panels.review.outlining import SuggestedOutlines
 from mammoviewer.gui.panels.review.panel import ReviewPanel
+from mammoviewer.gui.panels.review.place import SuggestionPlace
 from mammoviewer.gui.panels.review.run import ReviewRun
 from mammoviewer.gui.panels.review.waiting import WaitingSuggestions
 from mammoviewer.gui.state.catalogue import ModelCatalogue
@@ -33,7 +33,7 @@ def install(
 ) -> object:
     waiting = WaitingSuggestions(session, catalogue)
     outlines = SuggestedOutlines(session, catalogue)
-    run = ReviewRun(session, editor, canvas, navigator, readers, report, waiting, outlines)
+    run = ReviewRun(session, editor, navigator, readers, report, waiting, outlines)
 
     def start() -> None:
         window.workspaces.choose("curate", "review")
@@ -45,11 +45,15 @@ def install(
     keys = ReviewKeys(session, commands, window, run)
     panel = ReviewPanel(session, commands, waiting, run)
     window.add_panel("review", "Review", "check-all", panel, 50)
+    Restriction(session, panel, Content.TRUTH, lambda _: run.stop())
     bar = ReviewBar(commands, run, waiting)
     window.above_canvas.insertWidget(window.above_canvas.count() - 1, bar)
-    canvas.add_layer(partial(paint_suggestion, run, outlines), 45)
+    place = SuggestionPlace(canvas, run, outlines)
+    canvas.add_layer(place.paint, 45)
+    session.active_changed.connect(place.visit)
+    run.changed.connect(place.visit)
     run.changed.connect(bar.present)
     run.changed.connect(canvas.redraw)
     waiting.changed.connect(bar.present)
     bar.present()
-    return keys
+    return keys, place

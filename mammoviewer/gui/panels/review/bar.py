@@ -1,15 +1,10 @@
-"""The bar above the image that puts a suggestion to the reviewer, and its mark on the image."""
+"""The bar above the image that puts a suggestion to the reviewer."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from mammoviewer.curation.review.suggestions import Subject, Suggestion
-from mammoviewer.domain.outline import Outline
 from mammoviewer.gui.app.commands import Commands
-from mammoviewer.gui.canvas.painting import draw_outline, tag_outline
-from mammoviewer.gui.canvas.viewport import Viewport
-from mammoviewer.gui.panels.review.outlining import SuggestedOutlines
 from mammoviewer.gui.panels.review.run import ReviewRun
 from mammoviewer.gui.panels.review.waiting import WaitingSuggestions
 from mammoviewer.gui.widgets import theme
@@ -24,7 +19,6 @@ BUTTONS = {
     "review.undo": "Undo",
     "review.stop": "Stop",
 }
-_FRAME_MARGIN = 26
 
 
 class ReviewBar(QFrame):
@@ -60,7 +54,7 @@ class ReviewBar(QFrame):
             key = self._commands.key_of(name)
             button.setText(f"{BUTTONS[name]} ({key})" if key else BUTTONS[name])
         if asked is None:
-            left = any(self._waiting.queue.by_image.values())
+            left = self._waiting.queue.size > 0
             self.question.setText("That was the last suggestion" * (self._waiting.is_read))
             self.details.setText("Start again for those that were passed over." * left)
             return
@@ -72,7 +66,7 @@ class ReviewBar(QFrame):
 
 def _details(asked: Suggestion) -> str:
     if asked.mark:
-        side = "below" if asked.mark.score < asked.cut_off else "from"
+        side = "below" if asked.mark.score < asked.cut_off else "reaching"
         return f"Score {asked.mark.score:.2f}, {side} its cut-off of {asked.cut_off:.2f}"
     if asked.subject is Subject.REST:
         return "Draw any that it missed. Accept marks the image done, and clear if it has none."
@@ -80,20 +74,3 @@ def _details(asked: Suggestion) -> str:
         return "It would replace the finding's shape."
     chances = enumerate(asked.chances.items(), 1)
     return "    ".join(f"[{number}] {name} {chance:.2f}" for number, (name, chance) in chances)
-
-
-def paint_suggestion(
-    run: ReviewRun, outlines: SuggestedOutlines, painter: QPainter, viewport: Viewport
-) -> None:
-    """A frame round the place in question, and in it what accepting would draw."""
-    asked, document = run.current, viewport.document
-    if not asked or document is not run.document or not document or run.given:
-        return
-    outline, _ = outlines.of(asked) or (None, "")
-    outline = outline or (asked.mark and asked.mark.ring(least_radius=1))
-    if outline and document.shown_frame == asked.frame:
-        frame = Outline.box(*outline.bounds.grown(_FRAME_MARGIN / viewport.scale))
-        draw_outline(painter, viewport.transform, outline, theme.SELECTED, dashed=True)
-        draw_outline(painter, viewport.transform, frame, theme.SELECTED, dashed=True, width=1)
-        words = f"{asked.words}?"
-        tag_outline(painter, viewport.transform, frame, words, theme.SELECTED, needed=True)

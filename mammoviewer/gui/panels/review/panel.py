@@ -52,6 +52,7 @@ class ReviewPanel(QWidget):
         self.progress.setFixedHeight(8)
         self.list = plain_list(wrap=False)
         self.list.setAlternatingRowColors(True)
+        self.list.setSpacing(2)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         start = command_button("Start reviewing", commands["review.start"], primary=True)
@@ -87,16 +88,16 @@ class ReviewPanel(QWidget):
         counts = {each: waiting.decided[each] for each in verdicts if waiting.decided[each]}
         show_text(self.counts, ", ".join(f"{count:,} {each}" for each, count in counts.items()))
         decided = sum(counts.values())
-        self.progress.setMaximum(max(decided + sum(map(len, queue.by_image.values())), 1))
+        self.progress.setMaximum(max(decided + queue.size, 1))
         self.progress.setValue(decided)
         self._list(queue.image_ids(_MOST_LISTED))
         self._show_job()
 
     def _list(self, image_ids: list[int]) -> None:
-        session, by_image, texts = self._session, self._waiting.queue.by_image, {}
+        session, queue, texts = self._session, self._waiting.queue, {}
         records = {record.id: record for record in session.project.images.many(image_ids)}
         for image_id in image_ids:
-            if image_id in records and (own := self._waiting.shown(by_image[image_id])):
+            if image_id in records and (own := self._waiting.shown(queue.of(image_id))):
                 least = min(own, key=lambda each: each.certainty)
                 note = "skipped" if least.skipped else f"certainty {least.certainty:.2f}"
                 name = session.visibility.label(records[image_id]).name

@@ -10,13 +10,11 @@ from mammoviewer.curation.review.answers import (
     store_verdict,
     withdraw_verdict,
 )
-from mammoviewer.curation.review.suggestions import Suggestion, reviewed_reading
+from mammoviewer.curation.review.suggestions import Subject, Suggestion, reviewed_reading
 from mammoviewer.domain.reading import Edit
-from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.readers import ReaderSession
 from mammoviewer.gui.app.report import ReportSession
-from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.panels.review.outlining import SuggestedOutlines
 from mammoviewer.gui.panels.review.waiting import WaitingSuggestions
 from mammoviewer.gui.state.document import Document, UndoStack, UndoStep
@@ -45,7 +43,6 @@ class ReviewRun(QObject):
         self,
         session: Session,
         editor: Editor,
-        canvas: ViewportGrid,
         navigator: StudyNavigator,
         readers: ReaderSession,
         report: ReportSession,
@@ -53,7 +50,7 @@ class ReviewRun(QObject):
         outlines: SuggestedOutlines,
     ) -> None:
         super().__init__(session)
-        self._session, self._editor, self._canvas = session, editor, canvas
+        self._session, self._editor = session, editor
         self._navigator, self._readers, self._report = navigator, readers, report
         self._waiting, self._outlines = waiting, outlines
         self.running = False
@@ -113,8 +110,8 @@ class ReviewRun(QObject):
             return
         answer = ReviewAnswer(asked, verdict, label or asked.label, *(made or ()))
         if not (given and (given.is_taken, given.label) == (answer.is_taken, answer.label)):
-            if given:
-                self._withdraw(self.trail[self._place])
+            for answered in self._resting_on(asked)[::-1] if given else ():
+                self._withdraw(answered)
             self._store(answer)
         if answer.outline and verdict is ReviewVerdict.CORRECTED:
             self._show(asked)
@@ -164,6 +161,15 @@ class ReviewRun(QObject):
             if (asked.image_id, asked.key) == wanted:
                 return place
         return len(self.trail)
+
+    def _resting_on(self, asked: Suggestion) -> list[_Answered]:
+        """Its answer, and a later one that its image has no other lesion."""
+        return [
+            answered
+            for answered in self.trail[self._place :]
+            if (other := answered.answer.suggestion).image_id == asked.image_id
+            and (other.key == asked.key or other.subject is Subject.REST)
+        ]
 
     def _store(self, answer: ReviewAnswer) -> None:
         session, project = self._session, self._session.project
@@ -232,15 +238,13 @@ class ReviewRun(QObject):
                 readers.edit_reading(reading)
             if document.frame != asked.frame and not asked.finding_id:
                 session.set_frame(document, asked.frame)
-            if asked.mark and self._canvas.active:
-                self._canvas.navigation.reveal(self._canvas.active, asked.mark.ring(1).bounds)
             self._editor.note_model_seen(document)
 
     def _look_ahead(self, asked: Suggestion) -> None:
         coming = [each for each in self._coming(_READ_AHEAD) if each != asked.image_id]
         self._navigator.wanted_next = self._session.project.images.many(coming)
-        by_image = self._waiting.queue.by_image
-        soon = (s for i in (asked.image_id, *coming[:1]) for s in by_image.get(i, ())[:2])
+        queue = self._waiting.queue
+        soon = (s for i in (asked.image_id, *coming[:1]) for s in queue.of(i)[:2])
         for each in (asked, *soon):
             self._outlines.prepare(each)
 
@@ -267,9 +271,8 @@ class ReviewRun(QObject):
         if self.running and not self._opening:
             asked, study = self.current, self._navigator.study
             left = asked and not (study and asked.image_id in study.image_ids)
-            hidden = asked and not self._waiting.shown([asked])
             other = asked and self._session.reader.id != self._reader_id
-            if left or hidden or other or not self._session.visibility.allows(Content.TRUTH):
+            if left or other or (asked and not self._waiting.shown([asked])):
                 self.stop()
 
     def _leave_project(self) -> None:

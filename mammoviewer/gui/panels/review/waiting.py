@@ -11,6 +11,7 @@ from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.state.catalogue import ModelCatalogue
 from mammoviewer.gui.state.prelabelling import prelabelling
 from mammoviewer.gui.state.session import Session
+from mammoviewer.project import predictions
 from mammoviewer.project.verdicts import ReviewVerdict, Verdicts
 
 _KEY = "review queue"
@@ -35,8 +36,8 @@ class WaitingSuggestions(QObject):
 
     @property
     def queue(self) -> ReviewQueue:
-        allowed = self._session.visibility.allows(Content.TRUTH)
-        return (allowed and self._queue) or ReviewQueue()
+        shown = self._session.visibility.items(Content.TRUTH, filter(None, [self._queue]))
+        return shown[0] if shown else ReviewQueue()
 
     @property
     def is_read(self) -> bool:
@@ -63,25 +64,34 @@ class WaitingSuggestions(QObject):
     def refreshed(self, image_id: int) -> tuple[ImageSuggestions, list[Suggestion]]:
         """An image as it now is, and those of its open suggestions that may be shown."""
         image = ImageSuggestions(self._session.project, image_id, self._catalogue.cards)
-        own = self.queue.by_image[image_id] = image.open(self.model)
+        self.queue.put(image_id, own := image.open(self.model))
         return image, self.shown(own)
 
     def shown(self, suggestions: list[Suggestion]) -> list[Suggestion]:
         """The cells of an own column may name the patient."""
-        identity = self._session.visibility.allows(Content.IDENTITY)
-        return [each for each in suggestions if identity or each.subject is not Subject.CELL]
+        items = self._session.visibility.items
+        return [
+            each
+            for each in items(Content.TRUTH, suggestions)
+            if each.subject is not Subject.CELL or items(Content.IDENTITY, [each])
+        ]
 
     def _read_new(self) -> None:
-        if self._queue is not None and not self.reading:
-            self._start(self._queue.read_to, self._queue.extend)
+        queue, records = self._queue, self._session.project.records
+        if queue and not self.reading and records.images_since(predictions.KIND, queue.read_to):
+            self._start(queue.read_to, queue.extend)
 
     def _start(self, since: int, done: Callable[[ReviewQueue], object]) -> None:
+        def read(queue: ReviewQueue) -> None:
+            done(queue)
+            self._read_new()
+
         session = self._session
         session.jobs.start(
             "Reading the suggestions",
             read_queue,
             *(session.project, self._catalogue.cards, self.model, since),
-            done=done,
+            done=read,
             ended=self.changed.emit,
             key=_KEY,
             owner=session.project,

@@ -43,7 +43,7 @@ class ClassForm(QWidget):
         self.name = QLineEdit(maxLength=LONGEST_NAME)
         self.kind = choice(_KINDS)
         self.colour = button("", self._ask_colour)
-        self.key = QKeySequenceEdit(maximumSequenceLength=1, clearButtonEnabled=True)
+        self.key = QKeySequenceEdit(maximumSequenceLength=1)
         self.attributes = QTableWidget(0, 2)
         self.attributes.setHorizontalHeaderLabels(["Attribute", "Choices"])
         self.attributes.horizontalHeader().setStretchLastSection(True)
@@ -57,7 +57,7 @@ class ClassForm(QWidget):
         form.addRow("Name", self.name)
         form.addRow("It is", self.kind)
         form.addRow("Colour", row(self.colour, None))
-        form.addRow("Key", self.key)
+        form.addRow("Key", row(self.key, button("No key", self.key.clear)))
         about = label(
             "Type an attribute in the empty row, with a semicolon between its choices. With no "
             "choices it takes any text. Empty its name to remove it.",

@@ -48,7 +48,7 @@ class Dataset(torch.utils.data.Dataset):
     ----------
     project : path, or an open project
     task : str
-        Such as "malignancy".
+        Such as "malignancy", or "column:NAME" for an own column.
     split : str, optional
         Only this split of the data, such as "train".
     size : int or (int, int)
@@ -58,8 +58,8 @@ class Dataset(torch.utils.data.Dataset):
     transform : callable, optional
         Applied to each tensor, and not to the target.
     input : {"region", "image"}, optional
-        What a case is, where the task allows both. By default an image for `abnormality` and
-        `density`, and else a region.
+        What a case is, where the task allows both. By default an image for `abnormality`,
+        `density` and columns, and else a region.
     progress : callable
         Called with the share done and a line of text, while the images are first checked.
 
@@ -76,6 +76,8 @@ class Dataset(torch.utils.data.Dataset):
         Each item's image in the project; a study's first.
     left_out : dict
         How many cases were left out, for each reason.
+    unsettled : list of str
+        A line for each image that was left out as its truth is in doubt.
     """
 
     @public
@@ -110,7 +112,7 @@ class Dataset(torch.utils.data.Dataset):
         self.labels = [self.classes.index(case.label) for case in self._cases if case.label]
         self.groups = [numbers[case.patient] for case in self._cases]
         self.image_ids = [case.record.id for case in self._cases]
-        self.left_out = dict(data.left_out)
+        self.left_out, self.unsettled = dict(data.left_out), data.unsettled
 
     def __len__(self) -> int:
         return len(self._cases)

@@ -150,11 +150,9 @@ def test_each_kind_of_shipped_model_is_measured(labelled, name):
     assert figures["patients"] == 4 and sum(g["n"] for g in figures["by"]["side"]) == figures["n"]
 
 
-def test_a_model_that_refuses_every_case_says_why(labelled):
-    with pytest.raises(
-        UserError, match=r"no case that calcification-detector can judge.*8 refused"
-    ):
-        mv.evaluate_model(labelled, "calcification-detector", split="test")
+def test_a_detector_needs_something_to_find(labelled):
+    with pytest.raises(UserError, match="no test case with an outlined calcification"):
+        mv.evaluate_model(labelled, "calcification-detector")
 
 
 @pytest.mark.slow

@@ -79,6 +79,8 @@ def evaluate_combinations(
         learner.rows = describers[names[:2]].rows
         figures = measure(trial, examples, share).figures
         rows.append(dict(zip(NAMES, names, strict=True)) | figures)
+    for line in trial.data.unsettled:
+        run.note(f"Left out: {line}")
     return sorted(rows, key=lambda row: -(row["auc"] or 0))
 
 

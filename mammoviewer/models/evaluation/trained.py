@@ -51,6 +51,10 @@ def evaluate_model(
     trial, data = trials[0], trials[0].data
     trial.break_down(project, by)
     cases, flaw = _unseen(data, _known(data, cards[0], data.in_split(split)), cards)
+    if cases and not data.task.can_measure(cases):
+        if not cases[0].label:
+            raise UserError(f"{project.path}: has no test case with {asked.wants}{data.aside()}")
+        run.note("All cases are of one class, so most figures are undefined or say little.")
     outcomes = []
     for (each, card), share in run.part(0.05, 1).shares(list(zip(trials, cards, strict=True))):
         if each is not trial:

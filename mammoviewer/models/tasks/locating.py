@@ -51,6 +51,9 @@ class LocatingTask(Task):
         moved = (replace(f, outline=f.outline and f.outline.scaled(sx, sy)) for f in other.findings)
         return replace(example, findings=tuple(moved))
 
+    def can_measure(self, examples: Sequence[Example]) -> bool:
+        return any(map(self.targets, examples))
+
     def shortage(self, examples: Sequence[Example]) -> str:
         marked = {e.patient for e in examples if any(f.outline for f in e.findings)}
         if len(marked) >= FEWEST_PATIENTS and len(self.classes_in(examples)) > 1:

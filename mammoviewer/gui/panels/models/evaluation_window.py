@@ -16,7 +16,7 @@ from mammoviewer.gui.panels.models.figure_tables import figure_table
 from mammoviewer.gui.panels.models.result_window import CaseRow, CaseTable, ResultWindow
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
-from mammoviewer.gui.widgets.controls import button, column, group, label, menu_text, row
+from mammoviewer.gui.widgets.controls import button, column, group, label, menu_text, row, show_text
 from mammoviewer.gui.widgets.table import Index, Table
 from mammoviewer.models.evaluation.comparison import verdict_in_words
 from mammoviewer.models.evaluation.report import AXES, COLOURS, write_report
@@ -50,8 +50,9 @@ class EvaluationWindow(ResultWindow):
             for name, (title, x, y) in AXES.items()
         ]
         warning = "warning" if figures["optimistic"] else "muted"
-        notes = " ".join(filter(None, (verdict_in_words(figures), *figures["notes"])))
-        self._summary = _titled(heading(figures), label(notes, warning))
+        verdict, notes = label(), label(" ".join(figures["notes"]), warning)
+        self._summary = _titled(heading(figures), group(column(verdict, notes)))
+        show_text(verdict, verdict_in_words(figures))
         self._lower = _titled("Right and wrong calls", self.confusion)
         upper = row(_titled("Figures", self.figures), *plots)
         self.pages = QTabWidget(tabBarAutoHide=True, documentMode=True)

@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
     _check_options(args)
     models = [find_model(name) for name in (args.model, args.against) if name]
     recipes = [card_of(path).recipe for path in models] or [find_recipe(args.recipe)]
-    sources = models or [recipes[0].path]
+    sources = [*models, recipes[0].path]
     # The report is written last, so that the figures are printed even if it cannot be.
     report = args.report and report_file(args.report, args.project, sources, args.overwrite)
     with running(args, [name for recipe in recipes for name in recipe.backbones]) as work:

@@ -117,7 +117,8 @@ class ColumnTask(OwnTask):
 
     def notes(self, classes: Sequence[str]) -> list[str]:
         positive = [f"The positive class is {classes[1]}."] if len(classes) == 2 else []
-        return positive + (self.grouped_as or super()).notes(classes)
+        grouping = self.grouped_as.notes(classes) if self.grouped_as else []
+        return positive + grouping + super().notes(classes)
 
 
 def own_task(name: str) -> OwnTask | None:

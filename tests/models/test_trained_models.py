@@ -19,6 +19,7 @@ from mammoviewer.models.train import train
 from mammoviewer.project.store import Project
 from tests.models.labelled import patient_number, set_column
 from tests.models.test_evaluation import case
+from tests.models.test_recipes import brightness_network, drop_in
 from tests.projects import opened
 
 
@@ -100,6 +101,17 @@ def test_two_models_are_measured_on_patients_new_to_both(labelled, mine, command
     assert (
         "Too few patients to say whether it is better than mine" in command("evaluate", *options)[1]
     )
+
+
+def test_a_network_from_elsewhere_is_measured_for_any_task_that_its_recipe_lists(editable):
+    recipe = drop_in("own", 'input = "roi"\nnetwork = { step = "onnx", file = "n.onnx" }')
+    brightness_network(recipe.with_name("n.onnx"), 2)
+    set_column(editable, "spiky", lambda record: str(patient_number(record) % 2))
+    by_truth, by_column = (
+        mv.evaluate_model(editable, "own", task).figures for task in ("malignancy", "column:spiky")
+    )
+    assert by_truth["classes"] == ["benign", "malignant"] and by_truth["optimistic"]
+    assert (by_column["n"], by_column["auc"]) == (12, by_truth["auc"])
 
 
 def outcomes(truth, scores):

@@ -36,7 +36,7 @@ def evaluate_model(
     measured and the figures are marked optimistic.
     """
     run.progress(0, "Loading the model")
-    models = [_unshared(each, run.part(0, 0)) for each in (path, against) if each]
+    models = [_unshared(each, task, run.part(0, 0)) for each in (path, against) if each]
     cards = [model.card for model in models]
     asked = task_named(task or cards[0].task)
     if against and not are_comparable(*cards):
@@ -73,10 +73,14 @@ def evaluate_model(
     return replace(result, figures={"model": cards[0].name} | result.figures)
 
 
-def _unshared(path: Path, run: Run) -> Model:
+def _unshared(path: Path, task: str, run: Run) -> Model:
     """The model with its record of patients, and a learner of its own, as that keeps the cases."""
-    model = load_model(path, run)
-    return Model.of(*read_model(path)) if model.card.recipe.path is None else model
+    card = load_model(path, run).card
+    if card.recipe.path is None:
+        return Model.of(*read_model(path))
+    if task in card.recipe.tasks:  # A recipe that runs untrained may list several.
+        card = replace(card, task=task, classes=card.recipe.classes_for(task))
+    return Model.of(card, {})
 
 
 def _answer(card: Card) -> str:

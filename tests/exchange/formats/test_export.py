@@ -313,7 +313,7 @@ def test_splits_reach_the_files(lab, read):
     assert lab.run("export", "--format", "coco", "--split", "50/50", "-o", lab.root / "out") == 0
     parts = [json.loads(path.read_text()) for path in (lab.root / "out").glob("splits/*.json")]
     assert sorted((len(p["images"]), len(p["annotations"])) for p in parts) == [(1, 0), (1, 5)]
-    assert lab.load(lab.root / "out").findings == 5
+    assert lab.load(lab.root / "out", reader="Again").findings == 5
 
 
 @pytest.mark.slow

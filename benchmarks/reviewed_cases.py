@@ -84,11 +84,13 @@ def rows_for(name, project, args):
     pool, test = halves(gather(project, task_named(task), recipe.selection(task)).examples, 0)
     if args.development:
         pool, test = halves(pool, 1)
-    orders = review_orders(model, pool, run)
-    every = len(orders["random"])
-    some = [(n, order) for n in args.counts or COUNTS[name] if n < every for order in ORDERS]
-    for count, order in (*some, (every, "all")):
-        set_splits(project, orders.get(order, orders["random"])[:count], test)
+    every = {case.record.id for case in pool}
+    counts = [count for count in args.counts or COUNTS[name] if count < len(every)]
+    orders = review_orders(model, pool, run) if counts else {}
+    some = [(order, ids[:count]) for count in counts for order, ids in orders.items()]
+    for order, reviewed in (*some, ("all", every)):
+        count = len(reviewed)
+        set_splits(project, reviewed, test)
         try:
             figures = beside_parent(project, recipe, model.card, run)
         except UserError as error:

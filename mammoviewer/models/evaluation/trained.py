@@ -38,6 +38,8 @@ def evaluate_model(
     run.progress(0, "Loading the model")
     models = [_unshared(each, task, run.part(0, 0)) for each in (path, against) if each]
     cards = [model.card for model in models]
+    for note in (note for model in models for note in model.notes):
+        run.note(note)
     asked = task_named(task or cards[0].task)
     if against and not are_comparable(*cards):
         raise UserError(

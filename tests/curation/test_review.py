@@ -137,6 +137,15 @@ def test_an_image_is_not_called_clear_against_an_imported_assessment(project):
     assert (lesion.outline, truth(project).summary.assessment) == (None, "5")
 
 
+def test_a_pathology_for_an_unread_image_becomes_a_finding_with_no_place(project):
+    classify(project, 1, "malignancy", MALIGNANT)
+    classify(project, 2, "column:side", {"L": 0.6, "R": 0.4})
+    answer(project, ACCEPTED)
+    (lesion,) = truth(project).findings
+    assert (lesion.outline, lesion.pathology, lesion.method) == (None, "malignant", "judge")
+    assert waiting(project) == []
+
+
 def test_an_image_in_doubt_is_left_out_and_counted(project):
     read(project, 1, ANN, finished=False)
     read(project, 1, BOB, box(50), finished=False)

@@ -82,6 +82,14 @@ def test_undo_and_back_return_to_the_case(launch, project):
     assert asked(ui) == (1, "No lesion?") and truth(project, 1) is None
 
 
+def test_a_skipped_mark_can_be_rejected_after_going_back(launch, project):
+    detect(project, 1, mark(0.3))
+    press(ui := launch(), "Shift+R", "N")
+    assert ui.find(ReviewBar).question.text() == "That was the last suggestion"
+    press(ui, "Shift+N", "R")
+    assert asked(ui) == (1, "No lesion?")
+
+
 def test_an_outline_is_corrected_and_a_missed_lesion_added(launch, project):
     detect(project, 1, mark(0.3))
     press(ui := launch(), "Shift+R", "C")

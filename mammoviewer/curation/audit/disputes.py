@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 
 from mammoviewer.curation.audit.described import out_of_fold_by_description
 from mammoviewer.curation.audit.trained import Judgement, judged_by_best, models_at_hand
@@ -114,8 +113,9 @@ def dispute(
     """Store the disputed labels, and give the check's notes."""
     check = LabelCheck(project, reader, recipe)
     others = sorted({"abnormality", *check.models} - {"malignancy"})
-    steps = [check.pathology, *(partial(check.other, task) for task in others)]
-    for step, share in Run(progress).shares(steps):
-        step(share)
+    run = Run(progress)
+    check.pathology(run.part(0, 0.5))
+    for task, share in run.part(0.5, 1).shares(others):
+        check.other(task, share)
     project.problems.replace({"disputed"}, list(check.problems.values()))
     return check.notes

@@ -14,5 +14,6 @@ def certainty(prediction: Prediction, cut_off: float = 0.5) -> float:
     chances = sorted(prediction.probabilities.values())
     if len(chances) > 1 and not prediction.marks:
         return chances[-1] - chances[-2]
-    scores = [mark.score for mark in prediction.marks] or [prediction.score]
-    return min((beyond(score, cut_off) for score in scores if score is not None), default=1.0)
+    whole = [] if prediction.score is None else [prediction.score]
+    scores = [mark.score for mark in prediction.marks] or whole
+    return min((beyond(score, cut_off) for score in scores), default=1.0)

@@ -20,6 +20,7 @@ from mammoviewer.imaging.standing import may_stand
 from mammoviewer.models.model_file import USUAL_CUT_OFF, Card
 from mammoviewer.models.own_values import FIELDS
 from mammoviewer.models.tasks import NORMAL, Input, Output, find_task
+from mammoviewer.models.tasks.classes import ABNORMAL
 from mammoviewer.models.tasks.own import ATTRIBUTE, CLASS, COLUMN
 from mammoviewer.project.predictions import StoredPrediction, read_predictions, study_of
 from mammoviewer.project.rejected_marks import RejectedMarks
@@ -76,6 +77,10 @@ class Suggestion:
             return self.subject
         place = f"{self.mark.x:.0f},{self.mark.y:.0f}" if self.mark else self.finding_id
         return f"{self.subject}/{self.frame}/{place}/{self.model}"
+
+    @property
+    def id(self) -> tuple[int, str]:
+        return self.image_id, self.key
 
     @property
     def score(self) -> float | None:
@@ -148,7 +153,8 @@ class ImageSuggestions:
         elif task.output is Output.OUTLINE and finding and prediction.tracings:
             yield from _outline(base, finding, prediction.tracings[0])
         elif task.output is Output.CLASS and not slid and prediction.label:
-            whole_study = Input.STUDY in (task.input, card and card.input) and stored.study
+            of_study = Input.STUDY in (task.input, card and card.input)
+            whole_study = of_study and stored.study and task.name != "density"
             asked = replace(
                 base,
                 certainty=certainty(prediction),
@@ -191,13 +197,18 @@ class ImageSuggestions:
                 yield replace(asked, subject=Subject.DENSITY, finding_id="")
         elif finding or len(reading.lesions) == 1:
             finding = finding or reading.lesions[0]
-            changed = with_class(finding, asked.task, asked.label, self._project.labels.scheme())
-            if only_adds(finding, changed) and (finding.is_lesion or _is_own(asked.task)):
+            if self._adds(finding, asked) and (finding.is_lesion or _is_own(asked.task)):
                 chances = {k: v for k, v in asked.chances.items() if k != NORMAL}
                 own = asked.chances if _is_own(asked.task) else chances
                 yield replace(asked, subject=Subject.FINDING, finding_id=finding.id, chances=own)
-        elif reading.status is Status.UNREAD and not self._done and NORMAL in asked.chances:
-            yield replace(asked, subject=Subject.IMAGE)
+        elif reading.status is Status.UNREAD and not self._done:
+            says_something = asked.label in (NORMAL, ABNORMAL) or self._adds(Finding(None), asked)
+            if says_something:
+                yield replace(asked, subject=Subject.IMAGE)
+
+    def _adds(self, finding: Finding, asked: Suggestion) -> bool:
+        scheme = self._project.labels.scheme()
+        return only_adds(finding, with_class(finding, asked.task, asked.label, scheme))
 
     def _is_our_field(self, column: str) -> bool:
         """Such as `side`, where the project has no column of its own by that name."""

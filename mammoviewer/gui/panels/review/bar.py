@@ -60,6 +60,11 @@ class ReviewBar(QFrame):
             return
         given = run.given
         state = "outlining…" if run.busy else given.verdict.value if given else ""
+        state += (
+            f" to {given.label}"
+            if given and asked.chances and given.label not in ("", asked.label)
+            else ""
+        )
         self.question.setText(f"{asked.words}?" + f"  ({state})" * bool(state))
         self.details.setText(f"{asked.model}  ·  {_details(asked)}")
 

@@ -34,6 +34,8 @@ class ReviewKeys:
         self._session, self._commands, self._window, self._run = session, commands, window, run
         self._drawing_for: tuple[int, str] | None = None
         """The suggestion for which a drawing tool was chosen."""
+        self._to_redraw: tuple[int, str] | None = None
+        """The one whose outline is to be corrected, once it is a finding."""
         accept, reject = ReviewVerdict.ACCEPTED, ReviewVerdict.REJECTED
         add = commands.section("Curate/Suggestion", 602, shows=Content.TRUTH, enabled=self._ready)
         add("review.accept", "Accept the suggestion", partial(run.answer, accept))
@@ -80,6 +82,7 @@ class ReviewKeys:
         elif asked.subject is Subject.REST:
             self._draw("tool.freehand", asked)
         else:
+            self._to_redraw = asked.id
             self._run.answer(ReviewVerdict.CORRECTED)
 
     def _ask_class(self, indices: list[int]) -> None:
@@ -92,16 +95,16 @@ class ReviewKeys:
 
     def _draw(self, tool: str, asked: Suggestion) -> None:
         self._commands[tool].trigger()
-        self._drawing_for = asked.image_id, asked.key
+        self._drawing_for = asked.id
 
     def _follow_drawing(self) -> None:
         """A corrected outline is handed to the contour tool, until the next suggestion."""
         asked, given, document = self._run.current, self._run.given, self._run.document
-        if self._drawing_for not in (None, asked and (asked.image_id, asked.key)):
+        if self._drawing_for not in (None, asked and asked.id):
             self._drawing_for = None
             self._commands["tool.select"].trigger()
-        corrected = given and given.outline and given.verdict is ReviewVerdict.CORRECTED
-        if asked and document and corrected and not self._drawing_for:
+        if asked and document and given and given.is_taken and self._to_redraw == asked.id:
+            self._to_redraw = None
             made = asked.mark and finding_at(document.reading, asked.frame, asked.mark)
             self._draw("tool.redraw", asked)
             self._session.select(document, made.id if made else asked.finding_id or None)

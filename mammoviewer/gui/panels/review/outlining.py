@@ -25,10 +25,10 @@ class SuggestedOutlines(QObject):
         """What accepting would draw, and the models that made it. None while it is being made."""
         if suggestion.mark is None:
             return suggestion.outline, suggestion.model
-        return self._made.get((suggestion.image_id, suggestion.key))
+        return self._made.get(suggestion.id)
 
     def prepare(self, suggestion: Suggestion) -> None:
-        key, mark = (suggestion.image_id, suggestion.key), suggestion.mark
+        key, mark = suggestion.id, suggestion.mark
         record = self._session.project.images.get(suggestion.image_id)
         if mark is None or record is None or key in self._made:
             return

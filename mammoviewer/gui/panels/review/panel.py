@@ -66,7 +66,7 @@ class ReviewPanel(QWidget):
         self.models.activated.connect(self._choose)
         self.list.clicked.connect(lambda index: run.start(self._listed[index.row()]))
         session.jobs.changed.connect(self._show_job)
-        session.project_changed.connect(lambda: self.isVisible() and waiting.read())
+        session.project_changed.connect(lambda: waiting.read() if self.isVisible() else None)
         for signal in (waiting.changed, run.changed, session.visibility_changed):
             signal.connect(self.present)
 

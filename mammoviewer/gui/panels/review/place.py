@@ -27,8 +27,8 @@ class SuggestionPlace:
         viewport, navigation = self._canvas.viewport_of(document), self._canvas.navigation
         if not (asked and document and document.image and viewport):
             self._visited = None
-        elif self._visited != (asked.image_id, asked.key):
-            self._visited = asked.image_id, asked.key
+        elif self._visited != asked.id:
+            self._visited = asked.id
             navigation.fit()
             finding = document.reading.finding(asked.finding_id)
             own = finding.outline if finding else None

@@ -109,7 +109,7 @@ class ReviewRun(QObject):
             self.changed.emit()
             return
         answer = ReviewAnswer(asked, verdict, label or asked.label, *(made or ()))
-        if not (given and (given.is_taken, given.label) == (answer.is_taken, answer.label)):
+        if not (given and given.is_taken and answer.is_taken and given.label == answer.label):
             for answered in self._resting_on(asked)[::-1] if given else ():
                 self._withdraw(answered)
             self._store(answer)
@@ -155,12 +155,10 @@ class ReviewRun(QObject):
     @property
     def _place(self) -> int:
         """Of the suggestion on show in the trail; past its end if that has no answer."""
-        wanted = self.current and (self.current.image_id, self.current.key)
-        for place in reversed(range(len(self.trail))):
-            asked = self.trail[place].answer.suggestion
-            if (asked.image_id, asked.key) == wanted:
-                return place
-        return len(self.trail)
+        wanted = self.current and self.current.id
+        places = reversed(range(len(self.trail)))
+        found = (place for place in places if self.trail[place].answer.suggestion.id == wanted)
+        return next(found, len(self.trail))
 
     def _resting_on(self, asked: Suggestion) -> list[_Answered]:
         """Its answer, and a later one that its image has no other lesion."""
@@ -249,10 +247,11 @@ class ReviewRun(QObject):
             self._outlines.prepare(each)
 
     def _answer_held(self) -> None:
-        if self._held and self.current and self._outlines.of(self.current):
-            verdict, self._held = self._held, None
-            self.answer(verdict)
+        verdict = self._held if self.current and self._outlines.of(self.current) else None
+        self._held = None if verdict else self._held
         self.changed.emit()
+        if verdict:
+            self.answer(verdict)
 
     def _reword(self, document: Document) -> None:
         """A lesion that the reviewer has drawn turns "no lesion" into "no other lesion"."""

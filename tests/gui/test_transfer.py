@@ -61,6 +61,20 @@ def test_an_opened_folders_truth_is_previewed_and_stored_only_on_import(ui, sour
     assert [reading.status for reading in truth(ui)] == ["findings", "clear"]
 
 
+def test_a_code_page_is_chosen_and_what_is_not_used_is_listed(ui, source):
+    (source / "manifest.csv").write_text("image;label;x;y\na.png;Ödem;5;5", encoding="cp1252")
+    (source / "marks.xyz").write_text("1 2 3")
+    ui.key("Ctrl+I")
+    dialog = ui.find(ImportDialog)
+    enter(ui, dialog.source, source)
+    assert "2 files that may hold annotations were not read" in dialog.status.text()
+    assert "is not UTF-8" in cells(dialog.problems)[0][1]
+    QTest.keyClicks(dialog.encoding, "W")
+    ui.settle()
+    assert [row[-1] for row in cells(dialog.entries)] == ["Ödem", "unread"]
+    assert cells(dialog.skipped) == [["File", "marks.xyz"]]
+
+
 @pytest.mark.slow
 def test_columns_are_mapped_in_the_dialog(ui, source):
     (source / "de.csv").write_text("Studie\nBild;Befund\na.png;malignant")

@@ -47,7 +47,7 @@ MAX_FINDINGS = 500_000
 _MOST_ON_AN_IMAGE = 5000
 _MOST_UNUSED = 100_000
 _SIDE_FOLDERS = MASK_FOLDERS | {"annotations", "csv", "allxml", "splits", "tables", "metadata"}
-_IMAGE_FOLDERS = ("images", "Images", "image", "imgs", "jpeg", "AllDICOMs")
+_IMAGE_FOLDERS = ("images", "Images", "image", "imgs", "jpeg", "JPEGImages", "AllDICOMs")
 """Where the images are when the truth has a folder of its own."""
 Item = TypeVar("Item")
 

@@ -1,6 +1,6 @@
 """A source that is one of our exports: its side files, and what its own project has already."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -57,13 +57,13 @@ class OwnExport:
             record = project.images.by_digest(digest)
             held = standing(project.readings.of_image(record.id)) if record else []
             said = [each for entry in entries for each in entry.annotations.values()]
-            if said and any(unedited or _repeats(said, reading, scheme) for reading in held):
-                dropped += 1
-                for entry in entries:
-                    entry.annotations.clear()
-                    # The ids of their findings are not the project's.
-                    kept = not (unedited or any(row.findings for row in entry.rows))
-                    entry.rows = entry.rows if kept else []
+            same = next((r for r in held if unedited or _repeats(said, r, scheme)), None)
+            for entry in entries:
+                if record and unedited:
+                    entry.rows.clear()
+                if same:
+                    _leave_to(same, entry, scheme)
+            dropped += bool(same and said)
         if dropped:
             context.note(
                 f"This export came from this project, which has its truth for "
@@ -75,25 +75,31 @@ class OwnExport:
         return any(name in sheet.read_bytes() for sheet in self.folder.glob(_SHEETS))
 
 
+def _leave_to(reading: Reading, entry: Entry, scheme: LabelScheme) -> None:
+    """Drop the entry's findings, and give their own cells to the reading's."""
+    held = {_substance(finding, scheme): finding.id for finding in reading.findings}
+    staged = (finding for each in entry.annotations.values() for finding in each.findings.values())
+    ids = {finding.id: held.get(_substance(finding, scheme), "") for finding in staged}
+    for row in entry.rows:
+        row.findings[:] = [ids[key] for key in row.findings]
+    entry.annotations.clear()
+
+
 def _repeats(said: Sequence[Annotation], reading: Reading, scheme: LabelScheme) -> bool:
     findings = [finding for each in said for finding in each.findings.values()]
+    given, held = (sorted(_substance(f, scheme) for f in fs) for fs in (findings, reading.findings))
     own, notes = reading.summary, {"", *(finding.note for finding in reading.findings)}
-    if any(finding.note not in notes for finding in findings):
-        return False
-    return _substance(findings, scheme) == _substance(reading.findings, scheme) and all(
-        each.summary.density in ("", own.density)
-        and each.summary.assessment in ("", own.assessment)
-        and (own.clear or not each.summary.clear)
-        for each in said
+    return (
+        given == held
+        and all(finding.note in notes for finding in findings)
+        and all(each.summary.density in ("", own.density) for each in said)
+        and all(each.summary.assessment in ("", own.assessment) for each in said)
+        and (own.clear or not any(each.summary.clear for each in said))
     )
 
 
-def _substance(findings: Iterable[Finding], scheme: LabelScheme) -> list[str]:
-    """What an export keeps of findings, in any order."""
-
-    def one(finding: Finding) -> str:
-        terms = sorted(item for item in finding.descriptors.items() if item[0] != GIVEN_TYPE)
-        labels = scheme.class_of(finding).name, finding.pathology, finding.basis, terms
-        return repr((labels, finding.frame, finding.outline and finding.outline.to_json()))
-
-    return sorted(map(one, findings))
+def _substance(finding: Finding, scheme: LabelScheme) -> str:
+    """What an export keeps of a finding."""
+    terms = sorted(item for item in finding.descriptors.items() if item[0] != GIVEN_TYPE)
+    labels = scheme.class_of(finding).name, finding.pathology, finding.basis, terms
+    return repr((labels, finding.frame, finding.outline and finding.outline.to_json()))

@@ -2,6 +2,8 @@
 
 import pytest
 
+from mammoviewer.domain.finding import Finding, Kind
+from mammoviewer.domain.outline import Outline
 from mammoviewer.project.store import Project
 
 TABLE = """image,label,x0,y0,x1,y1,density,cancer,spacing (mm) note,column:side,grade
@@ -51,6 +53,15 @@ def test_only_an_edited_image_gets_a_second_reading(lab):
     lab.load(table)
     with Project(lab.project) as project:
         assert [len(project.readings.of_image(number)) for number in (1, 2)] == [2, 1]
+
+
+def test_an_edited_own_cell_reaches_the_projects_finding(lab):
+    lab.read(lab.image("d.png"), Finding(Outline.box(1, 1, 5, 5), Kind.MASS, id="drawn"))
+    table = lab.export("csv", columns=["grade"]) / "findings.csv"
+    table.write_text(table.read_text().rstrip() + "9\n")
+    assert lab.load(table).readers == []
+    with Project(lab.project) as project:
+        assert project.own_columns.of(4).findings == {"drawn": {"grade": "9"}}
 
 
 def test_a_colleagues_export_that_agrees_is_a_second_reader(lab):

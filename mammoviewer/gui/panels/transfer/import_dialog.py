@@ -114,12 +114,12 @@ class ImportDialog(JobDialog):
         form = QFormLayout()
         form.addRow("Source", self.source)
         form.addRow("Images", self.images)
-        reader, encoding = label("  Reader", wrap=False), label("  Encoding", wrap=False)
-        form.addRow(
-            "Format", named := row(self.format, reader, self.reader, encoding, self.encoding)
-        )
+        form.addRow("Format", named := row(self.format, label("  Reader", wrap=False), self.reader))
         named.setStretch(0, 1)
         named.setStretch(2, 1)
+        form.addRow("Encoding", text := row(self.encoding, None))
+        text.setStretch(0, 1)
+        text.setStretch(1, 1)
         form.addRow("", row(self.resample, self.empty, None))
         self._form = group(form)
         footer = self.footer(button("Close", self.reject), self.go)
@@ -176,12 +176,9 @@ class ImportDialog(JobDialog):
     def _say_outcome(self, result: Preview) -> None:
         unused = len(result.staged.unused)
         problems = f" See the {counted(unused, 'problem')}." if unused else ""
-        unread = f" {leftovers.warning(result.staged)}." if result.staged.unread else ""
+        unread = self._truth(f" {leftovers.warning(result.staged)}." * bool(result.staged.unread))
         outcome = outcome_text(result.outcome, self.session.visibility)
-        self.say(
-            f"Will import {outcome}.{problems}{self._truth(unread)}",
-            warning=bool(self._truth(unread)),
-        )
+        self.say(f"Will import {outcome}.{problems}{unread}", warning=bool(unread))
 
     def refresh(self) -> None:
         staged = self.shown.staged if self.shown else None
@@ -192,7 +189,7 @@ class ImportDialog(JobDialog):
         self.tabs.setTabText(_IMAGES, f"Images ({len(entries):,})" if staged else "Images")
         self.tabs.setTabText(_PROBLEMS, f"Problems ({len(unused):,})" if staged else "Problems")
         self.tabs.setTabVisible(_COLUMNS, self.mapping.boxes["image"].count() > 1)
-        self._fill_notes(staged if staged and self._truth("shown") else None)
+        self._fill_notes(staged if self.session.visibility.allows(Content.TRUTH) else None)
         if self.shown and entries and self.status.text().startswith("Will import"):
             self._say_outcome(self.shown)
         self._form.setEnabled(not self._storing)

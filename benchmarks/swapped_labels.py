@@ -56,10 +56,10 @@ def swap_breasts(project, rng):
 
 def swap_densities(project, rng):
     """Each for one of the three other grades."""
-    graded = [r for _, r in readings_of(project) if r.summary.density in tuple("abcd")]
+    graded = [r for _, r in readings_of(project) if r.summary.density in tuple("1234")]
     edits = []
     for reading in rng.sample(graded, round(SWAPPED_SHARE * len(graded))):
-        other = rng.choice("abcd".replace(reading.summary.density, ""))
+        other = rng.choice("1234".replace(reading.summary.density, ""))
         edits.append((reading, Edit("Swap", summary=replace(reading.summary, density=other))))
     return edits, {(reading.image_id, "") for reading, _ in edits}, len(graded)
 

@@ -59,9 +59,10 @@ class ReviewPanel(QWidget):
         learn = button("Fine-tune on the reviewed cases…", self._fine_tune)
         parts = row(self.prelabel, self.halt, start), self.job, self.models, self.progress
         controls = group(column(*parts, self.counts, self.list, learn))
-        self.setLayout(layout := column(label("Review", "heading"), self.summary, controls))
-        layout.setStretchFactor(controls, 1)
-        layout.addStretch(0)
+        self._layout = column(label("Review", "heading"), self.summary, controls)
+        self._layout.setStretchFactor(controls, 1)
+        self._layout.addStretch(0)
+        self.setLayout(self._layout)
         hide_unless(session, Content.TRUTH, controls)
         self.models.activated.connect(self._choose)
         self.list.clicked.connect(lambda index: run.start(self._listed[index.row()]))
@@ -92,6 +93,7 @@ class ReviewPanel(QWidget):
         self.progress.setValue(decided)
         self._list(queue.image_ids(_MOST_LISTED))
         self._show_job()
+        self._layout.activate()  # Or a summary that has grown is cut off for a moment.
 
     def _list(self, image_ids: list[int]) -> None:
         session, queue, texts = self._session, self._waiting.queue, {}

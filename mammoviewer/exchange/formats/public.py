@@ -130,9 +130,8 @@ def _sheets(path: Path, *, peek: bool = False) -> list[TableFile]:
 
 def _numbered(columns: Sequence[str]) -> tuple[str, ...]:
     """VinDr-Mammo has two columns of one name."""
-    return tuple(
-        f"{n} ({at + 1})" if n and n in columns[:at] else n for at, n in enumerate(columns)
-    )
+    first = {name: at for at, name in reversed(list(enumerate(columns)))}
+    return tuple(f"{n} ({at + 1})" if n and first[n] < at else n for at, n in enumerate(columns))
 
 
 def _part(path: Path, *, peek: bool) -> _Part | None:

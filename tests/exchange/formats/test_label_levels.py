@@ -56,6 +56,12 @@ def test_rows_reach_the_projects_images_by_study_or_date(lab):
     assert pathologies(lab) == {"0": "clear", "2": ["malignant"]} and len(lab.problems) == 1
 
 
+def test_an_id_that_a_data_frame_has_made_a_decimal_still_fits(lab):
+    lab.image("7/LCC.png"), lab.image("007/RCC.png")
+    lab.load(lab.text("t.csv", "patient,pathology\n7.0,normal"))
+    assert pathologies(lab) == {"LCC": "clear"}
+
+
 def test_a_study_that_several_patients_have_is_refused(lab):
     lab.image("a.png"), lab.image("b.png")
     lab.load(lab.text("t.csv", "image,patient,study\na.png,P1,1\nb.png,P2,1"))

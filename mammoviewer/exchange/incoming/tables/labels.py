@@ -54,10 +54,9 @@ def labels_of(context: ImportContext, row: TableRow, *, has_place: bool) -> RowL
     given = (*kinds, row.text("mask"), row.text("margin"), row.text("morphology"))
     found = not normal and (has_place or any(given) or _is_understood(finding, pathology))
     if not normal and not found and (pathology or label):
-        raise RowError(
-            f"{quoted(pathology or label)} is not normal, benign or malignant; "
-            "if the column holds 1 and 0, map it to the field malignant, or to cancer"
-        )
+        is_flag = terms.yes_or_no(pathology or label) is not None
+        hint = "; for 1 and 0, map it to the field malignant, or to cancer" * is_flag
+        raise RowError(f"{quoted(pathology or label)} is not normal, benign or malignant{hint}")
     if found and not terms.knows_pathology(pathology):
         context.warn(
             f"pathology {quoted(pathology)} is not benign or malignant; it is left unknown"

@@ -20,10 +20,11 @@ class OwnCellReader:
     def __init__(self, table: TableFile, positions: Iterable[int]) -> None:
         self._table = table
         self._names: dict[int, str] = {}
+        taken: set[str] = set()
         for at in positions:
             name = _name_of(table.columns[at]) or f"column {at + 1}"
-            taken = name.casefold() in map(str.casefold, self._names.values())
-            self._names[at] = f"{name} ({at + 1})" if taken else name
+            self._names[at] = f"{name} ({at + 1})" if name.casefold() in taken else name
+            taken.add(name.casefold())
         values: dict[int, set[str]] = {at: set() for at in self._names}
         for row in table.rows({}) if values else ():
             for at, seen in values.items():

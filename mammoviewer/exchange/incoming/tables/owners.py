@@ -35,7 +35,7 @@ class _Candidate:
     def patients(self) -> set[str]:
         """Folders and the file's name count only for an image that has no patient id."""
         if not is_placeholder(self.header.patient_id):
-            return {folded(self.header.patient_id)}
+            return {folded(terms.category(self.header.patient_id))}
         before_view = (around_view(self.path.name) or [""])[0]
         return {*self.folders, folded(before_view.strip("-_. "))} - {""}
 
@@ -58,17 +58,17 @@ class Owners:
     def learn(self, entry: Entry, row: TableRow) -> None:
         """Take in a row that names its file. All of those come before `reached` is asked."""
         if row.text("study") or row.text("link"):
-            self._called[entry.record.path] = folded(row.text("study")), folded(row.text("link"))
+            self._called[entry.record.path] = _id(row, "study"), _id(row, "link")
 
     def reached(self, row: TableRow, date: str) -> list[Entry]:
         """The row's images, which are one patient's. Raises RowError."""
-        patient, study = folded(row.text("patient_id")), folded(row.text("study"))
+        patient, study = _id(row, "patient_id"), _id(row, "study")
         if is_placeholder(patient) and not study:
             raise NotFound("names no image, patient or study")
         patient = "" if is_placeholder(patient) else patient
         found = self._index.get(("patient", patient) if patient else ("study", study), [])
         side = None if is_both_sides(row) else terms.side_of(row.text("side"))
-        view, link = terms.view_of(row.text("view")), folded(row.text("link"))
+        view, link = terms.view_of(row.text("view")), _id(row, "link")
         of_study = [c for c in found if c.is_of(study)]
         if date and not of_study and any(c.header.study_date for c in found):
             found = [c for c in found if c.header.study_date == date]
@@ -87,7 +87,10 @@ class Owners:
             raise NotFound(f"no image of {_in_words(row)} was found", "")
         context = self._context
         entries = (context.held(c.record) if c.record else context.image(c.path) for c in found)
-        return list({entry.record.digest: entry for entry in entries}.values())
+        first: dict[str, Entry] = {}
+        for entry in sorted(entries, key=lambda entry: entry.frame or 0):
+            first.setdefault(entry.record.digest, entry)
+        return list(first.values())
 
     @cached_property
     def _index(self) -> dict[tuple[str, str], list[_Candidate]]:
@@ -112,6 +115,10 @@ class Owners:
                     for name in names:
                         index[kind, name].append(image)
         return index
+
+
+def _id(row: TableRow, field: str) -> str:
+    return folded(terms.category(row.text(field)))
 
 
 def is_both_sides(row: TableRow) -> bool:

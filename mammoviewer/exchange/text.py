@@ -45,7 +45,7 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 def in_encoding(name: str) -> Iterator[None]:
     """Within the block, tables and text files are read in the encoding that the user has named."""
     try:
-        "a".encode(name or "utf-8")
+        b"a".decode(name or "utf-8", "replace")
     except (LookupError, ValueError):
         raise UserError(
             f"{quoted(name)} is no encoding; one for Western Europe is cp1252"

@@ -24,7 +24,7 @@ from mammoviewer.exchange.incoming.tables.owners import Owners
 from mammoviewer.exchange.incoming.tables.readers import MAIN_TABLES, use_read_by, with_readers
 from mammoviewer.exchange.incoming.tables.rows import TableReader
 from mammoviewer.exchange.table import TableFile, is_table, read_table, read_tables
-from mammoviewer.exchange.text import read_json
+from mammoviewer.exchange.text import FormatError, read_json
 
 FINDINGS, IMAGES, OUTLINES = "findings.csv", "images.csv", "outlines.json"
 _OWN = ("finding_id", "outline", "edition")
@@ -70,6 +70,12 @@ def read(files: Sequence[Path], context: ImportContext) -> None:
     tables.sort(key=lambda each: not each.names_files)
     for path, group in groupby(tables, lambda each: each.table.path):
         _read_file(context, path, list(group), owners)
+    staged = context.staged
+    if staged.source in used and staged.unused and not (staged.entries or tables[0].names_files):
+        raise FormatError(
+            f"{staged.source}: has no column called image, and no row leads to one by its patient "
+            f"or study; the first: {staged.unused[0].cause}"
+        )
 
 
 def _read_file(

@@ -62,6 +62,12 @@ def test_an_id_that_a_data_frame_has_made_a_decimal_still_fits(lab):
     assert pathologies(lab) == {"LCC": "clear"}
 
 
+def test_a_table_whose_image_column_is_not_known_says_so(lab):
+    lab.image("a.png")
+    with pytest.raises(UserError, match=r'no column called image.*patient "P1"'):
+        lab.load(lab.text("t.csv", "Bild,patient,pathology\na.png,P1,benign"))
+
+
 def test_a_study_that_several_patients_have_is_refused(lab):
     lab.image("a.png"), lab.image("b.png")
     lab.load(lab.text("t.csv", "image,patient,study\na.png,P1,1\nb.png,P2,1"))

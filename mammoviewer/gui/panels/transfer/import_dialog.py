@@ -6,7 +6,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QTabWidget
 
 from mammoviewer.domain.visibility import Content, Visibility
-from mammoviewer.exchange.columns import names_images
 from mammoviewer.exchange.incoming import leftovers
 from mammoviewer.exchange.incoming.importing import store_staged
 from mammoviewer.exchange.incoming.preview import Preview, preview, truth_in_words
@@ -158,7 +157,7 @@ class ImportDialog(JobDialog):
         self.tabs.setTabVisible(_COLUMNS, bool(staged.columns))
         self.format.setItemText(0, f"Recognised: {staged.title}")
         self.reader.setPlaceholderText(", ".join(result.outcome.readers) or "The data set's name")
-        if staged.columns and not names_images(staged.fields) and result.error:
+        if staged.columns and "image" not in staged.fields and result.error:
             self.tabs.setCurrentIndex(_COLUMNS)
             self.say("Choose the column that names each row's image file.", warning=True)
         elif result.error:

@@ -24,6 +24,7 @@ from mammoviewer.models.pipeline.view import Features, View
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.steps.own import WEIGHTS
+from mammoviewer.models.trust import check_trusted
 
 _last_for_features: dict[str, "TorchNetwork"] = {}
 
@@ -154,6 +155,7 @@ class TorchLearner(NetworkLearner):
 
 
 def features(view: View, **values: Any) -> Features:
+    check_trusted(view.recipe.code(values["file"]))
     key = view.recipe.digest
     if key not in _last_for_features:
         _last_for_features.clear()

@@ -2,13 +2,11 @@
 
 import hashlib
 import random
-import time
 from dataclasses import replace
 from statistics import median
 
-from PySide6.QtWidgets import QApplication
-
 from benchmarks import gui_harness as gui
+from benchmarks.next_study import until_all_painted
 from benchmarks.timing import duration, print_table, timed
 from mammoviewer.curation.review.queue import queue_of
 from mammoviewer.domain.image import ImageRecord
@@ -41,26 +39,12 @@ def build(folder):
             store_prediction(project, StoredPrediction(project.images.add(record).id, said))
 
 
-def until_next_painted(app, command):
-    before, painted = app.session.active, []
-    connection = app.canvas.painted.connect(
-        lambda: painted.append(app.session.loaded not in (None, before))
-    )
-    start = time.perf_counter()
-    app.commands[command].trigger()
-    gui.wait(lambda: any(painted))
-    QApplication.processEvents()
-    spent = time.perf_counter() - start
-    app.canvas.disconnect(connection)
-    return spent
-
-
 def review(app, command, ahead):
     for _ in range(ROUNDS):
         gui.rest(app, 0.8)
         if not ahead:
             app.session.loader.clear()
-        yield until_next_painted(app, command)
+        yield until_all_painted(app, command)
 
 
 def measure():

@@ -7,11 +7,14 @@ from collections.abc import Iterable
 from mammoviewer.domain.own_columns import OPERATORS, CellFilter, OwnCells, OwnColumn
 from mammoviewer.domain.serial import decode, to_plain
 from mammoviewer.errors import UserError
+from mammoviewer.progress import Progress, silent
 from mammoviewer.project.database import Database
+from mammoviewer.project.long_write import LongWrite
 from mammoviewer.project.own_index import OwnIndex
 from mammoviewer.project.records import Records
 
 KIND = "own columns"
+_BATCH = 200
 
 
 class OwnColumns:
@@ -71,16 +74,20 @@ class OwnColumns:
             names = self.index.register(filled.by_column())
             self._store(image_id, filled.renamed({name: own for name, (_, own) in names.items()}))
 
-    def remove(self, name: str) -> None:
-        """Delete a column."""
-        with self._db.transaction():
+    def remove(self, name: str, progress: Progress = silent) -> None:
+        """Delete a column, wholly or not at all. Others can store edits meanwhile."""
+        with LongWrite(self._db).steps() as checkpoint:
             column = self.named(name)
             others = [other.name for other in self.all() if other != column]
-            having = self.of_images(self.index.filled(column).tolist())
-            rest = {image_id: cells.only(others) for image_id, cells in having.items()}
-            for image_id, cells in rest.items():
-                self._store(image_id, cells)
-            self.index.refresh(rest)
+            ids = self.index.filled(column).tolist()
+            for start in range(0, len(ids), _BATCH):
+                progress(start / len(ids), "Deleting a column")
+                having = self.of_images(ids[start : start + _BATCH])
+                rest = {image_id: cells.only(others) for image_id, cells in having.items()}
+                for image_id, cells in rest.items():
+                    self._store(image_id, cells)
+                self.index.refresh(rest)
+                checkpoint()
             self.index.forget_empty_columns()
 
     def refresh(self, image_ids: list[int]) -> None:

@@ -146,6 +146,18 @@ def test_a_deleted_column_leaves_the_others(project):
     assert project.own_columns.of(3) == OwnCells({"age": "100"})
 
 
+def test_a_cancelled_deletion_keeps_the_column(project, monkeypatch):
+    def cancel_late(share, text):
+        if share > 0.5:
+            raise Cancelled
+
+    monkeypatch.setattr(long_write, "STEP_SECONDS", 0)
+    monkeypatch.setattr("mammoviewer.project.own_columns._BATCH", 1)
+    with pytest.raises(Cancelled):
+        project.own_columns.remove("site", cancel_late)
+    assert ids(project, "site=leeds") == ids(project, text="leeds") == [1, 2]
+
+
 def test_a_cancelled_long_write_takes_its_cells_back(project, monkeypatch):
     monkeypatch.setattr(long_write, "STEP_SECONDS", 0)
     monkeypatch.setattr(long_write, "PAUSE_SECONDS", 0)

@@ -78,4 +78,4 @@ class ColumnsPanel(QWidget):
 
 
 def _remove(project: Project, name: str, progress: Progress) -> None:
-    project.own_columns.remove(name)
+    project.own_columns.remove(name, progress)

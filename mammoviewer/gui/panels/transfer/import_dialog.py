@@ -186,7 +186,7 @@ class ImportDialog(JobDialog):
         self.tabs.setTabText(_IMAGES, f"Images ({len(entries):,})" if staged else "Images")
         self.tabs.setTabText(_PROBLEMS, f"Problems ({len(unused):,})" if staged else "Problems")
         self.tabs.setTabVisible(_COLUMNS, self.mapping.boxes["image"].count() > 1)
-        self._fill_notes(staged if self.session.visibility.allows(Content.TRUTH) else None)
+        self._fill_notes(next(iter(self.session.visibility.items(Content.TRUTH, [staged])), None))
         if self.shown and entries and self.status.text().startswith("Will import"):
             self._say_outcome(self.shown)
         self._form.setEnabled(not self._storing)

@@ -30,7 +30,7 @@ _LEAST_FALL = 1e-3
 def for_image(
     model: Predictor, whole: Prediction, image: Mammogram, outline: Outline | None, run: Run
 ) -> Prediction:
-    """The prediction with the map added. A window that slid over the breast has a map already."""
+    """The prediction with this map in place of its own. A sliding window keeps its own."""
     values = model.recipe.stages["input"].values
     if outline is None and model.recipe.unit == "window":
         return whole
@@ -63,7 +63,7 @@ def for_study(
         box = breast_box(images[index])
         falls = _falls(whole, images[index], box, partial(judge, index), share, _CELLS_A_VIEW)
         found.append((box, falls))
-    details = {**whole.details, MAP_VIEWS: [*whole.details.get(MAP_VIEWS, ()), *used]}
+    details = {**whole.details, MAP_VIEWS: used}
     return _with_maps(replace(whole, details=details), found)
 
 
@@ -110,7 +110,7 @@ def _with_maps(whole: Prediction, found: Sequence[tuple[Box, Floats]]) -> Predic
     title = f"Occlusion: what speaks for {name}"
     maps = (Map(title, box, (falls / most).astype(np.float32)) for box, falls in found)
     details = {**whole.details, OCCLUSION: True}
-    return replace(whole, maps=(*whole.maps, *maps), notes=(*whole.notes, note), details=details)
+    return replace(whole, maps=tuple(maps), notes=(*whole.notes, note), details=details)
 
 
 def _scored_class(prediction: Prediction) -> str:

@@ -1,5 +1,6 @@
 """Users' networks for every task. Where there is a GPU, the known answers are asked of it too."""
 
+import csv
 import subprocess
 import sys
 from dataclasses import replace
@@ -14,9 +15,13 @@ from scipy.special import logit
 
 import mammoviewer as mv
 from mammoviewer.domain.finding import Kind
+from mammoviewer.domain.prediction import Map
+from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.header import Orientation
+from mammoviewer.models.own_networks.inputs import Preparation
 from mammoviewer.models.predict import load_model, predict, predict_study
+from mammoviewer.models.recipe import read_recipe
 from mammoviewer.models.run import Run
 from tests.models import known_networks
 from tests.models.own_files import known_recipe, spotted, write_recipe
@@ -177,9 +182,6 @@ def test_a_missing_view_is_refused_or_stood_in_for_as_the_recipe_says(tmp_path):
 
 
 def test_greys_are_scaled_repeated_and_padded_as_declared(tmp_path):
-    from mammoviewer.models.own_networks.inputs import Preparation
-    from mammoviewer.models.recipe import read_recipe
-
     def tensor(**keys):
         network = {"step": "onnx", "file": "n.onnx", "size": 300, "crop": "none", **keys}
         recipe = read_recipe(write_recipe(tmp_path, input="image", network=network))
@@ -305,6 +307,19 @@ def test_the_commands_run_own_networks(tmp_path, command, step, device):
     )
     mask = mv.read_image(masks / "a.png").mammogram.pixels > 0
     assert mask[box.slices].sum() == mask.sum() > 0.85 * 40 * 40
+
+
+def test_predict_writes_an_occlusion_map_and_says_where_it_lies(tmp_path, command):
+    (image, box), file, maps = spotted("R"), tmp_path / "a.dcm", tmp_path / "maps"
+    phantom_dataset(image).save_as(file, enforce_file_format=True)
+    path = known_recipe(tmp_path, "onnx", "Share", "malignancy", "roi", [(1, 1, 64, 64)])
+    region = (box.x0 - 10, box.y0 - 10, box.x1 + 70, box.y1 + 70)
+    options = ("--box", *region, "--occlusion", "--maps", maps, "-o", tmp_path / "a.csv")
+    assert command("predict", file, "--model", path, *options)[0] == 0
+    (row,) = csv.DictReader((maps / "maps.csv").read_text().splitlines())
+    greys = mv.read_image(maps / row["map"]).mammogram.pixels
+    shown = Map("", Box(*(float(row[edge]) for edge in Box._fields)), greys / 255)
+    assert shown.box == pytest.approx(region) and hot_box(shown) == pytest.approx(box, abs=10)
 
 
 @pytest.mark.slow

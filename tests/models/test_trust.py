@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 import mammoviewer as mv
+from mammoviewer.models.recipe import read_recipe
 from mammoviewer.models.trust import TrustNeeded
 from tests.models.own_files import known_recipe, spotted, write_recipe
 
@@ -93,8 +94,6 @@ def test_any_file_that_it_imports_is_part_of_the_consent(recipe, labelled, chang
 
 
 def test_the_bytes_that_were_agreed_to_are_the_ones_that_run(recipe):
-    from mammoviewer.models.recipe import read_recipe
-
     mv.trust(recipe.with_name("steps.py"))
     read = read_recipe(recipe)
     read.code("steps.py")

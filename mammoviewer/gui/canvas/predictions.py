@@ -49,12 +49,12 @@ _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 def paint_map(
-    painter: QPainter, viewport: Viewport, shown: Map, lesions: Sequence[Outline] = ()
+    painter: QPainter, viewport: Viewport, shown: Map, lesions: Sequence[Outline] | None = ()
 ) -> None:
     """A tint that leaves the lesions and the map's own hot spots clear, with contours round those.
 
     The reader's findings count as lesions too. One that is small on screen is also kept free of
-    contours, which would fill it.
+    contours, which would fill it. With None for `lesions`, the map is drawn over all of them.
     """
     raster, document = viewport.raster, viewport.document
     assert document
@@ -69,7 +69,8 @@ def paint_map(
     if not codes.size:
         return
     colours = tints.take(codes, mode="clip")
-    lesions = [*lesions, *(finding.outline for finding in document.placed() if finding.outline)]
+    own = [finding.outline for finding in document.placed() if finding.outline]
+    lesions = [] if lesions is None else [*lesions, *own]
     places = [screen_rect(viewport.transform, outline.bounds) for outline in lesions]
     small = [place for place in places if min(place.width(), place.height()) < _SMALL_LESION]
     colours[_around(raster, shown.box, places, codes.shape)] = 0

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtGui import QPainter
 
+from mammoviewer.domain.prediction import OCCLUSION
 from mammoviewer.gui.app.lesions import LesionEditor
 from mammoviewer.gui.canvas.predictions import paint_captions, paint_map, paint_shapes, ring_of
 from mammoviewer.gui.canvas.tags import is_small
@@ -43,8 +44,10 @@ def paint_results(
         paint_map(painter, viewport, growing, clear)
     for stored, stale in drawn:
         painter.setOpacity(opacity * (_STALE_OPACITY if stale else 1))
+        # An occlusion map was asked for, and is about the lesion itself.
+        spared = None if OCCLUSION in stored.prediction.details else clear
         for shown in stored.prediction.maps if stored.prediction.model == model else ():
-            paint_map(painter, viewport, shown, clear)
+            paint_map(painter, viewport, shown, spared)
     painter.setOpacity(opacity)
     captions = []
     for (stored, stale), own in zip(drawn, open_marks, strict=True):

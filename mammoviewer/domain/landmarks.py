@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -92,6 +93,9 @@ class Landmarks:
         return side(x, y) * side(*self.nipple) < 0
 
 
+_found: WeakKeyDictionary[Mammogram, Landmarks] = WeakKeyDictionary()
+
+
 def has_landmarks(header: Header) -> bool:
     """Whether the view shows a whole breast, unlike a spot view or a specimen."""
     partial = header.kind in (ImageKind.STEREO, ImageKind.PARTIAL) or header.view == "SPECIMEN"
@@ -100,6 +104,12 @@ def has_landmarks(header: Header) -> bool:
 
 def find_landmarks(image: Mammogram) -> Landmarks:
     """Look for them in the picture. Those that are missing get a place to be dragged from."""
+    if image not in _found:
+        _found[image] = _searched(image)
+    return _found[image]
+
+
+def _searched(image: Mammogram) -> Landmarks:
     header, values, breast = image.header, image.overview, image.breast
     if (spacing := header.spacing) and spacing.row != spacing.column:
         shape = len(values), max(1, round(values.shape[1] * spacing.column / spacing.row))

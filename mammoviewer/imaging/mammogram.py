@@ -13,6 +13,7 @@ from mammoviewer.imaging.overlay_plane import OverlayPlane
 from mammoviewer.imaging.pyramid import Pyramid
 from mammoviewer.imaging.shutter import Shutter, covered
 from mammoviewer.imaging.text_free import Blanking, find_blanking
+from mammoviewer.methods.histogram import looked_up
 from mammoviewer.methods.segment.breast import breast_mask, spacing_from_size
 
 OVERVIEW_SIZE = 512
@@ -84,7 +85,7 @@ class Mammogram:
         `box` is cut to the whole pixels that it touches inside the image; `shape` resamples.
         """
         pixels = self.pixels if box is None else self.pixels[box.whole(self.shape).slices]
-        values = self.greyscale.curve.take(pixels)
+        values = looked_up(self.greyscale.curve, pixels)
         return values if shape is None else resampled(values, shape)
 
     @cached_property

@@ -75,3 +75,11 @@ def _binned(
     counts = np.bincount(index, weights)
     sums = np.bincount(index, values if weights is None else values * weights)
     return sums / np.where(counts > 0, counts, 1), counts
+
+
+def looked_up(table: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """`table[pixels]`, a few rows at a time: NumPy would first copy all of them as 64 bits."""
+    values = np.empty(pixels.shape, table.dtype)
+    for top in range(0, len(pixels), 32):
+        table.take(pixels[top : top + 32], out=values[top : top + 32], mode="clip")
+    return values

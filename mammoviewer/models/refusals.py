@@ -1,6 +1,7 @@
 """Inputs that no model should put a number on."""
 
 import functools
+from weakref import WeakSet
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -25,6 +26,8 @@ _NO_STANDARD_VIEW = {
     ImageKind.PROJECTIONS: "These are tomosynthesis projections",
     ImageKind.PARTIAL: "This is a partial view",
 }
+_accepted: WeakSet[Mammogram] = WeakSet()
+"""Pictures that have passed, since each model of a study's result asks."""
 
 
 def check_image(image: Mammogram, *, region: bool = False) -> None:
@@ -40,6 +43,12 @@ def check_image(image: Mammogram, *, region: bool = False) -> None:
         raise Refusal(f"{_NO_STANDARD_VIEW[kind]}, which no model takes for a standard view.")
     if min(image.shape) < SMALLEST_IMAGE:
         raise Refusal(f"This image is under {SMALLEST_IMAGE} pixels across.")
+    if image not in _accepted:
+        _check_picture(image)
+        _accepted.add(image)
+
+
+def _check_picture(image: Mammogram) -> None:
     if np.ptp(image.overview) < 1e-5:
         raise Refusal("This image is blank.")
     # Small print is lost at the network's size, and a small crop of fat may be mostly noise.

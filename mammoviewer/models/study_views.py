@@ -1,7 +1,7 @@
 """Running models over the views of one study."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ from mammoviewer.imaging.standing import why_not_searched
 from mammoviewer.models.predict import Model, predict
 from mammoviewer.models.run import Run
 
-_THREADS = 4
+_threads = ThreadPoolExecutor(4)
+"""Kept, as cuDNN plans each convolution anew on a new thread."""
 ViewAnswer = Prediction | str
 """A prediction, or the reason why there is none."""
 
@@ -58,14 +59,13 @@ def _side_by_side(
 ) -> list[list[ViewAnswer]]:
     """With a GPU, most of the time goes to preparing the views, so each gets a thread."""
     by_view = []
-    pool = ThreadPoolExecutor(_THREADS)
+    futures = [_threads.submit(answer, view, run=run.quiet) for view in views]
     try:
-        futures = [pool.submit(answer, view, run=run.quiet) for view in views]
         for future, share in run.shares(futures):
             share.progress(0, "Searching the study")
             by_view.append(future.result())
     finally:
-        pool.shutdown(cancel_futures=True)
+        wait([future for future in futures if not future.cancel()])
     return by_view
 
 

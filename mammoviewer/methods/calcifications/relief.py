@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from mammoviewer.errors import Refusal
+from mammoviewer.methods.histogram import looked_up
 
 MM_PER_PIXEL = 0.14
 COARSEST_MM = 0.25
@@ -69,7 +70,7 @@ def relief_of(
     low = np.round(scale * (x, y)).astype(int)
     high = np.round(scale * (x + width, y + height)).astype(int)
     blocks = np.ceil((high - low) * spacing_mm[::-1] / (MM_PER_PIXEL * BLOCK)).astype(int)
-    values = on_grid(curve.take(pixels[low[1] : high[1], low[0] : high[0]]), blocks * BLOCK)
+    values = on_grid(looked_up(curve, pixels[low[1] : high[1], low[0] : high[0]]), blocks * BLOCK)
     part = breast[y : y + height, x : x + width].astype(np.float32)
     inside = cv2.resize(part, blocks.tolist()) > 0.5
     framed = np.pad(inside, 1)

@@ -17,8 +17,10 @@ from mammoviewer.models.learner import Arrays, Learner
 from mammoviewer.models.metrics import Outcome, counts_in_words, curves
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
+from mammoviewer.models.steps.own import STUDY
 from mammoviewer.models.tasks import task_named
 from mammoviewer.models.tasks.own import OwnTask
+from mammoviewer.models.tasks.study import BY_VIEWS
 from mammoviewer.project.groups import patient_of
 from mammoviewer.project.store import Project
 
@@ -199,7 +201,9 @@ class Trial:
             )
         if self.data.left_out:
             notes.append(f"Left out: {counts_in_words(self.data.left_out)}.")
-        return notes + self.data.task.notes(self.learner.classes)
+        own = self.data.task.notes(self.learner.classes)
+        at_once = self.learner.recipe.unit == STUDY
+        return notes + [note for note in own if not (at_once and note == BY_VIEWS)]
 
 
 def _aided(examples: Sequence[Example]) -> dict[str, int]:

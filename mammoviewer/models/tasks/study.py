@@ -17,6 +17,11 @@ from mammoviewer.models.tasks.classes import ABNORMAL, ClassTask
 from mammoviewer.models.tasks.task import NORMAL, UNREAD, UNSETTLED, Candidate, Input
 from mammoviewer.project.studies import Studies
 
+BY_VIEWS = (
+    "A case is a study, and its score is its most suspicious view's. "
+    "Scores are calibrated for views, not for studies."
+)
+
 
 class StudyTask(ClassTask):
     """A study is abnormal if any view is, and normal only if every view was read as clear."""
@@ -33,10 +38,7 @@ class StudyTask(ClassTask):
         return replace(example, label=other.label, views=views)
 
     def notes(self, classes: Sequence[str]) -> list[str]:
-        return [
-            "A case is a study, and its score is its most suspicious view's. "
-            "Scores are calibrated for views, not for studies."
-        ]
+        return [BY_VIEWS]
 
 
 def as_studies(

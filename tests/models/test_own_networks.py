@@ -20,9 +20,10 @@ from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.header import Orientation
 from mammoviewer.models.own_networks.inputs import Preparation
+from mammoviewer.models.own_networks.onnx_network import OnnxNetwork
 from mammoviewer.models.predict import load_model, predict, predict_study
 from mammoviewer.models.recipe import read_recipe
-from mammoviewer.models.run import Run
+from mammoviewer.models.run import Device, Run
 from tests.models import known_networks
 from tests.models.own_files import known_recipe, spotted, write_recipe
 
@@ -195,6 +196,17 @@ def test_greys_are_scaled_repeated_and_padded_as_declared(tmp_path):
     assert colours == pytest.approx([0.515 / 0.229, 0.544 / 0.224, 0.594 / 0.225], abs=1e-4)
 
 
+@pytest.mark.filterwarnings("ignore:Specified provider")
+@pytest.mark.parametrize("listed", [[], ["CUDAExecutionProvider"]])
+def test_onnx_says_when_the_cpu_did_the_gpus_work(tmp_path, monkeypatch, listed):
+    if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
+        pytest.skip("the provider works here")
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: listed)
+    model = load_model(known_recipe(tmp_path, "onnx", "Share", "abnormality", "image"), Run())
+    said = predict(model, spotted()[0], None, Run(device=Device("cuda", "cuda")))
+    assert said.device == "cpu" and "the CPU ran the network" in said.notes[0]
+
+
 def test_an_occlusion_map_finds_what_the_score_rests_on(tmp_path, step):
     image, box = spotted("R")
     path = known_recipe(tmp_path, step, "Share", "abnormality", "image")
@@ -223,7 +235,7 @@ def test_a_study_gets_an_occlusion_map_for_each_view(tmp_path):
 
 
 @pytest.mark.slow
-def test_external_data_is_read_packed_and_counts_as_the_network(tmp_path, labelled):
+def test_external_data_is_read_packed_and_counts_as_the_network(tmp_path, labelled, monkeypatch):
     torch.manual_seed(0)
     layers = (torch.nn.Flatten(), torch.nn.Linear(32 * 32, 2))
     module, file = torch.nn.Sequential(*layers).eval(), tmp_path / "net.onnx"
@@ -243,6 +255,11 @@ def test_external_data_is_read_packed_and_counts_as_the_network(tmp_path, labell
     with pytest.raises(mv.UserError, match=r"net\.onnx\.data, which does not exist"):
         mv.load_model(path)
     assert mv.load_model(card.path).predict(image).score == score
+
+    data.write_bytes(bytes(10_000))
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(mv.UserError, match="is not a network"):  # As in a model file.
+        OnnxNetwork(file.read_bytes(), network)
 
     graph = onnx.load(file, load_external_data=False)
     for entry in (e for tensor in graph.graph.initializer for e in tensor.external_data):

@@ -62,7 +62,7 @@ def load_model(
     `device` is `auto`, `cpu`, `cuda` or `mps`; the default is the saved setting. A model whose
     backbone is not on this machine loads only with `allow_download`. `progress(share, text)` is
     called during long work. With `occlusion`, each of a classifier's results has an occlusion map
-    last among its `maps`.
+    in place of its own `maps`.
     """
     path = find_model(str(as_path(name_or_path)))
     return TrainedModel(path, checked_run(device, allow_download, progress), occlusion).load()

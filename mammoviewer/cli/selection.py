@@ -2,7 +2,9 @@
 
 import argparse
 
+from mammoviewer.curation.own_classes import class_named
 from mammoviewer.domain.finding import Pathology
+from mammoviewer.domain.scheme_rules import SchemeError
 from mammoviewer.errors import UserError
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Query, Show
@@ -53,8 +55,7 @@ def query_of(args: argparse.Namespace, project: Project, *, needs_scores: bool =
 
 
 def _class_named(name: str, project: Project) -> str:
-    scheme = project.labels.scheme()
-    if named := scheme.named(name):
-        return named.name
-    names = ", ".join(each.name for each in scheme.classes)
-    raise UserError(f"{project.path}: has no class {name!r}; its classes: {names}")
+    try:
+        return class_named(project.labels.scheme(), name).name
+    except SchemeError as error:
+        raise UserError(f"{project.path}: {error}") from error

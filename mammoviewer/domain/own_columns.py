@@ -11,6 +11,8 @@ from enum import StrEnum
 from mammoviewer.domain.visibility import Content
 from mammoviewer.errors import UserError
 
+COLUMN_PREFIX = "column:"
+"""Starts an own column's name where it stands among fields, orders or tasks."""
 CELLS = Content.IDENTITY | Content.TRUTH | Content.PROJECT
 """What own columns may hold, so every mode hides them."""
 _NUMBER = re.compile(r"[+-]?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)

@@ -28,7 +28,7 @@ class Map:
     name: str
     box: Box
     values: NDArray[Any]
-    """Floats from 0 to 1; or, with `classes`, indices into them, and NO_CLASS where none applies."""
+    """Floats from 0 to 1; or, with `classes`, indices into them, and NO_CLASS for none."""
     classes: tuple[str, ...] = ()
 
     @property

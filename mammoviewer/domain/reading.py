@@ -25,6 +25,10 @@ class Reader:
     role: Role = Role.PERSON
 
 
+NOBODY = Reader("", "")
+"""Has the empty reading that stands in for an image without a truth."""
+
+
 class Status(StrEnum):
     """What a reading says of its image."""
 

@@ -12,13 +12,12 @@ from functools import cached_property, lru_cache, partial
 from itertools import islice
 from pathlib import Path
 
+from mammoviewer.domain.own_columns import COLUMN_PREFIX
 from mammoviewer.exchange import delimited
 from mammoviewer.exchange.text import FormatError, RowError, quoted
 from mammoviewer.exchange.workbook import Line, is_workbook, sheets
 
 MAX_TABLE_BYTES = 200_000_000
-COLUMN_PREFIX = "column:"
-"""Starts the name of an own column that would otherwise be taken for a field."""
 _HEADER_WITHIN = 50
 _NO_VALUE = frozenset(("na", "n/a", "#n/a", "nan", "null", "-", "–", "—"))
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")

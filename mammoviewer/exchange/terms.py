@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 
 from mammoviewer.domain.finding import Basis, Finding, Kind, Pathology
 from mammoviewer.domain.lexicon import SEPARATOR, birads
+from mammoviewer.exchange.file_names import SPLIT_NAMES
 from mammoviewer.exchange.table import key_of
 from mammoviewer.exchange.text import RowError, quoted
 from mammoviewer.imaging.header import VIEWS, Header, Spacing, SpacingBasis
@@ -177,9 +178,15 @@ def split_of(term: str) -> str:
     return _SPLITS.get(term.casefold(), term.casefold())
 
 
+def split_named(name: str) -> str:
+    """The split that a whole name such as `valid` or `train2017` means, if any."""
+    name = re.sub(r"20\d\d$", "", name.casefold())
+    return split_of(name) if name in SPLIT_NAMES else ""
+
+
 def split_in(name: str) -> str:
     """The split that a file's name gives, as `labels-train-v2` does; else empty."""
-    splits = {split_of(word) for word in _words(name)} & {"train", "validation", "test"}
+    splits = set(map(split_named, _words(name))) - {""}
     return splits.pop() if len(splits) == 1 else ""
 
 

@@ -32,7 +32,8 @@ def predict_views(
 ) -> list[list[ViewAnswer]]:
     """For each whole-image model, its answer for each view. Each view is read once."""
     headers = [view.header for view in views]
-    if len(views) > 1 and run.device.name != "cpu":
+    networks = any(model.card.recipe.compares_views for model in models)
+    if networks and len(views) > 1 and run.device.name != "cpu":
         by_view = _side_by_side(partial(_answers, models, study=headers), views, run)
     else:
         by_view = [_answers(models, view, headers, share) for view, share in run.shares(views)]

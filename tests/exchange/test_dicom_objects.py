@@ -319,7 +319,7 @@ def test_long_outlines_and_many_findings(kind, image, tmp_path):
 
 def test_a_plain_image_is_refused_in_plain_words(tmp_path):
     Image.fromarray(np.zeros((300, 300), np.uint8)).save(tmp_path / "film.png")
-    with pytest.raises(UserError, match="no image could be exported: film.png is not DICOM"):
+    with pytest.raises(UserError, match=r"no image could be exported: film\.png is not DICOM"):
         exported(tmp_path, tmp_path / "film.png", "seg")
 
 

@@ -12,11 +12,13 @@ from mammoviewer.domain.study_result import MASSES
 from mammoviewer.errors import Refusal
 from mammoviewer.exchange.columns import Prompt, RowFacts
 from mammoviewer.imaging.header import ImageKind
-from mammoviewer.models.batch import outline_all, predict_all
+from mammoviewer.models.batch import predict_all
+from mammoviewer.models.listed_rows import outline_rows
 from mammoviewer.models.request import Request, assess_study
 from mammoviewer.models.result_tables import MaskFolder
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import Input
+from mammoviewer.models.unfinished import NOT_KEPT
 from mammoviewer.output import OutputFolder, Replacing
 from tests.archive import write_study
 from tests.stand_ins import stand_ins  # noqa: F401
@@ -81,5 +83,13 @@ def test_a_rows_side_and_view_reach_the_outliner(study, tmp_path):
     output = OutputFolder(tmp_path, Replacing())
     with output.staged():
         masks = MaskFolder(output, rows)
-        outline_all(lambda image, *_: seen.append(image.header.label), rows, "click", masks, Run())
+        outline_rows(
+            lambda image, *_: seen.append(image.header.label),
+            "",
+            rows,
+            "click",
+            masks,
+            Run(),
+            NOT_KEPT,
+        )
     assert seen == ["LML"]

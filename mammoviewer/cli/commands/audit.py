@@ -4,9 +4,10 @@ import argparse
 import json
 from collections import Counter
 
+from mammoviewer.cli.model_options import add_run_options, running
 from mammoviewer.cli.options import add_json, add_project
 from mammoviewer.cli.tables import print_table
-from mammoviewer.cli.terminal import TerminalProgress, print_notes
+from mammoviewer.cli.terminal import print_notes
 from mammoviewer.curation.audit.rules import TITLES, in_order
 from mammoviewer.curation.audit.run import audit
 from mammoviewer.project.store import Project
@@ -20,16 +21,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--recipe", default="", help="also train this in folds to dispute labels")
     add("--reader", default="", metavar="NAME", help="whose labels the model checks")
     add_json(parser)
+    add_run_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     notes = []
-    with Project(args.project) as project, TerminalProgress() as progress:
-        audit(project, progress)
+    with Project(args.project) as project, running(args) as work:
+        audit(project, work.progress)
         if not args.no_model:
             from mammoviewer.curation.audit.disputes import dispute
 
-            notes = dispute(project, args.reader, args.recipe, progress)
+            notes = dispute(project, args.reader, args.recipe, run=work)
         problems, total = in_order(project.problems.all()), project.images.count()
         names = {i.id: i.name for i in project.images.many({p.image_id for p in problems})}
     if args.json:

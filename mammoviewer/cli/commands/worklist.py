@@ -11,7 +11,7 @@ from mammoviewer.cli.selection import add_filters, query_of
 from mammoviewer.cli.study_rows import OPTIONS, add_study_filters, study_facts, study_query
 from mammoviewer.cli.tables import print_table
 from mammoviewer.cli.terminal import print_notes
-from mammoviewer.domain.own_columns import OwnColumn
+from mammoviewer.domain.own_columns import COLUMN_PREFIX, OwnColumn
 from mammoviewer.errors import UserError
 from mammoviewer.project.headers import update_headers
 from mammoviewer.project.store import Project
@@ -21,14 +21,13 @@ from mammoviewer.project.worklist import Listing, Order, Query, Row
 from mammoviewer.words import counted
 
 _ORDERS = {order.name.lower(): order for order in StudyOrder}
-_COLUMN = "column:"
 Cells = Mapping[str, list[str]]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add_project(parser)
-    summary = f"{', '.join(_ORDERS)}, or {_COLUMN}NAME for an own column"
+    summary = f"{', '.join(_ORDERS)}, or {COLUMN_PREFIX}NAME for an own column"
     add("--sort", default="added", metavar="ORDER", help=summary)
     add("--columns", metavar="A,B", help="own columns to show (default: in JSON, all of them)")
     add("--reverse", action="store_true")
@@ -56,9 +55,11 @@ def _query(args: argparse.Namespace, project: Project) -> Query:
     if sort in _ORDERS:
         return query
     names = (column.name.lower() for column in project.own_columns.all())
-    if not sort.startswith(_COLUMN) and sort not in names:
-        raise UserError(f"--sort is {args.sort!r}, but takes {', '.join(_ORDERS)} or {_COLUMN}NAME")
-    name = args.sort[len(_COLUMN) :] if sort.startswith(_COLUMN) else args.sort
+    if not sort.startswith(COLUMN_PREFIX) and sort not in names:
+        raise UserError(
+            f"--sort is {args.sort!r}, but takes {', '.join(_ORDERS)} or {COLUMN_PREFIX}NAME"
+        )
+    name = args.sort[len(COLUMN_PREFIX) :] if sort.startswith(COLUMN_PREFIX) else args.sort
     return replace(query, sort_column=project.own_columns.named(name))
 
 
@@ -73,7 +74,7 @@ def _shown(args: argparse.Namespace, project: Project, query: Query) -> list[Own
 def _own(columns: list[OwnColumn], cells: Cells, *, json: bool) -> dict[str, object]:
     """In JSON they are apart, under `columns`. A table's headings may repeat ours."""
     if not json:
-        return {_COLUMN + c.name: tuple(cells.get(c.name, ())) for c in columns}
+        return {COLUMN_PREFIX + c.name: tuple(cells.get(c.name, ())) for c in columns}
     return (
         {"columns": {c.name: c.value_in(cells.get(c.name, ())) for c in columns}} if columns else {}
     )
@@ -112,7 +113,7 @@ def _first(ids: list[int], limit: int) -> list[int]:
 def _print(rows: list[dict[str, object]]) -> None:
     if rows:
         used = [key for key in rows[0] if any(_cell(row[key]) for row in rows)]
-        headings = [key.removeprefix(_COLUMN) for key in used]
+        headings = [key.removeprefix(COLUMN_PREFIX) for key in used]
         print_table([headings, *([_cell(row[key]) for key in used] for row in rows)])
 
 

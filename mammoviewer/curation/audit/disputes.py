@@ -108,12 +108,17 @@ class LabelCheck:
 
 
 def dispute(
-    project: Project, reader: str = "", recipe: str = "", progress: Progress = silent
+    project: Project,
+    reader: str = "",
+    recipe: str = "",
+    progress: Progress = silent,
+    *,
+    run: Run | None = None,
 ) -> list[str]:
-    """Store the disputed labels, and give the check's notes."""
+    """Store the disputed labels, and give the check's notes. `run` replaces `progress`."""
     check = LabelCheck(project, reader, recipe)
     others = sorted({"abnormality", *check.models} - {"malignancy"})
-    run = Run(progress)
+    run = run or Run(progress)
     check.pathology(run.part(0, 0.5))
     for task, share in run.part(0.5, 1).shares(others):
         check.other(task, share)

@@ -13,7 +13,7 @@ from mammoviewer.domain.matching import dice
 from mammoviewer.domain.model_stamp import ModelStamp
 from mammoviewer.domain.outline import Outline, Shape
 from mammoviewer.domain.prediction import Mark
-from mammoviewer.domain.reading import Reader, Reading, Role, Status
+from mammoviewer.domain.reading import NOBODY, Reading, Role, Status
 from mammoviewer.domain.taken_marks import finding_at
 from mammoviewer.domain.truth import Truth, is_read
 from mammoviewer.imaging.standing import may_stand
@@ -30,7 +30,6 @@ from mammoviewer.project.verdicts import ReviewVerdict, Verdicts
 
 NEAR_MISS = 0.75
 """A mark below its cut-off is suggested from this share of it."""
-_NOBODY = Reader("", "")
 
 
 class Subject(StrEnum):
@@ -111,7 +110,7 @@ class ImageSuggestions:
         self._project, self._image_id, self._cards = project, image_id, cards
         readings = project.readings.of_image(image_id)
         self.truth = project.readings.truth_among(readings)
-        self._reading = reviewed_reading(self.truth) or Reading(image_id, _NOBODY)
+        self._reading = reviewed_reading(self.truth) or Reading(image_id, NOBODY)
         self._done = any(r.summary.finished and r.reader.role is not Role.TRUTH for r in readings)
         self.results = read_predictions(project.database, image_id, maps=False)
 

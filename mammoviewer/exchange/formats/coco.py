@@ -126,7 +126,7 @@ def _labels(
     return replace(
         finding,
         basis=terms.basis_of(ours.get("basis", finding.basis)),
-        note=ours.get("note", ""),
+        note=ours.get("note") or finding.note,
         edition=ours.get("edition", ""),
         lesion=ours.get("lesion", ""),
     )

@@ -56,7 +56,8 @@ def _feature(image: AnnotatedImage, feature: dict[str, Any]) -> None:
     label = _class(source.context, properties.pop("classification", None) or "")
     source.skip_others({key: properties.pop(key, None) for key in _OF_QUPATH}, _OF_QUPATH[:2])
     note = str(metadata.pop(_NOTE, ""))
-    finding = replace(source.finding(label, properties | metadata), note=note)
+    finding = source.finding(label, properties | metadata)
+    finding = replace(finding, note=note or finding.note)
     plane = geometry.get("plane")
     frame = max(int(plane.get("z", 0)), int(plane.get("t", 0))) if plane else None
     for outline in _outlines(geometry):

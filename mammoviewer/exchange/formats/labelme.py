@@ -100,7 +100,9 @@ def _labelled(source: AnnotationSource, shape: dict[str, Any]) -> Finding:
     finding = replace(finding, pathology=flagged.pop() if len(flagged) == 1 else Pathology.UNKNOWN)
     others = "; ".join(flag for flag in _raised(shape) if flag not in pathologies)
     descriptors = {**finding.descriptors, **({"flags": others} if others else {})}
-    return replace(finding, descriptors=descriptors, note=str(shape.get("description") or ""))
+    return replace(
+        finding, descriptors=descriptors, note=str(shape.get("description") or finding.note)
+    )
 
 
 def _raised(item: dict[str, Any]) -> list[str]:

@@ -1,5 +1,6 @@
 """What the importers of annotation tools' files share: images, labels, attributes and splits."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -24,6 +25,9 @@ from mammoviewer.imaging.arrays import Floats
 
 MODEL_READER = "Model results"
 _CLASS_KEYS = ("class", "label", "category", "type", "finding", "kind", "lesion", "name")
+_NOTE_KEYS = ("note", "notes", "comment", "comments", "description", "remark", "remarks")
+_IDENTITY = re.compile(r"patient|subject|accession|birth|^mrn$|^dob$|(first|last|sur|full)name")
+"""Attributes leave in every export, so those with such names are not kept."""
 _MARKS = ("occluded", "truncated", "difficult", "iscrowd")
 """Tools write these on every shape, so they are kept only where they are set."""
 _UNSET = ("", "0", "0.0", "false", "none", "__undefined__")
@@ -163,7 +167,8 @@ class AnnotationSource:
     ) -> Finding:
         """A finding without a place. One with a `confidence` is a model's."""
         values = self._texts(attributes or {})
-        finding = self._labelled(label)
+        notes = [values.pop(key) for key in list(values) if folded(key) in _NOTE_KEYS]
+        finding = replace(self._labelled(label), note="\n".join(notes))
         keys = (key for word in _CLASS_KEYS for key in values if folded(key) == word)
         if finding.kind is Kind.UNSPECIFIED and (key := next(keys, None)):
             finding = _joined(finding, self._labelled(values.pop(key)))
@@ -213,7 +218,7 @@ class AnnotationSource:
                 value = SEPARATOR.join(value)
             name = _descriptor_named(str(key))
             text = str(value).lower() if isinstance(value, bool) else str(value).strip()
-            if isinstance(value, dict | list):
+            if isinstance(value, dict | list) or _IDENTITY.search(folded(name)):
                 self.skip_others({key: value}, ())
             elif is_set(value) if name in _MARKS else value not in (None, "", "__undefined__"):
                 values[name] = text

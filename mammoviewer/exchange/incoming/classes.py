@@ -19,6 +19,7 @@ from mammoviewer.domain.scheme_rules import (
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.incoming.staged import Staged
 from mammoviewer.exchange.text import quoted
+from mammoviewer.words import listed
 
 MOST_NEW = 100
 """A source with more words than this for its findings holds free text, and no classes."""
@@ -82,7 +83,7 @@ def with_classes_of(
         ('These cannot be classes, so their findings are of the class "other"', refused),
     ):
         if names:
-            note(f"{sort}: {_listed(names)}")
+            note(f"{sort}: {listed([*map(quoted, names)], 12)}")
     return scheme
 
 
@@ -132,8 +133,3 @@ def _sound(own: LabelClass) -> LabelClass:
     colour = own.colour.lower() if COLOUR.fullmatch(own.colour.lower()) else ""
     plain = LabelClass(" ".join(own.name.split()), own.kind, colour)
     return plain.with_attributes(*(Attribute(a.name, choices(a)) for a in kept[:MOST_ATTRIBUTES]))
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - 12:,} more" * (len(names) > 12)
-    return ", ".join(map(quoted, names[:12])) + more

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from mammoviewer.domain.own_columns import COLUMN_PREFIX
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.columns import IMAGE_KEY
 from mammoviewer.exchange.dates import DateColumn
@@ -11,7 +12,7 @@ from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.pairing import names_of
 from mammoviewer.exchange.incoming.staged import Entry, RowCells
 from mammoviewer.exchange.own_files import is_our_table
-from mammoviewer.exchange.table import COLUMN_PREFIX, read_table
+from mammoviewer.exchange.table import read_table
 
 Facts = Mapping[str, str]
 """A row of an export's `images.csv`."""

@@ -1,23 +1,15 @@
 """Which split an annotated image is in, by its data set's lists, folders and file names."""
 
-import re
 from collections import defaultdict
 from pathlib import Path
 
 from mammoviewer.exchange import terms
-from mammoviewer.exchange.file_names import SPLIT_NAMES, parts_of, stem_of
+from mammoviewer.exchange.file_names import parts_of, stem_of
 from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.pairing import folders_above
 from mammoviewer.exchange.text import read_text
 
-_YEAR = re.compile(r"20\d\d$")
 _MOST_LIST_BYTES = 50_000_000
-
-
-def split_named(name: str) -> str:
-    """The split that a name such as `valid` or `train2017` means, if any."""
-    name = _YEAR.sub("", name.casefold())
-    return terms.split_of(name) if name in SPLIT_NAMES else ""
 
 
 class SplitFinder:
@@ -32,19 +24,18 @@ class SplitFinder:
         """`collection` says that the file is about many images, so its name may tell."""
         lists = map(self._lists_in, folders_above(self._context, annotation.parent))
         listed = {split for each in lists for split in each.get(stem_of(image.name), ())}
-        words = re.split(r"[\W_]+", annotation.stem) if collection else []
-        for splits in (listed, set(map(split_named, words)) - {""}):
-            if len(splits) == 1:
-                return next(iter(splits))
+        named = terms.split_in(annotation.stem) if collection else ""
+        if split := min(listed) if len(listed) == 1 else named:
+            return split
         folders = (*annotation.parents[:3], *image.parents[:3])
         return next(filter(None, map(self._folder, folders)), "")
 
     def _folder(self, folder: Path) -> str:
         """A source that merely lies in a folder called `test` is no test split."""
         if folder not in self._of_folder:
-            split = split_named(folder.name)
+            split = terms.split_named(folder.name)
             if split and self._context.folder not in folder.parents:
-                others = (split_named(each.name) for each in folder.parent.glob("*/"))
+                others = (terms.split_named(each.name) for each in folder.parent.glob("*/"))
                 split = split if set(others) - {"", split} else ""
             self._of_folder[folder] = split
         return self._of_folder[folder]
@@ -54,7 +45,7 @@ class SplitFinder:
         if folder not in self._listed:
             found = self._listed[folder] = defaultdict(set)
             for file in (*folder.glob("*.txt"), *folder.glob("ImageSets/*/*.txt")):
-                if split := split_named(file.stem):
+                if split := terms.split_named(file.stem):
                     self._context.consumed.add(file)
                     with self._context.row(self._context.place_of(file)):
                         for name in names_in(file):

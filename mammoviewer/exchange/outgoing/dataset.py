@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.own_columns import OwnCells
-from mammoviewer.domain.reading import Reader, Reading, Status
+from mammoviewer.domain.reading import NOBODY, Reading, Status
 from mammoviewer.domain.scheme import LabelScheme
 from mammoviewer.domain.truth import Truth
 from mammoviewer.errors import UserError
@@ -125,7 +125,7 @@ def gather(project: Project, options: ExportOptions, progress: Progress = silent
     for index, record in enumerate(records):
         progress(index / len(records), "Reading the project")
         truth = Truth() if exporter.of_studies else project.readings.truth(record.id, reader)
-        reading = truth.reading or Reading(record.id, Reader("", ""))
+        reading = truth.reading or Reading(record.id, NOBODY)
         if truth.reading and exporter.dicom:
             reading = truth.readings[0]  # A DICOM object is stamped with its reading as stored.
         cells = project.own_columns.of(record.id).only(columns) if columns else OwnCells()

@@ -292,6 +292,15 @@ def test_qupath(lab, name):
     assert skipped(lab) == {"measurements"}
 
 
+def test_attributes_that_may_name_a_person_are_no_descriptors(lab):
+    given = {"Comment": "Mrs Doe was called", "Patient name": "Jane Doe", "shadow": "faint"}
+    lab.image("a.png")
+    lab.load(lab.json("a.geojson", [feature(shapely.box(1, 2, 3, 4), metadata=given)]))
+    (found,) = lab.findings("a.png")
+    assert (found.descriptors, found.note) == ({"shadow": "faint"}, "Mrs Doe was called")
+    assert skipped(lab) == {"Patient name"}
+
+
 def test_a_shape_on_a_stack_needs_its_frame(lab):
     as_stack(lab.dicom("tomo.dcm", "P"), range(3))
     box, plane = shapely.box(1, 2, 3, 4), {"plane": {"c": -1, "z": 2, "t": 0}}

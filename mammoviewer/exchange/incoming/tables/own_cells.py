@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Self
 
+from mammoviewer.domain.own_columns import COLUMN_PREFIX
 from mammoviewer.exchange.dates import DateColumn
-from mammoviewer.exchange.table import COLUMN_PREFIX, TableFile, TableRow
+from mammoviewer.exchange.table import TableFile, TableRow
 from mammoviewer.exchange.text import RowError
 
 _ID = re.compile(r"0\d+|\d{16,}")

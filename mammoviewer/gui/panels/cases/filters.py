@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QWidget
 
 from mammoviewer.domain.finding import Pathology
-from mammoviewer.domain.own_columns import OwnColumn
+from mammoviewer.domain.own_columns import COLUMN_PREFIX, OwnColumn
 from mammoviewer.domain.reading import Reader
 from mammoviewer.domain.scheme import LabelScheme
 from mammoviewer.gui.panels.cases.cell_filters import CellFilterList
@@ -15,8 +15,6 @@ from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, choice, label, refill, row
 from mammoviewer.project.study_query import StudyOrder, StudyShow, WorklistQuery
 from mammoviewer.project.worklist import Order, Query, Show
-
-_COLUMN = "column:"
 
 
 def pathology_choice(anything: str = "Any") -> QComboBox:
@@ -94,7 +92,7 @@ class Filters(QWidget):
 
     def offer_labels(self, scheme: LabelScheme, columns: list[OwnColumn]) -> None:
         refill(self.kind, class_titles(scheme))
-        self._columns = {_COLUMN + each.name: each for each in columns}
+        self._columns = {COLUMN_PREFIX + each.name: each for each in columns}
         own = {key: each.name for key, each in self._columns.items()}
         refill(self.order, _titles(Order) | own)
         refill(self.study_order, _titles(StudyOrder) | own)
@@ -108,7 +106,7 @@ class Filters(QWidget):
 
     def sort_studies(self, order: StudyOrder | str) -> None:
         """By an order or an own column. Asking for the present one turns it round."""
-        key = _COLUMN + order if isinstance(order, str) else order.name
+        key = COLUMN_PREFIX + order if isinstance(order, str) else order.name
         with QSignalBlocker(self):
             again = self.study_order.currentData() == key
             self.reverse.setChecked(again and not self.reverse.isChecked())

@@ -81,7 +81,9 @@ COLUMNS = {
     "box_y1": Column("Box bottom", "y1 y_max bottom"),
     "box_width": Column("Box width", "w"),
     "box_height": Column("Box height", "h"),
-    "rotation": Column("Box rotation", "box_rotation box_angle"),
+    "rotation": Column(
+        "Box rotation", "box_rotation box_angle rotation_deg rotation_degrees angle_deg angle theta"
+    ),
     "boxes": Column("Boxes, as x0 y0 x1 y1", "mass_boxes calcification_boxes"),
     "boxes_yx": Column("Boxes, as y0 x0 y1 x1"),
     "image_rows": Column("Picture height", "image_height img_height original_height rows"),

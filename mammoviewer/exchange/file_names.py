@@ -8,14 +8,14 @@ from pathlib import Path
 IMAGE_SUFFIXES = frozenset((".dcm", ".dicom", ".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm"))
 MASK_FOLDERS = frozenset(
     ("mask", "masks", "label", "labels", "gt", "ground_truth", "groundtruth", "segmentations")
-) | {"label-maps"}
+) | {"label-maps", "labelstr", "labelsts"}
 MIAS_FILM = re.compile(r"mdb\d{3}", re.IGNORECASE | re.ASCII)
 MASK_ENDING = re.compile(r"(^|[-_. ])(mask|seg|segmentation|gt)([-_. ]?\d+)?$")
 _CONTENT_FOLDERS = MASK_FOLDERS | {
     *("image", "images", "img", "imgs", "pictures", "scans", "mammograms", "data", "dataset"),
     *("dicom", "dicoms", "dcm", "alldicoms", "png", "pngs", "jpg", "jpeg", "jpegimages", "tiff"),
     *("annotations", "csv", "json", "xml", "allxml", "splits", "tables", "truth"),
-    *("geojson", "rois", "nifti", "nrrd"),
+    *("geojson", "rois", "nifti", "nrrd", "imagestr", "imagests"),
 }
 SPLIT_NAMES = frozenset(("train", "training", "val", "valid", "validation", "test", "testing"))
 _COUNTED = re.compile(r"(im|mg)[-_]?\d{1,8}([-_]\d+)*|[a-z]*[-_]?0{3}\d+|\d{1,2}([-_.]\d{1,3})?")

@@ -14,17 +14,20 @@ from mammoviewer.domain.lexicon import SEPARATOR, birads
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.scheme import GIVEN_TYPE, LabelScheme, folded
 from mammoviewer.exchange import terms
+from mammoviewer.exchange.file_names import parts_of, stem_of
 from mammoviewer.exchange.incoming import exported, pairing
 from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.sizes import Size, fit, placed, shown_size
 from mammoviewer.exchange.incoming.splits import SplitFinder
 from mammoviewer.exchange.incoming.staged import Entry
+from mammoviewer.exchange.incoming.versions import Versions
 from mammoviewer.exchange.scheme_file import FILE_NAME, is_scheme_file, read_scheme
 from mammoviewer.exchange.text import RowError, quoted, well_formed
 from mammoviewer.imaging.arrays import Floats
 
 MODEL_READER = "Model results"
 _CLASS_KEYS = ("class", "label", "category", "type", "finding", "kind", "lesion", "name")
+_LABELS = ("pathology", "basis", "malignant", "name")
 _NOTE_KEYS = ("note", "notes", "comment", "comments", "description", "remark", "remarks")
 _IDENTITY = re.compile(r"patient|subject|accession|birth|^mrn$|^dob$|(first|last|sur|full)name")
 """Attributes leave in every export, so those with such names are not kept."""
@@ -45,11 +48,20 @@ class AnnotatedImage:
     upright: bool
     frame: int | None = None
     clear: bool = False
+    folder: Path | None = None
+    """That of a file which is about this image alone."""
+    tagged: bool = False
+    """The image has a tag that does not say that it is normal."""
+    marked: bool = False
+    """It has been given a finding of a BI-RADS type, or one with a pathology."""
 
     def add(self, finding: Finding, outline: Outline, frame: int | None = None) -> None:
         context, word = self.source.context, finding.descriptors.get(GIVEN_TYPE, "")
         if (terms.is_normal(word) or terms.denies(word)) and not self.source.has_class(word):
             context.warn(f"{quoted(word)} is no finding, so its shape is not used")
+            return
+        if word.endswith("*"):  # QuPath's sign for a class that is to be ignored.
+            context.skip("attribute", f"shapes labelled {word}")
             return
         finding = placed(
             context,
@@ -60,6 +72,9 @@ class AnnotatedImage:
             upright=self.upright,
         )
         a_models = finding.saw_model and not context.options.reader
+        self.marked |= _is_stated(finding)
+        if self.folder and not a_models:
+            self.source.versions.check(self.entry, finding, self.folder)
         context.add(self.entry, finding, reader=MODEL_READER if a_models else "")
 
     def from_fractions(self, numbers: Sequence[float]) -> Floats:
@@ -69,18 +84,26 @@ class AnnotatedImage:
         return (np.reshape(numbers, (-1, 2)) * self.size[::-1]).round(3)
 
     def tag(self, name: str) -> None:
-        """Take a label of the whole image. Only `normal` and its like say something to us."""
+        """Take a label of the whole image. A type or a pathology is a finding with no place."""
+        context, finding = self.source.context, terms.from_label(name)
         if terms.is_normal(name):
             self.clear = True
+            return
+        self.tagged = True
+        if _is_stated(finding):
+            self.marked = True
+            context.add(self.entry, finding, general="tags")
         else:
-            self.source.context.skip("attribute", f"the image's tag {name}")
+            context.skip("attribute", f"the image's tag {name}")
 
     def finish(self, *, empty: bool) -> None:
         """`empty` says that the file has no shape for the image."""
         context = self.source.context
-        clear = self.clear or (empty and context.options.empty_is_clear)
+        clear = self.clear or (empty and context.options.empty_is_clear and not self.tagged)
+        if self.clear and self.marked:
+            context.warn("is tagged normal and has a finding; the finding stands")
         context.say(self.entry, clear=clear and not self.entry.incomplete)
-        if empty and not clear:
+        if empty and not (clear or self.tagged):
             context.note("Images with no shape stay unread (see --empty-is-clear)")
 
 
@@ -91,11 +114,13 @@ class AnnotationSource:
         """`upright` says that the format's tools show a photograph as its EXIF tag says."""
         self.context, self._upright = context, upright
         self._splits, self._listings = SplitFinder(context), exported.Listings(context)
+        self.versions = Versions(context)
 
     def read_each(self, files: Sequence[Path], what: str, read: Callable[[Path], None]) -> None:
         """Read files that are each about one image. A bad one costs only itself."""
         context = self.context
         context.consumed.update(files)
+        files = self.versions.final(files)
         context.resolver.expect((f"{p.parent}/{pairing.names_of(p)[1]}", "") for p in files)
         for path in context.each(files, f"{what}s"):
             with context.row(context.place_of(path)), well_formed(what):
@@ -128,6 +153,11 @@ class AnnotationSource:
             except RowError as error:
                 errors.append(error)
                 continue
+            other = stem_of("".join(parts_of(given)[-1:])) != stem_of(entry.file.name)
+            if stale and other and context.resolver.called("".join(parts_of(given)[-1:])):
+                context.warn(
+                    f"names {quoted(given)}, and is used for its namesake {entry.file.name}"
+                )
             context.begin(file)
             return self.image(entry, file, size=size, split=split, collection=False)
         raise errors[0]
@@ -160,7 +190,8 @@ class AnnotationSource:
         )
         context.correct(entry, split=split)
         frame_named = None if collection else pairing.frame_in_name(file)
-        return AnnotatedImage(self, entry, size, upright, frame_named)
+        folder = None if collection else file.parent
+        return AnnotatedImage(self, entry, size, upright, frame_named, folder=folder)
 
     def finding(
         self, label: str, attributes: Mapping[str, Any] | None = None, confidence: Any = None
@@ -172,6 +203,10 @@ class AnnotationSource:
         keys = (key for word in _CLASS_KEYS for key in values if folded(key) == word)
         if finding.kind is Kind.UNSPECIFIED and (key := next(keys, None)):
             finding = _joined(finding, self._labelled(values.pop(key)))
+        if "name" in values:  # Beside a class it is free text, as QuPath's is.
+            finding = replace(finding, note="\n".join((*notes, values.pop("name"))))
+        if "pathology" not in values and terms.yes_or_no(values.get("malignant", "")):
+            values["pathology"] = Pathology.MALIGNANT
         given = terms.labelled("", values.pop("pathology", ""))
         basis = terms.basis_of(values.get("basis", ""))
         if basis is not Basis.UNKNOWN:
@@ -234,6 +269,11 @@ class AnnotationSource:
         return scheme
 
 
+def _is_stated(finding: Finding) -> bool:
+    known = finding.pathology is not Pathology.UNKNOWN
+    return known or finding.kind not in (Kind.UNSPECIFIED, Kind.OTHER)
+
+
 def is_set(value: Any) -> bool:
     return bool(value) and str(value)[:20].strip().lower() not in _UNSET
 
@@ -241,7 +281,7 @@ def is_set(value: Any) -> bool:
 @lru_cache(maxsize=1024)
 def _descriptor_named(key: str) -> str:
     """Our name for an attribute such as `Margin` or `BI-RADS`; any other keeps its own."""
-    ours = {folded(name): name for name in (*birads().descriptors, *_MARKS, "pathology", "basis")}
+    ours = {folded(name): name for name in (*birads().descriptors, *_MARKS, *_LABELS)}
     return (ours | {"birads": "assessment"}).get(folded(key), key.strip())
 
 

@@ -29,7 +29,7 @@ _ANATOMY = re.compile(
     r"|nipple|areola|nippleareolar?(complex)?|mamilla"
     r"|(axillary|intramammary)?(lymph)?node|skin(line)?|axilla|inframammaryfold"
     r"|(whole)?breast(tissue|area|region|outline|boundary|contour|mask)?"
-    r"|(fibroglandular|glandular|fatty|adipose)(tissue)?|fat|(blood)?vessel|anatomy"
+    r"|(fibroglandular|glandular|fatty|adipose)(tissue)?|fat|stroma|(blood)?vessel|anatomy"
     r")s?(left|right)?"
 )
 _LONG_NUMBER = re.compile(r"\d{5}")

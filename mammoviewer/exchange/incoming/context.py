@@ -52,8 +52,8 @@ _IMAGE_FOLDERS = ("images", "Images", "image", "imgs", "jpeg", "JPEGImages", "Al
 Item = TypeVar("Item")
 
 
-class TooLarge(FormatError):
-    """The import as a whole is past a limit."""
+class RefusedWhole(FormatError):
+    """The import as a whole is past a limit, or ambiguous."""
 
 
 class NotFound(RowError):
@@ -107,7 +107,7 @@ class ImportContext:
         """Refuse too many rows or findings. Counting them first spares the user the wait."""
         if count > MAX_FINDINGS:
             limit = f"the limit is {MAX_FINDINGS:,} rows or findings in one import"
-            raise TooLarge(f"{self.staged.source}: is too large: {limit}")
+            raise RefusedWhole(f"{self.staged.source}: is too large: {limit}")
 
     def begin(self, file: Path, source: str = "", *, names_readers: bool = False) -> None:
         """What follows is all that this file says. `source` is for a part of a published set."""
@@ -121,7 +121,7 @@ class ImportContext:
         self._place, self._touched = place, list(about)
         try:
             yield
-        except (StoreError, TooLarge):
+        except (StoreError, RefusedWhole):
             raise
         except UserError as error:
             self.warn(str(error))
@@ -151,7 +151,7 @@ class ImportContext:
         self.staged.unused.append(Unused(place, cause))
         if len(self.staged.unused) > _MOST_UNUSED:
             first = f"the first: {self.staged.unused[0]}"
-            raise TooLarge(f"{self.staged.source}: has over {_MOST_UNUSED:,} problems; {first}")
+            raise RefusedWhole(f"{self.staged.source}: has over {_MOST_UNUSED:,} problems; {first}")
 
     def note(self, text: str) -> None:
         self.staged.note(text)
@@ -325,7 +325,7 @@ class ImportContext:
         findings = annotation.findings
         if len(findings) >= _MOST_ON_AN_IMAGE:
             limit = f"the limit is {_MOST_ON_AN_IMAGE:,} findings on an image"
-            raise TooLarge(f"{self.staged.source}: gives {entry.record.name} too many: {limit}")
+            raise RefusedWhole(f"{self.staged.source}: gives {entry.record.name} too many: {limit}")
         if keep:
             findings[finding.id] = finding
             return finding.id

@@ -8,16 +8,16 @@ from mammoviewer.domain.scheme import LabelClass
 from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.pairing import folders_above
 from mammoviewer.exchange.table import read_table
-from mammoviewer.exchange.text import read_text
+from mammoviewer.exchange.text import read_json, read_text, well_formed
 
 SNAP_TITLE = "# ITK-SnAP Label Description File"
 _SNAP_LINE = re.compile(r'^\s*(\d{1,5})((?:\s+\d{1,3}){3})(?:\s+[\d.]+){3}\s+"(.*)"', re.MULTILINE)
 _SNAP_DEFAULT = re.compile(r"Label \d+")
-_ROBOFLOW = "_classes.csv"
+_ROBOFLOW, _NNUNET = "_classes.csv", "dataset.json"
 
 
 class Legends:
-    """Finds ITK-SNAP's label descriptions, or Roboflow's table of pixel values."""
+    """Finds ITK-SNAP's label descriptions, Roboflow's table of values, or nnU-Net's labels."""
 
     def __init__(self, context: ImportContext) -> None:
         self._context = context
@@ -34,6 +34,8 @@ class Legends:
             for file in sorted(folder.glob("*")):
                 if file.name == _ROBOFLOW:
                     found |= _roboflow(file)
+                elif file.name == _NNUNET and (folder / "labelsTr").is_dir():
+                    found |= _nnunet(file)
                 elif file.suffix.lower() in (".txt", ".label") and _is_snap(file):
                     found |= self._snap(file)
                 if found:
@@ -69,3 +71,11 @@ def _roboflow(file: Path) -> dict[int, str]:
     table = read_table(file, ("pixel value", "class"))
     rows = table.rows(table.fields({"pixel value": (), "class": ()}))
     return {int(value): row.text("class") for row in rows if (value := row.number("pixel value"))}
+
+
+def _nnunet(file: Path) -> dict[int, str]:
+    """Version 2 maps names to values, and version 1 the reverse. A region is a list of values."""
+    with well_formed(f"list of labels in {file.name}"):
+        labels = read_json(file)["labels"].items()
+        pairs = ((a, b) if isinstance(b, str) else (b, a) for a, b in labels)
+        return {int(v): name for v, name in pairs if not isinstance(v, list) and int(v)}

@@ -62,7 +62,10 @@ def image_of(
         return path.suffix.lower() in (*IMAGE_SUFFIXES, "") or path.suffix[1:].isdecimal()
 
     key = IMAGE_NAME.search(file.name)
-    for name in dict.fromkeys(names_of(file)):
+    names = names_of(file)
+    if file.parent.name in ("labelsTr", "labelsTs"):  # nnU-Net numbers an image's channels.
+        names.insert(0, f"{names[0]}_0000")
+    for name in dict.fromkeys(names):
         if name:
             found = context.resolver.annotated_by(file, name, is_image)
         else:  # A folder for each case, which holds mask.png beside its image.
@@ -75,4 +78,6 @@ def image_of(
             return original or context.image(found)
     if key and (entry := context.by_content(key[1])):
         return entry
-    raise NotFound(f"is taken for {what}, and no image of that name was found", *names_of(file))
+    raise NotFound(
+        f"is taken for {what}, and no image of that name was found (see --images)", *names_of(file)
+    )

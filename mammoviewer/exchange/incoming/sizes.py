@@ -69,7 +69,10 @@ def frame_of(entry: Entry, given: int | None) -> int:
     frames = entry.record.header.frames
     frame = entry.frame if given is None else given
     if frame is None and frames > 1:
-        raise RowError(f"{entry.record.name} has {frames} frames, and the shape names none of them")
+        raise RowError(
+            f"{entry.record.name} has {frames} frames, and the shape names none of them "
+            "(in a table, --column frame=NAME gives it, counted from 0)"
+        )
     return frame or 0 if frames > 1 else 0
 
 

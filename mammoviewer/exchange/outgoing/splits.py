@@ -23,7 +23,10 @@ def split_by_patient(
     for patient, label in zip(patients, labels, strict=True):
         images[patient].append(label)
     if len(images) < len(shares):
-        raise UserError(f"{len(shares)} splits need as many patients, and there are {len(images)}")
+        raise UserError(
+            f"{len(shares)} splits need as many patients, and there are {len(images)}; "
+            "patients who share a picture count as one"
+        )
 
     def order(patient: str) -> tuple[int, bytes]:
         return -max(images[patient]), hashlib.sha256(f"{seed}/{patient}".encode()).digest()

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from mammoviewer.domain.finding import Finding, Kind
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
-from mammoviewer.domain.reading import Reader, Reading
+from mammoviewer.domain.reading import Reader, Reading, Role
 from mammoviewer.domain.scheme import LabelClass
 from mammoviewer.domain.visibility import Content, Visibility
 from mammoviewer.gui.state.document import Document, UndoStack
@@ -126,6 +126,8 @@ class Session(QObject):
         self.round, self.author = round, author
         for document in self.documents:
             self._reread(document)
+        if reader.role is Role.LEARNER:
+            self.draw_as(Kind.UNSPECIFIED)
         self.reader_changed.emit()
         self.visibility_changed.emit()
 

@@ -74,7 +74,8 @@ def test_voc_turned_boxes_and_other_sizes(lab):
     lab.load()
     assert [is_like(finding, TURNED) for finding in lab.findings("a.png")] == [True, True]
     assert lab.boxes("b.png") == [(10, 20, 30, 40)] and "c.png" not in lab.readings()
-    assert "angle" in lab.problems[0] and "200 x 200, and its image 100 x 80" in lab.problems[1]
+    assert "angle" in lab.problems[0] and "is used for its namesake b.png" in lab.problems[1]
+    assert "200 x 200, and its image 100 x 80" in lab.problems[2]
 
 
 def test_xml_entities_are_refused(lab):
@@ -287,7 +288,7 @@ def test_qupath(lab, name):
     lab.load(lab.json(name, features if name == "a.json" else collection))
     found = lab.findings("a.png")
     assert [f.outline.shape for f in found] == ["polygon", "ellipse", "box", "point", "point"]
-    assert is_like(found[0], ring, 0) and found[0].descriptors["name"] == "first"
+    assert is_like(found[0], ring, 0) and found[0].note == "first"
     assert [own_class(lab, name).colour for name in ("Clip", "Wire")] == ["#c80010", "#0000ff"]
     assert skipped(lab) == {"measurements"}
 

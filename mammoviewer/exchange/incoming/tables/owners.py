@@ -1,6 +1,7 @@
 """The images that a row means by a patient, a study, a side and a view."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -54,11 +55,21 @@ class Owners:
     def __init__(self, context: ImportContext) -> None:
         self._context = context
         self._called: dict[Path, tuple[str, str]] = {}
+        self._brings_images = False
 
     def learn(self, entry: Entry, row: TableRow) -> None:
         """Take in a row that names its file. All of those come before `reached` is asked."""
         if row.text("study") or row.text("link"):
             self._called[entry.record.path] = _id(row, "study"), _id(row, "link")
+
+    def expect(self, rows: Iterable[TableRow]) -> None:
+        """A table that comes with its images reaches no others: another site has the same ids."""
+        self._brings_images = any(c.record is None for row in rows for c in self._named(row))
+
+    def _named(self, row: TableRow) -> list[_Candidate]:
+        patient = _id(row, "patient_id")
+        key = ("study", _id(row, "study")) if is_placeholder(patient) else ("patient", patient)
+        return self._index.get(key, [])
 
     def reached(self, row: TableRow, date: str) -> list[Entry]:
         """The row's images, which are one patient's. Raises RowError."""
@@ -66,7 +77,7 @@ class Owners:
         if is_placeholder(patient) and not study:
             raise NotFound("names no image, patient or study")
         patient = "" if is_placeholder(patient) else patient
-        found = self._index.get(("patient", patient) if patient else ("study", study), [])
+        found = [c for c in self._named(row) if not (c.record and self._brings_images)]
         side = None if is_both_sides(row) else terms.side_of(row.text("side"))
         view, link = terms.view_of(row.text("view")), _id(row, "link")
         of_study = [c for c in found if c.is_of(study)]

@@ -134,7 +134,10 @@ def _plain_place(row: TableRow, exact: Any) -> Outline | None:
     box = box_of(row, fractions=True)
     if box and any(box):  # Some tables fill the box of a normal image with zeros.
         if (row.number("rotation") or 0) % 180:
-            raise RowError("its box is turned, and the table does not say which way or about what")
+            raise RowError(
+                "its box is turned, and the table does not say which way or about what; "
+                "if that column means something else, leave it out (--column rotation=)"
+            )
         with well_formed("outline of our export"):
             outline = None if exact is None else Outline.from_json(exact)
         if outline and all(abs(a - b) < 0.01 for a, b in zip(outline.bounds, box, strict=True)):

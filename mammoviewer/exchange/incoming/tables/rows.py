@@ -54,6 +54,8 @@ class TableReader:
 
     def read(self) -> None:
         context, table = self._context, self._table
+        if not self._mapped.names_files:
+            self._owners.expect(self._mapped.rows())
         for row in context.each(self._mapped.rows(), "rows", table.size):
             with context.row(row.place):
                 self._row(row)

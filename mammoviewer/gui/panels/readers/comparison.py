@@ -8,10 +8,12 @@ from PySide6.QtGui import QColor, QPainter
 
 from mammoviewer.curation.settling import accepting, consensus_reader, keep
 from mammoviewer.domain.consensus import Rule, disagreement_maps
+from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.prediction import Map
 from mammoviewer.domain.reading import Edit, Reading
 from mammoviewer.domain.truth import comparable, is_read, standing, voters
 from mammoviewer.domain.visibility import Content
+from mammoviewer.domain.wording import title
 from mammoviewer.errors import UserError
 from mammoviewer.gui.app.readers import ReaderSession
 from mammoviewer.gui.app.window import MainWindow
@@ -149,13 +151,15 @@ class Comparison(QObject):
             if finding.outline and finding.frame == document.shown_frame
         ]
         transform = viewport.transform
+        several = len({reading.reader for *_, reading in drawn}) > 1
         for outline, finding, reading in drawn:
             name, colour = readers.name_of(reading), readers.colour_of(reading.reader)
             draw_outline(painter, transform, outline, colour)
             if len(drawn) <= _MOST_TAGS:
                 # Above the outlines, since the edited reading's tags are below them.
                 text = f"{name}: {brief(finding)}"
-                tag_outline(painter, transform, outline, text, colour, short=name, above=True)
+                short = name if several or finding.kind is Kind.UNSPECIFIED else title(finding)
+                tag_outline(painter, transform, outline, text, colour, short=short, above=True)
 
     def _paint_map(self, painter: QPainter, viewport: Viewport) -> None:
         document = viewport.document

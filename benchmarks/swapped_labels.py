@@ -72,7 +72,7 @@ def pathology_methods(project):
     (check := LabelCheck(project)).pathology(Run())
     described = out_of_fold_by_description(project, None)
     return {
-        "earlier": keys(disputed(described) + disputed(out_of_fold(project, "malignancy"))),
+        "earlier": keys(disputed(described) + disputed(out_of_fold(project, "malignancy", Run()))),
         "description at today's odds": keys(disputed(described, PATHOLOGY_ODDS)),
         "today": {key[1:] for key in check.problems},
     }

@@ -49,11 +49,22 @@ class _WorkerSetup:
 def on_cluster(run: Run, workers: int, scheduler: str) -> Iterator[Run]:
     """The run, with its pieces computed by local `workers` or by a `scheduler`'s."""
     run.progress(0, "Connecting to the scheduler" if scheduler else "Starting the workers")
-    with _connect(scheduler) if scheduler else _local_client(workers) as client:
+    with _quiet_client(), _connect(scheduler) if scheduler else _local_client(workers) as client:
         device = run.device.wanted or ModelSettings.load().device
         threads = 0 if scheduler else max(dask.system.CPU_COUNT // workers, 1)
         setup = _WorkerSetup(__version__, run.seed, device, run.may_download, threads)
         yield replace(run, workers=DaskWorkers(client, setup))
+
+
+@contextmanager
+def _quiet_client() -> Iterator[None]:
+    """It would log a traceback for a lost scheduler, which is a UserError here."""
+    logger = logging.getLogger("distributed.client")
+    before, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = before
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from mammoviewer.domain.image import ImageRecord
-from mammoviewer.domain.reading import Reader, Reading
+from mammoviewer.domain.reading import NOBODY, Reading
 from mammoviewer.errors import Refusal, UserError
 from mammoviewer.imaging.standing import is_substitute, is_superseded
 from mammoviewer.models.examples import Example
@@ -28,8 +28,7 @@ from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.groups import image_groups
 from mammoviewer.project.headers import update_headers
 from mammoviewer.project.store import Project
-
-_NOBODY = Reader("", "")
+from mammoviewer.project.verdicts import CELL, HALF_REVIEWED, MARK, Verdicts, is_half_reviewed
 
 
 @dataclass
@@ -118,10 +117,16 @@ def gather(
     by_image: dict[int, list[Candidate]] = {}
     task, unsettled = task.in_project(project), []
     update_headers(project, portion(progress, 0, 0))
+    marked, filled = map(Verdicts(project.database).taken, (MARK, CELL))
     for record in project.images.all():
         truth = project.readings.truth(record.id, chosen)
-        if truth.reading is not None or not task.needs_reading(selection):
-            reading = truth.reading or Reading(record.id, _NOBODY)
+        reading = truth.reading or Reading(record.id, NOBODY)
+        if record.id in filled:  # A cell's answer changes no reading.
+            reading = replace(reading, summary=replace(reading.summary, saw_model=True))
+        if task.needs_reading(selection) and is_half_reviewed(reading, marked):
+            by_image[record.id] = [UNSETTLED]
+            unsettled.append(f"{record.path} {HALF_REVIEWED}; finish it, or mark the image done")
+        elif truth.reading is not None or not task.needs_reading(selection):
             by_image[record.id] = list(task.examples(record, reading, selection))
         elif truth.doubt:
             by_image[record.id] = [UNSETTLED]

@@ -60,6 +60,10 @@ class Learner(Predictor):
     def fit(self, examples: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
         """Learn from prepared examples. The caller passes the result to `load`."""
 
+    def pretrained_arrays(self) -> Arrays:
+        """The weights that its recipe names, as a `start` for `fit`."""
+        return {}
+
     def predict_prepared(self, examples: Sequence[Example], run: Run) -> Floats:
         """Examples by classes: what `predict` or `predict_study` gives for prepared examples.
 

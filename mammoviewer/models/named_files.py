@@ -80,7 +80,7 @@ def _graph(path: Path, load_external_data: bool = False) -> Any:
 
 
 def _weights(path: Path) -> bytes:
-    """A state dict, also one within a checkpoint or of a `DataParallel`."""
+    """A state dict, also one within a checkpoint."""
     import torch
     from safetensors.torch import save
 
@@ -96,5 +96,4 @@ def _weights(path: Path) -> bytes:
             state = state[key]
     if not isinstance(state, Mapping) or not all(map(torch.is_tensor, state.values())):
         raise UserError(f"{path}: is not a state dict; {advice}")
-    wrapper = "module." * all(str(name).startswith("module.") for name in state)
-    return save({str(k).removeprefix(wrapper): x.contiguous().clone() for k, x in state.items()})
+    return save({str(name): tensor.contiguous().clone() for name, tensor in state.items()})

@@ -95,10 +95,11 @@ def shared_terms(held: Iterable[tuple[str, str]]) -> dict[str, str | None]:
     }
 
 
-def are_amounts(terms: Mapping[str, str | None]) -> bool:
-    """Whether these `shared_terms` are too many or too scattered to be classes."""
-    rare = sum(term is None for term in terms.values())
-    return len(terms) > MOST_CLASSES or (len(terms) > _FEW_CLASSES and 2 * rare > len(terms))
+def are_amounts(held: Sequence[tuple[str, str]]) -> bool:
+    """Whether the terms are too many to be classes, or most patients have a rare one."""
+    terms, pairs = shared_terms(held), {(term_key(term), patient) for term, patient in held}
+    rare = sum(terms[key] is None for key, _ in pairs)
+    return len(terms) > MOST_CLASSES or (len(terms) > _FEW_CLASSES and 2 * rare > len(pairs))
 
 
 def class_meant(term: str, classes: Sequence[str]) -> str | None:

@@ -20,10 +20,10 @@ from mammoviewer.models.own_code import OwnCode
 from mammoviewer.models.own_modules import target_in
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.recipe_tasks import checked_classes, checked_tasks, takes_own_tasks
-from mammoviewer.models.steps.own import ONNX, PYTHON, STUDY, TORCH, WEIGHTS
+from mammoviewer.models.steps.own import ONNX, PYTHON, STUDY, TORCH, TUNE, WEIGHTS
 from mammoviewer.models.steps.registry import steps_of
 from mammoviewer.models.steps.step import COMPARE_VIEWS, STAGES
-from mammoviewer.models.tasks import OWN_TASKS, Input, own_task, task_named
+from mammoviewer.models.tasks import OWN_TASKS, Input, Output, own_task, task_named
 from mammoviewer.models.tasks.task import Selection
 from mammoviewer.models.trust import trusted_copy
 
@@ -94,6 +94,24 @@ class Recipe:
     @property
     def fine_tunes(self) -> bool:
         return any(c.step.fine_tunes and not c.pretrained for c in self.stages.values())
+
+    def for_tuning(self, task: str) -> "Recipe | None":
+        """The recipe as it goes on from another model's weights; None if it cannot."""
+        network = self.stages.get("network")
+        if not network or not network.step.fine_tunes:
+            return None
+        if not network.pretrained:
+            return self
+        if task_named(task).output is not Output.CLASS:
+            return None
+        tuned = replace(network, values={**network.values, TUNE: True})
+        return replace(self, tasks=(task,), stages={**self.stages, "network": tuned})
+
+    @property
+    def why_no_tuning(self) -> str:
+        if self.pretrained:
+            return "cannot learn here; export the cases, and train it where it was made"
+        return "always trains from the start, so it cannot fine-tune"
 
     @property
     def compares_views(self) -> bool:

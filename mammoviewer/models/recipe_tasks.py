@@ -5,7 +5,7 @@ from typing import Any
 
 from mammoviewer.errors import UserError
 from mammoviewer.models.choice import Choice
-from mammoviewer.models.steps.own import PYTHON, STUDY
+from mammoviewer.models.steps.own import PYTHON, STUDY, TORCH, WEIGHTS
 from mammoviewer.models.tasks import CASE_TASKS, TASKS, Input, Output, Task, own_task, task_named
 
 Stages = Mapping[str, Choice]
@@ -34,7 +34,9 @@ def checked_tasks(given: Any, stages: Stages, classes: tuple[str, ...]) -> tuple
     own = [t for t in named if (network or not limits) and own_task(str(t))]
     if not named or any(task not in (*possible, *own) for task in named):
         said = "missing" if given is None else repr(given)
-        raise UserError(f"tasks is {said}, but must be a list of: {', '.join(possible)}")
+        learns = network and network.step.name == TORCH and not network.pretrained
+        hint = ". For other tasks a torch module needs `weights`, and no `tune`" if learns else ""
+        raise UserError(f"tasks is {said}, but must be a list of: {', '.join(possible)}{hint}")
     for task in map(task_named, named):
         if task.classes and not set(classes) <= set(task.classes):
             raise UserError(
@@ -48,12 +50,14 @@ def checked_tasks(given: Any, stages: Stages, classes: tuple[str, ...]) -> tuple
 def checked_classes(given: Any, stages: Stages) -> tuple[str, ...]:
     if given is None:
         return ()
-    if not ((network := _users_network(stages)) and network.pretrained):
+    network = _users_network(stages)
+    if not (network and (network.pretrained or WEIGHTS in network.files)):
         raise UserError("classes goes only with a trained network of your own")
-    is_list = isinstance(given, list) and all(isinstance(name, str) and name for name in given)
-    if not is_list or not 2 <= len(set(given)) == len(given):
+    is_list = isinstance(given, list) and all(type(name) in (str, int) for name in given)
+    names = tuple(map(str, given)) if is_list else ()
+    if not all(names) or not 2 <= len(set(names)) == len(names):
         raise UserError(f"classes is {given!r}, but must be a list of two or more different names")
-    return tuple(given)
+    return names
 
 
 def _users_network(stages: Stages) -> Choice | None:

@@ -12,6 +12,7 @@ from mammoviewer.models.evaluation.trial import Trial
 from mammoviewer.models.examples import Example
 from mammoviewer.models.folds import Fold, patient_folds
 from mammoviewer.models.learner import Arrays
+from mammoviewer.models.library import card_of
 from mammoviewer.models.metrics import performance
 from mammoviewer.models.model_file import (
     Ancestor,
@@ -54,6 +55,7 @@ def train(
     sources = filter(None, (recipe.path, start_from))
     replacing = Replacing(is_model_file, sources, files_of(project.path), overwrite=overwrite)
     output = OutputFile(target, replacing)
+    recipe = _for_tuning(recipe, task) if start_from else recipe
     parent, start = _starting_point(recipe, start_from) if start_from else (None, None)
     classes = parent.classes if parent and parent.task == task else ()
     trial = Trial.of(project, recipe, task, run, reader=reader, classes=classes)
@@ -78,7 +80,7 @@ def train(
             earlier = Trial(trial.data, Model.of(parent, start).learner)
             test = earlier.accepted(test, run.part(0.95, 0.96))
             before = parent.name, earlier.test(test, run.part(0.96, 1))
-        flaw = _why_optimistic(parent)
+        flaw = "" if recipe.trained_elsewhere else _why_optimistic(parent)
         figures = trial.evaluation(outcomes, run, protocol, procedure, flaw, before).figures
     elif parent:
         arrays = trial.fit(examples, run.part(0.4, 1), start)
@@ -136,14 +138,20 @@ def _unmeasured(parent: Card, notes: list[str]) -> dict[str, Any]:
     return {"procedure": "the rule that a test patient must be new", "notes": [why, *notes]}
 
 
+def _for_tuning(recipe: Recipe, task: str) -> Recipe:
+    recipe.check_task(task)
+    if (tuned := recipe.for_tuning(task)) is None:
+        raise UserError(f"{recipe.name}: {recipe.why_no_tuning}")
+    return tuned
+
+
 def _starting_point(recipe: Recipe, path: Path) -> tuple[Card, Arrays]:
-    own = recipe.stages.get("network")
-    if not own or not own.step.fine_tunes:
-        raise UserError(f"{recipe.name}: always trains from the start, so it cannot fine-tune")
-    card, arrays = read_model(path)
+    card, arrays = (card_of(path), {}) if path.suffix.lower() == ".toml" else read_model(path)
     network = card.recipe.stages.get("network")
-    if not network or network.step.name != own.step.name:
+    if not network or network.step.name != recipe.stages["network"].step.name:
         raise UserError(f"{path}: was made by {card.recipe.name}, not by {recipe.name}")
+    if network.pretrained:
+        arrays = Model.of(card, arrays).learner.pretrained_arrays()
     return card, arrays
 
 

@@ -18,13 +18,19 @@ from mammoviewer.curation.review.certainty import beyond
 from mammoviewer.curation.review.queue import queue_of, read_queue
 from mammoviewer.curation.review.suggestions import Subject, reviewed_reading
 from mammoviewer.domain.finding import Basis, Kind, Origin, Pathology
+from mammoviewer.domain.model_stamp import ModelStamp
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.own_columns import OwnCells
-from mammoviewer.domain.prediction import Map, Prediction
+from mammoviewer.domain.prediction import Map, Mark, Prediction
 from mammoviewer.domain.reading import Status
 from mammoviewer.domain.scheme import LabelClass
 from mammoviewer.errors import UserError
+from mammoviewer.exchange.outgoing import dataset
 from mammoviewer.imaging.arrays import Box
+from mammoviewer.models import labelled
+from mammoviewer.models.tasks import task_named
+from mammoviewer.models.tasks.detect import DETECT
+from mammoviewer.models.tasks.task import Input, Selection
 from mammoviewer.project.store import Project
 from mammoviewer.project.verdicts import ReviewVerdict
 from tests.project.samples import ANN, BOB, TRUTH, add_record, box, read
@@ -94,6 +100,40 @@ def test_an_accepted_mark_records_its_model_and_only_the_last_answer_finishes(pr
     answer(project, ACCEPTED)
     assert truth(project).summary.finished and not truth(project).summary.clear
     assert waiting(project) == []
+
+
+def test_a_half_reviewed_image_is_neither_exported_nor_learned_from(project):
+    def taken():
+        cases = labelled.gather(project, DETECT, Selection(Input.IMAGE))
+        export = dataset.gather(project, dataset.ExportOptions("csv"))
+        return len(cases.examples), len(export.written), len(cases.unsettled), len(export.left_out)
+
+    detect(project, 1, (100, 100, 0.3), (300, 300, 0.9))
+    answer(project, ACCEPTED)
+    assert taken() == (0, 0, 1, 1)
+    answer(project, ACCEPTED)
+    answer(project, ACCEPTED)
+    assert taken() == (1, 1, 0, 0)
+
+
+def test_a_background_result_is_suggested_only_for_its_named_model(project):
+    marks = (Mark(100, 100, 0.6, 15),)
+    unasked = ModelStamp(asked=False).on(Prediction("finder", "detect", marks=marks))
+    store(project, 1, unasked)
+    assert waiting(project) == [] and queue_of(project, "finder").size == 2
+    detect(project, 2, (200, 200, 0.7))
+    store(project, 2, unasked)
+    assert queue_of(project).suggestions()[0].mark.x == 200
+
+
+def test_a_class_that_is_a_digit_has_that_key(project):
+    classify(project, 1, "column:grade", {"0": 0.2, "2": 0.5, "4a": 0.2, "4b": 0.1})
+    (asked,) = queue_of(project).suggestions()
+    assert asked.class_keys == {"0": "0", "2": "2", "4a": "1", "4b": "3"}
+    answer(project, ACCEPTED)
+    task = replace(task_named("column:grade"), classes=("0", "2"))
+    (case,) = labelled.gather(project, task, Selection(Input.IMAGE)).examples
+    assert case.label == "2" and case.saw_model
 
 
 def test_a_rejected_mark_leaves_the_image_unread_and_stays_rejected(project):

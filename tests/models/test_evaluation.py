@@ -11,7 +11,7 @@ from mammoviewer.domain.finding import Finding, Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Edit, Role, Summary
-from mammoviewer.errors import Cancelled, UserError
+from mammoviewer.errors import Cancelled
 from mammoviewer.imaging.header import Header
 from mammoviewer.models.calibration import calibrated, fit_calibration
 from mammoviewer.models.evaluation import combinations

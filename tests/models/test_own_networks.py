@@ -4,6 +4,7 @@ import csv
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -131,7 +132,7 @@ def test_a_classifier_scores_a_region_and_draws_its_second_output(known):
     order = {"classes": ["malignant", "benign"]}
     reverse = known("Share", "malignancy", "roi", top=order)(image, box=box.grown(80))
     assert reverse.score == pytest.approx(1 - said.score) and reverse.label == "benign"
-    own = known("Share", "column:cancer", "image", top={"classes": ["0", "1"]})
+    own = known("Share", "column:cancer", "image", top={"classes": [0, 1]})
     assert own(spotted(spot=False)[0]).probabilities["1"] == pytest.approx(1 / (1 + np.e))
 
 
@@ -303,8 +304,10 @@ def test_weights_that_would_run_code_or_do_not_fit_are_refused(tmp_path):
     torch.save({"other": torch.ones(1)}, tmp_path / "net.pt")
     with pytest.raises(mv.UserError, match=r"net\.pt: does not fit net\.py.*gain"):
         mv.load_model(path)
-    torch.save({"epoch": 3, "state_dict": {"module.gain": torch.tensor(0.0)}}, tmp_path / "net.pt")
-    assert logit(mv.load_model(path).predict(spotted()[0]).score) == pytest.approx(-1)
+    for state in ({"module.gain": 0.0}, {"model.gain": 0.0, "loss.weight": 2.0}):
+        tensors = {name: torch.tensor(value) for name, value in state.items()}
+        torch.save({"epoch": 3, "state_dict": tensors}, tmp_path / "net.pt")
+        assert logit(mv.load_model(path).predict(spotted()[0]).score) == pytest.approx(-1)
 
 
 def test_the_commands_run_own_networks(tmp_path, command, step, device):
@@ -353,6 +356,33 @@ def test_a_module_without_weights_is_trained_and_can_be_tuned(tmp_path, labelled
         labelled, path, "density", tmp_path / "b.mvmodel", split="train", start_from=card.path
     )
     assert child.ancestors[0].name == "a"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_module_with_weights_is_fine_tuned_beside_its_parent(tmp_path, labelled, packed):
+    """The parent has never learned, and its outputs are not in the task's order."""
+    known_recipe(tmp_path, "torch", "Share", "abnormality", "image")
+    torch.manual_seed(0)
+    torch.save(known_networks.small(2).state_dict(), tmp_path / "net.pt")
+    network = {"step": "torch", "file": "net.py", "name": "small", "weights": "net.pt"}
+    network |= {"size": 24, "rate": 0.03, "batch": 8}
+    top = {"tasks": ["density"], "classes": ["d", "a"], "input": "image"}
+    parent = path = write_recipe(tmp_path, **top, network=network)
+    learn = partial(mv.train, labelled, path, "density", split="train")
+    if packed:
+        parent = learn(tmp_path / "parent.mvmodel").path
+    child = learn(tmp_path / "child.mvmodel", start_from=parent)
+    before = child.figures["comparison"]["figures"]
+    assert child.figures["auc"] > 0.9 and child.figures["log_loss"] < before["log_loss"] - 0.1
+    assert child.figures["optimistic"] and child.ancestors[0].name == parent.stem
+    assert mv.evaluate_model(labelled, child.path, split="test").figures["auc"] > 0.9
+
+
+def test_an_onnx_network_says_that_it_cannot_learn(tmp_path, labelled):
+    path = known_recipe(tmp_path, "onnx", "Share", "abnormality", "image")
+    with pytest.raises(mv.UserError, match="cannot learn here"):
+        mv.train(labelled, path, "abnormality", tmp_path / "a.mvmodel", start_from=path)
 
 
 @pytest.mark.slow

@@ -10,12 +10,12 @@ import mammoviewer as mv
 from mammoviewer.domain.finding import Finding, Kind, Origin
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.own_columns import OwnCells
-from mammoviewer.domain.reading import Edit, Role, Status, Summary
+from mammoviewer.domain.reading import NOBODY, Edit, Reading, Role, Status, Summary
 from mammoviewer.domain.scheme import LabelClass
 from mammoviewer.errors import UserError
 from mammoviewer.models.labelled import gather
 from mammoviewer.models.tasks import Input, task_named
-from mammoviewer.models.tasks.task import Selection
+from mammoviewer.models.tasks.task import Input, Selection
 from mammoviewer.project.store import Project
 from tests.models.labelled import PATIENTS, patient_number, set_column
 from tests.projects import opened
@@ -217,6 +217,13 @@ def test_a_breakdown_has_each_groups_own_figures_and_names_no_rare_value(editabl
     assert "&lt;b&gt;A" in page and "Dr Who" not in page + json.dumps(result.figures)
 
 
+def test_numbered_machines_are_no_amounts(editable):
+    machines = ["21"] * 4 + ["49"] * 4 + ["29", "93", "170", "216"]
+    set_column(editable, "machine", lambda record: machines[patient_number(record)])
+    groups = mv.evaluate(editable, "texture-image", "abnormality", by=["machine"]).figures["by"]
+    assert [group["value"] for group in groups["machine"]] == ["21", "49", "(rarer values)"]
+
+
 def test_amounts_go_by_quarters_dates_by_year_and_names_not_at_all(editable, command):
     set_column(editable, "age", lambda record: str(40 + 2 * patient_number(record)))
     set_column(editable, "seen", lambda record: f"{2020 + is_dense(record)}-03-{record.id:02}")
@@ -232,3 +239,11 @@ def test_amounts_go_by_quarters_dates_by_year_and_names_not_at_all(editable, com
     assert [(g["value"], g["n"]) for g in by["seen"]] == [("2020", 6), ("2021", 6)]
     status, _, error = command(*options, "--by", "name")
     assert status == 1 and "no value of name is shared" in error
+
+
+@pytest.mark.parametrize(("kind", "counts"), [("calcification", True), ("unspecified", False)])
+def test_a_finding_of_another_type_needs_no_place(kind, counts):
+    mass = Finding(Outline.box(0, 0, 9, 9), kind=Kind.MASS)
+    reading = Reading(1, NOBODY, findings=(mass, Finding(None, kind=Kind(kind))))
+    (case,) = task_named("detect").examples(None, reading, Selection(Input.IMAGE))
+    assert case.findings == (mass,) if counts else "has no place" in case

@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
         cards, faults = all_models()
         print_notes(*faults)
         for card in cards:
-            print(f"{card.name:<26}{card.task:<13}{card.performance}")
+            print(f"{card.name:<25} {card.task:<14} {card.performance}")
 
 
 def _fetch(args: argparse.Namespace) -> None:

@@ -77,7 +77,7 @@ class LabelCheck:
             self._called(task, sure, trained.model)
         if task in ("malignancy", "abnormality") and (self._recipe or not trained):
             with self._noting(f"{task.capitalize()} from the pixels") as note:
-                cases = out_of_fold(self._project, task, self._reader, self._recipe, run.progress)
+                cases = out_of_fold(self._project, task, run, self._reader, self._recipe)
                 note(cases)
                 self._called(task, disputed(cases), "from its pixels a model")
 

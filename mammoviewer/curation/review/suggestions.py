@@ -8,7 +8,7 @@ from functools import cached_property
 from mammoviewer.curation.review.certainty import beyond, certainty
 from mammoviewer.curation.review.classes import only_adds, with_class
 from mammoviewer.curation.review.regions import HOT_FROM, regions_of
-from mammoviewer.domain.finding import Finding, Origin
+from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.matching import dice
 from mammoviewer.domain.model_stamp import ModelStamp
 from mammoviewer.domain.outline import Outline, Shape
@@ -22,25 +22,27 @@ from mammoviewer.models.own_values import FIELDS
 from mammoviewer.models.tasks import NORMAL, Input, Output, find_task
 from mammoviewer.models.tasks.classes import ABNORMAL
 from mammoviewer.models.tasks.own import ATTRIBUTE, CLASS, COLUMN
-from mammoviewer.project.predictions import StoredPrediction, read_predictions, study_of
+from mammoviewer.project import verdicts
+from mammoviewer.project.predictions import StoredPrediction, every_prediction, study_of
 from mammoviewer.project.rejected_marks import RejectedMarks
 from mammoviewer.project.results import staleness
 from mammoviewer.project.store import Project
-from mammoviewer.project.verdicts import ReviewVerdict, Verdicts
+from mammoviewer.project.verdicts import ReviewVerdict, Verdicts, has_given_lesions
 
 NEAR_MISS = 0.75
 """A mark below its cut-off is suggested from this share of it."""
+_DIGITS = tuple("1234567890")
 
 
 class Subject(StrEnum):
     """What a suggestion is about, in the order in which an image's are reviewed."""
 
-    MARK = "mark"
+    MARK = verdicts.MARK
     OUTLINE = "outline"
     FINDING = "finding"
     """The class of a finding."""
     DENSITY = "density"
-    CELL = "cell"
+    CELL = verdicts.CELL
     """Of one of the project's own columns."""
     IMAGE = "image"
     """The class of an unread image or study."""
@@ -86,6 +88,12 @@ class Suggestion:
         return self.mark.score if self.mark else self.chances.get(self.label)
 
     @property
+    def class_keys(self) -> dict[str, str]:
+        """By class, the digit that chooses it. One that is named by a digit has that digit."""
+        free = (digit for digit in _DIGITS if digit not in self.chances)
+        return {name: name if name in _DIGITS else next(free, "") for name in self.chances}
+
+    @property
     def words(self) -> str:
         """Such as `Mass` or `Density: b`. A cell's may name the patient."""
         if self.mark:
@@ -112,19 +120,28 @@ class ImageSuggestions:
         self.truth = project.readings.truth_among(readings)
         self._reading = reviewed_reading(self.truth) or Reading(image_id, NOBODY)
         self._done = any(r.summary.finished and r.reader.role is not Role.TRUTH for r in readings)
-        self.results = read_predictions(project.database, image_id, maps=False)
+        self.results = self._results(maps=False)
 
     def open(self, model: str = "") -> list[Suggestion]:
-        """Of one model or of all. An image whose truth is in doubt has none."""
-        chosen = [s for s in self.results if model in ("", s.prediction.model)]
+        """Of one model, or of all that somebody ran. An image whose truth is in doubt has none."""
+        chosen = [
+            stored
+            for stored in self.results
+            if (stored.prediction.model == model if model else not stored.background)
+        ]
         found = [] if self.truth.doubt else [each for s in chosen for each in self._of(s)]
-        verdicts = Verdicts(self._project.database).of(self._image_id) if found else {}
+        given = Verdicts(self._project.database).of(self._image_id) if found else {}
         by_key = {}
         for suggestion in sorted(found, key=lambda each: -each.certainty):
-            if (verdict := verdicts.get(suggestion.key)) in (None, ReviewVerdict.SKIPPED):
+            if (verdict := given.get(suggestion.key)) in (None, ReviewVerdict.SKIPPED):
                 by_key[suggestion.key] = replace(suggestion, skipped=verdict is not None)
         order = list(Subject)
         return sorted(by_key.values(), key=lambda s: (order.index(s.subject), s.certainty))
+
+    def _results(self, *, maps: bool) -> list[StoredPrediction]:
+        """One that somebody asked for stands before its model's background result."""
+        found = every_prediction(self._project.database, self._image_id, maps=maps)
+        return list({s.key: s for s in sorted(found, key=lambda s: not s.background)}.values())
 
     @cached_property
     def _rejected(self) -> RejectedMarks:
@@ -145,8 +162,7 @@ class ImageSuggestions:
             cut_off = ModelStamp.of(prediction).cut_off or usual
             yield from self._marks(replace(base, cut_off=cut_off), prediction.marks)
         elif (task.output is Output.MAP or slid) and not self._done:
-            results = read_predictions(self._project.database, self._image_id)
-            maps = (s.prediction for s in results if s.key == stored.key)
+            maps = (s.prediction for s in self._results(maps=True) if s.key == stored.key)
             regions = tuple(region for each in maps for region in regions_of(each))
             yield from self._marks(replace(base, cut_off=HOT_FROM), regions)
         elif task.output is Output.OUTLINE and finding and prediction.tracings:
@@ -176,8 +192,7 @@ class ImageSuggestions:
         for mark in offered:
             sure = beyond(mark.score, base.cut_off)
             yield replace(base, subject=Subject.MARK, certainty=sure, mark=mark)
-        given = (f.origin in (Origin.IMPORTED, Origin.CONSENSUS) for f in self._reading.lesions)
-        if self._reading.status is not Status.CLEAR and not any(given):
+        if self._reading.status is not Status.CLEAR and not has_given_lesions(self._reading):
             below = (beyond(m.score, base.cut_off) for m in marks if m.score < base.cut_off)
             label = "no other lesion" if self._reading.lesions or offered else "no lesion"
             yield replace(base, certainty=min(below, default=1.0), label=label)

@@ -19,6 +19,7 @@ from mammoviewer.exchange.pseudonyms import Pseudonyms
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.groups import image_groups
 from mammoviewer.project.store import Project
+from mammoviewer.project.verdicts import HALF_REVIEWED, MARK, Verdicts, is_half_reviewed
 from mammoviewer.words import counted
 
 LABELS_FORMAT = "csv"
@@ -122,6 +123,7 @@ def gather(project: Project, options: ExportOptions, progress: Progress = silent
     records = every if chosen is None else project.images.many(chosen)
     pseudonyms, names = Pseudonyms(project), Counter(r.path.stem.casefold() for r in every)
     dataset = Export(project, options, [], scheme=project.labels.scheme())
+    marked = set() if exporter.of_models else Verdicts(project.database).taken(MARK)
     for index, record in enumerate(records):
         progress(index / len(records), "Reading the project")
         truth = Truth() if exporter.of_studies else project.readings.truth(record.id, reader)
@@ -142,6 +144,9 @@ def gather(project: Project, options: ExportOptions, progress: Progress = silent
         if truth.doubt:
             dataset.leave_out(dataset.cases[-1], f"it {truth.doubt.value}")
             dataset.advice = "Settle what is in doubt, or choose a reader (--reader NAME)"
+        elif is_half_reviewed(reading, marked):
+            dataset.leave_out(dataset.cases[-1], f"it {HALF_REVIEWED}")
+            dataset.advice = dataset.advice or "Finish the review, or mark each image done"
     if not exporter.dicom:
         _leave_out_false_negatives(dataset)
         _deidentify(dataset, every, pseudonyms)

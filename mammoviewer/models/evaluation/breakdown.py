@@ -45,7 +45,7 @@ class Breakdown:
         coarse: Callable[[str], str] = _year if column.type is ColumnType.DATE else str
         terms = shared_terms((coarse(value), patient) for value, patient in held)
         named = sorted(filter(None, terms.values()), key=term_order)
-        if column.type is ColumnType.NUMBER and are_amounts(terms):
+        if column.type is ColumnType.NUMBER and are_amounts(held):
             named, coarse = _bands([float(value) for value, _ in held])
             terms = {term_key(band): band for band in named}
         if not named:

@@ -12,7 +12,6 @@ from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import Input, task_named
-from mammoviewer.progress import Progress, silent
 from mammoviewer.project.store import Project
 
 FOLDS = 5
@@ -71,9 +70,9 @@ def _by_split(trial: Trial, split: str, run: Run) -> Evaluation:
 
 
 def out_of_fold(
-    project: Project, task: str, reader: str = "", recipe: str = "", progress: Progress = silent
+    project: Project, task: str, run: Run, reader: str = "", recipe: str = ""
 ) -> tuple[CaseResult, ...]:
     """Each case's result from a model trained on other patients; by default a quick one."""
     quick = "texture-image" if task_named(task).usual_input is Input.IMAGE else "texture-roi"
     chosen = find_recipe(recipe or quick)
-    return evaluate(project, chosen, task, Run(progress), reader=reader).cases
+    return evaluate(project, chosen, task, run, reader=reader).cases

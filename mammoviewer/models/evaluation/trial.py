@@ -49,6 +49,7 @@ class Trial:
         known = task_named(task)
         recipe.check_task(task)
         run.progress(0, "Collecting cases")
+        classes = classes or (recipe.classes and recipe.classes_for(task))
         learner = (
             learner_for(recipe, task, classes or known.classes)
             if classes or recipe.pretrained

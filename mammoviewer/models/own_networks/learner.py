@@ -59,8 +59,8 @@ class NetworkLearner(Learner):
         super().__init__(recipe, task, classes)
         self.values = {**recipe.stages["input"].values, **recipe.stages["network"].values}
         self.known = task_named(task)
-        self._given_classes = recipe.classes or self.classes
-        self._order = [self._given_classes.index(name) for name in self.classes]
+        self.output_classes = recipe.classes or self.classes
+        self._order = [self.output_classes.index(name) for name in self.classes]
         self._prepared: dict[str, Floats] = {}
         self._seen: WeakKeyDictionary[Mammogram, NetworkInput] = WeakKeyDictionary()
 
@@ -101,7 +101,7 @@ class NetworkLearner(Learner):
         return self._prepared[example.key]
 
     def probabilities(self, output: NetworkOutput) -> Floats:
-        return output.probabilities(self._given_classes)[self._order]
+        return output.probabilities(self.output_classes)[self._order]
 
     def predict(self, image: Mammogram, outline: Outline | None, run: Run) -> Prediction:
         if self.recipe.unit == STUDY:
@@ -156,7 +156,7 @@ class NetworkLearner(Learner):
                 heat = output.class_planes(given)[1]
                 shown = given.crop.map("The network's heat map", heat)
             else:
-                planes = output.class_planes(given, self._given_classes)[self._order]
+                planes = output.class_planes(given, self.output_classes)[self._order]
                 heat, shown = 1 - planes[0], class_map(given, planes, self.classes)
             score = float(heat.max(initial=0, where=given.crop.tissue))
             return replace(blank, score=score, label="most marked spot", maps=(shown,))

@@ -48,7 +48,11 @@ class TorchNetwork(Network):
             raise UserError(f"{self.values['file']}: {name} gives a {given}, not a torch module")
         if weights := self.values[WEIGHTS]:
             with self.explained(f"{weights}: does not fit {self.values['file']}"):
-                self.module.load_state_dict(safetensors.torch.load(recipe.file(weights)))
+                state = safetensors.torch.load(recipe.file(weights))
+                self.module.load_state_dict(_unwrapped(state, list(self.module.state_dict())))
+
+    def arrays(self) -> Arrays:
+        return {name: _array(tensor) for name, tensor in self.module.state_dict().items()}
 
     def run(self, tensors: Sequence[Values], run: Run) -> dict[str, NDArray[Any]]:
         def work(device: str, _: int) -> dict[str, NDArray[Any]]:
@@ -100,15 +104,18 @@ class TorchLearner(NetworkLearner):
         else:
             self.network = self._with(arrays)
 
+    def pretrained_arrays(self) -> Arrays:
+        return self.network.arrays()
+
     def fit(self, examples: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
         if self.recipe.pretrained:
             return {}
 
         def work(device: str, batch: int) -> Arrays:
             torch.manual_seed(run.seed)
-            module = self._with(start).module.to(device).train()
-            self._train(module, examples, device, batch, run)
-            return {name: _array(tensor) for name, tensor in module.state_dict().items()}
+            network = self._with(start)
+            self._train(network.module.to(device).train(), examples, device, batch, run)
+            return network.arrays()
 
         with self.opened().explained():
             return run.on_device(work, self.values["batch"])
@@ -147,7 +154,8 @@ class TorchLearner(NetworkLearner):
         logits = self.values["output"] == "logits"
         if scores.shape[1] == 1:
             scores = torch.cat([torch.zeros_like(scores) if logits else 1 - scores, scores], 1)
-        labels = torch.tensor([self.classes.index(e.label) for e in examples], device=device)
+        places = [self.output_classes.index(example.label) for example in examples]
+        labels = torch.tensor(places, device=device)
         return nn.functional.cross_entropy(scores if logits else (scores + 1e-7).log(), labels)
 
     def _views_of(self, example: Example) -> list[Values]:
@@ -163,6 +171,15 @@ def features(view: View, **values: Any) -> Features:
             torch.manual_seed(0)  # Weights that are not given must be the same in every run.
             _last_for_features[key] = TorchNetwork(view.recipe, "features")
     return _last_for_features[key].features(view)
+
+
+def _unwrapped(state: dict[str, torch.Tensor], names: list[str]) -> dict[str, torch.Tensor]:
+    """The module's weights from those of a `DataParallel` or a Lightning module that held it."""
+    ends = {key.removesuffix(names[0]) for key in state if key.endswith(names[0])} if names else ()
+    fitting = [prefix for prefix in ends if all(prefix + name in state for name in names)]
+    if len(fitting) != 1 or not fitting[0].endswith("."):
+        return state
+    return {k.removeprefix(fitting[0]): x for k, x in state.items() if k.startswith(fitting[0])}
 
 
 def _on(device: str, tensors: Sequence[Values]) -> list[torch.Tensor]:

@@ -21,12 +21,15 @@ class LocatingTask(Task):
     def examples(
         self, record: ImageRecord, reading: Reading, selection: Selection
     ) -> Iterator[Candidate]:
+        """A finding of another type needs no place."""
+        lesions = reading.lesions
         if reading.status is Status.UNREAD:
             yield UNREAD
-        elif all(finding.outline for finding in reading.lesions):
-            yield Example.of(record, reading)
-        else:
+        elif any(f.kind in (*self.kinds, Kind.UNSPECIFIED) and not f.outline for f in lesions):
             yield "with a finding that has no place"
+        else:
+            placed = tuple(finding for finding in lesions if finding.outline)
+            yield replace(Example.of(record, reading), findings=placed)
 
     def targets(self, example: Example) -> list[Finding]:
         """The findings that a model has to find in the example's frame."""

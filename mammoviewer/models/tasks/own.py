@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from mammoviewer.domain.finding import Finding, Kind
 from mammoviewer.domain.image import ImageRecord
-from mammoviewer.domain.own_columns import ColumnType
+from mammoviewer.domain.own_columns import COLUMN_PREFIX, ColumnType
 from mammoviewer.domain.reading import Reading
 from mammoviewer.errors import UserError
 from mammoviewer.models.examples import Example
@@ -24,7 +24,7 @@ from mammoviewer.models.tasks.task import UNKNOWN_CLASS, Candidate, Input, Selec
 from mammoviewer.project.store import Project
 from mammoviewer.project.studies import Studies
 
-CLASS, ATTRIBUTE, COLUMN = "class", "attribute:", "column:"
+CLASS, ATTRIBUTE, COLUMN = "class", "attribute:", COLUMN_PREFIX
 OWN_TASKS = (CLASS, f"{ATTRIBUTE}NAME", f"{COLUMN}NAME")
 _RARE = f"with a value that fewer than {FEWEST_TO_NAME} patients have"
 
@@ -48,8 +48,9 @@ class OwnTask(ClassTask):
         cases = super().cases(by_image, studies)
         if self.classes:
             return [self._as_known(case) for case in cases]
-        terms = shared_terms((c.label, c.patient) for c in cases if isinstance(c, Example))
-        if self.name != CLASS and are_amounts(terms):
+        held = [(case.label, case.patient) for case in cases if isinstance(case, Example)]
+        terms = shared_terms(held)
+        if self.name != CLASS and are_amounts(held):
             raise UserError(
                 f"has {len(terms):,} different values for {self.name}, but a model learns up to "
                 f"{MOST_CLASSES} classes that {FEWEST_TO_NAME} or more patients share. Sort the "

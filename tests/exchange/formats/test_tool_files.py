@@ -70,7 +70,7 @@ def test_voc_turned_boxes_and_other_sizes(lab):
     )
     lab.text("a.xml", voc(*objects))
     lab.text("b.xml", voc(bndbox(21, 41, 60, 80), size=(200, 160)))
-    lab.text("c.xml", voc(bndbox(21, 41, 60, 80), size=(200, 200)))
+    lab.text("c.xml", voc(bndbox(21, 41, 60, 80), name="c.png", size=(200, 200)))
     lab.load()
     assert [is_like(finding, TURNED) for finding in lab.findings("a.png")] == [True, True]
     assert lab.boxes("b.png") == [(10, 20, 30, 40)] and "c.png" not in lab.readings()

@@ -1,6 +1,7 @@
 """The form that trains a model, and the parts that it shares with those that evaluate."""
 
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import PureWindowsPath
 from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit
@@ -10,7 +11,7 @@ from mammoviewer.gui.panels.models.job_form import ModelJobForm
 from mammoviewer.gui.widgets.controls import choice, label, refill
 from mammoviewer.models.evaluation.result import PROTOCOLS
 from mammoviewer.models.library import all_recipes, is_shipped
-from mammoviewer.models.model_file import Card
+from mammoviewer.models.model_file import Card, read_model
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.tasks import task_named
@@ -28,6 +29,14 @@ def recipe_choice() -> tuple[QComboBox, dict[str, Recipe], list[str]]:
     box = choice(titles)
     box.setMaxVisibleItems(24)
     return box, {recipe.name: recipe for recipe in recipes}, faults
+
+
+def _architecture(recipe: Recipe) -> tuple[str, ...]:
+    """The same for recipes whose networks can take each other's weights."""
+    if (network := recipe.stages.get("network")) is None:
+        return ()
+    file, name = (network.values.get(key, "") for key in ("file", "name"))
+    return network.step.name, PureWindowsPath(file).name, name
 
 
 class CasesForm(ModelJobForm):
@@ -115,30 +124,37 @@ class TrainDialog(RecipeForm):
         self.follow_recipe()
 
     def _name_action(self) -> None:
-        self.go.setText("Fine-tune" if self.starts.currentData() else self.verb)
+        verb = "Measure and pack" if self.recipe.pretrained else self.verb
+        self.go.setText("Fine-tune" if self.starts.currentData() else verb)
 
     def recipe_changed(self) -> None:
         super().recipe_changed()
         self.name.setPlaceholderText(f"my-{self.recipe.name}")
-        network = self.recipe.stages.get("network")
         kin = {
             name: f"Fine-tune {name}"
             for name, card in self.files.catalogue.cards.items()
-            if network and network.step.fine_tunes
-            if (other := card.recipe.stages.get("network")) and other.step == network.step
+            if self.recipe.for_tuning(card.task)
+            and _architecture(card.recipe) == _architecture(self.recipe)
         }
         refill(self.starts, kin | {"": "Nothing"})
         self.form.setRowVisible(self.starts, bool(kin))
         self._name_action()
 
     def continue_from(self, card: Card | None) -> None:
-        """Set the form to learn from every reviewed case: to fine-tune `card`, if it can be."""
+        """Set the form to learn from the reviewed cases: to fine-tune `card`, if it can be."""
         self.readers.setCurrentIndex(0)
-        self.splits.setCurrentIndex(0)
-        if card and card.recipe.name in self._known:
-            self.recipes.setCurrentIndex(self.recipes.findData(card.recipe.name))
-            self.tasks.setCurrentIndex(max(self.tasks.findData(card.task), 0))
-            self.starts.setCurrentIndex(max(self.starts.findData(card.name), 0))
+        if card is None or card.path is None:
+            self.say("No reviewed model is at hand. Choose what to train.", warning=True)
+            return
+        recipe = card.recipe
+        if recipe.name not in self._known:
+            self._known[recipe.name] = read_model(card.path)[0].recipe
+            self.recipes.addItem(f"The recipe of {card.name}", recipe.name)
+        self.recipes.setCurrentIndex(self.recipes.findData(recipe.name))
+        self.tasks.setCurrentIndex(max(self.tasks.findData(card.task), 0))
+        self.starts.setCurrentIndex(max(self.starts.findData(card.name), 0))
+        if not recipe.for_tuning(card.task):
+            self.say(f"{card.name} {recipe.why_no_tuning}.", warning=True)
 
     def begin(self) -> None:
         files = self.files

@@ -12,7 +12,7 @@ from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.prediction import Map
 from mammoviewer.domain.reading import Edit, Reading
 from mammoviewer.domain.truth import comparable, is_read, standing, voters
-from mammoviewer.domain.visibility import Content
+from mammoviewer.domain.visibility import Content, without_free_text
 from mammoviewer.domain.wording import title
 from mammoviewer.errors import UserError
 from mammoviewer.gui.app.readers import ReaderSession
@@ -158,7 +158,8 @@ class Comparison(QObject):
             if len(drawn) <= _MOST_TAGS:
                 # Above the outlines, since the edited reading's tags are below them.
                 text = f"{name}: {brief(finding)}"
-                short = name if several or finding.kind is Kind.UNSPECIFIED else title(finding)
+                by_name = several or finding.kind is Kind.UNSPECIFIED
+                short = name if by_name else title(without_free_text(finding))
                 tag_outline(painter, transform, outline, text, colour, short=short, above=True)
 
     def _paint_map(self, painter: QPainter, viewport: Viewport) -> None:

@@ -77,5 +77,5 @@ def _details(asked: Suggestion) -> str:
         return "Draw any that it missed. Accept marks the image done, and clear if it has none."
     if asked.subject is Subject.OUTLINE:
         return "It would replace the finding's shape."
-    chances = enumerate(asked.chances.items(), 1)
-    return "    ".join(f"[{number}] {name} {chance:.2f}" for number, (name, chance) in chances)
+    keys = {name: key and f"[{key}] " for name, key in asked.class_keys.items()}
+    return "    ".join(f"{keys[name]}{name}: {p:.2f}" for name, p in asked.chances.items())

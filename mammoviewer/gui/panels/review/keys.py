@@ -22,7 +22,7 @@ _KEYS = {
     "review.back": "Shift+N",
     "review.undo": "Ctrl+Z",
 }
-_CLASS_KEYS = {f"review.class{number}": str(number) for number in range(1, 10)}
+_CLASS_COMMANDS = tuple(f"review.class{number}" for number in range(1, 11))
 
 
 class ReviewKeys:
@@ -45,10 +45,10 @@ class ReviewKeys:
         add("review.back", "Back to the last suggestion", run.back, enabled=self._may_go_back)
         add("review.undo", "Undo the last answer", run.undo, enabled=lambda: run.running)
         add("review.stop", "Stop reviewing", run.stop, enabled=lambda: run.running)
-        for index, name in enumerate(_CLASS_KEYS):
+        for index, name in enumerate(_CLASS_COMMANDS):
             has_class = partial(self._has_class, index)
             add(name, f"Choose class {index + 1}", partial(self._choose, index), enabled=has_class)
-        for name in (*_KEYS, *_CLASS_KEYS):
+        for name in (*_KEYS, *_CLASS_COMMANDS):
             commands[name].setAutoRepeat(False)
         run.changed.connect(self._follow)
 
@@ -78,17 +78,18 @@ class ReviewKeys:
         if len(others) == 1:
             self._choose(others[0])
         elif others:
-            self._ask_class(others)
+            self._ask_class(others, asked.class_keys)
         elif asked.subject is Subject.REST:
             self._draw("tool.freehand", asked)
         else:
             self._to_redraw = asked.id
             self._run.answer(ReviewVerdict.CORRECTED)
 
-    def _ask_class(self, indices: list[int]) -> None:
+    def _ask_class(self, indices: list[int], keys: dict[str, str]) -> None:
         menu, centre = QMenu(self._window), self._window.centre
         for index in indices:
-            text = f"{'&' * (index < 9)}{index + 1}  {menu_text(self._classes[index])}"
+            name = self._classes[index]
+            text = (keys[name] and f"&{keys[name]}  ") + menu_text(name)
             menu.addAction(text).triggered.connect(partial(lambda i, *_: self._choose(i), index))
         menu.aboutToHide.connect(menu.deleteLater)
         menu.popup(centre.mapToGlobal(centre.rect().topLeft()))
@@ -111,8 +112,9 @@ class ReviewKeys:
 
     def _follow(self) -> None:
         run, commands = self._run, self._commands
-        class_keys = dict(list(_CLASS_KEYS.items())[: len(self._classes)])
+        digits = run.current.class_keys.values() if run.current else ()
+        class_keys = {c: key for c, key in zip(_CLASS_COMMANDS, digits, strict=False) if key}
         commands.lend_keys(_KEYS | class_keys if run.running else {})
-        for name in (*_KEYS, *_CLASS_KEYS, "review.stop"):
+        for name in (*_KEYS, *_CLASS_COMMANDS, "review.stop"):
             commands.refresh(name)
         self._follow_drawing()

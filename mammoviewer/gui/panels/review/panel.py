@@ -23,7 +23,7 @@ from mammoviewer.gui.widgets.controls import (
     row,
     show_text,
 )
-from mammoviewer.project.verdicts import ReviewVerdict
+from mammoviewer.project.verdicts import ReviewVerdict, Verdicts
 
 _MOST_LISTED = 30
 _BLIND = "The queue shows what models say, so blind mode hides it."
@@ -83,7 +83,7 @@ class ReviewPanel(QWidget):
         words = queue.words() if queue.models else _ABOUT if waiting.is_read else "Reading…"
         self.summary.setText(visibility.text(words, _BLIND, Content.TRUTH))
         names = visibility.items(Content.TRUTH, sorted({*queue.models, waiting.model} - {""}))
-        refill(self.models, {"": "All models"} | {name: name for name in names})
+        refill(self.models, {"": "All models that were run"} | {name: name for name in names})
         self.models.setCurrentIndex(max(self.models.findData(waiting.model), 0))
         verdicts = visibility.items(Content.TRUTH, ReviewVerdict)
         counts = {each: waiting.decided[each] for each in verdicts if waiting.decided[each]}
@@ -124,10 +124,9 @@ class ReviewPanel(QWidget):
 
     def _fine_tune(self) -> None:
         """Starts from the chosen model, or else from the one that was reviewed last."""
-        waiting, trail = self._waiting, self._run.trail
-        last = trail[-1].answer.suggestion.model if trail else min(waiting.queue.models, default="")
         self._run.stop()
-        self._learn.setData(waiting.model or last)
+        last = Verdicts(self._session.project.database).last_model()
+        self._learn.setData(self._waiting.model or last)
         self._learn.trigger()
 
     def _choose(self) -> None:

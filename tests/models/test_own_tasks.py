@@ -15,7 +15,7 @@ from mammoviewer.domain.scheme import LabelClass
 from mammoviewer.errors import UserError
 from mammoviewer.models.labelled import gather
 from mammoviewer.models.tasks import Input, task_named
-from mammoviewer.models.tasks.task import Input, Selection
+from mammoviewer.models.tasks.task import Selection
 from mammoviewer.project.store import Project
 from tests.models.labelled import PATIENTS, patient_number, set_column
 from tests.projects import opened

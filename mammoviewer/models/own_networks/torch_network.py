@@ -105,7 +105,7 @@ class TorchLearner(NetworkLearner):
             self.network = self._with(arrays)
 
     def pretrained_arrays(self) -> Arrays:
-        return self.network.arrays()
+        return self.opened().arrays()
 
     def fit(self, examples: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
         if self.recipe.pretrained:

@@ -165,7 +165,10 @@ class TrainDialog(RecipeForm):
 
         def done(card: Card) -> None:
             assert card.path
-            files.adopt(card.path)
+            if card.figures.get("comparison", {}).get("verdict") == "worse":
+                files.catalogue.reload()  # Its parent stays the chosen model.
+            else:
+                files.adopt(card.path)
             files.show_card(card)
             self.name_unsettled(card.unsettled)
 

@@ -19,14 +19,14 @@ _WARM_ROWS = 16
 
 
 def write_table(path, rows, count):
-    """Each repeat is another patient's, so that nothing is computed only once."""
+    """Each repeat has its box moved, since equal rows are computed only once."""
     with path.open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["image", "patient", "side", "view", "spacing_mm", "x0", "y0", "x1", "y1"])
         for number in range(count):
             row, repeat = rows[number % len(rows)], number // len(rows)
             cells = (row[name] for name in ("side", "view", "mm_per_px"))
-            box = row["mass_boxes"].split(";")[0].split()
+            box = [float(x) + repeat / 10 for x in row["mass_boxes"].split(";")[0].split()]
             writer.writerow([row["path"].resolve(), f"{row['study']}/{repeat}", *cells, *box])
 
 
@@ -52,7 +52,7 @@ def main():
     options = parser.parse_args()
     sleep_while_waiting()
     rows = manifest("INbreast", options.data)
-    work = {"fourier-svm": ([r for r in rows if r["mass_boxes"]], 400), "mass-detector": (rows, 96)}
+    work = {"fourier-svm": ([r for r in rows if r["mass_boxes"]], 200), "mass-detector": (rows, 40)}
 
     def lines(table):
         for name, (own, count) in work.items():

@@ -29,8 +29,15 @@ from mammoviewer.models.train import train
 from mammoviewer.project.store import Project
 from scripts.data_sets import add_data_option, project_of
 
-COUNTS = {"mass-detector": (40, 80), "mass-malignancy": (15,), "ant-cuckoo-windows": (40, 80)}
+COUNTS = {
+    "breast-density": (60,),
+    "mass-detector": (),
+    "mass-malignancy": (15,),
+    "ant-cuckoo-windows": (40, 80),
+}
 """How many images are reviewed, before all are."""
+FIRST_LABELS = {"breast-density": 20}
+"""Where mini-MIAS has classes of its own, the parent learns from this many random images."""
 ORDERS = ("least certain", "random")
 HEADER = ("Model", "Images", "Order", "Patients", "Figure", "Parent", "Child", "Gain", "Verdict")
 
@@ -84,10 +91,16 @@ def rows_for(name, project, args):
     pool, test = halves(gather(project, task_named(task), recipe.selection(task)).examples, 0)
     if args.development:
         pool, test = halves(pool, 1)
-    every = {case.record.id for case in pool}
+    every, first = {case.record.id for case in pool}, []
+    if name in FIRST_LABELS:
+        first = np.random.default_rng(run.seed).permutation(sorted(every))[: FIRST_LABELS[name]]
+        set_splits(project, first := first.tolist(), [])
+        target = project.path.with_name("parent.mvmodel")
+        model = load_model(train(project, recipe, task, target, run, split="reviewed").path, run)
+        pool = [case for case in pool if case.record.id not in first]
     counts = [count for count in args.counts or COUNTS[name] if count < len(every)]
     orders = review_orders(model, pool, run) if counts else {}
-    some = [(order, ids[:count]) for count in counts for order, ids in orders.items()]
+    some = [(order, (first + ids)[:count]) for count in counts for order, ids in orders.items()]
     for order, reviewed in (*some, ("all", every)):
         count = len(reviewed)
         set_splits(project, reviewed, test)

@@ -165,7 +165,8 @@ class TrainDialog(RecipeForm):
 
         def done(card: Card) -> None:
             assert card.path
-            if card.figures.get("comparison", {}).get("verdict") == "worse":
+            beside = card.figures.get("comparison")
+            if beside and (beside["difference"][beside["figure"]] or 0) < 0:
                 files.catalogue.reload()  # Its parent stays the chosen model.
             else:
                 files.adopt(card.path)

@@ -27,13 +27,14 @@ def write_table(path, rows, count):
             row, repeat = rows[number % len(rows)], number // len(rows)
             cells = (row[name] for name in ("side", "view", "mm_per_px"))
             box = [float(x) + repeat / 10 for x in row["mass_boxes"].split(";")[0].split()]
-            writer.writerow([row["path"].resolve(), f"{row['study']}/{repeat}", *cells, *box])
+            writer.writerow([row["path"].resolve(), row["study"], *cells, *box])
 
 
 def measure(model, table, workers):
     """Seconds until the first answer, seconds for each later one, and this process's share."""
     start, times = time.perf_counter(), []
-    for _ in model.predict_all(table, workers=workers):
+    for answer in model.predict_all(table, workers=workers):
+        assert answer.prediction, answer.reason
         times.append((time.perf_counter(), time.process_time()))
     later = len(times) - _WARM_ROWS
     wall, own = ((b - a) / later for a, b in zip(times[_WARM_ROWS - 1], times[-1], strict=True))

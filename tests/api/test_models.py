@@ -150,8 +150,10 @@ def test_a_study_model_judges_a_study_once_and_stores_it_with_each_view(editable
     with Project(editable) as project:
         (left,), (right,) = (predictions_of(project, image_id) for image_id in study.image_ids)
     assert left.prediction.marks and not right.prediction.marks and not right.prediction.maps
-    with pytest.raises(UserError, match="judges studies"):
-        list(model.predict_all(editable.parent))
+    (table := editable.with_name("views.csv")).write_text(
+        "image,study\n" + "".join(f"{record.path},1\n" for record in study.images)
+    )
+    assert [answer.prediction.score for answer in model.predict_all(table)] == [direct.score] * 2
     with pytest.raises(Refusal, match="no image"):
         model.predict([])
     with Project(editable) as project:

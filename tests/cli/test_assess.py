@@ -279,8 +279,9 @@ def test_another_exam_gets_no_cad_report(tmp_path, capsys):
     dataset.Modality, dataset.SOPClassUID = "MR", uid.MRImageStorage
     dataset.save_as(tmp_path / "mr.dcm")
     options = ["-o", str(tmp_path / "out.csv"), "--sr", str(tmp_path / "sr")]
-    assert main(["assess", str(tmp_path / "mr.dcm"), *options]) == 0
-    assert "0 CAD reports" in capsys.readouterr().out
+    assert main(["assess", str(tmp_path / "mr.dcm"), *options]) == 1
+    assert "Studies with no CAD report: 1" in capsys.readouterr().err
+    assert not list(tmp_path.glob("sr/*.dcm"))
 
 
 def test_a_spacing_in_centimetres_is_named(table, tmp_path, capsys):

@@ -59,8 +59,8 @@ def test_a_model_is_trained_on_a_column_and_classifies_the_open_image(ui):
     assert ui.app.predictions.current(ui.document).prediction.label == "North"
 
 
-def test_fine_tuning_starts_from_the_reviewed_model_with_every_case(ui):
+def test_fine_tuning_starts_from_the_reviewed_model_and_spares_the_test_split(ui):
     ui.app.commands["models.fine_tune"].setData("mass-detector")
     form = shown(ui, TrainDialog, "fine_tune")
     assert (form.recipe.name, form.starts.currentData()) == ("mass-detector", "mass-detector")
-    assert form.cases == {"reader": "", "split": ""} and form.go.text() == "Fine-tune"
+    assert form.cases == {"reader": "", "split": "train"} and form.go.text() == "Fine-tune"

@@ -8,7 +8,6 @@ from PySide6.QtGui import QColor, QPainter
 
 from mammoviewer.curation.settling import accepting, consensus_reader, keep
 from mammoviewer.domain.consensus import Rule, disagreement_maps
-from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.prediction import Map
 from mammoviewer.domain.reading import Edit, Reading
 from mammoviewer.domain.truth import comparable, is_read, standing, voters
@@ -158,7 +157,7 @@ class Comparison(QObject):
             if len(drawn) <= _MOST_TAGS:
                 # Above the outlines, since the edited reading's tags are below them.
                 text = f"{name}: {brief(finding)}"
-                by_name = several or finding.kind is Kind.UNSPECIFIED
+                by_name = several or not finding.label
                 short = name if by_name else title(without_free_text(finding))
                 tag_outline(painter, transform, outline, text, colour, short=short, above=True)
 

@@ -19,7 +19,7 @@ _WARM_ROWS = 16
 
 
 def write_table(path, rows, count):
-    """Each repeat has its box moved, since equal rows are computed only once."""
+    """Each repeat has its box moved, so that no two rows are equal."""
     with path.open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["image", "patient", "side", "view", "spacing_mm", "x0", "y0", "x1", "y1"])

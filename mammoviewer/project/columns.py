@@ -48,8 +48,8 @@ class Columns:
             after[np.array(ids) % BLOCK] = [entries[image_id] for image_id in ids]
             if after.tobytes() != before:
                 self._db.run(
-                    f"INSERT INTO {self._table} VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET"
-                    " data = excluded.data",
+                    f"INSERT INTO {self._table} VALUES (?, ?, ?) ON CONFLICT (name, block)"
+                    " DO UPDATE SET data = excluded.data",
                     (name, block, after.tobytes()),
                 )
 

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from mammoviewer.errors import UserError
 from mammoviewer.project import schema
+from mammoviewer.project.sqlite_features import lack_in_sqlite
 
 DAMAGED = "it is damaged, and has been left as it is; restore a backup"
 BUSY = "another window or program is writing to it"
@@ -76,6 +77,8 @@ class Database:
         """Whether a `transaction` is open."""
         self.damaged = False
         """Once damage has been seen, nothing more is written."""
+        if lack := lack_in_sqlite():
+            raise StoreError(path, lack)
         if not create and not path.is_file():
             raise StoreError(path, "there is no such project")
         try:
@@ -119,6 +122,13 @@ class Database:
         """Run one statement and return all its rows."""
         try:
             return self.connection.execute(sql, values).fetchall()
+        except sqlite3.Error as error:
+            self._fail(error)
+
+    def insert(self, sql: str, values: Sequence[Any]) -> int:
+        """Add one row and return its id."""
+        try:
+            return self.connection.execute(sql, values).lastrowid or 0
         except sqlite3.Error as error:
             self._fail(error)
 

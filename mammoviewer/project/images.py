@@ -41,10 +41,9 @@ class Images:
             known = self.by_digest(record.digest)
             if known is None:
                 record = self._in_place_of_parts(record)
-                image_id = self._db.value(
+                image_id = self._db.insert(
                     "INSERT INTO images (path, size, modified_ns, name, patient_id, study_uid,"
-                    " instance_uid, split, header, digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-                    " RETURNING id",
+                    " instance_uid, split, header, digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     (*self._values(record), record.digest),
                 )
                 self._db.changed(image_id)
@@ -61,8 +60,8 @@ class Images:
                 self.update(known)
             elif not _same_file(known.path, record.path):
                 self._db.run(
-                    "INSERT INTO copies VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
-                    " patient_id = excluded.patient_id, split = excluded.split",
+                    "INSERT INTO copies VALUES (?, ?, ?, ?) ON CONFLICT (image_id, path) DO UPDATE"
+                    " SET patient_id = excluded.patient_id, split = excluded.split",
                     (
                         known.id,
                         self._stored_path(record.path),

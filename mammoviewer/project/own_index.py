@@ -53,8 +53,8 @@ class OwnIndex:
         known = {row[0]: row[1:] for row in self._db.run("SELECT key, id, name FROM own_columns")}
         for name, key in keys.items():
             if key not in known:
-                sql = "INSERT INTO own_columns (key, name) VALUES (?, ?) RETURNING id, name"
-                (known[key],) = self._db.run(sql, (key, name.strip()))
+                sql = "INSERT INTO own_columns (key, name) VALUES (?, ?)"
+                known[key] = self._db.insert(sql, (key, name.strip())), name.strip()
         return {name: known[key] for name, key in keys.items()}
 
     def refresh(self, cells: Mapping[int, OwnCells]) -> None:

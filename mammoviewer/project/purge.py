@@ -133,10 +133,11 @@ def _delete(project: Project, patient_id: str, images: list[ImageRecord]) -> Non
     for image in images:
         project.images.remove(image.id)
         # A result for another image may show this one as a similar case.
-        for (other_id,) in database.run(
-            "DELETE FROM records WHERE kind = ? AND instr(data, ?) RETURNING image_id",
+        for row, other_id in database.run(
+            "SELECT rowid, image_id FROM records WHERE kind = ? AND instr(data, ?)",
             (predictions.KIND, image.digest),
         ):
+            database.run("DELETE FROM records WHERE rowid = ?", (row,))
             database.changed(other_id)
     if patient_id:
         database.run("DELETE FROM copies WHERE patient_id = ?", (patient_id,))

@@ -42,7 +42,8 @@ class Readers:
     def put(self, reader: Reader) -> None:
         """Add a reader, or rename the one with this id."""
         self._db.run(
-            "INSERT INTO readers VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET name = excluded.name",
+            "INSERT INTO readers VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE"
+            " SET name = excluded.name",
             (reader.id, reader.name, reader.role),
         )
 

@@ -80,9 +80,9 @@ class Readings:
             self._labels.admit(edit.put)
 
             def revise(finding_id: str | None, data: str | None) -> int:
-                return self._db.value(
+                return self._db.insert(
                     "INSERT INTO revisions (reading_id, finding_id, time, author, action, data)"
-                    " VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
+                    " VALUES (?, ?, ?, ?, ?, ?)",
                     (reading_id, finding_id, time, author, edit.action, data),
                 )
 
@@ -90,7 +90,8 @@ class Readings:
                 data = encode(finding.to_json())
                 position = revise(finding.id, data)
                 self._db.run(
-                    "INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+                    "INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?)"
+                    " ON CONFLICT (reading_id, id) DO UPDATE SET"
                     " kind = excluded.kind, pathology = excluded.pathology, data = excluded.data",
                     (reading_id, finding.id, position, finding.kind, finding.pathology, data),
                 )

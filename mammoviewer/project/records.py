@@ -16,7 +16,7 @@ class Records:
         """Store or replace a document. With `image_id` it is purged along with that image."""
         with self._db.transaction():
             self._db.run(
-                "INSERT INTO records VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+                "INSERT INTO records VALUES (?, ?, ?, ?) ON CONFLICT (kind, key) DO UPDATE SET"
                 " image_id = excluded.image_id, data = excluded.data",
                 (kind, key, image_id, json.dumps(data)),
             )

@@ -140,8 +140,8 @@ class StudyColumns:
         gone = ((image_id,) for image_id in ids if image_id not in studies)
         self._db.run_many("DELETE FROM study_names WHERE id = ?", gone)
         self._db.run_many(
-            "INSERT INTO study_names VALUES (?, ?) ON CONFLICT DO UPDATE SET key = excluded.key"
-            " WHERE key != excluded.key",
+            "INSERT INTO study_names VALUES (?, ?) ON CONFLICT (id) DO UPDATE"
+            " SET key = excluded.key WHERE key != excluded.key",
             ((study_id, _name_key(study)) for study_id, study in studies.items()),
         )
 

@@ -10,6 +10,7 @@ from mammoviewer.errors import UserError
 from mammoviewer.project import schema
 from mammoviewer.project.sqlite_features import lack_in_sqlite
 
+SQLITE_VERSION = sqlite3.sqlite_version
 DAMAGED = "it is damaged, and has been left as it is; restore a backup"
 BUSY = "another window or program is writing to it"
 _CAUSES = {

@@ -1,9 +1,11 @@
-"""The palette of commands, the sheet of keys, and the About box."""
+"""The manual, the palette of commands, the sheet of keys, and the About box."""
 
 from PySide6.QtWidgets import QDialog
 
-from mammoviewer import __version__
+from mammoviewer import __version__, locations
+from mammoviewer.errors import UserError
 from mammoviewer.gui.app.commands import Commands
+from mammoviewer.gui.app.desktop import open_outside
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.panels.help.keys import KeySheet
 from mammoviewer.gui.panels.help.palette import Palette
@@ -12,6 +14,7 @@ from mammoviewer.gui.widgets.controls import button, column, label, row
 
 def install(commands: Commands, window: MainWindow) -> None:
     add, show = commands.section("Help", 0), window.show_dialog
+    add("help.manual", "Manual", _open_manual, icon="book-open-variant")
     add(
         "help.palette",
         "Find a command…",
@@ -21,6 +24,13 @@ def install(commands: Commands, window: MainWindow) -> None:
     )
     add("help.keys", "Keys and mouse…", lambda: show(KeySheet(commands)), "F1")
     commands.section("Help", 900)("help.about", "About MammoViewer", lambda: show(_about()))
+
+
+def _open_manual() -> None:
+    page = locations.resources() / "manual" / "index.html"
+    if not page.is_file():
+        raise UserError("The manual is missing. Install MammoViewer again to get it")
+    open_outside(page)
 
 
 def _about() -> QDialog:

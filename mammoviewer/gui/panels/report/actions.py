@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import QSettings, QUrl
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import QSettings
 
 from mammoviewer.domain.report import Facts, Report
 from mammoviewer.errors import UserError
+from mammoviewer.gui.app.desktop import open_outside
 from mammoviewer.gui.app.file_dialogs import FileDialogs
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.app.report import ReportSession
@@ -62,11 +62,8 @@ class ReportActions:
             if report.finished:
                 reports.note_issued()
             self.settings.setValue("folder", str(path.parent))
-            url = QUrl.fromLocalFile(path)
             saved = "The report is saved." if report.finished else "The draft is saved."
-            self.window.warn(
-                saved, "report saved", {"Open it": lambda: QDesktopServices.openUrl(url)}
-            )
+            self.window.warn(saved, "report saved", {"Open it": lambda: open_outside(path)})
 
         if report.facts:
             save(report.facts)

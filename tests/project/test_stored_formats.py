@@ -25,6 +25,7 @@ from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing, Query
 from mammoviewer.reporting.lesions import state_of
 from mammoviewer.teaching import quiz
+from tests.project.curated import read_back
 from tests.project.samples import ANN, add_record, read
 
 STORED = Path(__file__).parent / "stored"
@@ -280,3 +281,12 @@ def test_format_4_keeps_its_reports_and_takes_own_columns_once_upgraded(tmp_path
     with Project(path) as project:
         project.own_columns.put(3, OwnCells({"site": "Leeds"}))
         assert project.own_columns.all() == [OwnColumn("site")]
+
+
+def test_format_5_opens_whole(tmp_path):
+    path = tmp_path / "old.mvproj"
+    path.write_bytes(lzma.decompress((STORED / "format-5-curated.sqlite.xz").read_bytes()))
+    expected = json.loads(lzma.decompress((STORED / "format-5-curated.json.xz").read_bytes()))
+    assert contents(path)[0] == 5 and all(expected.values())
+    found = read_back(path)
+    assert {part: found[part] for part in expected} == expected

@@ -147,7 +147,7 @@ class OpenProject(os.PathLike[str]):
             if all_readers:
                 readings = standing(own)
             elif (truth := self._store.readings.truth_among(own, chosen)).doubt:
-                disputed.append(f"{record.name} {truth.doubt.value}")
+                disputed.append(f"{record.name} {truth.problem('reader=')}")
                 continue
             else:
                 readings = list(truth.readings)
@@ -159,7 +159,9 @@ class OpenProject(os.PathLike[str]):
             ]
         if disputed:
             absent = f"{counted(len(disputed), 'image')} left out ({disputed[0]})"
-            warnings.warn(f"{self.path}: {absent}; pass reader= or all_readers=True", stacklevel=3)
+            warnings.warn(
+                f"{self.path}: {absent}; all_readers=True gives every reading", stacklevel=3
+            )
         # An import gives each name in `reader` a reading of its own.
         return [row | {"reader": row["read_by"]} for row in rows] if all_readers else rows
 
@@ -181,7 +183,7 @@ class OpenProject(os.PathLike[str]):
         frames = record.header.frame_order if frame is None else [frame_of(record, frame)]
         truth = self._store.readings.truth(record.id, self._reader(reader))
         if truth.doubt:
-            raise UserError(f"{record.path}: {truth.doubt.value}; settle it, or pass reader=")
+            raise UserError(f"{record.path}: {truth.problem('reader=')}")
         if truth.reading is None or truth.reading.status is Status.UNREAD:
             raise UserError(f"{record.path}: is unread, so it has no mask")
         findings = (finding for finding in truth.reading.lesions if finding.frame in frames)

@@ -24,6 +24,7 @@ class Doubt(Enum):
     SEVERAL = "has several readings and no consensus"
     UNSETTLED = "has a consensus that its readings have changed or contradicted since"
     CONTRADICTED = "was read as clear against an imported BI-RADS assessment, and has no consensus"
+    HALF_REVIEWED = "has an accepted mark, but its review is not finished"
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,17 @@ class Truth:
             own, findings=own.findings + self.anatomy, summary=self.summary or own.summary
         )
 
-    def problem(self) -> str:
-        """The doubt, and what to do about it."""
+    def so_far(self) -> "Truth":
+        """The same without the doubt of an unfinished review, for what needs no list of lesions."""
+        return replace(self, doubt=None) if self.doubt is Doubt.HALF_REVIEWED else self
+
+    def problem(self, option: str = "--reader NAME") -> str:
+        """The doubt, and what to do about it. `option` is how the user names a reader."""
         assert self.doubt
+        if self.doubt is Doubt.HALF_REVIEWED:
+            return f"{self.doubt.value}; finish it, or mark the image done"
         names = ", ".join(reading.reader.name for reading in self.readings)
-        return f"{self.doubt.value} ({names}); settle it, or choose a reader (--reader NAME)"
+        return f"{self.doubt.value} ({names}); settle it, or choose a reader ({option})"
 
 
 def standing(readings: Iterable[Reading]) -> list[Reading]:
@@ -91,11 +98,27 @@ def comparable(readings: Sequence[Reading]) -> list[Reading]:
     return list(filter(is_read, readings)) or [reading for reading in readings if reading.findings]
 
 
-def truth_of(readings: Sequence[Reading], *, settled: bool, reader_id: str = "") -> Truth:
+def has_given_lesions(reading: Reading) -> bool:
+    """Whether an import or a consensus has listed its lesions, so no review asks for the rest."""
+    return any(f.origin in (Origin.IMPORTED, Origin.CONSENSUS) for f in reading.lesions)
+
+
+def truth_of(
+    readings: Sequence[Reading], *, settled: bool, mark_taken: bool, reader_id: str = ""
+) -> Truth:
     """The named reader's reading; or else the consensus, or else the only reading.
 
-    `settled` says that the consensus, if there is one, still holds.
+    `settled` says that the consensus, if there is one, still holds. `mark_taken` says that a
+    review has accepted a model's mark: until it ends, other lesions would pass for background.
     """
+    truth = _chosen(readings, settled, reader_id)
+    reading = truth.reading if mark_taken else None
+    if reading and reading.lesions and not (reading.summary.finished or has_given_lesions(reading)):
+        return replace(truth, doubt=Doubt.HALF_REVIEWED)
+    return truth
+
+
+def _chosen(readings: Sequence[Reading], settled: bool, reader_id: str) -> Truth:
     consensus, others = consensus_of(readings), voters(readings)
     if reader_id and not (consensus and consensus.reader.id == reader_id):
         return Truth(tuple(r for r in standing(readings) if r.reader.id == reader_id))

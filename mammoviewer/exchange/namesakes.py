@@ -20,9 +20,12 @@ from mammoviewer.exchange.file_names import (
     parts_of,
     stem_of,
 )
-from mammoviewer.exchange.text import quoted
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.read import read_header
+
+SEVERAL_PATIENTS = (
+    "is listed for several patients, and neither its header nor its folder names this row's"
+)
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,7 @@ class Namesakes:
         """Why the name may not mean this file; empty if there is no reason."""
         unconfirmed = name.patient not in self.owners(path)
         if name.contested and unconfirmed:
-            return f"several patients have that name, and no such file is of {quoted(name.patient)}"
+            return SEVERAL_PATIENTS
         ending = case_folders(path.parts[:-1])[-len(name.stated) :] if name.stated else []
         whole = list(map(folded, ending)) == list(map(folded, name.stated))
         if not whole and not self._may_have_moved(name, path):

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mammoviewer.exchange.file_names import case_folders, folded, is_mask, parts_of, stem_of
-from mammoviewer.exchange.namesakes import Difference, Name, Namesakes
+from mammoviewer.exchange.namesakes import SEVERAL_PATIENTS, Difference, Name, Namesakes
 from mammoviewer.exchange.text import RowError, quoted
 from mammoviewer.files import absolute
 from mammoviewer.imaging.read import files_under
@@ -179,6 +179,8 @@ class ImageResolver:
                 raise RowError(f"{quoted(given)} could be {named[0]} or {named[1]}")
             if named:
                 return named[0]
+        if doubt == SEVERAL_PATIENTS:
+            raise RowError(f"{what} {quoted(given)} {doubt}")
         raise RowError(f"{what} {quoted(given)} was not found" + (f" ({doubt})" if doubt else ""))
 
     def _narrowed(

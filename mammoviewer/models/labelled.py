@@ -28,7 +28,7 @@ from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.groups import image_groups
 from mammoviewer.project.headers import update_headers
 from mammoviewer.project.store import Project
-from mammoviewer.project.verdicts import CELL, HALF_REVIEWED, MARK, Verdicts, is_half_reviewed
+from mammoviewer.project.verdicts import CELL, Verdicts
 
 
 @dataclass
@@ -117,16 +117,14 @@ def gather(
     by_image: dict[int, list[Candidate]] = {}
     task, unsettled = task.in_project(project), []
     update_headers(project, portion(progress, 0, 0))
-    marked, filled = map(Verdicts(project.database).taken, (MARK, CELL))
+    verdicts = Verdicts(project.database)
     for record in project.images.all():
         truth = project.readings.truth(record.id, chosen)
+        truth = truth if task.needs_reading(selection) else truth.so_far()
         reading = truth.reading or Reading(record.id, NOBODY)
-        if record.id in filled:  # A cell's answer changes no reading.
+        if verdicts.has_taken(record.id, CELL):  # A cell's answer changes no reading.
             reading = replace(reading, summary=replace(reading.summary, saw_model=True))
-        if task.needs_reading(selection) and is_half_reviewed(reading, marked):
-            by_image[record.id] = [UNSETTLED]
-            unsettled.append(f"{record.path} {HALF_REVIEWED}; finish it, or mark the image done")
-        elif truth.reading is not None or not task.needs_reading(selection):
+        if truth.reading is not None or not task.needs_reading(selection):
             by_image[record.id] = list(task.examples(record, reading, selection))
         elif truth.doubt:
             by_image[record.id] = [UNSETTLED]

@@ -61,7 +61,7 @@ class Learner(Predictor):
         """Learn from prepared examples. The caller passes the result to `load`."""
 
     def pretrained_arrays(self) -> Arrays:
-        """The weights that its recipe names, as a `start` for `fit`."""
+        """After `load`: the weights that its recipe names, as a `start` for `fit`."""
         return {}
 
     def predict_prepared(self, examples: Sequence[Example], run: Run) -> Floats:

@@ -1,7 +1,8 @@
 """From a recipe and a project to a model file that carries its own held-out figures."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from mammoviewer.models.evaluation.protocols import FOLDS, OWN_SPLIT, by_patient
 from mammoviewer.models.evaluation.trial import Trial
 from mammoviewer.models.examples import Example
 from mammoviewer.models.folds import Fold, patient_folds
-from mammoviewer.models.learner import Arrays
+from mammoviewer.models.learner import Arrays, Learner
 from mammoviewer.models.library import card_of
 from mammoviewer.models.metrics import performance
 from mammoviewer.models.model_file import (
@@ -56,7 +57,8 @@ def train(
     replacing = Replacing(is_model_file, sources, files_of(project.path), overwrite=overwrite)
     output = OutputFile(target, replacing)
     recipe = _for_tuning(recipe, task) if start_from else recipe
-    parent, start = _starting_point(recipe, start_from) if start_from else (None, None)
+    origin = _StartingPoint.of(recipe, start_from) if start_from else None
+    parent, start = (origin.card, origin.weights) if origin else (None, None)
     classes = parent.classes if parent and parent.task == task else ()
     trial = Trial.of(project, recipe, task, run, reader=reader, classes=classes)
     if parent:
@@ -76,10 +78,10 @@ def train(
         arrays = trial.fit(examples, run.part(0.4, 0.9), start)
         outcomes = trial.test(test, run.part(0.9, 0.95))
         before = None
-        if parent and start is not None and classes:
-            earlier = Trial(trial.data, Model.of(parent, start).learner)
+        if origin and classes:
+            earlier = Trial(trial.data, origin.learner)
             test = earlier.accepted(test, run.part(0.95, 0.96))
-            before = parent.name, earlier.test(test, run.part(0.96, 1))
+            before = origin.card.name, earlier.test(test, run.part(0.96, 1))
         flaw = "" if recipe.trained_elsewhere else _why_optimistic(parent)
         figures = trial.evaluation(outcomes, run, protocol, procedure, flaw, before).figures
     elif parent:
@@ -145,14 +147,28 @@ def _for_tuning(recipe: Recipe, task: str) -> Recipe:
     return tuned
 
 
-def _starting_point(recipe: Recipe, path: Path) -> tuple[Card, Arrays]:
-    card, arrays = (card_of(path), {}) if path.suffix.lower() == ".toml" else read_model(path)
-    network = card.recipe.stages.get("network")
-    if not network or network.step.name != recipe.stages["network"].step.name:
-        raise UserError(f"{path}: was made by {card.recipe.name}, not by {recipe.name}")
-    if network.pretrained:
-        arrays = Model.of(card, arrays).learner.pretrained_arrays()
-    return card, arrays
+@dataclass
+class _StartingPoint:
+    """The model that is fine-tuned. Its network is built at most once."""
+
+    card: Card
+    stored: Arrays
+
+    @staticmethod
+    def of(recipe: Recipe, path: Path) -> "_StartingPoint":
+        card = card_of(path)
+        network = card.recipe.stages.get("network")
+        if not network or network.step.name != recipe.stages["network"].step.name:
+            raise UserError(f"{path}: was made by {card.recipe.name}, not by {recipe.name}")
+        return _StartingPoint(card, {}) if card.recipe.path else _StartingPoint(*read_model(path))
+
+    @cached_property
+    def learner(self) -> Learner:
+        return Model.of(self.card, self.stored).learner
+
+    @property
+    def weights(self) -> Arrays:
+        return self.learner.pretrained_arrays() if self.card.recipe.pretrained else self.stored
 
 
 def _described(examples: list[Example], description: str, credit: str) -> TrainingData:

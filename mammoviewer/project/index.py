@@ -10,7 +10,7 @@ from itertools import product
 from mammoviewer.domain.finding import Kind, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reading, Role, Status
-from mammoviewer.domain.truth import clear_against_evidence, consensus_of, is_read, standing
+from mammoviewer.domain.truth import Doubt, clear_against_evidence, consensus_of, is_read, standing
 from mammoviewer.project.columns import Columns
 from mammoviewer.project.database import Database
 from mammoviewer.project.images import Images
@@ -123,7 +123,7 @@ class Index:
                     compared.append(reading)
             if consensus_of(readings[image.id]):
                 doubt = self._readings.truth_among(readings[image.id]).doubt
-                state[image.id] |= UNSETTLED if doubt else SETTLED
+                state[image.id] |= UNSETTLED if doubt is Doubt.UNSETTLED else SETTLED
             if state[image.id] & UNSETTLED or clear_against_evidence(readings[image.id]):
                 differences[image.id] = level(1)
             elif len(compared) > 1:

@@ -15,6 +15,7 @@ from mammoviewer.project.database import Database
 from mammoviewer.project.history import History
 from mammoviewer.project.labels import Labels
 from mammoviewer.project.readers import Readers
+from mammoviewer.project.verdicts import MARK, Verdicts
 from mammoviewer.times import now
 
 
@@ -114,7 +115,10 @@ class Readings:
         consensus = consensus_of(readings)
         changes = History(self._db).changes(consensus.image_id) if consensus else []
         return truth_of(
-            readings, settled=consensus_holds(changes), reader_id=reader.id if reader else ""
+            readings,
+            settled=consensus_holds(changes),
+            mark_taken=bool(readings) and Verdicts(self._db).has_taken(readings[0].image_id, MARK),
+            reader_id=reader.id if reader else "",
         )
 
     def _ensure(self, reading: Reading) -> int:

@@ -3,8 +3,6 @@
 from collections import Counter
 from enum import StrEnum
 
-from mammoviewer.domain.finding import Origin
-from mammoviewer.domain.reading import Reading
 from mammoviewer.project.database import Database
 from mammoviewer.project.records import Records
 from mammoviewer.times import now
@@ -12,7 +10,6 @@ from mammoviewer.times import now
 _KIND = "review"
 MARK, CELL = "mark", "cell"
 """The first parts of the keys of such suggestions."""
-HALF_REVIEWED = "has an accepted mark, but its review is not finished"
 
 
 class ReviewVerdict(StrEnum):
@@ -39,11 +36,12 @@ class Verdicts:
         self, image_id: int, key: str, verdict: ReviewVerdict | None, model: str, reviewer: str
     ) -> None:
         """None takes the verdict back."""
-        if verdict is None:
+        with self._db.transaction():
+            # A verdict that replaces another gets a new row, as `last_model` goes by their order.
             self._records.remove(_KIND, f"{image_id}/{key}")
-        else:
-            data = {"verdict": verdict, "model": model, "reviewer": reviewer, "time": now()}
-            self._records.put(_KIND, f"{image_id}/{key}", data, image_id=image_id)
+            if verdict is not None:
+                data = {"verdict": verdict, "model": model, "reviewer": reviewer, "time": now()}
+                self._records.put(_KIND, f"{image_id}/{key}", data, image_id=image_id)
 
     def counts(self, model: str = "") -> Counter[ReviewVerdict]:
         """Of the suggestions that are decided, by one model or by all."""
@@ -56,27 +54,13 @@ class Verdicts:
         with self._db.decoding():
             return Counter({ReviewVerdict(verdict): count for verdict, count in rows})
 
-    def taken(self, subject: str) -> set[int]:
-        """The images on which a MARK or a CELL was accepted or corrected."""
-        rows = self._db.run(
-            "SELECT image_id FROM records WHERE kind = ? AND key LIKE image_id || '/' || ? || '/%'"
-            " AND json_extract(data, '$.verdict') IN (?, ?)",
-            (_KIND, subject, ReviewVerdict.ACCEPTED, ReviewVerdict.CORRECTED),
-        )
-        return {image_id for (image_id,) in rows}
+    def has_taken(self, image_id: int, subject: str) -> bool:
+        """Whether a MARK or a CELL was accepted or corrected on the image."""
+        taken = ReviewVerdict.ACCEPTED, ReviewVerdict.CORRECTED
+        verdicts = self.of(image_id).items()
+        return any(key.startswith(f"{subject}/") and given in taken for key, given in verdicts)
 
     def last_model(self) -> str:
         """The one whose suggestion was answered last; empty if none was."""
         query = "SELECT json_extract(data, '$.model') FROM records WHERE kind = ? ORDER BY rowid"
         return self._db.value(f"{query} DESC LIMIT 1", (_KIND,)) or ""
-
-
-def has_given_lesions(reading: Reading) -> bool:
-    """Whether an import or a consensus has listed its lesions, so no review asks for the rest."""
-    return any(f.origin in (Origin.IMPORTED, Origin.CONSENSUS) for f in reading.lesions)
-
-
-def is_half_reviewed(reading: Reading, marked: set[int]) -> bool:
-    """Whether its other lesions would pass for background. `marked` is `taken(MARK)`."""
-    begun = reading.image_id in marked and bool(reading.lesions)
-    return begun and not (reading.summary.finished or has_given_lesions(reading))

@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import mammoviewer as mv
 from mammoviewer.api.reviewing import review_queue
 from mammoviewer.cli.run import run_command
+from mammoviewer.curation.audit.labels import against_truth
 from mammoviewer.curation.review.answers import (
     ReviewAnswer,
     edit_for,
@@ -32,7 +34,8 @@ from mammoviewer.models.tasks import task_named
 from mammoviewer.models.tasks.detect import DETECT
 from mammoviewer.models.tasks.task import Input, Selection
 from mammoviewer.project.store import Project
-from mammoviewer.project.verdicts import ReviewVerdict
+from mammoviewer.project.verdicts import ReviewVerdict, Verdicts
+from mammoviewer.teaching import quiz
 from tests.project.samples import ANN, BOB, TRUTH, add_record, box, read
 from tests.suggested import classify, detect, store
 
@@ -67,7 +70,7 @@ def answer(project, verdict, label=""):
 
 
 def truth(project, image_id=1):
-    return project.readings.truth(image_id).reading
+    return project.readings.truth(image_id).so_far().reading
 
 
 def test_certainty_is_measured_from_the_cut_off():
@@ -114,6 +117,36 @@ def test_a_half_reviewed_image_is_neither_exported_nor_learned_from(project):
     answer(project, ACCEPTED)
     answer(project, ACCEPTED)
     assert taken() == (1, 1, 0, 0)
+
+
+def test_a_half_reviewed_image_has_no_truth_in_the_api_the_quiz_or_the_audit(project):
+    def problems():
+        readings = project.readings.of_image(1)
+        return [each.rule for each in against_truth(project.readings.truth(1), readings)]
+
+    detect(project, 1, (100, 100, 0.3))
+    answer(project, ACCEPTED)
+    with mv.open_project(project.path) as opened:
+        assert opened.images()[0]["status"] == "disputed" and problems() == ["unsettled"]
+        with pytest.warns(UserWarning, match="review is not finished; finish it"):
+            assert opened.findings() == []
+        with pytest.raises(UserError, match="review is not finished; finish it"):
+            opened.mask(1, reader=ANN.name)
+        with pytest.raises(UserError, match="no case that a quiz could mark"):
+            quiz.start(project, "Lea", ANN, 5)
+        assert len(opened.findings(all_readers=True)) == 1
+        answer(project, ACCEPTED)
+        assert len(opened.findings()) == 1 and opened.mask(1).any() and problems() == []
+        assert len(quiz.start(project, "Lea", ANN, 5).cases) == 1
+
+
+def test_a_skipped_suggestion_that_is_answered_later_names_the_last_model(project):
+    verdicts = Verdicts(project.database)
+    verdicts.put(1, "mark/a", SKIPPED, "first", ANN.name)
+    verdicts.put(2, "mark/b", REJECTED, "second", ANN.name)
+    assert verdicts.last_model() == "second"
+    verdicts.put(1, "mark/a", ACCEPTED, "first", ANN.name)
+    assert verdicts.last_model() == "first"
 
 
 def test_a_background_result_is_suggested_only_for_its_named_model(project):

@@ -22,6 +22,7 @@ from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.header import Orientation
 from mammoviewer.models.own_networks.inputs import Preparation
 from mammoviewer.models.own_networks.onnx_network import OnnxNetwork
+from mammoviewer.models.own_networks.torch_network import TorchLearner
 from mammoviewer.models.predict import load_model, predict, predict_study
 from mammoviewer.models.recipe import read_recipe
 from mammoviewer.models.run import Device, Run
@@ -377,6 +378,21 @@ def test_a_module_with_weights_is_fine_tuned_beside_its_parent(tmp_path, labelle
     assert child.figures["auc"] > 0.9 and child.figures["log_loss"] < before["log_loss"] - 0.1
     assert child.figures["optimistic"] and child.ancestors[0].name == parent.stem
     assert mv.evaluate_model(labelled, child.path, split="test").figures["auc"] > 0.9
+
+
+def test_fine_tuning_builds_a_pretrained_parent_once(tmp_path, labelled, monkeypatch):
+    known_recipe(tmp_path, "torch", "Share", "abnormality", "image")
+    torch.save(known_networks.small(2).state_dict(), tmp_path / "net.pt")
+    network = {"step": "torch", "file": "net.py", "name": "small", "weights": "net.pt"}
+    top = {"tasks": ["density"], "classes": ["d", "a"], "input": "image"}
+    path = write_recipe(tmp_path, **top, network=network | {"size": 24, "epochs": 1})
+    built, opened = [], TorchLearner.opened
+    monkeypatch.setattr(
+        TorchLearner, "opened", lambda self: built.append(self.recipe.pretrained) or opened(self)
+    )
+    target = tmp_path / "child.mvmodel"
+    child = mv.train(labelled, path, "density", target, split="train", start_from=path)
+    assert "comparison" in child.figures and built.count(True) == 1
 
 
 def test_an_onnx_network_says_that_it_cannot_learn(tmp_path, labelled):

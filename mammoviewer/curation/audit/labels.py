@@ -28,7 +28,10 @@ def against_truth(truth: Truth, readings: Sequence[Reading]) -> Iterator[Problem
         consensus = truth.readings[0]
         text = "Its readings have changed since it was settled, or contradict the consensus"
         yield Problem(consensus.image_id, "unsettled", text, consensus.reader.id)
-    if truth.reading and consensus_of(readings):
+    if truth.doubt is Doubt.HALF_REVIEWED:
+        begun = truth.readings[0]
+        yield Problem(begun.image_id, "unsettled", f"It {truth.problem()}", begun.reader.id)
+    if truth.so_far().reading and consensus_of(readings):
         return  # It carries the imported assessment, and is checked like any other reading.
     clear = [reading for reading in voters(readings) if reading.status is Status.CLEAR]
     for other in readings if clear else ():

@@ -12,7 +12,7 @@ TITLES = {
     "duplicate": "Duplicate image",
     "mirrored": "Mirrored image",
     "split": "Patient in two splits",
-    "unsettled": "Consensus no longer holds",
+    "unsettled": "Truth is not settled",
     "labels": "Contradictory labels",
     "disputed": "Label disputed by a model",
     "side": "Side contradicts the picture",

@@ -7,11 +7,11 @@ from mammoviewer.curation.review.classes import with_class
 from mammoviewer.curation.review.suggestions import Subject, Suggestion
 from mammoviewer.domain.finding import Finding, Origin
 from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.own_columns import COLUMN_PREFIX
 from mammoviewer.domain.reading import Edit, Reading
 from mammoviewer.domain.taken_marks import finding_at
 from mammoviewer.errors import UserError
 from mammoviewer.models.tasks import NORMAL
-from mammoviewer.models.tasks.own import COLUMN
 from mammoviewer.project.rejected_marks import RejectedMarks
 from mammoviewer.project.store import Project
 from mammoviewer.project.verdicts import ReviewVerdict, Verdicts
@@ -59,7 +59,7 @@ def edit_for(project: Project, answer: ReviewAnswer, reading: Reading) -> Edit |
     others = [
         r for r in project.readings.of_image(reading.image_id) if (r.reader.id, r.round) != own
     ]
-    if doubt := project.readings.truth_among([*others, reading.after(edit)]).doubt:
+    if doubt := project.readings.truth_among([*others, reading.after(edit)]).so_far().doubt:
         raise UserError(f"This answer was not stored: the image would be one that {doubt.value}.")
     return edit
 
@@ -89,7 +89,10 @@ def _store(
 
 def _set_cell(project: Project, answer: ReviewAnswer, image_id: int, given: bool) -> None:
     """A cell that another view of a study has already is never replaced."""
-    wanted, finding_id = answer.suggestion.task.removeprefix(COLUMN), answer.suggestion.finding_id
+    wanted, finding_id = (
+        answer.suggestion.task.removeprefix(COLUMN_PREFIX),
+        answer.suggestion.finding_id,
+    )
     names = (column.name for column in project.own_columns.all())
     name = next((each for each in names if each.casefold() == wanted.casefold()), wanted)
 

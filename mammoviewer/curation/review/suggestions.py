@@ -12,22 +12,23 @@ from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.matching import dice
 from mammoviewer.domain.model_stamp import ModelStamp
 from mammoviewer.domain.outline import Outline, Shape
+from mammoviewer.domain.own_columns import COLUMN_PREFIX
 from mammoviewer.domain.prediction import Mark
 from mammoviewer.domain.reading import NOBODY, Reading, Role, Status
 from mammoviewer.domain.taken_marks import finding_at
-from mammoviewer.domain.truth import Truth, is_read
+from mammoviewer.domain.truth import Truth, has_given_lesions, is_read
 from mammoviewer.imaging.standing import may_stand
 from mammoviewer.models.model_file import USUAL_CUT_OFF, Card
 from mammoviewer.models.own_values import FIELDS
 from mammoviewer.models.tasks import NORMAL, Input, Output, find_task
 from mammoviewer.models.tasks.classes import ABNORMAL
-from mammoviewer.models.tasks.own import ATTRIBUTE, CLASS, COLUMN
+from mammoviewer.models.tasks.own import ATTRIBUTE, CLASS
 from mammoviewer.project import verdicts
 from mammoviewer.project.predictions import StoredPrediction, every_prediction, study_of
 from mammoviewer.project.rejected_marks import RejectedMarks
 from mammoviewer.project.results import staleness
 from mammoviewer.project.store import Project
-from mammoviewer.project.verdicts import ReviewVerdict, Verdicts, has_given_lesions
+from mammoviewer.project.verdicts import ReviewVerdict, Verdicts
 
 NEAR_MISS = 0.75
 """A mark below its cut-off is suggested from this share of it."""
@@ -98,7 +99,7 @@ class Suggestion:
         """Such as `Mass` or `Density: b`. A cell's may name the patient."""
         if self.mark:
             return "Lesion" if self.mark.kind == "unspecified" else self.mark.kind.capitalize()
-        if self.task.startswith((COLUMN, ATTRIBUTE)) or self.subject is Subject.DENSITY:
+        if self.task.startswith((COLUMN_PREFIX, ATTRIBUTE)) or self.subject is Subject.DENSITY:
             return f"{self.task.partition(':')[2] or 'Density'}: {self.label}"
         return self.label[:1].upper() + self.label[1:] + " study" * bool(self.study)
 
@@ -108,7 +109,8 @@ def reviewed_reading(truth: Truth) -> Reading | None:
 
     None if the image is unread: the review then goes into the reviewer's own.
     """
-    return truth.readings[0] if truth.reading and is_read(truth.reading) else None
+    reading = truth.so_far().reading
+    return truth.readings[0] if reading and is_read(reading) else None
 
 
 class ImageSuggestions:
@@ -117,7 +119,7 @@ class ImageSuggestions:
     def __init__(self, project: Project, image_id: int, cards: Mapping[str, Card]) -> None:
         self._project, self._image_id, self._cards = project, image_id, cards
         readings = project.readings.of_image(image_id)
-        self.truth = project.readings.truth_among(readings)
+        self.truth = project.readings.truth_among(readings).so_far()
         self._reading = reviewed_reading(self.truth) or Reading(image_id, NOBODY)
         self._done = any(r.summary.finished and r.reader.role is not Role.TRUTH for r in readings)
         self.results = self._results(maps=False)
@@ -199,8 +201,8 @@ class ImageSuggestions:
 
     def _class(self, asked: Suggestion, finding: Finding | None) -> Iterator[Suggestion]:
         reading = self._reading
-        column = asked.task.removeprefix(COLUMN).casefold()
-        if asked.task.startswith(COLUMN) and not self._is_our_field(column):
+        column = asked.task.removeprefix(COLUMN_PREFIX).casefold()
+        if asked.task.startswith(COLUMN_PREFIX) and not self._is_our_field(column):
             cells = self._project.own_columns.of(self._image_id)
             rows = [cells.findings.get(finding.id, {})] if finding else cells.findings.values()
             given = {name.casefold() for row in (cells.image, *rows) for name in row}
@@ -239,7 +241,7 @@ class ImageSuggestions:
         views = tuple(record.id for record in images if may_stand(record.header))
         truths = map(self._project.readings.truth, views)
         unread = (not truth.doubt and reviewed_reading(truth) is None for truth in truths)
-        if asked.task.startswith(COLUMN) or all(unread):
+        if asked.task.startswith(COLUMN_PREFIX) or all(unread):
             yield from self._class(replace(asked, study=views), None)
 
 

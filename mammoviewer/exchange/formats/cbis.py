@@ -94,7 +94,7 @@ def _row(context: ImportContext, row: TableRow, index: Index, own: OwnCellReader
         films = [film for film in films if film.suffix.lower() == ".dcm"] or films
     if len(films) != 1:
         raise RowError(f"{'several images' if films else 'no image'} of {case[0]} found")
-    entry, patient = context.image(films[0]), row.text("patient_id")
+    entry, patient = context.images.at(films[0]), row.text("patient_id")
     context.begin(row.table.path, case[1].casefold())
     context.correct(
         entry,

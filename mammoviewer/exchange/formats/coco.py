@@ -93,7 +93,7 @@ def _image(
 ) -> None:
     context = source.context
     facts = {key: str(value) for key, value in (item.get(_OURS) or {}).items() if value is not None}
-    entry = context.named(str(item["file_name"]), path.parent, key=facts.get(IMAGE_KEY, ""))
+    entry = context.images.named(str(item["file_name"]), path.parent, key=facts.get(IMAGE_KEY, ""))
     header = entry.record.header
     size = int(item.get("height") or header.rows), int(item.get("width") or header.columns)
     image = source.image(entry, path, size=size, facts=facts)

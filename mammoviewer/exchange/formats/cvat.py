@@ -10,7 +10,8 @@ from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.scheme import Attribute, LabelClass
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.incoming.annotated import AnnotatedImage, AnnotationSource, is_set
-from mammoviewer.exchange.incoming.context import ImportContext, NotFound
+from mammoviewer.exchange.incoming.context import ImportContext
+from mammoviewer.exchange.incoming.finder import NotFound
 from mammoviewer.exchange.incoming.mask_files import traced
 from mammoviewer.exchange.incoming.sizes import Size
 from mammoviewer.exchange.shapes import around, from_line
@@ -72,7 +73,7 @@ def _image(source: AnnotationSource, path: Path, element: Element, place: str) -
     # An export with pictures puts them under images/, and a project's under their subset too.
     folders = (path.parent / "images" / subset, path.parent / "images")
     base = next((folder for folder in folders if folder.is_dir()), path.parent)
-    entry = context.named(element.attrib["name"], base)
+    entry = context.images.named(element.attrib["name"], base)
     size = _size(element.get("height"), element.get("width"))
     image = source.image(entry, path, size=size, split=_split(subset))
     source.skip_others(element.attrib, ("id", "name", "subset", "width", "height"), "image")
@@ -96,10 +97,13 @@ def _track(source: AnnotationSource, path: Path, root: Element, track: Element) 
                 continue
             frame: int | None = int(shape.attrib["frame"])
             try:
-                entry, frame = context.named(f"frame_{frame:06}", path.parent / "images"), None
+                entry, frame = (
+                    context.images.named(f"frame_{frame:06}", path.parent / "images"),
+                    None,
+                )
             except NotFound:
                 video = text_of(root, "meta//source") or text_of(root, "meta/task/name")
-                entry = context.named(video, path.parent)
+                entry = context.images.named(video, path.parent)
                 if entry.record.header.frames == 1 and frame:
                     raise RowError(f"{entry.record.name} has no frame {frame}") from None
             size = None if shown is None else _size(*map(shown.findtext, ("height", "width")))

@@ -112,7 +112,7 @@ def _film(context: ImportContext, film: _Film) -> None:
             f"{'several images' if film.images else 'no image'} called {film.case}.{film.name} "
             "found; LJPEG files must first be converted to PNG or TIFF"
         )
-    entry = context.image(film.images[0])
+    entry = context.images.at(film.images[0])
     side, view = film.name.split("_")
     context.correct(entry, patient_id=film.case, study_uid=film.case, side=side[0], view=view)
     context.say(entry, clear=film.clear and not film.overlay, density=film.density)

@@ -90,7 +90,7 @@ def _image(context: ImportContext, name: str, index: Index, beside: Path) -> Ent
     found = [file for file in found if file.suffix.lower() == ".dcm"] or found
     if len(found) != 1:
         raise RowError(f"{'several images' if found else 'no image'} called {quoted(name)} found")
-    entry = context.image(found[0])
+    entry = context.images.at(found[0])
     if named := _FILE.match(found[0].name):  # The only place where the patient is given.
         context.correct(entry, patient_id=named[2])
         if entry.record.header.dicom and entry.record.header.spacing is None:

@@ -66,7 +66,7 @@ def _lines(path: Path, *, peek: bool = False) -> list[str]:
 def _row(context: ImportContext, film: str, words: list[str]) -> None:
     # Users often keep the PGM beside a converted copy.
     originals = [path for path in _files(context, film) if path.suffix.lower() == ".pgm"]
-    entry = context.image(originals[0]) if len(originals) == 1 else context.named(film)
+    entry = context.images.at(originals[0]) if len(originals) == 1 else context.images.named(film)
     context.consumed.update(_files(context, film))
     context.skip_files(*_files(context, film))
     header = entry.record.header

@@ -53,7 +53,7 @@ def _class_names(context: ImportContext) -> dict[str, str]:
 
 def _row(source: AnnotationSource, row: TableRow, names: dict[str, str]) -> None:
     path = row.table.path
-    image = source.image(source.context.named(row.text("ImageID"), path.parent), path)
+    image = source.image(source.context.images.named(row.text("ImageID"), path.parent), path)
     row.check()
     corners, confidence = row.numbers(*_CORNERS), row.number("Confidence")
     if corners is None:

@@ -45,7 +45,7 @@ def _rows(context: ImportContext, path: Path) -> Iterator[TableRow]:
 
 def _row(source: AnnotationSource, row: TableRow) -> None:
     path = row.table.path
-    entry = source.context.named(row.text("filename"), path.parent)
+    entry = source.context.images.named(row.text("filename"), path.parent)
     row.check()
     stated, corners = row.numbers("height", "width"), row.numbers(*_CORNERS)
     image = source.image(entry, path, size=(int(stated[0]), int(stated[1])) if stated else None)

@@ -92,7 +92,7 @@ def _image(
     source: AnnotationSource, path: Path, name: str, regions: list[Region], of_file: dict[str, Any]
 ) -> None:
     context = source.context
-    image = source.image(context.named(name, path.parent), path)
+    image = source.image(context.images.named(name, path.parent), path)
     source.skip_others(of_file, (), "image")
     for place, shape, given in regions:
         with context.row(place, image.entry), well_formed("VIA region"):

@@ -76,7 +76,7 @@ class _YoloImport:
         for label, (image, _) in self._listed.items():
             if not label.is_file():
                 with context.row(context.place_of(image)):
-                    context.correct(context.image(image), split=self._splits[image])
+                    context.correct(context.images.at(image), split=self._splits[image])
                     context.note("Images with no label file stay unread")
 
     def _dataset_in(self, folder: Path) -> YoloDataset | None:

@@ -145,7 +145,7 @@ class AnnotationSource:
             return self.image(found[0], file, size=size, facts=found[1])
         ways = [lambda: pairing.image_of(context, file, "an image's annotations")]
         if given:
-            ways.insert(stale, lambda: context.named(given, file.parent))
+            ways.insert(stale, lambda: context.images.named(given, file.parent))
         errors = []
         for way in ways:
             try:

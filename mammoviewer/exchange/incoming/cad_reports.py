@@ -32,11 +32,11 @@ _UNLINKED = "it does not name the image that the CAD read in Source Image Sequen
 
 def stage_cad(report: CadReport, place: str, context: ImportContext) -> None:
     """`place` names the report's file."""
-    study = [record for uid in report.studies for record in context.of_study(uid)]
+    study = [record for uid in report.studies for record in context.images.of_study(uid)]
     if report.name == OWN and any(_is_assessed(record, context) for record in study):
         context.note("The project already holds the result of a study whose CAD report this is")
         for image_uid in report.images:
-            context.with_uid(image_uid)
+            context.images.with_uid(image_uid)
         return
     for fault in report.faults:
         context.warn(fault)
@@ -46,7 +46,7 @@ def stage_cad(report: CadReport, place: str, context: ImportContext) -> None:
     for image_uid, said in report.images.items():
         if said.passed_over:
             continue
-        if context.with_uid(image_uid):
+        if context.images.with_uid(image_uid):
             targets.append(image_uid)
         elif image_uid not in matching.derived:
             missing += 1
@@ -70,7 +70,7 @@ def _is_assessed(record: ImageRecord, context: ImportContext) -> bool:
 def stage_held(reports: Sequence[CadReport], entry: Entry, context: ImportContext) -> None:
     """Give a new image what the project's reports of its study say of it."""
     header = entry.record.header
-    study = context.of_study(header.study_uid)
+    study = context.images.of_study(header.study_uid)
     for report in reports:
         staged = report.uid in entry.cad_reports
         if not staged and _Matching(report, study).concerns(entry.file):
@@ -153,7 +153,7 @@ def _stage(new: CadReport, entry: Entry, context: ImportContext) -> None:
     project, header = context.project, entry.file.header
     known = project.images.by_digest(entry.record.digest) if project else None
     held = reports_of(project, known.id) if project and known else {}
-    study, image = context.of_study(header.study_uid), context.image_in_words(entry)
+    study, image = context.images.of_study(header.study_uid), context.image_in_words(entry)
     told = []
     for report in (held | entry.cad_reports).values():
         if report.name != new.name:

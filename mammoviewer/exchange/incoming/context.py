@@ -1,26 +1,24 @@
-"""What an importer works with: it finds images, and takes what is said of them."""
+"""What an importer works with: it collects what a source says of its images."""
 
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence, Sized
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from mammoviewer.domain.assessment import graver
 from mammoviewer.domain.finding import Finding, Origin
-from mammoviewer.domain.image import ImageRecord, content_of
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Summary
 from mammoviewer.domain.scheme import LabelClass
 from mammoviewer.domain.tangles import why_refused
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.dates import DateColumn
-from mammoviewer.exchange.file_names import MASK_FOLDERS, parts_of, stem_of
+from mammoviewer.exchange.file_names import MASK_FOLDERS
+from mammoviewer.exchange.incoming.finder import ImageFinder, NotFound
 from mammoviewer.exchange.incoming.nearby import NearbyImages
-from mammoviewer.exchange.incoming.stacks import Stacks, is_settled
 from mammoviewer.exchange.incoming.staged import (
     DEFAULTS,
     Annotation,
@@ -30,15 +28,12 @@ from mammoviewer.exchange.incoming.staged import (
     Staged,
     Unused,
 )
-from mammoviewer.exchange.own_files import is_exported_picture
-from mammoviewer.exchange.pseudonyms import IMAGE_NAME, PATIENT_NAME
+from mammoviewer.exchange.pseudonyms import PATIENT_NAME
 from mammoviewer.exchange.resolver import ImageResolver
 from mammoviewer.exchange.table import TableFile
 from mammoviewer.exchange.terms import stated_spacing
-from mammoviewer.exchange.text import FormatError, RowError, quoted
+from mammoviewer.exchange.text import FormatError, RowError
 from mammoviewer.files import absolute
-from mammoviewer.imaging.errors import ImageError
-from mammoviewer.imaging.read import read_header
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.store import Project
@@ -54,14 +49,6 @@ Item = TypeVar("Item")
 
 class RefusedWhole(FormatError):
     """The import as a whole is past a limit, or ambiguous."""
-
-
-class NotFound(RowError):
-    """A row's name leads to no image."""
-
-    def __init__(self, cause: str, *stems: str) -> None:
-        super().__init__(cause)
-        self.stems = stems
 
 
 class ImportContext:
@@ -83,8 +70,6 @@ class ImportContext:
             beside = (self.folder.parent / name for name in _IMAGE_FOLDERS)
             folders += [folder for folder in beside if folder.is_dir()][:1]
         self.resolver = ImageResolver(folders, self._project_images, progress, options.images)
-        self.nearby = NearbyImages(self.resolver, staged.entries, options.images, self.each)
-        self.stacks = Stacks(project)
         self.source = str(source)
         """Importing the same source again replaces what it said before."""
         self._file: Path | None = None
@@ -93,9 +78,8 @@ class ImportContext:
         """Masks, crops and truth files, which are not to be added as images."""
         self.skipped_files: dict[Path, None] = {}
         self._place = ""
-        self._touched: list[Entry] = []
-        self._by_uid: dict[str, list[Entry]] = {}
-        self._by_study: dict[str, list[Entry]] = {}
+        nearby = NearbyImages(self.resolver, staged.entries, options.images, self.each)
+        self.images = ImageFinder(staged, project, nearby, self.consumed)
 
     def each(self, items: Iterable[Item], what: str, count: int = 0) -> Iterator[Item]:
         count = len(items) if isinstance(items, Sized) else count
@@ -117,22 +101,22 @@ class ImportContext:
     @contextmanager
     def row(self, place: str, *about: Entry) -> Iterator[None]:
         """A UserError in the block costs only this row, and is listed with its place."""
-        outer = self._place, self._touched
-        self._place, self._touched = place, list(about)
+        outer = self._place, self.images.touched
+        self._place, self.images.touched = place, list(about)
         try:
             yield
         except (StoreError, RefusedWhole):
             raise
         except UserError as error:
             self.warn(str(error))
-            for entry in self._touched:
+            for entry in self.images.touched:
                 entry.incomplete = True
             if isinstance(error, NotFound):
                 self.staged.unplaced.update(error.stems)
-            elif not self._touched:
+            elif not self.images.touched:
                 self.staged.unplaced.add("")
         finally:
-            self._place, self._touched = outer
+            self._place, self.images.touched = outer
 
     def place_of(self, file: Path) -> str:
         """A file's name, with the folders that tell it from a namesake in the source."""
@@ -173,100 +157,6 @@ class ImportContext:
     def declare(self, *classes: LabelClass) -> None:
         """Record classes that the source defines. Its other labels need no declaring."""
         self.staged.classes += classes
-
-    def image(self, path: Path) -> Entry:
-        """Stage an image file. Raises ImageError."""
-        path = absolute(path)
-        if path not in self.staged.entries:
-            if str(path).encode(errors="replace").decode() != str(path):
-                raise RowError("its name or its folder's is not valid Unicode; rename it")
-            known = self.project.images.at(path) if self.project else []
-            known += filter(None, [self.staged.seen.get(path)])
-            record = next((record for record in known if record.is_intact()), None)
-            if record and is_settled(record):
-                self._enter(record.updated())
-            else:
-                self._enter(*self.stacks.record_of(path), path=path)
-        self._touched.append(self.staged.entries[path])
-        return self.staged.entries[path]
-
-    def named(
-        self,
-        given: str,
-        base: Path | None = None,
-        *,
-        patient: str = "",
-        key: str = "",
-        other_than: Path | None = None,
-    ) -> Entry:
-        """The image that a source means by a path or a name.
-
-        `key` is the image's name by content, which our own files give, and which then decides.
-        """
-        if not given:
-            raise NotFound("names no image")
-        stem = stem_of("".join(parts_of(given)[-1:]))
-        match = IMAGE_NAME.fullmatch(key) or IMAGE_NAME.search(stem)
-        patient = "" if PATIENT_NAME.fullmatch(patient) else patient
-        try:
-            path = self.resolver.find(given, base, patient=patient, other_than=other_than)
-        except RowError as error:
-            if match is None or (entry := self.by_content(match[1])) is None:
-                raise NotFound(str(error), stem) from error
-            return entry
-        copy = not key or given.startswith("images/") or path in self.staged.entries
-        if match and copy and is_exported_picture(path):
-            return self.original_of(path, match[1], stacks=bool(key)) or self.image(path)
-        if not (match and key) or self._has_content(path, match[1]):
-            return self.image(path)
-        if entry := self.by_content(match[1]):
-            return entry
-        raise NotFound(f"image {quoted(given)} was not found ({path} has other content)", stem)
-
-    def _has_content(self, path: Path, start: str) -> bool:
-        """Whether the digest of the file, or of the stack that it is a slice of, starts so."""
-        if content_of(path).startswith(start):
-            return True
-        with suppress(ImageError):
-            return self.stacks.record_of(absolute(path))[0].digest.startswith(start)
-        return False
-
-    def original_of(self, picture: Path, start: str, *, stacks: bool = True) -> Entry | None:
-        """The project's image of which an export holds this picture, unless it has the picture.
-
-        `start` begins the image's digest. `stacks` says that the caller knows the frame.
-        """
-        if self.project is None or self.project.images.at(picture):
-            return None
-        for record in self.project.images.starting(start):
-            header = record.header
-            if header.shape == read_header(picture).shape and (stacks or header.frames == 1):
-                self.consumed.add(picture)
-                return self.by_content(start)
-        return None
-
-    def with_uid(self, instance_uid: str) -> list[Entry]:
-        """The images of this SOP Instance UID: staged, in the project, or else nearby."""
-        if self.project and instance_uid:
-            for record in self.project.images.of_instance(instance_uid):
-                self._enter(record)
-        if instance_uid not in self._by_uid and instance_uid in self._slices:
-            self._enter(*self._slices[instance_uid])
-        if instance_uid and instance_uid not in self._by_uid:
-            for path in self.nearby.with_uid.get(instance_uid, ()):
-                self.image(path)
-        found = self._by_uid.get(instance_uid, []) if instance_uid else []
-        return list({entry.record.digest: entry for entry in found}.values())
-
-    def of_study(self, study_uid: str) -> list[ImageRecord]:
-        """The images of this Study Instance UID: staged, in the project, or else nearby."""
-        held = self.project.images.of_study(study_uid) if self.project else []
-        if not held and study_uid not in self._by_study:
-            for path, header in self.nearby.headers.items():
-                if header.study_uid == study_uid:
-                    self.image(path)
-        staged = [entry.record for entry in self._by_study.get(study_uid, ())]
-        return list({record.digest: record for record in (*held, *staged)}.values())
 
     def correct(
         self, entry: Entry, *, split: str = "", spacing_mm: Sequence[float] = (), **header: Any
@@ -372,38 +262,6 @@ class ImportContext:
             entry.files[self.source] = self._file
         return entry.annotations.setdefault((reader, self.source), Annotation())
 
-    def _enter(
-        self, record: ImageRecord, frame: int | None = None, path: Path | None = None
-    ) -> Entry:
-        """Each slice of a stack has its own entry. A stack with no `frame` gets its first's."""
-        entry = Entry(record, frame=frame or 0 if record.header.slices else None)
-        known = self.staged.entries.setdefault(path or entry.file.path, entry)
-        if known is entry:
-            self._by_uid.setdefault(entry.file.header.instance_uid, []).append(entry)
-            self._by_study.setdefault(record.header.study_uid, []).append(entry)
-        return known
-
     def _project_images(self) -> dict[Path, str]:
         records = self.project.images.all() if self.project else []
         return {record.path: record.header.patient_id for record in records}
-
-    def held(self, record: ImageRecord) -> Entry:
-        """Stage one of the project's images."""
-        self._touched.append(self._enter(record))
-        return self._touched[-1]
-
-    def by_content(self, start: str) -> Entry | None:
-        """The image whose digest starts so, in the project or under the `images` folder."""
-        for record in self.project.images.starting(start) if self.project else ():
-            return self.held(record)
-        path = self.nearby.by_digest.get(start)
-        return self.image(path) if path else None
-
-    @cached_property
-    def _slices(self) -> dict[str, tuple[ImageRecord, int]]:
-        """The project's stack and frame for each slice's SOP Instance UID."""
-        return {
-            each.instance_uid: (record, frame)
-            for record in (self.project.images.stacks() if self.project else ())
-            for frame, each in enumerate(record.header.slices)
-        }

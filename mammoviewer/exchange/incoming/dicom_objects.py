@@ -132,7 +132,9 @@ def _on_slice(content: ObjectContent, frame: int, *, ours: bool) -> ObjectConten
 
 def _contents(path: Path, dataset: Dataset, context: ImportContext) -> ObjectContents | CadReport:
     def lookup(image_uid: str) -> Dataset | None:
-        return next((attributes_of(entry.file) for entry in context.with_uid(image_uid)), None)
+        return next(
+            (attributes_of(entry.file) for entry in context.images.with_uid(image_uid)), None
+        )
 
     match text(dataset, "Modality"):
         case "SEG":

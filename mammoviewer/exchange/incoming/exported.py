@@ -56,7 +56,9 @@ class Listings:
         for folder in file.parents[1:3]:
             if facts := self._listed(folder).get(names_of(file)[0]):
                 self._context.consumed.add(folder / _LISTING)
-                return self._context.named(facts["image"], folder, key=facts[IMAGE_KEY]), facts
+                return self._context.images.named(
+                    facts["image"], folder, key=facts[IMAGE_KEY]
+                ), facts
         return None
 
     def _listed(self, folder: Path) -> dict[str, Facts]:

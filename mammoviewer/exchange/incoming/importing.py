@@ -131,7 +131,7 @@ def _importer_of_file(path: Path) -> Importer | None:
 
 
 def _folder(context: ImportContext, files: list[Path]) -> None:
-    context.stacks = Stacks(context.project, files)
+    context.images.stacks = Stacks(context.project, files)
     found = {} if context.options.format == "images" else truth_files(files)
     chosen = _chosen(context, found, files)
     for importer, own in chosen.items():
@@ -195,10 +195,10 @@ def _images(context: ImportContext, files: Sequence[Path], *, alone: bool = Fals
                 context.skip_files(file)
                 continue
             key = IMAGE_NAME.search(file.stem)
-            if key and is_exported_picture(file) and context.original_of(file, key[1]):
+            if key and is_exported_picture(file) and context.images.original_of(file, key[1]):
                 continue
             try:
-                context.image(file)
+                context.images.at(file)
             except DicomObject:
                 objects.append(file)
             except NotAnImage:

@@ -31,7 +31,7 @@ def store_marks(project: Project, records: Sequence[ImageRecord]) -> None:
     reported = {study for study in studies if reports_of_study(project, study)}
     for record in (record for record in records if record.header.study_uid in reported):
         context = ImportContext(Staged(record.path), project)
-        entries = context.with_uid(record.header.instance_uid)
+        entries = context.images.with_uid(record.header.instance_uid)
         stage_marks(entries, context)
         with project.transaction():
             store_results(project, record.id, [e for e in entries if e.record.id == record.id])

@@ -22,7 +22,7 @@ def image_of(
     digest: str = "",
 ) -> Entry:
     """By UID, and then by content, size and patient id, as far as the object gives them."""
-    entries = context.with_uid(image_uid)
+    entries = context.images.with_uid(image_uid)
     if not entries:
         raise UserError(MISSING)
     entries = [e for e in entries if e.record.digest == digest] or entries

@@ -12,7 +12,8 @@ from mammoviewer.exchange.file_names import (
     is_mask,
     stem_of,
 )
-from mammoviewer.exchange.incoming.context import ImportContext, NotFound
+from mammoviewer.exchange.incoming.context import ImportContext
+from mammoviewer.exchange.incoming.finder import NotFound
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.own_files import is_exported_picture
 from mammoviewer.exchange.pseudonyms import IMAGE_NAME
@@ -74,9 +75,11 @@ def image_of(
                 raise RowError(f"could belong to {beside[0]} or {beside[1]}")
             found = next(iter(beside), None)
         if found:
-            original = key and is_exported_picture(found) and context.original_of(found, key[1])
-            return original or context.image(found)
-    if key and (entry := context.by_content(key[1])):
+            original = (
+                key and is_exported_picture(found) and context.images.original_of(found, key[1])
+            )
+            return original or context.images.at(found)
+    if key and (entry := context.images.by_content(key[1])):
         return entry
     raise NotFound(
         f"is taken for {what}, and no image of that name was found (see --images)", *names_of(file)

@@ -9,7 +9,7 @@ from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.own_columns import OwnCells
 from mammoviewer.domain.reading import NOBODY, Reading, Status
 from mammoviewer.domain.scheme import LabelScheme
-from mammoviewer.domain.truth import Truth
+from mammoviewer.domain.truth import Doubt, Truth
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.file_names import MIAS_FILM, folded, is_generic
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
@@ -19,7 +19,6 @@ from mammoviewer.exchange.pseudonyms import Pseudonyms
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.groups import image_groups
 from mammoviewer.project.store import Project
-from mammoviewer.project.verdicts import HALF_REVIEWED, MARK, Verdicts, is_half_reviewed
 from mammoviewer.words import counted
 
 LABELS_FORMAT = "csv"
@@ -123,10 +122,10 @@ def gather(project: Project, options: ExportOptions, progress: Progress = silent
     records = every if chosen is None else project.images.many(chosen)
     pseudonyms, names = Pseudonyms(project), Counter(r.path.stem.casefold() for r in every)
     dataset = Export(project, options, [], scheme=project.labels.scheme())
-    marked = set() if exporter.of_models else Verdicts(project.database).taken(MARK)
     for index, record in enumerate(records):
         progress(index / len(records), "Reading the project")
         truth = Truth() if exporter.of_studies else project.readings.truth(record.id, reader)
+        truth = truth.so_far() if exporter.of_models else truth
         reading = truth.reading or Reading(record.id, NOBODY)
         if truth.reading and exporter.dicom:
             reading = truth.readings[0]  # A DICOM object is stamped with its reading as stored.
@@ -143,10 +142,10 @@ def gather(project: Project, options: ExportOptions, progress: Progress = silent
         dataset.cases.append(ExportedImage(record, reading, name, patient, study, split, cells))
         if truth.doubt:
             dataset.leave_out(dataset.cases[-1], f"it {truth.doubt.value}")
-            dataset.advice = "Settle what is in doubt, or choose a reader (--reader NAME)"
-        elif is_half_reviewed(reading, marked):
-            dataset.leave_out(dataset.cases[-1], f"it {HALF_REVIEWED}")
+        if truth.doubt is Doubt.HALF_REVIEWED:
             dataset.advice = dataset.advice or "Finish the review, or mark each image done"
+        elif truth.doubt:
+            dataset.advice = "Settle what is in doubt, or choose a reader (--reader NAME)"
     if not exporter.dicom:
         _leave_out_false_negatives(dataset)
         _deidentify(dataset, every, pseudonyms)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from mammoviewer.domain.own_columns import COLUMN_PREFIX
 from mammoviewer.models.metrics import (
     Outcome,
     estimates,
@@ -13,7 +14,6 @@ from mammoviewer.models.metrics import (
 )
 from mammoviewer.models.model_file import Card
 from mammoviewer.models.own_values import class_meant
-from mammoviewer.models.tasks.own import COLUMN
 from mammoviewer.words import counted
 
 _VERDICTS = {
@@ -27,7 +27,7 @@ _VERDICTS = {
 def are_comparable(card: Card, other: Card) -> bool:
     """Whether two models answer one question. A column may ask that of any classifier."""
     meant = tuple(class_meant(name, card.classes) for name in other.classes)
-    same_task = card.task == other.task or card.task.startswith(COLUMN)
+    same_task = card.task == other.task or card.task.startswith(COLUMN_PREFIX)
     return same_task and (other.input, meant) == (card.input, card.classes)
 
 

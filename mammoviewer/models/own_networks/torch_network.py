@@ -105,7 +105,8 @@ class TorchLearner(NetworkLearner):
             self.network = self._with(arrays)
 
     def pretrained_arrays(self) -> Arrays:
-        return self.opened().arrays()
+        assert isinstance(self.network, TorchNetwork)
+        return self.network.arrays()
 
     def fit(self, examples: Sequence[Example], run: Run, start: Arrays | None = None) -> Arrays:
         if self.recipe.pretrained:

@@ -7,9 +7,10 @@ import importlib
 import pkgutil
 from collections.abc import Iterable
 
+from mammoviewer.domain.own_columns import COLUMN_PREFIX
 from mammoviewer.errors import UserError
 from mammoviewer.models.tasks.classes import ClassTask
-from mammoviewer.models.tasks.own import COLUMN, OWN_TASKS, own_task
+from mammoviewer.models.tasks.own import OWN_TASKS, own_task
 from mammoviewer.models.tasks.task import NORMAL, Input, Output, Task
 
 __all__ = [
@@ -52,5 +53,7 @@ def tasks_of_model(task: str, own: Iterable[str]) -> list[str]:
     """What a model can be measured on: its task, and if it classifies, the columns in `own`."""
     classifies = isinstance(task_named(task), ClassTask)
     return list(
-        dict.fromkeys([task, *(name for name in own if classifies and name.startswith(COLUMN))])
+        dict.fromkeys(
+            [task, *(name for name in own if classifies and name.startswith(COLUMN_PREFIX))]
+        )
     )

@@ -24,8 +24,8 @@ from mammoviewer.models.tasks.task import UNKNOWN_CLASS, Candidate, Input, Selec
 from mammoviewer.project.store import Project
 from mammoviewer.project.studies import Studies
 
-CLASS, ATTRIBUTE, COLUMN = "class", "attribute:", COLUMN_PREFIX
-OWN_TASKS = (CLASS, f"{ATTRIBUTE}NAME", f"{COLUMN}NAME")
+CLASS, ATTRIBUTE = "class", "attribute:"
+OWN_TASKS = (CLASS, f"{ATTRIBUTE}NAME", f"{COLUMN_PREFIX}NAME")
 _RARE = f"with a value that fewer than {FEWEST_TO_NAME} patients have"
 
 
@@ -80,7 +80,7 @@ class ColumnTask(OwnTask):
     """The task that joins images into cases, for a model that judges a breast or a study."""
 
     def in_project(self, project: Project) -> Task:
-        values = ColumnValues.of(project, self.name.removeprefix(COLUMN))
+        values = ColumnValues.of(project, self.name.removeprefix(COLUMN_PREFIX))
         if values.type is ColumnType.DATE:
             raise UserError(
                 f"{project.path}: the column {values.name} holds dates, but a model learns "
@@ -136,12 +136,12 @@ def own_task(name: str) -> OwnTask | None:
             f"a finding with the attribute {own}",
             label=lambda findings: _attribute(findings, own),
         )
-    if own and prefix + colon == COLUMN:
+    if own and prefix + colon == COLUMN_PREFIX:
         wants = (
             "a cell in that column, and either a finding or a recipe for whole images, such as "
             "texture-image"
         )
-        return ColumnTask(COLUMN + own, f"Column: {own}", (), wants, usual_input=Input.IMAGE)
+        return ColumnTask(COLUMN_PREFIX + own, f"Column: {own}", (), wants, usual_input=Input.IMAGE)
     return None
 
 
@@ -153,7 +153,7 @@ def own_tasks(project: Project) -> list[str]:
     return [
         *([] if all(each.is_built_in for each in classes) else [CLASS]),
         *(ATTRIBUTE + name for name in attributes),
-        *(COLUMN + column.name for column in columns),
+        *(COLUMN_PREFIX + column.name for column in columns),
     ]
 
 

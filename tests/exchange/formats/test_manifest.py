@@ -86,6 +86,15 @@ def test_a_mask_that_has_gone_missing_neither_removes_nor_doubles_its_finding(la
     assert lab.boxes("a.png") == [(10, 20, 30, 45)] and "was not found" in lab.problems[0]
 
 
+def test_one_file_listed_for_two_patients_is_refused_with_that_cause(lab, table):
+    twice = lab.path("twice.csv")
+    twice.write_text("image,patient\nimages/a.png,P1\nimages/a.png,P2\nimages/b.png,P3\n")
+    lab.load(twice)
+    assert len(lab.problems) == 2
+    assert all("is listed for several patients" in problem for problem in lab.problems)
+    assert not any("not found" in problem for problem in lab.problems)
+
+
 def test_a_second_raters_table_becomes_a_second_reader(lab, table):
     lab.load(table)
     other = lab.text("second.csv", "image,x0,y0,x1,y1\nb.png,1,1,9,9")

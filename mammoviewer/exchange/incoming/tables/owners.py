@@ -11,7 +11,8 @@ from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.patient import comparable_name, is_placeholder, names_agree
 from mammoviewer.exchange import terms
 from mammoviewer.exchange.file_names import folded, is_mask
-from mammoviewer.exchange.incoming.context import ImportContext, NotFound
+from mammoviewer.exchange.incoming.context import ImportContext
+from mammoviewer.exchange.incoming.finder import NotFound
 from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.table import TableRow, key_of
 from mammoviewer.exchange.text import RowError, quoted
@@ -97,7 +98,9 @@ class Owners:
         if not found:
             raise NotFound(f"no image of {_in_words(row)} was found", "")
         context = self._context
-        entries = (context.held(c.record) if c.record else context.image(c.path) for c in found)
+        entries = (
+            context.images.held(c.record) if c.record else context.images.at(c.path) for c in found
+        )
         first: dict[str, Entry] = {}
         for entry in sorted(entries, key=lambda entry: entry.frame or 0):
             first.setdefault(entry.record.digest, entry)
@@ -108,7 +111,7 @@ class Owners:
         context = self._context
         images: dict[Path, tuple[Header, ImageRecord | None]] = {
             path: (header, None)
-            for path, header in context.nearby.headers.items()
+            for path, header in context.images.nearby.headers.items()
             if not is_mask(path)
         }
         for record in context.project.images.all() if context.project else ():

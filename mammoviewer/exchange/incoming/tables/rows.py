@@ -13,7 +13,8 @@ from mammoviewer.exchange.columns import (
     spacing_in,
 )
 from mammoviewer.exchange.dates import DateColumn
-from mammoviewer.exchange.incoming.context import ImportContext, NotFound
+from mammoviewer.exchange.incoming.context import ImportContext
+from mammoviewer.exchange.incoming.finder import NotFound
 from mammoviewer.exchange.incoming.staged import Entry, RowCells
 from mammoviewer.exchange.incoming.tables import places
 from mammoviewer.exchange.incoming.tables.labels import RowLabels, labels_of
@@ -126,7 +127,7 @@ class TableReader:
                 return []
         mask = absolute(folder / row.text("mask")) if row.text("mask") else None
         patient, key = row.text("patient_id"), row.text(IMAGE_KEY)
-        entry = context.named(name, folder, patient=patient, key=key, other_than=mask)
+        entry = context.images.named(name, folder, patient=patient, key=key, other_than=mask)
         row.check()
         self._owners.learn(entry, row)
         if "patient_id" not in row.fields and entry.record.header.patient_id:

@@ -1,6 +1,6 @@
 """The forms that evaluate a recipe or a trained model."""
 
-from mammoviewer.domain.own_columns import CELLS
+from mammoviewer.domain.own_columns import CELLS, COLUMN_PREFIX
 from mammoviewer.gui.panels.models.evaluation_window import EvaluationWindow
 from mammoviewer.gui.panels.models.training import CasesForm, ProtocolForm
 from mammoviewer.gui.state.catalogue import Purpose
@@ -11,7 +11,6 @@ from mammoviewer.models.evaluation.result import Evaluation
 from mammoviewer.models.model_file import Card
 from mammoviewer.models.own_values import FIELDS
 from mammoviewer.models.tasks import task_named, tasks_of_model
-from mammoviewer.models.tasks.own import COLUMN
 
 
 class EvaluationForm(CasesForm):
@@ -29,7 +28,7 @@ class EvaluationForm(CasesForm):
 
     def show_result(self, result: Evaluation) -> None:
         wrong = self.case_table("Truth", "Called", "Score of the call")
-        if result.figures["task"].startswith(COLUMN):
+        if result.figures["task"].startswith(COLUMN_PREFIX):
             wrong.content = CELLS
         self.main_window.show_dialog(EvaluationWindow(result, wrong, self.dialogs, self.session))
         self.name_unsettled(result.unsettled)

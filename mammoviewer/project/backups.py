@@ -3,7 +3,7 @@
 import datetime
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,6 +61,7 @@ def can_be_restored(error: StoreError) -> bool:
 def back_up(path: Path, reason: str = "manual", progress: Progress = silent) -> Path:
     """Copy the project and check the copy, so that a damaged one displaces no backup."""
     target = _new_name(path, reason, PROJECT_SUFFIX)
+    _remove_unfinished(path)
     with closing(_open(path).connection) as source, writing(target) as scratch:
         try:
             _copy(source, scratch, progress)
@@ -150,3 +151,12 @@ def _prune(path: Path) -> None:
     kept = {*automatic[:KEEP_LATEST], *list(daily.values())[-KEEP_DAYS:]}
     for backup in set(automatic) - kept:
         backup.path.unlink(missing_ok=True)
+
+
+def _remove_unfinished(path: Path) -> None:
+    """Delete the half copies that killed backups have left. A recent one may still be growing."""
+    before = (datetime.datetime.now(datetime.UTC) - INTERVAL).timestamp()
+    for file in folder_of(path).glob(f".*{PROJECT_SUFFIX}*"):
+        with suppress(OSError):
+            if file.stat().st_mtime < before:
+                file.unlink()

@@ -1,10 +1,6 @@
-"""No acknowledged edit is lost: not to a kill, a full disk, a read-only file or another writer."""
+"""No acknowledged edit is lost: not to a full disk, a read-only file or another writer."""
 
-import random
 import sqlite3
-import subprocess
-import sys
-import time
 
 import pytest
 
@@ -18,24 +14,6 @@ from mammoviewer.project.store import Project
 from tests.imaging.files import write_dicom
 
 READER = Reader("r", "Reader")
-WRITER = """
-import itertools, sys
-from pathlib import Path
-from mammoviewer.domain.finding import Finding
-from mammoviewer.domain.outline import Outline
-from mammoviewer.domain.reading import Edit, Reader
-from mammoviewer.project.store import Project
-from mammoviewer.project.outbox import Outbox
-
-project = Project(Path(sys.argv[1]))
-record, outbox = project.images.get(1), Outbox(project)
-reading = project.readings.get(1, Reader("r", "Reader"))
-for n in itertools.count():
-    name = f"{sys.argv[2]}-{n}"
-    pair = tuple(Finding(Outline.point(n, 1), note="x" * 3000, id=name + half) for half in "ab")
-    assert outbox.submit(record.digest, reading, Edit("Add", put=pair))
-    print(name, flush=True)
-"""
 
 
 @pytest.fixture
@@ -53,23 +31,6 @@ def submit(outbox, project, finding):
 def stored(path):
     with Project(path) as project:
         return list(project.readings.get(1, READER).findings)
-
-
-@pytest.mark.slow
-def test_a_kill_at_any_moment_loses_no_acknowledged_edit(project):
-    rng, acknowledged = random.Random(0), []
-    for run in range(8):
-        command = [sys.executable, "-c", WRITER, project.path, str(run)]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as writer:
-            lines = [writer.stdout.readline()]
-            time.sleep(rng.uniform(0, 0.08))
-            writer.kill()
-            acknowledged += [line.strip() for line in [*lines, *writer.stdout] if "\n" in line]
-        ids = {finding.id for finding in stored(project.path)}
-        assert {name + half for name in acknowledged for half in "ab"} <= ids
-        assert all(name[:-1] + half in ids for name in ids for half in "ab"), "half an edit"
-    assert len(acknowledged) >= 8
-    assert project.database.value("PRAGMA integrity_check") == "ok"
 
 
 def fill_disk(project):

@@ -161,3 +161,13 @@ def test_a_purge_names_the_backups_that_it_cannot_change(project):
     backup.write_bytes(backup.read_bytes()[:20000])
     assert purge(project.path, "kept").unpurged == [backup]
     assert project.images.count() == 0
+
+
+def test_a_backup_deletes_what_a_killed_one_left_but_not_a_running_one(project):
+    folder = backups.back_up(project.path).parent
+    killed, running = folder / ".a.mvproj", folder / ".b.mvproj"
+    for file in (killed, running):
+        file.write_bytes(b"half")
+    os.utime(killed, (0, 0))
+    backups.back_up(project.path)
+    assert list(folder.glob(".*")) == [running] and len(backups.backups_of(project.path)) == 2

@@ -1,5 +1,6 @@
 """Small pieces of the sentences that users read."""
 
+import sys
 from collections.abc import Sequence
 
 _PLAIN_TITLES = {
@@ -23,6 +24,11 @@ def listed(names: Sequence[str], most: int = 10) -> str:
     """Such as `a, b and 12 more`."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def with_native_keys(text: str) -> str:
+    """A hint with the keys' names of this system. On a Mac, Qt's Ctrl is the Command key."""
+    return text.replace("Ctrl", "Cmd") if sys.platform == "darwin" else text
 
 
 def plain_title(title: str) -> str:

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from mammoviewer import locations
 from mammoviewer.errors import UserError
+from mammoviewer.gui.app.desktop_application import DesktopApplication
 from mammoviewer.gui.app.error_hook import show_errors
 from mammoviewer.gui.app.garbage_collector import GarbageCollector
 from mammoviewer.gui.app.opener import project_or_self
@@ -42,22 +43,34 @@ def launch(paths: Sequence[Path], project: Path | None, demo: bool) -> int:
         print("mammoviewer: there is no display to open the window on", file=sys.stderr)
         return 1
     os.environ["QT_API"] = "pyside6"
-    qt = QApplication(["mammoviewer"])
+    qt = DesktopApplication()
     qt.setApplicationName("MammoViewer")
     qt.setDesktopFileName("mammoviewer")
     qt.setWindowIcon(QIcon(str(locations.resources() / "icons" / "mammoviewer.png")))
     theme.apply(qt)
     GarbageCollector(qt)
+    dropped = qt.files_at_launch()
     try:
-        app = start(paths, project, demo)
+        app = start([*paths, *dropped], project, demo)
     except UserError as error:
         print(f"mammoviewer: {error}", file=sys.stderr)
+        if dropped or not _has_terminal():
+            box = QMessageBox(QMessageBox.Icon.Warning, "MammoViewer", str(error))
+            box.setTextFormat(Qt.TextFormat.PlainText)
+            box.exec()
         return 1
     show_errors(app.window.warn)
+    qt.open_files_with(app.opener.open)
     for name in (signal.SIGINT, signal.SIGTERM):
         signal.signal(name, lambda *_: QTimer.singleShot(0, app.window.close))
     app.window.closed.connect(qt.quit)
     return qt.exec()
+
+
+def _has_terminal() -> bool:
+    """Under pythonw there is none, and the installed application hides one that is its own."""
+    hidden = sys.platform == "win32" and getattr(sys, "frozen", False) and sys.stderr.isatty()
+    return sys.__stderr__ is not None and not hidden
 
 
 def start(paths: Sequence[Path], path: Path | None, demo: bool) -> Application:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from mammoviewer.domain.reading import Reading, Role, Status, Summary
+from mammoviewer.words import with_native_keys
 
 
 def is_empty_consensus(reading: Reading) -> bool:
@@ -26,7 +27,9 @@ def marked_done(
     """
     summary, unread = reading.summary, reading.status is Status.UNREAD
     if is_empty_consensus(reading):
-        return summary, "Views with no consensus were left out. Ctrl+0 calls one clear"
+        return summary, with_native_keys(
+            "Views with no consensus were left out. Ctrl+0 calls one clear"
+        )
     if summary.finished and not unread:
         return summary, ""
     done = replace(summary, finished=True, clear=False)

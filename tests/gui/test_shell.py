@@ -53,7 +53,7 @@ def test_an_empty_window_says_what_to_do_and_what_it_is_not(ui):
 def test_every_command_is_in_a_menu_and_no_key_has_two(ui):
     commands = list(ui.app.commands)
     for command in commands:
-        assert command.action in ui.window.menus.fill(command.menu).actions(), command.name
+        assert command.action in ui.window.menus[command.menu].actions(), command.name
     keys = Counter(key.toString() for command in commands for key in command.action.shortcuts())
     assert [key for key, count in keys.items() if count > 1] == []
 

@@ -1,5 +1,6 @@
 """Menus and toolbar, kept in step with the table of commands."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from PySide6.QtCore import QSize, Qt
@@ -7,7 +8,11 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QMenu, QToolBar
 
 from mammoviewer.gui.app.commands import MENUS, Command, Commands
+from mammoviewer.gui.app.native_menu_keys import NativeMenuKeys
 from mammoviewer.gui.widgets import theme
+
+_ROLES = {"file.quit": QAction.MenuRole.QuitRole, "help.about": QAction.MenuRole.AboutRole}
+"""What macOS moves to the application's menu. Without a role, Qt would guess from the text."""
 
 
 class Menus:
@@ -16,6 +21,7 @@ class Menus:
     def __init__(self, window: QMainWindow, commands: Commands) -> None:
         self._window, self._commands = window, commands
         self._menus: dict[str, QMenu] = {}
+        self._orders: dict[str, dict[QAction, float]] = defaultdict(dict)
         self._tools: list[Command] | None = None
         for title in MENUS:
             self._add(title, window.menuBar().addMenu(f"&{title}"))
@@ -25,27 +31,11 @@ class Menus:
         self.toolbar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         window.addToolBar(self.toolbar)
         commands.added.connect(self._added)
+        if window.menuBar().isNativeMenuBar():
+            NativeMenuKeys(commands)
 
-    def fill(self, path: str) -> QMenu:
-        """Menus are filled as they open, which keeps launch quick."""
-        menu = self._menus[path]
-        for action in menu.actions():
-            menu.removeAction(action)
-        entries: dict[QAction, int] = {}
-        for command in self._commands:
-            if command.menu == path:
-                _give_icon(command)
-                entries[command.action] = command.order
-            elif command.menu.rpartition("/")[0] == path:
-                entries.setdefault(self._menus[command.menu].menuAction(), command.order)
-        section = None
-        for action, order in entries.items():
-            if section not in (None, order // 100):
-                menu.addSeparator()
-            section = order // 100
-            menu.addAction(action)
-        self._commands.refresh()
-        return menu
+    def __getitem__(self, path: str) -> QMenu:
+        return self._menus[path]
 
     def fill_toolbar(self, switch: Sequence[QAction], tools: Sequence[Command]) -> None:
         """The workspaces' switch, and then the tools, parted by their menus."""
@@ -71,12 +61,42 @@ class Menus:
 
     def _add(self, path: str, menu: QMenu) -> None:
         self._menus[path] = menu
-        menu.aboutToShow.connect(lambda: self.fill(path))
+        menu.aboutToShow.connect(lambda: self._prepare(path))
 
     def _added(self, command: Command) -> None:
+        """A menu is filled at once, since macOS hides one that is empty."""
         self._window.addAction(command.action)
+        command.action.setMenuRole(_ROLES.get(command.name, QAction.MenuRole.NoRole))
+        parent, _, title = command.menu.rpartition("/")
         if command.menu not in self._menus:
-            self._add(command.menu, QMenu(command.menu.rpartition("/")[2], self._window))
+            self._add(command.menu, QMenu(title, self._window))
+        self._place(command.menu, command.action, command.order)
+        if parent:
+            submenu = self._menus[command.menu].menuAction()
+            submenu.setMenuRole(QAction.MenuRole.NoRole)
+            self._place(parent, submenu, command.order)
+
+    def _place(self, path: str, action: QAction, order: float) -> None:
+        """Put an action in its place. Each hundred but the first starts with a separator."""
+        menu, orders = self._menus[path], self._orders[path]
+        if orders.get(action, order + 1) <= order:  # A submenu stands at its first command.
+            return
+        hundreds = {each // 100 for other, each in orders.items() if not other.isSeparator()}
+        if hundreds and order // 100 not in hundreds and not action.isSeparator():
+            (separator := QAction(menu)).setSeparator(True)
+            self._place(path, separator, max(order // 100, min(hundreds)) * 100 - 0.5)
+        orders[action] = order
+        if later := [other for other in orders if orders[other] > order]:
+            menu.insertAction(min(later, key=orders.__getitem__), action)
+        else:
+            menu.addAction(action)
+
+    def _prepare(self, path: str) -> None:
+        """Icons are made as their menu opens, which keeps launch quick."""
+        for command in self._commands:
+            if command.menu == path:
+                _give_icon(command)
+        self._commands.refresh()
 
 
 def _give_icon(command: Command) -> None:

@@ -64,7 +64,10 @@ class MainWindow(QMainWindow):
         self.menus = Menus(self, commands)
         self._notice = label(_NOTICE, "muted", wrap=False)
         self._notice.setStyleSheet("font-size: 11px; padding: 4px 6px")
-        self.menuBar().setCornerWidget(self._notice)
+        if self.menuBar().isNativeMenuBar():  # It shows no widget of ours.
+            self.statusBar().addPermanentWidget(self._notice)
+        else:
+            self.menuBar().setCornerWidget(self._notice)
         self.banner = Banner()
         self.panels = SidePanels()
         self.sidebar = QStackedWidget()

@@ -13,6 +13,7 @@ from mammoviewer.gui.panels.drawing.panel import FindingsPanel
 from mammoviewer.gui.panels.drawing.select import SelectTool
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
+from mammoviewer.words import with_native_keys
 
 _BRUSH_STEP = 1.25
 
@@ -28,7 +29,7 @@ def install(
 ) -> object:
     arguments, size = (canvas, editor, window.notify), BrushSize(canvas)
     canvas.default_tool = SelectTool(*arguments)
-    canvas.tool_changed.connect(lambda: window.hint.setText(canvas.tool.hint))
+    canvas.tool_changed.connect(lambda: window.hint.setText(with_native_keys(canvas.tool.hint)))
     canvas.use_tool()
     tools = [
         canvas.default_tool,

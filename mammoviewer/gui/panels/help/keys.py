@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QDialog, QKeySequenceEdit, QLineEdit
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.panels.help.table import CommandTable
 from mammoviewer.gui.widgets.controls import button, column, label, row
+from mammoviewer.words import with_native_keys
 
 _MOUSE = (
     "Right drag, or left drag beside any finding: window and level.  Middle drag: pan.  "
@@ -33,7 +34,13 @@ class KeySheet(QDialog):
             button("Close", self.accept),
         )
         self.setLayout(
-            column(label(_MOUSE, "muted"), self.field, self.table, self.outcome, controls)
+            column(
+                label(with_native_keys(_MOUSE), "muted"),
+                self.field,
+                self.table,
+                self.outcome,
+                controls,
+            )
         )
         self.resize(700, 580)
         self.field.textChanged.connect(self.table.search)

@@ -24,6 +24,7 @@ from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
 from mammoviewer.reading.summaries import brief
+from mammoviewer.words import with_native_keys
 
 _MOST_TAGS = 12
 _MAP_COLOUR, _MAP_OPACITY = "#ff3b30", 0.35
@@ -110,7 +111,9 @@ class Comparison(QObject):
         self._editor.apply(document, replace(edit, remove=gone))
         self._session.refresh(force=True)
         if not document.reading.summary.finished:
-            self._window.notify("Not settled: draw the consensus, or call it clear with Ctrl+0")
+            self._window.notify(
+                with_native_keys("Not settled: draw the consensus, or call it clear with Ctrl+0")
+            )
         return True
 
     def keep(self) -> None:

@@ -1,5 +1,7 @@
 """The commands for window and level, the View menu's switches, and the pixel readout."""
 
+import sys
+
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QLabel
 
@@ -74,7 +76,8 @@ def add_switches(
     commands.section("View", 310)("view.linked", "Link zoom, pan and window", link, checked=linked)
     add, sidebar = commands.section("View/Panels", 700), window.sidebar
     add("view.cases", "Case list", sidebar.setVisible, "F9", checked=not sidebar.isHidden())
-    commands.section("View", 799)("view.full", "Full screen", toggle_full_screen, "F11")
+    key = "Ctrl+Meta+F" if sys.platform == "darwin" else "F11"  # There F11 shows the desktop.
+    commands.section("View", 799)("view.full", "Full screen", toggle_full_screen, key)
 
 
 def pixel_readout(canvas: ViewportGrid) -> QLabel:

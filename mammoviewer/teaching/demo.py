@@ -1,13 +1,18 @@
-"""The demo: synthetic four-view studies, and a project that holds their truth."""
+"""The demo: synthetic four-view studies, a project that holds their truth, and a table of it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from mammoviewer import locations
 from mammoviewer.domain.finding import Finding, Kind, Origin, Pathology
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Edit, Role, Summary
+from mammoviewer.domain.study import STANDARD_VIEWS
+from mammoviewer.errors import UserError
 from mammoviewer.files import writing
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import Lesion, Phantom, draw_phantom
@@ -15,78 +20,125 @@ from mammoviewer.progress import Progress, silent
 from mammoviewer.project.store import Project
 
 TRUTH = "Phantom truth"
+PROJECT_NAME = "demo.mvproj"
+PATIENTS, MOST_PATIENTS = 4, 200
+SHAPE = 1536, 1248
+_DENSITIES = {"a": 0.05, "b": 0.35, "c": 0.65, "d": 0.95}
+_EARLIER_IMAGE = "1-20260312-RCC.dcm"
+"""The first image of the demo up to release 0.6, whose studies have the same UIDs as ours."""
 
 
 @dataclass(frozen=True)
-class _Study:
+class DemoStudy:
+    """What to draw for one visit of one patient."""
+
     patient: int
     date: str
-    density: float
+    density: str
     right: tuple[Lesion, ...] = ()
     left: tuple[Lesion, ...] = ()
+    visit: int = 0
+
+    @property
+    def patient_id(self) -> str:
+        return f"PHANTOM-{self.patient}"
+
+    @property
+    def split(self) -> str:
+        """Pairs of patients are held out, so that both splits have both pathologies."""
+        return "test" if self.patient % 8 in (7, 0) else "train"
+
+    def file(self, label: str) -> Path:
+        """A view's file, from the project's folder."""
+        return Path("phantoms", f"{self.patient_id}_{self.date}_{label}.dcm")
+
+    def draw(self, label: str, shape: tuple[int, int] = SHAPE) -> Phantom:
+        """The further patients' images are a third smaller, to be quick."""
+        if self.patient > PATIENTS:
+            shape = shape[0] * 2 // 3, shape[1] * 2 // 3
+        return draw_phantom(
+            side=label[0],
+            view=label[1:],
+            lesions=self.right if label[0] == "R" else self.left,
+            shape=shape,
+            density=_DENSITIES[self.density],
+            seed=len(STANDARD_VIEWS) * self.patient + STANDARD_VIEWS.index(label),
+            woman=self.patient,
+            visit=self.visit,
+        )
 
 
 _STUDIES = (
-    _Study(1, "20260312", 0.3, right=(Lesion("spiculated", 0.5, -0.3, 9),)),
-    _Study(1, "20240305", 0.3),
-    _Study(2, "20260402", 0.15, left=(Lesion("round", 0.55, 0.25, 11),)),
-    _Study(
-        3,
-        "20260519",
-        0.55,
-        right=(Lesion("round", 0.35, 0.4, 7),),
-        left=(Lesion("calcifications", 0.5, -0.35, 7),),
-    ),
-    _Study(4, "20260611", 0.8),
+    DemoStudy(1, "20260312", "b", right=(Lesion("spiculated", 0.45, -0.3, 8),)),
+    DemoStudy(1, "20240305", "b", visit=1),
+    DemoStudy(2, "20260402", "a", left=(Lesion("round", 0.58, 0.27, 9),)),
+    DemoStudy(3, "20260519", "c", left=(Lesion("calcifications", 0.5, -0.3, 6),)),
+    DemoStudy(4, "20260611", "d"),
 )
 _MEANING = {
-    "round": (Kind.MASS, Pathology.BENIGN, {"shape": "round", "margin": "circumscribed"}),
+    "round": (Kind.MASS, Pathology.BENIGN, {"shape": "oval", "margin": "circumscribed"}),
     "spiculated": (Kind.MASS, Pathology.MALIGNANT, {"shape": "irregular", "margin": "spiculated"}),
-    "calcifications": (Kind.CALCIFICATION, Pathology.MALIGNANT, {"distribution": "grouped"}),
+    "calcifications": (
+        Kind.CALCIFICATION,
+        Pathology.MALIGNANT,
+        {"morphology": "fine pleomorphic", "distribution": "grouped"},
+    ),
 }
 
 
 def demo_project() -> Path:
-    return locations.data_folder() / "demo" / "demo.mvproj"
+    return locations.data_folder() / "demo-2" / PROJECT_NAME
+
+
+def earlier_demo_project() -> Path:
+    """Where earlier releases drew their demo. It may hold a user's work, and is left alone."""
+    return locations.data_folder() / "demo" / PROJECT_NAME
+
+
+def demo_studies(patients: int = PATIENTS) -> Iterator[DemoStudy]:
+    """Each patient after the fourth has one mass, spiculated and circumscribed in turn."""
+    yield from _STUDIES
+    for patient in range(PATIENTS + 1, patients + 1):
+        rng = np.random.default_rng([patient, 4])
+        depth, offset, radius = rng.uniform((0.4, -0.3, 6), (0.65, 0.3, 11)).tolist()
+        mass = (Lesion("spiculated" if patient % 2 else "round", depth, offset, radius),)
+        study = DemoStudy(patient, "20260701", "bcad"[(patient + patient // 4) % 4])
+        yield replace(study, right=mass) if rng.random() < 0.5 else replace(study, left=mass)
 
 
 def add_demo(
-    path: Path, progress: Progress = silent, shape: tuple[int, int] = (1536, 1248)
+    path: Path,
+    progress: Progress = silent,
+    shape: tuple[int, int] = SHAPE,
+    patients: int = PATIENTS,
 ) -> None:
     """Draw the demo's images beside the project at `path`, and add those that it lacks."""
-    views = [(study, s, v) for study in _STUDIES for v in ("CC", "MLO") for s in ("R", "L")]
+    if not PATIENTS <= patients <= MOST_PATIENTS:
+        raise UserError(f"The demo has {PATIENTS} to {MOST_PATIENTS} patients, not {patients}")
+    views = [(study, label) for study in demo_studies(patients) for label in STANDARD_VIEWS]
     with Project(path, create=True) as project:
-        for seed, (study, side, view) in enumerate(views):
-            progress(seed / len(views), "Drawing the demo's studies")
-            file = (
-                project.path.parent / "phantoms" / f"{study.patient}-{study.date}-{side}{view}.dcm"
-            )
-            if file.exists() and project.images.at(file):
-                continue
-            phantom = draw_phantom(
-                side=side,
-                view=view,
-                lesions=study.right if side == "R" else study.left,
-                shape=shape,
-                density=study.density,
-                seed=seed,
-            )
-            dataset = phantom_dataset(
-                phantom.image, patient=f"PHANTOM-{study.patient}", date=study.date
-            )
-            with writing(file) as scratch:
-                dataset.save_as(scratch, enforce_file_format=True)
-            record = ImageRecord.of_file(file)
-            with project.transaction():
-                if project.images.by_digest(record.digest):
-                    project.images.add(record)
-                    continue
-                reader = project.readers.ensure(TRUTH, Role.TRUTH)
-                reading = project.readings.get(project.images.add(record).id, reader)
-                findings = true_findings(phantom, study.patient)
-                density = "abcd"[int(study.density * 4)]
-                summary = Summary(clear=not findings, finished=True, density=density)
-                project.readings.apply(reading, Edit("Draw phantom", findings, summary=summary))
+        if project.images.named(_EARLIER_IMAGE):
+            raise UserError(f"{path}: holds an earlier release's demo; draw this one elsewhere")
+        for number, (study, label) in enumerate(views):
+            progress(number / len(views), "Drawing the demo's studies")
+            file = project.path.parent / study.file(label)
+            if not (file.exists() and project.images.at(file)):
+                _add_view(project, study, study.draw(label, shape), file)
+
+
+def _add_view(project: Project, study: DemoStudy, phantom: Phantom, file: Path) -> None:
+    dataset = phantom_dataset(phantom.image, patient=study.patient_id, date=study.date)
+    with writing(file) as scratch:
+        dataset.save_as(scratch, enforce_file_format=True)
+    record = replace(ImageRecord.of_file(file), split=study.split)
+    with project.transaction():
+        known = project.images.by_digest(record.digest)
+        record = project.images.add(record)
+        if not known:
+            reading = project.readings.get(record.id, project.readers.ensure(TRUTH, Role.TRUTH))
+            findings = true_findings(phantom, study.patient)
+            summary = Summary(clear=not findings, finished=True, density=study.density)
+            project.readings.apply(reading, Edit("Draw phantom", findings, summary=summary))
 
 
 def true_findings(phantom: Phantom, patient: int = 0) -> tuple[Finding, ...]:

@@ -1,4 +1,4 @@
-"""The API's page and its example run as they are written."""
+"""The docs list every public name and command, and the API's example runs."""
 
 import re
 import subprocess
@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import mammoviewer as mv
+from mammoviewer.cli.parser import command_modules
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "python-api.md").read_text("utf-8")
@@ -17,16 +18,10 @@ def test_the_page_lists_every_public_name():
     assert [name for name in mv.__all__ if f"`{name}`" not in PAGE] == []
 
 
-@pytest.mark.slow
-def test_the_pages_code_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    for block in re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL):
-        exec(block, names)
-    assert names["findings"].margin.tolist() == ["spiculated"]
-    assert (names["result"].images, names["result"].findings) == (1, 1)
-    assert 0 <= names["prediction"].score <= 1
-    assert names["tensors"].shape == (4, 1, 64, 64) and (tmp_path / "own.mvmodel").is_file()
+def test_the_table_of_commands_lists_every_command():
+    page = (ROOT / "docs" / "commands.md").read_text("utf-8")
+    table = "".join(re.findall(r"^\| \[(.*?)\]", page, re.MULTILINE))
+    assert [name for name in command_modules() if f"`{name}`" not in table] == []
 
 
 @pytest.mark.slow

@@ -21,8 +21,8 @@ _SKINS = {
 _MUSCLE = 46 + 0j, 140j
 _REACH_MM, _HALF_HEIGHT_MM = 112.0, 92.0
 _NIPPLE_MM = 5.0
-_DUCTS_MEET_MM = 280.0
-"""Ducts run on arcs of circles, from the nipple's tip to a point this far behind it."""
+_DUCTS_FROM_MM, _DUCTS_MEET_MM = 9.0, 280.0
+"""Ducts run on arcs of circles, between a point before the nipple and one far behind it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,12 +92,12 @@ class Contour:
     @staticmethod
     def duct_angle(from_nipple: np.ndarray) -> np.ndarray:
         """The angle at which each point's duct leaves the nipple."""
-        own = from_nipple + _NIPPLE_MM
+        own = from_nipple + _DUCTS_FROM_MM
         return np.asarray(np.angle(own / (_DUCTS_MEET_MM - own)))
 
     def along_duct(self, points: np.ndarray) -> np.ndarray:
         """The unit step along each point's duct, away from the nipple."""
-        own = self.from_nipple(points) + _NIPPLE_MM
+        own = self.from_nipple(points) + _DUCTS_FROM_MM
         step = own * (_DUCTS_MEET_MM - own) * self.inwards
         return np.asarray(step / np.abs(step))
 

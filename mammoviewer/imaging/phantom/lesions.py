@@ -60,6 +60,7 @@ def _circumscribed(
     edge = _edge(radius, {2: 0.1, 3: 0.025, 4: 0.015}, rng)
     relative = _relative(points, edge)
     body = rise((1 - relative) * radius / max(0.35, mm / 2))
+    patch *= 1 - 0.16 * np.exp(-((((relative - 1) * radius - 0.6) / 0.7) ** 2))  # Its halo.
     chord = np.sqrt(np.clip(1 - relative**2, 0, 1))
     patch += (1 - patch) * body * (0.13 + 0.28 * chord)
     return edge
@@ -70,12 +71,12 @@ def _spiculated(
 ) -> np.ndarray:
     edge = _edge(radius, {2: 0.13, 3: 0.1, 4: 0.06, 5: 0.07, 7: 0.04, 9: 0.035, 13: 0.03}, rng)
     relative, distance, angle = _relative(points, edge), np.abs(points), np.angle(points)
-    body = rise((1 - relative) * 4) * (0.55 + 0.45 * np.sqrt(np.clip(1 - relative**2, 0, 1)))
+    body = rise((1 - relative) * 4) * (0.5 + 0.5 * np.sqrt(np.clip(1 - relative**2, 0, 1)))
     waves = rng.normal(0, 0.6, (10, 2)) @ (1, 1j)
     lumps = 1 + 0.04 * sum(np.cos((points * wave).real + 9 * wave.imag) for wave in waves)
     spicules = np.zeros_like(patch)
     for _ in range(56):
-        length = radius * (1.3 + min(rng.exponential(0.65), 2.3))
+        length = radius * (1.3 + min(rng.exponential(0.8), 2.4))
         away = (angle - rng.uniform(0, 7) + np.pi) % (2 * np.pi) - np.pi
         near = (np.abs(away) < 0.6) & (distance < length)
         out = distance[near]

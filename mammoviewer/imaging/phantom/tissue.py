@@ -26,8 +26,10 @@ def draw_tissue(contour: Contour, grid: PixelGrid, density: float, seed: int) ->
     spread = _spread(contour, texture, depth, density)
     clear_of_muscle = 1 - 2.5 * muscle.clip(0, 0.3)
     glands = _glands(texture, spread, density) * rise((depth - 2.5) / 1.5) * clear_of_muscle
-    fat = 0.1 + thickness * (0.16 + 0.012 * texture.along_ducts(2.2, 9))
-    fibres = (0.95 + 0.8 * rise(spread + 0.7)) * (0.4 + 0.6 * thickness) * (1 - muscle)
+    fat = 0.1 + thickness * (0.145 + 0.007 * texture.along_ducts(2.4, 12))
+    fat += 0.06 * np.exp(-coarse.points.real / 35)
+    fibres = 1.3 - 0.5 * density + 0.7 * rise(spread + 0.7)
+    fibres *= (0.4 + 0.6 * thickness) * (1 - 1.4 * muscle)
 
     total = grid.resampled(fat + glands + muscle, coarse)
     lines, fine = draw_strands(contour, grid, rng), grain(grid, rng)
@@ -41,12 +43,12 @@ def _spread(contour: Contour, texture: TissueTexture, depth: Values, density: fl
     own = contour.from_nipple(texture.grid.points) / contour.size
     hers = np.random.default_rng([contour.woman, 3]) if contour.woman else None
     uneven, distance = texture.even(7, 60, hers), np.abs(own)
-    under_skin = np.minimum(0.3 * distance - 1, 17 - 8 * density) * (1 + 0.2 * texture.even(5, 12))
-    reach = 54 + 34 * density + 0.22 * own.imag.clip(-40, 50) + 4 * uneven
+    under_skin = np.minimum(0.36 * distance - 3, 17 - 8 * density) * (1 + 0.2 * texture.even(5, 12))
+    reach = 48 + 40 * density + 0.25 * own.imag.clip(-60, 45) + 5 * uneven
     limits = (
         (depth - under_skin) / 5,
         (reach - np.hypot(own.real, 0.85 * own.imag)) / 19,
-        2.7 * density - 1 + 0.1 * uneven + 0.8 * np.exp(-distance / 22),
+        2.9 * density - 1.3 + 0.12 * uneven + 1.5 * np.exp(-distance / 24),
     )
     return np.asarray(-np.log(sum(np.exp(-2 * each.clip(-9, 9)) for each in limits)) / 2)
 
@@ -54,14 +56,14 @@ def _spread(contour: Contour, texture: TissueTexture, depth: Values, density: fl
 def _glands(texture: TissueTexture, spread: Values, density: float) -> Values:
     """Three sheets of gland, one over another, each with gaps of fat."""
     sheets = sum(
-        rise(1.25 * (spread - 0.45 + 0.9 * texture.along_ducts(3.4, largest)))
-        for largest in (18, 13, 9)
+        rise(1.25 * (spread - 0.45 + 0.8 * texture.along_ducts(3.5, largest)))
+        for largest in (30, 18, 11)
     )
     sheets *= 0.78 + 0.3 * np.exp(-2.5 * np.abs(texture.along_ducts(5, 13)))
     # An island of gland that is as large as a mass would be one, to a reader and to a detector.
-    islands = texture.grid.blurred(sheets - 2.6 * rise(0.8 * (spread - 0.45)), 3.5)
-    sheets = sheets - 0.75 * islands * rise(3 * sheets - 1)
-    return np.asarray(sheets * (0.15 + 0.1 * density) * (1 + 0.11 * texture.even(2.8, 7)))
+    excess = sheets - 2.6 * rise(0.85 * (spread - 0.45))
+    sheets -= 0.55 * texture.grid.blurred(excess, 3.5).clip(0) * rise(3 * sheets - 1)
+    return np.asarray(sheets * (0.085 + 0.18 * density) * (1 + 0.11 * texture.even(2.8, 7)))
 
 
 def _muscle(contour: Contour, texture: TissueTexture) -> Values:
@@ -73,7 +75,7 @@ def _muscle(contour: Contour, texture: TissueTexture) -> Values:
     down = own.real.clip(0, 1)
     within = own.imag * abs(bottom - top) + 2.5 * np.sin(np.pi * down) - 1.2
     bundles = texture.at(6 * own.real + 1j * within / (1.35 - down), 2.6, 14)
-    body = (0.44 - 0.3 * np.exp(-within.clip(0) / 20) + 0.013 * bundles) * (1 - 0.45 * down)
+    body = (0.41 - 0.27 * np.exp(-within.clip(0) / 20) + 0.013 * bundles) * (1 - 0.45 * down)
     return np.asarray(body * rise((within + 0.3 * bundles) / 0.9), np.float32)
 
 

@@ -9,9 +9,11 @@ from pathlib import Path
 
 from mammoviewer import __version__
 from mammoviewer.cli.parser import Parser, command_list, command_modules
+from mammoviewer.streams import prepare_streams
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    prepare_streams()
     multiprocessing.freeze_support()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments and arguments[0] in command_modules():

@@ -16,7 +16,8 @@ from itertools import chain
 from pathlib import Path
 
 from mammoviewer.errors import UserError
-from mammoviewer.files import explained, writing
+from mammoviewer.files import explained, is_macos_extra, move, require_not_held, writing
+from mammoviewer.windows_names import extended, name_fault
 
 STAGING = ".mammoviewer-staging"
 _OLD_STAGING = ".export-*/new"
@@ -48,6 +49,7 @@ class Replacing:
         self._ours, self._inputs, self.overwrite = ours, chain(*inputs), overwrite
 
     def check(self, target: Path) -> None:
+        _check_name(target)
         if not os.path.lexists(target):
             return
         if target.is_dir():
@@ -59,6 +61,7 @@ class Replacing:
             unused = readable and not target.stat().st_size
             if not (self.overwrite or unused or (readable and self._ours and self._ours(target))):
                 raise WouldOverwrite(target)
+            require_not_held(target)
 
     def protection(self, target: Path) -> str:
         """Why nothing may replace or remove this file; empty if the user may allow it."""
@@ -103,7 +106,7 @@ class OutputFolder:
 
     def __init__(self, folder: Path, replacing: Replacing) -> None:
         self.folder, self._replacing = folder, replacing
-        self._staging = folder / STAGING
+        self._staging = extended(folder) / STAGING
         self.scratch, self._replaced = self._staging / "new", self._staging / "old"
         self._plan = self._staging / "plan.json"
 
@@ -112,6 +115,7 @@ class OutputFolder:
         # Deferred: the window imports this module before its first image.
         from filelock import FileLock, Timeout
 
+        _check_name(self.folder)
         if self.folder.is_file():
             raise UserError(f"{self.folder}: is a file; name a folder")
         existed, lock = self.folder.exists(), FileLock(self._staging / "lock", blocking=False)
@@ -139,7 +143,8 @@ class OutputFolder:
 
     def files(self) -> list[Path]:
         """The staged files, relative to the folder."""
-        return sorted(p.relative_to(self.scratch) for p in self.scratch.rglob("*") if p.is_file())
+        found = (p for p in self.scratch.rglob("*") if p.is_file() and not is_macos_extra(p))
+        return sorted(path.relative_to(self.scratch) for path in found)
 
     def move_in(self, last: Path, outdated: Sequence[Path] = ()) -> None:
         """Move the staged files in, ending with `last`, and remove the `outdated` ones."""
@@ -151,14 +156,21 @@ class OutputFolder:
             self._replacing.check(target)
             files.append(file)
             present += [file] * os.path.lexists(target)
-        kept = set(staged)
+        # On Windows and macOS an outdated name may be a staged one in another letter case.
+        kept = {_identity(self.folder / file) for file in staged} if outdated else set()
         gone = [
-            f for f in outdated if f not in kept and not self._replacing.protection(self.folder / f)
+            file
+            for file in outdated
+            if _identity(self.folder / file) not in kept
+            and not self._replacing.protection(self.folder / file)
         ]
         with writing(self._plan) as plan:
-            plan.write_text(json.dumps({f.as_posix(): _stamp(self.scratch / f) for f in files}))
+            plan.write_text(
+                json.dumps({f.as_posix(): _stamp(self.scratch / f) for f in files}), "utf-8"
+            )
         for file in dict.fromkeys([*reversed(present), *gone]):
-            _move(self.folder / file, self._replaced / file)
+            with explained(self.folder / file):
+                _move(self.folder / file, self._replaced / file)
         for file in files:
             _move(self.scratch / file, self.folder / file)
         self._plan.unlink()
@@ -168,7 +180,7 @@ class OutputFolder:
         """Undo a move that was begun and not ended, and delete what was staged."""
         if self._plan.is_file():
             planned = {
-                Path(name): stamp for name, stamp in json.loads(self._plan.read_text()).items()
+                Path(name): stamp for name, stamp in json.loads(self._plan.read_bytes()).items()
             }
             inside = [file for file in planned if not file.anchor and ".." not in file.parts]
             for file in inside:
@@ -176,7 +188,8 @@ class OutputFolder:
                 if moved and _stamp(self.folder / file) == planned[file]:
                     (self.folder / file).unlink()
             for old in [path for path in self._replaced.rglob("*") if not path.is_dir()]:
-                if not os.path.lexists(target := self.folder / old.relative_to(self._replaced)):
+                target = self.folder / old.relative_to(self._replaced)
+                if not (os.path.lexists(target) or is_macos_extra(old)):
                     _move(old, target)
             self._plan.unlink()
             self._prune(inside)
@@ -191,9 +204,14 @@ class OutputFolder:
                 (self.folder / parent).rmdir()
 
 
+def _check_name(path: Path) -> None:
+    if fault := name_fault(path):
+        raise UserError(f"{path}: {fault}")
+
+
 def _move(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    os.replace(source, target)
+    move(source, target)
 
 
 def _stamp(path: Path) -> list[int] | None:

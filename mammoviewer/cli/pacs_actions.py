@@ -174,7 +174,10 @@ def _search(server: Server, args: Namespace) -> Found:
 
 
 def _agreed(question: str) -> bool:
-    return sys.stdin.isatty() and input(question).strip().lower() in ("y", "yes")
+    try:
+        return sys.stdin.isatty() and input(question).strip().lower() in ("y", "yes")
+    except EOFError:  # Windows calls NUL a terminal.
+        return False
 
 
 def _print(*cells: str) -> None:

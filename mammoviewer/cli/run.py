@@ -12,6 +12,7 @@ from mammoviewer.cli.parser import Parser, command_modules, summary
 from mammoviewer.cli.rescued import recover_edits
 from mammoviewer.cli.terminal import printable
 from mammoviewer.errors import Cancelled, RescueWarning, UserError
+from mammoviewer.files import cause_of
 from mammoviewer.jobs import priority
 from mammoviewer.models.trust import TrustNeeded, trust
 
@@ -36,14 +37,14 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
     except UserError as error:
         message = str(error)
     except OSError as error:
-        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        message = f"{error.filename}: {cause_of(error)}" if error.filename else str(error)
     print("mammoviewer:", " ".join(message.splitlines()), file=sys.stderr)
     return 1
 
 
 def _ask(needed: TrustNeeded) -> None:
     """Only a person at a terminal can agree. No option does, nor text that is piped in."""
-    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise needed
     print(printable(needed.question), "[y/N] ", end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):

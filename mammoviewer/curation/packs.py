@@ -13,6 +13,7 @@ from mammoviewer.domain.study import Study
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.pixels import CannotBeCleaned
 from mammoviewer.exchange.pseudonyms import Pseudonyms
+from mammoviewer.files import is_macos_extra
 from mammoviewer.imaging.header import Header
 from mammoviewer.output import STAGING, OutputFolder, Replacing
 from mammoviewer.progress import Progress, silent
@@ -70,7 +71,7 @@ def write_pack(
     folder, left_out = folder.resolve(), []
     output = OutputFolder(folder, Replacing())
     with output.staged() as scratch:
-        if any(path.name != STAGING for path in folder.iterdir()):
+        if any(path.name != STAGING and not is_macos_extra(path) for path in folder.iterdir()):
             raise UserError(f"{folder}: is not an empty folder, and a pack never overwrites")
         (scratch / "images").mkdir()
         (scratch / "README.txt").write_text(_read_me(rules), encoding="utf-8")

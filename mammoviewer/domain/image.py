@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from mammoviewer.files import absolute
+from mammoviewer.files import absolute, way_to
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.header import Header, SliceFile
 from mammoviewer.imaging.mammogram import Mammogram
@@ -97,7 +97,7 @@ class ImageRecord:
         """The same image, with its files where these `parts` are."""
         first, slices = parts[0], []
         for part in parts if len(parts) > 1 else ():
-            name = Path(os.path.relpath(part.path, first.path.parent)).as_posix()
+            name = way_to(part.path, first.path.parent)
             uid = part.header.instance_uid
             slices.append(SliceFile(name, part.digest, part.size, part.modified_ns, uid))
         header = replace(self.header, slices=tuple(slices))

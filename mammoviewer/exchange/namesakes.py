@@ -20,6 +20,7 @@ from mammoviewer.exchange.file_names import (
     parts_of,
     stem_of,
 )
+from mammoviewer.files import visible
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.read import read_header
 
@@ -169,7 +170,7 @@ class Namesakes:
         if folder not in self._holding:
             self._holding[folder] = False
             with suppress(OSError, ValueError):
-                files = (f for f in folder.iterdir() if f.suffix.lower() in IMAGE_SUFFIXES)
+                files = (f for f in visible(folder) if f.suffix.lower() in IMAGE_SUFFIXES)
                 self._holding[folder] = not all(map(is_mask, files))
         return self._holding[folder]
 

@@ -2,6 +2,7 @@
 
 import hmac
 import re
+import unicodedata
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.project.random_keys import secret_of
@@ -50,6 +51,8 @@ def scrubbed(text: str, record: ImageRecord) -> str:
         return text
     header = record.header
     words = {str(record.path), record.path.stem, header.patient_id, *header.patient_name.split()}
+    # A Mac may store an accent apart from its letter, and a keyboard gives them as one.
+    words |= {unicodedata.normalize(form, word) for word in words for form in ("NFC", "NFD")}
     found = [word for word in words if len(word) > 2 and word.casefold() in text.casefold()]
     for word in sorted(found, key=len, reverse=True):
         text = re.sub(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", "[removed]", text, flags=re.I)

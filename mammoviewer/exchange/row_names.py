@@ -1,6 +1,5 @@
 """The cells that say which image a row of our own tables is about."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,6 +9,7 @@ from typing import Any
 from mammoviewer.domain.image import ImageRecord, content_of
 from mammoviewer.exchange.columns import IMAGE_KEY, SOURCE_PATH, Prompt
 from mammoviewer.exchange.pseudonyms import image_key
+from mammoviewer.files import way_to
 from mammoviewer.imaging.errors import ImageError
 
 
@@ -22,11 +22,7 @@ def names_of_prompt(prompt: Prompt, folder: Path, digest: str) -> dict[str, Any]
     if prompt.path:
         with suppress(ImageError):
             names[IMAGE_KEY] = image_key(digest or content_of(prompt.path))
-        try:
-            way = os.path.relpath(prompt.path.resolve(), folder.resolve())
-        except ValueError:  # They are on different drives.
-            way = str(prompt.path.resolve())
-        names[SOURCE_PATH] = Path(way).as_posix()
+        names[SOURCE_PATH] = way_to(prompt.path.resolve(), folder.resolve())
     return names
 
 

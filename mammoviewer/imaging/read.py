@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mammoviewer.files import cause_of
 from mammoviewer.imaging import plain
 from mammoviewer.imaging.errors import ImageError, NotAnImage
 from mammoviewer.imaging.header import Header
@@ -17,6 +18,7 @@ from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.names import side_and_view
 from mammoviewer.imaging.polarity import is_negative
 from mammoviewer.imaging.signatures import first_bytes, is_dicom, is_dicomdir
+from mammoviewer.windows_names import length_fault
 from mammoviewer.words import counted
 
 if TYPE_CHECKING:
@@ -26,7 +28,8 @@ if TYPE_CHECKING:
 for _library in ("tifffile", "imagecodecs"):
     logging.getLogger(_library).setLevel(logging.CRITICAL)
 
-_HOUSEKEEPING = ("dicomdir", "thumbs.db", "desktop.ini")
+_HOUSEKEEPING = ("dicomdir", "thumbs.db", "desktop.ini", "icon\r")
+_SYSTEM_FOLDERS = ("$recycle.bin", "system volume information", "lost+found")
 
 
 class ImageFile:
@@ -123,7 +126,7 @@ def files_under(paths: Iterable[Path]) -> Iterator[Path]:
     """The given files, and all that lies in the given folders except hidden and index files.
 
     A given DICOMDIR stands for the files that it lists. It follows them itself if any entry is
-    left out, so that whoever opens it learns why.
+    left out, so that whoever opens it learns why. So does a folder that cannot be listed.
     """
     for path in paths:
         if is_dicomdir(path):
@@ -133,11 +136,15 @@ def files_under(paths: Iterable[Path]) -> Iterator[Path]:
         if not path.is_dir():
             yield path
             continue
-        for folder, subfolders, names in os.walk(path):
-            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        unlisted: list[OSError] = []
+        for folder, subfolders, names in os.walk(path, onerror=unlisted.append):
+            subfolders[:] = sorted(
+                n for n in subfolders if n[0] != "." and n.lower() not in _SYSTEM_FOLDERS
+            )
             for name in sorted(names):
-                if not name.startswith(".") and name.lower() not in _HOUSEKEEPING:
+                if not name.startswith((".", "~$")) and name.lower() not in _HOUSEKEEPING:
                     yield Path(folder, name)
+        yield from (Path(error.filename) for error in unlisted)
 
 
 def _listed(dicomdir: Path) -> tuple[list[Path], str]:
@@ -154,8 +161,11 @@ def _listed(dicomdir: Path) -> tuple[list[Path], str]:
 
 
 def _kind(path: Path) -> str:
+    if path.is_dir():
+        os.scandir(path).close()  # Raises with the reason, if it cannot be listed.
     if not path.is_file():
-        raise ImageError("is not a file" if path.exists() else "does not exist")
+        absent = length_fault(path) or "does not exist"
+        raise ImageError("is not a file" if path.exists() else absent)
     start = first_bytes(path)
     if not start:
         raise ImageError("is empty")
@@ -175,6 +185,6 @@ def _explained(path: Path) -> Iterator[None]:
     except ImageError as error:
         raise type(error)(f"{path}: {error}") from error
     except Exception as error:  # Each decoder has its own ways to fail on damaged input.
-        reason = error.strerror if isinstance(error, OSError) else None
+        reason = cause_of(error) if isinstance(error, OSError) and error.strerror else None
         cause = f"cannot be read: {reason}" if reason else "is damaged or cut off"
         raise ImageError(f"{path}: {cause}") from error

@@ -15,6 +15,7 @@ from mammoviewer.jobs import memory, priority
 from mammoviewer.jobs.arguments import received
 from mammoviewer.jobs.faults import Fault, describe
 from mammoviewer.progress import Progress
+from mammoviewer.streams import prepare_streams
 
 _GRACE_SECONDS = 1.5
 _IDLE_SECONDS = 2.0
@@ -111,6 +112,7 @@ class Worker:
 
 
 def _serve(pipe: Connection, low_priority: bool) -> None:
+    prepare_streams()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     priority.sleep_while_waiting()
     if low_priority:

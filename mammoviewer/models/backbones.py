@@ -2,14 +2,13 @@
 
 import hashlib
 import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mammoviewer.errors import Cancelled, UserError
-from mammoviewer.files import writing
+from mammoviewer.files import move, scratch_folder, writing
 from mammoviewer.models.run import Run
 from mammoviewer.models.settings import ModelSettings
 from mammoviewer.progress import Progress
@@ -147,9 +146,9 @@ def _from_hub(repository: str, target: Path, report: Callable[[float], None]) ->
             self.received += n or 0
             report(self.received)
 
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as folder:
+    with scratch_folder(target.parent, ".") as folder:
         fetched = hf_hub_download(repository, _HUB_FILE, local_dir=folder, tqdm_class=Bar)
-        Path(fetched).replace(target)
+        move(Path(fetched), target)
 
 
 def _from_address(address: str, target: Path, report: Callable[[float], None]) -> None:

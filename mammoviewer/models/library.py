@@ -14,6 +14,7 @@ from mammoviewer.models.model_file import SUFFIX, Card, TrainingData, read_card
 from mammoviewer.models.papers import PAPERS
 from mammoviewer.models.recipe import Recipe, read_recipe
 from mammoviewer.models.tasks import Input, Output
+from mammoviewer.windows_names import portable
 
 T = TypeVar("T")
 
@@ -30,6 +31,8 @@ def user_path(folder: Path, name: str, suffix: str) -> Path:
     """Where a recipe or a model of the user's goes, if `name` is fit for one."""
     if not re.fullmatch(r"\w[\w .+-]{0,79}", name):
         raise UserError("A name has up to 80 letters, digits, spaces, dots and hyphens.")
+    if portable(name + suffix) != name + suffix:
+        raise UserError(f"{name} is a name that Windows keeps for a device. Choose another.")
     if any(locations.resources().glob(f"*/{name}{suffix}")):
         raise UserError(f"{name} is the name of a shipped one. Choose another.")
     return folder / f"{name}{suffix}"

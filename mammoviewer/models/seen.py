@@ -6,9 +6,11 @@ the user's data folder, so a model file alone gives no way to test a guessed id.
 
 import contextlib
 import hmac
+import os
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -101,7 +103,7 @@ def _own_key() -> bytes:
     path, fresh = locations.data_folder() / "model-key", secrets.token_bytes(32)
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
+        with open(path, "xb", opener=partial(os.open, mode=0o600)) as file:
             file.write(fresh)
     with contextlib.suppress(OSError):
         return path.read_bytes() or fresh

@@ -81,7 +81,8 @@ def resuming(output: Path, run: Run) -> Iterator[UnfinishedRun]:
         return
     with file:
         yield (unfinished := UnfinishedRun(file))
-    path.unlink(missing_ok=True)
+    with suppress(OSError):  # On Windows another run may have it open.
+        path.unlink()
     if unfinished.recalled:
         run.note(f"Results taken from a run that was stopped: {unfinished.recalled:,}")
 

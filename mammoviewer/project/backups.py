@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mammoviewer.errors import UserError
-from mammoviewer.files import writing
+from mammoviewer.files import cause_of, require_not_held, writing
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.database import Database, StoreError, explained
 from mammoviewer.project.schema import PROJECT_SUFFIX
@@ -135,12 +135,13 @@ def _set_aside(path: Path) -> Path:
     target = _new_name(path, "damaged", f"{PROJECT_SUFFIX}-damaged")
     try:
         target.parent.mkdir(exist_ok=True)
+        require_not_held(path)
         shutil.move(path, target)
         # A journal left behind would be played into the restored file.
         if (journal := Path(f"{path}-journal")).exists():
             shutil.move(journal, f"{target}-journal")
     except OSError as error:
-        raise UserError(f"{path}: cannot be set aside: {error.strerror}") from error
+        raise UserError(f"{path}: cannot be set aside: {cause_of(error)}") from error
     return target
 
 
@@ -150,7 +151,8 @@ def _prune(path: Path) -> None:
     daily = {backup.time.date(): backup for backup in reversed(automatic)}
     kept = {*automatic[:KEEP_LATEST], *list(daily.values())[-KEEP_DAYS:]}
     for backup in set(automatic) - kept:
-        backup.path.unlink(missing_ok=True)
+        with suppress(OSError):  # On Windows one that is open waits for the next time.
+            backup.path.unlink()
 
 
 def _remove_unfinished(path: Path) -> None:

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 from mammoviewer.errors import UserError
 from mammoviewer.project import schema
 from mammoviewer.project.sqlite_features import lack_in_sqlite
+from mammoviewer.windows_names import length_fault, name_fault
 
 SQLITE_VERSION = sqlite3.sqlite_version
 DAMAGED = "it is damaged, and has been left as it is; restore a backup"
@@ -51,7 +52,9 @@ def explained(path: Path) -> Iterator[None]:
     except sqlite3.ProgrammingError:
         raise  # A mistake of ours, which says nothing about the file.
     except sqlite3.Error as error:
-        raise StoreError(path, _CAUSES.get(_code(error), f"SQLite says: {error}")) from error
+        too_long = _code(error) == sqlite3.SQLITE_CANTOPEN and length_fault(f"{path}-journal")
+        cause = too_long or _CAUSES.get(_code(error), f"SQLite says: {error}")
+        raise StoreError(path, cause) from error
 
 
 def _code(error: sqlite3.Error) -> int:
@@ -81,7 +84,9 @@ class Database:
         if lack := lack_in_sqlite():
             raise StoreError(path, lack)
         if not create and not path.is_file():
-            raise StoreError(path, "there is no such project")
+            raise StoreError(path, length_fault(path) or "there is no such project")
+        if create and (fault := name_fault(path)):
+            raise StoreError(path, fault)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:

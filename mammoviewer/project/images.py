@@ -2,7 +2,9 @@
 
 import json
 import os
+import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -192,7 +194,9 @@ class Images:
 
     def named(self, name_or_id: str) -> list[ImageRecord]:
         """The images with this file name, or with this number in the worklist."""
-        return self._where("name = ?1 OR id = ?1", name_or_id)
+        # A Mac may store an accent apart from its letter.
+        forms = (unicodedata.normalize(form, name_or_id) for form in ("NFC", "NFD"))
+        return self._where("name IN (?1, ?2, ?3) OR id = ?1", name_or_id, *forms)
 
     def is_empty(self) -> bool:
         return not self._db.value("SELECT 1 FROM images LIMIT 1")
@@ -242,4 +246,8 @@ class Images:
 
 
 def _same_file(a: Path, b: Path) -> bool:
-    return os.path.realpath(a) == os.path.realpath(b)
+    """Also in another letter case, where the file system takes that for the same name."""
+    real_a, real_b = os.path.realpath(a), os.path.realpath(b)
+    with suppress(OSError):
+        return real_a == real_b or (real_a.casefold() == real_b.casefold() and a.samefile(b))
+    return False

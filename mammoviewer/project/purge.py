@@ -12,7 +12,7 @@ from pathlib import Path
 
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Reader, Role
-from mammoviewer.files import absolute
+from mammoviewer.files import absolute, is_macos_extra
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project import backups, predictions
 from mammoviewer.project.database import StoreError
@@ -58,7 +58,7 @@ def purge(
         for f in backups.folder_of(place).glob(f"*{PROJECT_SUFFIX}*")
     }
     scratch = {file for file in files if _SCRATCH.fullmatch(file.name)}
-    kept = sorted(files - scratch)
+    kept = sorted(file for file in files - scratch if not is_macos_extra(file))
     digests = {*digests, *(image.digest for image in images)}
     for file in kept:
         progress(0, "Searching backups")

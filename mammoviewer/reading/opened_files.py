@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from mammoviewer.errors import UserError
 from mammoviewer.exchange.incoming.importing import TABLE_SUFFIXES
 from mammoviewer.exchange.incoming.recognise import importer_of, is_dicom_object
 
@@ -35,6 +36,8 @@ def sort_files(files: Sequence[Path]) -> OpenedFiles:
 
 def common_source(files: Sequence[Path]) -> tuple[Path, tuple[Path, ...]]:
     """An import's source, and the files that it is limited to if the source is their folder."""
+    if len({file.drive.casefold() for file in files}) > 1:
+        raise UserError(f"{files[0]}: files of several drives cannot be imported together")
     return (files[0], ()) if len(files) == 1 else (Path(os.path.commonpath(files)), tuple(files))
 
 

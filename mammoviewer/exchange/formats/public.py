@@ -24,6 +24,7 @@ from mammoviewer.exchange.incoming.tables.owners import Owners
 from mammoviewer.exchange.incoming.tables.rows import TableReader
 from mammoviewer.exchange.table import TableFile, is_table, read_tables
 from mammoviewer.exchange.text import FormatError
+from mammoviewer.files import visible
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ class _Part:
 
 @cache
 def public_sets() -> list[PublicSet]:
-    files = sorted((locations.resources() / "data-sets").glob("*.toml"))
+    files = visible(locations.resources() / "data-sets", "*.toml")
     return [msgspec.toml.decode(file.read_bytes(), type=PublicSet) for file in files]
 
 

@@ -26,6 +26,7 @@ from mammoviewer.exchange.outgoing.dataset import Export
 from mammoviewer.exchange.outgoing.pictures import ExportedFrame
 from mammoviewer.exchange.shapes import around, from_ring, one_ring
 from mammoviewer.exchange.text import RowError, well_formed
+from mammoviewer.files import visible
 from mammoviewer.imaging.arrays import Floats
 from mammoviewer.progress import Progress
 
@@ -69,7 +70,7 @@ class _YoloImport:
         labels += [label for label in self._listed if label.is_file()]
         if settings and not labels:
             folders = (file.parent / "labels" for file in settings)
-            labels = sorted(label for folder in folders for label in folder.glob("**/*.txt"))
+            labels = sorted(label for folder in folders for label in visible(folder, "**/*.txt"))
         for folder in {label.parent for label in labels}:
             self._dataset_of(folder)  # A bad data file stops the import, not each row.
         self._source.read_each(list(dict.fromkeys(labels)), "YOLO file", self._file)

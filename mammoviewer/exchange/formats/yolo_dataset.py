@@ -16,7 +16,7 @@ from mammoviewer.exchange.file_names import IMAGE_SUFFIXES, parts_of
 from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.splits import names_in
 from mammoviewer.exchange.text import FormatError, RowError, read_text, well_formed
-from mammoviewer.files import absolute
+from mammoviewer.files import absolute, visible
 from mammoviewer.imaging.read import files_under
 
 SETTINGS_SUFFIXES = (".yaml", ".yml")
@@ -43,7 +43,7 @@ def is_settings(start: bytes) -> bool:
 
 def dataset_in(context: ImportContext, folder: Path) -> YoloDataset | None:
     """What the folder's own files say. The source itself comes before others."""
-    files = sorted(folder.glob("*"), key=lambda file: (file != context.staged.source, file))
+    files = sorted(visible(folder), key=lambda file: (file != context.staged.source, file))
     for file in files:
         if file.suffix.lower() in SETTINGS_SUFFIXES and _starts_as_settings(file):
             return _settings(context, file)

@@ -9,6 +9,7 @@ from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.pairing import folders_above
 from mammoviewer.exchange.table import read_table
 from mammoviewer.exchange.text import read_json, read_text, well_formed
+from mammoviewer.files import visible
 
 SNAP_TITLE = "# ITK-SnAP Label Description File"
 _SNAP_LINE = re.compile(r'^\s*(\d{1,5})((?:\s+\d{1,3}){3})(?:\s+[\d.]+){3}\s+"(.*)"', re.MULTILINE)
@@ -31,7 +32,7 @@ class Legends:
     def _legend_in(self, folder: Path) -> dict[int, str]:
         if folder not in self._in_folder:
             found = self._in_folder[folder] = {}
-            for file in sorted(folder.glob("*")):
+            for file in visible(folder):
                 if file.name == _ROBOFLOW:
                     found |= _roboflow(file)
                 elif file.name == _NNUNET and (folder / "labelsTr").is_dir():

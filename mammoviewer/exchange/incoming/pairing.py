@@ -18,6 +18,7 @@ from mammoviewer.exchange.incoming.staged import Entry
 from mammoviewer.exchange.own_files import is_exported_picture
 from mammoviewer.exchange.pseudonyms import IMAGE_NAME
 from mammoviewer.exchange.text import RowError
+from mammoviewer.files import visible
 
 _FRAME = re.compile(r"-frame(\d{3,4})$")
 _SUFFIX = re.compile(r"\.(nii(\.gz)?|(seg\.)?nrrd|txt|xml|(geo)?json|roi|zip)$", re.IGNORECASE)
@@ -70,7 +71,7 @@ def image_of(
         if name:
             found = context.resolver.annotated_by(file, name, is_image)
         else:  # A folder for each case, which holds mask.png beside its image.
-            beside = sorted(p for p in file.parent.iterdir() if p.suffix and is_image(p))
+            beside = [path for path in visible(file.parent) if path.suffix and is_image(path)]
             if len(beside) > 1:
                 raise RowError(f"could belong to {beside[0]} or {beside[1]}")
             found = next(iter(beside), None)

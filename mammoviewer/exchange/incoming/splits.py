@@ -8,6 +8,7 @@ from mammoviewer.exchange.file_names import parts_of, stem_of
 from mammoviewer.exchange.incoming.context import ImportContext
 from mammoviewer.exchange.incoming.pairing import folders_above
 from mammoviewer.exchange.text import read_text
+from mammoviewer.files import visible
 
 _MOST_LIST_BYTES = 50_000_000
 
@@ -44,7 +45,7 @@ class SplitFinder:
         """By an image's name, from lists such as Darknet's and VOC's `train.txt`."""
         if folder not in self._listed:
             found = self._listed[folder] = defaultdict(set)
-            for file in (*folder.glob("*.txt"), *folder.glob("ImageSets/*/*.txt")):
+            for file in visible(folder, "*.txt") + visible(folder, "ImageSets/*/*.txt"):
                 if split := terms.split_named(file.stem):
                     self._context.consumed.add(file)
                     with self._context.row(self._context.place_of(file)):

@@ -19,6 +19,7 @@ from mammoviewer.exchange.pseudonyms import Pseudonyms
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.groups import image_groups
 from mammoviewer.project.store import Project
+from mammoviewer.windows_names import portable
 from mammoviewer.words import counted
 
 LABELS_FORMAT = "csv"
@@ -120,7 +121,7 @@ def gather(project: Project, options: ExportOptions, progress: Progress = silent
     chosen = options.image_ids
     every = project.images.all()
     records = every if chosen is None else project.images.many(chosen)
-    pseudonyms, names = Pseudonyms(project), Counter(r.path.stem.casefold() for r in every)
+    pseudonyms, names = Pseudonyms(project), Counter(folded(portable(r.path.stem)) for r in every)
     dataset = Export(project, options, [], scheme=project.labels.scheme())
     for index, record in enumerate(records):
         progress(index / len(records), "Reading the project")
@@ -138,7 +139,7 @@ def gather(project: Project, options: ExportOptions, progress: Progress = silent
         if not options.identify:
             patient, study = pseudonyms.patient(record), pseudonyms.study(record)
         name = _name(record, options.identify, names)
-        split = re.sub(r"[^\w-]+", "-", record.split)[:40]  # It becomes a folder's name.
+        split = portable(re.sub(r"[^\w-]+", "-", record.split)[:40])  # It names a folder.
         dataset.cases.append(ExportedImage(record, reading, name, patient, study, split, cells))
         if truth.doubt:
             dataset.leave_out(dataset.cases[-1], f"it {truth.doubt.value}")
@@ -175,11 +176,11 @@ def _leave_out_false_negatives(dataset: Export) -> None:
 
 def _name(record: ImageRecord, identify: bool, stems: Counter[str]) -> str:
     """The image's name in the export. One that others may have gets the image's key too."""
-    stem, key = record.path.stem, Pseudonyms.image(record)
+    stem, key = portable(record.path.stem), Pseudonyms.image(record)
     # A mini-MIAS film's name is its number in a public catalogue.
     if not identify and not MIAS_FILM.fullmatch(stem):
         return key
-    return f"{stem}-{key}" if stems[stem.casefold()] > 1 or is_generic(folded(stem)) else stem
+    return f"{stem}-{key}" if stems[folded(stem)] > 1 or is_generic(folded(stem)) else stem
 
 
 def _deidentify(dataset: Export, every: Sequence[ImageRecord], pseudonyms: Pseudonyms) -> None:

@@ -4,6 +4,7 @@ import importlib
 from pathlib import Path
 
 from mammoviewer.errors import UserError
+from mammoviewer.exchange.file_names import folded
 from mammoviewer.exchange.outgoing import datasheet
 from mammoviewer.exchange.outgoing.dataset import LABELS_FORMAT, Export, ExportOptions, gather
 from mammoviewer.exchange.outgoing.exporters import EXPORTERS
@@ -67,7 +68,8 @@ def _in_other_splits(folder: Path, files: set[Path], tops: tuple[str, ...]) -> l
 
 
 def check_key_place(key: Path, folder: Path) -> None:
-    if key.resolve().is_relative_to(folder.resolve()):
+    # Most Macs ignore letter case, which `resolve` leaves as it was typed.
+    if Path(folded(str(key.resolve()))).is_relative_to(folded(str(folder.resolve()))):
         raise UserError(f"{key}: the key names patients, so keep it outside {folder}")
 
 

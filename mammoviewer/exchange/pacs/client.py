@@ -10,6 +10,7 @@ from mammoviewer.exchange.pacs import dimse, web
 from mammoviewer.exchange.pacs.link import PacsError, run_cancellable
 from mammoviewer.exchange.pacs.servers import Server
 from mammoviewer.exchange.pacs.studies import Found, Outgoing, RemoteStudy, StudyQuery
+from mammoviewer.files import visible
 from mammoviewer.imaging.dicom.dataset import text
 from mammoviewer.progress import Progress, silent
 from mammoviewer.words import counted
@@ -34,7 +35,7 @@ def retrieve(
     """Fill an empty folder with the whole study, or raise. Returns the files by instance UID."""
     run_cancellable(server, lambda link: _protocol(server).retrieve(link, study, folder), progress)
     files = {}
-    for path in sorted(folder.glob("*.dcm"), key=lambda path: int(path.stem)):
+    for path in sorted(visible(folder, "*.dcm"), key=lambda path: int(path.stem)):
         dataset = read_whole(path)
         if dataset is None:
             raise PacsError(f"{server.name}: sent a file that is damaged or cut off")

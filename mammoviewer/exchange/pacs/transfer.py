@@ -17,7 +17,7 @@ from mammoviewer.exchange.pacs.link import LoginRefused, PacsError
 from mammoviewer.exchange.pacs.priors import missing_priors
 from mammoviewer.exchange.pacs.servers import Server
 from mammoviewer.exchange.pacs.studies import Outgoing, RemoteStudy
-from mammoviewer.files import writing
+from mammoviewer.files import cause_of, move, scratch_folder, writing
 from mammoviewer.progress import Progress, portion, silent
 from mammoviewer.project.store import Project
 from mammoviewer.words import counted
@@ -111,15 +111,13 @@ def retrieve(
     added: list[Path] = []
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(
-            prefix=".incoming-", dir=folder.parent, ignore_cleanup_errors=True
-        ) as scratch:
-            files = client.retrieve(server, study, Path(scratch), portion(progress, 0, 0.85))
+        with scratch_folder(folder.parent, ".incoming-") as scratch:
+            files = client.retrieve(server, study, scratch, portion(progress, 0, 0.85))
             for instance_uid, file in files.items():
                 target = folder / f"{_name(instance_uid)}.dcm"
                 if instance_uid not in known:
                     added += [] if target.exists() else [target]
-                    file.replace(target)
+                    move(file, target)
         staged = stage_source(folder, project, progress=portion(progress, 0.85, 0.98))
         problems = [*map(str, staged.unused), *staged.notes]
         if known and not staged.entries:
@@ -127,11 +125,12 @@ def retrieve(
         outcome = store_staged(staged, project, portion(progress, 0.98, 1))
     except BaseException as error:
         for file in added:
-            file.unlink(missing_ok=True)
+            with suppress(OSError):
+                file.unlink()
         if isinstance(error, PacsError):
             raise type(error)(f"{error}{_NOTHING}") from error
         if isinstance(error, OSError):
-            raise UserError(f"{folder.parent}: cannot be written: {error.strerror}") from error
+            raise UserError(f"{folder.parent}: cannot be written: {cause_of(error)}") from error
         raise
     finally:
         for empty in (folder, folder.parent):

@@ -2,13 +2,15 @@
 
     python -m tests.fuzz [TARGET ...] [--cases N] [--seed S] [--keep DIR]
 
-A reader may succeed or raise UserError. Anything else is a fault, and the exit is then 1.
+A reader may succeed, or raise a UserError of one line that names a file. Anything else is a fault,
+and the exit is then 1. A case is past the first check if its answer is not the one to random bytes.
 """
 
 import argparse
 import faulthandler
 import os
 import random
+import re
 import resource
 import signal
 import sys
@@ -21,12 +23,13 @@ from pathlib import Path
 import psutil
 
 import mammoviewer
-from mammoviewer.errors import UserError
+from mammoviewer.errors import Refusal, UserError
 from tests.fuzz.mutations import damaged
-from tests.fuzz.targets import TARGETS
+from tests.fuzz.targets import TARGETS, target
 
 EXTRA_BYTES = 1500 * 2**20
 CPU_SECONDS = 10
+LONGEST_MESSAGE = 1000
 PACKAGE = str(Path(mammoviewer.__file__).parent)
 
 
@@ -38,58 +41,79 @@ def too_slow(*_):
     raise TooSlow
 
 
-def fault_of(read, path):
-    """Empty if the file was read, None if it was refused."""
+def outcome_of(read, path):
+    """`read`, `refused` or `faults`, with the answer, the message or the fault."""
     signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
     faulthandler.dump_traceback_later(30 * CPU_SECONDS, exit=True)  # Stuck inside a C library.
     try:
-        read(path)
-        return ""
+        return "read", repr(read(path))
     except (Exception, TooSlow) as raised:
         error = raised
         while isinstance(error, UserError) and error.__cause__:
             error = error.__cause__
+        kind, shown = type(error).__name__, error
         if isinstance(raised, UserError) and not isinstance(error, MemoryError):
-            return None
+            if is_clear(raised):
+                return "refused", str(raised)
+            kind, shown = "Unclear message", raised
         frames = traceback.extract_tb(error.__traceback__)
         last = ([frame for frame in frames if frame.filename.startswith(PACKAGE)] or frames)[-1]
-        place = f"{last.filename}:{last.lineno}"
-        return f"{type(error).__name__} at {place}\n    {ascii(str(error))[:200]}"
+        return "faults", f"{kind} at {last.filename}:{last.lineno}\n    {ascii(str(shown))[:300]}"
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
         faulthandler.cancel_dump_traceback_later()
 
 
+def is_clear(error):
+    """A Refusal is about an image, which its caller names."""
+    text = str(error)
+    named = isinstance(error, Refusal) or os.environ["MAMMOVIEWER_HOME"] in text
+    return named and "\n" not in text and len(text) <= LONGEST_MESSAGE
+
+
+def outcome_with(data, read, path):
+    original = path.read_bytes()
+    path.write_bytes(data)
+    try:
+        outcome, text = outcome_of(read, path)
+    finally:
+        path.write_bytes(original)
+    return outcome, re.sub(r"0x\w+|\d+", "0", text) if outcome == "refused" else text
+
+
 def fuzz(name, root, args):
     folder = root / name / "files"
     folder.mkdir(parents=True)
-    seeds, read = TARGETS[name](folder)
-    sound = [seed for seed in seeds if fault_of(read, seed) == ""]
-    assert len(sound) > 0.7 * len(seeds), f"unreadable seeds: {set(seeds) - set(sound)}"
+    os.environ["MAMMOVIEWER_HOME"] = str(folder.parent)
+    seeds, read = target(name)(folder)
+    first_check, unread = {}, {}
+    for seed in seeds:
+        if (sound := outcome_with(seed.read_bytes(), read, seed))[0] != "read":
+            unread[seed.name] = sound[1]
+        first_check[seed] = outcome_with(random.Random(0).randbytes(300), read, seed)
+    # Some of the real images are there because they are refused.
+    assert len(unread) <= 0.3 * len(seeds) * (name == "images"), f"unreadable seeds: {unread}"
     limits = resource.getrlimit(resource.RLIMIT_AS)
     cap = psutil.Process().memory_info().vms + EXTRA_BYTES
     resource.setrlimit(resource.RLIMIT_AS, (cap, limits[1]))
-    outcomes, faults = Counter(), set()
+    outcomes, past, faults = Counter(), Counter(), set()
     for case in range(args.cases):
         path = seeds[case % len(seeds)]
-        original = path.read_bytes()
-        data = damaged(original, path.suffix, random.Random(f"{args.seed}/{name}/{case}"))
-        path.write_bytes(data)
-        fault = fault_of(read, path)
-        path.write_bytes(original)
-        outcomes["refused" if fault is None else "faults" if fault else "read"] += 1
-        if fault and fault.splitlines()[0] not in faults:
-            faults.add(fault.splitlines()[0])
-            print(f"{name}, case {case}, {path.name}: {fault}", flush=True)
+        data = damaged(path.read_bytes(), path.suffix, random.Random(f"{args.seed}/{name}/{case}"))
+        outcome, text = outcome_with(data, read, path)
+        outcomes[outcome] += 1
+        past[path] += (outcome, text) != first_check[path]
+        if outcome == "faults" and text.splitlines()[0] not in faults:
+            faults.add(text.splitlines()[0])
+            print(f"{name}, case {case}, {path.name}: {text}", flush=True)
             if args.keep:
                 args.keep.mkdir(parents=True, exist_ok=True)
                 (args.keep / f"{name}-{args.seed}-{case}-{path.name}").write_bytes(data)
     resource.setrlimit(resource.RLIMIT_AS, limits)
-    print(
-        name,
-        ", ".join(f"{outcomes[key]} {key}" for key in ("read", "refused", "faults")),
-        flush=True,
-    )
+    counts = ", ".join(f"{outcomes[key]} {key}" for key in ("read", "refused", "faults"))
+    print(f"{name} {counts}; {past.total()} past the first check", flush=True)
+    if args.cases >= 10 * len(seeds) and (stuck := [seed for seed in seeds if not past[seed]]):
+        print(f"    no case past it for: {', '.join(str(s.relative_to(folder)) for s in stuck)}")
     return not faults
 
 
@@ -104,7 +128,6 @@ def main():
     signal.signal(signal.SIGPROF, too_slow)
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as root:
-        os.environ["MAMMOVIEWER_HOME"] = root
         passed = [fuzz(name, Path(root), args) for name in args.targets or TARGETS]
     return 0 if all(passed) else 1
 

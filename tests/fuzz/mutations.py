@@ -1,6 +1,7 @@
 """Ways to damage a file: as bytes, and as the structure that its format has."""
 
 import copy
+import gzip
 import io
 import json
 import re
@@ -10,9 +11,12 @@ import tomllib
 import zipfile
 import zlib
 from contextlib import closing, suppress
+from xml.etree import ElementTree
 
 import pydicom
 import tomli_w
+
+from mammoviewer.models.model_file import header_checksum
 
 NUMBERS = (0, 1, -1, 2, 3, 255, 256, 4096, 65535, 2**31 - 1, 2**32, 10**30, 0.5, -1e-9, 1e308)
 WORDS = ("", " ", "nan", "inf", "-", "=1+1", "../x", "/", "\0", "é²٣", "%s{0}", '"', "9" * 5000)
@@ -76,13 +80,74 @@ def toml_tree(data, rng):
     return words(data, rng)
 
 
+def xml_tree(data, rng):
+    """Drop or repeat one element, or replace its text or an attribute."""
+    root = ElementTree.fromstring(data)
+    parent, node = rng.choice([(p, n) for p in root.iter() for n in p] or [(root, root)])
+    value = str(rng.choice((*NUMBERS, *WORDS))).replace("\0", "")
+    match rng.randrange(5):
+        case 0 if node is not root:
+            parent.remove(node)
+        case 1 if node is not root:
+            parent.append(node)
+        case 2 | 3 if node.attrib:
+            node.set(rng.choice(list(node.attrib)), value)
+        case _:
+            node.text = value
+    return ElementTree.tostring(root)
+
+
+def xml(data, rng):
+    return rng.choice((xml_tree, words))(data, rng)
+
+
+def ini_values(data, rng):
+    """Many at once, as each case opens a window."""
+
+    def other(line):
+        value = str(rng.choice((*NUMBERS, *WORDS, "a, b", "@Invalid()"))).encode()
+        return line[1] + value if rng.random() < 0.3 else line[0]
+
+    return re.sub(rb"(?m)^(.*?=).*$", other, data)
+
+
 def zipped(data, rng):
     out = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(out, "w") as new:
-        chosen = rng.choice([*old.namelist(), *["xl/worksheets/sheet1.xml"] * 8])
-        for name in old.namelist():
-            new.writestr(name, words(old.read(name), rng) if name == chosen else old.read(name))
+        names = old.namelist()
+        chosen = rng.choice([*names, *[name for name in names if "sheet1" in name] * 8])
+        for name in names:
+            damage = xml if name.endswith(".xml") else raw
+            new.writestr(name, damage(old.read(name), rng) if name == chosen else old.read(name))
     return out.getvalue()
+
+
+def gzipped(data, rng):
+    return gzip.compress(raw(gzip.decompress(data), rng))
+
+
+def onnx_graph(data, rng):
+    """Change a node, a constant, or the stated shape or type of an input or an output."""
+    import onnx  # Deferred: only one target needs it.
+
+    model = onnx.load_from_string(data)
+    node, end = rng.choice(model.graph.node), rng.choice((*model.graph.input, *model.graph.output))
+    constants = [a.t for each in model.graph.node for a in each.attribute if a.t.raw_data]
+    match rng.randrange(6):
+        case 0:
+            node.op_type = rng.choice(("Add", "Div", "Pow", "Log", "Sqrt", "Shape", "Identity"))
+        case 1:
+            model.graph.output[0].name = node.output[0]
+            model.graph.output[0].ClearField("type")
+        case 2 if dimensions := end.type.tensor_type.shape.dim:
+            rng.choice(dimensions).dim_value = rng.choice((0, 1, -1, 2, 3, 7, 65535, 2**32))
+        case 3:
+            end.type.tensor_type.elem_type = rng.randrange(17)
+        case _:
+            constant = rng.choice((*constants, *model.graph.initializer))
+            filling = rng.choice((b"\0", b"\xff", b"\x7f", rng.randbytes(1)))
+            constant.raw_data = filling * len(constant.raw_data)
+    return model.SerializeToString()
 
 
 def png_header(data, rng):
@@ -127,7 +192,10 @@ def model_card(data, rng):
     header = json.loads(data[8:end])
     metadata = header["__metadata__"]
     if rng.random() < 0.7:
-        metadata["mammoviewer"] = json_tree(metadata["mammoviewer"], rng).decode()
+        facts = tree(json.loads(metadata["mammoviewer"]), rng)
+        if isinstance(facts, dict) and "arrays_checksum" in facts and rng.random() < 0.8:
+            facts["checksum"] = header_checksum(facts)  # Or nothing would get past it.
+        metadata["mammoviewer"] = json.dumps(facts)
     else:
         name = rng.choice([name for name in header if name != "__metadata__"])
         match rng.randrange(3):
@@ -147,27 +215,33 @@ def model_card(data, rng):
 def database_cell(data, rng):
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
         database.deserialize(data)
-        table = rng.choice(("images", "readers", "readings", "findings", "revisions", "records"))
+        tables = ("images", "readers", "readings", "findings", "revisions", "remarks")
+        table = rng.choice((*tables, *["records"] * 4))
         cursor = database.execute(f"SELECT rowid, * FROM {table}")
         row, at = rng.choice(cursor.fetchall()), rng.randrange(1, len(cursor.description))
         value = rng.choice((*NUMBERS[:10], *WORDS))
+        if "data" in (names := [column[0] for column in cursor.description]) and rng.random() < 0.6:
+            at = names.index("data")
         if str(row[at]).startswith("{"):
             value = json_tree(row[at], rng).decode()
         with suppress(sqlite3.Error):
-            column = cursor.description[at][0]
-            database.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (value, row[0]))
+            database.execute(f"UPDATE {table} SET {names[at]} = ? WHERE rowid = ?", (value, row[0]))
         return database.serialize()
 
 
 _STRUCTURED = {
-    ".json": json_tree,
+    **dict.fromkeys((".json", ".geojson"), json_tree),
     ".toml": toml_tree,
-    ".xlsx": zipped,
+    ".xml": xml,
+    ".ini": ini_values,
+    **dict.fromkeys((".xlsx", ".zip", ".pt"), zipped),
+    ".gz": gzipped,
+    ".onnx": onnx_graph,
     ".png": png_header,
-    ".dcm": dicom_element,
+    **dict.fromkeys((".dcm", ""), dicom_element),
     ".mvmodel": model_card,
     ".mvproj": database_cell,
-    **dict.fromkeys((".jpg", ".tif"), raw),
+    **dict.fromkeys((".jpg", ".tif", ".roi", ".nii"), raw),
 }
 
 

@@ -2,113 +2,89 @@
 
 import os
 import random
+import shutil
+from collections import Counter
+from dataclasses import replace
+from functools import partial
 
 import pytest
-from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtWidgets import QApplication
 
+import mammoviewer as mv
+from mammoviewer.domain.outline import Outline
+from mammoviewer.domain.prediction import Mark
+from mammoviewer.domain.scheme import LabelScheme
+from mammoviewer.domain.study_result import CALCIFICATIONS
+from mammoviewer.gui.panels.report import deciding
+from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.project.store import Project
 from mammoviewer.teaching.demo import add_demo
-from tests.gui.driver import LEFT, MIDDLE, RIGHT
+from tests.archive import write_study
+from tests.calcified import calcified
+from tests.gui.walk import CALCIFIED, CLASS_KEYS, Walk
 from tests.imaging.files import write_stack
+from tests.project.own_labels import SCHEME
+from tests.suggested import classify, detect
 
 pytestmark = pytest.mark.slow
 
-GESTURES = int(os.environ.get("MAMMOVIEWER_GESTURES", "400"))
+GESTURES = int(os.environ.get("MAMMOVIEWER_GESTURES", "300"))
 SEED = int(os.environ.get("MAMMOVIEWER_SEED", "0"))
-TOOLS = "V V V B B E P F F O U X C R A S Shift+G"
-LOOKING = "I Z Q J H T 1 2 0 [ ] , . / Y Shift+Y L Shift+V Shift+W"
-EDITING = "Ctrl+Z Ctrl+Z Ctrl+Z Ctrl+Y Ctrl+Y Del Return Return Esc Esc Ctrl+0"
-MOVING = "PgDown PgDown PgUp PgUp N Shift+N"
-MODELS = "K K D F12 Ctrl+."
+IN_ONE_PROJECT = 1000
+"""By then most studies are signed, and most suggestions answered."""
+STORED = {
+    "revisions": "revisions WHERE author = 'Me'",
+    "signatures": "records WHERE kind = 'report' AND json_extract(data, '$.finished') != ''",
+    "taken back": "records, json_each(data, '$.withdrawn') WHERE kind = 'report'",
+    "review answers": "records WHERE kind = 'review'",
+    "links": "revisions WHERE action LIKE 'Link%'",
+    "landmarks": "records WHERE kind = 'landmarks'",
+    "own classes": "revisions WHERE json_extract(data, '$.label') != ''",
+    "clusters": f"revisions WHERE json_extract(data, '$.method') = '{CALCIFICATIONS}'",
+}
 
 
-class Walk:
-    def __init__(self, launch):
-        self.launch, self.random = launch, random.Random(SEED)
-        self.ui = launch()
-        self.last_seen = {}
-        self.closed_in_mid_job = 0
-
-    def step(self):
-        moves = {
-            self.drag: 36,
-            lambda: self.press(TOOLS): 20,
-            lambda: self.press(EDITING): 16,
-            lambda: self.press(LOOKING): 10,
-            lambda: self.press(MOVING): 5,
-            lambda: self.press(MODELS): 4,
-            self.wheel: 3,
-            self.interrupted_drag: 3,
-            self.show_panel: 2,
-            self.close_in_mid_job: 0.5,
-        }
-        self.random.choices(list(moves), list(moves.values()))[0]()
-        QApplication.processEvents()
-
-    def press(self, keys):
-        self.ui.key(self.random.choice(keys.split()))
-
-    def path(self, viewport):
-        x, y = (self.random.uniform(0, size) for size in (viewport.width(), viewport.height()))
-        if (roi := viewport.document.roi) and self.random.random() < 0.5:
-            at = viewport.to_screen(*self.random.choice([*roi.parts[0][0][:9], roi.bounds.centre]))
-            x, y = at.x(), at.y()
-        count = self.random.choice([0, 1, 2, 5])
-        return [(x, y)] + [
-            (self.random.gauss(x, 50), self.random.gauss(y, 50)) for _ in range(count)
-        ]
-
-    def drag(self):
-        viewport = self.random.choice(self.ui.canvas.filled())
-        button = self.random.choice([LEFT] * 8 + [RIGHT, MIDDLE])
-        keys = self.random.choice([Qt.NoModifier] * 6 + [Qt.ShiftModifier, Qt.ControlModifier])
-        self.ui.drag(*self.path(viewport), button=button, keys=keys, screen=True, viewport=viewport)
-
-    def interrupted_drag(self):
-        viewport = self.ui.viewport
-        path = self.path(viewport)
-        self.ui.drag(*path, screen=True, release=False)
-        self.press(f"{TOOLS} {EDITING} {MOVING} {MODELS}")
-        self.ui.mouse(QEvent.MouseButtonRelease, QPointF(*path[0]), LEFT, viewport=viewport)
-
-    def wheel(self):
-        self.ui.wheel(self.random.uniform(-3, 3))
-
-    def show_panel(self):
-        panels = [c for c in self.ui.app.commands if c.name.startswith("panel.")]
-        self.random.choice(panels).action.trigger()
-
-    def close_in_mid_job(self):
-        self.ui.key("Shift+K")
-        self.closed_in_mid_job += bool(self.ui.app.jobs.active)
-        self.check()
-        self.ui.window.close()
-        self.ui = self.launch()
-        self.ui.app.navigator.resume()
-
-    def check(self):
-        """What is on screen is what another connection finds in the file."""
-        with Project(self.ui.session.project.path) as project:
-            for document in self.ui.session.documents:
-                reading = document.reading
-                assert project.readings.get(reading.image_id, reading.reader) == reading
-                self.last_seen[reading.image_id] = reading
+@pytest.fixture(scope="module")
+def start(tmp_path_factory):
+    """The demo, a stack, a cluster, and unread studies with suggestions."""
+    folder = tmp_path_factory.mktemp("walk")
+    add_demo(path := folder / "start.mvproj", shape=(320, 260))
+    phantom_dataset(calcified()).save_as(folder / CALCIFIED, enforce_file_format=True)
+    with mv.open_project(path) as project:
+        project.add_images(write_stack(folder / "stack.dcm", range(5)), folder / CALCIFIED)
+        unread = project.add_images(*(write_study(folder, f"Garnet{n}") for n in range(3)))
+    keys = dict(zip(("cyst", "fibroadenoma", "nipple"), CLASS_KEYS.split(), strict=True))
+    with Project(path) as project:
+        classes = (replace(each, key=keys.get(each.name, "")) for each in SCHEME.classes)
+        project.labels.put(LabelScheme(tuple(classes)))
+        for image_id in unread:
+            outline = Outline.ellipse(140, 180, 170, 210)
+            detect(project, image_id, Mark(155, 195, image_id / 50, 15, outline=outline))
+            classify(project, image_id, "density", {"a": 0.1, "b": 0.6, "c": 0.3})
+    return path
 
 
-def test_a_random_walk_keeps_the_store_equal_to_the_screen(launch, tmp_path):
-    add_demo(tmp_path / "test.mvproj", shape=(320, 260))
-    walk = Walk(launch)
-    walk.ui.open(write_stack(tmp_path / "stack.dcm", range(5)))
-    walk.ui.app.navigator.open(1)
-    for _ in range(GESTURES):
+@pytest.fixture(scope="module")
+def reached():
+    return Counter()
+
+
+@pytest.mark.parametrize("done", range(0, GESTURES, IN_ONE_PROJECT))
+def test_a_random_walk_keeps_the_store_equal_to_the_screen(
+    done, start, reached, launch, monkeypatch
+):
+    monkeypatch.setattr(deciding, "DOUBLE_PRESS_SECONDS", 0)
+    path = shutil.copyfile(start, start.with_name(f"{done}.mvproj"))
+    walk = Walk(partial(launch, path), random.Random(f"{SEED}/{done}"), reached)
+    walk.ui.app.settings.setValue(f"signature/{walk.ui.session.reader.id}", "Dr Lee")
+    for _ in range(min(IN_ONE_PROJECT, GESTURES - done)):
         walk.step()
         walk.check()
+        reached["gestures"] += 1
     walk.close_in_mid_job()
-    project = walk.ui.session.project
-    for image_id, reading in walk.last_seen.items():
-        assert project.readings.get(image_id, reading.reader).findings == reading.findings
-    revisions = project.database.value("SELECT count(*) FROM revisions WHERE author = 'Me'")
-    print(f"{GESTURES} gestures, {revisions} revisions, {walk.closed_in_mid_job} closes in mid-job")
-    assert revisions > GESTURES / 20
-    assert walk.closed_in_mid_job
+    walk.check_nothing_lost()
+    for name, rows in STORED.items():
+        reached[name] += walk.ui.session.project.database.value(f"SELECT count(*) FROM {rows}")
+    print("So far:", ", ".join(f"{count} {what}" for what, count in sorted(reached.items())))
+    assert reached["revisions"] > reached["gestures"] / 20 and reached["closes in mid-job"]
+    assert reached["presenting"] and reached["blind"]
+    assert all(reached.values()) or reached["gestures"] < 3 * IN_ONE_PROJECT

@@ -5,6 +5,7 @@ import threading
 import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
+from shiboken6 import isValid
 
 from mammoviewer.errors import UserError
 from mammoviewer.gui.application import Application, user_settings
@@ -45,7 +46,7 @@ def launch(qtbot, tmp_path, monkeypatch):
         return Driver(qtbot, app, tmp_path)
 
     yield open_window
-    for app in apps:
+    for app in filter(isValid, apps):
         app.window.close_guards.clear()
         app.window.close()
         app.window.deleteLater()

@@ -50,13 +50,13 @@ class Walk:
             lambda: self.press(MODELS): 2,
             lambda: self.press(WORKSPACES): 4,
             lambda: self.press(LISTS): 2,
-            self.review: 3,
+            self.review: 2.5,
             self.decide: 3,
             self.wheel: 2,
             self.interrupted_drag: 3,
             self.show_panel: 2,
-            lambda: self.enter_mode("teach.present"): 0.6,
-            lambda: self.enter_mode("readers.blind"): 0.6,
+            lambda: self.enter_mode("teach.present"): 0.3,
+            lambda: self.enter_mode("readers.blind"): 0.3,
             self.link: 1,
             self.move_nipple: 0.7,
             self.move_threshold: 0.7,
@@ -123,7 +123,7 @@ class Walk:
     def enter_mode(self, command):
         if command not in self.modes:
             self.trigger(command)
-            self.modes[command] = self.random.randint(5, 40)
+            self.modes[command] = self.random.randint(10, 80)
 
     def leave_modes(self):
         for command in list(self.modes):
@@ -199,7 +199,10 @@ class Walk:
         self.ui.key("Shift+K")
         self.reached["closes in mid-job"] += bool(self.ui.app.jobs.active)
         self.check()
-        self.ui.window.close()
+        assert self.ui.window.close()
+        for closed in (self.ui.window, self.ui.app):  # Presenting would restyle every old window.
+            closed.deleteLater()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         self.ui = self.launch()
         self.ui.app.navigator.resume()
 

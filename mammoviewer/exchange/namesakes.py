@@ -25,7 +25,7 @@ from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.read import read_header
 
 SEVERAL_PATIENTS = (
-    "is listed for several patients, and neither its header nor its folder names this row's"
+    "is listed for several patients, and no such file has this row's in its header or folder"
 )
 
 

@@ -18,7 +18,7 @@ from mammoviewer.project.store import Project
 
 LEAST_ODDS = 9
 PATHOLOGY_ODDS, TRAINED_ODDS = 6, 20
-"""Each gave about two false alarms in a hundred where it was chosen: see docs/audit.md."""
+"""Each gave about two false alarms in a hundred where it was chosen: see docs/accuracy.md."""
 
 
 def disputed(cases: Sequence[CaseResult], odds: float = LEAST_ODDS) -> list[CaseResult]:

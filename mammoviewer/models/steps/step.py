@@ -34,7 +34,7 @@ class Step:
     name: str
     title: str
     target: str = ""
-    """`module:attribute`, imported when the step first runs. docs/recipes.md has the calls."""
+    """`module:attribute`, imported when the step first runs. See docs/own-networks.md."""
     parameters: tuple[Parameter, ...] = ()
     """One called `backbone` names weights to download."""
     needs: tuple[str, ...] = ()

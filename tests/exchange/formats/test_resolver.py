@@ -82,7 +82,7 @@ def test_the_patient_tells_namesakes_apart(lab):
     lab.load(lab.text("truth.csv", HEADER + rows))
     assert lab.records()["IM0001.dcm"].path.parent.name == "case02"
     assert [finding.pathology for finding in lab.findings("IM0001.dcm")] == ["benign"]
-    assert ["not found" in problem for problem in lab.problems] == [True, True]
+    assert ["several patients" in problem for problem in lab.problems] == [True, True]
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def asked(ui):
 
 
 def truth(project, image_id):
-    return project.readings.truth(image_id).reading
+    return project.readings.truth(image_id).so_far().reading
 
 
 def test_marks_are_answered_with_one_key_each_and_a_restart_goes_on(launch, project):

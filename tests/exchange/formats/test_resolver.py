@@ -14,8 +14,8 @@ from tests.projects import opened
 HEADER = "image,patient_id,pathology\n"
 
 
-def refused(lab, source, **options):
-    with pytest.raises(UserError, match=r"not found|no image of that name"):
+def refused(lab, source, cause="not found|no image of that name", **options):
+    with pytest.raises(UserError, match=cause):
         lab.load(source, **options)
     return not lab.readings()
 
@@ -86,15 +86,15 @@ def test_the_patient_tells_namesakes_apart(lab):
 
 
 @pytest.mark.parametrize(
-    "rows",
+    ("rows", "cause"),
     [
-        "scan.png,P1,malignant\nscan.png,P2,benign",
-        "/x/ann/scan7.png,,malignant\n/x/eve/scan7.png,,benign",
+        ("scan.png,P1,malignant\nscan.png,P2,benign", "is listed for several patients"),
+        ("/x/ann/scan7.png,,malignant\n/x/eve/scan7.png,,benign", "not found"),
     ],
 )
-def test_one_file_is_not_given_to_two_patients(lab, rows):
+def test_one_file_is_not_given_to_two_patients(lab, rows, cause):
     lab.load(lab.image("scan.png")), lab.load(lab.image("scan7.png"))
-    assert refused(lab, lab.text("truth.csv", HEADER + rows))
+    assert refused(lab, lab.text("truth.csv", HEADER + rows), cause)
 
 
 def test_pictures_without_an_id_go_by_their_folders(lab):

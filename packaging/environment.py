@@ -1,86 +1,182 @@
-"""Makes the checkout's virtual environment. Needs nothing but Python itself."""
+"""Makes the checkout's virtual environment. Needs nothing but Python 3.9 or later."""
+
+from __future__ import annotations
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import installed
+import systems
+import torch_build
+from qt_libraries import install_qt_libraries
+from uv_tool import IMPATIENT, Uv, say
+
 ROOT = Path(__file__).resolve().parents[1]
 VENV = Path(os.environ.get("MAMMOVIEWER_VENV") or ROOT / ".venv").absolute()
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+DOWNLOADS = VENV / "downloads"
+"""Kept until a set-up ends well, so that the next try need not fetch them again."""
+STAMP = VENV / "installed"
+"""The digest of what was installed, and then the extras."""
+UNFINISHED = "unfinished"
+MANUAL_STAMP = VENV / "manual-built"
 
-# Each library that Qt needs of a Linux system, with its package under apt and under dnf.
-QT_LIBRARIES = {
-    "libEGL.so.1": ("libegl1", "libglvnd-egl"),
-    "libGL.so.1": ("libgl1", "libglvnd-glx"),
-    "libglib-2.0.so.0": ("libglib2.0-0", "glib2"),
-    "libdbus-1.so.3": ("libdbus-1-3", "dbus-libs"),
-    "libfontconfig.so.1": ("libfontconfig1", "fontconfig"),
-    "libX11-xcb.so.1": ("libx11-xcb1", "libX11-xcb"),
-    "libxkbcommon-x11.so.0": ("libxkbcommon-x11-0", "libxkbcommon-x11"),
-    "libxcb-cursor.so.0": ("libxcb-cursor0", "xcb-util-cursor"),
-    "libxcb-icccm.so.4": ("libxcb-icccm4", "xcb-util-wm"),
-    "libxcb-image.so.0": ("libxcb-image0", "xcb-util-image"),
-    "libxcb-keysyms.so.1": ("libxcb-keysyms1", "xcb-util-keysyms"),
-    "libxcb-render-util.so.0": ("libxcb-render-util0", "xcb-util-renderutil"),
-    "libxcb-randr.so.0": ("libxcb-randr0", "libxcb"),
-    "libxcb-shape.so.0": ("libxcb-shape0", "libxcb"),
-    "libxcb-sync.so.1": ("libxcb-sync1", "libxcb"),
-    "libxcb-xfixes.so.0": ("libxcb-xfixes0", "libxcb"),
+CONSTRAINTS = (ROOT / "constraints.txt").read_text("utf-8")
+PINS = dict(re.findall(r"^([\w-]+)==([\w.]+)$", CONSTRAINTS, re.MULTILINE))
+# Everything that an environment's folder holds. A folder with more is the user's.
+_OURS = {
+    *("bin", "scripts", "lib", "lib64", "include", "share", "etc", "pyvenv.cfg", ".gitignore"),
+    *(".lock", ".ds_store", "cachedir.tag", "created", "torch-build"),
+    *(DOWNLOADS.name, STAMP.name, MANUAL_STAMP.name),
 }
 
 
 def prepare(extra: str = "") -> None:
     """Install the project, with an extra if one is named, unless that has been done."""
-    if sys.version_info < (3, 11):  # noqa: UP036 (this script runs before anything is installed)
-        sys.exit("MammoViewer needs Python 3.11 or later.")
+    if sys.version_info < (3, 9):  # noqa: UP036 (this script runs before anything is installed)
+        sys.exit(f"MammoViewer needs Python {systems.PYTHONS[0]} or later.")
+    if refusal := systems.refusal():
+        sys.exit(refusal)
     install_qt_libraries()
-    recipe = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
-    state = hashlib.sha256(bytes(ROOT) + recipe).hexdigest()
-    stamp = VENV / "installed"
-    done = stamp.read_text().split() if stamp.exists() else []
-    if done[:1] == [state] and (not extra or extra in done):
+    try:
+        _set_up(extra)
+    except KeyboardInterrupt:
+        sys.exit("\nThe set-up was stopped. Run the same command to go on from here.")
+    except OSError as error:
+        sys.exit(f"The set-up in {VENV} failed: {error}")
+
+
+def _set_up(extra: str) -> None:
+    recipe = _digest(ROOT / "pyproject.toml", ROOT / "constraints.txt")
+    done, *had = _read(STAMP).split() or [""]
+    extras = sorted({*had, extra} - {""})
+    complete = done == recipe and extras == sorted(had) and _has_python()
+    if not complete:
+        say(f"Setting up in {VENV}. The first time takes a few minutes.")
+        if done in ("", UNFINISHED):
+            installed.forget_incomplete(VENV)
+        _make_environment()
+    manual = _digest(ROOT / "mkdocs.yml", *sorted((ROOT / "docs").rglob("*")))
+    has_manual = _read(MANUAL_STAMP) == manual and (ROOT / "resources/manual").exists()
+    build = torch_build.wanted_build(VENV)
+    if complete and has_manual and build == torch_build.installed_build(VENV):
         return
-    print(f"Setting up in {VENV}. The first time takes a few minutes and up to 7 GB.", flush=True)
-    if not (VENV / "created").exists():
-        if subprocess.call([sys.executable, "-m", "venv", VENV]):
-            sys.exit("Python cannot make an environment. On Debian: sudo apt install python3-venv")
-        (VENV / "created").touch()
-    target = f"{ROOT}[{extra}]" if extra else str(ROOT)
-    install = ["install", "--quiet", "--disable-pip-version-check", "-c", ROOT / "constraints.txt"]
-    if subprocess.call([PYTHON, "-m", "pip", *install, "-e", target]):
-        sys.exit("The installation failed; pip's message above says why.")
-    stamp.write_text(f"{state} {extra}")
+
+    uv = Uv(PYTHON, ROOT, DOWNLOADS)
+    if torch_build.must_be_fetched(build, VENV, PINS):
+        say(f"Looking for PyTorch's {build} build.")
+        found = torch_build.can_be_fetched(build, uv, PINS)
+        if found:
+            complete = False
+            STAMP.write_text(" ".join([UNFINISHED, *extras]))
+        if not (found and torch_build.install(build, uv, VENV, PINS)):
+            _tell_of_fallback(build)
+    if not (complete and torch_build.installed_build(VENV)):
+        say("Installing the libraries and building the manual.")
+        STAMP.write_text(" ".join([UNFINISHED, *extras]))
+        rebuild = [] if has_manual else ["--reinstall-package", "mammoviewer"]
+        if not _install_project(uv, extras, "--compile-bytecode", *rebuild):
+            sys.exit("The set-up failed for the reason above. Run the same command to try again.")
+        STAMP.write_text(" ".join([recipe, *extras]))
+    elif not has_manual:
+        say("Building the manual again, since its pages have changed.")
+        if not _install_project(uv, extras, "--reinstall-package", "mammoviewer", **IMPATIENT):
+            say("The manual could not be built. The next start tries again.")
+            return
+    MANUAL_STAMP.write_text(manual)
+    shutil.rmtree(DOWNLOADS, ignore_errors=True)
 
 
-def missing_qt_libraries() -> list[str]:
-    import ctypes
-
-    missing = []
-    for name in QT_LIBRARIES if sys.platform == "linux" else ():
-        try:
-            ctypes.CDLL(name)
-        except OSError:
-            missing.append(name)
-    return missing
+def _install_project(uv: Uv, extras: list[str], *arguments: str, **variables: str) -> bool:
+    project = ["--editable", f".[{','.join(extras)}]" if extras else "."]
+    pins = ["--constraints", "-", "--build-constraints", "constraints.txt"]
+    constraints = torch_build.constraints_for(torch_build.installed_build(VENV), CONSTRAINTS)
+    return uv.install(*project, *pins, *arguments, text=constraints, **variables).returncode == 0
 
 
-def install_qt_libraries() -> None:
-    """As root, install what Qt lacks; otherwise stop with the line to run."""
-    missing = missing_qt_libraries()
-    if not missing:
-        return
-    manager = next(filter(shutil.which, ("apt-get", "dnf")), None)
-    if manager is None:
-        sys.exit("Qt needs these libraries from your distribution: " + " ".join(missing))
-    packages = sorted({QT_LIBRARIES[name][manager == "dnf"] for name in missing})
-    commands = [["apt-get", "update"]] if manager == "apt-get" else []
-    commands.append([manager, "install", "-y", *packages])
-    if os.geteuid() != 0 or any(subprocess.call(command) for command in commands):
-        line = " && ".join("sudo " + " ".join(command) for command in commands)
-        sys.exit(f"Qt needs system libraries. Run this line, then try again:\n\n    {line}\n")
+def _tell_of_fallback(build: str) -> None:
+    default = torch_build.default_build()
+    present = torch_build.installed_build(VENV)
+    instead = f"its {present} build stays" if present else f"its default build, {default}, is used"
+    say(f"PyTorch's {build} build could not be fetched, so {instead}.")
+    if (VENV / "torch-build").exists():
+        say("Each start tries again, until you run one with MAMMOVIEWER_TORCH=default.")
+    else:
+        say("It works as well, but takes 5 GB more.")
+
+
+def _make_environment() -> None:
+    """See that the environment has pip, uv and a Python that fits."""
+    if not (_has_python() and _has_pip()):
+        _create(sys.executable)
+    _install_uv()
+    if not _succeeds(PYTHON, systems.__file__):
+        _create(_fitting_python())
+        _install_uv()
+
+
+def _create(python: str) -> None:
+    if VENV.exists() and {path.name.lower() for path in VENV.iterdir()} - _OURS:
+        sys.exit(f"{VENV} holds other files. Set MAMMOVIEWER_VENV to an empty folder.")
+    if subprocess.call([python, "-m", "venv", "--clear", VENV], stdout=sys.stderr):
+        sys.exit("Python cannot make an environment. On Debian: sudo apt install python3-venv")
+
+
+def _install_uv() -> None:
+    if installed.versions(VENV, "uv").get("uv") != PINS["uv"]:
+        pip = [PYTHON, "-m", "pip", "install", "--disable-pip-version-check"]
+        if subprocess.call([*pip, "--only-binary=uv", f"uv=={PINS['uv']}"], stdout=sys.stderr):
+            sys.exit("The set-up cannot fetch uv, its installer; pip's message above says why.")
+
+
+def _fitting_python() -> str:
+    """A Python that this computer has, or else one that uv fetches."""
+    uv = Uv(PYTHON, ROOT, DOWNLOADS)
+
+    def find(version: str) -> str:
+        request = systems.python_request(version)
+        return uv.run(
+            "python", "find", "--system", "--no-project", request, quiet=True
+        ).stdout.strip()
+
+    say("MammoViewer's libraries are not made for this Python, so it will use another.")
+    found = next(filter(None, map(find, reversed(systems.PYTHONS))), None)
+    if not found:
+        request = systems.python_request(systems.FETCHED_PYTHON)
+        uv.run("python", "install", "--no-bin", "--no-registry", request)
+        found = find(systems.FETCHED_PYTHON)
+    return found or sys.exit(
+        f"No Python could be fetched. Install a 64-bit Python {systems.FETCHED_PYTHON}, "
+        "and run the same command again."
+    )
+
+
+def _has_python() -> bool:
+    """Whether the environment's Python is there, and the one that it was made from."""
+    home = re.search(r"^home = (.+)$", _read(VENV / "pyvenv.cfg"), re.MULTILINE)
+    return PYTHON.exists() and (home is None or Path(home[1]).exists())
+
+
+def _has_pip() -> bool:
+    return "pip" in installed.versions(VENV, "pip") or _succeeds(PYTHON, "-m", "ensurepip")
+
+
+def _succeeds(*command: str | Path) -> bool:
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
+def _read(path: Path) -> str:
+    return path.read_text("utf-8") if path.exists() else ""
+
+
+def _digest(*paths: Path) -> str:
+    contents = (path.read_bytes() for path in paths if path.is_file())
+    return hashlib.sha256(bytes(ROOT) + b"".join(contents)).hexdigest()
 
 
 def run(*arguments: str, folder: Path | None = None) -> None:

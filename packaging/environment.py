@@ -80,8 +80,10 @@ def _set_up(extra: str) -> None:
         say("Installing the libraries and building the manual.")
         STAMP.write_text(" ".join([UNFINISHED, *extras]))
         rebuild = [] if has_manual else ["--reinstall-package", "mammoviewer"]
-        if not _install_project(uv, extras, "--compile-bytecode", *rebuild):
+        if not _install_project(uv, extras, *rebuild):
             sys.exit("The set-up failed for the reason above. Run the same command to try again.")
+        say("Preparing the first start.")
+        _succeeds(PYTHON, ROOT / "packaging/warm_up.py")
         STAMP.write_text(" ".join([recipe, *extras]))
     elif not has_manual:
         say("Building the manual again, since its pages have changed.")

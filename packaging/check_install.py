@@ -30,6 +30,7 @@ def check(source: str, folder: Path) -> None:
 
     used = Path(run(sys.executable, ROOT / "packaging/main_job.py").strip())
     assert used == site / "mammoviewer", used
+    assert (used / "resources/manual/index.html").exists()
     shipped = {path.stem for path in (used / "resources/recipes").glob("*.toml")}
     recipes = json.loads(run(site / "bin/mammoviewer", "recipes", "--json"))
     assert shipped and {recipe["name"] for recipe in recipes} == shipped

@@ -1,4 +1,5 @@
 # The desktop bundle, for the system that builds it. Run packaging/bundle.py.
+import plistlib
 import shutil
 import sys
 from pathlib import Path
@@ -9,6 +10,9 @@ HERE = Path(SPECPATH)
 ROOT = HERE.parent
 sys.path.insert(0, str(HERE))
 from licences import licence_text
+from systems import OLDEST_MACOS
+
+from mammoviewer import __version__
 
 ICON = str(ROOT / "resources/icons/mammoviewer.png")
 # Commands, panels, formats, tasks and steps are imported by name, so no import statement leads to them.
@@ -31,7 +35,7 @@ analysis = Analysis(
     # readline is under the GPL; the rest are tools and test oracles that libraries mention.
     excludes=[
         "readline", "tkinter", "IPython", "triton", "pytest", "hypothesis", "mypy",
-        "cvxpy", "SimpleITK", "tensorly", "mahotas",
+        "cvxpy", "SimpleITK", "tensorly", "mahotas", "pandas", "dask", "distributed", "onnxscript",
     ],
 )
 program = EXE(
@@ -41,7 +45,6 @@ program = EXE(
     name="mammoviewer",
     icon=None if sys.platform == "linux" else ICON,
     hide_console="hide-early" if sys.platform == "win32" else None,
-    argv_emulation=sys.platform == "darwin",
 )
 folder = COLLECT(program, analysis.binaries, analysis.datas, name="MammoViewer")
 
@@ -57,17 +60,9 @@ if sys.platform == "darwin":
         name="MammoViewer.app",
         icon=ICON,
         bundle_identifier="org.mammoviewer.MammoViewer",
-        info_plist={
-            "LSBackgroundOnly": False,
-            "NSHighResolutionCapable": True,
-            "CFBundleDocumentTypes": [
-                {
-                    "CFBundleTypeName": "DICOM image or MammoViewer project",
-                    "CFBundleTypeExtensions": ["dcm", "dicom", "mvproj"],
-                    "CFBundleTypeRole": "Viewer",
-                }
-            ],
-        },
+        version=__version__,
+        info_plist=plistlib.loads((HERE / "macos/Info.plist").read_bytes())
+        | {"LSMinimumSystemVersion": f"{OLDEST_MACOS}.0"},
     )
     for name in ("THIRD-PARTY-LICENCES.txt", "LICENSE", "NOTICE.md"):
         shutil.copy(top / name, DISTPATH)

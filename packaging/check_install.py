@@ -26,7 +26,7 @@ def check(source: str, folder: Path) -> None:
     }
 
     def run(*command: str | Path) -> str:
-        return subprocess.check_output(command, cwd=elsewhere, env=environment, text=True)
+        return subprocess.check_output(command, cwd=elsewhere, env=environment, encoding="utf-8")
 
     used = Path(run(sys.executable, ROOT / "packaging/main_job.py").strip())
     assert used == site / "mammoviewer", used

@@ -51,3 +51,7 @@ def install_qt_libraries() -> None:
     if os.geteuid() != 0 or any(subprocess.call(command) for command in commands):
         line = " && ".join("sudo " + " ".join(command) for command in commands)
         sys.exit(f"Qt needs system libraries. Run this line, then try again:\n\n    {line}\n")
+
+
+if __name__ == "__main__":
+    install_qt_libraries()

@@ -22,6 +22,7 @@ import pytest
 from mammoviewer.exchange.pacs.servers import Server
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
+from tests.needs import lacking
 
 PLUGIN = "/usr/share/orthanc/plugins/libOrthancDicomWeb.so"
 USER, PASSWORD = "reader", "s3cret-wörd"
@@ -44,7 +45,7 @@ int bind(int fd, const struct sockaddr *address, socklen_t size) {
 def tool(name):
     found = shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
     if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        lacking("tools", f"{name} is not installed")
     return found
 
 

@@ -1,4 +1,3 @@
-import os
 import shutil
 import subprocess
 
@@ -12,6 +11,7 @@ from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.imaging.read import read_mammogram
 from mammoviewer.imaging.render import render
 from tests.imaging.files import item, write_dicom
+from tests.needs import lacking
 
 FULL = {"WindowCenter": 2048, "WindowWidth": 4096}
 
@@ -24,7 +24,7 @@ def shown(image, **look):
 @pytest.fixture
 def dcmtk(tmp_path):
     if not shutil.which("dcmj2pnm"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("DCMTK is not installed")
+        lacking("tools", "DCMTK is not installed")
 
     def rendered(path, *options):
         tool = "dcml2pnm" if "jpegls" in path.name else "dcmj2pnm"

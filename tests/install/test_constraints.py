@@ -16,6 +16,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from uv_tool import Uv
 
+from tests.needs import lacking
+
 PLATFORMS = {
     "Linux": "x86_64-manylinux_{}_{}".format(*systems.OLDEST_GLIBC["x86_64"]),
     "Windows": "x86_64-pc-windows-msvc",
@@ -41,8 +43,8 @@ def resolve(tmp_path_factory):
             quiet=True,
             MACOSX_DEPLOYMENT_TARGET=f"{systems.OLDEST_MACOS}.0",
         )
-        if "Failed to fetch" in run.stderr and not os.environ.get("CI"):
-            pytest.skip("the package index cannot be reached")
+        if "Failed to fetch" in run.stderr:
+            lacking("index", f"the package index cannot be reached: {run.stderr}")
         assert run.returncode == 0, run.stderr
         return run.stdout.split()
 

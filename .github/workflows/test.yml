@@ -78,6 +78,7 @@ jobs:
         run: tar -C dist -czf dist/MammoViewer-macos.tar.gz MammoViewer.app LICENSE NOTICE.md THIRD-PARTY-LICENCES.txt
       - name: Make the installer for Windows
         if: runner.os == 'Windows'
+        shell: pwsh
         run: |
           choco install innosetup --yes --no-progress
           & "${env:ProgramFiles(x86)}\Inno Setup 6\ISCC.exe" packaging\windows\mammoviewer.iss

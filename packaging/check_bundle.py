@@ -57,7 +57,8 @@ def check_window(program: Path, home: Path) -> None:
 def has_predictions(project: Path) -> bool:
     with closing(sqlite3.connect(f"{project.as_uri()}?mode=ro", uri=True)) as database:
         try:
-            return bool(database.execute("SELECT 1 FROM predictions").fetchone())
+            found = database.execute("SELECT 1 FROM records WHERE kind = 'prediction'")
+            return bool(found.fetchone())
         except sqlite3.OperationalError:  # The project is still being made.
             return False
 

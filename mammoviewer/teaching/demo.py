@@ -23,7 +23,7 @@ TRUTH = "Phantom truth"
 PROJECT_NAME = "demo.mvproj"
 PATIENTS, MOST_PATIENTS = 4, 200
 SHAPE = 1536, 1248
-_DENSITIES = {"a": 0.0, "b": 0.36, "c": 0.62, "d": 1.0}
+_DENSITIES = {"a": 0.0, "b": 0.3, "c": 0.62, "d": 1.0}
 _EARLIER_IMAGE = "1-20260312-RCC.dcm"
 """The first image of the demo up to release 0.6, whose studies have the same UIDs as ours."""
 

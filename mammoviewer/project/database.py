@@ -1,6 +1,7 @@
 """The connection to a project file: opening it safely, transactions, and errors in plain words."""
 
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,7 +25,15 @@ _CAUSES = {
     sqlite3.SQLITE_CORRUPT: DAMAGED,
     sqlite3.SQLITE_ERROR: DAMAGED,  # Such as a table or a column that is missing.
 }
-_NONSENSE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, sqlite3.Error)
+_NONSENSE = (
+    ValueError,
+    TypeError,
+    LookupError,
+    AttributeError,
+    ArithmeticError,
+    sqlite3.Error,
+    zlib.error,
+)
 """What a damaged cell may raise, in Python or as the value of a further query."""
 
 

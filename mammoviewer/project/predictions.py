@@ -175,25 +175,30 @@ def every_prediction(
     database: Database, image_id: int, *, maps: bool = True
 ) -> list[StoredPrediction]:
     """An image's background results and all others, oldest first."""
-    found = [
-        StoredPrediction(
-            image_id,
-            _prediction(data["prediction"] | ({} if maps else {"maps": ()})),
-            data["finding"],
-            data["region"] and Outline.from_json(data["region"]),
-            data["frame"],
-            data["time"],
-            tuple(map(Kind, data.get("kinds", ()))),
-            tuple(data.get("study", ())),
-            data.get("signature", ""),
-        )
-        for data in Records(database).all(KIND, image_id=image_id).values()
-        if data["version"] <= VERSION
-    ]
-    if any(stored.study for stored in found):
-        digests = {record.digest for record in study_of(database, image_id)}
-        found = [stored for stored in found if set(stored.study) in (set(), digests)]
-    return [_with_kinds(database, stored) for stored in sorted(found, key=lambda s: s.time)]
+    with database.decoding():
+        found = [
+            _from_record(image_id, data, maps)
+            for data in Records(database).all(KIND, image_id=image_id).values()
+            if data["version"] <= VERSION
+        ]
+        if any(stored.study for stored in found):
+            digests = {record.digest for record in study_of(database, image_id)}
+            found = [stored for stored in found if set(stored.study) in (set(), digests)]
+        return [_with_kinds(database, stored) for stored in sorted(found, key=lambda s: s.time)]
+
+
+def _from_record(image_id: int, data: dict[str, Any], maps: bool) -> StoredPrediction:
+    return StoredPrediction(
+        image_id,
+        _prediction(data["prediction"] | ({} if maps else {"maps": ()})),
+        data["finding"],
+        data["region"] and Outline.from_json(data["region"]),
+        data["frame"],
+        data["time"],
+        tuple(map(Kind, data.get("kinds", ()))),
+        tuple(data.get("study", ())),
+        data.get("signature", ""),
+    )
 
 
 def _with_kinds(database: Database, stored: StoredPrediction) -> StoredPrediction:

@@ -4,15 +4,15 @@ They are kept by place and kind, so that a rejection holds for a later run and a
 """
 
 import math
-from typing import Any
 
 from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.prediction import Mark
+from mammoviewer.domain.serial import from_plain
 from mammoviewer.project.database import Database
 from mammoviewer.project.records import Records
 
 _KIND = "rejected-marks"
-_Place = list[Any]
+_Place = tuple[float, float, float, Kind]
 """A rejected mark's x, y, radius and kind. One without a kind is a mass."""
 
 
@@ -21,7 +21,12 @@ class RejectedMarks:
 
     def __init__(self, database: Database, image_id: int) -> None:
         self._records, self._image_id = Records(database), image_id
-        self._places: dict[str, list[_Place]] = self._records.all(_KIND, image_id=image_id)
+        stored = self._records.all(_KIND, image_id=image_id).items()
+        with database.decoding():
+            self._places = {
+                key: [from_plain((*place, Kind.MASS)[:4], _Place) for place in places]
+                for key, places in stored
+            }
 
     def has(self, mark: Mark, frame: int, reader_id: str = "") -> bool:
         """Without a reader, whether anyone has rejected it."""
@@ -32,7 +37,7 @@ class RejectedMarks:
     def set(self, mark: Mark, frame: int, reader_id: str, rejected: bool) -> None:
         key = self._key(frame, reader_id)
         places = [place for place in self._places.get(key, ()) if not _covers(place, mark)]
-        places += [[mark.x, mark.y, mark.radius, mark.kind]] if rejected else []
+        places += [(mark.x, mark.y, mark.radius, mark.kind)] if rejected else []
         self._records.put(_KIND, key, places, image_id=self._image_id)
         self._places[key] = places
 
@@ -41,5 +46,5 @@ class RejectedMarks:
 
 
 def _covers(place: _Place, mark: Mark) -> bool:
-    x, y, radius, kind, *_ = *place, Kind.MASS
+    x, y, radius, kind = place
     return kind == mark.kind and math.dist((x, y), (mark.x, mark.y)) <= radius

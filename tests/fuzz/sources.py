@@ -29,7 +29,7 @@ from tests.fuzz.seeds import (
 _LABELS = {
     "images.tsv": "image\tdensity\tbirads\tsite\tage\tseen\nfilm.dcm\tb\t4a\tLeeds\t51\t2024-01-31",
     "patients.csv": "patient_id,side,pathology,smoker\nP1,L,malignant,yes\nP1,R,benign,no",
-    "studies.csv": "patient_id,date,density,birads\nP1,12/03/2026,c,2",
+    "studies.csv": "patient_id,date,density,birads\nP1,2026-03-12,c,2",
     "readers.csv": "image,reader,type,x,y,width,height,shape,size\n"
     "film.dcm,Ann,mass,1,2,9,9,oval,4\nfilm.dcm,Bo,wire,3,4,9,9,,5",
     "polygons.csv": 'image,polygon,lesion\nfilm.dcm,"[[1, 2], [30, 4], [20, 40]]",a',

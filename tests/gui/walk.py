@@ -50,7 +50,7 @@ class Walk:
             lambda: self.press(MODELS): 2,
             lambda: self.press(WORKSPACES): 4,
             lambda: self.press(LISTS): 2,
-            self.review: 2.5,
+            self.review: 2,
             self.decide: 3,
             self.wheel: 2,
             self.interrupted_drag: 3,
@@ -58,6 +58,7 @@ class Walk:
             lambda: self.enter_mode("teach.present"): 0.3,
             lambda: self.enter_mode("readers.blind"): 0.3,
             self.link: 1,
+            self.compare_with_prior: 1,
             self.move_nipple: 0.7,
             self.move_threshold: 0.7,
             self.unlock: 1,
@@ -73,6 +74,9 @@ class Walk:
             self.ui.app.navigator.open(1)
         (move,) = self.random.choices(list(self.moves), list(self.moves.values()))
         (self.untried.pop() if self.untried and self.random.random() < 0.3 else move)()
+        if menu := QApplication.activePopupWidget():  # It would take all further keys.
+            for key in self.random.choice(([Qt.Key_Down, Qt.Key_Return], [Qt.Key_Escape])):
+                QTest.keyClick(menu, key)
         QApplication.processEvents()
 
     def press(self, keys):
@@ -154,6 +158,12 @@ class Walk:
             if not self.wait_for(self.ui.app.commands["review.accept"].isEnabled):
                 break
             self.press(ANSWERS)
+            if QApplication.activePopupWidget():
+                break
+
+    def compare_with_prior(self):
+        self.ui.app.navigator.open_study(1)
+        self.trigger(f"hanging.{self.random.choice(('prior', 'prior_cc', 'prior_mlo'))}")
 
     def link(self):
         """Mark the mass of a left breast in both views, and take what is offered."""

@@ -159,6 +159,19 @@ def test_an_unreadable_file_is_named_and_kept(tmp_path, home, content):
     assert str(file) in text and file.exists()
 
 
+@pytest.mark.parametrize(
+    ("field", "value"), [("time", "noon"), ("action", "\ud800"), ("round", 2**70)]
+)
+def test_an_edit_with_a_damaged_field_is_named_and_kept(tmp_path, field, value):
+    draw_while_locked(path := make(tmp_path / "p.mvproj"))
+    (file,) = rescue_files()
+    data = json.loads(file.path.read_text())
+    data["edits"][0][field] = value
+    file.path.write_text(json.dumps(data))
+    findings, [text] = reopen(path)
+    assert not findings and "unreadable" in text and len(rescue_files()) == 1
+
+
 def test_an_edit_of_an_image_that_has_gone_is_named_and_kept(tmp_path):
     path = make(tmp_path / "p.mvproj")
     draw_while_locked(path)

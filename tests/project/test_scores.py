@@ -8,16 +8,19 @@ from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Mark, Prediction, suspicion
 from mammoviewer.domain.reading import Edit
+from mammoviewer.project.database import StoreError
 from mammoviewer.project.history import restoring
 from mammoviewer.project.predictions import (
     KIND,
     StoredPrediction,
+    every_prediction,
     kinds_for,
     predictions_of,
     record_of,
     remove_prediction,
     store_prediction,
 )
+from mammoviewer.project.rejected_marks import RejectedMarks
 from mammoviewer.project.results import current_results
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing, Order, Query
@@ -120,6 +123,14 @@ def test_a_damaged_result_does_not_stop_an_edit(project):
     project.records.put(KIND, "1/0//m", {"version": 1}, image_id=1)
     read(project, 1, ANN, MASS)
     assert project.readings.get(1, ANN).findings == (MASS,) and listed(project) is None
+
+
+def test_a_damaged_result_or_rejection_is_called_damage(project):
+    project.records.put(KIND, "1/0//m", {"version": 1}, image_id=1)
+    project.records.put("rejected-marks", "1/0/ann", [[1, "two"]], image_id=1)
+    for reader in (every_prediction, RejectedMarks):
+        with pytest.raises(StoreError, match="damaged"):
+            reader(project.database, 1)
 
 
 def test_three_classes_are_sorted_and_filtered_by_suspicion(project):

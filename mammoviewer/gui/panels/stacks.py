@@ -10,6 +10,7 @@ from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.viewport import Viewport
 from mammoviewer.gui.state.document import Document
 from mammoviewer.gui.state.session import Session
+from mammoviewer.gui.state.stored_numbers import stored_number
 from mammoviewer.gui.widgets.controls import button, choice, label, row
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.reading.stacks import THICKEST, Frames, Slab, Thickness, bounced, has_depth
@@ -55,10 +56,11 @@ class StackPlayer(QObject):
     ) -> None:
         super().__init__(canvas)
         self._session, self._window, self._settings = session, window, settings
-        self.speed = _setting(settings, "stack/speed", 12, _FASTEST)
+        self.speed = stored_number(settings, "stack/speed", 12, 1, _FASTEST)
         """Frames a second."""
         in_mm = bool(settings.value("stack/in_mm", True, bool))
-        self.thickness = Thickness(_setting(settings, "stack/thickness", 10, THICKEST), in_mm)
+        amount = stored_number(settings, "stack/thickness", 10, 1, THICKEST)
+        self.thickness = Thickness(amount, in_mm)
         self.slabs = False
         self.playing: Document | None = None
         self._frames: dict[Document, Frames] = {}
@@ -221,8 +223,3 @@ class StackDialog(QDialog):
     def _apply(self) -> None:
         thickness = Thickness(self.amount.value(), self.unit.currentData() == "mm")
         self._player.adjust(self.speed.value(), thickness)
-
-
-def _setting(settings: QSettings, key: str, default: int, most: int) -> int:
-    stored = str(settings.value(key, default))
-    return min(max(int(stored), 1), most) if stored.isdecimal() else default

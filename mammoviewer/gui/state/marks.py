@@ -20,6 +20,7 @@ from mammoviewer.gui.state.document import Document, Undoable
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.jobs import Jobs
 from mammoviewer.gui.state.session import Session
+from mammoviewer.gui.state.stored_numbers import stored_number
 from mammoviewer.models.model_file import USUAL_CUT_OFF
 from mammoviewer.models.tasks import task_named
 from mammoviewer.project.rejected_marks import RejectedMarks
@@ -56,7 +57,8 @@ class MarkReview(QObject):
 
     def cut_off(self, model: str) -> float:
         """The least score of this detector's marks that are shown."""
-        return float(str(self._settings.value(self._setting(model), self.default_cut_off(model))))
+        usual = float(self.default_cut_off(model))
+        return stored_number(self._settings, self._setting(model), usual, 0.0, 1.0)
 
     def set_cut_off(self, model: str, score: float) -> None:
         self._settings.setValue(self._setting(model), score)

@@ -23,6 +23,7 @@ from mammoviewer.gui.state.image_results import FailedRun, ImageResults
 from mammoviewer.gui.state.network_changes import NetworkChanges
 from mammoviewer.gui.state.prediction_queue import PredictionQueue
 from mammoviewer.gui.state.session import Session
+from mammoviewer.gui.state.stored_numbers import stored_number
 from mammoviewer.project.database import StoreError
 from mammoviewer.project.predictions import StoredPrediction, remove_prediction, store_prediction
 
@@ -50,7 +51,7 @@ class PredictionService(QObject):
         self._images: WeakKeyDictionary[Document, ImageResults] = WeakKeyDictionary()
         self._selected: tuple[int, str | None] | None = None
         self.shown = not settings.value("models/hidden", False, bool)
-        self.opacity = float(str(settings.value("models/opacity", 0.8)))
+        self.opacity = stored_number(settings, "models/opacity", 0.8, 0.0, 1.0)
         self.revealed: list[StoredPrediction] = []
         """The open study's result and its parts, once the reader has been shown them."""
         self.queue = PredictionQueue(session)

@@ -10,6 +10,7 @@ from mammoviewer.domain.serial import from_plain, to_plain
 from mammoviewer.project.landmarks import store_correction
 from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import Project
+from mammoviewer.times import local_time
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class WaitingEdit:
             change = from_plain(data["landmarks"], Correction)
         else:
             change = from_plain(data, Edit)
-        return WaitingEdit(
+        waiting = WaitingEdit(
             from_plain(data["digest"], str),
             from_plain(data["reader"], Reader),
             from_plain(data["round"], int),
@@ -82,3 +83,16 @@ class WaitingEdit:
             from_plain(data["author"], str),
             from_plain(data.get("time", ""), str),
         )
+        waiting._check()
+        return waiting
+
+    def _check(self) -> None:
+        """Raise ValueError for a field that the project could not store, or not read back."""
+        if self.time:
+            local_time(self.time)
+        if not 0 < self.round < 2**31:
+            raise ValueError("no such round")
+        keys = [self.digest, self.reader.id, self.reader.name, self.author]
+        if isinstance(edit := self.change, Edit):
+            keys += [edit.action, *edit.remove, *(finding.id for finding in edit.put)]
+        "".join(keys).encode()

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QSettings
 
 from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.state.stored_numbers import stored_number
 
 _NARROW, _USUAL_WIDTH = "cases/narrow", 230
 _MARGINS, _LEAST_FOR_IMAGES = 12, 300
@@ -29,7 +30,8 @@ class SidebarWidth:
         self._resize(wanted, _LEAST_FOR_IMAGES)  # The bars above the images would ask for more.
 
     def narrow(self) -> None:
-        window, narrow = self._window, int(str(self._settings.value(_NARROW, _USUAL_WIDTH)))
+        window = self._window
+        narrow = stored_number(self._settings, _NARROW, _USUAL_WIDTH, 0, window.width())
         width = min(window.sidebar.width(), narrow)
         if self._closed_panel and not window.panels.current:
             window.panels.choose(self._closed_panel)

@@ -10,9 +10,12 @@ from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.canvas.grid import ViewportGrid
 from mammoviewer.gui.canvas.viewport import Viewport
+from mammoviewer.gui.state.stored_numbers import stored_number
 from mammoviewer.reading.zoom import true_scale
 
 _ZOOM_STEP = 1.4
+
+_SCREEN_MM = 100.0, 10000.0
 
 
 class ZoomCommands:
@@ -76,14 +79,14 @@ class ZoomCommands:
 
     def _screen_width(self, screen: QScreen) -> float:
         """In millimetres: what the user has measured, or else what the screen reports."""
-        stated = screen.physicalSize().width() or 500
-        return float(str(self._settings.value(f"screens/{screen.name()}", stated)))
+        stated = screen.physicalSize().width() or 500.0
+        return stored_number(self._settings, f"screens/{screen.name()}", stated, *_SCREEN_MM)
 
     def _ask_screen_width(self) -> None:
         screen = self._window.screen()
         question = "Width of this screen's picture, in millimetres"
         width, given = QInputDialog.getDouble(
-            self._window, "True size", question, self._screen_width(screen), 100, 10000, 0
+            self._window, "True size", question, self._screen_width(screen), *_SCREEN_MM, 0
         )
         if given:
             self._settings.setValue(f"screens/{screen.name()}", width)

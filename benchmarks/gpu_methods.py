@@ -19,8 +19,8 @@ from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.methods.classify.hanman import HanmanClassifier
 from mammoviewer.methods.networks.backbones import feature_maps
 from mammoviewer.methods.networks.channels import ten_channels
+from mammoviewer.methods.networks.gpu import full_precision
 from mammoviewer.methods.networks.pixel_classifiers import PIXEL_CLASSIFIERS
-from mammoviewer.methods.networks.precision import full_precision
 
 
 def backbone(weights):

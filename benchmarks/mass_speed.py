@@ -8,10 +8,11 @@ from benchmarks.timing import duration, print_table, timed
 from mammoviewer.domain.outline import Outline
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.models.canvases import canvas_of
+from mammoviewer.models.devices import Device
 from mammoviewer.models.library import find_model
 from mammoviewer.models.masses.baselines import BASELINES
 from mammoviewer.models.predict import load_model, predict
-from mammoviewer.models.run import Device, Run
+from mammoviewer.models.run import Run
 
 
 def main():

@@ -7,22 +7,21 @@ import torch
 
 from benchmarks.study_accuracy import plain_detector
 from benchmarks.timing import duration, print_table, timed
-from mammoviewer.domain.study import STANDARD_VIEWS
 from mammoviewer.domain.study_result import PARTS
-from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from mammoviewer.models.assessing import assess, assessing_models
-from mammoviewer.models.run import Device, Run
+from mammoviewer.models.device_check import phantom_views
+from mammoviewer.models.devices import Device
+from mammoviewer.models.run import Run
 from mammoviewer.models.study_views import StudyView, predict_views
 
 
+def phantom_images():
+    return [phantom.image for phantom in phantom_views((4096, 3328))]
+
+
 def phantom_study():
-    lesions = [Lesion("spiculated", 0.5, 0.2, 11)]
-    images = [
-        draw_phantom(lesions=lesions, side=label[0], view=label[1:], shape=(4096, 3328)).image
-        for label in STANDARD_VIEWS
-    ]
     # Each read gives a copy, so that no repeat finds a breast mask or a canvas cached.
-    return [StudyView(image.header, partial(replace, image)) for image in images]
+    return [StudyView(image.header, partial(replace, image)) for image in phantom_images()]
 
 
 def main():

@@ -21,9 +21,10 @@ from mammoviewer import __version__
 from mammoviewer.errors import Refusal, UserError
 from mammoviewer.files import absolute
 from mammoviewer.jobs.priority import sleep_while_waiting
+from mammoviewer.models.devices import Device
 from mammoviewer.models.library import find_model, is_shipped
 from mammoviewer.models.predict import OCCLUDING, Model, load_model
-from mammoviewer.models.run import Device, Run, Workers
+from mammoviewer.models.run import Run, Workers
 from mammoviewer.models.settings import ModelSettings
 
 T = TypeVar("T")

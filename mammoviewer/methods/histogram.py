@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 Curve = Callable[[np.ndarray], np.ndarray]
@@ -78,8 +79,8 @@ def _binned(
 
 
 def looked_up(table: np.ndarray, pixels: np.ndarray) -> np.ndarray:
-    """`table[pixels]`, a few rows at a time: NumPy would first copy all of them as 64 bits."""
-    values = np.empty(pixels.shape, table.dtype)
-    for top in range(0, len(pixels), 32):
-        table.take(pixels[top : top + 32], out=values[top : top + 32], mode="clip")
-    return values
+    """`table[pixels]`, on every core. NumPy would use one, and first copy the pixels as 64 bits."""
+    if not pixels.size:
+        return np.empty(pixels.shape, table.dtype)
+    whole = np.pad(table, (0, (1 << 16) - len(table)), "edge")
+    return cv2.LUT(pixels.astype(np.uint16, copy=False), whole)

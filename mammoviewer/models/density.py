@@ -20,7 +20,6 @@ from mammoviewer.imaging.header import Header
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.methods.density.area import DenseArea
 from mammoviewer.methods.density.grading import Grades, Scorer, breast_scores
-from mammoviewer.methods.density.tissue import Tissue
 from mammoviewer.methods.networks.masses.encoder import PATCH, Encoder
 from mammoviewer.models.examples import Example
 from mammoviewer.models.learner import Arrays, Learner
@@ -55,7 +54,8 @@ def measure_view(image: Mammogram, run: Run, styles: int = 0) -> ViewMeasures:
         notes.append("A flat white area, such as an implant, was left out.")
     if landmarks.pectoral and landmarks.wall_is is Certainty.MISSING:
         notes.append("No pectoral muscle was found, so none was left out of the dense area.")
-    features = run.on_device(lambda device, _: _features(copies, device))
+    pictures = np.array([copy.picture(_COLUMNS, _ROWS) for copy in copies])
+    features = run.on_device(lambda device, _: _features(pictures, device))
     return ViewMeasures(features, DenseArea.of(tissue).share(), tuple(notes))
 
 
@@ -64,10 +64,9 @@ def _encoder(device: str) -> Encoder:
     return Encoder(backbone_on(device), _BLOCKS, rank=0).to(device).eval()
 
 
-def _features(tissues: Sequence[Tissue], device: str) -> Floats:
+def _features(pictures: Floats, device: str) -> Floats:
     """The mean of the backbone's tokens over the counted tissue."""
     encoder = _encoder(device)
-    pictures = np.array([tissue.picture(_COLUMNS, _ROWS) for tissue in tissues])
     with torch.inference_mode():
         levels, counted = torch.tensor(pictures, device=device).split(1, dim=1)
         weights = functional.avg_pool2d(counted, PATCH)

@@ -16,6 +16,8 @@ from mammoviewer.exchange.listed_images import read_record
 from mammoviewer.models.backbones import BACKBONES, fetch_backbones
 from mammoviewer.models.batch import assess_all, predict_all
 from mammoviewer.models.canvases import canvas_of
+from mammoviewer.models.devices import Device, fallback_notice
+from mammoviewer.models.diagnosis import Diagnosis
 from mammoviewer.models.evaluation.combinations import evaluate_combinations
 from mammoviewer.models.evaluation.protocols import evaluate
 from mammoviewer.models.evaluation.result import Evaluation
@@ -29,7 +31,8 @@ from mammoviewer.models.recipe import Recipe
 from mammoviewer.models.refusals import check_image
 from mammoviewer.models.request import Request, assess_study, holds_assessment
 from mammoviewer.models.result_tables import Rows, score_rows
-from mammoviewer.models.run import Device, Run
+from mammoviewer.models.run import Run
+from mammoviewer.models.settings import ModelSettings
 from mammoviewer.models.similar import SimilarCase, similar_cases
 from mammoviewer.models.train import train
 from mammoviewer.models.trust import TrustNeeded
@@ -208,5 +211,14 @@ def fetch(names: Sequence[str], *, progress: Progress) -> list[str]:
     return fetch_backbones(list(names or BACKBONES), Run(progress, may_download=True))
 
 
-def device_in_use(*, progress: Progress) -> str:
-    return Device().name
+def device_in_use(*, progress: Progress) -> tuple[str, str]:
+    """Its name, and what to tell the user if the CPU stands in for a GPU."""
+    name = Device().name
+    stands_in = name == "cpu" and ModelSettings.load().device == "auto"
+    return name, fallback_notice() if stands_in else ""
+
+
+def doctor(*, progress: Progress) -> Diagnosis:
+    from mammoviewer.models.doctor import examine
+
+    return examine(Run(progress))

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from pathlib import Path
@@ -9,41 +10,14 @@ from typing import TypeVar
 
 from mammoviewer.domain.prediction import Map
 from mammoviewer.errors import UserError
-from mammoviewer.models.settings import DEVICES, ModelSettings
+from mammoviewer.models.devices import GPUS, Device, choose_device, first_sentence, tried
+from mammoviewer.models.settings import DEVICES
 from mammoviewer.progress import Progress, portion, silent
 
 T = TypeVar("T")
 SEEDS = 2**31
 _gpu_turn = threading.RLock()
 """Precision is set for the whole process, and a loaded network serves one thread."""
-
-
-@dataclass
-class Device:
-    """The CPU or GPU to use. It is chosen on first use, so that other work never imports torch."""
-
-    wanted: str = ""
-    """`auto`, `cpu`, `cuda` or `mps`; empty for the user's setting."""
-    used: str = ""
-    batch_limit: int | None = None
-
-    @property
-    def name(self) -> str:
-        self.used = self.used or choose_device(self.wanted or ModelSettings.load().device)
-        return self.used
-
-
-def choose_device(wanted: str) -> str:
-    if wanted == "cpu":
-        return wanted
-    import torch
-
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-    if wanted == "auto":
-        return next((name for name, there in present.items() if there), "cpu")
-    if not present.get(wanted):
-        raise UserError(f"the device {wanted} is not available here; choose auto or cpu")
-    return wanted
 
 
 class Workers:
@@ -92,7 +66,7 @@ class Run:
             raise UserError(f"seed is {seed!r}, but must be a whole number from 0 to {SEEDS - 1}")
         if device and device not in DEVICES:
             raise UserError(f"device is {device!r}, but must be one of {', '.join(DEVICES)}")
-        if device in ("cuda", "mps") and not elsewhere:
+        if device in GPUS and not elsewhere:
             choose_device(device)
         return Run(progress, int(seed), Device(device), may_download)
 
@@ -122,26 +96,35 @@ class Run:
             self.notes.append(text)
 
     def on_device(self, work: Callable[[str, int], T], batch: int = 1) -> T:
-        """`work(device, batch)`. Out of GPU memory, it gets half the batch, and at last the CPU."""
-        device = self.device
-        while device.name != "cpu":
-            import torch
+        """`work(device, batch)`. A full GPU gets half the batch, and one that fails gives way.
 
-            from mammoviewer.methods.networks.precision import full_precision
+        The CPU then runs the work, and so raises the error again if the work was at fault.
+        """
+        device, gpu = self.device, self.device.name
+        if gpu == "cpu":
+            return work("cpu", batch)
+        import torch
 
+        from mammoviewer.methods.networks.gpu import full_precision
+
+        while True:
             size = min(batch, device.batch_limit or batch)
             try:
                 with _gpu_turn, full_precision():
-                    return work(device.name, size)
-            except RuntimeError as error:
+                    return work(gpu, size)
+            except (RuntimeError, TypeError) as error:  # `mps` refuses float64 by a TypeError.
+                fault = first_sentence(error)
                 # Apple's GPUs, cuDNN and cuBLAS raise a plain RuntimeError.
-                if not any(sign in str(error) for sign in ("out of memory", "_ALLOC_FAILED")):
-                    raise
-            getattr(torch, device.name).empty_cache()
-            if size > 1:
-                device.batch_limit = size // 2
-                self.note("The GPU ran out of memory, so it was given smaller batches.")
-            else:
-                device.used = "cpu"
-                self.note("The GPU ran out of memory, so the CPU did the work.")
-        return work("cpu", batch)
+                full = any(sign in str(error) for sign in ("out of memory", "_ALLOC_FAILED"))
+            with suppress(RuntimeError):
+                getattr(torch, gpu).empty_cache()
+            if not full or size == 1:
+                break
+            device.batch_limit = size // 2
+            self.note("The GPU ran out of memory, so it was given smaller batches.")
+        tried.cache_clear()  # After some errors a process cannot use the card again.
+        device.used = "cpu"
+        result = work("cpu", batch)
+        cause = "ran out of memory" if full else f"failed ({fault})"
+        self.note(f"The GPU {cause}, so the CPU did the work.")
+        return result

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from functools import partial
+from functools import cache
 from typing import NamedTuple
+
+from threadpoolctl import ThreadpoolController
 
 from mammoviewer.domain.prediction import Prediction
 from mammoviewer.errors import Refusal
@@ -34,7 +36,7 @@ def predict_views(
     headers = [view.header for view in views]
     networks = any(model.card.recipe.compares_views for model in models)
     if networks and len(views) > 1 and run.device.name != "cpu":
-        by_view = _side_by_side(partial(_answers, models, study=headers), views, run)
+        by_view = _side_by_side(models, views, run)
     else:
         by_view = [_answers(models, view, headers, share) for view, share in run.shares(views)]
     return [
@@ -56,18 +58,32 @@ def compared(
 
 
 def _side_by_side(
-    answer: Callable[..., list[ViewAnswer]], views: Sequence[StudyView], run: Run
+    models: Sequence[Model], views: Sequence[StudyView], run: Run
 ) -> list[list[ViewAnswer]]:
     """With a GPU, most of the time goes to preparing the views, so each gets a thread."""
+
+    def answer(number: int) -> list[ViewAnswer]:
+        # Each view begins with another model, so that they seldom wait for the GPU together.
+        turn, study = number % len(models), [view.header for view in views]
+        answers = _answers([*models[turn:], *models[:turn]], views[number], study, run.quiet)
+        return answers[-turn:] + answers[:-turn]
+
     by_view = []
-    futures = [_threads.submit(answer, view, run=run.quiet) for view in views]
-    try:
-        for future, share in run.shares(futures):
-            share.progress(0, "Searching the study")
-            by_view.append(future.result())
-    finally:
-        wait([future for future in futures if not future.cancel()])
+    # BLAS's own threads spin after each small product, and would take the views' cores.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        futures = [_threads.submit(answer, number) for number in range(len(views))]
+        try:
+            for future, share in run.shares(futures):
+                share.progress(0, "Searching the study")
+                by_view.append(future.result())
+        finally:
+            wait([future for future in futures if not future.cancel()])
     return by_view
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _answers(

@@ -10,8 +10,9 @@ from mammoviewer.methods.networks.masses.augment import RandomBatch, loose_boxes
 from mammoviewer.methods.networks.masses.canvas import Canvas
 from mammoviewer.methods.networks.masses.cases import MassMask
 from mammoviewer.methods.networks.masses.crops import ImageStack, cut_canvas
-from mammoviewer.methods.networks.masses.encoder import Encoder, grey_backbone
+from mammoviewer.methods.networks.masses.encoder import Encoder, grey_backbone, padded
 from mammoviewer.methods.networks.masses.packing import pack, unpack
+from mammoviewer.models.masses.base import backbone_on
 
 CPU = torch.device("cpu")
 
@@ -61,9 +62,8 @@ def test_crops_for_training_and_for_use_agree_with_scipy():
     )
     canvas = Canvas(images[1][..., 0], np.ones((40, 30), bool), np.zeros(2), np.ones(2))
     assert cut[0, 0].numpy() == pytest.approx(expected, abs=1e-4)
-    assert cut_canvas(canvas, centre, half, (12, 16))[0, 0].numpy() == pytest.approx(
-        expected, abs=1e-4
-    )
+    crop = cut_canvas(canvas, centre, half, (12, 16), CPU)
+    assert crop[0, 0].numpy() == pytest.approx(expected, abs=1e-4)
 
 
 def test_turned_boxes_hold_their_mass():
@@ -104,3 +104,25 @@ def test_the_encoder_agrees_with_timm_when_training_and_in_use():
     for mode in (torch.no_grad, torch.inference_mode):
         with mode():
             assert torch.allclose(encoder(image)[0, -384:].flatten(1), expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("length", [5, 64, 82])
+def test_tokens_that_fill_a_recording_up_change_no_feature(length):
+    torch.manual_seed(0)
+    encoder, tokens = Encoder(backbone_on("cpu"), 4, rank=2), torch.randn(2, length, 384)
+    with torch.inference_mode():
+        filled = encoder.transformed(*padded(tokens))[:, : length - 1]
+        assert torch.allclose(filled, encoder.transformed(tokens), atol=1e-4)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_a_replayed_encoder_follows_its_input_and_its_weights():
+    torch.manual_seed(0)
+    encoder = Encoder(backbone_on("cuda"), 4, rank=2).cuda()
+    for columns in (5, 6, 30, 5):
+        images = torch.randn(1, 1, 98, 14 * columns, device="cuda")
+        with torch.no_grad():
+            encoder.up[0].normal_(std=0.1)
+            expected = encoder(images)
+        with torch.inference_mode():
+            assert torch.allclose(encoder(images), expected, atol=1e-3)

@@ -2,6 +2,7 @@ import functools
 import hashlib
 import http.server
 import threading
+import warnings
 
 import numpy as np
 import pytest
@@ -9,24 +10,36 @@ import torch
 
 from mammoviewer.errors import Cancelled, UserError
 from mammoviewer.methods.classify import pair_search
+from mammoviewer.methods.networks import gpu as gpu_module
 from mammoviewer.methods.networks.backbones import FINAL_LAYERS, feature_maps
 from mammoviewer.methods.networks.pixel_classifiers import PixelClassifier
-from mammoviewer.models import backbones
-from mammoviewer.models import run as run_module
+from mammoviewer.models import backbones, devices
 from mammoviewer.models.backbones import BACKBONES, Backbone, DownloadNeeded, backbone_file
+from mammoviewer.models.devices import Device
 from mammoviewer.models.library import find_recipe
 from mammoviewer.models.pipeline import deep_features
 from mammoviewer.models.predict import load_model, predict
-from mammoviewer.models.run import Device, Run
+from mammoviewer.models.run import Run
 from mammoviewer.models.settings import ModelSettings
 from mammoviewer.models.train import train
 from tests.models.labelled import quick
 from tests.projects import opened
 
 
+@pytest.fixture(autouse=True)
+def untried():
+    devices.tried.cache_clear()
+    devices._say_once.cache_clear()
+    yield
+    devices.tried.cache_clear()
+
+
 @pytest.fixture
 def gpu(monkeypatch):
-    monkeypatch.setattr(run_module, "choose_device", lambda wanted: wanted.replace("auto", "cuda"))
+    """A card that PyTorch lists, and that passes the probe."""
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    monkeypatch.setattr(gpu_module, "probe", lambda device: None)
     monkeypatch.setattr(torch.cuda, "empty_cache", lambda: None)
 
 
@@ -34,14 +47,84 @@ def full(*_, **__):
     raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
 
 
-def test_the_saved_setting_holds_unless_a_command_overrides_it(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+def test_the_saved_setting_holds_unless_a_command_overrides_it(gpu):
     assert Device().name == "cuda"
     ModelSettings(device="cpu").save()
     assert (Device().name, Device("auto").name) == ("cpu", "cuda")
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
     with pytest.raises(UserError, match="mps is not available"):
         _ = Device("mps").name
+
+
+@pytest.mark.parametrize(
+    "message, cause",
+    [
+        ("CUDA error: no kernel image is available for execution on the device", "not support"),
+        ("CUDA error: CUDA-capable device(s) is/are busy or unavailable", "another program"),
+        ("CUDA error: out of memory\nFor debugging consider passing", "fill its memory"),
+        (
+            "cuDNN error: CUDNN_STATUS_NOT_INITIALIZED\nMore",
+            "(cuDNN error: CUDNN_STATUS_NOT_INITIALIZED)",
+        ),
+    ],
+)
+def test_a_listed_card_that_cannot_compute_gives_way_to_the_cpu_and_that_is_said_once(
+    gpu, monkeypatch, caplog, message, cause
+):
+    def probe(device):
+        raise RuntimeError(message)
+
+    monkeypatch.setattr(gpu_module, "probe", probe)
+    assert [Run().on_device(lambda device, _: device) for _ in range(3)] == ["cpu"] * 3
+    (said,) = caplog.messages
+    assert cause in said and "on the CPU" in said
+    with pytest.raises(UserError, match="cuda does not work"):
+        Run.checked(device="cuda")
+
+
+def test_a_driver_that_is_too_old_is_named_and_a_machine_without_a_card_hears_nothing(
+    gpu, monkeypatch, caplog
+):
+    def old():
+        text = "CUDA initialization: The NVIDIA driver on your system is too old (found 11040)."
+        warnings.warn(text, stacklevel=1)
+        return False
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert Device().name == "cpu" and not caplog.messages
+    devices.tried.cache_clear()
+    monkeypatch.setattr(torch.cuda, "is_available", old)
+    assert Device().name == "cpu" and "driver is too old" in caplog.text
+
+
+def test_the_probe_computes_on_the_device():
+    gpu_module.probe("cpu")
+    with pytest.raises(RuntimeError):
+        gpu_module.probe("meta")  # It takes every operation, and holds no numbers.
+
+
+def test_an_operation_that_the_gpu_lacks_is_left_to_the_cpu(gpu):
+    def work(device, _):
+        if device != "cpu":
+            raise NotImplementedError("The operator 'aten::x' is not implemented. If you want")
+        return device
+
+    run = Run()
+    assert run.on_device(work) == run.device.used == "cpu"
+    assert run.notes == [
+        "The GPU failed (The operator 'aten::x' is not implemented), so the CPU did the work."
+    ]
+
+
+def test_tf32_is_off_on_the_gpu_whatever_the_users_script_has_set(gpu):
+    def uses_tf32(*_):
+        return torch.backends.cudnn.allow_tf32, torch.backends.cuda.matmul.fp32_precision == "tf32"
+
+    products = torch.backends.cuda.matmul
+    usual, products.fp32_precision = products.fp32_precision, "tf32"
+    try:
+        assert (Run().on_device(uses_tf32), uses_tf32()) == ((False, False), (True, True))
+    finally:
+        products.fp32_precision = usual
 
 
 def test_a_full_gpu_gets_smaller_batches_and_says_so(gpu):

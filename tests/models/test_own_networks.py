@@ -20,12 +20,13 @@ from mammoviewer.domain.prediction import Map
 from mammoviewer.imaging.arrays import Box
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.header import Orientation
+from mammoviewer.models.devices import Device
 from mammoviewer.models.own_networks.inputs import Preparation
 from mammoviewer.models.own_networks.onnx_network import OnnxNetwork
 from mammoviewer.models.own_networks.torch_network import TorchLearner
 from mammoviewer.models.predict import load_model, predict, predict_study
 from mammoviewer.models.recipe import read_recipe
-from mammoviewer.models.run import Device, Run
+from mammoviewer.models.run import Run
 from tests.models import known_networks
 from tests.models.own_files import known_recipe, spotted, write_recipe
 

@@ -51,6 +51,8 @@ class ModelCatalogue(QObject):
     changed = Signal()
     unreadable = Signal(str)
     """A line for each model file that cannot be read."""
+    fell_back = Signal(str)
+    """Says once that the GPU does not work, and why."""
 
     def __init__(self, jobs: Jobs, settings: QSettings) -> None:
         super().__init__(jobs)
@@ -58,6 +60,7 @@ class ModelCatalogue(QObject):
         self._cards: dict[str, Card] | None = None
         self.device = ""
         """The one in use, in words, once `find_device` has been called."""
+        self._fallback = ""
 
     @property
     def cards(self) -> dict[str, "Card"]:
@@ -136,21 +139,26 @@ class ModelCatalogue(QObject):
                     failed=load_next,  # It is said when the model is run.
                     quiet=True,
                 )
+            elif not self.device:
+                self.find_device()
 
         load_next()
 
     def find_device(self) -> None:
         """Ask the model process, which also warms it up."""
 
-        def found(words: str) -> None:
-            self.device = words
+        def found(name: str, fallback: str = "") -> None:
+            self.device = device_in_words(name)
+            if fallback and fallback != self._fallback:
+                self._fallback = fallback
+                self.fell_back.emit(fallback)
             self.changed.emit()
 
         self.device = "…"
         self._jobs.start(
             "Finding the device",
             MODEL_JOBS + "device_in_use",
-            done=lambda name: found(device_in_words(name)),
+            done=lambda answer: found(*answer),
             failed=lambda _: found("not available"),
             key="device",
             quiet=True,

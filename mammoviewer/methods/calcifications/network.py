@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mammoviewer.methods.calcifications.relief import BLOCK, CELL, Relief
+from mammoviewer.methods.networks.gpu import without_cudnn
 from mammoviewer.progress import Progress
 
 PATTERNS = ("cluster", "vessel", "coarse")
@@ -58,18 +59,19 @@ def logit_maps(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The network's two answers. It runs on strips, each cut to the breast, to skip the air."""
     inside, cells = relief.depth_mm > 0, BLOCK // CELL
-    particles = np.full(np.multiply(inside.shape, cells), _NOTHING, np.float32)
-    patterns = np.full((len(PATTERNS), *inside.shape), _NOTHING, np.float32)
-    device, rows = next(network.parameters()).device, len(inside)
+    device, (rows, width) = next(network.parameters()).device, inside.shape
+    values = torch.from_numpy(relief.values).to(device)
+    particles = values.new_full((rows * cells, width * cells), _NOTHING)
+    patterns = values.new_full((len(PATTERNS), rows, width), _NOTHING)
     for top, bottom in pairwise(np.linspace(0, rows, -(-rows // _STRIP) + 1).astype(int)):
         progress(top / rows, "Searching for calcifications")
         if not len(columns := np.flatnonzero(inside[top:bottom].any(axis=0))):
             continue
         left, right, first = columns[0], columns[-1] + 1, max(top - _OVERLAP, 0)
-        strip = relief.values[first * BLOCK : (bottom + _OVERLAP) * BLOCK]
-        given = torch.from_numpy(strip[:, left * BLOCK : right * BLOCK]).to(device)
-        fine, wide = (answer[0].cpu().numpy() for answer in network(given[None, None]))
-        patterns[:, top:bottom, left:right] = wide[:, top - first : bottom - first]
-        kept = fine[0, (top - first) * cells : (bottom - first) * cells]
+        strip = values[first * BLOCK : (bottom + _OVERLAP) * BLOCK, left * BLOCK : right * BLOCK]
+        with without_cudnn(device):
+            fine, wide = network(strip[None, None])
+        patterns[:, top:bottom, left:right] = wide[0, :, top - first : bottom - first]
+        kept = fine[0, 0, (top - first) * cells : (bottom - first) * cells]
         particles[top * cells : bottom * cells, left * cells : right * cells] = kept
-    return particles, patterns
+    return particles.cpu().numpy(), patterns.cpu().numpy()

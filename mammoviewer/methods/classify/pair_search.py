@@ -76,8 +76,10 @@ def _least(lifted: Tensor, log_base: float, elements: int) -> tuple[Tensor, Tens
         transform = (t_norm * torch.exp(-t_norm * torch.exp(-t_norm))).sum(1)
         least.scatter_reduce_(0, test, transform, "amin")
         winners = transform == least[test]
-        pair = (first * rows + second)[winners]
-        pairs.scatter_reduce_(0, test[winners], pair, "amin", include_self=False)
+        test, pair = test[winners], (first * rows + second)[winners]
+        # They come in order, so a test's first is its least. `mps` has no `amin` for int64.
+        leading = test != torch.cat([test.new_full((1,), -1), test])[:-1]
+        pairs[test[leading]] = pair[leading]
 
     block = max(elements // (tests * rows), 1)
     for top in range(0, rows - 1, block):

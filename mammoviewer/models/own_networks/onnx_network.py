@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from mammoviewer.errors import UserError
 from mammoviewer.imaging.arrays import Values
 from mammoviewer.models.choice import views_in
+from mammoviewer.models.devices import GPUS
 from mammoviewer.models.named_files import ONNX_EXTRA
 from mammoviewer.models.own_modules import one_line
 from mammoviewer.models.own_networks.learner import Network, NetworkLearner
@@ -55,8 +56,9 @@ class OnnxNetwork(Network):
             try:
                 arrays = session.run(None, fed)
             except Exception as error:  # The runtime's errors share no narrower base.
-                if device != "cpu" and "Failed to allocate memory" in str(error):
-                    raise RuntimeError("out of memory") from error
+                if device != "cpu":
+                    full = "Failed to allocate memory" in str(error)
+                    raise RuntimeError("out of memory" if full else one_line(error)) from error
                 given = shape_in_words(tensors[0].shape)
                 raise UserError(f"{self._name}: failed on {given}: {one_line(error)}") from error
             # A provider that lacks its libraries gives way to the CPU's without an error.
@@ -67,9 +69,9 @@ class OnnxNetwork(Network):
             outputs = zip(session.get_outputs(), arrays, strict=True)
             return {each.name: np.asarray(array) for each, array in outputs}
 
-        if any(_PROVIDERS[gpu][0] in available for gpu in ("cuda", "mps")):
+        if any(_PROVIDERS[gpu][0] in available for gpu in GPUS):
             return run.on_device(work)
-        if run.device.wanted in ("cuda", "mps"):
+        if run.device.wanted in GPUS:
             run.note(_NO_GPU)
         return work("cpu")
 
@@ -84,6 +86,8 @@ class OnnxNetwork(Network):
             try:
                 return onnxruntime.InferenceSession(self._content, options, providers)
             except Exception as error:
+                if device != "cpu":
+                    raise RuntimeError(one_line(error)) from error
                 raise UserError(
                     f"{self._name}: is not a network that ONNX Runtime can load: {one_line(error)}"
                 ) from error

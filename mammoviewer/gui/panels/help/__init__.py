@@ -7,12 +7,14 @@ from mammoviewer.errors import UserError
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.desktop import open_outside
 from mammoviewer.gui.app.window import MainWindow
+from mammoviewer.gui.panels.help.doctor import DoctorDialog
 from mammoviewer.gui.panels.help.keys import KeySheet
 from mammoviewer.gui.panels.help.palette import Palette
+from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, column, label, row
 
 
-def install(commands: Commands, window: MainWindow) -> None:
+def install(commands: Commands, window: MainWindow, session: Session) -> None:
     add, show = commands.section("Help", 0), window.show_dialog
     add("help.manual", "Manual", _open_manual, icon="book-open-variant")
     add(
@@ -23,6 +25,7 @@ def install(commands: Commands, window: MainWindow) -> None:
         toolbar="text-search",
     )
     add("help.keys", "Keys and mouse…", lambda: show(KeySheet(commands)), "F1")
+    add("help.doctor", "Check this computer…", lambda: show(DoctorDialog(window, session)))
     commands.section("Help", 900)("help.about", "About MammoViewer", lambda: show(_about()))
 
 

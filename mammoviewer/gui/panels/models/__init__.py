@@ -112,6 +112,7 @@ def install(
     predictions.failed.connect(show_failure)
     predictions.warned.connect(lambda text: window.warn(text, "prediction"))
     catalogue.unreadable.connect(lambda text: window.warn(text, "models"))
+    catalogue.fell_back.connect(lambda text: window.warn(text, "device"))
     canvas.redraw()
 
 

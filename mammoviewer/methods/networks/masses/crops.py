@@ -53,16 +53,22 @@ def _neighbours(position: Tensor, size: Tensor) -> list[tuple[Tensor, Tensor]]:
 
 
 def cut_canvas(
-    canvas: Canvas, centre: np.ndarray, half: np.ndarray, shape: tuple[int, int]
+    canvas: Canvas,
+    centre: np.ndarray,
+    half: np.ndarray,
+    shape: tuple[int, int],
+    device: torch.device,
 ) -> Tensor:
-    """Values and tissue within `half` of `centre`, as a batch of one on the CPU."""
+    """Values and tissue within `half` of `centre`, as a batch of one."""
+    given = canvas.values, canvas.tissue
+    planes = torch.stack([torch.from_numpy(plane).to(device).float() for plane in given])[None]
     fineness = min(max(math.ceil(max(2 * half / shape[::-1]) - 0.2), 1), 6)
-    u, v = coordinates((shape[0] * fineness, shape[1] * fineness), torch.device("cpu"))
-    rows, columns = canvas.values.shape
-    x = 2 * (float(centre[0]) + float(half[0]) * u) / columns - 1
-    y = 2 * (float(centre[1]) + float(half[1]) * v) / rows - 1
-    planes = torch.from_numpy(np.stack([canvas.values, canvas.tissue]))[None]
-    crop = functional.grid_sample(planes, torch.stack([x, y], dim=2)[None], align_corners=False)
+    u, v = coordinates((shape[0] * fineness, shape[1] * fineness), device)
+    rows, columns = planes.shape[2:]
+    x = 2 * (float(centre[0]) + float(half[0]) * u[0]) / columns - 1
+    y = 2 * (float(centre[1]) + float(half[1]) * v[:, 0]) / rows - 1
+    grid = torch.stack(torch.meshgrid(x, y, indexing="xy"), dim=2)
+    crop = functional.grid_sample(planes, grid[None], align_corners=False)
     return functional.avg_pool2d(crop, fineness)
 
 

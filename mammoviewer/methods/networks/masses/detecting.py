@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import torch
 
+from mammoviewer.methods.networks.gpu import without_cudnn
 from mammoviewer.methods.networks.masses.canvas import Canvas, Patch
 from mammoviewer.methods.networks.masses.crops import cut_canvas
 from mammoviewer.methods.networks.masses.detector import TYPICAL_DIAMETER, Detector
@@ -61,8 +62,9 @@ def detect_at_zoom(
     """Logit and log diameter in canvas pixels, on a grid over the whole canvas."""
     size = np.array(canvas.values.shape[::-1])
     columns, rows = (np.maximum(np.rint(size * zoom / PATCH), 2).astype(int) * PATCH).tolist()
-    crop = cut_canvas(canvas, size / 2, size / 2, (rows, columns)).to(device_of(network))
-    maps = network(crop.flip(flips), skip_air).flip(flips)[0].permute(1, 2, 0).cpu().numpy()
+    crop = cut_canvas(canvas, size / 2, size / 2, (rows, columns), device_of(network))
+    with without_cudnn(crop.device):
+        maps = network(crop.flip(flips), skip_air).flip(flips)[0].permute(1, 2, 0).cpu().numpy()
     maps[..., 1] += np.log(TYPICAL_DIAMETER / zoom)
     return cv2.resize(maps, (size // _CELL).tolist())
 

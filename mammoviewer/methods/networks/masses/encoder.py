@@ -11,11 +11,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mammoviewer.methods.networks.cuda_graphs import CudaGraphs
+
 PATCH = 14
 WIDTH = 384
 BLOCKS = 12
 _HEADS = 6
 _AIR_STRIDE = 16
+_MOST_REPLAYED = 4096
+"""Tokens in a batch. With more, the GPU's own work hides the time to start it."""
 _LAYERS = ("attn.qkv", "attn.proj", "mlp.fc1", "mlp.fc2")
 
 Backbone = Mapping[str, Tensor]
@@ -43,6 +47,7 @@ class Encoder(nn.Module):
         super().__init__()
         self.backbone = backbone
         self._kept: dict[tuple[int, int, torch.device], Tensor] = {}
+        self._graphs = CudaGraphs()
         self.taps = (depth - 2 * (depth // 4), depth - depth // 4, depth)
         shapes = [backbone[f"blocks.0.{layer}.weight"].shape for layer in _LAYERS] * depth
         self.down = nn.ParameterList(torch.randn(rank, n) / n**0.5 for _, n in shapes)
@@ -69,9 +74,17 @@ class Encoder(nn.Module):
 
     def _features(self, tokens: Tensor) -> Tensor:
         first = self.backbone["first_token"].expand(len(tokens), 1, WIDTH)
-        tokens, tapped = torch.cat([first, tokens], dim=1), []
+        tokens = torch.cat([first, tokens], dim=1)
+        count, length = tokens.shape[:2]
+        if tokens.is_cuda and torch.is_inference_mode_enabled() and count * length < _MOST_REPLAYED:
+            return self._graphs.run(self.transformed, *padded(tokens))[:, : length - 1]
+        return self.transformed(tokens)
+
+    def transformed(self, tokens: Tensor, real: Tensor | None = None) -> Tensor:
+        """The features of all tokens but the first. Attention goes only to the `real` ones."""
+        tapped = []
         for block in range(self.taps[-1]):
-            tokens = self._block(tokens, block)
+            tokens = self._block(tokens, block, real)
             if block + 1 in self.taps:
                 tapped.append(functional.layer_norm(tokens[:, 1:], (WIDTH,)))
         return torch.cat(tapped, dim=2)
@@ -84,7 +97,7 @@ class Encoder(nn.Module):
             self._kept = {key: grid.flatten(2).mT.contiguous()}
         return self._kept[key]
 
-    def _block(self, tokens: Tensor, block: int) -> Tensor:
+    def _block(self, tokens: Tensor, block: int, real: Tensor | None) -> Tensor:
         def weight(name: str) -> Tensor:
             return self.backbone[f"blocks.{block}.{name}"]
 
@@ -104,11 +117,19 @@ class Encoder(nn.Module):
 
         heads = linear(norm(tokens, "norm1"), 0).unflatten(2, (3, _HEADS, -1))
         query, key, value = heads.permute(2, 0, 3, 1, 4).unbind()
-        attended = functional.scaled_dot_product_attention(query, key, value)
+        attended = functional.scaled_dot_product_attention(query, key, value, real)
         attended = linear(attended.transpose(1, 2).flatten(2), 1)
         tokens = torch.addcmul(tokens, attended, weight("ls1.gamma"))
         hidden = functional.gelu(linear(norm(tokens, "norm2"), 2))
         return torch.addcmul(tokens, linear(hidden, 3), weight("ls2.gamma"))
+
+
+def padded(tokens: Tensor) -> tuple[Tensor, Tensor]:
+    """The tokens filled up to one of a few lengths, and a mask of the real ones."""
+    length = tokens.shape[1]
+    extra = -length % max(32, 1 << length.bit_length() >> 2)
+    real = torch.arange(length + extra, device=tokens.device) < length
+    return functional.pad(tokens, (0, 0, 0, extra)), real.view(1, 1, 1, -1)
 
 
 def _linear(x: Tensor, matrix: Tensor, bias: Tensor) -> Tensor:

@@ -78,10 +78,10 @@ def outline_logits(
     signs: np.ndarray,
 ) -> np.ndarray:
     device = device_of(network)
-    crop = cut_canvas(canvas, centre, half, network.crop_shape)
+    crop = cut_canvas(canvas, centre, half, network.crop_shape, device)
     extras = [half, boxed, (clicks - centre) / half, signs]
     inputs = [float_tensor([x], device) for x in extras]
-    return network(crop.to(device), *inputs)[0, 0].cpu().numpy()
+    return network(crop, *inputs)[0, 0].cpu().numpy()
 
 
 def _fine(logits: np.ndarray) -> np.ndarray:

@@ -67,10 +67,10 @@ def review(
         return np.zeros((0, 2))
     halves = _crop_half(torch.as_tensor(discs[:, 2])).numpy()
     crops = [
-        cut_canvas(canvas, disc[:2], np.full(2, half), _SHAPE)
+        cut_canvas(canvas, disc[:2], np.full(2, half), _SHAPE, device_of(network))
         for disc, half in zip(discs, halves, strict=True)
     ]
-    given = torch.cat(crops).to(device_of(network))
+    given = torch.cat(crops)
     logits = network(torch.cat([turned(given, turn) for turn in turns]))[:, :2].view(
         len(turns), -1, 2
     )

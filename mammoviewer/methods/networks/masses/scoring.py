@@ -102,8 +102,8 @@ def _framed(
     size = torch.tensor(box_half[None], dtype=torch.float32)
     half = np.full(2, float(crop_half(size)))
     device = device_of(member)
-    crop = cut_canvas(canvas, centre, half, member.crop_shape)
-    return crop.to(device), size.to(device), centre, half
+    crop = cut_canvas(canvas, centre, half, member.crop_shape, device)
+    return crop, size.to(device), centre, half
 
 
 def _turned_back(values: Tensor, turn: int) -> Tensor:

@@ -20,7 +20,7 @@ CLUSTER = MIDDLE + np.array(
 
 @lru_cache(maxsize=4)
 def _tissue(rows, seed):
-    """The phantom's own grain has specks as bright as particles, so noise takes its place."""
+    """Smooth tissue with white noise, so that a particle's contrast to noise is known."""
     phantom = draw_phantom(view="CC", shape=(rows, rows * 11 // 20), seed=seed)
     smooth = cv2.GaussianBlur(phantom.image.pixels, (0, 0), 0.6 * rows / FIELD_MM)
     noisy = smooth + np.random.default_rng(seed).normal(0, 0.008 * TOP, smooth.shape)

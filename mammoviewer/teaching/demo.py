@@ -23,7 +23,7 @@ TRUTH = "Phantom truth"
 PROJECT_NAME = "demo.mvproj"
 PATIENTS, MOST_PATIENTS = 4, 200
 SHAPE = 1536, 1248
-_DENSITIES = {"a": 0.0, "b": 0.3, "c": 0.62, "d": 1.0}
+_DENSITIES = {"a": 0.0, "b": 0.42, "c": 0.62, "d": 1.0}
 _EARLIER_IMAGE = "1-20260312-RCC.dcm"
 """The first image of the demo up to release 0.6, whose studies have the same UIDs as ours."""
 
@@ -42,6 +42,11 @@ class DemoStudy:
     @property
     def patient_id(self) -> str:
         return f"PHANTOM-{self.patient}"
+
+    @property
+    def born(self) -> str:
+        """Denser breasts are younger."""
+        return f"{1956 + 7 * 'abcd'.index(self.density) + self.patient % 5}0115"
 
     @property
     def split(self) -> str:
@@ -127,7 +132,9 @@ def add_demo(
 
 
 def _add_view(project: Project, study: DemoStudy, phantom: Phantom, file: Path) -> None:
-    dataset = phantom_dataset(phantom.image, patient=study.patient_id, date=study.date)
+    dataset = phantom_dataset(
+        phantom.image, patient=study.patient_id, date=study.date, born=study.born
+    )
     with writing(file) as scratch:
         dataset.save_as(scratch, enforce_file_format=True)
     record = replace(ImageRecord.of_file(file), split=study.split)

@@ -53,7 +53,7 @@ def test_a_whole_quiz_on_the_demo(ui):
         press(panel.question.next)
 
     result = panel.quiz_session.result()
-    assert (result.found, result.lesions, result.false_marks) == (3, 4, 0)
+    assert (result.found, result.lesions, result.false_marks) == (2, 3, 0)
     assert 0.7 < result.dice < 0.95
     assert panel.result_page.missed.item(0).text().endswith("calcifications, malignant")
     click_row(panel.result_page.missed, 0)
@@ -64,7 +64,7 @@ def test_a_whole_quiz_on_the_demo(ui):
     assert (ui.session.visibility.blind, ui.session.reader.name) == (False, "Me")
     assert ui.window.sidebar.isVisible()
     assert project.readings.of_images(range(1, 21)) == before
-    assert "3 of 4 lesions" in panel.start_page.earlier.item(0).text()
+    assert "2 of 3 lesions" in panel.start_page.earlier.item(0).text()
 
 
 def test_an_answer_is_final_and_an_attempt_can_be_resumed(ui):

@@ -1,7 +1,9 @@
 """The shipped models together, on phantom studies."""
 
 from dataclasses import replace
+from pathlib import Path
 
+import cv2
 import pytest
 
 from mammoviewer.domain.finding import Finding, Pathology
@@ -68,11 +70,15 @@ def test_a_breast_with_no_searched_view_has_no_values():
 
 
 def test_a_detector_of_an_earlier_release_keeps_its_scores():
-    """The values are those that 0.4.0 gave, whose detector is the shipped one's first network."""
+    """The values are those that 0.4.0 gave, on a phantom that it drew.
+
+    Its detector is the shipped one's first network.
+    """
     card, arrays = read_model(find_model(MASSES))
     card = replace(card, recipe=card.recipe.with_step("network", MASSES))
     model = Model.of(card, without_reviewer(arrays))
-    image = draw_phantom(lesions=[Lesion("round", 0.5, 0.2, 10)], shape=(800, 560), seed=5).image
+    pixels = cv2.imread(str(Path(__file__).parent / "stored/round-mass.png"), cv2.IMREAD_UNCHANGED)
+    image = replace(draw_phantom(shape=pixels.shape).image, pixels=pixels)
     marks = predict(model, image, None, Run()).marks
     assert [(m.x, m.y, m.score, m.radius) for m in marks[:2]] == [
         pytest.approx(row, abs=1e-3)

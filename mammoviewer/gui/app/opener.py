@@ -142,7 +142,7 @@ class Opener:
         self._navigator.resume()
 
     def open_demo(self, into_open_project: bool = False) -> None:
-        from mammoviewer.teaching.demo import add_demo, demo_project
+        from mammoviewer.teaching.demo import add_demo, demo_project, earlier_demo_project
 
         if not into_open_project and not self.open_project(demo_project(), create=True):
             return
@@ -152,7 +152,13 @@ class Opener:
             if self._navigator.hanging is None:
                 self._navigator.resume()
 
-        project = self._session.project
+        project, earlier = self._session.project, earlier_demo_project()
+        if project.path == demo_project() and project.images.is_empty() and earlier.is_file():
+            self._window.warn(
+                "The demo has new studies. The earlier demo is kept, with your work in it.",
+                "project",
+                {"Open the earlier demo": lambda: self.open_project(earlier)},
+            )
         self._jobs.start(
             "Drawing the demo", add_demo, project.path, progressed=show, done=show, owner=project
         )

@@ -15,7 +15,7 @@ _ORIENTATIONS = {"RCC": "P\\L", "LCC": "A\\R", "RMLO": "P\\FL", "LMLO": "A\\FR"}
 
 
 def phantom_dataset(
-    image: Mammogram, *, patient: str = "PHANTOM-1", date: str = "20260101"
+    image: Mammogram, *, patient: str = "PHANTOM-1", date: str = "20260101", born: str = ""
 ) -> Dataset:
     """Images of one patient and date share a study. Save it with `enforce_file_format=True`."""
     header = image.header
@@ -37,7 +37,7 @@ def phantom_dataset(
         "ImageType": ["DERIVED", "PRIMARY", ""],
         "PatientID": patient,
         "PatientName": f"Synthetic^{patient}",
-        "PatientBirthDate": "",
+        "PatientBirthDate": born,
         "PatientSex": "F",
         "StudyDate": date,
         "StudyTime": "090000",

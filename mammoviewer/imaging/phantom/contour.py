@@ -38,6 +38,7 @@ class Contour:
     muscle: tuple[complex, complex] | None
     """The ends of the pectoral muscle's edge, in an oblique view."""
     size: float
+    """Of her breasts, as a factor."""
     woman: int
     visit: int
 
@@ -45,26 +46,19 @@ class Contour:
     def of(cls, view: str, woman: int, visit: int) -> "Contour":
         oblique = view != "CC"
         points = np.array(_SKINS["MLO" if oblique else "CC"]) @ (1, 1j)
-        size, muscle = 1.0, _MUSCLE
+        size, (top, bottom) = 1.0, _MUSCLE
         if woman:
-            size, height, sag = np.random.default_rng(woman).uniform(
-                (0.85, 0.9, -0.04), (1.1, 1, 0.08)
-            )
+            hers = np.random.default_rng(woman)
+            size, height, sag = hers.uniform((0.85, 0.9, -0.04), (1.1, 1, 0.08))
             middle = 0 if oblique else FIELD_MM / 2
             y = middle + (points.imag - middle) * height + sag * points.real
-            points = size * points.real + 1j * y
-            muscle = (_MUSCLE[0] * size, _MUSCLE[1] * height * 1.08)
+            points, top, bottom = size * points.real + 1j * y, top * size, bottom * height * 1.08
         if visit:
             pull, lift = np.random.default_rng([woman, visit, oblique]).uniform(2, 5, 2)
-            points, muscle = (
-                points - pull + 1j * lift,
-                (muscle[0] - 2 * pull, muscle[1] - 5j * lift),
-            )
-        edge = muscle[1] - muscle[0] if oblique else 1j
-        nipple, inwards = complex(points[6:8].mean()), 1j * edge / abs(edge)
-        return cls(
-            _rounded(points), nipple, inwards, muscle if oblique else None, size, woman, visit
-        )
+            points, top, bottom = points - pull + 1j * lift, top - 2 * pull, bottom - 5j * lift
+        wall, muscle = (bottom - top, (top, bottom)) if oblique else (1j, None)
+        nipple = complex(points[6:8].mean())
+        return cls(_rounded(points), nipple, 1j * wall / abs(wall), muscle, size, woman, visit)
 
     @property
     def width(self) -> float:

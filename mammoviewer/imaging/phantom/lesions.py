@@ -70,11 +70,18 @@ def _spiculated(
     patch: Values, points: np.ndarray, radius: float, mm: float, rng: np.random.Generator
 ) -> np.ndarray:
     edge = _edge(radius, {2: 0.13, 3: 0.1, 4: 0.06, 5: 0.07, 7: 0.04, 9: 0.035, 13: 0.03}, rng)
-    relative, distance, angle = _relative(points, edge), np.abs(points), np.angle(points)
+    relative = _relative(points, edge)
     body = rise((1 - relative) * 4) * (0.5 + 0.5 * np.sqrt(np.clip(1 - relative**2, 0, 1)))
     waves = rng.normal(0, 0.6, (10, 2)) @ (1, 1j)
     lumps = 1 + 0.04 * sum(np.cos((points * wave).real + 9 * wave.imag) for wave in waves)
-    spicules = np.zeros_like(patch)
+    spicules = _spicules(points, radius, mm, rng) * rise((relative - 0.75) * 4)
+    patch += (0.98 - patch) * (1 - np.exp(-0.85 * body * lumps - 0.75 * spicules))
+    return edge
+
+
+def _spicules(points: np.ndarray, radius: float, mm: float, rng: np.random.Generator) -> Values:
+    """Slightly bent rays that taper. Coarse pixels show them wider and fainter."""
+    spicules, distance, angle = np.zeros(points.shape, np.float32), np.abs(points), np.angle(points)
     for _ in range(56):
         length = radius * (1.3 + min(rng.exponential(0.8), 2.4))
         away = (angle - rng.uniform(0, 7) + np.pi) % (2 * np.pi) - np.pi
@@ -85,12 +92,9 @@ def _spiculated(
         left = ((length - out) / (length - 0.8 * radius)).clip(0, 1)
         width = 0.15 + rng.uniform(0.15, 0.75) * left**2
         seen = np.hypot(width, 0.4 * mm)
-        spicules[near] += (
-            rng.uniform(0.12, 0.3) * left**0.7 * width / seen * np.exp(-((aside / seen) ** 2) / 2)
-        )
-    spicules *= rise((relative - 0.75) * 4)
-    patch += (0.98 - patch) * (1 - np.exp(-0.85 * body * lumps - 0.75 * spicules))
-    return edge
+        height = rng.uniform(0.12, 0.3) * left**0.7 * width / seen
+        spicules[near] += height * np.exp(-((aside / seen) ** 2) / 2)
+    return spicules
 
 
 def _cluster(

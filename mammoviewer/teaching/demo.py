@@ -35,6 +35,8 @@ class DemoStudy:
     patient: int
     date: str
     density: str
+    seeds: tuple[int, ...]
+    """Of the tissue in each standard view."""
     right: tuple[Lesion, ...] = ()
     left: tuple[Lesion, ...] = ()
     visit: int = 0
@@ -67,18 +69,22 @@ class DemoStudy:
             lesions=self.right if label[0] == "R" else self.left,
             shape=shape,
             density=_DENSITIES[self.density],
-            seed=len(STANDARD_VIEWS) * self.patient + STANDARD_VIEWS.index(label),
+            seed=self.seeds[STANDARD_VIEWS.index(label)],
             woman=self.patient,
             visit=self.visit,
         )
 
 
+# The seeds were picked for tissue in which the shipped detectors mark nothing.
+_FIRST = DemoStudy(1, "20260312", "b", (105, 103, 150, 155))
 _STUDIES = (
-    DemoStudy(1, "20260312", "b", right=(Lesion("spiculated", 0.45, -0.3, 8),)),
-    DemoStudy(1, "20240305", "b", visit=1),
-    DemoStudy(2, "20260402", "a", left=(Lesion("round", 0.58, 0.27, 9),)),
-    DemoStudy(3, "20260519", "c", left=(Lesion("calcifications", 0.5, -0.3, 6),)),
-    DemoStudy(4, "20260611", "d"),
+    replace(_FIRST, right=(Lesion("spiculated", 0.45, -0.3, 8),)),
+    replace(_FIRST, date="20240305", visit=1),
+    DemoStudy(2, "20260402", "a", (206, 202, 250, 252), left=(Lesion("round", 0.58, 0.25, 9),)),
+    DemoStudy(
+        3, "20260519", "c", (300, 302, 350, 353), left=(Lesion("calcifications", 0.5, -0.3, 6),)
+    ),
+    DemoStudy(4, "20260611", "d", (16, 17, 18, 19)),
 )
 _MEANING = {
     "round": (Kind.MASS, Pathology.BENIGN, {"shape": "oval", "margin": "circumscribed"}),
@@ -107,7 +113,8 @@ def demo_studies(patients: int = PATIENTS) -> Iterator[DemoStudy]:
         rng = np.random.default_rng([patient, 4])
         depth, offset, radius = rng.uniform((0.4, -0.3, 6), (0.65, 0.3, 11)).tolist()
         mass = (Lesion("spiculated" if patient % 2 else "round", depth, offset, radius),)
-        study = DemoStudy(patient, "20260701", "bcad"[(patient + patient // 4) % 4])
+        seeds = tuple(range(100 * patient, 100 * patient + len(STANDARD_VIEWS)))
+        study = DemoStudy(patient, "20260701", "bcad"[(patient + patient // 4) % 4], seeds)
         yield replace(study, right=mass) if rng.random() < 0.5 else replace(study, left=mass)
 
 

@@ -195,10 +195,14 @@ class Trial:
                 "a study with another. Such ids count as one patient."
             )
         if any((aided := _aided(examples)).values()):
+            how = {
+                "suggested": "is a model's accepted suggestion",
+                "saw_model": "was read with a model's result on view",
+            }
+            parts = (f"{n} of {len(examples)} cases {how[key]}" for key, n in aided.items() if n)
             notes.append(
-                f"The truth of {aided['suggested']} of {len(examples)} cases is a model's accepted "
-                f"suggestion, and {aided['saw_model']} more were read with a model's result on "
-                "view. That flatters the model that was shown, and those that resemble it."
+                f"The truth of {', and that of '.join(parts)}. "
+                "That flatters the model that was shown, and those that resemble it."
             )
         if self.data.left_out:
             notes.append(f"Left out: {counts_in_words(self.data.left_out)}.")

@@ -367,7 +367,12 @@ def test_settings_come_back_without_the_password():
     path = servers.servers_file()
     assert servers.load_servers() == {server.name: server}
     assert "hush" not in path.read_text("utf-8") + repr(server)
-    for line, message in (("password = 'x'", "remove it"), ("tls = 'no'", "type"), ("[", "not a")):
+    for line, message in (
+        ("password = 'x'", "remove it"),
+        ("tls = 'no'", "type"),
+        ("[", "not a"),
+        ("[servers.B]\naddress = 'b'", "pacs.toml: B: the address must"),
+    ):
         servers.save_servers({server.name: server})
         path.write_text(path.read_text("utf-8") + line + os.linesep, "utf-8")
         with pytest.raises(UserError, match=message):

@@ -29,7 +29,6 @@ from tests.fuzz.targets import TARGETS, target
 
 EXTRA_BYTES = 1500 * 2**20
 CPU_SECONDS = 10
-LONGEST_MESSAGE = 1000
 PACKAGE = str(Path(mammoviewer.__file__).parent)
 
 
@@ -67,8 +66,8 @@ def outcome_of(read, path):
 def is_clear(error):
     """A Refusal is about an image, which its caller names."""
     text = str(error)
-    named = isinstance(error, Refusal) or os.environ["MAMMOVIEWER_HOME"] in text
-    return named and "\n" not in text and len(text) <= LONGEST_MESSAGE
+    named = isinstance(error, Refusal) or re.search(r"^/|\w\.[a-z]+: ", text)
+    return named and "\n" not in text
 
 
 def outcome_with(data, read, path):

@@ -66,7 +66,12 @@ def networks(folder):
         ("Mask", "outline", window, {"fit": "pad", "output": "logits", "white": 1.2}),
         ("Boxes", "detect", {"step": "image", "mm_per_pixel": 2.0}, {"cut_off": 0.3}),
         ("Yolo", "calcifications", "image", {"boxes": "yolo", "mirror": "right", "size": 32}),
-        ("ThreeClasses", "pixels", "image", {"top": {"classes": ["mass", "other", "unmarked"]}}),
+        (
+            "ThreeClasses",
+            "pixels",
+            "image",
+            {"top": {"classes": ["mass", "calcification", "unmarked"]}},
+        ),
         ("FourInputs", "study-abnormality", views | {"layout": "inputs", "missing": "blank"}, {}),
     ):
         shapes = small * (4 if name == "FourInputs" else 1)

@@ -160,6 +160,8 @@ def _server(path: Path, name: str, table: dict[str, object]) -> Server:
     except msgspec.ValidationError as error:
         cause = f"a setting of {name} is missing or not of the right type"
         raise UserError(f"{path}: {cause}: {error}") from error
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from error
 
 
 def _is_local(host: str) -> bool:

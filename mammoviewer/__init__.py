@@ -6,7 +6,7 @@ The public Python API is listed here, and each name is imported on first use.
 
 import importlib
 
-__version__ = "0.6.0"
+__version__ = "0.7.0"
 
 _PUBLIC = {
     "api.assessing": ("assess", "assess_study"),

@@ -207,11 +207,16 @@ def figure_rows(figures: Mapping[str, Any]) -> list[tuple[str, str, str]]:
         (
             figure_title(name),
             "undefined" if figures[name] is None else f"{figures[name]:.2f}",
-            "{:.2f} to {:.2f}".format(*intervals[name]) if name in intervals else "",
+            _interval_in_words(*intervals.get(name, (0, 0))),
         )
         for name in names
         if name in figures
     ]
+
+
+def _interval_in_words(low: float, high: float) -> str:
+    """Empty if all resamplings agree, as with no error in a few cases. That is no certainty."""
+    return f"{low:.2f} to {high:.2f}" if low < high else ""
 
 
 def counts_in_words(counts: Mapping[str, int]) -> str:
@@ -241,10 +246,8 @@ def performance(figures: Mapping[str, Any]) -> str:
     if figures[name] is None:
         return "Not measured"
     kind = NOT_HELD_OUT if figures["optimistic"] else HELD_OUT
-    low, high = figures["intervals"][name]
-    words = (
-        f"{kind} {figure_title(name, inline=True)} {figures[name]:.2f} ({low:.2f} to {high:.2f})"
-    )
+    interval = _interval_in_words(*figures["intervals"][name]) or "too few cases for an interval"
+    words = f"{kind} {figure_title(name, inline=True)} {figures[name]:.2f} ({interval})"
     if name == "accuracy":
         words += f", against {figures['majority_accuracy']:.2f} for the commonest class,"
     return f"{words} on {figures['n']} cases"

@@ -24,7 +24,7 @@ from mammoviewer.models.factory import learner_for
 from mammoviewer.models.folds import patient_folds
 from mammoviewer.models.labelled import LabelledCases, gather
 from mammoviewer.models.library import all_recipes, find_recipe
-from mammoviewer.models.metrics import Outcome, figures_of
+from mammoviewer.models.metrics import Outcome, figure_rows, figures_of, performance
 from mammoviewer.models.run import Run
 from mammoviewer.models.tasks import TASKS
 from mammoviewer.project import feature_cache
@@ -98,6 +98,13 @@ def test_intervals_count_patients_so_copies_of_an_image_add_no_certainty():
 
     assert width(1) == pytest.approx(2 * 1.96 * (0.7 * 0.3 / 100) ** 0.5, rel=0.12)
     assert width(9) == pytest.approx(width(1))
+
+
+def test_no_error_in_a_few_cases_is_not_called_certain():
+    outcomes = [Outcome(case(n, n), np.array([n % 2]), np.eye(2)[[n % 2]]) for n in range(4)]
+    figures = figures_of(outcomes) | {"classes": CLASSES, "optimistic": False, "n": 4}
+    assert performance(figures) == "Held-out AUC 1.00 (too few cases for an interval) on 4 cases"
+    assert ("AUC", "1.00", "") in figure_rows(figures)
 
 
 def test_calibration_recovers_known_odds_and_never_turns_a_ranking_round():

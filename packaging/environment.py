@@ -83,7 +83,7 @@ def _set_up(extra: str) -> None:
         if not _install_project(uv, extras, *rebuild):
             sys.exit("The set-up failed for the reason above. Run the same command to try again.")
         say("Preparing the first start.")
-        _succeeds(PYTHON, ROOT / "packaging/warm_up.py")
+        _succeeds(PYTHON, ROOT / "packaging/warm_up.py", "all" if "test" in extras else "used")
         STAMP.write_text(" ".join([recipe, *extras]))
     elif not has_manual:
         say("Building the manual again, since its pages have changed.")

@@ -1,15 +1,23 @@
-"""Import all of MammoViewer once, so that its first start need not compile the libraries.
+"""Compile the libraries now, so that the first start is as quick as the later ones.
 
-Compiling every file of every library would take a minute and 200 MB more.
+All their files would take 200 MB more, so only those that MammoViewer imports are compiled,
+unless the argument is `all`.
 """
 
+import compileall
 import contextlib
 import importlib
 import pkgutil
+import sys
+import sysconfig
 
 import mammoviewer
 
 if __name__ == "__main__":
-    for module in pkgutil.walk_packages(mammoviewer.__path__, "mammoviewer."):
-        with contextlib.suppress(ImportError):  # Some need an extra.
-            importlib.import_module(module.name)
+    if sys.argv[1:] == ["all"]:
+        compileall.compile_dir(sysconfig.get_path("purelib"), quiet=2, workers=0)
+    else:
+        sys.dont_write_bytecode = False
+        for module in pkgutil.walk_packages(mammoviewer.__path__, "mammoviewer."):
+            with contextlib.suppress(ImportError):  # Some need an extra.
+                importlib.import_module(module.name)

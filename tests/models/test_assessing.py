@@ -1,9 +1,7 @@
 """The shipped models together, on phantom studies."""
 
 from dataclasses import replace
-from pathlib import Path
 
-import cv2
 import pytest
 
 from mammoviewer.domain.finding import Finding, Pathology
@@ -24,6 +22,7 @@ from mammoviewer.models.tasks import TASKS
 from mammoviewer.models.tasks.detect import Marked
 from mammoviewer.project.store import Project
 from tests.archive import write_study
+from tests.models.earlier_phantom import earlier_phantom
 
 pytestmark = pytest.mark.slow
 
@@ -70,16 +69,11 @@ def test_a_breast_with_no_searched_view_has_no_values():
 
 
 def test_a_detector_of_an_earlier_release_keeps_its_scores():
-    """The values are those that 0.4.0 gave, on a phantom that it drew.
-
-    Its detector is the shipped one's first network.
-    """
+    """The values are those that 0.4.0 gave, whose detector is the shipped one's first network."""
     card, arrays = read_model(find_model(MASSES))
     card = replace(card, recipe=card.recipe.with_step("network", MASSES))
     model = Model.of(card, without_reviewer(arrays))
-    pixels = cv2.imread(str(Path(__file__).parent / "stored/round-mass.png"), cv2.IMREAD_UNCHANGED)
-    image = replace(draw_phantom(shape=pixels.shape).image, pixels=pixels)
-    marks = predict(model, image, None, Run()).marks
+    marks = predict(model, earlier_phantom()[0], None, Run()).marks
     assert [(m.x, m.y, m.score, m.radius) for m in marks[:2]] == [
         pytest.approx(row, abs=1e-3)
         for row in [(196.9712, 518.207, 0.9749, 33.7394), (227.0432, 623.3504, 0.0423, 52.1149)]

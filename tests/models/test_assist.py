@@ -35,6 +35,7 @@ from mammoviewer.models.similar import similar_cases
 from mammoviewer.models.steps.networks import DETECTOR, OUTLINER, SCORER
 from mammoviewer.models.tasks.detect import Marked, operating_point
 from mammoviewer.project.store import Project
+from tests.models.earlier_phantom import earlier_phantom
 from tests.projects import opened
 
 TISSUE = (40, 460, 120, 540)
@@ -146,8 +147,8 @@ def test_plain_tissue_gets_no_score_but_counts_in_an_evaluation(mass, command, t
 
 
 @pytest.mark.slow
-def test_a_scorer_without_a_reviewer_keeps_the_scores_of_release_0_4(mass):
-    (image, truth), (card, arrays) = mass, read_model(find_model(SCORER))
+def test_a_scorer_without_a_reviewer_keeps_the_scores_of_release_0_4():
+    (image, truth), (card, arrays) = earlier_phantom(), read_model(find_model(SCORER))
     model = Model.of(card, without_reviewer(arrays))
     scores = [predict(model, image, o, Run()).score for o in (truth, Outline.box(*TISSUE))]
     assert scores == pytest.approx([0.18880, 0.09909], abs=1e-4)

@@ -6,7 +6,7 @@ from PIL import Image
 
 from mammoviewer.__main__ import main
 from mammoviewer.imaging.phantom import draw_phantom
-from tests.systems.windows import windows  # noqa: F401
+from tests.systems.windows import open_files_stay, windows  # noqa: F401
 
 
 @pytest.fixture

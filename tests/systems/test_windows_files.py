@@ -93,7 +93,7 @@ def test_the_key_of_models_patient_lists_is_private(windows):
     assert windows.is_private(locations.data_folder() / "model-key")
 
 
-def test_a_file_that_is_open_elsewhere_is_named_before_the_work_and_kept(run, windows):
+def test_a_file_that_is_open_elsewhere_is_named_before_the_work_and_kept(run, open_files_stay):
     run(*RENDER)
     before = contents()
     with Path("a.png").open("rb"):
@@ -103,7 +103,7 @@ def test_a_file_that_is_open_elsewhere_is_named_before_the_work_and_kept(run, wi
     assert "a.png" in line and HELD in line and contents() == before
 
 
-def test_an_export_over_an_open_table_changes_nothing(run, windows):
+def test_an_export_over_an_open_table_changes_nothing(run, open_files_stay):
     run(*EXPORT, "csv")
     before = contents("out")
     with Path("out/images.csv").open("rb"):
@@ -112,7 +112,7 @@ def test_an_export_over_an_open_table_changes_nothing(run, windows):
 
 
 def test_a_file_opened_during_the_work_is_kept_and_a_scanner_is_waited_for(
-    windows, tmp_path, monkeypatch
+    open_files_stay, tmp_path, monkeypatch
 ):
     (target := tmp_path / "a.pdf").write_bytes(b"old")
     with target.open("rb") as reader:
@@ -125,7 +125,7 @@ def test_a_file_opened_during_the_work_is_kept_and_a_scanner_is_waited_for(
     assert contents(tmp_path) == {target: b"new"}
 
 
-def test_a_damaged_project_that_another_window_holds_stays_as_it_is(run, windows):
+def test_a_damaged_project_that_another_window_holds_stays_as_it_is(run, open_files_stay):
     run("backup", *PROJECT)
     Path("p.mvproj").write_bytes(b"damaged" * 1000)
     before = contents()

@@ -92,3 +92,10 @@ def windows(monkeypatch, tmp_path, home):
     monkeypatch.setattr(files, "_WAITS_SECONDS", (0, 0))
     yield WindowsFiles(monkeypatch)
     os.umask(usual)
+
+
+@pytest.fixture
+def open_files_stay(request):
+    """Windows' rule for open files: its own there, and elsewhere the imitation."""
+    if sys.platform != "win32":
+        request.getfixturevalue("windows")

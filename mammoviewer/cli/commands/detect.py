@@ -41,7 +41,8 @@ def run(args: argparse.Namespace) -> None:
     check_answered(args.output, rows, rows.searched)
     print_notes(f"{card.name}: {card.performance}. No marks does not mean normal.")
     shown = sum(row.get("shown", 0) for row in rows)
-    print(f"{args.output}: {summary(rows, f'marks, {shown} shown by default')}")
+    noun = "mark" if sum("shown" in row for row in rows) == 1 else "marks"
+    print(f"{args.output}: {summary(rows, f'{noun}, {shown} shown by default')}")
 
 
 def _score(text: str) -> float:

@@ -60,6 +60,7 @@ def parse(line):
 def run(line, opened):
     program, *arguments = shlex.split(line)
     if program == "python":
+        assert arguments[0].endswith(".py"), line
         arguments = [ROOT / word if word.startswith("examples/") else word for word in arguments]
         subprocess.run([sys.executable, *arguments], check=True)
     else:

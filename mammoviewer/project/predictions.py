@@ -218,6 +218,8 @@ def _with_kinds(database: Database, stored: StoredPrediction) -> StoredPredictio
 
 def _prediction(plain: dict[str, Any]) -> Prediction:
     typed: dict[str, Any] = {
+        "model": from_plain(plain["model"], str),
+        "task": from_plain(plain["task"], str),
         "outlines": tuple(map(Outline.from_json, plain["outlines"])),
         "maps": tuple(map(_map_from_json, plain["maps"])),
         "marks": tuple(from_plain(plain["marks"], list[Mark])),

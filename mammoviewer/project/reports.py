@@ -106,23 +106,25 @@ class Reports:
         return max(self._all(), key=lambda own: precedence(own[1]), default=empty)
 
     def _all(self) -> list[tuple[int, Report]]:
-        return [
-            (image.id, _decoded(self.project, data))
-            for image in self.images
-            for data in self.project.records.all(KIND, image_id=image.id).values()
-            if data["reader_id"] == self.reader.id and self.round in (None, data["round"])
-        ]
+        with self.project.database.decoding():
+            return [
+                (image.id, _decoded(self.project, data))
+                for image in self.images
+                for data in self.project.records.all(KIND, image_id=image.id).values()
+                if data["reader_id"] == self.reader.id and self.round in (None, data["round"])
+            ]
 
 
 def signed_reports(project: Project, images: Sequence[ImageRecord]) -> list[Report]:
     """Every reader's signed reports on a study, the latest first."""
     stored = (d for image in images for d in project.records.all(KIND, image_id=image.id).values())
     signed = (_decoded(project, data) for data in stored if data["finished"])
-    return sorted(signed, key=signed_at, reverse=True)
+    with project.database.decoding():
+        return sorted(signed, key=signed_at, reverse=True)
 
 
 def _decoded(project: Project, data: dict[str, Any]) -> Report:
     if data["version"] > _VERSION:
         raise UserError(f"{project.path}: a newer MammoViewer made this study's report")
-    with project.database.decoding():
-        return from_plain(data, Report)
+    signed_at(report := from_plain(data, Report))  # Raises if it is no time.
+    return report

@@ -49,6 +49,18 @@ def settings(folder):
     return list(readers), lambda path: readers[path]()
 
 
+def _without_model_process(jobs):
+    """It would inherit the cap on memory, under which torch does not load."""
+    start = jobs.start
+
+    def on_a_thread(title, work, *arguments, **options):
+        if isinstance(work, str):
+            work, arguments, options = lambda progress: None, (), {}
+        return start(title, work, *arguments, **options)
+
+    jobs.start = on_a_thread
+
+
 def window(folder):
     """Whatever `window.ini` holds, the window opens and works."""
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -61,6 +73,7 @@ def window(folder):
         (stored := user_settings()).setValue(IN_BACKGROUND, False)
         values = [str(stored.value(key)) for key in stored.allKeys()]
         app = Application(Project(project))
+        _without_model_process(app.jobs)
         try:
             app.install_all()
             app.window.show()

@@ -172,6 +172,15 @@ def test_an_edit_with_a_damaged_field_is_named_and_kept(tmp_path, field, value):
     assert not findings and "unreadable" in text and len(rescue_files()) == 1
 
 
+@pytest.mark.parametrize("damage", [{"revision": 2**70}, {"path": "\0", "file": "1 2"}])
+def test_a_file_whose_project_is_damaged_is_named_and_kept(tmp_path, damage):
+    draw_while_locked(path := make(tmp_path / "p.mvproj"))
+    (file,) = rescue_files()
+    data = json.loads(file.path.read_text())
+    file.path.write_text(json.dumps(data | {"project": data["project"] | damage}))
+    assert "unreadable" in reopen(path)[1][0] and file.path.exists()
+
+
 def test_an_edit_of_an_image_that_has_gone_is_named_and_kept(tmp_path):
     path = make(tmp_path / "p.mvproj")
     draw_while_locked(path)

@@ -21,6 +21,7 @@ from mammoviewer.project.predictions import (
     store_prediction,
 )
 from mammoviewer.project.rejected_marks import RejectedMarks
+from mammoviewer.project.reports import Reports
 from mammoviewer.project.results import current_results
 from mammoviewer.project.store import Project
 from mammoviewer.project.worklist import Listing, Order, Query
@@ -131,6 +132,15 @@ def test_a_damaged_result_or_rejection_is_called_damage(project):
     for reader in (every_prediction, RejectedMarks):
         with pytest.raises(StoreError, match="damaged"):
             reader(project.database, 1)
+
+
+@pytest.mark.parametrize("damage", [{"version": None}, {"finished": "noon"}])
+def test_a_damaged_report_is_called_damage(project, damage):
+    reports = Reports(project, [project.images.get(1)], ANN)
+    key = reports.enter({"impression": "Normal"}).id
+    project.records.put("report", key, project.records.get("report", key) | damage, image_id=1)
+    with pytest.raises(StoreError, match="damaged"):
+        reports.get()
 
 
 def test_three_classes_are_sorted_and_filtered_by_suspicion(project):

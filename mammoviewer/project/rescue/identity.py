@@ -39,6 +39,10 @@ class Identity:
     version: str
     """Survives a move to another disk, but not writing."""
 
+    def __post_init__(self) -> None:
+        if not 0 <= self.revision < 2**63 or "\0" in self.path:
+            raise ValueError("no project has this revision or path")
+
     @staticmethod
     def of(project: Project) -> "Identity":
         revision = project.database.value("SELECT max(id) FROM revisions") or 0

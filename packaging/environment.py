@@ -124,7 +124,7 @@ def _make_environment() -> None:
 
 def _create(python: str) -> None:
     if VENV.exists() and {path.name.lower() for path in VENV.iterdir()} - _OURS:
-        sys.exit(f"{VENV} holds other files. Set MAMMOVIEWER_VENV to an empty folder.")
+        sys.exit(f"{VENV} holds other files. Move them, or name a new folder in MAMMOVIEWER_VENV.")
     if subprocess.call([python, "-m", "venv", "--clear", VENV], stdout=sys.stderr):
         sys.exit("Python cannot make an environment. On Debian: sudo apt install python3-venv")
 

@@ -1,5 +1,5 @@
 ; Inno Setup script that turns dist\MammoViewer into an installer. Untested.
-#define Version "0.6.0"
+#define Version "0.7.0"
 
 [Setup]
 AppName=MammoViewer

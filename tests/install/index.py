@@ -39,6 +39,7 @@ class Index(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), partial(_Handler, directory=folder))
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.faults, self.asked, self.closing = {}, [], threading.Event()
+        self.elsewhere = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def __exit__(self, *_):
@@ -59,6 +60,11 @@ class _Handler(SimpleHTTPRequestHandler):
         else:
             self.send_error(fault)
         return None
+
+    def do_CONNECT(self):
+        """As the tests' proxy, it notes and refuses any request for another host."""
+        self.server.elsewhere.append(self.path)
+        self.send_error(403)
 
     def log_message(self, *_):
         pass

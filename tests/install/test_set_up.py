@@ -48,6 +48,7 @@ def wheels(tmp_path_factory):
 def index(wheels):
     with Index(wheels) as index:
         yield index
+    assert index.elsewhere == []
 
 
 class Checkout:
@@ -70,6 +71,8 @@ class Checkout:
             "PIP_INDEX_URL": f"{index.url}/simple",
             "MAMMOVIEWER_TORCH_INDEX": f"{index.url}/torch",
             "UV_PYTHON_INSTALL_MIRROR": f"{index.url}/pythons",
+            "UV_ASTRAL_MIRROR_URL": f"{index.url}/astral",
+            "HTTPS_PROXY": index.url,
             "UV_NO_SYSTEM_CONFIG": "1",
             "UV_HTTP_RETRIES": "0",
         }

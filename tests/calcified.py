@@ -22,7 +22,7 @@ CLUSTER = MIDDLE + np.array(
 def _tissue(rows, seed):
     """Smooth tissue with white noise, so that a particle's contrast to noise is known."""
     phantom = draw_phantom(view="CC", shape=(rows, rows * 11 // 20), seed=seed)
-    smooth = cv2.GaussianBlur(phantom.image.pixels, (0, 0), 0.6 * rows / FIELD_MM)
+    smooth = cv2.GaussianBlur(phantom.image.pixels, (0, 0), 1.5 * rows / FIELD_MM)
     noisy = smooth + np.random.default_rng(seed).normal(0, 0.008 * TOP, smooth.shape)
     return replace(phantom.image, pixels=(noisy.clip(1) * phantom.breast).astype(np.uint16))
 

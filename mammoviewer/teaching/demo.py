@@ -80,11 +80,11 @@ _FIRST = DemoStudy(1, "20260312", "b", (105, 103, 150, 155))
 _STUDIES = (
     replace(_FIRST, right=(Lesion("spiculated", 0.45, -0.3, 8),)),
     replace(_FIRST, date="20240305", visit=1),
-    DemoStudy(2, "20260402", "a", (206, 202, 250, 252), left=(Lesion("round", 0.58, 0.25, 9),)),
+    DemoStudy(2, "20260402", "a", (206, 202, 250, 252), left=(Lesion("round", 0.7, 0.2, 8),)),
     DemoStudy(
         3, "20260519", "c", (300, 302, 350, 353), left=(Lesion("calcifications", 0.5, -0.3, 6),)
     ),
-    DemoStudy(4, "20260611", "d", (16, 17, 18, 19)),
+    DemoStudy(4, "20260611", "d", (16, 17, 18, 453)),
 )
 _MEANING = {
     "round": (Kind.MASS, Pathology.BENIGN, {"shape": "oval", "margin": "circumscribed"}),

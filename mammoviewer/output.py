@@ -172,7 +172,8 @@ class OutputFolder:
             with explained(self.folder / file):
                 _move(self.folder / file, self._replaced / file)
         for file in files:
-            _move(self.scratch / file, self.folder / file)
+            with explained(self.folder / file):
+                _move(self.scratch / file, self.folder / file)
         self._plan.unlink()
         self._prune(gone)
 

@@ -8,6 +8,8 @@ from tests.needs import lacking
 from tests.projects import still_open
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if "WINDIR" in os.environ:  # There Qt's offscreen platform finds no font by itself.
+    os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"], "Fonts")))
 if "PYTEST_XDIST_WORKER" in os.environ:
     # Each core has a worker already, and spinning threads would slow all of them severalfold.
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"

@@ -183,7 +183,9 @@ def test_a_path_that_is_too_long_is_called_so(tmp_path, monkeypatch):
     """Windows answers such a path with "The system cannot find the path specified"."""
     target = tmp_path / ("d" * 200) / ("n" * 60 + ".csv")
 
-    def replace(source, to):
+    def replace(source, to, real=os.replace):
+        if to != target:
+            return real(source, to)
         raise FileNotFoundError(errno.ENOENT, "not found", str(source), None, str(to))
 
     output = OutputFolder(target.parent, Replacing())
@@ -193,6 +195,7 @@ def test_a_path_that_is_too_long_is_called_so(tmp_path, monkeypatch):
             patch.setattr(sys, "platform", "win32")
             patch.setattr(os, "replace", replace)
             output.move_in(Path(target.name))
+    assert str(failure.value).startswith(f"{target}: ")
     assert "characters, and Windows takes 259" in str(failure.value)
     assert contents(tmp_path) == {}
 

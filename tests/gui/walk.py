@@ -24,8 +24,8 @@ STEPS = "N N N Shift+N Home Home Left Right"
 LOCATING = "/ / Shift+L Shift+L Shift+X Shift+P"
 CLASS_KEYS = "Alt+1 Alt+2 Alt+3"
 ANSWERS = "A A A R R C N Shift+N Ctrl+Z 1 2"
-WORKSPACES = "Ctrl+1 Ctrl+1 Ctrl+2 Ctrl+3 Ctrl+3 F9 F10 Shift+F9"
-LISTS = "Ctrl+D Ctrl+G F2 Shift+A Shift+C"
+WORKSPACES = {"Ctrl+1": "read", "Ctrl+2": "curate", "Ctrl+3": "teach"}
+LISTS = "F9 F10 Shift+F9 Ctrl+D Ctrl+G F2 Shift+A Shift+C"
 IDENTITY = re.compile("phantom-\\d|Garnet", re.IGNORECASE)
 
 
@@ -48,8 +48,8 @@ class Walk:
             lambda: self.press(LOCATING): 3,
             lambda: self.press(CLASS_KEYS): 3,
             lambda: self.press(MODELS): 2,
-            lambda: self.press(WORKSPACES): 4,
-            lambda: self.press(LISTS): 2,
+            self.switch_workspace: 3,
+            lambda: self.press(LISTS): 3,
             self.review: 2,
             self.decide: 3,
             self.wheel: 2,
@@ -69,6 +69,9 @@ class Walk:
 
     def step(self):
         """Even a short walk makes every kind of move."""
+        if QApplication.activeWindow() is None:  # No window manager does it after a menu.
+            self.ui.window.activateWindow()
+            self.ui.qtbot.waitUntil(self.ui.window.isActiveWindow)
         self.leave_modes()
         if not self.ui.canvas.filled():
             self.ui.app.navigator.open(1)
@@ -123,6 +126,12 @@ class Walk:
     def show_panel(self):
         panels = [c for c in self.ui.app.commands if c.name.startswith("panel.")]
         self.random.choice(panels).action.trigger()
+
+    def switch_workspace(self):
+        """This also shows that nothing has kept the keys for itself."""
+        key, name = self.random.choice(list(WORKSPACES.items()))
+        self.ui.key(key)
+        assert self.ui.window.workspaces.current == name, QApplication.focusWidget()
 
     def enter_mode(self, command):
         if command not in self.modes:

@@ -41,6 +41,7 @@ def licence_text(*names: str) -> str:
         stated = facts.get("License-Expression") or facts.get("License") or ""
         sections.append(f"{'=' * 78}\n{name} {distribution.version}\n{stated}")
         for file in distribution.files or ():
-            if _LICENCE_FILE.search(file.name) and file.suffix not in (".py", ".pyc"):
+            named = _LICENCE_FILE.search(file.name) and file.suffix not in (".py", ".pyc")
+            if named and file.locate().is_file():
                 sections.append(file.locate().read_text("utf-8", errors="replace"))
     return "\n\n".join(sections)

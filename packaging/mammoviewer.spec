@@ -9,6 +9,7 @@ from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, co
 HERE = Path(SPECPATH)
 ROOT = HERE.parent
 sys.path.insert(0, str(HERE))
+from libraries import once_each, own_copies, strip_symbols
 from licences import licence_text
 from systems import OLDEST_MACOS
 
@@ -46,9 +47,12 @@ program = EXE(
     icon=None if sys.platform == "linux" else ICON,
     hide_console="hide-early" if sys.platform == "win32" else None,
 )
-folder = COLLECT(program, analysis.binaries, analysis.datas, name="MammoViewer")
+binaries = once_each(own_copies(analysis.binaries))
+folder = COLLECT(program, binaries, analysis.datas, name="MammoViewer")
 
 top = Path(DISTPATH, "MammoViewer")
+if sys.platform == "linux":
+    strip_symbols(top / "_internal")
 (top / "THIRD-PARTY-LICENCES.txt").write_text(licence_text("mammoviewer[onnx]"), "utf-8")
 extras = {"linux": ["linux/install.sh", "linux/mammoviewer.desktop", "linux/mammoviewer.xml"]}
 for path in [ROOT / "LICENSE", ROOT / "NOTICE.md", *(HERE / name for name in extras.get(sys.platform, []))]:

@@ -42,7 +42,7 @@ class Diagnosis:
         }
         lines = []
         for title, facts in sections.items():
-            lines += [title, *(f"  {name:<25}{fact}" for name, fact in facts.items()), ""]
+            lines += [title, *(f"  {name:<24} {fact}" for name, fact in facts.items()), ""]
         lines.append(f"{'Models on a phantom':<27}{'CPU':>9}{'GPU':>10}{'Difference':>12}")
         for check in self.models:
             times = f"{_time(check.cpu_seconds):>9}{_time(check.gpu_seconds):>10}"

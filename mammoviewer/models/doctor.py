@@ -2,7 +2,7 @@
 
 import os
 import platform
-import tempfile
+import uuid
 from importlib import import_module
 from pathlib import Path
 
@@ -98,7 +98,9 @@ def _gpu_in_words(name: str) -> str:
 def _writable(folder: Path) -> bool:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        # Windows' `tempfile` tries names without end in a folder that it may not write to.
+        (trial := folder / f".{uuid.uuid4().hex}").touch()
+        trial.unlink()
     except OSError:
         return False
     return True

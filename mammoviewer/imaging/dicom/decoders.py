@@ -9,7 +9,7 @@ _LOSSLESS: dict[str, tuple[str, dict[str, Any]]] = {
     "JPEG": ("jpeg8", {"lossless": True, "bitspersample": 12}),
     "JPEG-LS": ("jpegls", {}),
     "JPEG 2000": ("jpeg2k", {"reversible": True}),
-    "High-throughput JPEG 2000": ("htj2k", {"reversible": True}),
+    "HTJ2K": ("htj2k", {"reversible": True}),
 }
 
 

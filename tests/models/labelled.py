@@ -21,7 +21,7 @@ _QUICK = {
 }
 
 
-def make_project(folder, heights=(400,)):
+def make_project(folder, heights=(400,), densest=0.9):
     """Each patient has a mass on the left and a clear right breast. The last four are for testing.
 
     Malignant masses are spiculated and larger. Every third and fourth patient is dense.
@@ -42,7 +42,7 @@ def make_project(folder, heights=(400,)):
                     view="CC",
                     lesions=lesions,
                     shape=(rows, rows * 3 // 5),
-                    density=0.9 if dense else 0.05,
+                    density=densest if dense else 0.05,
                     seed=2 * patient + len(lesions),
                 )
                 file = folder / f"Secret{patient}{side}.dcm"

@@ -101,7 +101,7 @@ def test_oblong_pixels_give_true_places_and_extent(detect):
 
 
 def test_two_clusters_get_a_mark_each(detect):
-    small = CLUSTER[2:8] + np.array([-10, 35])
+    small = CLUSTER[2:8] + np.array([-10, 30])
     image = calcified(np.vstack([CLUSTER, small]))
     for mark, places in zip(detect(image).marks[:2], (CLUSTER, small), strict=True):
         check_cluster(mark, in_pixels(image, places), 2)

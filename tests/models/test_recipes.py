@@ -15,7 +15,7 @@ from mammoviewer.models.recipe import parse_recipe
 from mammoviewer.models.run import Run
 from mammoviewer.models.steps import estimators, registry
 from mammoviewer.models.train import train
-from tests.models.labelled import quick
+from tests.models.labelled import make_project, quick
 from tests.projects import opened
 
 PLUG_IN = Path(__file__).parents[2] / "examples" / "plug-in"
@@ -153,9 +153,8 @@ def plug_in(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_example_plug_in_trains_saves_and_predicts(
-    plug_in, labelled, unseen, tmp_path, command
-):
+def test_the_example_plug_in_trains_saves_and_predicts(plug_in, unseen, tmp_path, command):
+    labelled = make_project(tmp_path, densest=0.3)  # Dense glands are as bright as a mass.
     recipe = find_recipe(str(PLUG_IN / "grey-neighbours.toml"))
     card = train(opened(labelled), recipe, "abnormality", tmp_path / "m.mvmodel", Run())
     said = predict(

@@ -1,7 +1,5 @@
 """The Quiz panel."""
 
-from functools import partial
-
 from PySide6.QtCore import QSettings
 
 from mammoviewer.gui.app.commands import Commands
@@ -15,6 +13,7 @@ from mammoviewer.gui.panels.quiz.session import QuizSession
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.predictions import PredictionService
 from mammoviewer.gui.state.session import Session
+from mammoviewer.teaching.quiz import Attempt
 
 
 def install(
@@ -28,7 +27,13 @@ def install(
     commands: Commands,
     settings: QSettings,
 ) -> None:
-    new_session = partial(QuizSession, session, editor, navigator, canvas, readers)
+    def new_session(attempt: Attempt) -> QuizSession:
+        running = QuizSession(session, editor, navigator, canvas, readers, attempt)
+        # An answer reveals the truth as another reader's outlines.
+        if not (others := commands["readers.others"]).isChecked():
+            others.trigger()
+        return running
+
     opinion = Opinion(session, canvas, predictions)
     panel = QuizPanel(session, window, settings, opinion, new_session)
     readers.changed.connect(panel.refresh)

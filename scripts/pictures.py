@@ -42,7 +42,7 @@ def first_reading(folder):
         assert mass.lesion and mass.descriptors["margin"] == "spiculated"
         ui.take("report")
         ui.keys("Shift+B", "F8", "R")
-        ui.type("Dr Ann Lee")
+        ui.type("Demo reader")
         ui.keys("Return")
 
         ui.keys("PgDown", "F12")

@@ -102,7 +102,7 @@ def _readings(cell: str) -> dict[str, str]:
         orders = {_DAY_FIRST: parts[::-1], _MONTH_FIRST: [parts[2], *parts[:2]]}
     dates = {}
     for order, (year, month, day) in orders.items():
-        with suppress(ValueError):
+        with suppress(ValueError, OverflowError):
             dates[order] = datetime.date(_year(year), _month(month), int(day)).isoformat()
     return dates
 

@@ -23,7 +23,9 @@ def test_a_date_is_read_as_it_is_written(cell):
     assert DateColumn([cell]).iso(cell) == "2020-01-31"
 
 
-@pytest.mark.parametrize("cell", ["12345", "2020", "31/02/2020", "19-03-12", "Jan 2020", "soon"])
+@pytest.mark.parametrize(
+    "cell", ["12345", "2020", "31/02/2020", "19-03-12", "Jan 2020", "soon", "2024-01-4294967296"]
+)
 def test_what_is_no_date_is_refused(cell):
     with pytest.raises(RowError, match="no date"):
         DateColumn([cell]).iso(cell)

@@ -27,7 +27,7 @@ TURNS = [Orientation(*flags) for flags in product((False, True), repeat=3)]
 
 @pytest.fixture(scope="module")
 def phantoms():
-    return {view: draw_phantom(view=view, shape=(480, 390)).image for view in NIPPLES}
+    return {view: draw_phantom(view=view, shape=(480, 390), seed=3).image for view in NIPPLES}
 
 
 def stored_as(image, turn):

@@ -38,6 +38,7 @@ def answer(ui, rating):
 def test_a_whole_quiz_on_the_demo(ui):
     project, panel = ui.session.project, ui.quiz
     before = project.readings.of_images(range(1, 21))
+    ui.run("readers.others")  # Hidden outlines must not keep the truth from an answer.
     press(panel.start_page.start)
     assert len(panel.quiz_session.attempt.cases) == 5 and not ui.window.sidebar.isVisible()
     assert "only 5 cases" in ui.window.statusBar().currentMessage()

@@ -63,7 +63,7 @@ def test_text_that_only_another_window_shows_goes(tmp_path):
     pixels, letters = draw_phantom().image.pixels, ink(FILM.shape, 150, 560)
     marked = burned(pixels, letters, 4095)
     image = read_mammogram(
-        write_dicom(tmp_path / "a.dcm", marked, WindowCenter=500, WindowWidth=1000)
+        write_dicom(tmp_path / "a.dcm", marked, WindowCenter=400, WindowWidth=800)
     )
     assert image.values()[555:580, 145:300].min() == 1
     assert not image.text_free()[letters].any()

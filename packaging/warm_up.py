@@ -12,6 +12,7 @@ import sys
 import sysconfig
 
 import mammoviewer
+from mammoviewer.errors import UserError
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["all"]:
@@ -19,5 +20,5 @@ if __name__ == "__main__":
     else:
         sys.dont_write_bytecode = False
         for module in pkgutil.walk_packages(mammoviewer.__path__, "mammoviewer."):
-            with contextlib.suppress(ImportError):  # Some need an extra.
+            with contextlib.suppress(ImportError, UserError):  # Some need an extra.
                 importlib.import_module(module.name)

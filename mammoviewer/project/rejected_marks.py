@@ -4,6 +4,7 @@ They are kept by place and kind, so that a rejection holds for a later run and a
 """
 
 import math
+from typing import NamedTuple
 
 from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.prediction import Mark
@@ -12,8 +13,13 @@ from mammoviewer.project.database import Database
 from mammoviewer.project.records import Records
 
 _KIND = "rejected-marks"
-_Place = tuple[float, float, float, Kind]
-"""A rejected mark's x, y, radius and kind. One without a kind is a mass."""
+
+
+class _Place(NamedTuple):
+    x: float
+    y: float
+    radius: float
+    kind: Kind = Kind.MASS
 
 
 class RejectedMarks:
@@ -21,12 +27,9 @@ class RejectedMarks:
 
     def __init__(self, database: Database, image_id: int) -> None:
         self._records, self._image_id = Records(database), image_id
-        stored = self._records.all(_KIND, image_id=image_id).items()
+        stored = self._records.all(_KIND, image_id=image_id)
         with database.decoding():
-            self._places = {
-                key: [from_plain((*place, Kind.MASS)[:4], _Place) for place in places]
-                for key, places in stored
-            }
+            self._places = from_plain(stored, dict[str, list[_Place]])
 
     def has(self, mark: Mark, frame: int, reader_id: str = "") -> bool:
         """Without a reader, whether anyone has rejected it."""
@@ -37,7 +40,7 @@ class RejectedMarks:
     def set(self, mark: Mark, frame: int, reader_id: str, rejected: bool) -> None:
         key = self._key(frame, reader_id)
         places = [place for place in self._places.get(key, ()) if not _covers(place, mark)]
-        places += [(mark.x, mark.y, mark.radius, mark.kind)] if rejected else []
+        places += [_Place(mark.x, mark.y, mark.radius, mark.kind)] if rejected else []
         self._records.put(_KIND, key, places, image_id=self._image_id)
         self._places[key] = places
 

@@ -1,6 +1,7 @@
 """Runs a command, and turns a user's mistake into one line."""
 
 import importlib
+import os
 import signal
 import sys
 import threading
@@ -34,6 +35,9 @@ def run_command(name: str, arguments: Sequence[str]) -> int:
                     _ask(needed)
     except (KeyboardInterrupt, Cancelled):
         return 130
+    except BrokenPipeError:  # Whoever reads the output, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except UserError as error:
         message = str(error)
     except OSError as error:

@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from mammoviewer import __version__, locations
+from mammoviewer.errors import UserError
 from mammoviewer.imaging.dicom.decoders import decoders_work
 from mammoviewer.models.device_check import check_models
 from mammoviewer.models.devices import GPUS, tried
@@ -34,13 +35,21 @@ def examine(run: Run) -> Diagnosis:
     """Tries the run's device, or if it names none any GPU, whatever the user's setting is."""
     run.progress(0, "Looking at the installation")
     tried.cache_clear()  # A card that was busy may be free now.
-    wanted, settings = run.device.wanted or "auto", ModelSettings.load()
+    wanted, damage = run.device.wanted or "auto", ""
+    try:
+        settings = ModelSettings.load()
+    except UserError as error:
+        settings, damage = ModelSettings(), str(error)
     gpus = {name: tried(name) for name in GPUS if wanted in ("auto", name)}
     gpu = next((name for name, each in gpus.items() if each.works), "cpu")
     fault = next((each.fault for each in gpus.values() if each.fault), "")
+    named = settings.device if wanted == "auto" else wanted
+    if not fault and named in GPUS and not tried(named).works:
+        fault = f"{named} was asked for, but there is none"
     device = {
-        "Setting": settings.device,
+        "Setting": damage or settings.device,
         "CPU": f"{platform.machine()}, {os.cpu_count()} cores, {torch.get_num_threads()} threads",
+        "PyTorch's build": _build(),
         "GPU": f"cannot be used: {fault}" if fault else _gpu_in_words(gpu) if gpus else "not tried",
     }
     decoders = decoders_work()
@@ -59,6 +68,7 @@ def examine(run: Run) -> Diagnosis:
         {n: f"{path}" + " (cannot be written to)" * (n in closed) for n, path in folders.items()},
         models,
         faults=[
+            *["the settings file"] * bool(damage),
             *["the GPU"] * bool(fault),
             *(f"the {name} decoder" for name, works in decoders.items() if not works),
             *(f"the folder for {name.lower()}" for name in closed),
@@ -91,8 +101,13 @@ def _gpu_in_words(name: str) -> str:
         return f"{card.name}, {card.total_memory / 2**30:.0f} GB"
     if name == "mps":
         return "Apple's, through Metal"
-    built_for_one = torch.backends.cuda.is_built() or torch.backends.mps.is_built()
-    return "none was found" if built_for_one else "none, as this PyTorch is built for the CPU"
+    return "none was found"
+
+
+def _build() -> str:
+    if torch.version.cuda:
+        return f"for NVIDIA cards, with CUDA {torch.version.cuda}"
+    return "for Apple's graphics" if torch.backends.mps.is_built() else "without NVIDIA's CUDA"
 
 
 def _writable(folder: Path) -> bool:

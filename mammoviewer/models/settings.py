@@ -35,7 +35,7 @@ class ModelSettings:
             given = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
             values = resolve(_DECLARED, given)
         except (ValueError, UserError) as error:
-            raise UserError(f"{path}: {error}") from error
+            raise UserError(f"{path}: {error}; mend the file, or delete it") from error
         return ModelSettings(str(values["device"]), str(values["weights"]))
 
     def save(self) -> None:

@@ -36,7 +36,13 @@ def write_demo_folder(
     """
     if folder.is_file():
         raise UserError(f"{folder}: is a file; name a folder")
+    if (folder / TABLE_NAME).exists() and (folder / PROJECT_NAME).exists():
+        _write_table(folder, overwrite)  # So that an edited one is refused before any drawing.
     add_demo(folder / PROJECT_NAME, progress, patients=patients)
+    return _write_table(folder, overwrite)
+
+
+def _write_table(folder: Path, overwrite: bool) -> int:
     with Project(folder / PROJECT_NAME) as project:
         rows = list(_rows(project))
     with writing(folder / TABLE_NAME) as scratch:

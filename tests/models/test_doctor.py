@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from functools import cache
 
 import imagecodecs
 import numpy as np
@@ -49,18 +50,29 @@ def test_doctor_names_each_thing_that_is_broken(command, monkeypatch, tmp_path):
     monkeypatch.setattr(device_check, "model_paths", lambda: {"rank-r": find_model("rank-r")})
     monkeypatch.setattr(device_check, "load_model", broken)
     monkeypatch.setattr(device_check, "_SHAPE", (128, 104))
-    monkeypatch.setattr(doctor, "tried", Tried())
+    monkeypatch.setattr(doctor, "tried", cache(lambda _: Gpu(False, "it is busy")))
     status, out, _ = command("doctor")
     assert status == 1 and "cannot be used: it is busy" in out and "a library is missing" in out
     assert out.endswith("the GPU, the JPEG-LS decoder, the folder for cache, rank-r.\n")
 
 
-class Tried:
-    def __call__(self, name):
-        return Gpu(False, "it is busy" * (name == "cuda"))
-
-    def cache_clear(self):
-        pass
+@pytest.mark.parametrize(
+    "saved, options, said, fault",
+    [
+        ('device = "cu\n', [], "mend the file, or delete it", "the settings file"),
+        ('device = "cuda"', [], "cuda was asked for, but there is none", "the GPU"),
+        ("", ["--device", "cuda"], "cuda was asked for, but there is none", "the GPU"),
+    ],
+)
+def test_doctor_reports_a_setting_that_would_stop_the_models(
+    command, monkeypatch, saved, options, said, fault
+):
+    monkeypatch.setattr(doctor, "check_models", lambda *_: [])
+    monkeypatch.setattr(doctor, "tried", cache(lambda name: Gpu(False)))
+    locations.config_folder().mkdir(parents=True, exist_ok=True)
+    (locations.config_folder() / "models.toml").write_text(saved)
+    status, out, _ = command("doctor", *options)
+    assert status == 1 and said in out and out.endswith(f"attention: {fault}.\n")
 
 
 @pytest.mark.parametrize(

@@ -99,8 +99,9 @@ def test_drawing_again_adds_what_is_missing_and_keeps_the_users_work(command, tm
         assert project.images.count() == 24 and project.readings.of_images(range(1, 21)) == before
 
     table.write_text(edited := table.read_text().replace("malignant", "benign"))
-    status, _, err = command("demo", tmp_path)
+    status, _, err = command("demo", tmp_path, "--patients", 6)
     assert status and "boxes.csv: already exists" in err and table.read_text() == edited
+    assert len(list(tmp_path.glob("phantoms/*"))) == 24
     assert command("demo", tmp_path, "--overwrite")[0] == 0 and "malignant" in table.read_text()
 
 

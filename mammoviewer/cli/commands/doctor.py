@@ -4,9 +4,12 @@ import argparse
 import json
 from dataclasses import asdict
 
-from mammoviewer.cli.model_options import add_run_options, running
+from mammoviewer.cli.model_options import add_run_options
 from mammoviewer.cli.options import add_json
+from mammoviewer.cli.terminal import TerminalProgress
+from mammoviewer.models.devices import Device
 from mammoviewer.models.doctor import examine
+from mammoviewer.models.run import Run
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with running(args) as work:
-        diagnosis = examine(work)
+    # A device that does not work is a finding here, so it is not checked beforehand.
+    with TerminalProgress() as progress:
+        diagnosis = examine(Run(progress, device=Device(args.device or ""), may_download=args.yes))
     print(json.dumps(asdict(diagnosis)) if args.json else diagnosis.text())
     return 1 if diagnosis.faults else 0

@@ -74,6 +74,8 @@ class ImportContext:
         """Importing the same source again replaces what it said before."""
         self._file: Path | None = None
         self._findings = 0
+        self.masks: set[Path] = set()
+        """The pictures that were read as masks."""
         self.consumed: set[Path] = set()
         """Masks, crops and truth files, which are not to be added as images."""
         self.skipped_files: dict[Path, None] = {}

@@ -141,9 +141,17 @@ def _folder(context: ImportContext, files: list[Path]) -> None:
         context.skip_files(*(file for file in claimed if file not in read))
     taken = context.consumed.union(*found.values())
     rest = [file for file in files if file not in taken and PROJECT_SUFFIX not in file.name]
+    masks = _mask_folders(context)
+    context.skip_files(*(file for file in rest if file.parent in masks))
+    rest = [file for file in rest if file.parent not in masks]
     _images(context, rest)
     # Beside a data set's own truth, a second reader's findings would leave the truth unsettled.
     _overlay_planes(context, list(context.staged.entries) if chosen else rest, not chosen)
+
+
+def _mask_folders(context: ImportContext) -> set[Path]:
+    """Where the source has masks and no image. Whatever their name, their other files are none."""
+    return {mask.parent for mask in context.masks} - {p.parent for p in context.staged.entries}
 
 
 def _chosen(

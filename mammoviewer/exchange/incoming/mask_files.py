@@ -29,6 +29,7 @@ def read_mask(
 ) -> tuple[dict[int, Outline], str]:
     """The outline of each label in the file, and how they were made."""
     context.consumed.add(path)
+    context.masks.add(path)
     image = read_mammogram(path)
     fitted = fit(context, entry, image.shape, f"mask {path.name}", mask=True)
     found = label_outlines(image.pixels, path.name, exact=exact)

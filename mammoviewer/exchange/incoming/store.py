@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
+from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.image import ImageRecord
 from mammoviewer.domain.reading import Edit, Reading, Role, Summary
 from mammoviewer.domain.scheme import LabelScheme
@@ -14,10 +15,12 @@ from mammoviewer.exchange.file_names import stem_of
 from mammoviewer.exchange.incoming import memos
 from mammoviewer.exchange.incoming.cells import store_cells
 from mammoviewer.exchange.incoming.classes import scheme_after
+from mammoviewer.exchange.incoming.corrections import IMPORT, Corrections
 from mammoviewer.exchange.incoming.staged import Annotation, Entry, Staged
 from mammoviewer.imaging import saved_window
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.cad_reports import keep_report
+from mammoviewer.project.history import History
 from mammoviewer.project.long_write import Checkpoint
 from mammoviewer.project.predictions import predictions_of, remove_prediction, store_prediction
 from mammoviewer.project.problems import Problem
@@ -263,6 +266,9 @@ class _Storing:
         outcome.clear += annotation.summary.clear and not lesions
         if name not in outcome.readers:
             outcome.readers.append(name)
+        put = tuple(map(self._scheme.applied, put))
+        if gone or any(finding.id in before for finding in put):
+            put = self._with_corrections(image_id, name, put, gone)
         if self._target is None or now == own:
             return
         if name not in self._readers:
@@ -271,10 +277,23 @@ class _Storing:
         if put or gone or before.get("summary") != now["summary"]:
             reading = self._target.readings.get(image_id, reader)
             summary = _summary(reading, annotation, own, shared=bool(memo), lesions=lesions)
-            put = tuple(map(self._scheme.applied, put))
-            edit = Edit("Import", put, gone, summary if summary != reading.summary else None)
+            edit = Edit(IMPORT, put, gone, summary if summary != reading.summary else None)
             self._target.readings.apply(reading, edit)
         memos.put(self._target, image_id, reader.id, memo | {source: now} if given else memo)
+
+    def _with_corrections(
+        self, image_id: int, name: str, put: tuple[Finding, ...], gone: tuple[str, ...]
+    ) -> tuple[Finding, ...]:
+        project = self._project
+        assert project
+        reading = project.readings.get(image_id, self._readers[name])
+        corrections = Corrections(History(project.database).of(reading))
+        if any(map(corrections.were_made_to, gone)) and (image := project.images.get(image_id)):
+            self._staged.note(
+                f"{image.name}: the source has moved or dropped a finding that was corrected "
+                "here; the correction stays in the history"
+            )
+        return tuple(filter(None, map(corrections.kept_in, put)))
 
     def _memo(self, image_id: int, name: str) -> memos.Memo:
         if self._project is None or name not in self._readers:

@@ -79,6 +79,36 @@ def test_a_changed_table_changes_only_its_changes_and_keeps_corrections(lab, tab
     assert lab.records()["a.png"].split == "test"
 
 
+def test_a_changed_label_keeps_the_corrections_to_the_same_finding(lab):
+    def load(pathology, margin, box="1,1,9,9"):
+        rows = f"a.png,{box},{pathology},{margin}\nb.png,2,2,8,8,{pathology},{margin}"
+        lab.load(lab.text("t.csv", "image,x0,y0,x1,y1,pathology,margin\n" + rows))
+        return [(f.pathology, f.descriptors["margin"], f.note) for f in lab.findings("a.png")]
+
+    lab.image("a.png"), lab.image("b.png"), load("benign", "obscured")
+    a, b = (lab.readings()[name] for name in ("a.png", "b.png"))
+    with Project(lab.project) as project:
+        mended = replace(a.findings[0], outline=Outline.box(20, 20, 30, 30), note="moved")
+        project.readings.apply(a, Edit("Mend", (mended,)))
+        project.readings.apply(b, Edit("Delete", remove=(b.findings[0].id,)))
+    assert load("malignant", "obscured") == [("malignant", "obscured", "moved")]
+    assert load("malignant", "spiculated") == [("malignant", "spiculated", "moved")]
+    assert lab.boxes("a.png") == [(20, 20, 30, 30)] and not lab.findings("b.png")
+    assert not lab.staged.notes
+    load("malignant", "spiculated", "3,3,9,9")
+    assert lab.boxes("a.png") == [(3, 3, 9, 9)]
+    assert lab.staged.notes[0].startswith("a.png: the source has moved or dropped a finding")
+
+
+def test_unlisted_pictures_among_a_tables_masks_are_named_and_not_taken_for_images(lab):
+    for name in ("a", "b"):
+        lab.image(f"clichés/{name}.png"), lab.mask(f"masques/{name}1.png", (5, 5, 20, 20))
+    lab.text("t.csv", "image,mask\nclichés/a.png,masques/a1.png")
+    lab.load()
+    assert sorted(lab.records()) == ["a.png", "b.png"]
+    assert list(lab.staged.skipped["file"]) == ["masques/b1.png"]
+
+
 def test_a_mask_that_has_gone_missing_neither_removes_nor_doubles_its_finding(lab, table):
     lab.load(table)
     lab.path("masks/a.png").unlink()

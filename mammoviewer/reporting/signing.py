@@ -35,6 +35,8 @@ def sign(
     `drawn` is the study's `drawn_facts`. The readings of the `locked` images stay as they are.
     """
     study = decision.study
+    if all(exams := [record.header.other_exam for record in study.study.images]):
+        raise UserError(f"it is not a mammogram: its DICOM header says {exams[0]}")
     reports = Reports(project, study.study.images, study.reader, study.round)
     with project.transaction():
         draft, before = reports.get(), _as_stored(project, study)

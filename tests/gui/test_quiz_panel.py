@@ -116,4 +116,5 @@ def test_the_model_speaks_only_after_the_answer(ui):
     answer(ui, 2)
     ui.settle()
     assert "LCC, true lesion. Score for malignant" in ui.quiz.question.model.text()
+    assert ui.quiz.question.model.text().count("Calcifications: This image is too coarse") == 1
     assert ui.session.project.scores.models() == []

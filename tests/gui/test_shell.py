@@ -50,6 +50,12 @@ def test_an_empty_window_says_what_to_do_and_what_it_is_not(ui):
     assert text.count("Not a certified medical device") == 1
 
 
+def test_every_menu_fits_a_screen_of_768_pixels(ui):
+    menus = [action.menu() for action in ui.window.menuBar().actions()]
+    rows = {menu.title(): sum(not a.isSeparator() for a in menu.actions()) for menu in menus}
+    assert {title: count for title, count in rows.items() if count > 26} == {}
+
+
 def test_every_command_is_in_a_menu_and_no_key_has_two(ui):
     commands = list(ui.app.commands)
     for command in commands:

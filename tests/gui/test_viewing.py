@@ -11,6 +11,7 @@ from PySide6.QtGui import QDropEvent, QNativeGestureEvent, QPointingDevice
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+import mammoviewer as mv
 from mammoviewer.gui.panels.viewing.corner_text import CornerText
 from mammoviewer.gui.panels.viewing.correcting import CalibrationDialog, SideAndViewDialog
 from mammoviewer.gui.panels.viewing.measuring import Measurements
@@ -267,6 +268,27 @@ def test_a_finding_belongs_to_its_frame(ui, tmp_path):
         values.append((ui.document.image.pixels[0, 0], len(ui.document.placed())))
     assert values == [(200, 0), (300, 1), (100, 0)]
     assert "Frame 3 of 3" in corner_text(ui)
+
+
+def test_calibrating_one_view_leaves_the_others_at_its_scale(ui, tmp_path):
+    paths = []
+    for side in "RL":
+        pixels = draw_phantom(side=side, view="CC", shape=(400, 320)).image.pixels
+        paths.append(tmp_path / f"P1_{side}_CC.png")
+        Image.fromarray(pixels).save(paths[-1])
+    (tmp_path / "t.csv").write_text("image,patient\n" + "".join(f"{p.name},P1\n" for p in paths))
+    mv.import_data(tmp_path / "t.csv", ui.session.project.path)
+    ui.open(*paths)
+    ui.key("R")
+    ui.drag((200, 150), (200, 250))
+    ui.run("image.calibrate")
+    dialog = ui.find(CalibrationDialog)
+    dialog.length.setValue(80)
+    dialog.ok.click()
+    ui.settle()
+    one, other = ui.canvas.filled()
+    assert [bool(v.document.record.header.spacing) for v in (one, other)].count(True) == 1
+    assert one.scale == pytest.approx(other.scale)
 
 
 def test_rulers_are_in_pixels_until_calibrated(ui, tmp_path):

@@ -36,18 +36,24 @@ def untried():
 
 @pytest.fixture
 def gpu(monkeypatch):
+    """Every run is given a card. PyTorch itself knows of none."""
+    monkeypatch.setattr(devices, "choose_device", lambda wanted: wanted.replace("auto", "cuda"))
+    monkeypatch.setattr(torch.cuda, "empty_cache", lambda: None)
+
+
+@pytest.fixture
+def card(monkeypatch):
     """A card that PyTorch lists, and that passes the probe."""
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
     monkeypatch.setattr(gpu_module, "probe", lambda device: None)
-    monkeypatch.setattr(torch.cuda, "empty_cache", lambda: None)
 
 
 def full(*_, **__):
     raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
 
 
-def test_the_saved_setting_holds_unless_a_command_overrides_it(gpu):
+def test_the_saved_setting_holds_unless_a_command_overrides_it(card):
     assert Device().name == "cuda"
     ModelSettings(device="cpu").save()
     assert (Device().name, Device("auto").name) == ("cpu", "cuda")
@@ -68,7 +74,7 @@ def test_the_saved_setting_holds_unless_a_command_overrides_it(gpu):
     ],
 )
 def test_a_listed_card_that_cannot_compute_gives_way_to_the_cpu_and_that_is_said_once(
-    gpu, monkeypatch, caplog, message, cause
+    card, monkeypatch, caplog, message, cause
 ):
     def probe(device):
         raise RuntimeError(message)
@@ -82,7 +88,7 @@ def test_a_listed_card_that_cannot_compute_gives_way_to_the_cpu_and_that_is_said
 
 
 def test_a_driver_that_is_too_old_is_named_and_a_machine_without_a_card_hears_nothing(
-    gpu, monkeypatch, caplog
+    card, monkeypatch, caplog
 ):
     def old():
         text = "CUDA initialization: The NVIDIA driver on your system is too old (found 11040)."

@@ -11,6 +11,7 @@ from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.study_result import CALCIFICATIONS
 from mammoviewer.errors import Refusal
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
+from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.imaging.read import read_mammogram
 from mammoviewer.models.backbones import missing_backbones
 from mammoviewer.models.evaluation.trial import Trial
@@ -58,11 +59,14 @@ def copies_of(pixels, box, folder, template):
     }
 
 
+def copies_of_phantom(phantom, folder):
+    box = Outline.box(*Outline.polygon(phantom.rings[0]).bounds.grown(12))
+    return copies_of((phantom.image.pixels >> 4).astype(np.uint8), box, folder, phantom.image)
+
+
 @pytest.fixture(scope="module")
 def phantom_copies(unseen, tmp_path_factory):
-    box = Outline.box(*Outline.polygon(unseen.rings[0]).bounds.grown(12))
-    pixels = (unseen.image.pixels >> 4).astype(np.uint8)
-    return copies_of(pixels, box, tmp_path_factory.mktemp("copies"), unseen.image)
+    return copies_of_phantom(unseen, tmp_path_factory.mktemp("copies"))
 
 
 @pytest.fixture(scope="module")
@@ -88,8 +92,14 @@ def picture(said, back, shape):
     return cv2.GaussianBlur(whole, (0, 0), 3)
 
 
-def check_invariance(models, copies, tolerance):
-    """`models` are fits of one recipe. The bound is on their median change of score."""
+def changes_of_score(models, copies, name):
+    for model in models:
+        a, b = (predict(model, *copies[each][:2], Run()).score for each in ("as it is", name))
+        yield abs(a - b)
+
+
+def check_invariance(models, copies, tolerance, other_masses=()):
+    """`models` are fits of one recipe. The bound is on the median change of their scores."""
     (first, box, _), *_ = copies.values()
     originals = [predict(model, first, box, Run()) for model in models]
     expected = originals[0]
@@ -98,6 +108,7 @@ def check_invariance(models, copies, tolerance):
         said, *_ = results = [predict(model, image, outline, Run()) for model in models]
         if expected.score is not None:
             changes = [abs(a.score - b.score) for a, b in zip(originals, results, strict=True)]
+            changes += [c for other in other_masses for c in changes_of_score(models, other, name)]
             assert np.median(changes) <= tolerance, name
         if expected.outlines:
             a = expected.outlines[0].mask(first.shape)
@@ -145,7 +156,9 @@ def test_shipped_model_on_a_real_film(name, film_copies):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", UNSHIPPED)
-def test_recipe_trained_on_phantoms(name, varied, phantom_copies, tmp_path, request, monkeypatch):
+def test_recipe_trained_on_phantoms(
+    name, varied, unseen, phantom_copies, tmp_path, request, monkeypatch
+):
     recipe = quick(find_recipe(name))
     if recipe.backbones:
         request.getfixturevalue("small_backbones")
@@ -162,5 +175,8 @@ def test_recipe_trained_on_phantoms(name, varied, phantom_copies, tmp_path, requ
         write_model(path, Card(recipe, task, trial.learner.classes), arrays)
         models.append(load_model(path, run))
     assert not models[0].notes
-    check_invariance(models, phantom_copies, 0.1)
+    # A forest's score moves in steps, so one mass is too small a sample.
+    seeds = range(4 if "random-forest" in name else 0)
+    others = (draw_phantom(lesions=unseen.lesions, shape=(600, 420), seed=seed) for seed in seeds)
+    check_invariance(models, phantom_copies, 0.1, [copies_of_phantom(p, tmp_path) for p in others])
     check_refusals(models[0], phantom_copies)

@@ -3,6 +3,7 @@ import sys
 from dataclasses import replace
 
 import pytest
+from pydicom.uid import ComputedRadiographyImageStorage
 
 from mammoviewer.__main__ import main
 from mammoviewer.domain.finding import Finding, Kind
@@ -192,3 +193,17 @@ def test_the_pdfs_name_is_safe_in_any_script():
     assert pdf_name(label, "2026-03-12") == "report_O-Neil-Zoë_C-12-3_2026-03-12.pdf"
     assert pdf_name(ImageLabel("a.dcm", "प्रिया"), "") == "report_प्रिया.pdf"
     assert len(pdf_name(ImageLabel("", "山" * 500, "田" * 500), "2026-03-12").encode()) < 200
+
+
+def test_another_kind_of_x_ray_is_not_signed_as_a_mammogram(tmp_path):
+    leg = Case(
+        tmp_path,
+        Modality="CR",
+        SOPClassUID=ComputedRadiographyImageStorage,
+        BodyPartExamined="LEG",
+        AnatomicRegionSequence=[],
+    )
+    with leg.project:
+        with pytest.raises(UserError, match="not a mammogram: its DICOM header says body part LEG"):
+            sign_normal(leg)
+        assert not leg.reports.get().finished

@@ -98,7 +98,7 @@ class Workspaces(QObject):
         }
         stored = str(settings.value("layout/workspace"))
         self.current = stored if stored in WORKSPACES else "read"
-        self._switch, add = QActionGroup(self), commands.section("View", 600)
+        self._switch, add = QActionGroup(self), commands.section("View/Workspace", 700)
         for number, (name, workspace) in enumerate(WORKSPACES.items(), 1):
             text, run = f"{workspace.title} workspace", partial(self._switched, name)
             action = add(f"workspace.{name}", text, run, f"Ctrl+{number}", checked=False)

@@ -216,11 +216,13 @@ class ViewportGrid(QWidget):
     def _place(self) -> None:
         """Give each view its pixel size, its way up, and the box that is fitted."""
         self._placed = {}
+        hung = [viewport.document.record for viewport in self.filled() if viewport.document]
+        others = [record.header for record in (*hung, *self._shared)]
         for viewport in self.filled():
             assert viewport.document
             record, image = viewport.document.record, viewport.document.image
             header = record.header
-            viewport.pixel = _pixel_size(header)
+            viewport.pixel = _pixel_size(header, others)
             viewport.box = self._box(record, image) or Box(0, 0, header.columns, header.rows)
             turned = hung_orientation(image) if image and self._in_study else None
             viewport.orientation = turned or header.orientation
@@ -230,7 +232,7 @@ class ViewportGrid(QWidget):
             for record in self._shared:
                 image = self.session.loader.cached(record, record.header.middle_frame)
                 if box := self._box(record, image):
-                    across, down = _pixel_size(record.header)
+                    across, down = _pixel_size(record.header, others)
                     extent = box.width * across, box.height * down
                     extents.append(extent[::-1] if record.header.orientation.transpose else extent)
         self.navigation.study_extent = max(w for w, _ in extents), max(h for _, h in extents)
@@ -260,8 +262,13 @@ class ViewportGrid(QWidget):
         self._grid.activate()
 
 
-def _pixel_size(header: Header) -> tuple[float, float]:
-    """Millimetres across and down. An image without them is taken to be of the usual height."""
-    if header.spacing:
-        return header.spacing.column, header.spacing.row
+def _pixel_size(header: Header, others: Sequence[Header]) -> tuple[float, float]:
+    """Millimetres across and down, for display only.
+
+    An image without them takes those of another view of its size, so that calibrating one breast
+    does not make it look the larger. Failing that, it is taken to be of the usual height.
+    """
+    alike = (other.spacing for other in others if other.shape == header.shape)
+    if spacing := header.spacing or next(filter(None, alike), None):
+        return spacing.column, spacing.row
     return _USUAL_HEIGHT_MM / header.rows, _USUAL_HEIGHT_MM / header.rows

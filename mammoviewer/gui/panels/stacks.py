@@ -37,7 +37,7 @@ def install(
     def any_volume() -> bool:
         return player.slabs or any(has_depth(each.record.header) for each in session.documents)
 
-    add = commands.section("View", 260, enabled=is_stack)
+    add = commands.section("View/Tomosynthesis", 260, enabled=is_stack)
     cine = add("stack.cine", "Play or pause cine", player.toggle, "Shift+M", icon="play")
     cine.setAutoRepeat(False)
     add("stack.slab", "Slab", player.show_slabs, "Shift+T", checked=False, enabled=any_volume)

@@ -22,7 +22,7 @@ from mammoviewer.teaching import quiz
 
 
 class Opinion(QObject):
-    """The shipped detector's marks on a case, and the classifier's score for each true mass."""
+    """The shipped detectors' marks on a case, and the classifier's score for each true mass."""
 
     changed = Signal()
 
@@ -38,10 +38,10 @@ class Opinion(QObject):
         canvas.add_layer(self._paint, 40)
 
     def words(self) -> str:
-        lines = list(self._lines)
+        lines = list(dict.fromkeys(self._lines))
         if self.marks:
             count = sum(len(prediction.marks) for prediction in self.marks.values())
-            lines.insert(0, f"The detector's marks, dashed on the image: {count or 'none'}")
+            lines.insert(0, f"The detectors' marks, dashed on the image: {count or 'none'}")
         lines += [
             f"{model}: {performance_in_words(figure)}"
             for model, figure in self._figures.items()
@@ -55,11 +55,12 @@ class Opinion(QObject):
         self._canvas.redraw()
 
     def ask(self, attempt: quiz.Attempt, case: tuple[int, ...]) -> None:
-        """The detector looks at each view, and the classifier judges each true mass."""
+        """The detectors look at each view, and the classifier judges each true mass."""
         self.clear()
         project = self._session.project
         for image in project.images.many(case):
             self._start("detect", image, None)
+            self._start("calcifications", image, None)
             for finding in quiz.truth_of(project, attempt.truth, image.id).findings:
                 if finding.outline and finding.kind in (Kind.MASS, Kind.UNSPECIFIED):
                     self._start("malignancy", image, finding)
@@ -70,11 +71,12 @@ class Opinion(QObject):
         except UserError:
             return
         self._waiting += 1
-        take = partial(self._take, image, finding, card_of(model).cut_off)
+        take = partial(self._take, task, image, finding, card_of(model).cut_off)
         self._predictions.ask(model, image, finding, take, self)
 
     def _take(
         self,
+        task: str,
         image: ImageRecord,
         finding: Finding | None,
         cut_off: float,
@@ -83,12 +85,15 @@ class Opinion(QObject):
         self._waiting -= 1
         view = image.header.label or "This view"
         if isinstance(prediction, Exception):
-            self._lines.append(f"{view}: {str(prediction).removeprefix(f'{image.path}: ')}")
+            # Every view of a coarse film is refused alike, which one line says.
+            subject = "Calcifications" if task == "calcifications" else view
+            self._lines.append(f"{subject}: {str(prediction).removeprefix(f'{image.path}: ')}")
         else:
             self._figures[prediction.model] = prediction.performance
             if finding is None:
                 marks = tuple(mark for mark in prediction.marks if mark.score >= cut_off)
-                self.marks[image.id] = replace(prediction, marks=marks)
+                earlier = self.marks[image.id].marks if image.id in self.marks else ()
+                self.marks[image.id] = replace(prediction, marks=earlier + marks)
             else:
                 self._lines.append(f"{view}, true lesion. {prediction.headline}")
         self._canvas.redraw()

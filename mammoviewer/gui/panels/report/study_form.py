@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit, QPushButton
 from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.report import Report
 from mammoviewer.domain.study import StudyReading
-from mammoviewer.domain.visibility import Content
+from mammoviewer.domain.visibility import Content, Visibility
 from mammoviewer.domain.wording import SIDES, category, title
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.navigator import StudyNavigator
@@ -134,7 +134,7 @@ class StudyForm(TermForm):
             return
         report, study = self._open.report(), self._open.readings()
         finished = bool(report and report.finished)
-        self.state.setText(_state(report))
+        self.state.setText(_state(report, self._session.visibility))
         self.fields.setVisible(report is not None)
         self.fields.setEnabled(not finished)
         self._finish.setVisible(report is not None and not finished)
@@ -227,7 +227,7 @@ class StudyForm(TermForm):
                 line.setText(entries.get(name, ""))
 
 
-def _state(report: Report | None) -> str:
+def _state(report: Report | None, visibility: Visibility) -> str:
     if report is None:
         return "Open a study, outside a quiz, to report on it."
     if not report.finished:
@@ -235,5 +235,5 @@ def _state(report: Report | None) -> str:
     count = len(report.addenda)
     addenda = {0: "", 1: ", 1 addendum"}.get(count, f", {count} addenda")
     revised = [category(one.assessment) for one in report.addenda if one.assessment]
-    date = local_time(report.finished)[:10]
-    return f"Finished {date}{addenda}" + (f"\nNow {revised[-1]}" if revised else "")
+    date = visibility.text(f" {local_time(report.finished)[:10]}")
+    return f"Finished{date}{addenda}" + (f"\nNow {revised[-1]}" if revised else "")

@@ -42,13 +42,13 @@ class ZoomCommands:
         add = commands.section("View/Zoom and pan", 107)
         add("view.screen", "Set the screen's width for true size…", self._ask_screen_width)
 
-        add = commands.section("View", 110, enabled=lambda: session.loaded)
+        add = commands.section("View/Zoom and pan", 110, enabled=lambda: session.loaded)
         add("view.tile", "Next tile at 1:1", partial(self._step_tile, 1), "J")
         add("view.tile_back", "Previous tile at 1:1", partial(self._step_tile, -1), "Shift+J")
 
         canvas.badges.append(self._tile_badge)
 
-        add = commands.section("View", 120, enabled=self._is_stack)
+        add = commands.section("View/Tomosynthesis", 250, enabled=self._is_stack)
         add("frame.next", "Next frame", on_active(canvas.gestures.step_frame, 1), ".")
         add("frame.previous", "Previous frame", on_active(canvas.gestures.step_frame, -1), ",")
 

@@ -193,8 +193,9 @@ def test_page_down_goes_to_another_study(demo):
 
 
 def test_views_hang_back_to_back_at_one_size_and_move_as_mirror_images(ui, tmp_path):
-    write_view(tmp_path / "s", "RCC")
-    write_view(tmp_path / "s", "LCC", shape=(512, 416))
+    # These reach the top of the image, so their boxes agree whatever the size of a pixel.
+    write_view(tmp_path / "s", "RMLO")
+    write_view(tmp_path / "s", "LMLO", shape=(512, 416))
     ui.open(tmp_path / "s")
     right, left = ui.canvas.viewports
     assert right.to_screen(208, 0).x() == pytest.approx(right.width(), abs=1)

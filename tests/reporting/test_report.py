@@ -14,6 +14,7 @@ from pypdf import PdfReader
 from mammoviewer.__main__ import main
 from mammoviewer.domain.finding import Finding, Kind, Origin
 from mammoviewer.domain.image import ImageRecord
+from mammoviewer.domain.landmarks import Correction
 from mammoviewer.domain.lexicon import birads
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Mark, Prediction
@@ -23,6 +24,7 @@ from mammoviewer.domain.study import Study
 from mammoviewer.domain.wording import describe
 from mammoviewer.errors import UserError
 from mammoviewer.exchange.pdf import Pdf, typeset
+from mammoviewer.project.landmarks import store_correction
 from mammoviewer.project.predictions import StoredPrediction, store_prediction
 from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import Project
@@ -103,10 +105,12 @@ def test_a_linked_lesion_is_reported_once_with_each_views_size(case):
     other = Finding(Outline.box(200, 150, 230, 160), descriptors={"depth": "middle"}, lesion="a")
     case.mark("RMLO", other)
     case.mark("LCC", replace(MASS, descriptors={}))
+    for view, nipple in (("RCC", (132.8, 192.0)), ("RMLO", (123.2, 233.9))):
+        store_correction(case.project, case.views[view].id, ANN.id, Correction(nipple))
     right, left = case.facts().lesions
     assert (right.title, right.side, left.side) == ("Mass", "R", "L")
     assert right.lines["Appearance"] == "Oval shape"
-    # The boxes lie 59.9 and 60.5 mm from the nipples that the phantoms draw.
+    # The boxes lie 59.9 and 60.5 mm from those nipples.
     assert right.lines["Location"] == "Middle third, 6.0 cm from the nipple"
     sizes = [(sighting.view, sighting.size) for sighting in right.sightings]
     assert sizes == [("RCC", "20.0 × 10.0 mm, 200.0 mm²"), ("RMLO", "15.0 × 5.0 mm, 75.0 mm²")]

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from mammoviewer.__main__ import main
 from tests.needs import lacking
 from tests.projects import still_open
 
@@ -45,3 +46,27 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("MAMMOVIEWER_HOME", str(folder))
     return folder
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs the command line, and gives its exit status, stdout and stderr."""
+
+    def run(*arguments):
+        return main([str(argument) for argument in arguments]), *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def run_in_folder(command, tmp_path, monkeypatch, capsys):
+    """Runs commands in `tmp_path`, requires their exit status, and gives all that they print."""
+
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        found, out, error = command(*arguments)
+        assert found == status, error
+        return out + error
+
+    monkeypatch.chdir(tmp_path)
+    return run

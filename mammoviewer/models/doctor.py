@@ -2,7 +2,6 @@
 
 import os
 import platform
-import uuid
 from importlib import import_module
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import torch
 
 from mammoviewer import __version__, locations
 from mammoviewer.errors import UserError
+from mammoviewer.files import scratch_folder
 from mammoviewer.imaging.dicom.decoders import decoders_work
 from mammoviewer.models.device_check import check_models
 from mammoviewer.models.devices import GPUS, tried
@@ -114,8 +114,7 @@ def _writable(folder: Path) -> bool:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         # Windows' `tempfile` tries names without end in a folder that it may not write to.
-        (trial := folder / f".{uuid.uuid4().hex}").touch()
-        trial.unlink()
+        with scratch_folder(folder, "."):
+            return True
     except OSError:
         return False
-    return True

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mammoviewer.__main__ import main
 from mammoviewer.errors import UserError
 from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.output import OutputFolder, Replacing
@@ -24,15 +23,8 @@ EXPORT = ("export", "--project", "p.mvproj", "--images", "-o", "out", "--format"
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def run(run_in_folder):
     """In a folder with four patients' IM0001.png, a table of their boxes, and its project."""
-
-    def command(*arguments, status=0):
-        capsys.readouterr()
-        assert main(list(map(str, arguments))) == status, capsys.readouterr().err
-        return "".join(capsys.readouterr())
-
-    monkeypatch.chdir(tmp_path)
     rows = ["image,patient,pathology,x0,y0,x1,y1"]
     for number, name in enumerate(PATIENTS):
         Path(name).mkdir()
@@ -40,8 +32,8 @@ def run(tmp_path, monkeypatch, capsys):
         Image.fromarray(np.uint8(values * 255)).save(f"{name}/IM0001.png")
         rows.append(f"{name}/IM0001.png,{name},malignant,{20 + number},140,70,190")
     Path("t.csv").write_text("\n".join(rows))
-    command("import", "t.csv", "--project", "p.mvproj")
-    return command
+    run_in_folder("import", "t.csv", "--project", "p.mvproj")
+    return run_in_folder
 
 
 def contents(folder="."):

@@ -2,7 +2,6 @@ import shutil
 
 import pytest
 
-from mammoviewer.__main__ import main
 from mammoviewer.imaging.phantom import Lesion, draw_phantom
 from tests.models.labelled import make_project
 
@@ -22,16 +21,6 @@ def editable(labelled, tmp_path):
 @pytest.fixture(scope="session")
 def unseen():
     return draw_phantom(lesions=[Lesion("spiculated", 0.5, 0.2, 13)], shape=(600, 420), seed=99)
-
-
-@pytest.fixture
-def command(capsys):
-    """Runs the command line, and gives its exit status, stdout and stderr."""
-
-    def run(*arguments):
-        return main([str(argument) for argument in arguments]), *capsys.readouterr()
-
-    return run
 
 
 @pytest.fixture

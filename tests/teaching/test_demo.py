@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mammoviewer.__main__ import main
 from mammoviewer.domain.finding import Finding
 from mammoviewer.domain.landmarks import Certainty, find_landmarks
 from mammoviewer.domain.location import place_of, position_of
@@ -25,11 +24,6 @@ CURRENT, PRIOR, *OTHERS = demo.demo_studies()
 @pytest.fixture(autouse=True)
 def small_images(monkeypatch):
     monkeypatch.setattr(demo, "draw_phantom", lambda **kw: draw_phantom(**kw | {"shape": SMALL}))
-
-
-@pytest.fixture
-def command(capsys):
-    return lambda *arguments: (main(list(map(str, arguments))), *capsys.readouterr())
 
 
 def truth_of(path):

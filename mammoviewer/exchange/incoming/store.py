@@ -20,7 +20,6 @@ from mammoviewer.exchange.incoming.staged import Annotation, Entry, Staged
 from mammoviewer.imaging import saved_window
 from mammoviewer.progress import Progress, silent
 from mammoviewer.project.cad_reports import keep_report
-from mammoviewer.project.history import History
 from mammoviewer.project.long_write import Checkpoint
 from mammoviewer.project.predictions import predictions_of, remove_prediction, store_prediction
 from mammoviewer.project.problems import Problem
@@ -287,7 +286,7 @@ class _Storing:
         project = self._project
         assert project
         reading = project.readings.get(image_id, self._readers[name])
-        corrections = Corrections(History(project.database).of(reading))
+        corrections = Corrections(project.history.of(reading))
         if any(map(corrections.were_made_to, gone)) and (image := project.images.get(image_id)):
             self._staged.note(
                 f"{image.name}: the source has moved or dropped a finding that was corrected "

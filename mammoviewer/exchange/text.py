@@ -23,6 +23,10 @@ class FormatError(UserError):
     """A file cannot be used at all. The text names it."""
 
 
+class EncodingError(FormatError):
+    """A file is text in another encoding than the one it was read in."""
+
+
 class RowError(UserError):
     """One row or shape cannot be used, and the rest can. The text is the cause alone."""
 
@@ -67,7 +71,7 @@ def decoding(path: Path) -> Iterator[None]:
     try:
         yield
     except UnicodeError as error:
-        raise FormatError(
+        raise EncodingError(
             f"{path}: is not {_NAMED_ENCODING.get() or 'UTF-8'} text; save it as UTF-8 (in a "
             "spreadsheet, as CSV UTF-8 or xlsx), or import it with its code page (--encoding NAME)"
         ) from error

@@ -67,12 +67,12 @@ def test_a_code_page_is_chosen_and_what_is_not_used_is_listed(ui, source):
     ui.key("Ctrl+I")
     dialog = ui.find(ImportDialog)
     enter(ui, dialog.source, source)
-    assert "2 files that may hold annotations were not read" in dialog.status.text()
-    assert "is not UTF-8" in cells(dialog.problems)[0][1]
+    assert "is not UTF-8" in dialog.status.text() and not dialog.go.isEnabled()
     QTest.keyClicks(dialog.encoding, "W")
     ui.settle()
     assert [row[-1] for row in cells(dialog.entries)] == ["Ödem", "unread"]
     assert cells(dialog.skipped) == [["File", "marks.xyz"]]
+    assert "1 file that may hold annotations was not read" in dialog.status.text()
 
 
 @pytest.mark.slow

@@ -21,8 +21,8 @@ from mammoviewer.exchange.incoming.store import ImportOutcome, foresee, store
 from mammoviewer.exchange.own_files import is_derived, is_exported_picture
 from mammoviewer.exchange.pseudonyms import IMAGE_NAME
 from mammoviewer.exchange.resolver import ImageResolver
-from mammoviewer.exchange.table import is_table
-from mammoviewer.exchange.text import FormatError, in_encoding, quoted, read_json
+from mammoviewer.exchange.table import is_table, read_table
+from mammoviewer.exchange.text import EncodingError, FormatError, in_encoding, quoted, read_json
 from mammoviewer.imaging.errors import DicomObject, NotAnImage
 from mammoviewer.imaging.read import files_under
 from mammoviewer.imaging.signatures import is_dicomdir
@@ -134,6 +134,8 @@ def _folder(context: ImportContext, files: list[Path]) -> None:
     context.images.stacks = Stacks(context.project, files)
     found = {} if context.options.format == "images" else truth_files(files)
     chosen = _chosen(context, found, files)
+    if not context.options.format and set(chosen) <= {IMPORTERS["manifest"]}:
+        _refuse_undecoded_tables(files)
     for importer, own in chosen.items():
         _truth(context, importer, own)
     for importer, claimed in found.items():
@@ -147,6 +149,17 @@ def _folder(context: ImportContext, files: list[Path]) -> None:
     _images(context, rest)
     # Beside a data set's own truth, a second reader's findings would leave the truth unsettled.
     _overlay_planes(context, list(context.staged.entries) if chosen else rest, not chosen)
+
+
+def _refuse_undecoded_tables(files: Sequence[Path]) -> None:
+    """Such a table may be the truth. Without it, its masks would pass for images."""
+    for file in filter(is_table, files):
+        try:
+            read_table(file, peek=True)
+        except EncodingError:
+            raise
+        except FormatError:
+            continue  # It is listed with the files that were not used.
 
 
 def _mask_folders(context: ImportContext) -> set[Path]:

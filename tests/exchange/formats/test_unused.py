@@ -51,8 +51,9 @@ def test_a_code_page_must_be_named(lab, capsys):
     lab.path("t.csv").write_text("image;pathology\nMüller.png;benign", encoding="cp1252")
     with pytest.raises(UserError, match=r'not UTF-8.*encoding="NAME"'):
         mv.import_data(lab.path("t.csv"), lab.project)
-    assert lab.run("import", lab.folder) == 0
-    assert "--encoding NAME" in capsys.readouterr().err and not lab.readings()
+    assert lab.run("import", lab.folder) == 1
+    assert "--encoding NAME" in capsys.readouterr().err and not lab.project.exists()
+    assert lab.run("import", lab.folder, "--format", "images", "--dry-run") == 0
     assert lab.run("import", lab.folder, "--encoding", "western") == 1
     assert lab.run("import", lab.folder, "--encoding", "cp1252") == 0
     assert lab.findings("Müller.png")[0].pathology == "benign"

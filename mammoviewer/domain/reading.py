@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from mammoviewer.domain.finding import Finding
+from mammoviewer.domain.finding import Finding, Origin
+
+_CORRECTED = "then corrected"
 
 
 class Role(StrEnum):
@@ -91,12 +93,21 @@ class Reading:
         return next((finding for finding in self.findings if finding.id == finding_id), None)
 
     def completed(self, edit: Edit) -> Edit:
-        """Add what an edit implies: a lesion ends "clear", and records that a model was seen."""
+        """Add what an edit implies: a lesion ends "clear", and a finding says how it was made."""
+        edit = replace(edit, put=tuple(map(self._noting_correction, edit.put)))
         if self.summary.saw_model:
             edit = replace(edit, put=tuple(replace(f, saw_model=True) for f in edit.put))
         if any(f.is_lesion for f in edit.put) and self.summary.clear and edit.summary is None:
             edit = replace(edit, summary=replace(self.summary, clear=False))
         return edit
+
+    def _noting_correction(self, new: Finding) -> Finding:
+        """An imported outline that has been changed is no longer its source's alone."""
+        old = self.finding(new.id)
+        reshaped = old and old.outline != new.outline and old.method == new.method
+        if reshaped and new.origin is Origin.IMPORTED and not new.method.endswith(_CORRECTED):
+            return replace(new, method=f"{new.method}, {_CORRECTED}".removeprefix(", "))
+        return new
 
     def after(self, edit: Edit) -> "Reading":
         findings = {finding.id: finding for finding in (*self.findings, *edit.put)}

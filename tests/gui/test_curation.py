@@ -11,9 +11,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QDialog, QFileDialog, QLabel, QListWidget
 
 from mammoviewer import locations
-from mammoviewer.domain.finding import Pathology
+from mammoviewer.domain.finding import Origin, Pathology
 from mammoviewer.domain.prediction import Mark, Prediction
-from mammoviewer.domain.reading import Role, Status
+from mammoviewer.domain.reading import Edit, Role, Status
 from mammoviewer.gui.panels import maintenance
 from mammoviewer.gui.panels.cases.sheet import ContactSheet
 from mammoviewer.gui.panels.cases.view import Worklist
@@ -118,6 +118,20 @@ def test_truth_shows_at_once_and_can_be_corrected(ui):
     press(history.restore)
     assert ui.session.project.readings.get(1, TRUTH).findings == (CANCER,)
     assert ui.session.project.readers.all() == [TRUTH]
+
+
+def test_a_corrected_imported_outline_says_so_once_until_it_is_undone(ui):
+    project, given = ui.session.project, replace(CANCER, origin=Origin.IMPORTED, method="COCO")
+    project.readings.apply(project.readings.get(1, TRUTH), Edit("Import", (given,)))
+    ui.session.refresh(force=True)
+    press(ui.find(ReaderBar).correct)
+    ui.drag((60, 160), (70, 170))
+    ui.drag((70, 170), (80, 180))
+    (moved,) = project.readings.get(1, TRUTH).findings
+    assert (moved.origin, moved.method) == (Origin.IMPORTED, "COCO, then corrected")
+    ui.key("Ctrl+Z")
+    ui.key("Ctrl+Z")
+    assert project.readings.get(1, TRUTH).findings == (given,)
 
 
 def test_a_click_names_another_readers_finding_and_a_double_click_edits_it(ui):

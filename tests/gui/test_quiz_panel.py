@@ -4,6 +4,7 @@ from mammoviewer.domain.finding import Finding, Kind
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.reading import Edit
 from mammoviewer.gui.panels.quiz.panel import QuizPanel
+from mammoviewer.gui.panels.viewing.corner_text import CornerText
 from mammoviewer.gui.widgets import theme
 from mammoviewer.teaching import quiz
 from mammoviewer.teaching.demo import add_demo
@@ -116,5 +117,15 @@ def test_the_model_speaks_only_after_the_answer(ui):
     answer(ui, 2)
     ui.settle()
     assert "LCC, true lesion. Score for malignant" in ui.quiz.question.model.text()
-    assert ui.quiz.question.model.text().count("Calcifications: This image is too coarse") == 1
+    (refusal,) = (line for line in ui.quiz.question.model.text().splitlines() if "coarse" in line)
+    assert set(refusal.partition(":")[0].split(", ")) == {"RCC", "LCC", "RMLO", "LMLO"}
     assert ui.session.project.scores.models() == []
+
+
+def test_an_earlier_study_is_a_case_like_any_other(ui):
+    press(ui.quiz.start_page.start)
+    running, studies = ui.quiz.quiz_session, ui.session.project.studies
+    cases = enumerate(running.attempt.cases)
+    running.open(next(number for number, case in cases if not studies.is_latest(case)))
+    ui.settle()
+    assert [line.text for line in ui.find(CornerText).top_lines(ui.viewport)[1:2]] == ["SYNTHETIC"]

@@ -33,12 +33,17 @@ class Opinion(QObject):
         self._session, self._canvas, self._predictions = session, canvas, predictions
         self.marks: dict[int, Prediction] = {}
         self._lines: list[str] = []
+        self._refused: dict[str, list[str]] = {}
+        """By reason, the views that a model refused."""
         self._figures: dict[str, str] = {}
         self._waiting = 0
         canvas.add_layer(self._paint, 40)
 
     def words(self) -> str:
         lines = list(dict.fromkeys(self._lines))
+        lines += [
+            f"{', '.join(dict.fromkeys(views))}: {why}" for why, views in self._refused.items()
+        ]
         if self.marks:
             count = sum(len(prediction.marks) for prediction in self.marks.values())
             lines.insert(0, f"The detectors' marks, dashed on the image: {count or 'none'}")
@@ -52,6 +57,7 @@ class Opinion(QObject):
     def clear(self) -> None:
         self._session.jobs.cancel_owned(self)
         self.marks, self._lines, self._figures, self._waiting = {}, [], {}, 0
+        self._refused = {}
         self._canvas.redraw()
 
     def ask(self, attempt: quiz.Attempt, case: tuple[int, ...]) -> None:
@@ -71,12 +77,11 @@ class Opinion(QObject):
         except UserError:
             return
         self._waiting += 1
-        take = partial(self._take, task, image, finding, card_of(model).cut_off)
+        take = partial(self._take, image, finding, card_of(model).cut_off)
         self._predictions.ask(model, image, finding, take, self)
 
     def _take(
         self,
-        task: str,
         image: ImageRecord,
         finding: Finding | None,
         cut_off: float,
@@ -85,9 +90,8 @@ class Opinion(QObject):
         self._waiting -= 1
         view = image.header.label or "This view"
         if isinstance(prediction, Exception):
-            # Every view of a coarse film is refused alike, which one line says.
-            subject = "Calcifications" if task == "calcifications" else view
-            self._lines.append(f"{subject}: {str(prediction).removeprefix(f'{image.path}: ')}")
+            why = str(prediction).removeprefix(f"{image.path}: ")
+            self._refused.setdefault(why, []).append(view)
         else:
             self._figures[prediction.model] = prediction.performance
             if finding is None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QLineF, QObject, QRectF, QSettings, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPen
 
+from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.navigator import StudyNavigator
 from mammoviewer.gui.canvas.camera import Edge
@@ -53,7 +54,8 @@ class CornerText(QObject):
         document, hanging = viewport.document, self._navigator.hanging
         assert document and document.image
         record, visibility = document.record, self._canvas.session.visibility
-        prior = viewport.slot.prior or (hanging is not None and not hanging.is_latest)
+        earlier = hanging is not None and not hanging.is_latest
+        prior = viewport.slot.prior or (earlier and visibility.allows(Content.PROJECT))
         mirrored = viewport.orientation != record.header.orientation
         badges = [badge(viewport) for badge in self._canvas.badges]
         if hanging and hanging.under_another_name(record):

@@ -1,6 +1,5 @@
 """A study's whole result for four 13 MP phantoms, beside a mass search alone at three scales."""
 
-from dataclasses import replace
 from functools import partial
 
 import torch
@@ -9,24 +8,19 @@ from benchmarks.study_accuracy import plain_detector
 from benchmarks.timing import duration, print_table, timed
 from mammoviewer.domain.study_result import PARTS
 from mammoviewer.models.assessing import assess, assessing_models
-from mammoviewer.models.device_check import phantom_views
+from mammoviewer.models.device_check import phantom_views, uncached_views
 from mammoviewer.models.devices import Device
 from mammoviewer.models.run import Run
-from mammoviewer.models.study_views import StudyView, predict_views
+from mammoviewer.models.study_views import predict_views
 
 
 def phantom_images():
     return [phantom.image for phantom in phantom_views((4096, 3328))]
 
 
-def phantom_study():
-    # Each read gives a copy, so that no repeat finds a breast mask or a canvas cached.
-    return [StudyView(image.header, partial(replace, image)) for image in phantom_images()]
-
-
 def main():
     torch.set_num_threads(2)
-    run, views = Run(device=Device("cpu")), phantom_study()
+    run, views = Run(device=Device("cpu")), uncached_views(phantom_images())
     models = assessing_models(run)
     work = {
         "The study's whole result": partial(assess, views, run),

@@ -34,8 +34,8 @@ from mammoviewer.models.study_views import StudyView, ViewAnswer, predict_views
 RULE = "rule"
 """The name of the model's one array: a weight for each of `BreastEvidence`, and a bias."""
 CALIBRATION = (
-    "A suspicion is the chance of a cancer or of BI-RADS 4 or more, where one breast in three has "
-    "that. In screening, the true chance is far lower."
+    "A suspicion is not the patient's risk. It assumes that one breast in three has a cancer or "
+    "BI-RADS 4 or more, and in screening far fewer do."
 )
 _Answers = Mapping[str, ViewAnswer]
 """For one view, by part."""

@@ -71,8 +71,12 @@ def image_work(model: Path, image: Mammogram, box: Outline) -> Work:
     return lambda run: [predict(load_model(model, run), replace(image), box, run)]
 
 
+def uncached_views(images: Sequence[Mammogram]) -> list[StudyView]:
+    return [StudyView(image.header, partial(replace, image)) for image in images]
+
+
 def study_work(images: Sequence[Mammogram]) -> Work:
-    views = [StudyView(image.header, partial(replace, image)) for image in images]
+    views = uncached_views(images)
     return lambda run: [each for own in assess(views, run) for each in own]
 
 

@@ -1,7 +1,7 @@
 """A line above the images that says whose reading is edited. It shows once there is a choice."""
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QCheckBox, QFrame, QSizePolicy
+from PySide6.QtWidgets import QCheckBox, QFrame
 
 from mammoviewer.domain.reading import Reader, Role
 from mammoviewer.domain.visibility import Content
@@ -12,6 +12,7 @@ from mammoviewer.gui.app.restrictions import disable_unless
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import button, choice, label, row
+from mammoviewer.gui.widgets.elided_label import ElidedLabel
 from mammoviewer.reading.summaries import brief_reading
 
 
@@ -36,8 +37,7 @@ class ReaderBar(QFrame):
         self.reader.setToolTip("Whose reading the tools change")
         self.blind_box = QCheckBox("Blind")
         self.blind_box.setToolTip("Hide other readers, truth and models until an image is done")
-        self.note = label(role="muted", wrap=False)
-        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.note = ElidedLabel()
         self.correct = button("Correct it", self._correct)
         self._name = button("Give your name…", commands["readers.name"].trigger)
         parts = (label("Editing", "muted"), self.reader, self.blind_box, self.note)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QLabel, QPushButton, QSizePolicy, QWidget
+from PySide6.QtGui import QPaintEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from mammoviewer.domain.assessment import is_abnormal, main_category
 from mammoviewer.domain.lexicon import birads
@@ -20,25 +20,10 @@ from mammoviewer.gui.panels.report.signer import Signer, study_words
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import command_button, flush, group, label, row, tooltip
+from mammoviewer.gui.widgets.elided_label import ElidedLabel
 from mammoviewer.reporting.composition import Composition, Source, overall_composition
 
 _NARROW = 560
-
-
-class _ElidedLines(QLabel):
-    """Takes the room that is left, so that a long name never narrows the case list."""
-
-    def __init__(self) -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        elided, cut = self.fontMetrics().elidedText, Qt.TextElideMode.ElideRight
-        text = "\n".join(elided(line, cut, self.width()) for line in self.text().split("\n"))
-        with QPainter(self) as painter:
-            painter.setPen(QColor(theme.MUTED))
-            place = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-            painter.drawText(self.rect(), place, text)
 
 
 class DecisionRow(QWidget):
@@ -99,7 +84,8 @@ class DecisionBar(QWidget):
         letters = row(*self.letters.values())
         letters.setSpacing(2)
         self._letters = group(letters)
-        self.source, self.state, self.last = label(wrap=False), label(wrap=False), _ElidedLines()
+        self.source, self.state = label(wrap=False), label(wrap=False)
+        self.last = ElidedLabel(Qt.AlignmentFlag.AlignRight)
         self._take_back = self._button("report.take_back", "Take back")
         left, right = row(*self._decisions.values(), self.state), row(self.last, self._take_back)
         right.setStretchFactor(self.last, 1)

@@ -11,6 +11,7 @@ from PySide6.QtGui import QKeySequence
 from mammoviewer import locations
 from mammoviewer.gui.app.commands import MENUS
 from mammoviewer.gui.app.desktop import QDesktopServices
+from mammoviewer.gui.panels.help.palette import Palette
 from tests.docs.pages import PAGES, prose
 
 BOLD = re.compile(r"\*\*(.+?)\*\*")
@@ -34,6 +35,13 @@ def test_the_manual_opens_in_the_browser(ui, index, monkeypatch):
     index.touch()
     ui.run("help.manual")
     assert [Path(url.toLocalFile()) for url in opened] == [index] and not ui.messages
+
+
+def test_the_palette_offers_the_manual_before_the_manual_threshold(ui):
+    ui.run("help.palette")
+    palette = ui.find(Palette)
+    palette.field.setText("manual")
+    assert [command.menu for command in palette.table.items] == ["Help", "Preview/Threshold"]
 
 
 def test_a_missing_manual_or_browser_is_named(ui, index, monkeypatch):

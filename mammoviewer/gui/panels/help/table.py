@@ -32,7 +32,10 @@ class CommandTable(Table):
         self.search("")
 
     def search(self, text: str) -> None:
-        """List the commands that have every word, first those that start with the text."""
+        """List the commands that have every word, first those that start with the text.
+
+        A submenu's come later, since their names say little without it.
+        """
         wanted = text.casefold().strip()
 
         def matches(command: Command) -> bool:
@@ -42,8 +45,9 @@ class CommandTable(Table):
         def disabled(command: Command) -> bool:
             return self._only_enabled and not command.action.isEnabled()
 
-        def rank(command: Command) -> tuple[bool, bool]:
-            return disabled(command), not self._cells(command)[0].casefold().startswith(wanted)
+        def rank(command: Command) -> tuple[bool, bool, bool]:
+            starts = self._cells(command)[0].casefold().startswith(wanted)
+            return disabled(command), not starts, bool(wanted) and "/" in command.menu
 
         self._commands.refresh()
         self.fill(sorted(filter(matches, self._commands), key=rank), self._cells)

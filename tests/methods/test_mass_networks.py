@@ -8,8 +8,9 @@ from mammoviewer.errors import Refusal
 from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.methods.networks.masses.augment import RandomBatch, loose_boxes
 from mammoviewer.methods.networks.masses.canvas import Canvas
-from mammoviewer.methods.networks.masses.cases import MassMask
+from mammoviewer.methods.networks.masses.cases import MassMask, TrainingImage
 from mammoviewer.methods.networks.masses.crops import ImageStack, cut_canvas
+from mammoviewer.methods.networks.masses.detector import crop_anchors
 from mammoviewer.methods.networks.masses.encoder import Encoder, grey_backbone, padded
 from mammoviewer.methods.networks.masses.packing import pack, unpack
 from mammoviewer.models.masses.base import backbone_on
@@ -126,3 +127,15 @@ def test_a_replayed_encoder_follows_its_input_and_its_weights():
             expected = encoder(images)
         with torch.inference_mode():
             assert torch.allclose(encoder(images), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize(("normal", "share"), [(0, 1), (1, 0.8), (30, 0.75)])
+def test_most_training_crops_hold_a_mass_however_many_images_are_normal(normal, share):
+    planes, mask = np.zeros((40, 60, 3), np.uint8), np.zeros((40, 60), bool)
+    mask[10:20, 40:50] = True
+    cases = [TrainingImage(planes, (MassMask(mask),), "a")] * 2
+    anchors = np.array(crop_anchors(cases + [TrainingImage(planes, (), "b")] * normal))
+    on_mass = anchors[:, 0] < 2
+    assert on_mass.mean() == pytest.approx(share)
+    assert np.abs(anchors[on_mass, 1:] - (45, 15)).max() < 1
+    assert anchors[~on_mass].tolist() == [[2 + index, 30, 20] for index in range(normal)]

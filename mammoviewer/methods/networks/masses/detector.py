@@ -26,6 +26,7 @@ CELL = 2 * PATCH / PIXELS_PER_TOKEN
 TYPICAL_DIAMETER = 48.0
 _LOG_DIAMETER_RANGE = 7.0
 _CROP_SHAPE = (28 * PATCH, 24 * PATCH)
+_MASSES_A_NORMAL_CROP = 3
 
 
 class Detector(nn.Module):
@@ -59,14 +60,7 @@ def train_detector(
 ) -> None:
     device = device_of(network)
     stack = ImageStack([np.dstack([case.planes, _truth(case)]) for case in cases], device)
-    # Crops are drawn around each mass, and around the middle of each image that has none.
-    places = [
-        (i, *centre)
-        for i, case in enumerate(cases)
-        for centre in [m.rim().mean(axis=0) for m in case.masses]
-        or [np.array(case.planes.shape[1::-1]) / 2]
-    ]
-    anchors = float_tensor(places, device)
+    anchors = float_tensor(crop_anchors(cases), device)
     reach = torch.as_tensor(_CROP_SHAPE[::-1], device=device) / 2
     random = RandomBatch(schedule.batch, device)
 
@@ -93,7 +87,22 @@ def train_detector(
         magnified = -(scale[..., None] * TYPICAL_DIAMETER).log()
         return _loss(heat, size, depth, coded * _LOG_DIAMETER_RANGE + magnified)
 
-    fit(network, loss, len(places), schedule, progress)
+    fit(network, loss, sum(len(case.masses) or 1 for case in cases), schedule, progress)
+
+
+def crop_anchors(cases: Sequence[TrainingImage]) -> list[tuple[float, ...]]:
+    """Rows of case, x and y to crop around: each mass, and the middle of each image without one.
+
+    Masses are repeated where most images are normal. Batches without a mass only lower every score.
+    """
+    masses = [(i, *m.rim().mean(axis=0)) for i, case in enumerate(cases) for m in case.masses]
+    middles = [
+        (i, *np.array(case.planes.shape[1::-1]) / 2)
+        for i, case in enumerate(cases)
+        if not case.masses
+    ]
+    repeats = math.ceil(_MASSES_A_NORMAL_CROP * len(middles) / max(len(masses), 1))
+    return masses * max(repeats, 1) + middles
 
 
 def _truth(case: TrainingImage) -> np.ndarray:

@@ -55,7 +55,8 @@ class CornerText(QObject):
         assert document and document.image
         record, visibility = document.record, self._canvas.session.visibility
         earlier = hanging is not None and not hanging.is_latest
-        prior = viewport.slot.prior or (earlier and visibility.allows(Content.PROJECT))
+        # That there is a later study is a fact of the project, which a quiz hides.
+        prior = viewport.slot.prior or any(visibility.items(Content.PROJECT, [earlier]))
         mirrored = viewport.orientation != record.header.orientation
         badges = [badge(viewport) for badge in self._canvas.badges]
         if hanging and hanging.under_another_name(record):

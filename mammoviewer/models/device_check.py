@@ -72,6 +72,7 @@ def image_work(model: Path, image: Mammogram, box: Outline) -> Work:
 
 
 def uncached_views(images: Sequence[Mammogram]) -> list[StudyView]:
+    """Each read gives a copy of its image, so that a timed repeat finds nothing cached."""
     return [StudyView(image.header, partial(replace, image)) for image in images]
 
 

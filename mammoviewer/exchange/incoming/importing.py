@@ -134,8 +134,10 @@ def _folder(context: ImportContext, files: list[Path]) -> None:
     context.images.stacks = Stacks(context.project, files)
     found = {} if context.options.format == "images" else truth_files(files)
     chosen = _chosen(context, found, files)
-    if not context.options.format and set(chosen) <= {IMPORTERS["manifest"]}:
-        _refuse_undecoded_tables(files)
+    tables = IMPORTERS["manifest"]
+    if not context.options.format and set(chosen) <= {tables}:
+        decoded = set(found.get(tables, ()))
+        _refuse_undecoded_tables([file for file in files if file not in decoded])
     for importer, own in chosen.items():
         _truth(context, importer, own)
     for importer, claimed in found.items():

@@ -26,7 +26,7 @@ CELL = 2 * PATCH / PIXELS_PER_TOKEN
 TYPICAL_DIAMETER = 48.0
 _LOG_DIAMETER_RANGE = 7.0
 _CROP_SHAPE = (28 * PATCH, 24 * PATCH)
-_MASSES_A_NORMAL_CROP = 3
+_MASS_CROPS_PER_NORMAL = 3
 
 
 class Detector(nn.Module):
@@ -93,7 +93,7 @@ def train_detector(
 def crop_anchors(cases: Sequence[TrainingImage]) -> list[tuple[float, ...]]:
     """Rows of case, x and y to crop around: each mass, and the middle of each image without one.
 
-    Masses are repeated where most images are normal. Batches without a mass only lower every score.
+    Masses are repeated to outnumber the normal images, since a batch with none only lowers scores.
     """
     masses = [(i, *m.rim().mean(axis=0)) for i, case in enumerate(cases) for m in case.masses]
     middles = [
@@ -101,7 +101,7 @@ def crop_anchors(cases: Sequence[TrainingImage]) -> list[tuple[float, ...]]:
         for i, case in enumerate(cases)
         if not case.masses
     ]
-    repeats = math.ceil(_MASSES_A_NORMAL_CROP * len(middles) / max(len(masses), 1))
+    repeats = math.ceil(_MASS_CROPS_PER_NORMAL * len(middles) / max(len(masses), 1))
     return masses * max(repeats, 1) + middles
 
 

@@ -24,6 +24,13 @@ def unseen():
 
 
 @pytest.fixture
+def hub_cache(tmp_path, monkeypatch):
+    """An empty cache of Hugging Face's. The machine's own may hold backbones."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    return tmp_path / "hub"
+
+
+@pytest.fixture
 def small_backbones(monkeypatch, home):
     """One small seeded network under the names of all four backbones."""
     import torch

@@ -219,6 +219,18 @@ def test_nothing_is_downloaded_without_a_yes_or_twice(served, labelled, command)
     assert len(requests) == 1
 
 
+def test_a_backbone_in_hugging_faces_cache_needs_no_download(hub_cache):
+    from huggingface_hub import try_to_load_from_cache
+
+    assert backbones.missing_backbones(["resnet18"]) == ["resnet18"]
+    snapshot = hub_cache / "models--timm--resnet18.a1_in1k" / "snapshots" / ("0" * 40)
+    snapshot.mkdir(parents=True)
+    (snapshot / "model.safetensors").touch()
+    source = BACKBONES["resnet18"].source
+    theirs = try_to_load_from_cache(source, "model.safetensors", hub_cache, snapshot.name)
+    assert str(backbone_file("resnet18", Run())) == theirs
+
+
 def test_a_cancelled_or_wrong_download_leaves_nothing(served):
     def cancel(done, text):
         if done > 0.5:

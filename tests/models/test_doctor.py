@@ -27,7 +27,7 @@ RESULT = Prediction(
 
 
 @pytest.mark.slow
-def test_doctor_runs_every_shipped_model(command):
+def test_doctor_runs_every_shipped_model(command, hub_cache):
     status, out, _ = command("doctor", "--json", "--device", "cpu")
     found = json.loads(out)
     assert (status, found["faults"]) == (0, [])

@@ -303,8 +303,12 @@ def test_a_slip_is_taken_back_and_stays_in_the_history(room, monkeypatch):
     show(room, A)
     press(room, "Ctrl+R")
     assert "BI-RADS 1: negative; routine screening" in room.find(StudyForm).withdrawn.text()
+    take_back = room.find(DecisionBar)._take_back
+    assert take_back.isVisible()
     text = pdf_text(room, monkeypatch)[1]
     assert "WITHDRAWN SIGNATURES" in text and "and taken back on" in text
+    look(room)
+    assert not take_back.isVisible()
     press(room, "Shift+F7")
     assert any("has been saved or sent" in message for message in room.messages)
     assert stored(room)[0]["assessment"] == "0"

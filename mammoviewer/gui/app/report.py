@@ -36,6 +36,8 @@ class ReportSession(QObject):
     """The current reader's report on the open study."""
 
     changed = Signal()
+    made_final = Signal(object)
+    """The `Reports` whose signed report has just left the project, or got an addendum."""
 
     def __init__(
         self, session: Session, editor: Editor, navigator: StudyNavigator, window: MainWindow
@@ -141,6 +143,10 @@ class ReportSession(QObject):
         undo = self._enter(entries, summaries, action)
         if (report := self.report()) and (report.entries, self.readings()) != before:
             self._editor.record(self._history(reports), action, undo)
+
+    def note_issued(self, reports: Reports) -> None:
+        reports.note_issued()
+        self.made_final.emit(reports)
 
     def store(self) -> None:
         """Store what was typed. What the project cannot take now waits in the outbox."""

@@ -92,7 +92,7 @@ class SendDialog(JobDialog):
 
     def _note_issued(self) -> None:
         assert self._reports
-        self._reports.note_issued()
+        self._report_session.note_issued(self._reports)
 
     def _stored(self) -> tuple[StudyReading, Report]:
         """The readings and the report of the study that the dialog was opened for."""

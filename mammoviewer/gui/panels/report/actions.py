@@ -41,6 +41,7 @@ class ReportActions:
         def add(author: str, text: str, assessment: str, management: str) -> None:
             reports.add_addendum(author, text, assessment, management)
             self.signer.remember(author)
+            self.report.made_final.emit(reports)
             self.report.changed.emit()
 
         study = study_words(self.session.visibility, self.report.readings().study)
@@ -60,7 +61,7 @@ class ReportActions:
             with output.staged() as scratch:
                 scratch.write_bytes(data)
             if report.finished:
-                reports.note_issued()
+                self.report.note_issued(reports)
             self.settings.setValue("folder", str(path.parent))
             saved = "The report is saved." if report.finished else "The draft is saved."
             self.window.warn(saved, "report saved", {"Open it": lambda: open_outside(path)})

@@ -117,7 +117,7 @@ class DecisionBar(QWidget):
         self._offer_take_back()
 
     def _offer_take_back(self) -> None:
-        self._take_back.setVisible(self._signer.last is not None and self.width() >= _NARROW)
+        self._take_back.setVisible(self._signer.may_take_back and self.width() >= _NARROW)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._fill()

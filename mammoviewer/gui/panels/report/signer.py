@@ -19,6 +19,7 @@ from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.state.editor import Editor
 from mammoviewer.gui.state.session import WAIT_SECONDS, Session
 from mammoviewer.project.database import BUSY, StoreError
+from mammoviewer.project.reports import Reports
 from mammoviewer.reporting.decisions import Decision
 from mammoviewer.reporting.facts import drawn_facts
 from mammoviewer.reporting.lesions import state_of
@@ -63,7 +64,8 @@ class Signer(QObject):
         self._session, self._editor, self._window = session, editor, window
         self._report, self._settings = report, settings
         self.last: Signature | None = None
-        """The signature that can be taken back."""
+        self.may_take_back = False
+        """Whether `last` can still be taken back, as far as this window knows."""
         self._request: _Request | None = None
         self._drawn: tuple[Hashable, Facts] | None = None
         self._drawing: Hashable = None
@@ -72,6 +74,7 @@ class Signer(QObject):
         self._retry = QTimer(self, singleShot=True, interval=_RETRY_MS)
         self._retry.timeout.connect(self._go_on)
         navigator.leaving.connect(self._settle)
+        report.made_final.connect(self._note_final)
         window.close_guards.insert(0, self._settle)
         session.project_changed.connect(self.forget)
         session.reader_changed.connect(self.forget)
@@ -91,7 +94,7 @@ class Signer(QObject):
         self._settings.setValue(f"signature/{self._session.reader.id}", author)
 
     def forget(self) -> None:
-        self.last = None
+        self.last, self.may_take_back = None, False
         self.changed.emit()
 
     def get_ready(self) -> None:
@@ -177,9 +180,14 @@ class Signer(QObject):
             and any(g(self._report.document_of(record), Edit("Sign")) for g in self._editor.guards)
         ]
         self.last = sign(session.project, request.decision, facts, request.author, locked)
-        self._request = None
+        self._request, self.may_take_back = None, True
         self.signed.emit()
         self.changed.emit()
+
+    def _note_final(self, reports: Reports) -> None:
+        if self.last and self.last.report.id == reports.get().id:
+            self.may_take_back = False
+            self.changed.emit()
 
     def _fail(self, error: Exception) -> None:
         assert self._request

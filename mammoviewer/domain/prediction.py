@@ -104,6 +104,10 @@ class Prediction:
         """The outlines that follow a lesion's edge. A box only shows where a model looked."""
         return tuple(o for o in self.outlines if o.shape not in (Shape.BOX, Shape.POINT))
 
+    def is_of_other_network(self, digest: str | None) -> bool:
+        """`digest` is that of its recipe as it is now, and is empty where that is unknown."""
+        return bool(digest) and self.details.get(RECIPE_DIGEST, digest) != digest
+
 
 def suspicion(score: float | None, probabilities: Mapping[str, float]) -> float | None:
     """What results are ranked by. With many classes, `score` is only the called class's.

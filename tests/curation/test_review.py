@@ -306,9 +306,9 @@ def test_an_outline_replaces_a_box_and_keeps_its_labels(project):
 
 def test_later_results_are_read_without_the_earlier(project):
     detect(project, 1)
-    queue = read_queue(project, {})
+    queue = read_queue(project, {}, lambda name: "")
     detect(project, 2, (100, 100, 0.3))
-    queue.extend(later := read_queue(project, {}, since=queue.read_to))
+    queue.extend(later := read_queue(project, {}, lambda name: "", since=queue.read_to))
     assert (later.image_ids(), queue.image_ids()) == ([2], [2, 1])
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication
 
+import mammoviewer as mv
 from mammoviewer.domain.finding import Origin, Pathology
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import Mark
@@ -11,8 +12,10 @@ from mammoviewer.domain.reading import Status
 from mammoviewer.gui.panels.models.batch import PrelabelDialog
 from mammoviewer.gui.panels.models.training import TrainDialog
 from mammoviewer.gui.panels.review.bar import ReviewBar
+from mammoviewer.models.library import user_recipes_folder
 from mammoviewer.project.store import Project
 from tests.gui.models_panel import pick
+from tests.models.own_files import known_recipe
 from tests.project.samples import TRUTH, add_picture, box, breast, read
 from tests.suggested import classify, detect
 
@@ -159,3 +162,29 @@ def test_from_boxes_to_outlines_to_fine_tuning(ui):
     assert (ui.findings[0].outline.shape, ui.findings[0].method) == ("polygon", "mass-outliner")
     ui.press("Fine-tune on the reviewed cases…")
     assert ui.find(TrainDialog).starts.currentData() == "mass-outliner"
+
+
+@pytest.mark.slow
+def test_a_network_that_was_changed_suggests_nothing_until_it_has_run_again(
+    launch, project, command
+):
+    recipe = known_recipe(user_recipes_folder(), "torch", "Share", "abnormality", "image")
+    prelabel = "predict", project.path, "--model", "own", "-o", project.path.with_name("a.csv")
+    assert command(*prelabel)[0] == 0
+    assert len(mv.review_queue(project.path)) == 3
+    press(ui := launch(), "Shift+R")
+    assert asked(ui)[1] in ("Normal?", "Abnormal?")
+
+    code = recipe.with_name("net.py")
+    code.write_text(code.read_text() + "# Changed.\n")
+    assert mv.review_queue(project.path) == []
+    ui.app.predictions.networks.read_again()
+    ui.settle()
+    summary = ui.window.panels["review"].summary
+    assert summary.text().endswith("to review. A network has changed since it ran on 3 images.")
+    press(ui, "A")
+    assert not any(truth(project, image_id) for image_id in (1, 2, 3))
+
+    mv.trust(code)
+    assert command(*prelabel)[0] == 0
+    assert len(mv.review_queue(project.path)) == 3

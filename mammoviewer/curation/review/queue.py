@@ -2,8 +2,10 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
 
-from mammoviewer.curation.review.suggestions import ImageSuggestions, Suggestion
+from mammoviewer.curation.review.suggestions import ImageSuggestions, RecipeDigests, Suggestion
 from mammoviewer.errors import UserError
 from mammoviewer.models.library import all_models
 from mammoviewer.models.model_file import Card
@@ -22,6 +24,8 @@ class ReviewQueue:
         """All that have a result in the project."""
         self.in_doubt: set[int] = set()
         """The images that have a result, but must be settled before they can be reviewed."""
+        self.stale: set[int] = set()
+        """The images with a result of a user's network that has been changed since."""
         self.read_to = read_to
         """The last stored result that has been read."""
         self.size = 0
@@ -53,12 +57,14 @@ class ReviewQueue:
             self.put(image_id, suggestions)
         self.models |= later.models
         self.in_doubt |= later.in_doubt
+        self.stale = (self.stale - later._by_image.keys()) | later.stale
         self.read_to = max(self.read_to, later.read_to)
 
     def words(self) -> str:
         waiting = f"{counted(self.size, 'suggestion')} on {counted(len(self._places), 'image')}"
         unsettled = f" {counted(len(self.in_doubt), 'image')} must be settled first."
-        return f"{waiting} to review." + unsettled * bool(self.in_doubt)
+        stale = f" A network has changed since it ran on {counted(len(self.stale), 'image')}."
+        return f"{waiting} to review." + unsettled * bool(self.in_doubt) + stale * bool(self.stale)
 
 
 def _place(suggestions: list[Suggestion]) -> tuple[bool, float, int]:
@@ -69,6 +75,7 @@ def _place(suggestions: list[Suggestion]) -> tuple[bool, float, int]:
 def read_queue(
     project: Project,
     cards: Mapping[str, Card],
+    digests: RecipeDigests,
     model: str = "",
     since: int = 0,
     progress: Progress = silent,
@@ -78,12 +85,14 @@ def read_queue(
     queue = ReviewQueue(read_to=max(last_rows.values(), default=since))
     for number, image_id in enumerate(last_rows):
         progress(number / len(last_rows), "Reading the suggestions")
-        image = ImageSuggestions(project, image_id, cards)
+        image = ImageSuggestions(project, image_id, cards, digests)
         models = {stored.prediction.model for stored in image.results}
         queue.put(image_id, image.open(model))
         queue.models |= models
         if image.truth.doubt and model in ("", *models):
             queue.in_doubt.add(image_id)
+        if any(model in ("", stored.prediction.model) for stored in image.stale):
+            queue.stale.add(image_id)
     return queue
 
 
@@ -91,7 +100,15 @@ def queue_of(project: Project, model: str = "", progress: Progress = silent) -> 
     """The queue for a model that a user names, or for all."""
     require_models_allowed(project)
     cards = {card.name: card for card in all_models()[0]}
-    queue = read_queue(project, cards, model, progress=progress)
+
+    @cache
+    def digest(name: str) -> str:
+        with suppress(UserError):  # A missing file is named when the model is run.
+            if name in cards and cards[name].recipe.path:
+                return cards[name].recipe.digest
+        return ""
+
+    queue = read_queue(project, cards, digest, model, progress=progress)
     if model and model not in queue.models:
         names = ", ".join(sorted(queue.models)) or "none"
         raise UserError(f"{project.path}: has no result of {model}; it has results of: {names}")

@@ -1,6 +1,6 @@
 """What the stored results suggest for an image, beyond what its truth says already."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -33,6 +33,8 @@ from mammoviewer.project.verdicts import ReviewVerdict, Verdicts
 NEAR_MISS = 0.75
 """A mark below its cut-off is suggested from this share of it."""
 _DIGITS = tuple("1234567890")
+RecipeDigests = Callable[[str], str]
+"""From a model's name to the digest of its recipe as it is now; empty where that is unknown."""
 
 
 class Subject(StrEnum):
@@ -116,20 +118,30 @@ def reviewed_reading(truth: Truth) -> Reading | None:
 class ImageSuggestions:
     """Works out the open suggestions of one image, as the project now is."""
 
-    def __init__(self, project: Project, image_id: int, cards: Mapping[str, Card]) -> None:
+    def __init__(
+        self, project: Project, image_id: int, cards: Mapping[str, Card], digests: RecipeDigests
+    ) -> None:
         self._project, self._image_id, self._cards = project, image_id, cards
         readings = project.readings.of_image(image_id)
         self.truth = project.readings.truth_among(readings).so_far()
         self._reading = reviewed_reading(self.truth) or Reading(image_id, NOBODY)
         self._done = any(r.summary.finished and r.reader.role is not Role.TRUTH for r in readings)
         self.results = self._results(maps=False)
+        self.stale = [
+            stored
+            for stored in self.results
+            if stored.prediction.is_of_other_network(digests(stored.prediction.model))
+        ]
+        """The results of a user's network that has been changed since."""
 
     def open(self, model: str = "") -> list[Suggestion]:
         """Of one model, or of all that somebody ran. An image whose truth is in doubt has none."""
+        stale = {stored.key for stored in self.stale}
         chosen = [
             stored
             for stored in self.results
             if (stored.prediction.model == model if model else not stored.background)
+            and stored.key not in stale
         ]
         found = [] if self.truth.doubt else [each for s in chosen for each in self._of(s)]
         given = Verdicts(self._project.database).of(self._image_id) if found else {}

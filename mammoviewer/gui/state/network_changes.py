@@ -24,16 +24,22 @@ class NetworkChanges(QObject):
             application.applicationStateChanged.connect(self._came_back)
 
     def has_changed(self, prediction: Prediction) -> bool:
-        if not (made_with := prediction.details.get(RECIPE_DIGEST)):
-            return False
-        if prediction.model not in self._digests:
-            self._digests[prediction.model] = ""
-            self._read(prediction.model)
-        return self._digests[prediction.model] not in ("", made_with)
+        if RECIPE_DIGEST in prediction.details:
+            self.watch(prediction.model)
+        return prediction.is_of_other_network(self.digest(prediction.model))
+
+    def digest(self, name: str) -> str:
+        """Of a watched recipe, as last read; else empty. Any thread may ask."""
+        return self._digests.get(name, "")
+
+    def watch(self, name: str) -> None:
+        if name not in self._digests:
+            self._digests[name] = ""
+            self._read(name)
 
     def note(self, new: Prediction) -> None:
         if made_with := new.details.get(RECIPE_DIGEST):
-            self._digests[new.model] = made_with
+            self._found(new.model, made_with)
 
     def read_again(self) -> None:
         for name in self._digests:
@@ -55,6 +61,6 @@ class NetworkChanges(QObject):
         )
 
     def _found(self, name: str, digest: str) -> None:
-        if digest != self._digests[name]:
+        if digest != self._digests.get(name):
             self._digests[name] = digest
             self.changed.emit()

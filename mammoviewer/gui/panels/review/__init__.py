@@ -17,6 +17,7 @@ from mammoviewer.gui.panels.review.run import ReviewRun
 from mammoviewer.gui.panels.review.waiting import WaitingSuggestions
 from mammoviewer.gui.state.catalogue import ModelCatalogue
 from mammoviewer.gui.state.editor import Editor
+from mammoviewer.gui.state.predictions import PredictionService
 from mammoviewer.gui.state.session import Session
 
 
@@ -30,8 +31,9 @@ def install(
     readers: ReaderSession,
     report: ReportSession,
     catalogue: ModelCatalogue,
+    predictions: PredictionService,
 ) -> object:
-    waiting = WaitingSuggestions(session, catalogue)
+    waiting = WaitingSuggestions(session, catalogue, predictions.networks)
     outlines = SuggestedOutlines(session, catalogue)
     run = ReviewRun(session, editor, navigator, readers, report, waiting, outlines)
 

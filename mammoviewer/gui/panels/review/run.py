@@ -262,8 +262,12 @@ class ReviewRun(QObject):
             self.changed.emit()
 
     def _take_new(self) -> None:
-        if self.running and self.current is None and self._coming(1):
+        asked, queue = self.current, self._waiting.queue
+        if self.running and asked is None and self._coming(1):
             self._go_on(None)
+        elif asked and not self.given and asked.image_id in queue.stale:
+            if all(each.key != asked.key for each in queue.of(asked.image_id)):
+                self._go_on(asked.image_id)
 
     def _stop_if_left(self) -> None:
         """The reviewer has opened another case, chosen another reading, or hidden this."""

@@ -9,6 +9,7 @@ from mammoviewer.curation.review.queue import ReviewQueue, read_queue
 from mammoviewer.curation.review.suggestions import ImageSuggestions, Subject, Suggestion
 from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.state.catalogue import ModelCatalogue
+from mammoviewer.gui.state.network_changes import NetworkChanges
 from mammoviewer.gui.state.prelabelling import prelabelling
 from mammoviewer.gui.state.session import Session
 from mammoviewer.project import predictions
@@ -22,9 +23,11 @@ class WaitingSuggestions(QObject):
 
     changed = Signal()
 
-    def __init__(self, session: Session, catalogue: ModelCatalogue) -> None:
+    def __init__(
+        self, session: Session, catalogue: ModelCatalogue, networks: NetworkChanges
+    ) -> None:
         super().__init__(session)
-        self._session, self._catalogue = session, catalogue
+        self._session, self._catalogue, self._networks = session, catalogue, networks
         self._queue: ReviewQueue | None = None
         self._prelabelling = False
         self.model = ""
@@ -33,6 +36,7 @@ class WaitingSuggestions(QObject):
         session.project_changed.connect(self._forget)
         session.store_changed.connect(self._read_new)
         session.jobs.changed.connect(self._follow_prelabelling)
+        networks.changed.connect(self._read_again)
 
     @property
     def queue(self) -> ReviewQueue:
@@ -63,7 +67,8 @@ class WaitingSuggestions(QObject):
 
     def refreshed(self, image_id: int) -> tuple[ImageSuggestions, list[Suggestion]]:
         """An image as it now is, and those of its open suggestions that may be shown."""
-        image = ImageSuggestions(self._session.project, image_id, self._catalogue.cards)
+        project, cards = self._session.project, self._catalogue.cards
+        image = ImageSuggestions(project, image_id, cards, self._networks.digest)
         self.queue.put(image_id, own := image.open(self.model))
         return image, self.shown(own)
 
@@ -84,13 +89,16 @@ class WaitingSuggestions(QObject):
     def _start(self, since: int, done: Callable[[ReviewQueue], object]) -> None:
         def read(queue: ReviewQueue) -> None:
             done(queue)
+            for name in queue.models & cards.keys():
+                if cards[name].recipe.path:
+                    self._networks.watch(name)
             self._read_new()
 
-        session = self._session
+        session, cards = self._session, self._catalogue.cards
         session.jobs.start(
             "Reading the suggestions",
             read_queue,
-            *(session.project, self._catalogue.cards, self.model, since),
+            *(session.project, cards, self._networks.digest, self.model, since),
             done=read,
             ended=self.changed.emit,
             key=_KEY,
@@ -101,7 +109,11 @@ class WaitingSuggestions(QObject):
     def _follow_prelabelling(self) -> None:
         """A result that replaces an earlier one is not among the new ones."""
         before, self._prelabelling = self._prelabelling, prelabelling(self._session) is not None
-        if before and not self._prelabelling and self._queue is not None:
+        if before and not self._prelabelling:
+            self._read_again()
+
+    def _read_again(self) -> None:
+        if self._queue is not None or self.reading:
             self.read()
 
     def _forget(self) -> None:

@@ -54,6 +54,12 @@ def with_model_results(facts: Facts, project: Project, study: StudyReading) -> F
     )
 
 
+def in_report_order(study: Study) -> list[ImageRecord]:
+    """The standard views as they hang, and then the others. The first names the report."""
+    extras = study.extras
+    return sorted(study.images, key=lambda record: (record in extras, hanging_order(record)))
+
+
 def drawn_facts(
     study: StudyReading,
     corrections: Mapping[int, Correction],
@@ -64,8 +70,7 @@ def drawn_facts(
 
     `decoded` holds, by image id, any frames that need not be read again.
     """
-    extras = study.study.extras
-    records = sorted(study.study.images, key=lambda r: (r in extras, hanging_order(r)))
+    records = in_report_order(study.study)
     lesions = measured_lesions(study, corrections, decoded)
     overviews: list[tuple[str, str]] = []
     sightings: dict[tuple[int, str], Sighting] = {}

@@ -4,6 +4,7 @@ import sqlite3
 from dataclasses import replace
 
 import pytest
+from PIL import Image
 from pypdf import PdfReader
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
@@ -25,7 +26,7 @@ from mammoviewer.project.reports import Reports
 from mammoviewer.project.store import Project
 from mammoviewer.reporting.facts import gather
 from tests.archive import write_study
-from tests.project.samples import BOB
+from tests.project.samples import BOB, breast
 
 pytestmark = pytest.mark.slow
 A, B, C = 1, 5, 9
@@ -463,3 +464,14 @@ def test_typing_goes_on_after_a_template(room):
     menu.actions()[0].trigger()
     QTest.keyClicks(QApplication.focusWidget(), " hi")
     assert room.app.report.report()["impression"].endswith("malignancy. hi")
+
+
+def test_a_report_on_pictures_is_named_after_the_file_in_its_header(ui, tmp_path, monkeypatch):
+    (folder := tmp_path / "pictures").mkdir()
+    for seed, name in enumerate(("case7_L_CC", "case7_R_CC")):
+        Image.fromarray(breast(seed)).save(folder / f"{name}.png")
+    ui.open(folder)
+    look(ui)
+    offered, text = pdf_text(ui, monkeypatch)
+    assert len(ui.app.navigator.study.images) == 2
+    assert "case7_R_CC" in text and "case7-R-CC" in offered

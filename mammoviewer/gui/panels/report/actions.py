@@ -17,7 +17,7 @@ from mammoviewer.gui.panels.report.signer import Signer, study_words
 from mammoviewer.gui.state.session import Session
 from mammoviewer.project.reports import Reports
 from mammoviewer.reporting.conclusion import completed
-from mammoviewer.reporting.facts import gather
+from mammoviewer.reporting.facts import gather, in_report_order
 from mammoviewer.reporting.pdf import pdf_name
 
 
@@ -50,7 +50,8 @@ class ReportActions:
     def ask_pdf(self) -> None:
         (reports, report), study = self._stored(), self.report.readings()
         report = completed(report, study.study, self.navigator.comparison())
-        name = pdf_name(self.session.visibility.label(study.study.images[0]), study.study.date)
+        first = in_report_order(study.study)[0]
+        name = pdf_name(self.session.visibility.label(first), study.study.date)
         output = self.file_dialogs.ask_output(name, "PDF")
         if output is None:
             return

@@ -266,7 +266,8 @@ class ReviewRun(QObject):
         if self.running and asked is None and self._coming(1):
             self._go_on(None)
         elif asked and not self.given and asked.image_id in queue.stale:
-            if all(each.key != asked.key for each in queue.of(asked.image_id)):
+            still_open = {each.key for each in queue.of(asked.image_id)}
+            if asked.key not in still_open:
                 self._go_on(asked.image_id)
 
     def _stop_if_left(self) -> None:

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 import shiboken6
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QWidget
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QWidget
 
 from mammoviewer.gui.app.window import MainWindow
 from mammoviewer.gui.state.jobs import Job, Lane
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import button, label, row
+from mammoviewer.gui.widgets.progress_bar import ProgressBar
 
 _STEPS = 1000
 _CONCEALED = "It failed. Leave presentation mode to see why."
@@ -29,7 +30,7 @@ class JobDialog(QDialog):
         self.main_window, self.session = window, session
         self.job: Job | None = None
         self.status = label()
-        self.bar = QProgressBar(textVisible=False)
+        self.bar = ProgressBar()
         self.bar.setFixedSize(140, 8)
         self.stop = button("Stop", self.cancel)
         self.bar.hide()

@@ -1,10 +1,11 @@
 """Progress, time left and cancel for the jobs that are running."""
 
-from PySide6.QtWidgets import QProgressBar, QToolButton, QWidget
+from PySide6.QtWidgets import QToolButton, QWidget
 
 from mammoviewer.gui.state.jobs import Job
 from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.widgets.controls import flush, label, row, tooltip
+from mammoviewer.gui.widgets.progress_bar import ProgressBar
 
 
 class JobStatus(QWidget):
@@ -14,7 +15,7 @@ class JobStatus(QWidget):
         super().__init__()
         self._session = session
         self._text = label(wrap=False)
-        self._bar = QProgressBar(textVisible=False, maximum=1000)
+        self._bar = ProgressBar(maximum=1000)
         self._bar.setFixedSize(110, 8)
         self.cancel = QToolButton()
         self.cancel.setText("Cancel")

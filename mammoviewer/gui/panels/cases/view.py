@@ -1,7 +1,7 @@
 """The case list: a search box, filters that fold away, the studies or images, and progress."""
 
 from PySide6.QtCore import QPoint, QSettings, Qt, QTimer, Signal
-from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QToolButton, QWidget
+from PySide6.QtWidgets import QLineEdit, QMenu, QToolButton, QWidget
 
 from mammoviewer.domain import study_result
 from mammoviewer.domain.own_columns import CELLS, OwnColumn
@@ -17,6 +17,7 @@ from mammoviewer.gui.state.session import Session
 from mammoviewer.gui.state.thumbnails import ThumbnailCache
 from mammoviewer.gui.widgets import theme
 from mammoviewer.gui.widgets.controls import column, group, label, row
+from mammoviewer.gui.widgets.progress_bar import ProgressBar
 from mammoviewer.project.study_list import holds_studies
 from mammoviewer.project.study_query import StudyOrder
 from mammoviewer.project.worklist import Query
@@ -63,7 +64,7 @@ class Worklist(QWidget):
         self.filters = Filters(session)
         self.filters.hide()
         self.count = label(role="muted")
-        self.progress = QProgressBar(textVisible=False)
+        self.progress = ProgressBar()
         self.progress.setFixedHeight(5)
         thumbnails = ThumbnailCache(session, self)
         self.images, self.studies = ImageList(session, thumbnails), StudyList(session, thumbnails)

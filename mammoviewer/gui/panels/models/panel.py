@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QProgressBar, QScrollArea, QSlider, QWidget
+from PySide6.QtWidgets import QCheckBox, QScrollArea, QSlider, QWidget
 
 from mammoviewer.gui.app.commands import Commands
 from mammoviewer.gui.app.lesions import LesionEditor
@@ -26,6 +26,7 @@ from mammoviewer.gui.widgets.controls import (
     row,
     show_text,
 )
+from mammoviewer.gui.widgets.progress_bar import ProgressBar
 from mammoviewer.models.backbones import download_in_words, missing_backbones
 from mammoviewer.models.card_text import performance_in_words
 from mammoviewer.models.tasks import Input, task_named
@@ -116,7 +117,7 @@ class OverlayControls(QWidget):
         super().__init__()
         self._session, self._predictions, self._lesions = session, predictions, lesions
         self.status = label(role="muted")
-        self.bar = QProgressBar(maximum=1000, textVisible=False)
+        self.bar = ProgressBar(maximum=1000)
         self.bar.setFixedHeight(8)
         self.cancel = icon_button("close", "Cancel this run", self._cancel)
         self.picker = choice({})

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QWidget
 
 from mammoviewer.domain.visibility import Content
 from mammoviewer.gui.app.commands import Commands
@@ -23,6 +23,7 @@ from mammoviewer.gui.widgets.controls import (
     row,
     show_text,
 )
+from mammoviewer.gui.widgets.progress_bar import ProgressBar
 from mammoviewer.project.verdicts import ReviewVerdict, Verdicts
 
 _MOST_LISTED = 30
@@ -48,7 +49,7 @@ class ReviewPanel(QWidget):
         self.halt = button("Stop pre-labelling", self._halt)
         self.models = choice({})
         self.models.setToolTip("Whose suggestions are reviewed")
-        self.progress = QProgressBar(textVisible=False)
+        self.progress = ProgressBar()
         self.progress.setFixedHeight(8)
         self.list = plain_list(wrap=False)
         self.list.setAlternatingRowColors(True)

@@ -1,7 +1,9 @@
 """Naming and listing files, and writing one whole or not at all."""
 
+import ctypes
 import os
 import shutil
+import sys
 import time
 import uuid
 from collections.abc import Iterator
@@ -11,9 +13,13 @@ from pathlib import Path
 from mammoviewer.errors import UserError
 from mammoviewer.windows_names import LONGEST_PATH, extended, length_fault
 
+if sys.platform == "win32":
+    import msvcrt
+
 _HELD = (5, 32, 33)
 """Windows' errors for a file that is open: access denied, sharing violation and lock violation."""
 _WAITS_SECONDS = (0.01, 0.03, 0.1, 0.3, 0.6)
+_FILE_BASIC_INFO, _CHANGE_TIME = 0, 3
 
 
 def absolute(path: Path) -> Path:
@@ -35,6 +41,20 @@ def visible(folder: Path, pattern: str = "*") -> list[Path]:
 def is_macos_extra(path: Path) -> bool:
     """Whether macOS has made this file unasked, for a folder's view or a file's attributes."""
     return path.name == ".DS_Store" or path.name.startswith("._")
+
+
+def stamp_of(path: Path) -> tuple[int, ...]:
+    """A key for caching what a file holds. It changes even if an edit restores the file's time."""
+    status = path.stat()
+    changed = status.st_ctime_ns
+    if sys.platform == "win32":  # There `st_ctime` is the time of creation.
+        basic = (ctypes.c_int64 * 5)()  # It stays zero on a drive that does not answer.
+        with path.open("rb") as file:
+            handle = ctypes.c_void_p(msvcrt.get_osfhandle(file.fileno()))
+            ask = ctypes.windll.kernel32.GetFileInformationByHandleEx
+            ask(handle, _FILE_BASIC_INFO, basic, ctypes.sizeof(basic))
+        changed = basic[_CHANGE_TIME]
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, changed
 
 
 @contextmanager

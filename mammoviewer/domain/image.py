@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
-from mammoviewer.files import absolute, way_to
+from mammoviewer.files import absolute, stamp_of, way_to
 from mammoviewer.imaging.errors import ImageError
 from mammoviewer.imaging.header import Header, SliceFile
 from mammoviewer.imaging.mammogram import Mammogram
@@ -21,11 +21,10 @@ _STACK_BYTES = 100_000_000
 def content_of(path: Path) -> str:
     """The file's digest. It is read again only if the system says that it is another file now."""
     try:
-        status = path.stat()
+        stamp = stamp_of(path)
     except OSError:
         return digest_of(path)
-    times = status.st_mtime_ns, status.st_ctime_ns
-    return _digest(path, (status.st_dev, status.st_ino, status.st_size, *times))
+    return _digest(path, stamp)
 
 
 @lru_cache(maxsize=4096)

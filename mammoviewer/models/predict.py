@@ -9,6 +9,7 @@ from mammoviewer.domain.finding import Kind
 from mammoviewer.domain.outline import Outline
 from mammoviewer.domain.prediction import RECIPE_DIGEST, Prediction
 from mammoviewer.errors import Refusal, UserError
+from mammoviewer.files import stamp_of
 from mammoviewer.imaging.mammogram import Mammogram
 from mammoviewer.imaging.read import digest_of
 from mammoviewer.models import occlusion
@@ -66,8 +67,7 @@ def load_model(path: Path, run: Run) -> Model:
     if card.recipe.path:
         _check_code(card.recipe)
         return _pretrained(path, card.recipe.digest) if card.recipe.files else Model.of(card, {})
-    status = path.stat()
-    model = _loaded(path, status.st_mtime_ns, status.st_size)
+    model = _loaded(path, stamp_of(path))
     try:
         _check_code(replace(model.card.recipe))  # A copy, which reads the code anew.
     except UserError as error:
@@ -88,7 +88,7 @@ def _pretrained(path: Path, digest: str) -> Model:
 
 
 @functools.lru_cache(maxsize=6)
-def _loaded(path: Path, *stamp: int) -> Model:
+def _loaded(path: Path, stamp: tuple[int, ...]) -> Model:
     card, arrays = read_model(path)
     try:
         return Model.of(card, arrays, digest_of(path))

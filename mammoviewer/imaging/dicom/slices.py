@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from pydicom.dataset import Dataset
 
+from mammoviewer.files import stamp_of
 from mammoviewer.imaging.dicom.dataset import functional_group, numbers, read_dataset, text
 from mammoviewer.imaging.dicom.header import MAX_FRAMES, gaps_in, header_of, step_of
 from mammoviewer.imaging.dicom.kind import image_type, is_slice
@@ -120,10 +121,10 @@ def _files_in(folder: Path) -> list[Path]:
 
 def _read(path: Path) -> Plane | None:
     try:
-        status = path.stat()
+        stamp = stamp_of(path)
     except OSError:
         return None
-    return _read_once(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return _read_once(path, stamp)
 
 
 @lru_cache(maxsize=100_000)

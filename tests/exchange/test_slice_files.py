@@ -71,7 +71,7 @@ def test_a_dicomdir_is_imported_and_a_missing_file_is_named(disc, tmp_path):  # 
     next(disc.rglob("IM000001")).unlink()
     staged, outcome = import_source(disc / "DICOMDIR", tmp_path / "p.mvproj")
     assert outcome.images == 1
-    assert [str(each).rpartition("/")[2] for each in staged.unused] == ["IM000001: does not exist"]
+    assert [str(each).endswith("IM000001: does not exist") for each in staged.unused] == [True]
 
 
 def test_a_first_slice_with_work_on_it_stays_beside_its_stack(tmp_path):

@@ -1,6 +1,7 @@
 """COCO, labelme and masks that other programs have made."""
 
 import base64
+import sys
 
 import cv2
 import numpy as np
@@ -84,8 +85,12 @@ def test_tangles_and_speckle_are_refused(lab):
 def test_text_that_cannot_be_stored_is_refused(lab):
     with pytest.raises(UserError, match="not valid JSON"):
         lab.load(coco(lab, {"bbox": [1, 2, 3, 4], "attributes": {"shape": "\ud800"}}))
-    lab.image("images/M\udcfcller.png")
-    assert lab.load(lab.path("images")).images == 2 and "rename it" in lab.problems[0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux names files with any bytes")
+def test_a_file_name_that_cannot_be_stored_is_refused(lab):
+    lab.image("images/a.png"), lab.image("images/M\udcfcller.png")
+    assert lab.load(lab.path("images")).images == 1 and "rename it" in lab.problems[0]
 
 
 def test_json_of_another_kind_is_refused(lab):

@@ -27,6 +27,7 @@ from mammoviewer.exchange.pseudonyms import Pseudonyms
 from mammoviewer.imaging.dicom.phantom import phantom_dataset
 from mammoviewer.imaging.phantom import draw_phantom
 from mammoviewer.project.store import Project
+from tests.archive import tool
 from tests.projects import opened
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools")
@@ -135,7 +136,7 @@ def test_unread_and_unplaced_never_look_like_negatives(lab, read, format):
     lab.read(lab.image("unplaced.png"), Finding(None, pathology=Pathology.MALIGNANT))
     out = lab.export(format, identify=True)
     data = {path: text for path, text in tree(out).items() if text and path.suffix != ".md"}
-    text = str(data).replace(str(lab.root), "")
+    text = str(data).replace(lab.root.name, "")
     assert ("unread" in text) == ("unplaced" in text) == (format == "csv")
     if format == "csv":
         row = lab.rows(out / "findings.csv")[-1]
@@ -246,7 +247,7 @@ def test_the_data_sheet_counts_and_its_checksums_hold(lab, read):
     sheet = (out / "datasheet-masks.md").read_text()
     assert "| all | 2 | 2 | 1 | 0 | 0 | 1 | 5 |" in sheet and "not in this export: 1." in sheet
     assert hashlib.sha256((out / "checksums-masks.sha256").read_bytes()).hexdigest() in sheet
-    check = ["sha256sum", "-c", "checksums-masks.sha256"]
+    check = [tool("sha256sum"), "-c", "checksums-masks.sha256"]
     assert subprocess.check_output(check, cwd=out, text=True).count(": OK") == 6
 
 

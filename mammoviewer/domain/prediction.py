@@ -104,7 +104,7 @@ class Prediction:
         """The outlines that follow a lesion's edge. A box only shows where a model looked."""
         return tuple(o for o in self.outlines if o.shape not in (Shape.BOX, Shape.POINT))
 
-    def is_of_other_network(self, digest: str | None) -> bool:
+    def is_of_other_network(self, digest: str) -> bool:
         """`digest` is that of its recipe as it is now, and is empty where that is unknown."""
         return bool(digest) and self.details.get(RECIPE_DIGEST, digest) != digest
 

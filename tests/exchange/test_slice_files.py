@@ -1,5 +1,7 @@
 """Importing and exporting stacks of single files, and importing a DICOMDIR."""
 
+import os
+
 import pydicom
 import pytest
 
@@ -71,7 +73,8 @@ def test_a_dicomdir_is_imported_and_a_missing_file_is_named(disc, tmp_path):  # 
     next(disc.rglob("IM000001")).unlink()
     staged, outcome = import_source(disc / "DICOMDIR", tmp_path / "p.mvproj")
     assert outcome.images == 1
-    assert [str(each).endswith("IM000001: does not exist") for each in staged.unused] == [True]
+    causes = [str(each).rpartition(os.sep)[2] for each in staged.unused]
+    assert causes == ["IM000001: does not exist"]
 
 
 def test_a_first_slice_with_work_on_it_stays_beside_its_stack(tmp_path):

@@ -89,8 +89,9 @@ def test_text_that_cannot_be_stored_is_refused(lab):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux names files with any bytes")
 def test_a_file_name_that_cannot_be_stored_is_refused(lab):
-    lab.image("images/a.png"), lab.image("images/M\udcfcller.png")
-    assert lab.load(lab.path("images")).images == 1 and "rename it" in lab.problems[0]
+    for name in ("a", "b", "M\udcfcller"):
+        lab.image(f"images/{name}.png")
+    assert lab.load(lab.path("images")).images == 2 and "rename it" in lab.problems[0]
 
 
 def test_json_of_another_kind_is_refused(lab):

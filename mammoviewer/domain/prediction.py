@@ -105,7 +105,10 @@ class Prediction:
         return tuple(o for o in self.outlines if o.shape not in (Shape.BOX, Shape.POINT))
 
     def is_of_other_network(self, digest: str) -> bool:
-        """`digest` is that of its recipe as it is now, and is empty where that is unknown."""
+        """Whether its recipe's files have changed since it was made.
+
+        `digest` is the recipe's present one. If that is empty, no change is assumed.
+        """
         return bool(digest) and self.details.get(RECIPE_DIGEST, digest) != digest
 
 

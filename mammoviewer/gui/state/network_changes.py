@@ -29,10 +29,11 @@ class NetworkChanges(QObject):
         return prediction.is_of_other_network(self.digest(prediction.model))
 
     def digest(self, name: str) -> str:
-        """Of a watched recipe, as last read; else empty. Any thread may ask."""
+        """A watched recipe's digest as last read, or else empty. Any thread may call this."""
         return self._digests.get(name, "")
 
     def watch(self, name: str) -> None:
+        """Read this recipe's digest now, and again whenever the user comes back."""
         if name not in self._digests:
             self._digests[name] = ""
             self._read(name)

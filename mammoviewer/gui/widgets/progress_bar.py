@@ -4,12 +4,13 @@ from PySide6.QtWidgets import QProgressBar
 
 
 class ProgressBar(QProgressBar):
-    """Qt's own repaints the window at once, even while a panel still waits for its layout."""
+    """A progress bar that schedules its painting."""
 
     def __init__(self, maximum: int = 100) -> None:
         super().__init__(textVisible=False, maximum=maximum)
 
     def setValue(self, value: int) -> None:
+        # QProgressBar would repaint the window at once, before a changed panel has been laid out.
         if value != self.value():
             self.setUpdatesEnabled(False)
             super().setValue(value)

@@ -64,6 +64,7 @@ class Signer(QObject):
         self._session, self._editor, self._window = session, editor, window
         self._report, self._settings = report, settings
         self.last: Signature | None = None
+        """The latest signature in this window."""
         self.may_take_back = False
         """Whether `last` can still be taken back, as far as this window knows."""
         self._request: _Request | None = None

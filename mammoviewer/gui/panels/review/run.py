@@ -66,7 +66,7 @@ class ReviewRun(QObject):
         session.reading_changed.connect(self._reword)
         navigator.hung.connect(self._stop_if_left)
         outlines.arrived.connect(self._answer_held)
-        waiting.changed.connect(self._take_new)
+        waiting.changed.connect(self._follow_queue)
 
     @property
     def document(self) -> Document | None:
@@ -261,7 +261,8 @@ class ReviewRun(QObject):
             self.current = next((each for each in own if each.key == asked.key), asked)
             self.changed.emit()
 
-    def _take_new(self) -> None:
+    def _follow_queue(self) -> None:
+        """Go on if a first suggestion has arrived, or the one on show has become stale."""
         asked, queue = self.current, self._waiting.queue
         if self.running and asked is None and self._coming(1):
             self._go_on(None)
